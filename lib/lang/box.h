@@ -1,0 +1,93 @@
+/* What a box says once its macros and parameters are filled in. Its paths are still text:
+ * nothing here has looked at the file system. Everything lives in the arena that parsed it. */
+#ifndef MB_LANG_BOX_H
+#define MB_LANG_BOX_H
+
+#include "base/arena.h"
+#include "policy/net.h"
+#include "policy/rights.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Where a path came from, which decides how far it is trusted. */
+enum mb_origin {
+    MB_WRITTEN,  /* spelt out in a box, a MAP-type, --rule or --param */
+    MB_PLACE,    /* made from %c, %d or %h */
+    MB_ARGUMENT, /* made from the program's arguments */
+    MB_SCRATCH,  /* made from an empty homedir: it means the private scratch space */
+};
+
+struct mb_name {
+    const char *path;    /* literal and not empty; a relative one starts at the current directory */
+    const char *pattern; /* NULL, or a pattern (policy/glob.h) for what lies beneath `path` */
+    uint32_t typed;      /* MB_PLACE, MB_ARGUMENT: how many leading bytes of `path` are as the user
+                          * typed them, or as mapbox found them. 4 of "data.gz" from %a.gz. */
+    enum mb_origin origin;
+};
+
+struct mb_path_line {
+    struct mb_name name;
+    const struct mb_loc *at;
+    unsigned rights; /* exactly those that the line names */
+    bool allow;
+};
+
+struct mb_rename_line {
+    struct mb_name from, to; /* without patterns */
+    const struct mb_loc *at;
+    unsigned modes; /* MB_READ and MB_WRITE, as named; 0 if the line names neither */
+};
+
+struct mb_unix_line {
+    struct mb_name name;
+    const struct mb_loc *at;
+    bool allow;
+};
+
+struct mb_env_line {
+    const char *name;
+    const char *value; /* NULL: pass the caller's */
+    const struct mb_loc *at;
+};
+
+enum mb_limit_kind {
+    MB_LIMIT_TIME, /* nanoseconds, as is the next */
+    MB_LIMIT_CPU,
+    MB_LIMIT_MEMORY, /* bytes, as are filesize, disk and output */
+    MB_LIMIT_PROCESSES,
+    MB_LIMIT_FILES,
+    MB_LIMIT_FILESIZE,
+    MB_LIMIT_DISK,
+    MB_LIMIT_OUTPUT,
+    MB_LIMIT_INSTRUCTIONS,
+};
+
+struct mb_limit_line {
+    enum mb_limit_kind kind;
+    uint64_t value;
+    const struct mb_loc *at;
+};
+
+struct mb_box {
+    MB_LIST(struct mb_path_line) paths;
+    MB_LIST(struct mb_rename_line) renames;
+    MB_LIST(struct mb_unix_line) sockets;
+    MB_LIST(struct mb_env_line) environment; /* in order: a later line overrides */
+    MB_LIST(struct mb_limit_line) limits;
+    mb_net_rules network;
+
+    /* The line that allows each; NULL if none does, or one denies it. */
+    const struct mb_loc *display, *clipboard;
+
+    const struct mb_loc *childbox; /* NULL: children keep this box */
+    mb_strings child_classes;
+
+    bool sets_umask;
+    unsigned umask;
+
+    /* The first value of the parameter called "homedir", in any case; NULL if it is empty. */
+    const struct mb_name *home;
+};
+
+#endif
