@@ -1,0 +1,13 @@
+file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.c)
+mapbox_test_tool(probe ${probe_sources})
+
+# --supported leaves out what unsupported.toml lists.
+mapbox_test_each_engine(checks.guards checks checks/run-guards --supported)
+mapbox_test_each_engine(checks.programs checks checks/run-corpus --supported programs.toml)
+mapbox_test_each_engine(checks.wrong checks checks/run-corpus --supported --wrong programs.toml)
+mapbox_test_each_engine(checks.reports checks checks/run-corpus --supported reports.toml)
+mapbox_test_each_host(checks.guards checks/run-guards --supported)
+mapbox_test_each_host(checks.reports checks/run-corpus --supported reports.toml)
+
+# A guard proves nothing unless it sees a breach when there is no box.
+mapbox_real_test(checks.guards.user.unconfined checks user auto plain checks/run-guards --native)
