@@ -1,0 +1,14 @@
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+list(TRANSFORM files REPLACE "^test_(.*)\\.py$" "\\1" OUTPUT_VARIABLE topics)
+
+# This one builds a copy of the checkout, so it runs once.
+list(REMOVE_ITEM topics install)
+mapbox_real_test(e2e.install e2e caller auto plain e2e/run install)
+
+foreach(topic IN LISTS topics)
+  mapbox_test_each_engine(e2e.${topic} e2e e2e/run ${topic})
+endforeach()
+
+# The topics whose verdicts rest on different walls from one host to the next.
+mapbox_test_each_host(e2e.verdicts e2e/run
+                      paths denies renames exec single_files scratch descriptors signals stops)

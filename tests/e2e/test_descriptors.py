@@ -1,0 +1,102 @@
+"""What a program inherits as open descriptors, and what their names give it."""
+
+import errno
+import os
+
+from support.case import REFUSED, BoxTest, content, make, mode_of, python
+
+
+class Descriptors(BoxTest):
+    def test_process_substitution(self):
+        self.assertEqual(self.shell("boxed cat <(echo hi) <(echo there)"), "hi\nthere\n")
+
+    def test_process_substitution_for_output(self):
+        make("in", text="hi\n")
+        self.assertEqual(self.shell("boxed cp in >(cat); wait $!"), "hi\n")
+
+    def test_only_named_descriptors_stay_open(self):
+        make("named", "other")
+        named, other = (self.enterContext(open(name)).fileno() for name in ("named", "other"))
+        box = self.agent_with(["-t", "reader(%l)"], f"/dev/fd/{named}", pass_fds=(named, other))
+        self.assertEqual(box.pread(named, 99, 0), b"named")
+        self.assertEqual(box.read(f"/dev/fd/{named}"), "named")
+        self.assertFails(errno.EBADF, box.fstat, other)
+        self.assertFails(errno.ENOENT, box.read, f"/dev/fd/{other}")
+
+    def test_no_other_descriptor_is_open(self):
+        self.assertEqual(self.output("-t", "filter()", "ls", "/proc/self/fd"), "0\n1\n2\n3\n")
+
+    def test_descriptors_are_given_lowest_first_with_their_flags(self):
+        make("data")
+        box = self.agent("path allow read,write data")
+        self.assertEqual([box.descriptor("data", os.O_RDONLY) for _ in range(3)], [3, 4, 5])
+        box.close(4)
+        self.assertEqual(box.descriptor("data", os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK), 4)
+        self.assertFalse(box.get_inheritable(4))
+        self.assertFalse(box.get_blocking(4))
+        self.assertTrue(box.get_blocking(3))
+        box.do("os.write(4, b'+')")
+        self.assertEqual(content("data"), "data+")
+
+    def test_a_program_may_close_everything(self):
+        make("data")
+        box = self.agent("path allow read,write data new")
+        box.closerange(3, 1 << 20)
+        box.do("""
+            for fd in range(3, 1100):
+                try:
+                    os.close(fd)
+                except OSError:
+                    pass
+        """)
+        self.assertEqual(box.read("data"), "data")
+        box.write("new", "text")
+        self.assertEqual(content("new"), "text")
+
+    def test_a_full_table_gives_emfile(self):
+        make("data")
+        box = self.agent("path allow read data")
+        box.do("import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4))")
+        self.assertEqual(box.descriptor("data", os.O_RDONLY), 3)
+        self.assertFails(errno.EMFILE, box.read, "data")
+        box.close(3)
+        self.assertEqual(box.read("data"), "data")
+
+    def test_standard_input_gains_no_right_by_its_name(self):
+        make("data")
+        report = self.output("-t", "filter()", *python("""
+            import os
+            print(open("/dev/stdin").read())
+            for attempt in (lambda: open("/dev/stdin", "w"), lambda: open("/dev/fd/0", "a"),
+                            lambda: os.truncate("/proc/self/fd/0", 0), lambda: os.fchmod(0, 0)):
+                try:
+                    attempt()
+                except OSError as error:
+                    print(error.errno)
+        """), stdin=self.enterContext(open("data"))).split()
+        self.assertEqual((report[0], len(report)), ("data", 5))
+        self.assertLessEqual(set(map(int, report[1:])), set(REFUSED))
+        self.assertEqual((content("data"), mode_of("data")), ("data", 0o644))
+
+    def test_standard_output_can_be_reopened_only_for_writing(self):
+        make("log", text="earlier\n")
+        status, _, errors = self.mapbox(
+            "-t", "filter()", "sh", "-c", "echo later >>/dev/stdout; read -r line </dev/stdout",
+            stdout=self.enterContext(open("log", "a")))
+        self.assertEqual(content("log"), "earlier\nlater\n")
+        self.assertNotEqual(status, 0)
+        self.assertIn("Permission denied", errors)
+
+    def test_a_directory_as_standard_input_leads_nowhere(self):
+        make("dir/inside", "granted")
+        directory = os.open("dir", os.O_RDONLY)
+        self.addCleanup(os.close, directory)
+        script = 'chdir STDIN or die; print open(F, $_) ? <F> : $! + 0, " " for @ARGV'
+        self.assertEqual(self.output("-t", "reader(granted)", "perl", "-e", script, "inside",
+                                     "../granted", stdin=directory), f"{errno.ENOENT} granted ")
+
+    def test_closed_standard_descriptors(self):
+        make("in", text="text\n")
+        self.assertEqual(self.shell("boxed cat in <&- 2>&-; boxed cp in out <&- >&- 2>&-"),
+                         "text\n")
+        self.assertEqual(content("out"), "text\n")
