@@ -3,6 +3,7 @@
 #define MB_LABEL_LABEL_H
 
 #include "lang/box.h"
+#include "lang/read_box.h"
 
 /* Where things are. All paths are absolute. */
 struct mb_places {
@@ -29,6 +30,7 @@ struct mb_wishes {
     const char *box;   /* --box */
     mb_strings params; /* --param */
     mb_strings rules;  /* --rule */
+    bool cgi;          /* the arguments come from a request, so they stand for nothing */
 };
 
 struct mb_choice {
@@ -37,7 +39,11 @@ struct mb_choice {
     struct mb_loc labelled; /* where that type came from */
     struct mb_loc accepted; /* the entry, or `trust own` line, that accepted it */
     const char *box_file;
-    const char *own_state; /* the state directory that %h stood for, to be made; else NULL */
+    const char *own_state;  /* the state directory that %h stood for, to be made; else NULL */
+    const char *class_name; /* in lower case; NULL under --box */
+    mb_params params;       /* with meta-values filled in; relative names start at `cwd` */
+    const char *cwd;
+    const char *mapfile; /* the absolute path of box.mapfile, which has been read; else NULL */
 };
 
 /* The configuration. It reads each file at most once, and remembers what it read. */
@@ -49,6 +55,14 @@ struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_places *
 /* Finds the box for `command`. A refusal has status 126, and hints that say what to type. */
 int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_command *command,
               const struct mb_wishes *wishes, struct mb_choice *choice, struct mb_err *err);
+
+/* Finds the box for a program that a process under `parent` execs, where the parent's box has a
+ * childbox line. The caller deals with box.keepers, and cuts the result down to the parent's.
+ * A label's class must be listed. An unlabelled program gets the last listed class, with the
+ * parent's parameters of the same names and the parent's childbox line; a shell refuses it. */
+int mb_choose_child(struct mb_arena *arena, struct mb_config *config,
+                    const struct mb_command *command, const struct mb_choice *parent,
+                    struct mb_choice *choice, struct mb_err *err);
 
 /* Every file or directory that steers this run or could steer the user's next, whether or not it
  * exists: ~/.mapcap and any other mapcap in use, what they include, the boxes that their entries

@@ -83,6 +83,12 @@ struct mb_box {
     const struct mb_loc *childbox; /* NULL: children keep this box */
     mb_strings child_classes;
 
+    /* `childbox labelled`, a shell: every exec, forked or not, needs a label and changes box. */
+    bool needs_labels;
+    MB_LIST(struct mb_loc) maptypes; /* each text is a class or a type; none: no limit */
+    const struct mb_name *mapfile;   /* `mapfile`: labels that come before all others; or NULL */
+    MB_LIST(struct mb_name) keepers; /* `keepbox`: programs that keep this box, childbox or not */
+
     bool sets_umask;
     unsigned umask;
 

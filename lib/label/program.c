@@ -1,0 +1,157 @@
+/* What a program's place says about it: which label is its own, and which directory. */
+#include "base/path.h"
+#include "base/text.h"
+#include "label/config.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_system_directory(const char *directory)
+{
+    static const char *const trees[] = {"/usr",   "/etc",    "/bin",  "/sbin", "/lib",  "/lib32",
+                                        "/lib64", "/libx32", "/boot", "/dev",  "/proc", "/sys"};
+    /* Everyone may write there, so it says nothing about a program. */
+    if (mb_path_beneath(directory, "/dev/shm") != NULL)
+        return false;
+    for (size_t i = 0; i < MB_COUNT(trees); i++)
+        if (mb_path_beneath(directory, trees[i]) != NULL)
+            return true;
+    return mb_equal(directory, "/var") || mb_equal(directory, "/opt");
+}
+
+static bool same_directory(struct mb_arena *arena, const char *written, const char *directory)
+{
+    char real[PATH_MAX];
+    return mb_equal(mb_normalise(arena, written), directory) ||
+           (realpath(written, real) != NULL && mb_equal(real, directory));
+}
+
+/* A relative entry does not count: "." on PATH would lend gzip's label to any ./gzip. */
+static bool is_on_path(struct mb_arena *arena, const char *search, const char *directory)
+{
+    while (search != NULL && *search != '\0') {
+        size_t length = strcspn(search, ":");
+        if (*search == '/' &&
+            same_directory(arena, mb_copy_bytes(arena, search, length), directory))
+            return true;
+        search += length + (search[length] == ':');
+    }
+    return false;
+}
+
+/* The base name of the clean `path` if a bare name may label it, or else NULL. */
+static const char *bare_name(struct mb_arena *arena, const struct mb_places *places,
+                             const char *path)
+{
+    const char *directory = mb_path_parent(arena, path);
+    bool in_descriptors = mb_path_beneath(directory, "/dev") || mb_path_beneath(directory, "/proc");
+    bool known = (!in_descriptors && is_system_directory(directory)) ||
+                 is_on_path(arena, places->search, directory);
+    return known ? mb_path_base(path) : NULL;
+}
+
+/* After a link, ".." leads somewhere other than the text says. */
+static const char *found_path(struct mb_arena *arena, const struct mb_command *command)
+{
+    char directory[PATH_MAX];
+    if (!mb_has_dot_dot(command->found))
+        return mb_normalise(arena, command->found);
+    if (realpath(mb_path_parent(arena, command->found), directory) == NULL)
+        return command->real;
+    return mb_path_join(arena, directory, mb_path_base(command->found));
+}
+
+const char *mb_label_name(struct mb_arena *arena, const struct mb_places *places,
+                          const struct mb_command *command)
+{
+    const char *found = found_path(arena, command), *name = bare_name(arena, places, found);
+    return name != NULL ? name : found;
+}
+
+/* This and the next leave `*line` alone unless they find one. */
+static int search_mapcap(struct mb_config *config, const char *path, unsigned flags,
+                         const struct mb_program *program, const struct mb_mapcap_line **line,
+                         struct mb_err *err)
+{
+    const struct mb_mapcap *mapcap;
+    if (*line != NULL)
+        return 0;
+    MB_TRY(path != NULL ? mb_load_mapcap(config, path, flags, &mapcap, err)
+                        : mb_user_mapcap(config, &mapcap, err));
+    for (size_t i = 0; *line == NULL && i < mapcap->lines.count; i++)
+        if (mb_mapcap_labels(mapcap->lines.items[i], program))
+            *line = mapcap->lines.items[i];
+    return 0;
+}
+
+static int search_all(struct mb_config *config, const char *mapfile,
+                      const struct mb_program *program, const struct mb_mapcap_line **line,
+                      struct mb_err *err)
+{
+    if (mapfile != NULL)
+        MB_TRY(search_mapcap(config, mapfile, 0, program, line, err));
+    MB_TRY(search_mapcap(config, NULL, 0, program, line, err));
+    MB_TRY(search_mapcap(config, config->site_labels, MB_MAY_BE_ABSENT, program, line, err));
+    if (*line != NULL)
+        return 0;
+    /* One file at a time, so that those after the match are never opened. */
+    struct mb_file *shipped;
+    MB_TRY(mb_read_file(config, config->shipped_labels, MB_MAY_BE_DIRECTORY, MB_NOWHERE, &shipped,
+                        err));
+    MB_EACH(member, &shipped->members)
+        MB_TRY(search_mapcap(config, *member, 0, program, line, err));
+    return 0;
+}
+
+int mb_find_label(struct mb_arena *arena, struct mb_config *config,
+                  const struct mb_command *command, const char *mapfile, bool cgi,
+                  struct mb_label *label, struct mb_err *err)
+{
+    const char *found = found_path(arena, command);
+    struct mb_program program = {bare_name(arena, config->places, found),
+                                 {found, command->real},
+                                 cgi ? NULL : command->argv};
+    const struct mb_mapcap_line *line = NULL;
+    MB_TRY(search_all(config, mapfile, &program, &line, err));
+    if (line == NULL && !mb_equal(found, command->real)) {
+        program.name = bare_name(arena, config->places, command->real);
+        MB_TRY(search_all(config, mapfile, &program, &line, err));
+    }
+    if (line == NULL)
+        return 0;
+    label->is_claim = false;
+    MB_TRY(mb_mapcap_type(arena, line, &label->type, err));
+    return 1;
+}
+
+static bool is_shared(struct mb_arena *arena, const struct mb_places *places, const char *directory,
+                      bool cgi)
+{
+    struct stat status;
+    if (mb_equal(directory, "/") || is_system_directory(directory) ||
+        is_on_path(arena, places->search, directory) || stat(directory, &status) < 0 ||
+        (status.st_mode & S_IWOTH))
+        return true;
+    char home[PATH_MAX];
+    if (places->home == NULL || realpath(places->home, home) == NULL)
+        return false;
+    if (mb_path_beneath(home, directory) != NULL)
+        return true;
+    return mb_equal(mb_path_parent(arena, directory), home) &&
+           !(cgi && mb_equal(mb_path_base(directory), "public_html"));
+}
+
+const char *mb_own_directory(struct mb_arena *arena, const struct mb_places *places,
+                             const struct mb_command *command, bool cgi, bool *is_state)
+{
+    char *directory = mb_path_parent(arena, command->real);
+    if (mb_equal(mb_path_base(directory), "bin"))
+        mb_path_pop(directory);
+    *is_state = is_shared(arena, places, directory, cgi);
+    if (!*is_state)
+        return directory;
+    /* The whole path, so that a program cannot take another's state by taking its name. */
+    if (places->data_home == NULL)
+        return NULL;
+    return mb_format(arena, "%s/programs%s", places->data_home, command->real);
+}

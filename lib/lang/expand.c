@@ -1,0 +1,235 @@
+#include "lang/expand.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "lang/endpoint.h"
+#include "lang/options.h"
+
+#include <stdlib.h>
+
+struct expansion {
+    struct mb_arena *arena;
+    const struct mb_facts *facts;
+    const struct mb_value *value;
+    const char *before; /* marked, with `~` filled in */
+    mb_items *items;
+};
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_dots(const char *name, size_t length)
+{
+    return length <= 2 && strspn(name, ".") >= length;
+}
+
+/* Adds the value with `text` in place of its meta-value. */
+static void add(const struct expansion *x, const char *text, size_t typed, enum mb_origin origin)
+{
+    const struct mb_value *value = x->value;
+    size_t length = text != NULL ? strlen(text) : 0;
+    if (length == 0 || length >= PATH_MAX)
+        return;
+    if (value->ending != NULL) {
+        const char *base = mb_path_base(text);
+        size_t directories = (size_t)(base - text);
+        if (!mb_ends_with(base, value->ending))
+            return;
+        length -= strlen(value->ending);
+        if (is_dots(base, length - directories))
+            return;
+        typed = least(typed, directories);
+    }
+    struct mb_item item = {x->before, value->at, .given = true};
+    struct mb_item middle = {mb_mark(x->arena, text, length), value->at, (uint32_t)typed, origin,
+                             .given = true};
+    if (mb_item_append(x->arena, &item, middle) &&
+        mb_item_append(x->arena, &item, (struct mb_item){value->after, value->at}))
+        MB_PUSH(x->arena, x->items, item);
+}
+
+static void add_whole(const struct expansion *x, const char *text, enum mb_origin origin)
+{
+    if (text != NULL)
+        add(x, text, strlen(text), origin);
+}
+
+/* The last component of `path`; NULL if there is none, or it is "." or "..". */
+static const char *base_name(struct mb_arena *arena, const char *path)
+{
+    struct mb_part part, last = {"", 0};
+    while (mb_path_next(&path, &part))
+        last = part;
+    return is_dots(last.name, last.length) ? NULL : mb_copy_bytes(arena, last.name, last.length);
+}
+
+static mb_strings operands(const struct expansion *x, bool with_option_values)
+{
+    mb_strings found = {0};
+    bool options = true;
+    for (const char *const *argument = x->facts->argv + 1; *argument != NULL; argument++) {
+        const char *equals = strchr(*argument, '=');
+        if (!options || **argument != '-')
+            MB_PUSH(x->arena, &found, *argument);
+        else if (mb_equal(*argument, "--"))
+            options = false;
+        else if (with_option_values && mb_starts_with(*argument, "--") && equals != NULL)
+            MB_PUSH(x->arena, &found, equals + 1);
+    }
+    return found;
+}
+
+static size_t argument_count(const struct expansion *x)
+{
+    size_t count = 0;
+    while (x->facts->argv[count + 1] != NULL)
+        count++;
+    return count;
+}
+
+static void add_arguments(const struct expansion *x)
+{
+    mb_strings chosen = {0};
+    size_t index = (size_t)x->value->index;
+    if (index == 0)
+        chosen = operands(x, true);
+    else if (index <= argument_count(x))
+        MB_PUSH(x->arena, &chosen, x->facts->argv[index]);
+    MB_EACH(argument, &chosen) {
+        if (x->value->meta == MB_META_BASE_NAMES)
+            add(x, base_name(x->arena, *argument), 0, MB_ARGUMENT);
+        else
+            add_whole(x, *argument, MB_ARGUMENT);
+    }
+}
+
+static void add_option_values(const struct expansion *x, const char *spelling)
+{
+    mb_strings values = mb_option_values(x->arena, spelling, x->facts->argv);
+    MB_EACH(value, &values)
+        if (!mb_equal(*value, "-"))
+            add_whole(x, *value, MB_ARGUMENT);
+}
+
+static void add_default_directory(const struct expansion *x)
+{
+    mb_strings names = operands(x, true);
+    MB_EACH(name, &names)
+        if (x->facts->look(x->facts, *name) != MB_ABSENT)
+            return;
+    add_whole(x, x->facts->cwd, MB_PLACE);
+}
+
+/* The names that cp, mv, ln or install would make. */
+static void add_targets(const struct expansion *x)
+{
+    const char *const *argv = x->facts->argv;
+    mb_strings sources = operands(x, false);
+    mb_strings named = mb_option_values(x->arena, "+t|--target-directory", argv);
+    const char *target;
+    if (named.count > 0)
+        target = named.items[named.count - 1];
+    else if (sources.count > 1)
+        target = sources.items[--sources.count];
+    else
+        return;
+
+    bool whole = x->facts->look(x->facts, target) != MB_IS_DIRECTORY ||
+                 mb_option_is_given("+T|--no-target-directory|--parents", argv);
+    MB_EACH(source, &sources)
+        whole = whole || (*source != target && base_name(x->arena, *source) == NULL);
+    if (whole) {
+        add_whole(x, target, MB_ARGUMENT);
+        return;
+    }
+    MB_EACH(source, &sources)
+        if (*source != target)
+            add(x, mb_path_join(x->arena, target, base_name(x->arena, *source)), strlen(target),
+                MB_ARGUMENT);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Each distinct part once, since a box pairs every host with every port. */
+static void add_url_parts(const struct expansion *x)
+{
+    mb_strings arguments = operands(x, true), parts = {0};
+    MB_EACH(argument, &arguments) {
+        struct mb_url url;
+        if (!mb_url_parse(x->arena, *argument, &url))
+            continue;
+        const char *part = x->value->meta == MB_META_HOSTS   ? url.host
+                           : x->value->meta == MB_META_PORTS ? url.port
+                                                             : url.file;
+        /* A name that starts with a dot could be a shell's start-up file. */
+        if (part != NULL && part[0] != '.')
+            MB_PUSH(x->arena, &parts, part);
+    }
+    if (parts.count == 0)
+        return;
+    qsort((void *)parts.items, parts.count, sizeof *parts.items, compare_strings);
+    MB_EACH(part, &parts)
+        if (part == parts.items || !mb_equal(part[-1], part[0]))
+            add(x, *part, 0, MB_ARGUMENT);
+}
+
+static void add_from_arguments(const struct expansion *x)
+{
+    switch (x->value->meta) {
+    case MB_META_ARGUMENTS:
+    case MB_META_BASE_NAMES:
+        add_arguments(x);
+        break;
+    case MB_META_LAST:
+        if (argument_count(x) > 0)
+            add_whole(x, x->facts->argv[argument_count(x)], MB_ARGUMENT);
+        break;
+    case MB_META_OUTPUT:
+        add_option_values(x, "+o|--output");
+        break;
+    case MB_META_OPTION:
+        add_option_values(x, x->value->option);
+        break;
+    case MB_META_DEFAULT:
+        add_default_directory(x);
+        break;
+    case MB_META_TARGETS:
+        add_targets(x);
+        break;
+    default:
+        add_url_parts(x);
+    }
+}
+
+int mb_expand(struct mb_arena *arena, const struct mb_argument *argument,
+              const struct mb_facts *facts, mb_items *items, struct mb_err *err)
+{
+    for (size_t i = 0; i < argument->values.count; i++) {
+        const struct mb_value *value = &argument->values.items[i];
+        struct expansion x = {arena, facts, value, value->text, items};
+        if (value->meta == MB_META_NONE || !mb_equal(value->text, "~"))
+            MB_TRY(mb_expand_tilde(arena, &x.before, facts->home, *value->at, err));
+        if (value->meta == MB_META_NONE)
+            MB_PUSH(arena, items, (struct mb_item){x.before, value->at, .given = true});
+        else if (value->meta == MB_META_CWD)
+            add_whole(&x, facts->cwd, MB_PLACE);
+        else if (value->meta == MB_META_OWN)
+            add_whole(&x, facts->own, MB_PLACE);
+        else if (facts->argv != NULL)
+            add_from_arguments(&x);
+    }
+    return 0;
+}
+
+bool mb_argument_uses(const struct mb_argument *argument, enum mb_meta meta)
+{
+    for (size_t i = 0; i < argument->values.count; i++)
+        if (argument->values.items[i].meta == meta)
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+/* The words of a box or a .mapcap: quotes, backslashes, `~` and macro references. */
+#ifndef MB_LANG_WORD_H
+#define MB_LANG_WORD_H
+
+#include "lang/item.h"
+
+struct mb_lexer {
+    struct mb_arena *arena;
+    struct mb_err *err;
+    const char *home;
+    bool macros; /* $NAME becomes an unmarked ${NAME}; otherwise `$` is ordinary */
+    struct mb_loc line;
+    const char *cursor;
+};
+
+/* Skips blanks. Is the rest of the line empty, or a comment? */
+bool mb_lexer_done(struct mb_lexer *lexer);
+/* Is the rest of the line the one or two backslashes that continue it? */
+bool mb_lexer_continues(const struct mb_lexer *lexer);
+
+/* Takes the word at the cursor, which is not at a blank. */
+int mb_take_word(struct mb_lexer *lexer, struct mb_item *word);
+
+/* Splits a word at its unmarked commas, leaving out empty pieces. */
+mb_items mb_split_commas(struct mb_arena *arena, struct mb_item word);
+
+#endif
