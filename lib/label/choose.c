@@ -197,7 +197,10 @@ static int choose_by_label(struct chooser *c, const struct mb_label *label)
     c->choice->accepted = line->at;
     if (line->kind == MB_MAPCAP_TRUST)
         return build_box_at(c, shipped_box(c, type->name), line->at);
-    return build_box_at(c, mb_entry_box(c->arena, c->config, line), line->at);
+    int result = build_box_at(c, mb_entry_box(c->arena, c->config, line), line->at);
+    if (result == -ENOENT && c->choice->box_file == NULL && strchr(line->file, '/') == NULL)
+        mb_hint(c->err, "a bare name is a shipped box; one beside the mapcap is ./%s", line->file);
+    return result;
 }
 
 int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_command *command,

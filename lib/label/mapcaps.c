@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+enum { LINES_MAX = 20000 }; /* in a mapcap and all that it includes, comments apart */
+
 /* A load goes on after an error, so that every file that the mapcap names is still protected. */
 struct load {
     struct mb_config *config;
@@ -14,6 +16,7 @@ struct load {
     struct mb_err later;
     int result;
     int depth, includes;
+    size_t lines;
 };
 
 static bool went_well(struct load *load, int result)
@@ -42,6 +45,10 @@ static void parse(struct load *load, struct mb_file *file)
                                                    &file->lines, load->err));
     if (mb_path_beneath(file->path, config->shipped_labels) != NULL)
         return;
+    if (load->lines + file->lines.count > LINES_MAX) {
+        file->parsed = false; /* add_lines reports it */
+        return;
+    }
     MB_EACH(line, &file->lines) {
         MB_SCOPED_ARENA(scratch);
         struct mb_type type;
@@ -83,6 +90,11 @@ static void add_lines(struct load *load, mb_mapcap_lines lines)
 {
     struct mb_arena *arena = load->config->arena;
     MB_EACH(line, &lines) {
+        if (++load->lines > LINES_MAX) {
+            went_well(load, mb_fail(load->err, line->at, "a mapcap may have at most %d lines",
+                                    LINES_MAX));
+            return;
+        }
         if (line->kind == MB_MAPCAP_INCLUDE)
             add_path(load, mb_beside(arena, line->at.file, line->file), 0, line->at);
         else if (line->kind == MB_MAPCAP_DEFAULTS)

@@ -122,6 +122,18 @@ static int unknown_word(struct mb_lexer *lexer)
                                "or trust");
 }
 
+/* A class that a user made up has a box of its own, so one with a shipped box may be a slip. */
+static int check_class(struct mb_lexer *lexer, const struct mb_mapcap_line *line)
+{
+    if (mb_class_find(line->name) != NULL || strchr(line->file, '/') != NULL)
+        return 0;
+    const char *meant = mb_class_guess(line->name);
+    if (meant == NULL)
+        return 0;
+    mb_fail(lexer->err, line->at, "unknown class '%s'", line->name);
+    return mb_hint(lexer->err, "did you mean '%s'?", meant);
+}
+
 static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     const char *start = lexer->cursor, *name_end = start + strcspn(start, "( \t\f\v");
@@ -131,8 +143,10 @@ static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
     if (*mb_skip_blanks(name_end) != '(' && mb_class_find(line->name) == NULL)
         return unknown_word(lexer);
     lexer->cursor = mb_type_skip(start);
-    if (!mb_lexer_done(lexer))
-        return take_file(lexer, "the name of a box", line);
+    if (!mb_lexer_done(lexer)) {
+        MB_TRY(take_file(lexer, "the name of a box", line));
+        return check_class(lexer, line);
+    }
 
     /* A type that is never closed swallows its box, and its own error says more. */
     struct mb_type type;

@@ -88,7 +88,9 @@ static int add_child(struct mb_reader *reader, struct mb_item item)
 {
     struct mb_box *box = reader->box;
     struct mb_type type;
-    if (box->needs_labels && item.origin == MB_WRITTEN && mb_equal(mb_plain(reader, item), "*")) {
+    if (item.origin != MB_WRITTEN)
+        return mb_fail(reader->err, *item.at, "a class cannot come from a meta-value");
+    if (box->needs_labels && mb_equal(mb_plain(reader, item), "*")) {
         for (size_t i = 0; i < MB_CLASS_COUNT; i++)
             MB_PUSH(reader->arena, &box->maptypes,
                     (struct mb_loc){item.at->file, mb_classes[i].name, item.at->line});
