@@ -1,0 +1,19 @@
+set(MAPBOX_FUZZ_RUNS 40000 CACHE STRING "How many inputs each fuzzer tries under CTest")
+
+# The arguments after `name` are directories of first inputs, which are only read.
+function(mapbox_fuzzer name)
+  add_executable(fuzz_${name} fuzz_${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE mb_lang)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE seeds)
+  # libFuzzer writes to its first directory, which starts empty so that a run can be repeated.
+  add_test(NAME fuzz.${name}
+           COMMAND sh -c "rm -rf found-${name} && mkdir found-${name} && exec \"$@\"" sh
+                   $<TARGET_FILE:fuzz_${name}> -seed=1 -runs=${MAPBOX_FUZZ_RUNS} -max_len=1024
+                   -timeout=20 -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict found-${name} ${seeds})
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 600)
+endfunction()
+
+mapbox_fuzzer(maptype tests/fuzz/types)
+mapbox_fuzzer(mapcap mapcap.d tests/unit/paper)
+mapbox_fuzzer(box boxes tests/unit/paper)

@@ -1,0 +1,16 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(unit_support STATIC support.c)
+target_compile_definitions(unit_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(unit_support PUBLIC mb_label mb_plan mb_calls PkgConfig::CMOCKA)
+
+# test_NAME.c becomes the test unit.NAME.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+  get_filename_component(target ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "unit." name ${target})
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE unit_support)
+  add_test(NAME ${name} COMMAND ${target})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
+endforeach()
