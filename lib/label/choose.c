@@ -155,11 +155,9 @@ static int choose_by_box(struct chooser *c)
 }
 
 /* The first entry that matches, or else the `trust own` line if that applies. */
-static int find_acceptance(struct chooser *c, const struct mb_label *label,
-                           const struct mb_mapcap_line **accepted)
+static int find_acceptance(struct chooser *c, const struct mb_mapcap *mapcap,
+                           const struct mb_label *label, const struct mb_mapcap_line **accepted)
 {
-    const struct mb_mapcap *mapcap;
-    MB_TRY(mb_user_mapcap(c->config, &mapcap, c->err));
     for (size_t n = 0; n < mapcap->lines.count; n++) {
         const struct mb_mapcap_line *const *each = &mapcap->lines.items[n];
         const struct mb_mapcap_line *line = *each;
@@ -177,7 +175,7 @@ static int find_acceptance(struct chooser *c, const struct mb_label *label,
             return 0;
         }
     }
-    return *accepted != NULL ? 0 : mb_refuse_unaccepted(mapcap, label, c->err);
+    return 0;
 }
 
 static int choose_by_label(struct chooser *c, const struct mb_label *label)
@@ -193,7 +191,11 @@ static int choose_by_label(struct chooser *c, const struct mb_label *label)
         MB_TRY(mb_claim_check(type, &c->facts, c->err));
 
     const struct mb_mapcap_line *line = NULL;
-    MB_TRY(find_acceptance(c, label, &line));
+    const struct mb_mapcap *mapcap;
+    MB_TRY(mb_user_mapcap(c->config, &mapcap, c->err));
+    MB_TRY(find_acceptance(c, mapcap, label, &line));
+    if (line == NULL)
+        return mb_refuse_unaccepted(mapcap, label, c->err);
     c->choice->accepted = line->at;
     if (line->kind == MB_MAPCAP_TRUST)
         return build_box_at(c, shipped_box(c, type->name), line->at);

@@ -24,6 +24,7 @@ static bool take_keyword(struct mb_lexer *lexer, const char *keyword)
 
 static int take_word(struct mb_lexer *lexer, const char *what, struct mb_item *word)
 {
+    *word = (struct mb_item){"", &lexer->line};
     if (!mb_lexer_done(lexer)) {
         MB_TRY(mb_take_word(lexer, word));
         if (word->text[0] != '\0')
@@ -34,7 +35,7 @@ static int take_word(struct mb_lexer *lexer, const char *what, struct mb_item *w
 
 static int take_file(struct mb_lexer *lexer, const char *what, struct mb_mapcap_line *line)
 {
-    struct mb_item word = {""};
+    struct mb_item word;
     MB_TRY(take_word(lexer, what, &word));
     line->file = mb_unmark(lexer->arena, word.text, strlen(word.text));
     return 0;
@@ -59,7 +60,7 @@ static int check_paths(struct mb_lexer *lexer, struct mb_item names)
 static int parse_conditions(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     do {
-        struct mb_item word = {""};
+        struct mb_item word;
         MB_TRY(take_word(lexer, "an option after 'when'", &word));
         if (!mb_spelling_is_valid(word.text)) {
             mb_fail(lexer->err, *word.at, "expected the spellings of an option");
@@ -72,7 +73,7 @@ static int parse_conditions(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 
 static int parse_program(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
-    struct mb_item names = {""};
+    struct mb_item names;
     MB_TRY(take_word(lexer, "the program's name or path", &names));
     if (strchr(names.text, '/') != NULL)
         MB_TRY(check_paths(lexer, names));

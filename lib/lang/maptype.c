@@ -244,7 +244,9 @@ static int fill_arguments(struct parser *p, struct mb_type *type)
 {
     const struct mb_argument empty = {.may_be_empty = true};
     size_t written = type->arguments.count;
-    while (type->shipped != NULL && type->arguments.count < type->shipped->count)
+    if (type->shipped == NULL)
+        return 0;
+    while (type->arguments.count < type->shipped->count)
         MB_PUSH(p->arena, &type->arguments, empty);
     if (!mb_equal(type->name, "browser") || written == 4 || (type->bare && p->role == MB_AS_ENTRY))
         return 0;
@@ -263,9 +265,9 @@ static int start(struct parser *p, struct mb_arena *arena, struct mb_loc at, str
     *p = (struct parser){.arena = arena, .err = err, .line = at, .stops = ",(){}"};
     p->cursor = mb_skip_blanks(at.text + (at.column > 0 ? at.column - 1 : 0));
     size_t length = strnlen(p->cursor, MB_TYPE_BYTES_MAX + 1);
+    p->buffer = mb_alloc(arena, length + 1, 2);
     if (length > MB_TYPE_BYTES_MAX)
         return mb_fail(err, here(p), "a type may have at most %d bytes", MB_TYPE_BYTES_MAX);
-    p->buffer = mb_alloc(arena, length + 1, 2);
     return 0;
 }
 
