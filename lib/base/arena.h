@@ -45,9 +45,9 @@ typedef MB_LIST(const char *) mb_strings;
     } while (0)
 
 /* Declares `item` as a pointer to each item in turn. */
-#define MB_EACH(item, list)                              \
-    for (__typeof__((list)->items) item = (list)->items; \
-         item != NULL && item < (list)->items + (list)->count; item++)
+#define MB_EACH(item, list)                                  \
+    for (__typeof__ (&*(list)->items)(item) = (list)->items; \
+         (item) != NULL && (item) < (list)->items + (list)->count; (item)++)
 
 #define MB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -1,0 +1,41 @@
+/* Which walls go up, and which calls are left for the monitor. Pure. */
+#ifndef MB_PLAN_PLAN_H
+#define MB_PLAN_PLAN_H
+
+#include "policy/policy.h"
+
+/* The Landlock ABI that first offers each thing. */
+enum {
+    MB_ABI_REFER = 2,
+    MB_ABI_TRUNCATE = 3,
+    MB_ABI_TCP = 4,
+    MB_ABI_SCOPES = 6,
+};
+
+/* What the kernel offers, and what the caller hands down. */
+struct mb_machine {
+    int landlock;    /* its ABI; 0 if there is none */
+    bool namespaces; /* wanted, and not yet seen to fail */
+    bool trace;      /* the user asked for the monitor to decide every file call */
+    bool cwd_lost;   /* the current directory cannot be reached from the root by name */
+    bool inherits_directory, inherits_datagram_socket;
+};
+
+struct mb_plan {
+    bool view;
+    int landlock;         /* the ABI to build the floor with; 0 for no floor */
+    unsigned stops;       /* enum mb_family */
+    const char *why_slow; /* why there is no view; NULL if there is one */
+};
+
+/* Invariant: under the plan, every call ends as mb_decide says, because each family either stops
+ * or is judged exactly by the walls. */
+struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_machine *machine);
+
+/* Must the view hold this directory entry by entry, rather than bind it whole? */
+bool mb_mirrored(const struct mb_verdict *verdict);
+
+/* Can the view make this MB_TEMPORARY directory a plain writable one of its own? */
+bool mb_plain_scratch(const struct mb_verdict *verdict);
+
+#endif
