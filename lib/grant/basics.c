@@ -1,0 +1,110 @@
+/* What every program gets, whatever its box. */
+#include "grant/maker.h"
+
+#include "base/fd.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+
+static const struct mb_loc own_processes = {"(built in: the box's own processes)"};
+static const struct mb_loc own_terminal = {"(built in: the terminal)"};
+static const struct mb_loc own_accounts = {"(built in: the user's account)"};
+static const struct mb_loc not_private = {"(built in: a dropped output must not vanish into /tmp)"};
+
+void mb_grant_processes(struct mb_maker *maker)
+{
+    static const struct mb_rule rules[] = {
+        {NULL, "[0-9]*", &own_processes, MB_READ, true},
+        {NULL, "[0-9]*/comm", &own_processes, MB_WRITE, true},
+        {NULL, "[0-9]*/task/*/comm", &own_processes, MB_WRITE, true},
+    };
+    static const char *const links[] = {"/proc/self", "/proc/thread-self", "/proc/mounts",
+                                        "/proc/net"};
+    struct mb_node *proc = mb_policy_node(maker->policy, "/proc");
+    proc->kind = MB_DIRECTORY;
+    mb_policy_mark(proc, MB_PROCESSES);
+    for (size_t i = 0; i < MB_COUNT(rules); i++)
+        mb_policy_add(maker->policy, proc, rules[i]);
+    for (size_t i = 0; i < MB_COUNT(links); i++)
+        mb_policy_mark(mb_policy_node(maker->policy, links[i]), MB_SHOWN_LINK);
+}
+
+void mb_grant_descriptors(struct mb_maker *maker)
+{
+    static const char *const links[] = {"/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (size_t i = 0; i < MB_COUNT(links); i++)
+        (void)mb_grant_built_in(maker, links[i], 0, &own_processes);
+    (void)mb_grant_built_in(maker, "/dev/tty", MB_READ | MB_WRITE, &own_terminal);
+
+    MB_EACH(held, &maker->grant->held) {
+        char name[PATH_MAX];
+        if (S_ISCHR(held->status.st_mode) && ttyname_r(held->fd, name, sizeof name) == 0 &&
+            !mb_ends_with(name, "/ptmx"))
+            (void)mb_grant_built_in(maker, name, held->rights, &own_terminal);
+    }
+}
+
+/* Returns whether the directory is now wholly private, and is thrown away at the end. */
+static bool make_temporary(struct mb_maker *maker, const char *path)
+{
+    struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
+    if (node == NULL || node->stand_in != NULL)
+        return false;
+    struct mb_verdict verdict = mb_decide_node(maker->policy, node);
+    if (verdict.rights & MB_WRITE || verdict.denied & (MB_WRITE | MB_READ | MB_STAT))
+        return false;
+    mb_policy_mark(node, MB_TEMPORARY);
+    return verdict.rights == 0 && !(node->marks & MB_SIBLINGS);
+}
+
+void mb_grant_scratch(struct mb_maker *maker)
+{
+    (void)make_temporary(maker, "/dev/shm");
+    maker->scratch = "/tmp";
+    if (!make_temporary(maker, maker->scratch)) {
+        maker->scratch = "/.scratch";
+        mb_policy_mark(mb_policy_node(maker->policy, maker->scratch), MB_TEMPORARY);
+    }
+    MB_EACH(node, &maker->unwritten) {
+        struct mb_verdict verdict = mb_decide_node(maker->policy, *node);
+        if (verdict.layered && !(verdict.rights & MB_WRITE))
+            mb_policy_add(maker->policy, *node,
+                          (struct mb_rule){.at = &not_private, .rights = MB_WRITE});
+    }
+}
+
+static void substitute(struct mb_maker *maker, const char *path, const char *content)
+{
+    struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
+    if (node == NULL || node->stand_in != NULL)
+        return;
+    /* A rule about the real file means the real file. */
+    struct mb_verdict verdict = mb_decide_node(maker->policy, node);
+    if (!((verdict.rights | verdict.denied) & MB_READ))
+        mb_policy_stand_in(maker->policy, node,
+                           (struct mb_stand_in){NULL, content, &own_accounts, MB_READ | MB_WRITE});
+}
+
+static const char *as_field(const char *text, const char *otherwise)
+{
+    return text != NULL && strpbrk(text, ":\n") == NULL ? text : otherwise;
+}
+
+void mb_grant_accounts(struct mb_maker *maker)
+{
+    const char *users = getuid() == 0 ? "" : "root:x:0:0:root:/root:/bin/sh\n";
+    const struct passwd *user = getpwuid(getuid());
+    if (user != NULL)
+        users = mb_format(maker->arena, "%s%s:x:%u:%u:%s:%s:%s\n", users, user->pw_name,
+                          user->pw_uid, user->pw_gid, as_field(user->pw_gecos, ""),
+                          as_field(maker->home, maker->scratch), as_field(user->pw_shell, ""));
+    substitute(maker, "/etc/passwd", users);
+
+    const char *groups = "root:x:0:\n";
+    const struct group *group = getgid() == 0 ? NULL : getgrgid(getgid());
+    if (group != NULL)
+        groups = mb_format(maker->arena, "%s%s:x:%u:\n", groups, group->gr_name, group->gr_gid);
+    substitute(maker, "/etc/group", groups);
+}

@@ -1,0 +1,44 @@
+/* The program's environment: three variables of mapbox's own, and the box's putenv lines. */
+#include "grant/maker.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static const char *value_of(const struct mb_env_line *line)
+{
+    return line->value != NULL ? line->value : getenv(line->name);
+}
+
+const char *mb_box_search(const struct mb_maker *maker)
+{
+    const char *search = maker->places->search;
+    MB_EACH(line, &maker->box->environment)
+        if (mb_equal(line->name, "PATH") && value_of(line) != NULL)
+            search = value_of(line);
+    return search;
+}
+
+static void set(struct mb_maker *maker, const char *name, const char *value)
+{
+    if (value == NULL)
+        return;
+    const char *entry = mb_format(maker->arena, "%s=%s", name, value);
+    MB_EACH(old, &maker->grant->environment) {
+        if (strncmp(*old, entry, strlen(name) + 1) == 0) {
+            *old = entry;
+            return;
+        }
+    }
+    MB_PUSH(maker->arena, &maker->grant->environment, entry);
+}
+
+void mb_grant_environment(struct mb_maker *maker)
+{
+    set(maker, "PATH", maker->places->search);
+    set(maker, "HOME", maker->home);
+    set(maker, "TMPDIR", maker->scratch);
+    MB_EACH(line, &maker->box->environment)
+        set(maker, line->name, value_of(line));
+    MB_PUSH(maker->arena, &maker->grant->environment, NULL);
+}

@@ -1,0 +1,33 @@
+/* From a box, whose paths are text, to a policy about the files that they name now. */
+#ifndef MB_GRANT_GRANT_H
+#define MB_GRANT_GRANT_H
+
+#include "files/held.h"
+#include "label/label.h"
+#include "policy/policy.h"
+
+/* The files that start a program whatever its box says of exec: its own, then what `env` finds. */
+struct mb_launch {
+    struct stat files[3];
+    int count;
+};
+
+struct mb_grant {
+    struct mb_policy *policy;
+    mb_held_list held;
+    struct mb_launch launch;
+    mb_strings environment; /* NAME=VALUE, with a final NULL */
+    mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
+};
+
+/* Fails if the program cannot be run, or a rule cannot be honoured. */
+int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
+                  const struct mb_command *command, const struct mb_box *box,
+                  struct mb_grant *grant, struct mb_err *err);
+
+/* The program that a shell would start for `name`: an absolute path, or NULL. A file that cannot be
+ * run is the answer only if no other can. */
+const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
+                           const char *name);
+
+#endif

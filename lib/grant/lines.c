@@ -1,0 +1,152 @@
+/* One `path` or `rename` line at a time. */
+#include "grant/maker.h"
+
+#include "base/text.h"
+
+static bool is_system_place(const char *path)
+{
+    static const char *const trees[] = {"/usr",  "/etc", "/bin",  "/sbin",
+                                        "/boot", "/dev", "/proc", "/sys"};
+    for (size_t i = 0; i < MB_COUNT(trees); i++)
+        if (mb_path_beneath(path, trees[i]) != NULL)
+            return true;
+    static const char *const places[] = {"/", "/var", "/opt"};
+    for (size_t i = 0; i < MB_COUNT(places); i++)
+        if (mb_equal(path, places[i]))
+            return true;
+    return mb_starts_with(path, "/lib");
+}
+
+/* Why a meta-value may not grant writing to the end of the trail; NULL if it may. */
+static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
+{
+    char path[PATH_MAX];
+    const char *home = maker->real_home;
+    (void)mb_node_path(maker->trail.end, path);
+    if (maker->trail.doubtful)
+        return mb_format(maker->arena, "it leads through a symbolic link to %s", path);
+    if (name->origin == MB_WRITTEN)
+        return NULL;
+    if (home != NULL && mb_path_beneath(home, path) != NULL)
+        return "it is your home directory, or above it";
+    return is_system_place(path) ? "it is a system directory, or in one" : NULL;
+}
+
+static void drop_write(struct mb_maker *maker, const struct mb_name *name, const char *hazard)
+{
+    struct mb_node *end = maker->trail.end;
+    /* A plain device, say, can be written all the same. */
+    if (mb_decide_node(maker->policy, end).rights & MB_WRITE)
+        return;
+    MB_PUSH(maker->arena, &maker->unwritten, end);
+    MB_PUSH(maker->arena, &maker->grant->dropped,
+            mb_format(maker->arena, "writing to %s was not granted: %s", name->path, hazard));
+}
+
+/* A rule on /proc/self is about every process of the box. */
+static void add_in_process(struct mb_maker *maker, const struct mb_path_line *line)
+{
+    const char *rest = maker->trail.in_process;
+    int fd = mb_starts_with(rest, "fd/") ? mb_decimal(rest + 3, strlen(rest + 3)) : -1;
+    if (line->allow) {
+        if (fd >= 0 && (!maker->trail.doubtful || maker->trail.typed_link))
+            mb_hold(maker->arena, &maker->grant->held, fd);
+        mb_trail_show(maker);
+        return;
+    }
+    static const char *const owners[] = {"[0-9]*", "[0-9]*/task/*"};
+    const char *pattern = line->name.pattern != NULL ? line->name.pattern : "";
+    for (size_t i = 0; i < MB_COUNT(owners); i++)
+        mb_policy_add(maker->policy, maker->trail.end,
+                      (struct mb_rule){
+                          .pattern = mb_format(maker->arena, "%s/%s/%s", owners[i], rest, pattern),
+                          .at = line->at,
+                          .rights = (uint8_t)line->rights});
+}
+
+/* The name stays denied if the program puts something else in place of a link on the way. */
+static void deny_by_name_too(struct mb_maker *maker, struct mb_rule rule)
+{
+    MB_EACH(hop, &maker->trail.hops) {
+        struct mb_node *node = hop->link;
+        const char *rest = hop->rest;
+        for (struct mb_part part; mb_path_next(&rest, &part) && !mb_part_is(part, "..");)
+            if (!mb_part_is(part, "."))
+                node = mb_policy_child(maker->policy, node, part);
+        mb_policy_add(maker->policy, node, rule);
+    }
+}
+
+void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
+{
+    const struct mb_name *name = &line->name;
+    struct mb_rule rule = {NULL, name->pattern, line->at, (uint8_t)line->rights, line->allow};
+    if (name->origin == MB_SCRATCH) {
+        maker->policy->scratch_exec |= line->allow && line->rights & MB_EXEC;
+        return;
+    }
+    struct mb_node *node = mb_follow(maker, name);
+    if (node != NULL && maker->trail.in_process != NULL) {
+        add_in_process(maker, line);
+        return;
+    }
+    if (!line->allow) {
+        if (node != NULL)
+            mb_policy_add(maker->policy, node, rule);
+        deny_by_name_too(maker, rule);
+        return;
+    }
+    mb_trail_show(maker);
+    if (node == NULL)
+        return;
+    const char *hazard = rule.rights & MB_WRITE ? write_hazard(maker, name) : NULL;
+    if (hazard != NULL) {
+        drop_write(maker, name, hazard);
+        rule.rights &= ~MB_WRITE;
+    }
+    if (maker->trail.doubtful)
+        rule.rights &= maker->trail.typed_link ? MB_READ | MB_STAT : 0;
+    if (rule.rights == 0)
+        return;
+    mb_policy_add(maker->policy, node, rule);
+    if (rule.rights & MB_WRITE && rule.pattern == NULL)
+        MB_PUSH(maker->arena, &maker->outputs,
+                (struct mb_output){node, name->origin == MB_ARGUMENT});
+}
+
+struct mb_node *mb_grant_built_in(struct mb_maker *maker, const char *path, unsigned rights,
+                                  const struct mb_loc *why)
+{
+    struct mb_node *node = mb_follow_path(maker, path);
+    mb_trail_show(maker);
+    if (node == NULL || maker->trail.in_process != NULL)
+        return NULL;
+    if (rights & ~mb_decide_node(maker->policy, node).rights)
+        mb_policy_add(maker->policy, node,
+                      (struct mb_rule){.at = why, .rights = (uint8_t)rights, .allow = true});
+    return node;
+}
+
+int mb_grant_rename(struct mb_maker *maker, const struct mb_rename_line *line, struct mb_err *err)
+{
+    unsigned modes = line->modes != 0 ? line->modes : MB_READ | MB_WRITE;
+    struct mb_node *from = mb_follow(maker, &line->from);
+    if (from == NULL || from->parent == NULL || maker->trail.in_process != NULL)
+        return mb_fail(err, *line->at, "%s cannot be renamed", line->from.path);
+    if (from->stand_in != NULL)
+        return mb_fail(err, *line->at, "%s is renamed twice", line->from.path);
+    mb_trail_show(maker);
+
+    unsigned rights = line->modes != 0 ? line->modes : MB_READ;
+    mb_grant_path(maker, &(struct mb_path_line){line->to, line->at, rights, true});
+    struct mb_node *to = line->to.origin != MB_SCRATCH ? maker->trail.end : NULL;
+    if (to == NULL || to == from || maker->trail.in_process != NULL)
+        return mb_fail(err, *line->at, "%s cannot stand in for %s", line->to.path, line->from.path);
+    mb_policy_mark(to, MB_STANDS_IN);
+    mb_policy_stand_in(maker->policy, from,
+                       (struct mb_stand_in){mb_node_name(maker->arena, to), NULL, line->at, modes});
+    /* The real file can still be opened for writing, and must not be read that way. */
+    if (modes == MB_READ)
+        mb_policy_add(maker->policy, from, (struct mb_rule){.at = line->at, .rights = MB_READ});
+    return 0;
+}
