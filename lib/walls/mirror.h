@@ -1,0 +1,13 @@
+/* What the two halves of the view share. */
+#ifndef MB_WALLS_MIRROR_H
+#define MB_WALLS_MIRROR_H
+
+#include "walls/view.h"
+
+/* The directory of the skeleton that holds each mirror under its own path. */
+#define MB_MIRRORS "mirrors"
+
+/* Makes every mirror hold just what the program may see now. */
+int mb_mirror_all(struct mb_view *view);
+
+#endif

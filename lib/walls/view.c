@@ -1,0 +1,75 @@
+/* Setting a view up and entering it. What it holds is mirror.c's job. */
+#include "walls/view.h"
+
+#include "base/text.h"
+#include "files/tree.h"
+#include "walls/mirror.h"
+#include "walls/mounts.h"
+
+#include <fcntl.h>
+
+/* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
+enum { SPARE_ENTRIES = 2000 };
+
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground)
+{
+    *view = (struct mb_view){.ground = ground, .arena = arena, .root = -1, .skeleton = -1};
+    MB_OWNED_FD processes = mb_mount_new("proc", "hidepid", "ptraceable");
+    MB_TRY(processes);
+    MB_TRY(mb_mount_attach(processes, AT_FDCWD, "/proc"));
+    mb_fd_replace(&ground->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
+    MB_TRY(ground->root);
+
+    /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
+     * kernel names every file in it just as the program does. */
+    view->skeleton = mb_mount_new("tmpfs", "mode", "0700");
+    MB_TRY(view->skeleton);
+    MB_TRY(mb_mount_attach(view->skeleton, ground->root, ""));
+    struct stat status;
+    MB_TRY(mb_checked(fstat(view->skeleton, &status)));
+    view->skeleton_device = status.st_dev;
+
+    ground->scratch_path =
+        mb_format(arena, "/%s%s", MB_SCRATCH_PREFIX, ground->hidden + strlen(MB_HIDDEN_PREFIX));
+    MB_TRY(mb_checked(mkdirat(view->skeleton, ground->scratch_path + 1, S_IRWXU)));
+    ground->scratch = mb_pin(view->skeleton, ground->scratch_path + 1);
+    MB_TRY(ground->scratch);
+    MB_TRY(mb_scratch_furnish(ground));
+
+    MB_TRY(mb_checked(mkdirat(view->skeleton, MB_MIRRORS, S_IRWXU)));
+    view->root = mb_mount_copy(view->skeleton, MB_MIRRORS, false);
+    MB_TRY(view->root);
+    return mb_mount_attach(view->root, view->skeleton, "");
+}
+
+int mb_view_build(struct mb_view *view, struct mb_floor *floor)
+{
+    view->budget = 2 * (long)view->ground->policy->node_count + SPARE_ENTRIES;
+    view->floor = floor;
+    MB_TRY(mb_floor_allow(floor, view->root, MB_FLOOR_READ | MB_FLOOR_LIST));
+    MB_TRY(mb_mirror_all(view));
+    view->floor = NULL;
+    view->built = true;
+    return 0;
+}
+
+int mb_view_refresh(struct mb_view *view)
+{
+    view->watching = true;
+    MB_EACH(watch, &view->watches)
+        close(*watch);
+    view->watches.count = 0;
+    return mb_mirror_all(view);
+}
+
+int mb_view_enter(const struct mb_view *view, const char *cwd)
+{
+    if (fchdir(view->root) < 0 || chroot(".") < 0 || chdir(cwd) < 0)
+        return mb_checked(-1);
+    return 0;
+}
+
+int mb_view_pin(const struct mb_view *view, const char *path)
+{
+    return mb_pin(view->root, path[1] == '\0' ? "." : path + 1);
+}

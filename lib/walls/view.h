@@ -1,0 +1,44 @@
+/* The view: a mount namespace in which only what the box grants exists, under its real name.
+ *
+ * A tree with one set of rights is bound whole. Any other directory is *mirrored*: a read-only
+ * directory of the view's own, in which each visible entry is bound or mirrored in turn. What is
+ * denied is simply absent. The process that builds the view keeps the real root, and must be the
+ * first in new user, mount and pid namespaces. Functions return 0 or -errno. */
+#ifndef MB_WALLS_VIEW_H
+#define MB_WALLS_VIEW_H
+
+#include "walls/floor.h"
+
+struct mb_view {
+    const struct mb_ground *ground;
+    int root;     /* as the program sees it */
+    int skeleton; /* the writable file system behind every mirror and the scratch space */
+    dev_t skeleton_device;
+    struct mb_floor *floor; /* while it is being built: takes a rule for each writable bind */
+    bool built, empowered;
+    long budget;   /* how many more entries may be placed before the view is judged too large */
+    bool watching; /* for outside changes in every mirror, not just in those that can be listed */
+    MB_LIST(int) watches;
+    struct mb_arena *arena;
+};
+
+/* Mounts the skeleton and a /proc for the new pid namespace, and gives `ground` its scratch. */
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground);
+
+/* Fills the view in, and adds to `floor` what the program needs. */
+int mb_view_build(struct mb_view *view, struct mb_floor *floor);
+
+/* Makes the view the calling process's root, and `cwd` its directory. */
+int mb_view_enter(const struct mb_view *view, const char *cwd);
+
+/* Brings one name up to date, after the monitor made, replaced or removed it. */
+int mb_view_update(struct mb_view *view, const char *path);
+
+/* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */
+int mb_view_refresh(struct mb_view *view);
+#define MB_VIEW_SIGNAL SIGUSR2
+
+/* An O_PATH descriptor for a clean path within the view, or -errno. */
+int mb_view_pin(const struct mb_view *view, const char *path);
+
+#endif
