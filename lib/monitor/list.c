@@ -1,0 +1,148 @@
+/* Reading a directory in which the program sees other names than the kernel holds.
+ *
+ * Such a listing is ordered by a hash of each name, and the descriptor's offset is the next hash to
+ * give out. A reader thus keeps its place while names come and go. */
+#include "monitor/operations.h"
+#include "monitor/resolve.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+enum { BUFFER_MAX = 65536, FIRST_KEY = 2, KEY_END = 0x7ffffff0 };
+
+struct entry {
+    const char *name;
+    ino_t inode;
+    off_t key;
+    unsigned char type;
+};
+
+struct listing {
+    struct mb_arena arena;
+    MB_LIST(struct entry) entries;
+    const struct mb_stop *stop; /* these two while it is being made */
+    const struct mb_spot *directory;
+    const struct mb_cell *cell; /* whose it is, and of what */
+    struct stat status;
+};
+
+/* Is the kernel's own listing the right one? */
+static bool is_plain(const struct mb_found *found)
+{
+    const struct mb_spot *spot = &found->spot;
+    const struct mb_node *node = spot->verdict.node;
+    if (found->nameless || !S_ISDIR(spot->status.st_mode))
+        return true;
+    if (mb_process_of(spot->path) >= 0 && mb_ends_with(spot->path, "/fd"))
+        return false;
+    if (spot->layer != NULL && spot->layer != node)
+        return spot->verdict.denied_below == 0;
+    if (node != NULL && node->marks & (MB_LAYERED | MB_PROCESSES))
+        return false;
+    return spot->verdict.rights != 0 && !spot->verdict.special_below &&
+           !(spot->verdict.denied_below & spot->verdict.rights);
+}
+
+static int add_name(void *context, const char *name)
+{
+    struct listing *listing = context;
+    MB_SCOPED_SPOT(spot);
+    snprintf(spot.path, sizeof spot.path, "%s", listing->directory->path);
+    if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}) ||
+        mb_hidden_in_proc(listing->stop, spot.path) ||
+        mb_probe_through(listing->cell->ground, &spot, MB_READ) < 0)
+        return 0;
+    off_t key = FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
+    MB_PUSH(&listing->arena, &listing->entries,
+            (struct entry){mb_copy(&listing->arena, name), spot.status.st_ino, key,
+                           IFTODT(spot.status.st_mode)});
+    return 0;
+}
+
+static int by_key(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : strcmp(a->name, b->name);
+}
+
+/* The last listing is kept, since a reader comes back for each bufferful. */
+static const struct listing *listing_for(const struct mb_stop *stop,
+                                         const struct mb_spot *directory, off_t offset)
+{
+    static struct listing kept;
+    if (offset > 0 && kept.cell == stop->task->cell &&
+        mb_same_file(&kept.status, &directory->status))
+        return &kept;
+    mb_arena_free(&kept.arena);
+    kept = (struct listing){.stop = stop,
+                            .directory = directory,
+                            .cell = stop->task->cell,
+                            .status = directory->status};
+    MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
+    MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
+    (void)mb_spot_names(kept.cell->ground, directory, add_name, &kept);
+    qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
+    return &kept;
+}
+
+/* Names with the same key go out together, or not at all. Returns the size, or -EINVAL. */
+static int fill_buffer(const struct listing *listing, off_t *offset, char *buffer, size_t room)
+{
+    size_t used = 0, whole = 0;
+    const struct entry *end = listing->entries.items + listing->entries.count;
+    MB_EACH(entry, &listing->entries) {
+        const struct entry *next = entry + 1;
+        if (entry->key < *offset || (next < end && by_key(entry, next) == 0))
+            continue;
+        const size_t head = offsetof(struct dirent64, d_name);
+        size_t size = (head + strlen(entry->name) + sizeof(ino_t)) & ~(sizeof(ino_t) - 1);
+        if (used + size > room)
+            return whole > 0 ? (int)whole : -EINVAL;
+        struct dirent64 record = {entry->inode, entry->key + 1, (unsigned short)size, entry->type};
+        memcpy(buffer + used, &record, head);
+        memcpy(buffer + used + head, entry->name, strlen(entry->name) + 1);
+        used += size;
+        if (next == end || next->key != entry->key) {
+            whole = used;
+            *offset = entry->key + 1;
+        }
+    }
+    return (int)whole;
+}
+
+static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot *directory,
+                        char *buffer, size_t room)
+{
+    off_t offset = lseek(fd, 0, SEEK_CUR);
+    if (offset < 0)
+        return mb_checked(-1);
+    int size = fill_buffer(listing_for(stop, directory, offset), &offset, buffer, room);
+    return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
+}
+
+long mb_do_list(struct mb_stop *stop)
+{
+    MB_SCOPED_FOUND(found);
+    /* With other threads about, the number may mean another directory once the task goes on. */
+    if (!stop->task->shares_files) {
+        MB_TRY(mb_resolve_args(stop, 0, &found));
+        if (is_plain(&found))
+            return MB_LET_PASS;
+    }
+    MB_OWNED_FD fd = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+    MB_TRY(fd);
+    MB_TRY(mb_identify(stop, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &found));
+
+    unsigned asked = (unsigned)mb_arg(stop, 'b');
+    size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
+    char *buffer = mb_heap(room + 1, 1);
+    int size = is_plain(&found) ? mb_checked(getdents64(fd, buffer, room))
+                                : read_listing(stop, fd, &found.spot, buffer, room);
+    if (size > 0 && mb_poke(stop, mb_arg(stop, 'a'), buffer, (size_t)size) < 0)
+        size = -EFAULT;
+    free(buffer);
+    return size;
+}

@@ -1,0 +1,62 @@
+/* The monitor: a tracer that takes each call that the filter stops, and performs it if the box
+ * allows it. It copies every argument once, and acts only on descriptors that it has judged. */
+#ifndef MB_MONITOR_MONITOR_H
+#define MB_MONITOR_MONITOR_H
+
+#include "files/ground.h"
+#include "grant/grant.h"
+#include "walls/view.h"
+
+#include <sys/types.h>
+
+/* A socket pair on which descriptors pass between the monitor and the processes of one box. */
+struct mb_channel {
+    int near, far; /* both ends, as the monitor holds them; -1 if the plan needs none */
+    int number;    /* of the far end in the program, or MB_NO_CHANNEL */
+};
+
+enum mb_tally {
+    MB_TALLY_OTHER,
+    MB_TALLY_OPEN,
+    MB_TALLY_LOOK,
+    MB_TALLY_LIST,
+    MB_TALLY_CHANGE,
+    MB_TALLY_META,
+    MB_TALLY_EXEC,
+    MB_TALLY_COUNT
+};
+
+/* What the monitor and the front process, which stands in the caller's job, tell each other. */
+struct mb_notice {
+    enum {
+        MB_NOTICE_SIGNAL = 1, /* the front got `signal` from the process `sender` */
+        MB_NOTICE_TERMINAL,   /* it got `signal` from the kernel */
+        MB_NOTICE_STOPPED,    /* the program was stopped by `signal` */
+        MB_NOTICE_CONTINUED,
+    } kind;
+    int signal;
+    pid_t sender;
+};
+
+struct mb_charge {
+    const struct mb_ground *ground;
+    struct mb_view *view; /* NULL if there is none */
+    const mb_held_list *held;
+    unsigned stops; /* enum mb_family */
+    struct mb_channel channel;
+    struct mb_launch launch;
+    pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
+    pid_t group;     /* the process group that it starts in */
+    int front;       /* a socket for notices; when it closes, the whole tree is killed */
+    int terminal;    /* the program's controlling terminal, or -1 */
+    uint64_t *tally; /* counts the stops, by enum mb_tally */
+};
+
+/* Starts to trace a child that has not yet run its program. Returns 0 or -errno. */
+int mb_monitor_attach(pid_t program);
+
+/* Serves the tree until the program ends, then kills the rest. Every signal must be blocked.
+ * Returns the program's wait status, or -errno if the monitor could not start. */
+int mb_monitor_run(const struct mb_charge *charge);
+
+#endif

@@ -1,0 +1,52 @@
+/* The questions that every file operation asks of a verdict. */
+#include "monitor/resolve.h"
+
+int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
+{
+    (void)stop;
+    return rights & ~(found->spot.verdict.rights | found->held) ? -EACCES : 0;
+}
+
+int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
+{
+    (void)stop;
+    const struct mb_verdict *verdict = &found->spot.verdict;
+    if (found->nameless || verdict->entry == MB_ENTRY_FIXED)
+        return -EACCES;
+    /* A link would lead a later reader of that name, or of a protected one, somewhere else. */
+    if (kind == MB_SYMLINK && (verdict->entry != MB_ENTRY_FREE || verdict->pinned))
+        return -EACCES;
+    return 0;
+}
+
+void mb_adopt_umask(const struct mb_stop *stop)
+{
+    long long mask = mb_task_status(stop->monitor, stop->task->tid, "Umask", 8);
+    umask(mask >= 0 ? (mode_t)mask : S_IRWXG | S_IRWXO);
+}
+
+int mb_prepare_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
+{
+    if (mb_exists(found))
+        return -EEXIST;
+    if (found->slash && kind != MB_DIRECTORY)
+        return -ENOENT;
+    MB_TRY(mb_permit_entry(stop, found, kind));
+    int directory = mb_spot_directory(stop->task->cell->ground, &found->spot, true);
+    if (kind != MB_SYMLINK)
+        mb_adopt_umask(stop);
+    return directory;
+}
+
+int mb_changed(const struct mb_stop *stop, const struct mb_found *found, int result)
+{
+    struct mb_view *view = stop->monitor->charge->view;
+    const struct mb_node *node = found->spot.verdict.node;
+    if (result < 0 || view == NULL)
+        return result;
+    if (node != NULL && node->marks & MB_STANDS_IN)
+        (void)mb_view_refresh(view);
+    else
+        (void)mb_view_update(view, found->spot.path);
+    return result;
+}
