@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
+add_executable(mapbox ${sources})
+target_link_libraries(mapbox PRIVATE mb_run)
+target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
+set_target_properties(mapbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# mapbox finds its data from its own path, so the build tree has it too, and any prefix works.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/mapbox)
+foreach(folder boxes mapcap.d)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/mapbox/${folder}
+       SYMBOLIC)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/mapbox)
+endforeach()
+install(TARGETS mapbox DESTINATION bin)
+foreach(section 1 5 7)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION share/man/man${section}
+          FILES_MATCHING PATTERN *.${section})
+endforeach()

@@ -1,0 +1,18 @@
+/* The commands. Each takes the words after its name, with a final NULL, and returns an exit status,
+ * or a negative number once `err` says what went wrong. */
+#ifndef MAPBOX_COMMANDS_H
+#define MAPBOX_COMMANDS_H
+
+#include "run/run.h"
+
+typedef int command_main(struct mb_arena *arena, const char *const *words, struct mb_err *err);
+command_main run_main;
+
+/* What read_options returns after printing the help that was asked for. */
+enum { OPTIONS_HELPED = 1 };
+
+/* Reads `mapbox run`'s options, up to PROGRAM. `usage` opens the command's help. */
+int read_options(struct mb_arena *arena, const char *const *words, const char *usage,
+                 struct mb_request *request, struct mb_err *err);
+
+#endif

@@ -1,0 +1,68 @@
+/* mapbox: picks the command, and prints its error. */
+#include "commands.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct command {
+    const char *name, *summary;
+    command_main *main;
+} commands[] = {
+    {"run", "run a program in the box that its MAP-type calls for", run_main},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("usage: mapbox COMMAND [ARG]...\n\nCommands:\n", out);
+    for (size_t i = 0; i < MB_COUNT(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nEach command has --help. For example: mapbox run gzip -k README\n", out);
+}
+
+/* Nothing of mapbox's own may land on a standard descriptor that the caller left closed. */
+static void plug_closed_descriptors(void)
+{
+    int fd;
+    do
+        fd = open("/", O_PATH | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
+}
+
+static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    const char *name = words[0];
+    if (mb_equal(name, "--help") || mb_equal(name, "-h") || mb_equal(name, "help")) {
+        print_help(stdout);
+        return 0;
+    }
+    if (mb_equal(name, "--version")) {
+        puts("mapbox " MAPBOX_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < MB_COUNT(commands); i++)
+        if (mb_equal(name, commands[i].name))
+            return commands[i].main(arena, words + 1, err);
+    (void)mb_fail(err, MB_NOWHERE, "there is no command \"%s\"", name);
+    if (name[0] != '-')
+        (void)mb_hint(err, "to run a program of that name, type: mapbox run %s", name);
+    return mb_hint(err, "mapbox --help lists the commands");
+}
+
+int main(int argc, char **argv)
+{
+    static struct mb_err err;
+    MB_SCOPED_ARENA(arena);
+    plug_closed_descriptors();
+    int status = argc < 2 ? mb_fail(&err, MB_NOWHERE, "no command; mapbox --help lists them")
+                          : dispatch(&arena, (const char *const *)argv + 1, &err);
+    if (status >= 0 && fflush(stdout) != 0)
+        status = mb_fail_errno(&err, MB_NOWHERE, errno, "cannot write to standard output");
+    if (status >= 0)
+        return status;
+    mb_err_print(&err, stderr);
+    return (int)err.status;
+}

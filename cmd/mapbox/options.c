@@ -1,0 +1,111 @@
+/* The options that choose a program's box. They end at the first word that is not one. */
+#include "commands.h"
+
+#include "base/text.h"
+
+enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE };
+
+static const struct option {
+    enum key key;
+    char letter;
+    const char *name, *value, *help;
+} options[] = {
+    {TYPE, 't', "type", "MAPTYPE", "the program's MAP-type, instead of its label"},
+    {BOX, 'b', "box", "FILE", "use this box, with no .mapcap look-up"},
+    {PARAM, 'p', "param", "VALUE", "fill the next of that box's params; repeatable"},
+    {RULE, 'r', "rule", "LINE", "add one line to the box; repeatable"},
+    {MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
+    {ENGINE, 0, "engine", "auto|trace", "trace: no namespaces; the monitor judges each file call"},
+};
+
+static void print_help(const char *usage)
+{
+    printf("%s\nOptions:\n", usage);
+    for (const struct option *option = options; option < options + MB_COUNT(options); option++) {
+        int width = option->letter != 0 ? printf("  -%c, ", option->letter) : printf("      ");
+        width += printf("--%s %s", option->name, option->value);
+        printf("%*s%s\n", 27 - width, "", option->help);
+    }
+    puts("\nSee mapbox(1), and mapbox-classes(7) for the MAP-types.");
+}
+
+/* Finds the option that a word starts with, and any value attached to it. */
+static const struct option *find_option(const char *word, const char **attached)
+{
+    for (const struct option *option = options; option < options + MB_COUNT(options); option++) {
+        size_t length = strlen(option->name);
+        if (word[1] == option->letter) {
+            *attached = word[2] != '\0' ? word + 2 : NULL;
+            return option;
+        }
+        if (word[1] == '-' && strcspn(word + 2, "=") == length &&
+            strncmp(word + 2, option->name, length) == 0) {
+            *attached = word[2 + length] == '=' ? word + 3 + length : NULL;
+            return option;
+        }
+    }
+    return NULL;
+}
+
+static int set_once(const char **setting, const struct option *option, const char *value,
+                    struct mb_err *err)
+{
+    if (*setting != NULL)
+        return mb_fail(err, MB_NOWHERE, "--%s is given twice", option->name);
+    if (value[0] == '\0')
+        return mb_fail(err, MB_NOWHERE, "--%s needs a %s", option->name, option->value);
+    *setting = value;
+    return 0;
+}
+
+static int apply(struct mb_arena *arena, const struct option *option, const char *value,
+                 struct mb_request *request, struct mb_err *err)
+{
+    switch (option->key) {
+    case TYPE:
+        return set_once(&request->wishes.type, option, value, err);
+    case BOX:
+        return set_once(&request->wishes.box, option, value, err);
+    case MAPCAP:
+        return set_once(&request->mapcap, option, value, err);
+    case PARAM:
+        MB_PUSH(arena, &request->wishes.params, value);
+        return 0;
+    case RULE:
+        MB_PUSH(arena, &request->wishes.rules, value);
+        return 0;
+    case ENGINE:
+        request->trace = mb_equal(value, "trace");
+        if (!request->trace && !mb_equal(value, "auto"))
+            return mb_fail(err, MB_NOWHERE, "--engine is auto or trace, not \"%s\"", value);
+    }
+    return 0;
+}
+
+int read_options(struct mb_arena *arena, const char *const *words, const char *usage,
+                 struct mb_request *request, struct mb_err *err)
+{
+    while (*words != NULL && (*words)[0] == '-' && (*words)[1] != '\0') {
+        const char *word = *words++, *value;
+        if (mb_equal(word, "--"))
+            break;
+        if (mb_equal(word, "--help") || mb_equal(word, "-h")) {
+            print_help(usage);
+            return OPTIONS_HELPED;
+        }
+        const struct option *option = find_option(word, &value);
+        if (option == NULL) {
+            (void)mb_fail(err, MB_NOWHERE, "there is no option %s", word);
+            return mb_hint(err, "--help lists the options; the program's own go after its name");
+        }
+        if (value == NULL && *words == NULL)
+            return mb_fail(err, MB_NOWHERE, "%s needs a %s", word, option->value);
+        MB_TRY(apply(arena, option, value != NULL ? value : *words++, request, err));
+    }
+    if (request->wishes.type != NULL && request->wishes.box != NULL)
+        return mb_fail(err, MB_NOWHERE, "--type and --box each choose the box; give only one");
+    if (request->wishes.params.count > 0 && request->wishes.box == NULL)
+        return mb_fail(err, MB_NOWHERE, "--param fills the params of a --box, and there is none");
+    request->argv = words;
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* mapbox run */
+#include "commands.h"
+
+static const char usage[] =
+    "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
+    "Runs PROGRAM with the rights that its MAP-type calls for, and no others.\n";
+
+int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    struct mb_request request = {0};
+    int result = read_options(arena, words, usage, &request, err);
+    if (result != 0)
+        return result == OPTIONS_HELPED ? 0 : result;
+    if (request.argv[0] == NULL) {
+        (void)mb_fail(err, MB_NOWHERE, "no program to run");
+        return mb_hint(err, "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...");
+    }
+    struct mb_prospect prospect;
+    int status;
+    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
+    MB_TRY(mb_run(&prospect, stderr, &status, err));
+    mb_end_as(status);
+}

@@ -1,0 +1,222 @@
+/* The keeper: it puts up the walls, starts the program, monitors it, and clears up. */
+#include "run/launch.h"
+
+#include "base/text.h"
+#include "calls/calls.h"
+#include "walls/filter.h"
+#include "walls/powers.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+/* Just past the usual limit on open files, and so out of a program's way. */
+enum { CHANNEL_NUMBER = 1031 };
+
+void mb_release_held(const struct mb_run *run, bool standard_error)
+{
+    MB_EACH(held, &run->prospect->grant.held)
+        if (held->fd != STDERR_FILENO || standard_error)
+            (void)dup3(run->ground.root, held->fd, O_CLOEXEC);
+}
+
+/* The front keeps the journal, in a place that the floor closes to the keeper. */
+static int ask_for_hidden(void *context, const char *directory)
+{
+    struct mb_run *run = context;
+    int result;
+    if (send(run->errands, directory, strlen(directory) + 1, MSG_NOSIGNAL) < 0 ||
+        recv(run->errands, &result, sizeof result, 0) != sizeof result)
+        return -EIO;
+    MB_PUSH(run->prospect->arena, &run->journal.directories,
+            mb_copy(run->prospect->arena, directory));
+    return result;
+}
+
+static bool is_held(const struct mb_run *run, int fd)
+{
+    MB_EACH(held, &run->prospect->grant.held)
+        if (held->fd == fd)
+            return true;
+    return false;
+}
+
+static int open_channel(const struct mb_run *run, struct mb_channel *channel)
+{
+    *channel = (struct mb_channel){-1, -1, MB_NO_CHANNEL};
+    if (!(run->plan.stops & MB_STOP_CHANNEL))
+        return 0;
+    int ends[2];
+    struct rlimit files;
+    MB_TRY(mb_checked(getrlimit(RLIMIT_NOFILE, &files)));
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
+    int number = files.rlim_max > CHANNEL_NUMBER ? CHANNEL_NUMBER : (int)files.rlim_max - 1;
+    while (is_held(run, number))
+        number--;
+    *channel = (struct mb_channel){ends[0], ends[1], number};
+    return 0;
+}
+
+static int raise_view(struct mb_run *run, struct mb_walls *walls)
+{
+    const struct mb_prospect *prospect = run->prospect;
+    char mapped;
+    if (recv(run->errands, &mapped, 1, 0) != 1)
+        return -EPERM;
+    MB_TRY(mb_view_begin(walls->view, prospect->arena, &run->ground));
+    MB_TRY(mb_floor_new(&walls->floor, run->plan.landlock, MB_FLOOR_ALL, true));
+    MB_TRY(mb_floor_allow_held(&walls->floor, &prospect->grant.held));
+    MB_TRY(mb_view_build(walls->view, &walls->floor));
+    MB_OWNED_FD cwd = mb_view_pin(walls->view, prospect->command.cwd);
+    return cwd < 0 ? cwd : 0;
+}
+
+/* A file is judged by the floor of whoever opens it, so the monitor stands on the policy's floor
+ * too. The program then gets a second, which lets it change nothing by itself. */
+static int lay_floors(const struct mb_run *run, struct mb_walls *walls)
+{
+    int abi = run->plan.landlock;
+    MB_TRY(mb_powers_drop());
+    /* Under the first ABI, any floor forbids renaming from one directory to another. */
+    MB_TRY(mb_floor_new(&walls->floor, abi >= MB_ABI_REFER ? abi : 0, MB_FLOOR_ALL, false));
+    MB_TRY(mb_floor_allow_policy(&walls->floor, &run->ground));
+    MB_TRY(mb_floor_allow_held(&walls->floor, &run->prospect->grant.held));
+    MB_TRY(mb_floor_lay(&walls->floor));
+    return mb_floor_new(&walls->floor, abi, MB_FLOOR_WRITE | MB_FLOOR_CHANGE | MB_FLOOR_RMDIR,
+                        true);
+}
+
+static int fail(struct mb_run *run, int result, const char *step)
+{
+    run->outcome->kind = MB_FAILED;
+    return mb_fail_errno(&run->outcome->err, MB_NOWHERE, -result, "cannot %s", step);
+}
+
+/* Returns the id of the program's process, traced and on its way to its exec, or -errno. */
+static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
+{
+    int gate[2];
+    int result = open_channel(run, &walls->channel);
+    if (result < 0 || (result = mb_checked(pipe2(gate, O_CLOEXEC))) < 0)
+        return fail(run, result, "prepare the box");
+    (void)prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
+    pid_t program = mb_checked(fork());
+    if (program == 0) {
+        close(gate[1]);
+        mb_become_program(run, walls, gate[0]);
+    }
+    MB_OWNED_FD entrance = gate[1];
+    close(gate[0]);
+    if (program < 0)
+        return fail(run, program, "start the program");
+    result = mb_monitor_attach(program);
+    if (result < 0) {
+        (void)kill(program, SIGKILL);
+        (void)waitpid(program, NULL, 0);
+        (void)fail(run, result, "trace the program");
+        return mb_hint(&run->outcome->err,
+                       "mapbox needs ptrace: it cannot run under a debugger or "
+                       "another mapbox, or where kernel.yama.ptrace_scope is over 1");
+    }
+    if (walls->view != NULL && (result = mb_powers_keep_for_view()) < 0)
+        return fail(run, result, "give up capabilities");
+    return write(entrance, "", 1) == 1 ? program : fail(run, -errno, "start the program");
+}
+
+static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pid_t program,
+                            pid_t group)
+{
+    /* Out of the caller's job and session, no signal meant for those reaches the keeper. */
+    (void)setsid();
+    mb_release_held(run, true);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    (void)send(run->notices, &(struct mb_notice){MB_NOTICE_CONTINUED}, sizeof(struct mb_notice),
+               MSG_NOSIGNAL);
+
+    const struct mb_grant *grant = &run->prospect->grant;
+    int status = mb_monitor_run(&(struct mb_charge){
+        .ground = &run->ground,
+        .view = walls->view,
+        .held = &grant->held,
+        .stops = run->plan.stops,
+        .channel = walls->channel,
+        .launch = grant->launch,
+        .program = program,
+        .group = group,
+        .front = run->notices,
+        .terminal = run->terminal,
+        .tally = run->outcome->tally,
+    });
+    if (status < 0)
+        (void)fail(run, status, "start the monitor");
+    if (run->outcome->kind == MB_UNDECIDED) {
+        run->outcome->status = status;
+        run->outcome->kind = MB_ENDED;
+    }
+}
+
+/* In case the front was killed. Siblings that hold data are left for the next run to rescue. */
+static void clear_up(struct mb_run *run)
+{
+    if (!run->plan.view)
+        mb_scratch_remove(run);
+    MB_EACH(path, &run->journal.directories) {
+        MB_OWNED_FD directory = mb_pin_real(&run->ground, *path);
+        (void)unlinkat(directory, run->ground.hidden, AT_REMOVEDIR);
+    }
+}
+
+static void keep(struct mb_run *run)
+{
+    struct mb_view view;
+    struct mb_walls walls = {.view = run->plan.view ? &view : NULL};
+    run->ground.make_hidden = ask_for_hidden;
+    run->ground.context = run;
+    int result = run->plan.view ? raise_view(run, &walls) : lay_floors(run, &walls);
+    if (result < 0) {
+        (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
+        run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
+        return;
+    }
+    pid_t group = getpgrp(), program = start_program(run, &walls);
+    if (program > 0)
+        monitor_program(run, &walls, program, group);
+    clear_up(run);
+}
+
+int mb_keeper_start(struct mb_run *run)
+{
+    int notices[2], errands[2];
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, errands)));
+    const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
+    (void)mb_powers_use(run->plan.view);
+    run->keeper =
+        mb_checked(run->plan.view ? syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0) : fork());
+
+    int side = run->keeper == 0;
+    run->notices = notices[side];
+    run->errands = errands[side];
+    close(notices[!side]);
+    close(errands[!side]);
+    if (run->keeper == 0) {
+        keep(run);
+        _exit(0);
+    }
+    /* Without its ids, the keeper gives the view up. */
+    if (run->keeper > 0 && run->plan.view &&
+        (mb_map_identity(run->keeper) < 0 || send(run->errands, "", 1, MSG_NOSIGNAL) < 0))
+        (void)shutdown(run->errands, SHUT_WR);
+    (void)mb_powers_use(false);
+    if (run->keeper > 0)
+        return 0;
+    mb_fd_drop(&run->notices);
+    mb_fd_drop(&run->errands);
+    return run->keeper;
+}

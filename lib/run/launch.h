@@ -1,0 +1,91 @@
+/* The three processes of a run.
+ *
+ * The *front* is the process that the caller started. It stays in the caller's job, passes signals
+ * on, and ends as the program did. Its child, the *keeper*, puts up the walls, is the monitor, and
+ * outlives a killed front just long enough to end the tree. The keeper's child is the *program*. */
+#ifndef MB_RUN_LAUNCH_H
+#define MB_RUN_LAUNCH_H
+
+#include "monitor/monitor.h"
+#include "run/run.h"
+
+#include <signal.h>
+
+/* In memory that all three share, until the program's exec. */
+struct mb_outcome {
+    enum { MB_UNDECIDED, MB_ENDED, MB_NO_VIEW, MB_FAILED } kind;
+    int status;        /* MB_ENDED: the program's wait status */
+    struct mb_err err; /* MB_NO_VIEW, MB_FAILED */
+    uint64_t tally[MB_TALLY_COUNT];
+};
+
+/* The directories in which this run has private siblings. */
+struct mb_journal {
+    mb_strings directories;
+    int fd;      /* lists them on disk, and is locked while the run lasts; or -1 */
+    size_t kept; /* how many leading bytes of the journal's path were there before */
+};
+
+struct mb_run {
+    struct mb_prospect *prospect;
+    struct mb_plan plan;
+    struct mb_ground ground;
+    struct mb_outcome *outcome;
+    struct mb_journal journal;
+    pid_t keeper, group;
+    int notices, errands; /* sockets between the front and the keeper */
+    int terminal;
+    sigset_t caller_mask;
+    struct sigaction caller_sigchld;
+};
+
+static inline const char *mb_run_token(const struct mb_run *run)
+{
+    return run->ground.hidden + sizeof MB_HIDDEN_PREFIX - 1;
+}
+
+/* ---- keeper.c ---- */
+
+/* Starts the keeper under `run->plan`. Returns 0 or -errno. */
+int mb_keeper_start(struct mb_run *run);
+/* Lets go of the descriptors that are now the program's, so that its closing them is seen. */
+void mb_release_held(const struct mb_run *run, bool standard_error);
+
+/* ---- identity.c ---- */
+
+/* Has each id in the keeper's new user namespace stand for itself. Returns 0 or -errno. */
+int mb_map_identity(pid_t keeper);
+
+/* ---- program.c ---- */
+
+struct mb_walls {
+    struct mb_view *view; /* NULL if there is none */
+    struct mb_floor floor;
+    struct mb_channel channel;
+};
+/* In the keeper's new child: steps inside the walls, waits for a byte on `gate`, and execs. */
+_Noreturn void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gate);
+
+/* ---- front.c ---- */
+
+/* Serves the keeper and passes signals on until it ends. Returns its wait status. */
+int mb_front_wait(struct mb_run *run);
+
+/* ---- scratch.c: the scratch space of a run that has no view ---- */
+
+/* Makes it, if there is any place for it. */
+void mb_scratch_make(struct mb_run *run);
+void mb_scratch_remove(struct mb_run *run);
+/* Removes the scratch spaces beside it whose runs were killed outright. */
+void mb_scratch_sweep(const struct mb_run *run);
+
+/* ---- rescue.c ---- */
+
+/* Makes the hidden directory for siblings in `directory`. Returns 0 or -errno. */
+int mb_siblings_begin(struct mb_run *run, const char *directory);
+/* Rescues the siblings that still hold data. Returns whether there were any. */
+bool mb_siblings_end(struct mb_run *run, FILE *log);
+/* The same for runs that were killed. */
+void mb_rescue_earlier(const struct mb_run *run, FILE *log);
+
+#endif

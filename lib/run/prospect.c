@@ -1,0 +1,112 @@
+/* Everything that is settled before a process starts. */
+#include "run/run.h"
+
+#include "base/fd.h"
+#include "base/text.h"
+#include "files/tree.h"
+#include "walls/floor.h"
+#include "walls/powers.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+static int find_command(struct mb_prospect *prospect, struct mb_err *err)
+{
+    struct mb_arena *arena = prospect->arena;
+    struct mb_command *command = &prospect->command;
+    char path[PATH_MAX];
+    command->argv = prospect->request->argv;
+    command->cwd = getcwd(path, sizeof path) != NULL ? mb_copy(arena, path) : NULL;
+
+    const char *name = command->argv[0];
+    command->found = mb_search_path(arena, prospect->places.search, command->cwd, name);
+    /* By descriptor, since the directories above the current one may be closed to the user. */
+    const char *way = strchr(name, '/') != NULL ? name : command->found;
+    MB_OWNED_FD fd = way != NULL ? mb_checked(open(way, O_PATH | O_CLOEXEC)) : -ENOENT;
+    int result = fd < 0 ? fd : mb_read_link(AT_FDCWD, mb_fd_name(fd).path, path, sizeof path);
+    if (result == -ENOENT || result == -ENOTDIR || result == -ENAMETOOLONG) {
+        (void)mb_fail(err, MB_NOWHERE, "%s: no such program%s", name, way ? "" : " on PATH");
+        err->status = MB_EXIT_NOT_FOUND;
+        if (way == NULL && name[0] != '\0' && access(name, X_OK) == 0)
+            return mb_hint(err, "for the one in this directory, type ./%s", name);
+        return -ENOENT;
+    }
+    struct stat status;
+    if (result == 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
+        result = -EISDIR;
+    if (result == 0)
+        result = mb_checked(access(way, X_OK));
+    if (result < 0)
+        return mb_refuse(err, MB_NOWHERE, "cannot run %s: %s", name, strerror(-result));
+    command->real = mb_copy(arena, path);
+    if (command->found[0] != '/')
+        command->found = command->real;
+    return 0;
+}
+
+static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
+{
+    const char *display = getenv("DISPLAY");
+    MB_EACH(rule, &box->network)
+        if (rule->allow)
+            return mb_fail(err, *rule->at, "this version of mapbox cannot enforce network rules");
+    MB_EACH(line, &box->sockets)
+        if (line->allow)
+            return mb_fail(err, *line->at, "this version of mapbox cannot enforce network rules");
+    if (box->childbox != NULL)
+        return mb_fail(err, *box->childbox, "this version of mapbox cannot enforce child boxes");
+    if (box->limits.count > 0)
+        return mb_fail(err, *box->limits.items[0].at,
+                       "this version of mapbox cannot enforce limits");
+    if (box->display != NULL && display != NULL && display[0] != '\0') {
+        (void)mb_fail(err, *box->display, "this version of mapbox cannot guard an X display");
+        return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
+    }
+    return 0;
+}
+
+static struct mb_machine survey_machine(const struct mb_prospect *prospect)
+{
+    const char *cwd = prospect->command.cwd;
+    struct stat here, named;
+    struct mb_machine machine = {
+        .landlock = mb_floor_abi(),
+        .namespaces = true,
+        .trace = prospect->request->trace,
+        .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
+                    !mb_same_file(&here, &named),
+    };
+    MB_EACH(held, &prospect->grant.held) {
+        int type = SOCK_STREAM;
+        socklen_t size = sizeof type;
+        if (S_ISSOCK(held->status.st_mode))
+            (void)getsockopt(held->fd, SOL_SOCKET, SO_TYPE, &type, &size);
+        machine.inherits_datagram_socket |= type != SOCK_STREAM && type != SOCK_SEQPACKET;
+        machine.inherits_directory |= S_ISDIR(held->status.st_mode);
+    }
+    return machine;
+}
+
+int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
+                     struct mb_prospect *prospect, struct mb_err *err)
+{
+    *prospect = (struct mb_prospect){.arena = arena, .request = request};
+    MB_TRY(mb_places_find(arena, request->mapcap, &prospect->places, err));
+    MB_TRY(find_command(prospect, err));
+    prospect->config = mb_config_new(arena, &prospect->places);
+    MB_TRY(mb_choose(arena, prospect->config, &prospect->command, &request->wishes,
+                     &prospect->choice, err));
+    MB_TRY(refuse_unenforced(&prospect->choice.box, err));
+
+    const char *state = prospect->choice.own_state;
+    int result = state != NULL ? mb_make_directories(AT_FDCWD, state, S_IRWXU) : 0;
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
+    /* From here on, root sees files as the program will. */
+    (void)mb_powers_use(false);
+    MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,
+                         &prospect->choice.box, &prospect->grant, err));
+    prospect->machine = survey_machine(prospect);
+    return 0;
+}

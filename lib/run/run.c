@@ -1,0 +1,148 @@
+/* A run, as the front sees it: one list of steps. */
+#include "run/launch.h"
+
+#include "base/text.h"
+#include "walls/powers.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { REASONS_SHOWN = 3 };
+
+static int prepare(struct mb_run *run, struct mb_err *err)
+{
+    const struct mb_prospect *prospect = run->prospect;
+    uint64_t token;
+    run->outcome =
+        mmap(NULL, sizeof *run->outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    run->ground = (struct mb_ground){prospect->grant.policy, open("/", O_PATH | O_CLOEXEC),
+                                     .anchor = -1, .scratch = -1};
+    if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
+        getrandom(&token, sizeof token, 0) != sizeof token)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
+    snprintf(run->ground.hidden, sizeof run->ground.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
+    if (prospect->machine.cwd_lost && prospect->command.cwd != NULL) {
+        run->ground.anchor = open(".", O_PATH | O_CLOEXEC);
+        run->ground.anchor_path = prospect->command.cwd;
+    }
+    run->terminal = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (run->terminal >= 0)
+        (void)fcntl(run->terminal, F_SETFL, 0);
+    run->group = getpgrp();
+    (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    return 0;
+}
+
+static void take_signals(struct mb_run *run)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &run->caller_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &run->caller_sigchld);
+}
+
+/* Returns the keeper's wait status, or -errno. */
+static int attempt(struct mb_run *run)
+{
+    struct mb_prospect *prospect = run->prospect;
+    run->plan = mb_make_plan(prospect->grant.policy, &prospect->machine);
+    run->outcome->kind = MB_UNDECIDED;
+    if (!run->plan.view)
+        mb_scratch_make(run);
+    int result = mb_keeper_start(run);
+    if (result == 0)
+        result = mb_front_wait(run);
+    if (run->plan.view && (result < 0 || run->outcome->kind == MB_NO_VIEW)) {
+        prospect->machine.namespaces = false;
+        return attempt(run);
+    }
+    mb_scratch_remove(run);
+    return result;
+}
+
+/* A program that took the terminal for a group of its own may be unable to name ours again. */
+static void take_terminal_back(const struct mb_run *run)
+{
+    pid_t holder = tcgetpgrp(run->terminal);
+    if (holder > 0 && holder != run->group && kill(-holder, 0) < 0 && errno == ESRCH)
+        (void)tcsetpgrp(run->terminal, run->group);
+}
+
+static void print_stats(const struct mb_run *run, FILE *log)
+{
+    const uint64_t *tally = run->outcome->tally;
+    uint64_t stops = 0;
+    for (int i = 0; i < MB_TALLY_COUNT; i++)
+        stops += tally[i];
+    mb_say(log,
+           "stats: walls=%s stops=%" PRIu64 " open=%" PRIu64 " look=%" PRIu64 " list=%" PRIu64
+           " change=%" PRIu64 " meta=%" PRIu64 " exec=%" PRIu64 " other=%" PRIu64,
+           run->plan.view                       ? "view"
+           : run->plan.landlock >= MB_ABI_REFER ? "floor"
+                                                : "none",
+           stops, tally[MB_TALLY_OPEN], tally[MB_TALLY_LOOK], tally[MB_TALLY_LIST],
+           tally[MB_TALLY_CHANGE], tally[MB_TALLY_META], tally[MB_TALLY_EXEC],
+           tally[MB_TALLY_OTHER]);
+    if (run->plan.why_slow != NULL && mb_equal(getenv("MAPBOX_STATS"), "2"))
+        mb_say(log, "no view: %s %s", run->plan.why_slow, run->outcome->err.what);
+}
+
+static void explain_failure(const struct mb_run *run, FILE *log)
+{
+    const mb_strings *dropped = &run->prospect->grant.dropped;
+    for (size_t i = 0; i < dropped->count && i < REASONS_SHOWN; i++)
+        mb_say(log, "%s", dropped->items[i]);
+    if (dropped->count > REASONS_SHOWN)
+        mb_say(log, "%zu more grants were dropped", dropped->count - REASONS_SHOWN);
+}
+
+int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *err)
+{
+    struct mb_run run = {.prospect = prospect, .journal.fd = -1};
+    MB_TRY(prepare(&run, err));
+    mb_rescue_earlier(&run, log);
+    bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
+    take_signals(&run);
+
+    int keeper_status = attempt(&run);
+    if (in_front)
+        take_terminal_back(&run);
+    bool left_files = mb_siblings_end(&run, log);
+    if (keeper_status < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -keeper_status, "cannot start the monitor");
+    if (run.outcome->kind == MB_FAILED) {
+        *err = run.outcome->err;
+        return -err->cause;
+    }
+    if (run.outcome->kind != MB_ENDED)
+        return mb_fail(err, MB_NOWHERE, "the monitor was killed (%s), and the program with it",
+                       strsignal(WTERMSIG(keeper_status)));
+
+    *status = run.outcome->status;
+    if (*status != 0)
+        explain_failure(&run, log);
+    else if (left_files)
+        *status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
+    if (getenv("MAPBOX_STATS") != NULL)
+        print_stats(&run, log);
+    return 0;
+}
+
+void mb_end_as(int status)
+{
+    if (WIFSIGNALED(status)) {
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(status));
+        (void)signal(WTERMSIG(status), SIG_DFL);
+        (void)kill(getpid(), WTERMSIG(status));
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    }
+    /* The first process of a container cannot kill itself. */
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}

@@ -1,0 +1,42 @@
+/* `mapbox run`: from a command line to the program's exit status. */
+#ifndef MB_RUN_RUN_H
+#define MB_RUN_RUN_H
+
+#include "grant/grant.h"
+#include "plan/plan.h"
+
+struct mb_request {
+    const char *const *argv; /* PROGRAM and its arguments, with a final NULL */
+    struct mb_wishes wishes;
+    const char *mapcap; /* --mapcap, or NULL */
+    bool trace;         /* --engine trace */
+};
+
+/* All that is known of a run before anything starts. */
+struct mb_prospect {
+    struct mb_arena *arena;
+    const struct mb_request *request;
+    struct mb_places places;
+    struct mb_config *config;
+    struct mb_command command;
+    struct mb_choice choice;
+    struct mb_grant grant;
+    struct mb_machine machine;
+};
+
+/* Finds where mapbox's files and the user's are. */
+int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places *places,
+                   struct mb_err *err);
+
+/* Finds the program and its box, and makes the policy. Starts nothing. */
+int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
+                     struct mb_prospect *prospect, struct mb_err *err);
+
+/* Runs the program, and leaves in `*status` the wait status with which mapbox should end. Whatever
+ * the user must hear of besides an error goes to `log`. All signals are blocked on return. */
+int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *err);
+
+/* Ends this process as a wait status says: by exiting, or by dying of the signal. */
+_Noreturn void mb_end_as(int status);
+
+#endif
