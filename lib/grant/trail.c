@@ -26,7 +26,7 @@ void mb_trail_start(struct mb_maker *maker)
     if (maker->command->cwd == NULL)
         return;
     maker->cwd = mb_policy_node(maker->policy, maker->command->cwd);
-    mb_policy_mark(maker->cwd, MB_WAY);
+    mb_policy_mark(maker->cwd, MB_WAY | MB_START);
     for (struct mb_node *node = maker->cwd; node != NULL; node = node->parent)
         node->kind = MB_DIRECTORY;
 }

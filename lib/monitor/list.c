@@ -42,7 +42,7 @@ static bool is_plain(const struct mb_found *found)
         return spot->verdict.denied_below == 0;
     if (node != NULL && node->marks & (MB_LAYERED | MB_PROCESSES))
         return false;
-    return spot->verdict.rights != 0 && !spot->verdict.special_below &&
+    return spot->verdict.rights & MB_READ && !spot->verdict.special_below &&
            !(spot->verdict.denied_below & spot->verdict.rights);
 }
 

@@ -71,7 +71,7 @@ long mb_do_access(struct mb_stop *stop)
     MB_SCOPED_FOUND(found);
     MB_TRY(mb_resolve_args(stop, mode & W_OK ? MB_TO_WRITE : 0, &found));
     const struct mb_verdict *verdict = &found.spot.verdict;
-    unsigned rights = verdict->rights | found.held;
+    unsigned rights = verdict->rights | found.held | (verdict->opens ? MB_READ : 0);
     if (verdict->node != NULL && verdict->node->marks & MB_LAYERED)
         rights |= MB_WRITE & ~verdict->denied;
     if ((mode & R_OK && !(rights & MB_READ)) || (mode & W_OK && !(rights & MB_WRITE)))

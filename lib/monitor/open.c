@@ -92,7 +92,8 @@ static long open_existing(struct mb_stop *stop, struct mb_found *found, int flag
         return -EISDIR;
     if (is_stray_proc(&found->spot))
         return -ENOENT;
-    MB_TRY(mb_permit(stop, found, rights_for(flags)));
+    if (!S_ISDIR(status->st_mode) || !found->spot.verdict.opens)
+        MB_TRY(mb_permit(stop, found, rights_for(flags)));
 
     flags &= PLAIN_FLAGS;
     if (S_ISCHR(status->st_mode) && status->st_rdev == makedev(TTY_MAJOR, 0))

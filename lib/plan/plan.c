@@ -152,7 +152,7 @@ struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_mach
     struct survey survey = {.obstacle = machine_obstacle(machine)};
     for (const struct mb_node *node = policy->root; node != NULL && survey.obstacle == NULL;
          node = mb_node_next(node))
-        if (node->rules != NULL || node->stand_in != NULL || node->marks & ~MB_WAY)
+        if (node->rules != NULL || node->stand_in != NULL || node->marks & ~(MB_WAY | MB_START))
             survey_node(&survey, policy, node);
 
     struct mb_plan plan = {.view = survey.obstacle == NULL,

@@ -121,6 +121,7 @@ static struct mb_verdict conclude(const struct tally *tally)
         verdict.denied = MB_ALL_RIGHTS;
         verdict.way = verdict.link = false;
     }
+    verdict.opens = verdict.node && verdict.node->marks & MB_START && !(verdict.denied & MB_READ);
     verdict.rights = tally->allowed & ~verdict.denied;
     if (verdict.rights != 0)
         verdict.rights |= MB_STAT;

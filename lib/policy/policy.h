@@ -32,6 +32,7 @@ enum mb_mark {
     MB_TEMPORARY = 32,  /* other new names here are private; the directory itself is too */
     MB_PROCESSES = 64,  /* /proc: it can be listed, and holds the box's own processes */
     MB_STANDS_IN = 128, /* it is the target of a stand-in */
+    MB_START = 256,     /* the first current directory: see mb_verdict.opens */
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
 };
 
@@ -47,7 +48,8 @@ struct mb_node {
     struct mb_node *parent, *first_child, *next_sibling, *same_hash;
     const struct mb_rule *rules;
     const struct mb_stand_in *stand_in;
-    uint8_t kind, marks;
+    uint16_t marks;
+    uint8_t kind;
     uint8_t allowed_below, denied_below; /* all that the rules on descendants name */
     bool special_below;                  /* a descendant is layered or has a stand-in */
     char name[];
@@ -99,6 +101,8 @@ struct mb_verdict {
     unsigned denied; /* what deny rules take, whether or not it was granted */
     enum mb_entry entry;
     bool way, link; /* it can be seen without a right, if it is a directory, or a link */
+    bool opens;     /* a directory that can be opened without the right, to come back to; it then
+                     * lists only the names that are visible anyway */
     bool pinned;    /* a rule protects a name beneath it, so it cannot be moved or become a link */
     unsigned allowed_below, denied_below; /* what rules could add or take further down */
     bool special_below;

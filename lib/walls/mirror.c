@@ -300,7 +300,8 @@ static mode_t mirror_mode(const struct mb_spot *directory)
     mode_t mode = (directory->status.st_mode & ALLPERMS & ~(mode_t)S_IRWXU) | S_IWUSR;
     if (faccessat(directory->fd, ".", X_OK, AT_EACCESS) == 0)
         mode |= S_IXUSR;
-    if (directory->verdict.rights & MB_READ && faccessat(directory->fd, ".", R_OK, AT_EACCESS) == 0)
+    if ((directory->verdict.rights & MB_READ || directory->verdict.opens) &&
+        faccessat(directory->fd, ".", R_OK, AT_EACCESS) == 0)
         return mode | S_IRUSR;
     return mode & ~(mode_t)(S_IRGRP | S_IROTH);
 }
