@@ -4,6 +4,7 @@ project(mapbox VERSION 0.1.0 LANGUAGES C)
 option(MAPBOX_WERROR "Treat compiler warnings as errors" OFF)
 option(MAPBOX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MAPBOX_FUZZ "Build the libFuzzer targets (needs clang; implies MAPBOX_SANITIZE)" OFF)
+option(MAPBOX_STATIC_LIBS "Link libcap-ng and PCRE2 statically where possible, for a faster start" ON)
 option(MAPBOX_TESTS "Build the tests (needs cmocka)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -39,6 +40,9 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+if(MAPBOX_STATIC_LIBS)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 pkg_check_modules(CAPNG REQUIRED IMPORTED_TARGET libcap-ng)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 

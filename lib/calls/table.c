@@ -225,6 +225,8 @@ const struct mb_call mb_calls[] = {
     ROW(prctl, .route = MB_REFUSE, .error = 0, IF(IS(0, PR_SET_DUMPABLE))),
     OTHERWISE(prctl, OWN_FILTER, "--a", IF(IS(0, PR_SET_SECCOMP), IS(1, SECCOMP_MODE_FILTER))),
     OTHERWISE_FAIL(prctl, EINVAL),
+    /* For mapbox's own floor. A program can make no ruleset: the monitor would not heed it. */
+    PASS(landlock_restrict_self),
     PASS_IF(seccomp, IS(0, SECCOMP_GET_ACTION_AVAIL)),
     /* A listener's answer would outrank the monitor's. */
     OTHERWISE(seccomp, OWN_FILTER, "-fa",

@@ -24,24 +24,6 @@ bool mb_hidden_name(struct mb_part name)
     return mb_part_is(prefix, MB_HIDDEN_PREFIX) || mb_part_is(prefix, MB_SCRATCH_PREFIX);
 }
 
-static int furnish(const struct mb_ground *ground, const struct mb_node *node)
-{
-    char path[PATH_MAX];
-    if (node->marks & MB_TEMPORARY && mb_node_path(node, path)) {
-        MB_TRY(mb_make_directories(ground->scratch, path + 1, S_IRWXU));
-        MB_TRY(mb_checked(fchmodat(ground->scratch, path + 1, S_ISVTX | ACCESSPERMS, 0)));
-    }
-    for (const struct mb_node *child = node->first_child; child; child = child->next_sibling)
-        if (child->special_below || child->marks & MB_TEMPORARY)
-            MB_TRY(furnish(ground, child));
-    return 0;
-}
-
-int mb_scratch_furnish(const struct mb_ground *ground)
-{
-    return furnish(ground, ground->policy->root);
-}
-
 static bool passes_hidden_name(const char *path)
 {
     if (strstr(path, "/" MB_HIDDEN_PREFIX) == NULL)
@@ -72,12 +54,24 @@ static bool sibling_path(const struct mb_ground *ground, const char *path, size_
            PATH_MAX;
 }
 
+/* A temporary directory is made when it is first looked at. */
+static int pin_scratch(const struct mb_ground *ground, const char *path, bool top)
+{
+    int fd = ground->scratch >= 0 ? pin_beneath(ground->scratch, path) : -ENOENT;
+    if (fd != -ENOENT || !top || ground->scratch < 0)
+        return fd;
+    mode_t mask = umask(0);
+    (void)mb_make_directories(ground->scratch, path + 1, S_ISVTX | ACCESSPERMS);
+    umask(mask);
+    return pin_beneath(ground->scratch, path);
+}
+
 static int pin_private(const struct mb_ground *ground, const struct mb_node *layer, size_t length,
                        const char *path)
 {
     char real[PATH_MAX];
     if (!(layer->marks & MB_SIBLINGS))
-        return ground->scratch >= 0 ? pin_beneath(ground->scratch, path) : -ENOENT;
+        return pin_scratch(ground, path, path[length] == '\0');
     return sibling_path(ground, path, length, real) ? mb_pin_real(ground, real) : -ENAMETOOLONG;
 }
 

@@ -52,9 +52,6 @@ enum mb_kind mb_kind_of(mode_t mode);
 /* Is this the name of a directory that holds some run's private files? No box sees one. */
 bool mb_hidden_name(struct mb_part name);
 
-/* Makes the temporary directories in a new scratch directory. Returns 0 or -errno. */
-int mb_scratch_furnish(const struct mb_ground *ground);
-
 /* mb_pin for the real file of a clean path, whatever the box says. */
 int mb_pin_real(const struct mb_ground *ground, const char *path);
 

@@ -50,7 +50,8 @@ static int remove_entry(void *context, const struct dirent *entry)
 
 int mb_tree_remove(int directory, const char *name)
 {
-    if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
+    if (unlinkat(directory, name, AT_REMOVEDIR) == 0 || errno == ENOENT ||
+        unlinkat(directory, name, 0) == 0)
         return 0;
     MB_OWNED_FD top = enter(directory, name);
     MB_TRY(top);

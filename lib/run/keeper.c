@@ -61,18 +61,22 @@ static int open_channel(const struct mb_run *run, struct mb_channel *channel)
     return 0;
 }
 
-static int raise_view(struct mb_run *run, struct mb_walls *walls)
+static int begin_view(struct mb_run *run, struct mb_walls *walls)
 {
-    const struct mb_prospect *prospect = run->prospect;
     char mapped;
     if (recv(run->errands, &mapped, 1, 0) != 1)
         return -EPERM;
-    MB_TRY(mb_view_begin(walls->view, prospect->arena, &run->ground));
-    MB_TRY(mb_floor_new(&walls->floor, run->plan.landlock, MB_FLOOR_ALL, true));
+    MB_TRY(mb_view_begin(walls->view, run->prospect->arena, &run->ground));
+    return mb_floor_new(&walls->floor, run->plan.landlock, MB_FLOOR_ALL, true);
+}
+
+static int fill_view(const struct mb_run *run, struct mb_walls *walls)
+{
+    const struct mb_prospect *prospect = run->prospect;
     MB_TRY(mb_floor_allow_held(&walls->floor, &prospect->grant.held));
     MB_TRY(mb_view_build(walls->view, &walls->floor));
     MB_OWNED_FD cwd = mb_view_pin(walls->view, prospect->command.cwd);
-    return cwd < 0 ? cwd : 0;
+    return cwd < 0 ? cwd : mb_powers_keep_for_view();
 }
 
 /* A file is judged by the floor of whoever opens it, so the monitor stands on the policy's floor
@@ -96,7 +100,31 @@ static int fail(struct mb_run *run, int result, const char *step)
     return mb_fail_errno(&run->outcome->err, MB_NOWHERE, -result, "cannot %s", step);
 }
 
-/* Returns the id of the program's process, traced and on its way to its exec, or -errno. */
+static int fail_walls(struct mb_run *run, int result)
+{
+    (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
+    run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
+    return result;
+}
+
+static int admit_program(struct mb_run *run, struct mb_walls *walls, pid_t program, int gate)
+{
+    int result = mb_monitor_attach(program);
+    if (result < 0) {
+        (void)fail(run, result, "trace the program");
+        return mb_hint(&run->outcome->err,
+                       "mapbox needs ptrace: it cannot run under a debugger or another mapbox, "
+                       "or where kernel.yama.ptrace_scope is over 1");
+    }
+    /* Out of the caller's job and session, no signal meant for those reaches the keeper. */
+    (void)setsid();
+    if (walls->view != NULL && (result = fill_view(run, walls)) < 0)
+        return fail_walls(run, result);
+    return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
+}
+
+/* The child starts early, so that it loads its filter while the keeper fills the view in. Returns
+ * its id, once it is traced and on its way to its exec, or -errno. */
 static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
 {
     int gate[2];
@@ -113,25 +141,17 @@ static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
     close(gate[0]);
     if (program < 0)
         return fail(run, program, "start the program");
-    result = mb_monitor_attach(program);
-    if (result < 0) {
-        (void)kill(program, SIGKILL);
-        (void)waitpid(program, NULL, 0);
-        (void)fail(run, result, "trace the program");
-        return mb_hint(&run->outcome->err,
-                       "mapbox needs ptrace: it cannot run under a debugger or "
-                       "another mapbox, or where kernel.yama.ptrace_scope is over 1");
-    }
-    if (walls->view != NULL && (result = mb_powers_keep_for_view()) < 0)
-        return fail(run, result, "give up capabilities");
-    return write(entrance, "", 1) == 1 ? program : fail(run, -errno, "start the program");
+    result = admit_program(run, walls, program, entrance);
+    if (result == 0)
+        return program;
+    (void)kill(program, SIGKILL);
+    (void)waitpid(program, NULL, 0);
+    return result;
 }
 
 static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pid_t program,
                             pid_t group)
 {
-    /* Out of the caller's job and session, no signal meant for those reaches the keeper. */
-    (void)setsid();
     mb_release_held(run, true);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -164,7 +184,9 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
 /* In case the front was killed. Siblings that hold data are left for the next run to rescue. */
 static void clear_up(struct mb_run *run)
 {
-    if (!run->plan.view)
+    if (run->plan.view)
+        mb_view_abandon();
+    else
         mb_scratch_remove(run);
     MB_EACH(path, &run->journal.directories) {
         MB_OWNED_FD directory = mb_pin_real(&run->ground, *path);
@@ -178,10 +200,9 @@ static void keep(struct mb_run *run)
     struct mb_walls walls = {.view = run->plan.view ? &view : NULL};
     run->ground.make_hidden = ask_for_hidden;
     run->ground.context = run;
-    int result = run->plan.view ? raise_view(run, &walls) : lay_floors(run, &walls);
+    int result = run->plan.view ? begin_view(run, &walls) : lay_floors(run, &walls);
     if (result < 0) {
-        (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
-        run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
+        (void)fail_walls(run, result);
         return;
     }
     pid_t group = getpgrp(), program = start_program(run, &walls);
@@ -196,7 +217,7 @@ int mb_keeper_start(struct mb_run *run)
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, errands)));
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
-    (void)mb_powers_use(run->plan.view);
+    (void)mb_powers_use(run->plan.view ? MB_POWER_ALL : 0);
     run->keeper =
         mb_checked(run->plan.view ? syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0) : fork());
 
@@ -213,7 +234,7 @@ int mb_keeper_start(struct mb_run *run)
     if (run->keeper > 0 && run->plan.view &&
         (mb_map_identity(run->keeper) < 0 || send(run->errands, "", 1, MSG_NOSIGNAL) < 0))
         (void)shutdown(run->errands, SHUT_WR);
-    (void)mb_powers_use(false);
+    (void)mb_powers_use(0);
     if (run->keeper > 0)
         return 0;
     mb_fd_drop(&run->notices);

@@ -43,17 +43,24 @@ static int step_inside(const struct mb_run *run, struct mb_walls *walls, const c
     MB_TRY(choose_descriptors(run, &walls->channel));
     *step = "enter the view";
     if (walls->view != NULL) {
-        MB_TRY(mb_powers_use(true));
-        MB_TRY(mb_view_enter(walls->view, prospect->command.cwd));
+        MB_TRY(mb_view_enter(walls->view, &walls->floor));
         MB_TRY(mb_powers_drop());
     }
     if (prospect->choice.box.sets_umask)
         umask(prospect->choice.box.umask);
-    *step = "set up Landlock";
-    MB_TRY(mb_floor_lay(&walls->floor));
     *step = "install the seccomp filter";
     mb_filter_make(&filter, run->plan.stops, walls->channel.number);
     return mb_filter_install(&filter);
+}
+
+/* These wait until the view, and with it the floor, is complete. */
+static int settle_in(const struct mb_run *run, struct mb_walls *walls, const char **step)
+{
+    *step = "enter the current directory";
+    if (walls->view != NULL)
+        MB_TRY(mb_checked(chdir(run->prospect->command.cwd)));
+    *step = "set up Landlock";
+    return mb_floor_lay(&walls->floor);
 }
 
 void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gate)
@@ -65,6 +72,8 @@ void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gat
     int result = step_inside(run, walls, &step);
     if (read(gate, &byte, 1) != 1)
         _exit(MB_EXIT_ERROR);
+    if (result == 0)
+        result = settle_in(run, walls, &step);
     if (result < 0) {
         (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot %s", step);
     } else {

@@ -104,7 +104,7 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
     /* From here on, root sees files as the program will. */
-    (void)mb_powers_use(false);
+    (void)mb_powers_use(0);
     MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,
                          &prospect->choice.box, &prospect->grant, err));
     prospect->machine = survey_machine(prospect);

@@ -23,13 +23,11 @@ static bool make_in(struct mb_run *run, const char *place)
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     if (mkdir(ground->scratch_path, S_IRWXU) == 0)
         ground->scratch = open(ground->scratch_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    bool made = ground->scratch >= 0 && mb_scratch_furnish(ground) == 0;
     umask(mask);
-    if (made)
-        (void)flock(ground->scratch, LOCK_EX | LOCK_NB);
-    else
-        mb_scratch_remove(run);
-    return made;
+    if (ground->scratch < 0)
+        ground->scratch_path = NULL;
+    (void)flock(ground->scratch, LOCK_EX | LOCK_NB);
+    return ground->scratch >= 0;
 }
 
 void mb_scratch_make(struct mb_run *run)

@@ -28,14 +28,6 @@ struct host {
 
 static int fill(const struct host *parent, const struct mb_spot *directory, enum form form);
 
-/* Real files are opened with the user's own rights; only the view itself is handled with more. */
-static void empower(struct mb_view *view, bool on)
-{
-    if (view->empowered != on)
-        (void)mb_powers_use(on);
-    view->empowered = on;
-}
-
 static enum form directory_form(const struct mb_spot *spot)
 {
     const struct mb_node *node = spot->verdict.node;
@@ -54,7 +46,6 @@ static enum form directory_form(const struct mb_spot *spot)
 /* Probes `spot`, which becomes the file that stands in for its name if there is one. */
 static enum form wanted(struct mb_view *view, struct mb_spot *spot)
 {
-    empower(view, false);
     (void)mb_probe(view->ground, spot);
     const struct mb_stand_in *stand_in = spot->verdict.node ? spot->verdict.node->stand_in : NULL;
     if (stand_in != NULL && stand_in->target == NULL)
@@ -169,11 +160,26 @@ static int place(const struct host *host, const char *name, const struct mb_spot
     return fill(&above, spot, form);
 }
 
-static int withdraw(const struct host *host, const char *name);
+struct names {
+    struct mb_arena *arena;
+    mb_strings list;
+};
 
-static int withdraw_entry(void *context, const struct dirent *entry)
+static int note_name(void *context, const struct dirent *entry)
 {
-    return withdraw(context, entry->d_name);
+    struct names *names = context;
+    MB_PUSH(names->arena, &names->list, mb_copy(names->arena, entry->d_name));
+    return 0;
+}
+
+/* What a mirror holds now. Its mode may keep even its owner from listing it. */
+static mb_strings placed_names(struct mb_arena *arena, int stubs)
+{
+    struct names names = {arena};
+    (void)mb_powers_use(MB_POWER_MOUNT | MB_POWER_LIST);
+    (void)mb_list(stubs, note_name, &names);
+    (void)mb_powers_use(MB_POWER_MOUNT);
+    return names.list;
 }
 
 /* Takes a name out of the view. Only stubs are ever removed, since `stubs` shows no mounts. */
@@ -186,8 +192,10 @@ static int withdraw(const struct host *host, const char *name)
     MB_OWNED_FD stubs = mb_pin(host->stubs, name);
     if (host->form != MIRROR || shown < 0 || stubs < 0)
         return -EBUSY;
-    MB_TRY(mb_list(stubs, withdraw_entry,
-                   &(struct host){.form = MIRROR, .shown = shown, .stubs = stubs}));
+    MB_SCOPED_ARENA(arena);
+    mb_strings inner = placed_names(&arena, stubs);
+    MB_EACH(each, &inner)
+        MB_TRY(withdraw(&(struct host){.form = MIRROR, .shown = shown, .stubs = stubs}, *each));
     return mb_checked(unlinkat(host->stubs, name, AT_REMOVEDIR));
 }
 
@@ -221,10 +229,9 @@ static int show(const struct host *host, const char *name)
     enum form form = wanted(host->view, &spot);
     if (host->form == SCRATCH && spot.layer != NULL && spot.layer != spot.verdict.node)
         form = ABSENT;
-    if (form == ABSENT && host->fresh)
+    if ((form == ABSENT && host->fresh) || form == PROCESSES)
         return 0;
 
-    empower(host->view, true);
     struct statx have;
     if (statx(host->shown, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &have) < 0)
         return place(host, name, &spot, form);
@@ -243,16 +250,8 @@ static int show_name(void *context, const char *name)
 {
     const struct host *host = context;
     int result = show(host, name);
-    empower(host->view, false);
     /* A file that vanished meanwhile is no failure, and nothing stops a later refresh. */
     return result == -ENOENT || host->view->built ? 0 : result;
-}
-
-static int show_entry(void *context, const struct dirent *entry)
-{
-    int result = show_name(context, entry->d_name);
-    empower(((const struct host *)context)->view, true);
-    return result;
 }
 
 /* Covers an entry of /proc that the box does not grant: a file with a link that leads nowhere, and
@@ -277,7 +276,6 @@ static int show_in_processes(void *context, const struct dirent *entry)
     enum form form = mb_visible(&spot.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
                          ? wanted(host->view, &spot)
                          : ABSENT;
-    empower(host->view, true);
     if (form == ABSENT)
         return cover(host, name, directory);
     bool harmless = S_ISREG(spot.status.st_mode) && !(spot.status.st_mode & 0222);
@@ -309,14 +307,14 @@ static mode_t mirror_mode(const struct mb_spot *directory)
 static int fill_mirror(struct host *host, const struct mb_spot *directory)
 {
     struct mb_view *view = host->view;
-    empower(view, false);
     mode_t mode = mirror_mode(directory);
     if (directory->layer == NULL && !directory->verdict.diverted)
         watch(view, directory);
     MB_TRY(mb_spot_names(view->ground, directory, show_name, host));
-    empower(view, true);
-    if (!host->fresh)
-        MB_TRY(mb_list(host->stubs, show_entry, host));
+    MB_SCOPED_ARENA(arena);
+    mb_strings placed = host->fresh ? (mb_strings){0} : placed_names(&arena, host->stubs);
+    MB_EACH(name, &placed)
+        MB_TRY(show_name(host, *name));
     const struct timespec times[] = {directory->status.st_atim, directory->status.st_mtim};
     MB_TRY(mb_checked(utimensat(host->stubs, ".", times, 0)));
     return mb_checked(fchmodat(host->stubs, ".", mode, 0));
@@ -338,7 +336,6 @@ static int fill_scratch(struct host *host, const struct mb_spot *directory)
 static int fill(const struct host *parent, const struct mb_spot *directory, enum form form)
 {
     struct mb_view *view = parent->view;
-    empower(view, true);
     /* Mirrors within it are kept behind it, in the skeleton. */
     if (form != MIRROR && parent->form != MIRROR) {
         MB_OWNED_FD behind = open_mirror(view, parent->path);
@@ -364,13 +361,24 @@ int mb_mirror_all(struct mb_view *view)
 {
     MB_SCOPED_SPOT(root);
     snprintf(root.path, sizeof root.path, "/");
-    view->empowered = !view->built;
+    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
     int result = wanted(view, &root) == MIRROR ? 0 : -ENOENT;
     struct host above = {view, .form = MIRROR, .fresh = !view->built, .deep = view->built};
     if (result == 0)
         result = fill(&above, &root, MIRROR);
-    empower(view, false);
+    (void)mb_powers_use(0);
     return result;
+}
+
+int mb_mirror_processes(struct mb_view *view)
+{
+    MB_SCOPED_SPOT(spot);
+    snprintf(spot.path, sizeof spot.path, "/proc");
+    MB_OWNED_FD stubs = open_mirror(view, "/");
+    MB_TRY(stubs);
+    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
+    enum form form = wanted(view, &spot);
+    return place(&(struct host){view, "/", MIRROR, view->root, stubs}, "proc", &spot, form);
 }
 
 int mb_view_update(struct mb_view *view, const char *path)
@@ -384,8 +392,8 @@ int mb_view_update(struct mb_view *view, const char *path)
     MB_OWNED_FD shown = mb_view_pin(view, parent.path);
     MB_OWNED_FD stubs = form == MIRROR ? open_mirror(view, parent.path) : mb_fd_give(&parent.fd);
     int result = shown < 0 ? shown : stubs;
-    if (result >= 0)
+    if (result >= 0 && (result = mb_powers_use(MB_POWER_MOUNT)) == 0)
         result = show(&(struct host){view, parent.path, form, shown, stubs}, mb_path_base(path));
-    empower(view, false);
+    (void)mb_powers_use(0);
     return result;
 }

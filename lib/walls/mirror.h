@@ -7,7 +7,9 @@
 /* The directory of the skeleton that holds each mirror under its own path. */
 #define MB_MIRRORS "mirrors"
 
-/* Makes every mirror hold just what the program may see now. */
+/* Makes every mirror hold just what the program may see now, but for /proc. */
 int mb_mirror_all(struct mb_view *view);
+/* Puts /proc in, once. */
+int mb_mirror_processes(struct mb_view *view);
 
 #endif

@@ -4,18 +4,17 @@
 #include "base/fd.h"
 
 #include <cap-ng.h>
-#include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 /* Straight to the kernel, since a view does this around every mount. */
-int mb_powers_use(bool on)
+int mb_powers_use(uint64_t powers)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
     MB_TRY(mb_checked(syscall(SYS_capget, &header, sets)));
     for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
-        sets[i].effective = on ? sets[i].permitted : 0;
+        sets[i].effective = sets[i].permitted & (uint32_t)(powers >> 32 * i);
     return mb_checked(syscall(SYS_capset, &header, sets));
 }
 
@@ -38,7 +37,7 @@ int mb_powers_keep_for_view(void)
 int mb_powers_drop(void)
 {
     /* Most users cannot empty the bounding set; no_new_privs makes it harmless. */
-    MB_TRY(mb_powers_use(true));
+    MB_TRY(mb_powers_use(MB_POWER_ALL));
     for (unsigned long power = 0; prctl(PR_CAPBSET_DROP, power, 0L, 0L, 0L) == 0; power++)
         continue;
     clear_all();

@@ -2,10 +2,15 @@
 #ifndef MB_WALLS_POWERS_H
 #define MB_WALLS_POWERS_H
 
-#include <stdbool.h>
+#include <linux/capability.h>
+#include <stdint.h>
 
-/* Puts the capabilities that the thread keeps in force, or out of force. */
-int mb_powers_use(bool on);
+#define MB_POWER_MOUNT (1ULL << CAP_SYS_ADMIN)
+#define MB_POWER_LIST (1ULL << CAP_DAC_READ_SEARCH)
+#define MB_POWER_ALL UINT64_MAX
+
+/* Of the capabilities that the thread keeps, puts just these in force. */
+int mb_powers_use(uint64_t powers);
 
 /* Keeps, out of force, only what a view's mounts need. */
 int mb_powers_keep_for_view(void);

@@ -5,8 +5,10 @@
 #include "files/tree.h"
 #include "walls/mirror.h"
 #include "walls/mounts.h"
+#include "walls/powers.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 
 /* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
 enum { SPARE_ENTRIES = 2000 };
@@ -14,6 +16,7 @@ enum { SPARE_ENTRIES = 2000 };
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground)
 {
     *view = (struct mb_view){.ground = ground, .arena = arena, .root = -1, .skeleton = -1};
+    view->budget = 2 * (long)ground->policy->node_count + SPARE_ENTRIES;
     MB_OWNED_FD processes = mb_mount_new("proc", "hidepid", "ptraceable");
     MB_TRY(processes);
     MB_TRY(mb_mount_attach(processes, AT_FDCWD, "/proc"));
@@ -34,7 +37,6 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
     MB_TRY(mb_checked(mkdirat(view->skeleton, ground->scratch_path + 1, S_IRWXU)));
     ground->scratch = mb_pin(view->skeleton, ground->scratch_path + 1);
     MB_TRY(ground->scratch);
-    MB_TRY(mb_scratch_furnish(ground));
 
     MB_TRY(mb_checked(mkdirat(view->skeleton, MB_MIRRORS, S_IRWXU)));
     view->root = mb_mount_copy(view->skeleton, MB_MIRRORS, false);
@@ -44,7 +46,6 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
 
 int mb_view_build(struct mb_view *view, struct mb_floor *floor)
 {
-    view->budget = 2 * (long)view->ground->policy->node_count + SPARE_ENTRIES;
     view->floor = floor;
     MB_TRY(mb_floor_allow(floor, view->root, MB_FLOOR_READ | MB_FLOOR_LIST));
     MB_TRY(mb_mirror_all(view));
@@ -62,11 +63,26 @@ int mb_view_refresh(struct mb_view *view)
     return mb_mirror_all(view);
 }
 
-int mb_view_enter(const struct mb_view *view, const char *cwd)
+int mb_view_enter(struct mb_view *view, struct mb_floor *floor)
 {
-    if (fchdir(view->root) < 0 || chroot(".") < 0 || chdir(cwd) < 0)
+    view->floor = floor;
+    MB_TRY(mb_mirror_processes(view));
+    MB_TRY(mb_powers_use(MB_POWER_ALL));
+    if (fchdir(view->root) < 0 || chroot(".") < 0)
         return mb_checked(-1);
     return 0;
+}
+
+/* A socket that holds itself and the namespace is freed by the kernel's collector, as soon as this
+ * process closes it. Should any step fail, the namespace goes at exit as usual. */
+void mb_view_abandon(void)
+{
+    int ends[2];
+    MB_OWNED_FD space = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    if (space < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    if (mb_send_fd(ends[0], space) == 0)
+        (void)mb_send_fd(ends[0], ends[1]);
 }
 
 int mb_view_pin(const struct mb_view *view, const char *path)

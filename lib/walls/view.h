@@ -15,7 +15,7 @@ struct mb_view {
     int skeleton; /* the writable file system behind every mirror and the scratch space */
     dev_t skeleton_device;
     struct mb_floor *floor; /* while it is being built: takes a rule for each writable bind */
-    bool built, empowered;
+    bool built;
     long budget;   /* how many more entries may be placed before the view is judged too large */
     bool watching; /* for outside changes in every mirror, not just in those that can be listed */
     MB_LIST(int) watches;
@@ -28,8 +28,9 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
 /* Fills the view in, and adds to `floor` what the program needs. */
 int mb_view_build(struct mb_view *view, struct mb_floor *floor);
 
-/* Makes the view the calling process's root, and `cwd` its directory. */
-int mb_view_enter(const struct mb_view *view, const char *cwd);
+/* For the builder's child, which may do this meanwhile: puts /proc in, and makes the view the
+ * calling process's root. */
+int mb_view_enter(struct mb_view *view, struct mb_floor *floor);
 
 /* Brings one name up to date, after the monitor made, replaced or removed it. */
 int mb_view_update(struct mb_view *view, const char *path);
@@ -37,6 +38,9 @@ int mb_view_update(struct mb_view *view, const char *path);
 /* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */
 int mb_view_refresh(struct mb_view *view);
 #define MB_VIEW_SIGNAL SIGUSR2
+
+/* Before the builder exits: leaves the unmounting to the kernel, so that nobody waits for it. */
+void mb_view_abandon(void);
 
 /* An O_PATH descriptor for a clean path within the view, or -errno. */
 int mb_view_pin(const struct mb_view *view, const char *path);
