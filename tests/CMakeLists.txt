@@ -44,7 +44,7 @@ function(mapbox_test_each_host name)
               "user landlock-2 landlock=2"
               "user landlock-5 landlock=5"
               "user old-docker no-namespaces,landlock=1")
-    separate_arguments(row)
+    separate_arguments(row UNIX_COMMAND "${row}")
     list(POP_FRONT row user host traits)
     mapbox_real_test(${name}.${user}.${host} hosts ${user} auto ${traits} ${ARGN})
   endforeach()

@@ -72,12 +72,13 @@ class Files(BoxTest):
             ("paht allow read /usr", "paht", "path"),
             ("path allow raed /usr", "raed", "read"),
             ("path permit read /usr", "permit", "allow"),
-            ("path allow read $NETWORK_LIBS", "$NETWORK_LIBS", "NETWORK_LIB\\b"),
+            ("path allow read $NETWORK_LIBS", "$NETWORK_LIBS", "_NETWORK_LIBS"),
+            ("path allow read docs", "docs", "relative"),
             ("umask 999", "999", "octal"),
             ("include none.box", "none.box", "No such file"),
         ]:
             with self.subTest(line):
-                make("bad.box", text=f"# a comment\ndefine NETWORK_LIB /usr/lib\n{line}\n")
+                make("bad.box", text=f"# a comment\n\n{line}\n")
                 errors = self.assertNotStarted(OWN_ERROR, "--box", "bad.box", "cat")
                 self.assertPointsAt(errors, "bad.box", 3, line, word)
                 self.assertRegex(errors.replace(line, ""), hint)
@@ -105,6 +106,7 @@ class Files(BoxTest):
 
     def test_files_as_people_save_them(self):
         make("data")
-        make("saved.box", text="\ufeff# a comment\r\n\r\nPATH\tAllow  Read\tdata  \r\nputenv A=b")
+        make("saved.box",
+             text=f"\ufeff# a comment\r\n\r\nPATH\tAllow  Read\t{self.work}/data  \r\nputenv A=b")
         box = self.agent_with(["--box", "saved.box"])
         self.assertEqual((box.read("data"), box.getenv("A")), ("data", "b"))

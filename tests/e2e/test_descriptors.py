@@ -24,7 +24,8 @@ class Descriptors(BoxTest):
         self.assertFails(errno.ENOENT, box.read, f"/dev/fd/{other}")
 
     def test_no_other_descriptor_is_open(self):
-        self.assertEqual(self.output("-t", "filter()", "ls", "/proc/self/fd"), "0\n1\n2\n3\n")
+        for maptype in ("filter()", "transformer(,out)"):
+            self.assertEqual(self.output("-t", maptype, "ls", "/proc/self/fd"), "0\n1\n2\n3\n")
 
     def test_descriptors_are_given_lowest_first_with_their_flags(self):
         make("data")

@@ -100,7 +100,7 @@ class System(BoxTest):
         box = self.agent()
         self.assertEqual(box.getcwd(), str(self.work))
         self.assertAbsent(box, "data")
-        self.assertFails(errno.EACCES, box.listdir, ".")
+        self.assertEqual(box.names("."), [])
         self.assertFails(NOT_MADE, box.write, "new", "")
 
     def test_plain_devices(self):

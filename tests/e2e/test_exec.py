@@ -74,10 +74,9 @@ class Exec(BoxTest):
 
     def test_descendants_keep_the_box(self):
         box = self.agent(SYSTEM_PROGRAMS, "path allow read yes")
-        status, output = box.spawn("/bin/sh", "-c", "env sh -c 'timeout 60 cat yes no' | cat")
-        self.assertEqual(status, 0)
-        self.assertIn("yes", output)
-        self.assertIn("no: No such file or directory", output)
+        script = "env sh -c 'timeout 60 cat yes no' 2>&1 | cat"
+        self.assertEqual(box.spawn("/bin/sh", "-c", script),
+                         (0, "yescat: no: No such file or directory\n"))
 
     def test_from_a_thread(self):
         self.assertEqual(self.mapbox(*self.box(SYSTEM_PROGRAMS, "path allow read yes"), *python("""

@@ -13,11 +13,7 @@ class Labels(BoxTest):
         super().setUp()
         make("one", "two")
         self.tool = self.root / "app/tool"
-        self.claim(None)
-
-    def claim(self, maptype: str | None) -> None:
-        comment = f"# MAP-Type: {maptype}\n" if maptype else ""
-        make(self.tool, text=f"#!/bin/sh\n{comment}{SURVEY}", mode=0o755)
+        make(self.tool, text=f"#!/bin/sh\n{SURVEY}", mode=0o755)
 
     def mapcap(self, *lines: str) -> None:
         make(self.home / ".mapcap", text="".join(f"{line}\n" for line in lines))
@@ -27,16 +23,10 @@ class Labels(BoxTest):
         self.assertIn("tool", errors)
         self.assertRegex(errors, r"--type|-t ")
 
-    def test_the_option_then_the_mapcap_then_the_claim(self):
-        self.claim("reader(%a)")
-        self.assertEqual(self.output(self.tool, "one"), "one\n")
+    def test_the_option_then_the_mapcap(self):
         self.mapcap("include defaults", f"program {self.tool} reader(two)")
         self.assertEqual(self.output(self.tool, "one"), "two\n")
         self.assertEqual(self.output("--type", "filter()", self.tool, "one"), "")
-
-    def test_a_claim_in_a_file_beside_the_program(self):
-        make(f"{self.tool}.maptype", text="MAP-Type: reader(%a)\n")
-        self.assertEqual(self.output(self.tool, "two"), "two\n")
 
     def test_a_bare_name_labels_only_programs_on_the_path(self):
         self.mapcap("include defaults", "program tool reader(one)")
@@ -54,20 +44,19 @@ class Labels(BoxTest):
         self.assertEqual(self.mapbox("cat", "one", "two"),
                          (1, "one", "cat: two: No such file or directory\n"))
 
-    def test_greedy_claims_are_refused(self):
-        for maptype in ("reader(/)", f"reader({self.home})", "reader(%h/..)", "maintainer(/etc)",
-                        f"reader({self.work}/one)"):
-            self.claim(maptype)
-            self.assertNotStarted(NOT_ACCEPTED, self.tool)
-
     def test_the_line_that_a_refusal_prints_accepts_the_type(self):
-        self.claim(f"reader({self.work}/one)")
+        label = f"program {self.tool} reader({self.work}/one)"
+        self.mapcap(label)
         errors = self.assertNotStarted(NOT_ACCEPTED, self.tool)
-        self.assertIn("include defaults", errors)
         advice = re.search(r"reader\(\S+\)\s+reader\.box", errors)
         self.assertTrue(advice, errors)
-        self.mapcap("include defaults", advice[0])
+        self.mapcap(label, advice[0])
         self.assertEqual(self.output(self.tool), "one\n")
+
+    def test_following_the_advice_for_no_label_breaks_nothing(self):
+        errors = self.assertNotStarted(NOT_ACCEPTED, self.tool, "one")
+        self.mapcap(*re.findall(r"^ +((?:include|program) .*)", errors, re.MULTILINE))
+        self.assertEqual(self.output(self.tool, "one"), "one\n")
         self.assertEqual(self.output("cat", "two"), "two")
 
     def test_a_mapcap_is_the_whole_list_of_entries(self):
@@ -77,7 +66,8 @@ class Labels(BoxTest):
         self.assertNotStarted(NOT_ACCEPTED, "cat", "one")
 
     def test_the_first_entry_that_matches_supplies_the_box(self):
-        make(self.home / "own.box", text="params files\npath allow read $files two\n")
+        make(self.home / "own.box",
+             text=f"params files\npath allow read $files {self.work}/two\n")
         self.mapcap(f'reader(re:"{self.work}/o.e") ~/own.box', f"reader({self.work}) reader.box")
         self.assertEqual(self.output("-t", "reader(one)", self.tool), "one\ntwo\n")
         self.assertEqual(self.output("-t", "reader(two)", self.tool), "two\n")

@@ -47,7 +47,7 @@ class Expansion(BoxTest):
 
     def test_standing_for_nothing_drops_the_whole_value(self):
         make("one", ".gz")
-        self.assertEqual(self.readable("reader({%a1.gz,%c/%a1})"), [])
+        self.assertEqual(self.readable("reader({%a1.gz,./%a1})"), [])
         self.assertEqual(self.readable("reader(%a)", ""), [])
 
     def test_a_derived_name_never_ends_in_a_dot(self):

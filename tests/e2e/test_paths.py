@@ -77,7 +77,8 @@ class Rights(BoxTest):
                                    "no/a": [False, False, False]})
 
     def test_the_way_to_a_grant_is_neither_listed_nor_written(self):
-        box = self.agent("path allow read ro/sub/b")
+        box = self.agent("path allow read ro/sub/b", cwd="/")
+        box.chdir(self.work)
         for directory in ("ro/sub", "ro", ".", self.root):
             self.assertTrue(stat.S_ISDIR(box.stat(directory)[stat.ST_MODE]))
             self.assertFails(errno.EACCES, box.listdir, directory)
@@ -86,6 +87,10 @@ class Rights(BoxTest):
         box.chdir("ro/sub")
         self.assertEqual((box.getcwd(), box.read("b")), (str(self.work / "ro/sub"), "ro/sub/b"))
         self.assertFails(errno.ENOENT, box.chdir, "../empty")
+
+    def test_the_first_current_directory_lists_only_what_is_visible(self):
+        self.assertEqual(self.agent("path allow read ro/sub/b ro-twin").names("."),
+                         ["ro", "ro-twin"])
 
     def test_a_rule_is_about_the_file_that_a_name_resolves_to(self):
         os.symlink("../no/a", "rw/out")

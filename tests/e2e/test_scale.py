@@ -74,7 +74,7 @@ class Scale(BoxTest):
         box = self.agent(SYSTEM_PROGRAMS, "path allow read in", "path allow read,write out",
                          preexec_fn=few_descriptors)
         box.do(CHURN.format(rounds=100))
-        before = own_processes(box.process)
+        before, descriptors = own_processes(box.process), box.names("/proc/self/fd")
         box.do(CHURN.format(rounds=1000))
         after = own_processes(box.process)
         self.assertEqual(len(after), len(before))
@@ -82,7 +82,7 @@ class Scale(BoxTest):
             self.assertEqual(new["FDSize"], old["FDSize"])
             self.assertLess(kilobytes(new, "RssAnon") - kilobytes(old, "RssAnon"), 64)
             self.assertLess(kilobytes(new, "VmHWM"), MOST_RESIDENT_KB)
-        self.assertEqual(box.names("/proc/self/fd"), ["0", "1", "2", "3"])
+        self.assertEqual(box.names("/proc/self/fd"), descriptors)
         self.assertEndsQuietly(box)
 
     def test_two_hundred_boxes_at_once(self):

@@ -76,7 +76,7 @@ class SingleFiles(BoxTest):
         self.assertAbsent(box, "neighbour")
         self.assertFails(errno.ENOENT, box.unlink, "neighbour")
         self.assertFails(errno.ENOENT, box.rename, "neighbour", "out")
-        self.assertFails(errno.EACCES, box.listdir, ".")
+        self.assertEqual(box.names("."), [])
         box.write("neighbour", "private", "x")
         self.assertEqual((box.read("neighbour"), content("neighbour")), ("private", "neighbour"))
         box.unlink("neighbour")

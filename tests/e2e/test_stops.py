@@ -41,7 +41,9 @@ class Stats(BoxTest):
 
 class AnyHost(Stats):
     def test_the_best_walls_on_offer_go_up(self):
-        best = "view" if host.view_expected() else "floor" if host.landlock_abi() else "none"
+        # A floor of ABI 1 would refuse every rename from one directory to another.
+        floor = "floor" if host.landlock_abi() >= host.ABI_REFER else "none"
+        best = "view" if host.view_expected() else floor
         self.assertEqual(self.stats("-t", "filter()", "true")["walls"], best)
 
     def test_the_total_is_the_sum(self):

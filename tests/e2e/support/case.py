@@ -47,6 +47,13 @@ def mode_of(path: str | Path) -> int:
     return os.stat(path).st_mode & 0o7777
 
 
+def anchored(rule: str, directory: Path) -> str:
+    match = re.fullmatch(r"(path \w+ [\w,]+|rename(?: read,write| read| write)?)( .*)", rule)
+    if match is None:
+        return rule
+    return match[1] + re.sub(r" (?![/$])", f" {directory}/", match[2])
+
+
 def python(source: str) -> list[str]:
     return [*PYTHON, "-c", textwrap.dedent(source)]
 
@@ -69,9 +76,9 @@ class BoxTest(unittest.TestCase):
         return Path(self.enterContext(tempfile.TemporaryDirectory("", "e2e-", parent))).resolve()
 
     def box(self, *rules: str) -> list[str]:
-        """The options that choose a box of these lines."""
+        """The options that choose a box of these lines, with relative paths made absolute."""
         path = self.root / f"boxes/{len(os.listdir(self.root / 'boxes'))}.box"
-        make(path, text="".join(f"{rule}\n" for rule in rules))
+        make(path, text="".join(f"{anchored(rule, self.work)}\n" for rule in rules))
         return ["--box", str(path)]
 
     def command(self, *words: str | Path) -> list[str]:
