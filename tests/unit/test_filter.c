@@ -1,0 +1,181 @@
+/* The generated seccomp filter, run in an interpreter, against the table that it was made from. */
+#include "calls/arch.h"
+#include "support.h"
+#include "walls/filter.h"
+
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <string.h>
+
+enum { NUMBERS = 1100, VECTORS_PER_ROW = 64, X32_BIT = 0x40000000, EVERY_FAMILY = 0xffff };
+
+static bool jumps(const struct sock_filter *step, uint32_t value)
+{
+    switch (BPF_OP(step->code)) {
+    case BPF_JEQ:
+        return value == step->k;
+    case BPF_JGT:
+        return value > step->k;
+    case BPF_JGE:
+        return value >= step->k;
+    default:
+        assert_int_equal(BPF_OP(step->code), BPF_JSET);
+        return value & step->k;
+    }
+}
+
+/* Knows the instructions that libseccomp writes. */
+static uint32_t interpret(const struct mb_filter *filter, const struct seccomp_data *data)
+{
+    uint32_t value = 0;
+    for (size_t at = 0; at < filter->length; at++) {
+        const struct sock_filter *step = &filter->code[at];
+        if (step->code == (BPF_RET | BPF_K))
+            return step->k;
+        if (step->code == (BPF_LD | BPF_W | BPF_ABS) && step->k <= sizeof *data - sizeof value)
+            memcpy(&value, (const char *)data + step->k, sizeof value);
+        else if (step->code == (BPF_ALU | BPF_AND))
+            value &= step->k;
+        else if (step->code == (BPF_JMP | BPF_JA))
+            at += step->k;
+        else if (BPF_CLASS(step->code) == BPF_JMP && BPF_SRC(step->code) == BPF_K)
+            at += jumps(step, value) ? step->jt : step->jf;
+        else
+            fail_msg("instruction %zu has the unknown code %#x", at, step->code);
+    }
+    fail_msg("the filter runs off its end");
+    return 0;
+}
+
+/* A call with no row stops, and the monitor answers it. */
+static uint32_t action_of(const struct mb_call *row, unsigned stops)
+{
+    if (row == NULL || mb_call_stops(row, stops))
+        return SECCOMP_RET_TRACE;
+    return row->route == MB_REFUSE ? SECCOMP_RET_ERRNO | (uint32_t)row->error : SECCOMP_RET_ALLOW;
+}
+
+struct trial {
+    struct mb_filter filter;
+    unsigned stops;
+    int channel;
+};
+
+static void check_call(const struct trial *trial, int nr, const uint64_t args[MB_ARGS])
+{
+    struct seccomp_data data = {.nr = nr, .arch = MB_AUDIT_ARCH};
+    memcpy(data.args, args, sizeof data.args);
+    uint32_t action = interpret(&trial->filter, &data);
+    if ((action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE)
+        action = SECCOMP_RET_TRACE;
+    const struct mb_call *row = mb_call_row(nr, args, trial->channel);
+    if (action != action_of(row, trial->stops))
+        fail_msg("call %d, %s(%#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64
+                 "), stops %#x, channel %d: the filter gives %#x and the table %#x",
+                 nr, row != NULL ? row->name : "no row", args[0], args[1], args[2], args[3],
+                 args[4], trial->stops, trial->channel, action, action_of(row, trial->stops));
+}
+
+static uint64_t random_argument(int channel)
+{
+    uint64_t noise = 0;
+    for (int i = 0; i < 4; i++)
+        noise = noise << 16 | random_below(1U << 16);
+    const uint64_t choices[] = {0,
+                                0,
+                                noise % 32,
+                                (uint64_t)1 << noise % 64,
+                                noise,
+                                noise << 32,
+                                (uint32_t)noise,
+                                UINT64_MAX,
+                                UINT32_MAX,
+                                MB_NO_CHANNEL,
+                                (uint64_t)channel,
+                                noise << 32 | (uint32_t)channel};
+    return RANDOM_OF(choices);
+}
+
+/* Arguments that pass the row's tests, or miss one of them by a single bit. */
+static void check_row(const struct trial *trial, const struct mb_call *row)
+{
+    uint64_t args[MB_ARGS];
+    for (int vector = 0; vector < VECTORS_PER_ROW; vector++) {
+        for (int i = 0; i < MB_ARGS; i++)
+            args[i] = random_argument(trial->channel);
+        check_call(trial, row->nr, args);
+        for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++)
+            args[test->arg] = (args[test->arg] & ~test->mask) | test->value;
+        check_call(trial, row->nr, args);
+        for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++) {
+            args[test->arg] ^= (uint64_t)1 << vector;
+            check_call(trial, row->nr, args);
+            args[test->arg] ^= (uint64_t)1 << vector;
+        }
+    }
+}
+
+static void check_plan(unsigned stops, int channel)
+{
+    static struct trial trial;
+    trial.stops = stops;
+    trial.channel = channel;
+    mb_filter_make(&trial.filter, stops, channel);
+    for (int nr = 0; nr < NUMBERS; nr++)
+        check_row(&trial, &(struct mb_call){.nr = nr});
+    for (const struct mb_call *row = mb_calls; row < mb_calls + mb_call_count; row++)
+        if (row->nr >= 0)
+            check_row(&trial, row);
+}
+
+static void the_filter_agrees_with_the_table(void **state)
+{
+    (void)state;
+    static const int channels[] = {3, 255, 1031, MB_NO_CHANNEL};
+    check_plan(0, RANDOM_OF(channels));
+    check_plan(MB_STOP_FILES | MB_STOP_CHANNEL, RANDOM_OF(channels));
+    check_plan(EVERY_FAMILY, RANDOM_OF(channels));
+    for (unsigned family = MB_STOP_READ; family <= MB_STOP_CHANNEL; family <<= 1)
+        check_plan(family, channels[__builtin_ctz(family) % MB_COUNT(channels)]);
+}
+
+static void no_other_convention_of_calls_gets_through(void **state)
+{
+    (void)state;
+    static struct mb_filter filter;
+    mb_filter_make(&filter, 0, 3);
+    for (int nr = 0; nr < NUMBERS; nr++) {
+        assert_int_equal(interpret(&filter, &(struct seccomp_data){nr, AUDIT_ARCH_I386}),
+                         SECCOMP_RET_KILL_PROCESS);
+        assert_int_equal(interpret(&filter, &(struct seccomp_data){nr, AUDIT_ARCH_ARM}),
+                         SECCOMP_RET_KILL_PROCESS);
+        assert_int_not_equal(
+            interpret(&filter, &(struct seccomp_data){nr | X32_BIT, MB_AUDIT_ARCH}),
+            SECCOMP_RET_ALLOW);
+    }
+}
+
+static void the_rows_of_a_call_stand_together(void **state)
+{
+    (void)state;
+    bool seen[NUMBERS] = {false};
+    for (size_t i = 0; i < mb_call_count; i++) {
+        int nr = mb_calls[i].nr;
+        if (nr < 0)
+            continue;
+        assert_true(nr < NUMBERS);
+        if (seen[nr] && mb_calls[i - 1].nr != nr)
+            fail_msg("%s has rows in two places", mb_calls[i].name);
+        seen[nr] = true;
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_filter_agrees_with_the_table),
+        cmocka_unit_test(no_other_convention_of_calls_gets_through),
+        cmocka_unit_test(the_rows_of_a_call_stand_together),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,154 @@
+/* The planner on random rules and machines: whatever it leaves to the walls, they can judge. */
+#include "calls/calls.h"
+#include "plan/plan.h"
+#include "random_rules.h"
+#include "support.h"
+
+#include <string.h>
+
+enum { ROUNDS = 4000, NEWEST_ABI = 7 };
+
+static const struct mb_machine modern = {.landlock = NEWEST_ABI, .namespaces = true};
+
+static bool stops_all(const struct mb_plan *plan, unsigned families)
+{
+    return (plan->stops & families) == families;
+}
+
+/* Seeing everything is a trade of its own, with other walls. */
+static bool sees_everything(const struct mb_policy *policy)
+{
+    for (const struct mb_rule *rule = policy->root->rules; rule != NULL; rule = rule->next)
+        if (rule->allow && rule->pattern == NULL)
+            return true;
+    return false;
+}
+
+static void what_the_machine_lacks_goes_to_the_monitor(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        MB_SCOPED_ARENA(arena);
+        struct rules rules = random_rules();
+        const struct mb_policy *policy = policy_of(&arena, &rules);
+        struct mb_machine machine = {.landlock = (int)random_below(NEWEST_ABI + 1)};
+        machine.namespaces = random_below(4) > 0;
+        machine.trace = random_below(6) == 0;
+        machine.cwd_lost = random_below(6) == 0;
+        machine.inherits_directory = random_below(6) == 0;
+        machine.inherits_datagram_socket = random_below(6) == 0;
+        struct mb_plan plan = mb_make_plan(policy, &machine);
+
+        assert_true(plan.view == (plan.why_slow == NULL));
+        assert_true(plan.landlock <= machine.landlock);
+        if (!machine.namespaces || machine.trace || machine.cwd_lost ||
+            machine.inherits_directory || machine.landlock < MB_ABI_REFER)
+            assert_false(plan.view);
+        if (machine.trace || (!plan.view && !sees_everything(policy)))
+            assert_true(stops_all(&plan, MB_STOP_FILES));
+        assert_true(machine.landlock >= MB_ABI_TRUNCATE || stops_all(&plan, MB_STOP_WRITE));
+        assert_true(machine.landlock >= MB_ABI_SCOPES || stops_all(&plan, MB_STOP_SIGNAL));
+        assert_true(!machine.inherits_datagram_socket || stops_all(&plan, MB_STOP_SEND));
+        /* A stopped open hands its descriptor over the channel. */
+        if (plan.stops & (MB_STOP_READ | MB_STOP_WRITE | MB_STOP_CHANGE))
+            assert_true(stops_all(&plan, MB_STOP_CHANNEL));
+    }
+}
+
+/* The top of the mount that shows `path` in the view; NULL if `path` is mirrored. */
+static const char *mount_of(struct mb_arena *arena, const struct mb_policy *policy,
+                            const char *path)
+{
+    if (strcmp(path, "/") == 0)
+        return NULL;
+    const char *above = mount_of(arena, policy, mb_path_parent(arena, path));
+    struct mb_verdict verdict = mb_decide(policy, path);
+    return above != NULL ? above : mb_mirrored(&verdict) ? NULL : path;
+}
+
+static void check_view(struct mb_arena *arena, const struct rules *rules,
+                       const struct mb_policy *policy, const struct mb_plan *plan)
+{
+    const char *writable = NULL; /* the first mount in which names can be made */
+    MB_EACH(path, universe()) {
+        struct mb_verdict verdict = mb_decide(policy, *path);
+        const char *mount = mount_of(arena, policy, *path);
+        /* A mount cannot show a file and keep it from being read. */
+        assert_claim(verdict.rights == 0 || verdict.rights & MB_READ, rules, *path);
+        if (mount == NULL || strcmp(mount, *path) == 0) {
+            /* The directory that holds this name is read-only. */
+            assert_claim(verdict.entry == MB_ENTRY_FIXED ||
+                             stops_all(plan, MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE),
+                         rules, *path);
+            continue;
+        }
+        unsigned uneven = verdict.rights ^ mb_decide(policy, mount).rights;
+        assert_claim(!(uneven & ~(unsigned)MB_EXEC), rules, *path);
+        if (!(verdict.rights & MB_WRITE))
+            continue;
+        writable = writable != NULL ? writable : mount;
+        assert_claim(stops_all(plan, MB_STOP_MOVE) || (!uneven && strcmp(writable, mount) == 0),
+                     rules, *path);
+    }
+}
+
+static void a_view_is_exact_or_stops_for_what_it_cannot_judge(void **state)
+{
+    (void)state;
+    int views = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        MB_SCOPED_ARENA(arena);
+        struct rules rules = random_rules();
+        struct mb_policy *policy = policy_of(&arena, &rules);
+        /* Every real policy has this, which makes the root a mirror. */
+        mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
+        struct mb_plan plan = mb_make_plan(policy, &modern);
+        if (plan.view)
+            check_view(&arena, &rules, policy, &plan);
+        views += plan.view;
+    }
+    assert_true(views > ROUNDS / 5);
+}
+
+static struct line line_of(bool allow, unsigned rights, const char *path, const char *pattern)
+{
+    static const struct mb_loc nowhere;
+    return (struct line){path, {NULL, pattern, &nowhere, (uint8_t)rights, allow}};
+}
+
+static void everyday_boxes_stop_for_no_more_than_they_must(void **state)
+{
+    (void)state;
+    struct rules rules = {{line_of(true, MB_READ | MB_EXEC, "/usr", NULL),
+                           line_of(true, MB_READ, "/src", NULL),
+                           line_of(false, MB_STAT, "/src/keys", NULL),
+                           line_of(true, MB_READ | MB_WRITE, "/out", NULL)},
+                          4};
+    struct mb_plan plan = mb_make_plan(policy_of(&test_arena, &rules), &modern);
+    assert_true(plan.view);
+    assert_int_equal(plan.stops, 0);
+
+    rules.lines[rules.count++] = line_of(true, MB_READ | MB_WRITE, "/home/file", NULL);
+    struct mb_policy *policy = policy_of(&test_arena, &rules);
+    struct mb_node *file = mb_policy_node(policy, "/home/file");
+    file->kind = MB_MISSING;
+    mb_policy_mark(file, MB_SINGLE);
+    mb_policy_mark(file->parent, MB_SIBLINGS);
+    plan = mb_make_plan(policy, &modern);
+    assert_true(plan.view);
+    assert_int_equal(plan.stops & MB_STOP_FILES, MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE);
+
+    rules.lines[rules.count++] = line_of(false, MB_READ, "/out", "**/*.pem");
+    plan = mb_make_plan(policy_of(&test_arena, &rules), &modern);
+    assert_true(stops_all(&plan, MB_STOP_FILES));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_the_machine_lacks_goes_to_the_monitor),
+        cmocka_unit_test(a_view_is_exact_or_stops_for_what_it_cannot_judge),
+        cmocka_unit_test(everyday_boxes_stop_for_no_more_than_they_must),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
