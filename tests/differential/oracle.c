@@ -1,0 +1,53 @@
+/* usage: differential-oracle BOX PROGRAM
+ *
+ * Makes the policy that `mapbox run --box BOX PROGRAM` would, and answers questions about it.
+ * A question is a path and a layer, each ended by a NUL; the layer is empty for a real file.
+ * An answer is a line of numbers, in the order of oracle.py, and a rename's target with a NUL. */
+#include "run/run.h"
+
+#include <stdlib.h>
+
+static void answer(struct mb_policy *policy, const char *path, const char *layer)
+{
+    struct mb_verdict verdict =
+        layer[0] == '\0' ? mb_decide(policy, path)
+                         : mb_decide_private(policy, mb_policy_node(policy, layer), path);
+    static const struct mb_node no_node;
+    static const struct mb_stand_in no_stand_in;
+    const struct mb_node *node = verdict.node != NULL ? verdict.node : &no_node;
+    const struct mb_stand_in *stand_in = node->stand_in != NULL ? node->stand_in : &no_stand_in;
+    bool reserved = node->stand_in != NULL || verdict.special_below ||
+                    node->allowed_below & MB_WRITE ||
+                    (node->kind == MB_DIRECTORY && node->marks & MB_WAY);
+    printf("%u %u %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
+           (int)verdict.entry, mb_visible(&verdict, MB_DIRECTORY), mb_visible(&verdict, MB_SYMLINK),
+           verdict.opens, verdict.pinned, verdict.special_below, (node->marks & MB_SIBLINGS) != 0,
+           (node->marks & MB_TEMPORARY) != 0, reserved, stand_in->modes,
+           stand_in->target != NULL ? stand_in->target : "", '\0');
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return MB_EXIT_ERROR;
+    MB_SCOPED_ARENA(arena);
+    static struct mb_err err;
+    struct mb_request request = {.argv = (const char *const *)argv + 2, .wishes.box = argv[1]};
+    struct mb_prospect prospect;
+    if (mb_prospect_make(&arena, &request, &prospect, &err) < 0) {
+        mb_err_print(&err, stderr);
+        return MB_EXIT_ERROR;
+    }
+    puts("ready");
+    fflush(stdout);
+
+    char *path = NULL, *layer = NULL;
+    size_t path_room = 0, layer_room = 0;
+    while (getdelim(&path, &path_room, '\0', stdin) > 0 &&
+           getdelim(&layer, &layer_room, '\0', stdin) > 0)
+        answer(prospect.grant.policy, path, layer);
+    free(path);
+    free(layer);
+    return 0;
+}
