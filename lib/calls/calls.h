@@ -19,6 +19,7 @@ enum mb_family {
     MB_STOP_SIGNAL = 1 << 7,  /* sending signals, now or when a descriptor is ready */
     MB_STOP_SEND = 1 << 8,    /* sending a message that may name its destination */
     MB_STOP_CHANNEL = 1 << 9, /* closing descriptors wholesale, the monitor's among them */
+    MB_STOP_ACCEPT = 1 << 10, /* taking a connection from a listener */
     MB_STOP_FILES =
         MB_STOP_READ | MB_STOP_LOOK | MB_STOP_LIST | MB_STOP_WRITE | MB_STOP_CHANGE | MB_STOP_MOVE,
 };
@@ -65,6 +66,8 @@ enum mb_op {
     MB_OP_CONNECT,
     MB_OP_BIND,
     MB_OP_LISTEN,
+    MB_OP_ACCEPT,
+    MB_OP_SET_OPTION,
     MB_OP_SENDTO,
     MB_OP_SENDMSG,
     MB_OP_COUNT

@@ -11,6 +11,7 @@
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <linux/sockios.h>
+#include <netinet/in.h>
 #include <seccomp.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
@@ -59,6 +60,8 @@
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL, O_CREAT), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_WRONLY), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_RDWR), \
+    OPEN_TO_WRITE(call, form, at, WRITING, O_TRUNC), \
+    OPEN_TO_WRITE(call, form, at, WRITING, O_TRUNC), \
     OTHERWISE(call, OPEN, form)
 
 /* Whether a directory takes new names is known only to whoever makes them. */
@@ -276,10 +279,17 @@ const struct mb_call mb_calls[] = {
     OTHERWISE_FAIL(sendto, EOPNOTSUPP),
     STOP(sendmsg, MB_STOP_SEND, SENDMSG, "haf", IF(BITS(2, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmsg, EOPNOTSUPP),
-    STOP(sendmmsg, MB_STOP_SEND, ANSWER, "", .error = ENOSYS, IF(BITS(3, MSG_FASTOPEN, 0))),
+    STOP(sendmmsg, MB_STOP_SEND, SENDMSG, "habf", IF(BITS(3, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmmsg, EOPNOTSUPP),
-    PASS(accept), PASS(accept4), PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
-    PASS(getsockname), PASS(getpeername), PASS(getsockopt), PASS(setsockopt),
+    STOP(accept, MB_STOP_ACCEPT, ACCEPT, "hab"),
+    STOP(accept4, MB_STOP_ACCEPT, ACCEPT, "habf"),
+    /* The socket level's first 24 options set buffers, time-outs and the like. */
+    PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0xf, 0)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
+    OTHERWISE(setsockopt, SET_OPTION, "habce"),
+    PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
+    PASS(getsockname), PASS(getpeername), PASS(getsockopt),
 
     /* What a program may ask for in good faith, and expects to be told no. */
     REFUSE(ptrace, EPERM), REFUSE(process_vm_readv, EPERM), REFUSE(process_vm_writev, EPERM),

@@ -75,11 +75,29 @@ static int pin_private(const struct mb_ground *ground, const struct mb_node *lay
     return sibling_path(ground, path, length, real) ? mb_pin_real(ground, real) : -ENAMETOOLONG;
 }
 
+/* The node of the same path, in what may be another policy. */
+static const struct mb_node *twin(const struct mb_policy *policy, const struct mb_node *node)
+{
+    if (node->parent == NULL)
+        return policy->root;
+    const struct mb_node *parent = twin(policy, node->parent);
+    return parent ? mb_policy_find(policy, parent, (struct mb_part){node->name, strlen(node->name)})
+                  : NULL;
+}
+
 struct mb_verdict mb_ground_decide(const struct mb_ground *ground, const struct mb_node *layer,
                                    const char *path)
 {
-    return layer != NULL ? mb_decide_private(ground->policy, layer, path)
-                         : mb_decide(ground->policy, path);
+    const struct mb_node *own = layer != NULL ? twin(ground->policy, layer) : NULL;
+    struct mb_verdict verdict = own != NULL && own->marks & MB_LAYERED
+                                    ? mb_decide_private(ground->policy, own, path)
+                                    : mb_decide(ground->policy, path);
+    if (ground->outer == NULL)
+        return verdict;
+    struct mb_verdict ceiling = mb_ground_decide(ground->outer, layer, path);
+    if (ground->own_exec && ceiling.rights & MB_READ)
+        ceiling.rights |= MB_EXEC & ~ceiling.denied;
+    return mb_cut_down(&verdict, &ceiling);
 }
 
 /* Does the name that ends `length` bytes into `path`, in a layered directory, mean a real file? */
@@ -107,11 +125,14 @@ static bool is_real(const struct mb_ground *ground, const struct mb_node *node, 
 
 static void find_layer(const struct mb_ground *ground, struct mb_spot *spot)
 {
-    const struct mb_node *node = ground->policy->root;
+    /* A child finds its parent's files where the parent does, and adds only siblings of its own. */
+    if (ground->outer != NULL)
+        find_layer(ground->outer, spot);
+    const struct mb_node *node = spot->layer == NULL ? ground->policy->root : NULL;
     const char *rest = spot->path;
     for (struct mb_part name; node != NULL && mb_path_next(&rest, &name);) {
         const struct mb_node *child = mb_policy_find(ground->policy, node, name);
-        if (node->marks & MB_LAYERED &&
+        if (node->marks & MB_LAYERED && (ground->outer == NULL || !(node->marks & MB_TEMPORARY)) &&
             !is_real(ground, child, spot->path, (size_t)(rest - spot->path))) {
             spot->layer = node;
             spot->layer_length = (size_t)(name.name - 1 - spot->path);
@@ -119,6 +140,13 @@ static void find_layer(const struct mb_ground *ground, struct mb_spot *spot)
         }
         node = child;
     }
+}
+
+static bool has_real_rights(const struct mb_ground *ground, const char *path)
+{
+    while (ground->outer != NULL)
+        ground = ground->outer;
+    return mb_decide(ground->policy, path).rights != 0;
 }
 
 /* Fills in all of a spot that its name alone settles. */
@@ -132,7 +160,8 @@ static void judge(const struct mb_ground *ground, struct mb_spot *spot)
     if (spot->layer != NULL) {
         spot->verdict = mb_ground_decide(ground, spot->layer, spot->path);
     } else if (own != NULL && own->marks & MB_TEMPORARY && spot->verdict.way) {
-        if (!(own->marks & MB_SIBLINGS) && spot->verdict.rights == 0 && ground->scratch >= 0) {
+        if (!(own->marks & MB_SIBLINGS) && !has_real_rights(ground, spot->path) &&
+            ground->scratch >= 0) {
             spot->layer = own;
             spot->layer_length = strlen(spot->path);
         }

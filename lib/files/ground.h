@@ -14,6 +14,10 @@ enum { MB_TOKEN_LENGTH = 16 };
 
 struct mb_ground {
     const struct mb_policy *policy;
+    /* For a child's box, its parent's, to which every verdict is cut down. With `own_exec`, what it
+     * may run is its own affair, among the files that the parent may read. */
+    const struct mb_ground *outer;
+    bool own_exec;
     int root;
     /* The first current directory, if it cannot be reached from the root; else -1 and NULL. */
     int anchor;

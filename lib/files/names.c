@@ -36,8 +36,8 @@ int mb_spot_names(const struct mb_ground *ground, const struct mb_spot *director
     const struct mb_node *node = directory->verdict.node;
     bool layered = node != NULL && node->marks & MB_LAYERED && directory->layer == NULL;
     /* The right to list a temporary directory says nothing of the real files in it. */
-    unsigned rights =
-        layered ? mb_decide(ground->policy, directory->path).rights : directory->verdict.rights;
+    unsigned rights = layered ? mb_ground_decide(ground, NULL, directory->path).rights
+                              : directory->verdict.rights;
 
     /* A directory that the user cannot read still holds the names that rules spell out. */
     bool listed = false;

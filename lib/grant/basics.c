@@ -46,6 +46,26 @@ void mb_grant_descriptors(struct mb_maker *maker)
     }
 }
 
+static void inherit_node(struct mb_maker *maker, const struct mb_node *node)
+{
+    bool terminal = node->rules != NULL && node->rules->at == &own_terminal;
+    if (!(node->marks & MB_TEMPORARY) && node->stand_in == NULL && !terminal)
+        return;
+    struct mb_node *own = mb_policy_node(maker->policy, mb_node_name(maker->arena, node));
+    if (node->marks & MB_TEMPORARY)
+        mb_policy_mark(own, node->marks & MB_LAYERED);
+    if (node->stand_in != NULL)
+        mb_policy_stand_in(maker->policy, own, *node->stand_in);
+    if (terminal)
+        mb_policy_add(maker->policy, own, *node->rules);
+}
+
+void mb_grant_inheritance(struct mb_maker *maker)
+{
+    for (const struct mb_node *node = maker->outer->policy->root; node; node = mb_node_next(node))
+        inherit_node(maker, node);
+}
+
 /* Returns whether the directory is now wholly private, and is thrown away at the end. */
 static bool make_temporary(struct mb_maker *maker, const char *path)
 {
@@ -64,7 +84,7 @@ void mb_grant_scratch(struct mb_maker *maker)
     (void)make_temporary(maker, "/dev/shm");
     maker->scratch = "/tmp";
     if (!make_temporary(maker, maker->scratch)) {
-        maker->scratch = "/.scratch";
+        maker->scratch = MB_OWN_SCRATCH;
         mb_policy_mark(mb_policy_node(maker->policy, maker->scratch), MB_TEMPORARY);
     }
     MB_EACH(node, &maker->unwritten) {
@@ -82,7 +102,12 @@ static void substitute(struct mb_maker *maker, const char *path, const char *con
         return;
     /* A rule about the real file means the real file. */
     struct mb_verdict verdict = mb_decide_node(maker->policy, node);
-    if (!((verdict.rights | verdict.denied) & MB_READ))
+    if ((verdict.rights | verdict.denied) & MB_READ)
+        return;
+    /* In a box that sees every name, opening may be left to Landlock, which can swap no file. */
+    if (mb_decide(maker->policy, "/").rights & MB_STAT)
+        (void)mb_grant_built_in(maker, path, MB_READ, &own_accounts);
+    else
         mb_policy_stand_in(maker->policy, node,
                            (struct mb_stand_in){NULL, content, &own_accounts, MB_READ | MB_WRITE});
 }

@@ -12,13 +12,19 @@ static bool has_writable_parent(const struct mb_policy *policy, const struct mb_
     return node->parent == NULL || mb_decide_node(policy, node->parent).rights & MB_WRITE;
 }
 
+static bool outer_writes(const struct mb_maker *maker, const struct mb_node *node)
+{
+    return mb_decide_node(maker->outer->policy, node).rights & MB_WRITE;
+}
+
 /* An output in a directory that cannot be written is a single file. */
 static void mark_single(struct mb_maker *maker, const struct mb_output *output)
 {
     struct mb_node *node = output->node;
     struct mb_verdict verdict = mb_decide_node(maker->policy, node);
     if (!(verdict.rights & MB_WRITE) || verdict.diverted || node->kind == MB_SPECIAL ||
-        has_writable_parent(maker->policy, node) || node->parent->kind != MB_DIRECTORY)
+        has_writable_parent(maker->policy, node) || node->parent->kind != MB_DIRECTORY ||
+        (maker->outer != NULL && !outer_writes(maker, node)))
         return;
     if (node->kind != MB_DIRECTORY) {
         mb_policy_mark(node, MB_SINGLE);
@@ -80,29 +86,36 @@ static const char *resolved(struct mb_maker *maker, const struct mb_name *name)
     return node != NULL ? mb_node_name(maker->arena, node) : "";
 }
 
+static int grant_lines(struct mb_maker *maker, struct mb_err *err)
+{
+    const struct mb_box *box = maker->box;
+    mb_trail_start(maker);
+    mb_grant_processes(maker);
+    if (maker->places->home != NULL)
+        maker->real_home = resolved(maker, &(struct mb_name){.path = maker->places->home});
+    maker->home = box->home && box->home->origin != MB_SCRATCH ? resolved(maker, box->home) : "";
+
+    MB_EACH(line, &box->paths)
+        mb_grant_path(maker, line);
+    MB_EACH(line, &box->renames)
+        MB_TRY(mb_grant_rename(maker, line, err));
+    mb_grant_network(maker);
+    mb_grant_descriptors(maker);
+    MB_EACH(output, &maker->outputs)
+        mark_single(maker, output);
+    return 0;
+}
+
 int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,
                   struct mb_grant *grant, struct mb_err *err)
 {
     *grant = (struct mb_grant){.policy = mb_policy_new(arena)};
-    struct mb_maker maker = {arena, places, command, box, grant, grant->policy, .home = ""};
+    struct mb_maker maker = {arena, places, command, box, grant, grant->policy};
     for (int fd = 0; fd <= 2; fd++)
         mb_hold(arena, &grant->held, fd);
-    mb_trail_start(&maker);
-    mb_grant_processes(&maker);
-    if (places->home != NULL)
-        maker.real_home = resolved(&maker, &(struct mb_name){.path = places->home});
-    if (box->home != NULL && box->home->origin != MB_SCRATCH)
-        maker.home = resolved(&maker, box->home);
-
-    MB_EACH(line, &box->paths)
-        mb_grant_path(&maker, line);
-    MB_EACH(line, &box->renames)
-        MB_TRY(mb_grant_rename(&maker, line, err));
+    MB_TRY(grant_lines(&maker, err));
     MB_TRY(mb_grant_program(&maker, err));
-    mb_grant_descriptors(&maker);
-    MB_EACH(output, &maker.outputs)
-        mark_single(&maker, output);
     protect_trusted(&maker, config);
 
     mb_grant_scratch(&maker);
@@ -110,5 +123,18 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct
         maker.home = maker.scratch;
     mb_grant_accounts(&maker);
     mb_grant_environment(&maker);
+    return 0;
+}
+
+int mb_grant_child(struct mb_arena *arena, const struct mb_places *places,
+                   const struct mb_command *command, const struct mb_box *box,
+                   const struct mb_grant *outer, struct mb_grant *grant, struct mb_err *err)
+{
+    *grant = (struct mb_grant){.policy = mb_policy_new(arena)};
+    struct mb_maker maker = {arena, places, command, box, grant, grant->policy, outer};
+    mb_grant_inheritance(&maker);
+    MB_TRY(grant_lines(&maker, err));
+    /* A program among the parent's private files has no real name, and needs no grant. */
+    (void)mb_grant_program(&maker, err);
     return 0;
 }

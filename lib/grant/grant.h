@@ -4,6 +4,7 @@
 
 #include "files/held.h"
 #include "label/label.h"
+#include "net/rules.h"
 #include "policy/policy.h"
 
 /* The files that start a program whatever its box says of exec: its own, then what `env` finds. */
@@ -14,6 +15,8 @@ struct mb_launch {
 
 struct mb_grant {
     struct mb_policy *policy;
+    struct mb_policy *sockets; /* MB_READ here is the right to connect to a unix socket */
+    struct mb_network network;
     mb_held_list held;
     struct mb_launch launch;
     mb_strings environment; /* NAME=VALUE, with a final NULL */
@@ -24,6 +27,13 @@ struct mb_grant {
 int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,
                   struct mb_grant *grant, struct mb_err *err);
+
+/* The same for a program that a process under `outer` starts. It finds its parent's private files
+ * and stand-ins where they are, and keeps its descriptors and environment. The caller fills in
+ * `held`, and cuts every verdict down to the parent's (files/ground.h). */
+int mb_grant_child(struct mb_arena *arena, const struct mb_places *places,
+                   const struct mb_command *command, const struct mb_box *box,
+                   const struct mb_grant *outer, struct mb_grant *grant, struct mb_err *err);
 
 /* The program that a shell would start for `name`: an absolute path, or NULL. A file that cannot be
  * run is the answer only if no other can. */

@@ -49,7 +49,7 @@ static void add_in_process(struct mb_maker *maker, const struct mb_path_line *li
     const char *rest = maker->trail.in_process;
     int fd = mb_starts_with(rest, "fd/") ? mb_decimal(rest + 3, strlen(rest + 3)) : -1;
     if (line->allow) {
-        if (fd >= 0 && (!maker->trail.doubtful || maker->trail.typed_link))
+        if (fd >= 0 && maker->outer == NULL && (!maker->trail.doubtful || maker->trail.typed_link))
             mb_hold(maker->arena, &maker->grant->held, fd);
         mb_trail_show(maker);
         return;

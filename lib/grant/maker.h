@@ -33,8 +33,9 @@ struct mb_maker {
     const struct mb_box *box;
     struct mb_grant *grant;
     struct mb_policy *policy;
-    struct mb_node *cwd;   /* NULL if it was deleted */
-    const char *real_home; /* the user's, resolved; NULL if there is none */
+    const struct mb_grant *outer; /* NULL unless it is a child's */
+    struct mb_node *cwd;          /* NULL if it was deleted */
+    const char *real_home;        /* the user's, resolved; NULL if there is none */
     struct mb_trail trail;
     MB_LIST(struct mb_output) outputs;
     MB_LIST(struct mb_node *) unwritten; /* what dropped write grants would have named */
@@ -65,6 +66,8 @@ struct mb_node *mb_grant_built_in(struct mb_maker *maker, const char *path, unsi
 
 void mb_grant_processes(struct mb_maker *maker);
 void mb_grant_descriptors(struct mb_maker *maker);
+/* For a child, in place of the next two: its parent's terminal, scratch space and stand-ins. */
+void mb_grant_inheritance(struct mb_maker *maker);
 void mb_grant_scratch(struct mb_maker *maker);
 void mb_grant_accounts(struct mb_maker *maker);
 
@@ -73,6 +76,10 @@ void mb_grant_accounts(struct mb_maker *maker);
 void mb_grant_environment(struct mb_maker *maker);
 /* The PATH that the program will have. */
 const char *mb_box_search(const struct mb_maker *maker);
+
+/* ---- network.c ---- */
+
+void mb_grant_network(struct mb_maker *maker);
 
 /* ---- program.c ---- */
 

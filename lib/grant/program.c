@@ -109,7 +109,7 @@ static int admit_chain(struct mb_maker *maker, const char *path, const char **ne
 int mb_grant_program(struct mb_maker *maker, struct mb_err *err)
 {
     const char *path = maker->command->found, *typed = maker->command->argv[0];
-    if (strchr(typed, '/') != NULL)
+    if (strchr(typed, '/') != NULL && maker->outer == NULL)
         path = typed;
     /* A version manager's shim is itself a script for env. */
     while (path != NULL && maker->grant->launch.count < (int)MB_COUNT(maker->grant->launch.files)) {

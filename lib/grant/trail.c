@@ -35,7 +35,7 @@ void mb_trail_start(struct mb_maker *maker)
 static const char *for_kernel(const struct mb_maker *maker, const char *path)
 {
     const char *cwd = maker->command->cwd;
-    const char *rest = cwd != NULL ? mb_path_beneath(path, cwd) : NULL;
+    const char *rest = cwd != NULL && maker->outer == NULL ? mb_path_beneath(path, cwd) : NULL;
     return rest != NULL && rest[0] == '/' && rest[1] != '\0' ? rest + 1 : path;
 }
 
@@ -73,7 +73,7 @@ static struct mb_node *start_of(struct mb_maker *maker, const char **rest)
     /* A deleted directory holds nothing, but ".." still leads out of it. */
     char former[PATH_MAX];
     struct mb_part first;
-    if (!mb_path_next(rest, &first) || !mb_part_is(first, "..") ||
+    if (maker->outer != NULL || !mb_path_next(rest, &first) || !mb_part_is(first, "..") ||
         mb_read_link(AT_FDCWD, "/proc/self/cwd", former, sizeof former) < 0)
         return NULL;
     mb_path_pop(former);
@@ -117,6 +117,12 @@ struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
             continue;
         }
         node = descend(maker, node, part);
+        /* A child's rule is about the file that its parent has put in the name's place. */
+        if (node != NULL && maker->outer != NULL && node->stand_in && node->stand_in->target) {
+            const char *way = node->stand_in->target;
+            for (node = maker->policy->root; node != NULL && mb_path_next(&way, &part);)
+                node = descend(maker, node, part);
+        }
         if (node == NULL || node->kind != MB_SYMLINK)
             continue;
         if (is_own_process(node)) {

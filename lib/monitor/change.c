@@ -49,7 +49,9 @@ long mb_do_remove(struct mb_stop *stop)
     MB_SCOPED_FOUND(found);
     MB_TRY(mb_resolve_pair(stop, false, MB_TO_WRITE | MB_ENTRY_ONLY, &found));
     if (found.dots)
-        return flags & AT_REMOVEDIR ? -EINVAL : -EISDIR;
+        return !(flags & AT_REMOVEDIR) ? -EISDIR : found.climbed ? -ENOTEMPTY : -EINVAL;
+    if (found.slash && !S_ISDIR(found.spot.status.st_mode))
+        return -ENOTDIR;
     MB_TRY(mb_permit_entry(stop, &found, MB_MISSING));
     MB_OWNED_FD directory = mb_spot_directory(stop->task->cell->ground, &found.spot, false);
     MB_TRY(directory);

@@ -40,11 +40,16 @@ static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
     return sched_setaffinity(task->tid, sizeof one, &one) == 0;
 }
 
+void mb_release(const struct mb_task *task, int signal)
+{
+    (void)ptrace(task->owes ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal);
+}
+
 void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                int signal)
 {
     bool narrowed = narrow(monitor, task);
-    (void)ptrace(how, task->tid, NULL, (long)signal);
+    (void)ptrace(task->owes ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
     if (narrowed)
         (void)sched_setaffinity(task->tid, sizeof task->cores, &task->cores);
 }

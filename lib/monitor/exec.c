@@ -1,8 +1,7 @@
 /* Starting programs. The monitor cannot exec for a task, so it judges twice: at the call, to give
  * an honest program its answer, and again once the kernel has loaded something, before that runs.
  */
-#include "monitor/operations.h"
-#include "monitor/resolve.h"
+#include "monitor/cells.h"
 
 #include "base/text.h"
 #include "files/image.h"
@@ -12,10 +11,10 @@
 
 static bool is_launch(const struct mb_stop *stop, const struct mb_found *found)
 {
-    const struct mb_monitor *monitor = stop->monitor;
-    const struct mb_launch *launch = &monitor->charge->launch;
-    return stop->task->process == monitor->charge->program && monitor->launched < launch->count &&
-           mb_same_file(&found->spot.status, &launch->files[monitor->launched]);
+    const struct mb_cell *cell = stop->task->cell;
+    const struct mb_launch *launch = &cell->grant->launch;
+    return stop->task->process == cell->first && cell->launched < launch->count &&
+           mb_same_file(&found->spot.status, &launch->files[cell->launched]);
 }
 
 static int permit_running(const struct mb_stop *stop, const struct mb_found *found, bool launching)
@@ -92,8 +91,10 @@ long mb_do_exec(struct mb_stop *stop)
     struct mb_exec exec = {.launching = is_launch(stop, &found)};
     MB_TRY(judge_chain(stop, &found, &exec));
 
-    if (stop->task->exec == NULL)
-        stop->task->exec = mb_heap(1, sizeof exec);
+    if (!exec.launching)
+        MB_TRY(mb_cell_choose(stop, path, &found, &exec.cell));
+    mb_task_drop_exec(stop->task);
+    stop->task->exec = mb_heap(1, sizeof exec);
     *stop->task->exec = exec;
     return kernel_finds(stop, directory, path, &found) ? MB_LET_PASS : run_real_path(stop, &found);
 }
@@ -153,8 +154,10 @@ static bool may_run_on(const struct mb_stop *stop)
         return false;
     const struct mb_exec *exec = stop->task->exec;
     if (exec == NULL || !mb_same_file(&exec->image, &image)) {
+        /* A child's box was chosen for the file that was named. */
         MB_SCOPED_FOUND(found);
-        if (mb_identify(stop, mb_fd_give(&fd), &found) < 0 || mb_permit(stop, &found, MB_EXEC) < 0)
+        if (stop->task->cell->choice->box.childbox != NULL ||
+            mb_identify(stop, mb_fd_give(&fd), &found) < 0 || mb_permit(stop, &found, MB_EXEC) < 0)
             return false;
     }
     return stop->monitor->charge->view != NULL || maps_only_readable(stop, &image);
@@ -163,11 +166,13 @@ static bool may_run_on(const struct mb_stop *stop)
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task)
 {
     bool allowed = may_run_on(&(struct mb_stop){.monitor = monitor, .task = task});
-    if (task->process == monitor->charge->program)
-        monitor->launched =
-            task->exec != NULL && task->exec->launching ? monitor->launched + 1 : INT_MAX;
-    free(task->exec);
-    task->exec = NULL;
+    const struct mb_exec *exec = task->exec;
+    struct mb_cell *cell = task->cell;
+    if (task->process == cell->first)
+        cell->launched = exec != NULL && exec->launching ? cell->launched + 1 : INT_MAX;
+    if (allowed && exec != NULL && exec->cell != NULL)
+        allowed = mb_cell_enter(monitor, task, exec->cell) == 0;
+    mb_task_drop_exec(task);
     if (allowed)
         mb_resume(monitor, task, PTRACE_CONT, 0);
     else

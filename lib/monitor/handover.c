@@ -72,6 +72,8 @@ static int take_directly(const struct mb_task *task, int number)
     enum { OF_THREAD = 0200 }; /* from Linux 6.9 */
     MB_OWNED_FD handle =
         mb_checked(syscall(SYS_pidfd_open, task->tid, task->tid == task->process ? 0 : OF_THREAD));
+    if (handle == -EINVAL && task->cell->channel.near < 0)
+        handle = mb_checked(syscall(SYS_pidfd_open, task->process, 0));
     return handle < 0 ? handle : mb_checked(syscall(SYS_pidfd_getfd, handle, number, 0));
 }
 

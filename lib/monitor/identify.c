@@ -129,7 +129,7 @@ int mb_identify(const struct mb_stop *stop, int fd, struct mb_found *found)
         spot->path[0] = '\0';
     (void)mb_unalias(stop->task->cell->ground, spot->path);
 
-    found->held = mb_held_rights(stop->monitor->charge->held, &status);
+    found->held = mb_held_rights(&stop->task->cell->grant->held, &status);
     found->slash = found->dots = found->by_link = false;
     found->nameless = spot->path[0] != '/' || !leads_to(stop, spot, &status);
     if (found->nameless) {

@@ -3,6 +3,7 @@
 #include "monitor/stop.h"
 
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -33,22 +34,24 @@ static void *run_job(void *context)
     return NULL;
 }
 
-static int start_thread(struct mb_job *job)
+int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context)
 {
     pthread_attr_t attributes;
-    sigaction(CANCEL_SIGNAL, &(struct sigaction){.sa_handler = on_cancel}, NULL);
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int result = pthread_create(&job->thread, &attributes, run_job, job);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    int result = pthread_create(thread, &attributes, run, context);
     pthread_attr_destroy(&attributes);
     return result == 0 ? 0 : -ENOMEM;
 }
 
-static void free_job(struct mb_job *job)
+void mb_job_free(struct mb_job *job)
 {
+    if (job->discard != NULL)
+        job->discard(job);
     if (job->yields_fd && job->result >= 0)
         close((int)job->result);
     mb_fd_drop(&job->fd);
+    mb_fd_drop(&job->other_fd);
     free(job);
 }
 
@@ -74,9 +77,10 @@ long mb_defer(struct mb_stop *stop, struct mb_job *job)
 {
     job->result = -EINTR;
     job->stop.monitor = stop->monitor;
-    int result = start_thread(job);
+    sigaction(CANCEL_SIGNAL, &(struct sigaction){.sa_handler = on_cancel}, NULL);
+    int result = mb_thread_start(&job->thread, STACK_BYTES, run_job, job);
     if (result < 0) {
-        free_job(job);
+        mb_job_free(job);
         return result;
     }
     job->next = stop->monitor->jobs;
@@ -102,16 +106,26 @@ void mb_jobs_wake(struct mb_monitor *monitor)
     }
 }
 
+/* The kernel restarts a call that a signal broke off, unless its socket has a time-out. */
+static long after_signal(const struct mb_job *job)
+{
+    struct timeval limit = {0};
+    socklen_t size = sizeof limit;
+    int option = job->stop.row->op == MB_OP_ACCEPT ? SO_RCVTIMEO : SO_SNDTIMEO;
+    (void)getsockopt(job->fd, SOL_SOCKET, option, &limit, &size);
+    return limit.tv_sec != 0 || limit.tv_usec != 0 ? MB_INTERRUPTED : MB_RESTART;
+}
+
 void mb_job_finish(struct mb_task *task)
 {
     struct mb_job *job = settle(task);
     long result = job->conclude != NULL ? job->conclude(&job->stop, job) : job->result;
-    mb_finish(&job->stop, job->conclude == NULL && result == -EINTR ? MB_RESTART : result);
-    free_job(job);
+    mb_finish(&job->stop, result == -EINTR ? after_signal(job) : result);
+    mb_job_free(job);
 }
 
 void mb_job_abandon(struct mb_task *task)
 {
     if (task->job != NULL)
-        free_job(settle(task));
+        mb_job_free(settle(task));
 }

@@ -25,7 +25,7 @@ struct listing {
     MB_LIST(struct entry) entries;
     const struct mb_stop *stop; /* these two while it is being made */
     const struct mb_spot *directory;
-    const struct mb_cell *cell; /* whose it is, and of what */
+    uint64_t cell; /* whose it is, and of what */
     struct stat status;
 };
 
@@ -53,7 +53,11 @@ static int add_name(void *context, const char *name)
     snprintf(spot.path, sizeof spot.path, "%s", listing->directory->path);
     if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}) ||
         mb_hidden_in_proc(listing->stop, spot.path) ||
-        mb_probe_through(listing->cell->ground, &spot, MB_READ) < 0)
+        mb_probe_through(listing->stop->task->cell->ground, &spot, MB_READ) < 0)
+        return 0;
+    /* A directory that cannot be read does not give away names that can only be seen. */
+    if (!(listing->directory->verdict.rights & MB_READ) && spot.verdict.rights == MB_STAT &&
+        !spot.verdict.way)
         return 0;
     off_t key = FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
     MB_PUSH(&listing->arena, &listing->entries,
@@ -73,17 +77,17 @@ static const struct listing *listing_for(const struct mb_stop *stop,
                                          const struct mb_spot *directory, off_t offset)
 {
     static struct listing kept;
-    if (offset > 0 && kept.cell == stop->task->cell &&
+    if (offset > 0 && kept.cell == stop->task->cell->serial &&
         mb_same_file(&kept.status, &directory->status))
         return &kept;
     mb_arena_free(&kept.arena);
     kept = (struct listing){.stop = stop,
                             .directory = directory,
-                            .cell = stop->task->cell,
+                            .cell = stop->task->cell->serial,
                             .status = directory->status};
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
-    (void)mb_spot_names(kept.cell->ground, directory, add_name, &kept);
+    (void)mb_spot_names(stop->task->cell->ground, directory, add_name, &kept);
     qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
     return &kept;
 }

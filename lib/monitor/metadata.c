@@ -3,6 +3,7 @@
 #include "monitor/resolve.h"
 
 #include "base/text.h"
+#include "plan/plan.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -41,7 +42,11 @@ long mb_do_chmod(struct mb_stop *stop)
     MB_TRY(find_to_change(stop, &found));
     if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(found.spot.status.st_mode))
         return -EPERM;
-    return mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode));
+    MB_TRY(mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode)));
+    struct mb_view *view = stop->monitor->charge->view;
+    if (view != NULL && S_ISDIR(found.spot.status.st_mode) && mb_mirrored(&found.spot.verdict))
+        (void)mb_view_refresh(view);
+    return 0;
 }
 
 long mb_do_chown(struct mb_stop *stop)

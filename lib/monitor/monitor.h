@@ -39,12 +39,14 @@ struct mb_notice {
 };
 
 struct mb_charge {
+    const struct mb_places *places; /* these two are for choosing children's boxes */
+    struct mb_config *config;
+    const struct mb_choice *choice;
+    const struct mb_grant *grant;
     const struct mb_ground *ground;
     struct mb_view *view; /* NULL if there is none */
-    const mb_held_list *held;
-    unsigned stops; /* enum mb_family */
+    unsigned stops;       /* enum mb_family */
     struct mb_channel channel;
-    struct mb_launch launch;
     pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
     pid_t group;     /* the process group that it starts in */
     int front;       /* a socket for notices; when it closes, the whole tree is killed */

@@ -100,7 +100,9 @@ long mb_do_rename(struct mb_stop *stop)
         return -EEXIST;
     if (from.dots || to.dots)
         return -EBUSY;
-    if (to.slash && !S_ISDIR(from.spot.status.st_mode))
+    const struct mb_found *arriving = flags & RENAME_EXCHANGE ? &to : &from;
+    if ((from.slash && !S_ISDIR(from.spot.status.st_mode)) ||
+        (to.slash && !S_ISDIR(arriving->spot.status.st_mode)))
         return -ENOTDIR;
     MB_TRY(mb_permit_entry(stop, &from, MB_MISSING));
     MB_TRY(check_move(stop, &from, &to));

@@ -41,7 +41,7 @@ static long open_in_thread(struct mb_job *job)
 static long conclude_open(struct mb_stop *stop, struct mb_job *job)
 {
     if (job->result < 0)
-        return job->result == -EINTR ? MB_RESTART : job->result;
+        return job->result;
     return mb_hand_over(stop, (int)job->result, mb_flags(stop) & O_CLOEXEC);
 }
 
@@ -106,6 +106,7 @@ static long open_existing(struct mb_stop *stop, struct mb_found *found, int flag
     job->work = open_in_thread;
     job->conclude = conclude_open;
     job->fd = mb_fd_give(&pinned);
+    job->other_fd = -1;
     job->flags = flags;
     job->yields_fd = true;
     return mb_defer(stop, job);
@@ -113,8 +114,6 @@ static long open_existing(struct mb_stop *stop, struct mb_found *found, int flag
 
 static int create(const struct mb_stop *stop, const struct mb_found *found, int flags)
 {
-    if (found->slash)
-        return -EISDIR;
     MB_OWNED_FD directory = mb_prepare_entry(stop, found, MB_REGULAR);
     MB_TRY(directory);
     MB_TRY(mb_permit(stop, found, rights_for(flags)));
@@ -149,7 +148,7 @@ long mb_do_open(struct mb_stop *stop)
         return -EINVAL;
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
     unsigned how = (flags & O_NOFOLLOW || exclusive ? 0 : MB_FOLLOW) |
-                   (flags & O_CREAT ? MB_MAY_MISS : 0) |
+                   (flags & O_CREAT ? MB_MAY_MISS | MB_ENTRY_ONLY : 0) |
                    (rights_for(flags) & MB_WRITE ? MB_TO_WRITE : 0);
 
     int fd = -EEXIST;
@@ -159,6 +158,8 @@ long mb_do_open(struct mb_stop *stop)
         MB_TRY(mb_resolve_pair(stop, false, how, &found));
         if (flags & UNNAMED)
             return give(stop, create_unnamed(stop, &found, flags));
+        if (flags & O_CREAT && found.slash && !found.dots)
+            return -EISDIR;
         if (mb_exists(&found))
             return open_existing(stop, &found, flags);
         fd = create(stop, &found, flags);

@@ -39,8 +39,6 @@ long mb_install_filter(struct mb_stop *stop, const struct mb_filter *filter, uns
 long mb_do_own_filter(struct mb_stop *stop)
 {
     struct sock_fprog own;
-    if (stop->task->cell->channel.near < 0)
-        return MB_LET_PASS;
     MB_TRY(mb_peek(stop, mb_arg(stop, 'a'), &own, sizeof own));
     if (own.len == 0 || own.len > BPF_MAXINSNS - PREAMBLE_STEPS)
         return -EINVAL;

@@ -1,5 +1,5 @@
 /* The questions that every file operation asks of a verdict. */
-#include "monitor/resolve.h"
+#include "monitor/cells.h"
 
 int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
 {
@@ -12,6 +12,8 @@ int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, en
     (void)stop;
     const struct mb_verdict *verdict = &found->spot.verdict;
     if (found->nameless || verdict->entry == MB_ENTRY_FIXED)
+        return -EACCES;
+    if (kind == MB_SYMLINK && verdict->node != NULL && verdict->node->marks & MB_STANDS_IN)
         return -EACCES;
     /* A link would lead a later reader of that name, or of a protected one, somewhere else. */
     if (kind == MB_SYMLINK && (verdict->entry != MB_ENTRY_FREE || verdict->pinned))
@@ -38,10 +40,25 @@ int mb_prepare_entry(const struct mb_stop *stop, const struct mb_found *found, e
     return directory;
 }
 
+/* Where opening is left to the floor: will the kernel find this new name, and let it be read? */
+static bool floor_finds(const struct mb_cell *cell, const struct mb_found *found)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", found->spot.path);
+    if (found->spot.layer != NULL)
+        return mb_path_beneath(parent, MB_OWN_SCRATCH) != NULL;
+    mb_path_pop(parent);
+    return found->spot.verdict.entry == MB_ENTRY_FREE &&
+           mb_decide(cell->ground->policy, parent).rights & MB_READ;
+}
+
 int mb_changed(const struct mb_stop *stop, const struct mb_found *found, int result)
 {
     struct mb_view *view = stop->monitor->charge->view;
     const struct mb_node *node = found->spot.verdict.node;
+    struct mb_cell *cell = stop->task->cell;
+    if (result >= 0 && view == NULL && !(cell->stops & MB_STOP_READ) && !floor_finds(cell, found))
+        mb_cell_tighten(stop->monitor, cell);
     if (result < 0 || view == NULL)
         return result;
     if (node != NULL && node->marks & MB_STANDS_IN)

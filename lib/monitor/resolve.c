@@ -34,7 +34,7 @@ static int put_before_rest(struct walk *walk, const char *text)
     if (length > (size_t)(walk->rest - walk->text))
         return -ENAMETOOLONG;
     char *start = walk->text + (walk->rest - walk->text) - length;
-    memcpy(start, text, length);
+    memmove(start, text, length);
     walk->rest = start;
     if (text[0] == '/')
         memcpy(walk->found->spot.path, "/", sizeof "/");
@@ -49,8 +49,9 @@ static int probe(const struct walk *walk)
 
 static bool follows_here(const struct walk *walk)
 {
-    return !at_end(walk) || walk->how & MB_FOLLOW ||
-           (*walk->rest == '/' && !(walk->how & MB_ENTRY_ONLY));
+    if (!at_end(walk))
+        return true;
+    return *walk->rest == '/' ? !(walk->how & MB_ENTRY_ONLY) : walk->how & MB_FOLLOW;
 }
 
 /* Tries all that remains at one stroke, which works if it holds no link and no "..". True if that
@@ -86,7 +87,8 @@ static int step(struct walk *walk)
     struct mb_part part;
     found->dots = !mb_path_next(&walk->rest, &part) || is_dots(part);
     if (found->dots) {
-        if (mb_part_is(part, ".."))
+        found->climbed = mb_part_is(part, "..");
+        if (found->climbed)
             mb_path_pop(found->spot.path);
         return probe(walk);
     }
@@ -147,7 +149,8 @@ static int walk_on(struct walk *walk)
         if (result == -ENOENT && last && walk->how & MB_MAY_MISS && !found->dots)
             return 0;
         MB_TRY(result);
-        if ((!last || found->slash) && !S_ISDIR(found->spot.status.st_mode))
+        bool as_directory = !last || (found->slash && !(walk->how & MB_ENTRY_ONLY));
+        if (as_directory && !S_ISDIR(found->spot.status.st_mode))
             return -ENOTDIR;
         if (last)
             return 0;
@@ -161,7 +164,7 @@ static int start_in_deleted(struct walk *walk, int directory, bool *done)
     const char *rest = walk->rest;
     struct mb_part part;
     while (mb_path_next(&rest, &part) && mb_part_is(part, "."))
-        continue;
+        walk->rest = rest;
     *done = !mb_part_is(part, "..");
     if (part.length > 0)
         return *done ? -ENOENT : 0;
@@ -175,7 +178,7 @@ int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsi
 {
     mb_spot_drop(&found->spot);
     found->held = 0;
-    found->slash = found->dots = found->nameless = found->by_link = false;
+    found->slash = found->dots = found->climbed = found->nameless = found->by_link = false;
     if (path[0] == '\0')
         return how & MB_EMPTY_OK ? mb_identify_number(stop, directory, found) : -ENOENT;
 

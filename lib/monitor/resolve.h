@@ -17,6 +17,7 @@ struct mb_found {
     unsigned held; /* what an inherited descriptor on this file came with */
     bool slash;    /* the name ended in a slash */
     bool dots;     /* its last component was ".", ".." or the root */
+    bool climbed;  /* by ".." */
     bool nameless; /* it was reached through a descriptor, and `spot.path` does not lead to it */
     bool by_link;  /* the way led through one of /proc's links to an open file */
 };

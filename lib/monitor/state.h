@@ -10,25 +10,43 @@
 
 /* One box, and what its processes share. */
 struct mb_cell {
+    unsigned holders;
+    struct mb_cell *outer; /* the box that it was started from; NULL for the first */
+    int depth;
+    uint64_t serial;
+    const struct mb_choice *choice;
+    const struct mb_grant *grant;
     const struct mb_ground *ground;
     unsigned stops;
     struct mb_channel channel;
+    pid_t first;          /* the process that it was made for */
+    int launched;         /* how many steps of that process's launch are done */
+    ino_t renewed_socket; /* the last UDP socket whose filter was renewed, and for how many names */
+    size_t renewed_at;
 };
+
+struct mb_cell *mb_cell_hold(struct mb_cell *cell);
+/* Takes NULL too. */
+void mb_cell_release(struct mb_cell *cell);
 
 /* An exec that the monitor has let through, and has yet to see the end of. */
 struct mb_exec {
-    struct stat image; /* what must be running afterwards */
-    bool launching;    /* it is a step of the launch */
-    bool rewritten;    /* its path was replaced, and `regs` must come back if it fails */
+    struct stat image;    /* what must be running afterwards */
+    bool launching;       /* it is a step of the launch */
+    struct mb_cell *cell; /* the box that it leads to, if that is another */
+    bool rewritten;       /* its path was replaced, and `regs` must come back if it fails */
     struct mb_regs regs;
 };
 
 struct mb_task {
     struct mb_task *same_hash;
     pid_t tid, process;
-    struct mb_cell *cell; /* NULL until its parent has reported the fork */
-    int first_status;     /* its first stop, if that came before the report */
-    bool shares_files;    /* another task may be changing its descriptors */
+    struct mb_cell *cell;      /* NULL until its parent has reported the fork */
+    struct mb_cell *next_cell; /* that it moves to when it pays */
+    unsigned stops;            /* the families that its filters stop */
+    bool owes;                 /* see cells.h */
+    int first_status;          /* its first stop, if that came before the report */
+    bool shares_files;         /* another task may be changing its descriptors */
     bool knows_cores;
     cpu_set_t cores;
     struct mb_job *job; /* the blocking call that it is waiting for */
@@ -48,7 +66,9 @@ struct mb_monitor {
     struct mb_task *tasks[MB_TASK_BUCKETS];
     int proc;        /* the directory /proc */
     uint64_t cookie; /* marks the calls that the monitor has a task make */
-    int launched;    /* how many steps of the launch are done */
+    uint64_t cells_made;
+    struct mb_resolver *resolvers;
+    struct mb_bound *bound;
 
     struct mb_event *events; /* reported by the kernel, and not yet handled */
     size_t first_event, event_count, event_capacity;
@@ -73,6 +93,8 @@ struct mb_monitor {
 
 struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid);
 struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid);
+/* Forgets the exec that the task was last let into. */
+void mb_task_drop_exec(struct mb_task *task);
 void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task);
 /* The task after `task`, or the first if that is NULL; NULL at the end. */
 struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task);
@@ -107,7 +129,9 @@ static inline int mb_event_of(int status)
 
 /* ---- cores.c ---- */
 
-/* Lets a stopped task go on. */
+/* Lets a stopped task go on, on whichever core the kernel picks. */
+void mb_release(const struct mb_task *task, int signal);
+/* The same for a task that is likely to stop again soon. */
 void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                int signal);
 /* Gives a new task the cores that its parent is meant to have. */

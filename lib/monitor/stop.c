@@ -52,6 +52,8 @@ static const struct {
     [MB_OP_CONNECT] = {mb_do_connect},
     [MB_OP_BIND] = {mb_do_bind},
     [MB_OP_LISTEN] = {mb_do_listen},
+    [MB_OP_ACCEPT] = {mb_do_accept},
+    [MB_OP_SET_OPTION] = {mb_do_set_option},
     [MB_OP_SENDTO] = {mb_do_sendto},
     [MB_OP_SENDMSG] = {mb_do_sendmsg},
 };
@@ -74,7 +76,12 @@ void mb_finish(struct mb_stop *stop, long result)
     if (result != MB_LET_PASS) {
         struct mb_regs regs = stop->regs;
         MB_REG_RESULT(&regs) = (unsigned long long)result;
-        if (result != MB_RESTART)
+        if (result == MB_AGAIN) {
+            regs = stop->regs;
+            MB_REG_PC(&regs) -= MB_CALL_BYTES;
+            MB_REG_NUMBER(&regs) = (unsigned long long)regs.nr;
+        }
+        if (result != MB_RESTART && result != MB_INTERRUPTED)
             regs.nr = -1;
         /* If the call cannot be kept from running, the task must not run. */
         if (!mb_regs_set(stop->task->tid, &regs))

@@ -23,9 +23,11 @@ struct mb_stop {
 
 /* An operation returns the call's result, -errno, or one of these. */
 enum {
-    MB_LET_PASS = -5000, /* the kernel makes the call; only where no race can matter */
-    MB_RESUMED = -5001,  /* the task is already on its way */
-    MB_RESTART = -512,   /* the kernel's own mark for a call that a signal broke off */
+    MB_LET_PASS = -5000,   /* the kernel makes the call; only where no race can matter */
+    MB_RESUMED = -5001,    /* the task is already on its way */
+    MB_AGAIN = -5002,      /* the task, which has made calls for the monitor, makes its own anew */
+    MB_INTERRUPTED = -514, /* as the next, but it fails with EINTR if a handler runs */
+    MB_RESTART = -512,     /* the kernel's own mark for a call that a signal broke off */
 };
 typedef long mb_operation(struct mb_stop *stop);
 
@@ -83,7 +85,9 @@ struct mb_job {
     long (*work)(struct mb_job *job);
     /* Turns what `work` returned into the call's result; NULL if the two are the same. */
     long (*conclude)(struct mb_stop *stop, struct mb_job *job);
-    int fd; /* closed with the job */
+    /* Frees whatever else the job holds; may be NULL. */
+    void (*discard)(struct mb_job *job);
+    int fd, other_fd; /* closed with the job; -1 if unused */
     int flags;
     bool yields_fd; /* a result that is not negative is a descriptor, closed with the job */
     long result;
@@ -95,8 +99,13 @@ struct mb_job {
     bool woken;
 };
 
-/* Takes over a job from mb_heap. The task sleeps until it is done or a signal comes. */
+/* Takes over a job from mb_heap, which may be the start of something larger. The task sleeps until
+ * it is done or a signal comes. */
 long mb_defer(struct mb_stop *stop, struct mb_job *job);
+/* For a job that turns out not to need deferring. */
+void mb_job_free(struct mb_job *job);
+/* Returns 0 or -errno. */
+int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context);
 /* Wakes the tasks whose jobs are done. */
 void mb_jobs_wake(struct mb_monitor *monitor);
 /* Ends the call of a task that has woken. */

@@ -28,13 +28,23 @@ struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid)
     return task;
 }
 
+void mb_task_drop_exec(struct mb_task *task)
+{
+    if (task->exec != NULL)
+        mb_cell_release(task->exec->cell);
+    free(task->exec);
+    task->exec = NULL;
+}
+
 void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
 {
     struct mb_task **link = &monitor->tasks[bucket_of(task->tid)];
     while (*link != task)
         link = &(*link)->same_hash;
     *link = task->same_hash;
-    free(task->exec);
+    mb_task_drop_exec(task);
+    mb_cell_release(task->next_cell);
+    mb_cell_release(task->cell);
     free(task);
 }
 

@@ -1,5 +1,5 @@
 /* The monitor's main loop: following the tree of tasks from its start to its end. */
-#include "monitor/operations.h"
+#include "monitor/cells.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -33,7 +33,10 @@ static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int 
     bool stopping = signal != SIGTRAP;
     if (task->process == monitor->charge->program)
         mb_relay_stopped(monitor, stopping ? signal : 0);
-    (void)ptrace(stopping ? PTRACE_LISTEN : PTRACE_CONT, task->tid, NULL, NULL);
+    if (stopping)
+        (void)ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
+    else
+        mb_release(task, 0);
 }
 
 static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
@@ -48,7 +51,9 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
     if (child == NULL && mb_task_status(monitor, (pid_t)tid, "TracerPid", 10) > 0)
         child = mb_task_add(monitor, (pid_t)tid);
     if (child != NULL) {
-        child->cell = parent->cell;
+        child->cell = mb_cell_hold(parent->cell);
+        child->stops = parent->stops;
+        child->owes = parent->owes;
         if (flags & CLONE_THREAD)
             child->process = parent->process;
         if (flags & CLONE_FILES)
@@ -57,7 +62,7 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
         if (child->first_status != 0)
             on_group_stop(monitor, child, WSTOPSIG(child->first_status));
     }
-    (void)ptrace(PTRACE_CONT, parent->tid, NULL, NULL);
+    mb_release(parent, 0);
 }
 
 /* A thread that execs takes over its leader's id, and neither of the two reports an exit. */
@@ -68,7 +73,9 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
     struct mb_task *thread = mb_task_find(monitor, (pid_t)former);
     if (thread != NULL && thread != leader) {
         mb_job_abandon(leader);
-        free(leader->exec);
+        mb_task_drop_exec(leader);
+        leader->stops = thread->stops;
+        leader->owes = thread->owes;
         leader->exec = thread->exec;
         leader->knows_cores = false;
         thread->exec = NULL;
@@ -76,6 +83,17 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
     }
     leader->shares_files = false;
     mb_exec_done(monitor, leader);
+}
+
+/* If the kernel is too old to say, a task that owes a filter must not go on. */
+static bool is_entering(const struct mb_task *task)
+{
+    struct __ptrace_syscall_info info;
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof info, &info) < 0) {
+        (void)kill(task->tid, SIGKILL);
+        return false;
+    }
+    return info.op == PTRACE_SYSCALL_INFO_ENTRY;
 }
 
 static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status)
@@ -101,9 +119,11 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status
     }
     if (signal != MB_SYSCALL_STOP) {
         mb_relay_note_delivery(monitor, task, signal);
-        (void)ptrace(PTRACE_CONT, task->tid, NULL, (long)signal);
+        mb_release(task, signal);
     } else if (task->job != NULL) {
         mb_job_finish(task);
+    } else if (task->owes && is_entering(task)) {
+        mb_cell_settle(monitor, task);
     } else {
         mb_exec_failed(monitor, task);
     }
@@ -199,18 +219,26 @@ static int prepare(struct mb_monitor *monitor)
 
 int mb_monitor_run(const struct mb_charge *charge)
 {
-    struct mb_monitor *monitor = mb_heap(1, sizeof *monitor);
+    /* A thread that waits for a name server may use it until the process exits. */
+    static struct mb_monitor lasting;
+    struct mb_monitor *monitor = &lasting;
     monitor->charge = charge;
-    monitor->first_cell = (struct mb_cell){charge->ground, charge->stops, charge->channel};
+    monitor->first_cell = (struct mb_cell){.holders = 1,
+                                           .choice = charge->choice,
+                                           .grant = charge->grant,
+                                           .ground = charge->ground,
+                                           .stops = charge->stops,
+                                           .channel = charge->channel,
+                                           .first = charge->program};
     monitor->core = -1;
     monitor->refresh_at = mb_now() + FIRST_REFRESH_NS;
-    mb_task_add(monitor, charge->program)->cell = &monitor->first_cell;
+    struct mb_task *program = mb_task_add(monitor, charge->program);
+    program->cell = mb_cell_hold(&monitor->first_cell);
+    program->stops = charge->stops;
 
     int result = prepare(monitor);
     if (result == 0)
         result = serve_tree(monitor);
     end_tree(monitor);
-    free(monitor->events);
-    free(monitor);
     return result;
 }

@@ -58,6 +58,14 @@ static void survey_pattern(struct survey *survey, const struct mb_node *node,
         survey->nested_read_only = true;
 }
 
+static bool holds_start(const struct mb_node *node)
+{
+    for (const struct mb_node *child = node->first_child; child; child = child->next_sibling)
+        if (holds_start(child))
+            return true;
+    return node->marks & MB_START;
+}
+
 static void survey_stand_in(struct survey *survey, const struct mb_policy *policy,
                             const struct mb_verdict *own)
 {
@@ -70,9 +78,12 @@ static void survey_stand_in(struct survey *survey, const struct mb_policy *polic
         (kind == MB_DIRECTORY && mb_mirrored(&target)))
         survey->obstacle =
             "a rename is for writing alone, or not to a file or tree that can be bound";
+    if (holds_start(own->node))
+        survey->obstacle = "the current directory, or one above it, is renamed";
+    if (own->node->marks & MB_WAY)
+        survey->obstacle = "a rename is of a directory on the way to something else";
     /* Writes go to the real file, or can replace the one that is bound. */
-    if (stand_in->modes == MB_READ ? (own->rights | target.rights) & MB_WRITE
-                                   : target.entry != MB_ENTRY_FIXED)
+    if (stand_in->modes == MB_READ || target.entry != MB_ENTRY_FIXED)
         survey->managed_names = true;
     if (kind == MB_DIRECTORY && target.rights & MB_WRITE)
         survey->writable_trees++;
@@ -107,6 +118,9 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
     if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_SIBLINGS) ||
         (node->marks & MB_TEMPORARY && !mb_plain_scratch(&verdict)) ||
         (writable && node->kind != MB_SPECIAL && mb_mirrored(&verdict)))
+        survey->managed_names = true;
+    /* No mount keeps a directory above a denied name from being moved, or from becoming a link. */
+    if (writable && node->denied_below != 0)
         survey->managed_names = true;
     /* A read-only mount does not keep a FIFO or a device from being written. */
     if (verdict.layered && !writable && verdict.rights != 0 &&
@@ -147,6 +161,33 @@ static unsigned stops_in_view(const struct survey *survey, const struct mb_machi
     return stops;
 }
 
+static bool floor_can_say(const struct mb_node *node, const struct mb_rule *rule, unsigned rights)
+{
+    if (!rule->allow)
+        return !(rule->rights & (MB_READ | MB_STAT));
+    if (rights & MB_READ || node->marks & MB_PROCESSES)
+        return true;
+    /* Landlock has no patterns, and takes running a file for reading it. */
+    return !(rule->rights & (rule->pattern != NULL ? MB_READ | MB_EXEC : MB_EXEC));
+}
+
+/* Landlock hides no name and swaps no file, so the box must ask for neither. */
+static bool floor_judges_reading(const struct mb_policy *policy)
+{
+    if (mb_decide(policy, "/").rights != MB_STAT || mb_decide(policy, "/proc/any").rights & MB_READ)
+        return false;
+    for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
+        char path[PATH_MAX];
+        if (node->stand_in != NULL)
+            return false;
+        for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
+            if (!mb_node_path(node, path) ||
+                !floor_can_say(node, rule, mb_decide(policy, path).rights))
+                return false;
+    }
+    return true;
+}
+
 struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_machine *machine)
 {
     struct survey survey = {.obstacle = machine_obstacle(machine)};
@@ -159,11 +200,17 @@ struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_mach
                            .landlock = machine->landlock,
                            .why_slow = survey.obstacle};
     plan.stops = plan.view ? stops_in_view(&survey, machine) : MB_STOP_FILES;
+    plan.floor_reads = !plan.view && !machine->trace && machine->landlock >= MB_ABI_REFER &&
+                       floor_judges_reading(policy);
+    if (plan.floor_reads)
+        plan.stops &= ~(unsigned)(MB_STOP_READ | MB_STOP_LOOK | MB_STOP_LIST);
     if (machine->landlock < MB_ABI_SCOPES)
         plan.stops |= MB_STOP_SIGNAL;
-    if (machine->inherits_datagram_socket)
+    if (machine->datagrams)
         plan.stops |= MB_STOP_SEND;
-    if (plan.stops & ~(unsigned)MB_STOP_MOVE)
+    if (machine->picks_peers)
+        plan.stops |= MB_STOP_ACCEPT;
+    if (plan.stops & ~(unsigned)(MB_STOP_MOVE | MB_STOP_SIGNAL) || machine->passes_descriptors)
         plan.stops |= MB_STOP_CHANNEL;
     return plan;
 }

@@ -12,17 +12,21 @@ enum {
     MB_ABI_SCOPES = 6,
 };
 
-/* What the kernel offers, and what the caller hands down. */
+/* What the kernel offers, and what besides files the run involves. */
 struct mb_machine {
     int landlock;    /* its ABI; 0 if there is none */
     bool namespaces; /* wanted, and not yet seen to fail */
     bool trace;      /* the user asked for the monitor to decide every file call */
     bool cwd_lost;   /* the current directory cannot be reached from the root by name */
-    bool inherits_directory, inherits_datagram_socket;
+    bool inherits_directory;
+    bool datagrams;          /* the program can have a socket that sends to any address */
+    bool picks_peers;        /* its listeners must turn some peers away */
+    bool passes_descriptors; /* it has sockets or children that the monitor must reach */
 };
 
 struct mb_plan {
     bool view;
+    bool floor_reads;     /* with no view, the floor alone judges what is opened for reading */
     int landlock;         /* the ABI to build the floor with; 0 for no floor */
     unsigned stops;       /* enum mb_family */
     const char *why_slow; /* why there is no view; NULL if there is one */

@@ -88,7 +88,7 @@ static void count_own_node(struct tally *tally, const struct mb_node *node)
     if (node->marks & MB_PROCESSES)
         tally->allowed |= MB_READ;
     verdict->link = node->marks & MB_SHOWN_LINK;
-    verdict->pinned = node->denied_below != 0;
+    verdict->pinned = node->denied_below != 0 || node->marks & MB_STANDS_IN;
     verdict->allowed_below |= node->allowed_below;
     verdict->denied_below |= node->denied_below;
     verdict->special_below = node->special_below || node->marks & (MB_LAYERED | MB_PROCESSES);
@@ -149,6 +149,26 @@ struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct
     /* Nothing that a rule protects lies beneath a private name. */
     tally.verdict.pinned = false;
     return conclude(&tally);
+}
+
+struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling)
+{
+    struct mb_verdict verdict = *own;
+    verdict.rights &= ceiling->rights;
+    verdict.denied |= ceiling->denied;
+    verdict.entry = own->entry < ceiling->entry ? own->entry : ceiling->entry;
+    verdict.way = mb_visible(own, MB_DIRECTORY) && mb_visible(ceiling, MB_DIRECTORY);
+    verdict.link = mb_visible(own, MB_SYMLINK) && mb_visible(ceiling, MB_SYMLINK);
+    verdict.opens =
+        (own->opens || own->rights & MB_READ) && (ceiling->opens || ceiling->rights & MB_READ);
+    verdict.pinned |= ceiling->pinned;
+    verdict.allowed_below |= ceiling->allowed_below;
+    verdict.denied_below |= ceiling->denied_below;
+    verdict.special_below |= ceiling->special_below;
+    verdict.patterned |= ceiling->patterned || (own->rights != 0 && ceiling->way);
+    verdict.layered |= ceiling->layered;
+    verdict.diverted |= ceiling->diverted;
+    return verdict;
 }
 
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,

@@ -36,6 +36,9 @@ enum mb_mark {
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
 };
 
+/* The temporary directory that HOME and TMPDIR name when /tmp is not wholly private. */
+#define MB_OWN_SCRATCH "/.scratch"
+
 /* What the program finds under a name instead of the real file. */
 struct mb_stand_in {
     const char *target;  /* another file, as if by an invisible link; or NULL */
@@ -119,6 +122,9 @@ struct mb_verdict mb_decide(const struct mb_policy *policy, const char *path);
 /* The same for a private file of that name, in the layer of the directory `layer`. */
 struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct mb_node *layer,
                                     const char *path);
+
+/* What is left of a child's verdict under its parent's. Never more than either. */
+struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling);
 
 /* The rule that settles one `right` on `path`: a deny if there is one, else an allow, else NULL. */
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,

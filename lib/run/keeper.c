@@ -83,15 +83,26 @@ static int fill_view(const struct mb_run *run, struct mb_walls *walls)
  * too. The program then gets a second, which lets it change nothing by itself. */
 static int lay_floors(const struct mb_run *run, struct mb_walls *walls)
 {
+    const struct mb_prospect *prospect = run->prospect;
     int abi = run->plan.landlock;
     MB_TRY(mb_powers_drop());
     /* Under the first ABI, any floor forbids renaming from one directory to another. */
     MB_TRY(mb_floor_new(&walls->floor, abi >= MB_ABI_REFER ? abi : 0, MB_FLOOR_ALL, false));
     MB_TRY(mb_floor_allow_policy(&walls->floor, &run->ground));
     MB_TRY(mb_floor_allow_held(&walls->floor, &run->prospect->grant.held));
+    if (prospect->choice.box.childbox != NULL) {
+        mb_strings configuration = mb_config_trusted(prospect->arena, prospect->config);
+        MB_EACH(path, &configuration)
+            MB_TRY(mb_floor_allow_path(&walls->floor, *path));
+    }
     MB_TRY(mb_floor_lay(&walls->floor));
-    return mb_floor_new(&walls->floor, abi, MB_FLOOR_WRITE | MB_FLOOR_CHANGE | MB_FLOOR_RMDIR,
-                        true);
+
+    unsigned left_to_it = run->plan.floor_reads ? 0 : MB_FLOOR_READ | MB_FLOOR_LIST;
+    MB_TRY(mb_floor_new(&walls->floor, abi, MB_FLOOR_ALL & ~left_to_it, true));
+    if (!run->plan.floor_reads)
+        return 0;
+    MB_TRY(mb_floor_allow_reading(&walls->floor, &run->ground));
+    return mb_floor_allow_held(&walls->floor, &prospect->grant.held);
 }
 
 static int fail(struct mb_run *run, int result, const char *step)
@@ -159,14 +170,15 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
     (void)send(run->notices, &(struct mb_notice){MB_NOTICE_CONTINUED}, sizeof(struct mb_notice),
                MSG_NOSIGNAL);
 
-    const struct mb_grant *grant = &run->prospect->grant;
     int status = mb_monitor_run(&(struct mb_charge){
         .ground = &run->ground,
         .view = walls->view,
-        .held = &grant->held,
+        .places = &run->prospect->places,
+        .config = run->prospect->config,
+        .choice = &run->prospect->choice,
+        .grant = &run->prospect->grant,
         .stops = run->plan.stops,
         .channel = walls->channel,
-        .launch = grant->launch,
         .program = program,
         .group = group,
         .front = run->notices,

@@ -35,6 +35,22 @@ static int choose_descriptors(const struct mb_run *run, const struct mb_channel 
     return 0;
 }
 
+/* Where the kernel opens files unwatched, it can find the scratch space only by its real name. */
+static void name_real_scratch(const struct mb_run *run)
+{
+    struct mb_prospect *prospect = run->prospect;
+    MB_SCOPED_SPOT(scratch);
+    snprintf(scratch.path, sizeof scratch.path, MB_OWN_SCRATCH);
+    if (mb_probe(&run->ground, &scratch) < 0)
+        return;
+    MB_EACH(entry, &prospect->grant.environment) {
+        const char *value = *entry != NULL ? strchr(*entry, '=') + 1 : "";
+        if (mb_equal(value, MB_OWN_SCRATCH))
+            *entry = mb_format(prospect->arena, "%.*s%s%s", (int)(value - *entry), *entry,
+                               run->ground.scratch_path, value);
+    }
+}
+
 static int step_inside(const struct mb_run *run, struct mb_walls *walls, const char **step)
 {
     static struct mb_filter filter;
@@ -48,6 +64,11 @@ static int step_inside(const struct mb_run *run, struct mb_walls *walls, const c
     }
     if (prospect->choice.box.sets_umask)
         umask(prospect->choice.box.umask);
+    *step = "set up Landlock";
+    if (run->plan.floor_reads) {
+        MB_TRY(mb_floor_allow_path(&walls->floor, "/proc/self"));
+        name_real_scratch(run);
+    }
     *step = "install the seccomp filter";
     mb_filter_make(&filter, run->plan.stops, walls->channel.number);
     return mb_filter_install(&filter);

@@ -48,14 +48,6 @@ static int find_command(struct mb_prospect *prospect, struct mb_err *err)
 static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
 {
     const char *display = getenv("DISPLAY");
-    MB_EACH(rule, &box->network)
-        if (rule->allow)
-            return mb_fail(err, *rule->at, "this version of mapbox cannot enforce network rules");
-    MB_EACH(line, &box->sockets)
-        if (line->allow)
-            return mb_fail(err, *line->at, "this version of mapbox cannot enforce network rules");
-    if (box->childbox != NULL)
-        return mb_fail(err, *box->childbox, "this version of mapbox cannot enforce child boxes");
     if (box->limits.count > 0)
         return mb_fail(err, *box->limits.items[0].at,
                        "this version of mapbox cannot enforce limits");
@@ -77,12 +69,17 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
         .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
                     !mb_same_file(&here, &named),
     };
+    const struct mb_box *box = &prospect->choice.box;
+    struct mb_net_needs needs = mb_net_needs(&box->network);
+    machine.datagrams = needs.datagrams;
+    machine.picks_peers = needs.picks_peers;
+    machine.passes_descriptors = needs.any || box->sockets.count > 0 || box->childbox != NULL;
     MB_EACH(held, &prospect->grant.held) {
         int type = SOCK_STREAM;
         socklen_t size = sizeof type;
         if (S_ISSOCK(held->status.st_mode))
             (void)getsockopt(held->fd, SOL_SOCKET, SO_TYPE, &type, &size);
-        machine.inherits_datagram_socket |= type != SOCK_STREAM && type != SOCK_SEQPACKET;
+        machine.datagrams |= type != SOCK_STREAM && type != SOCK_SEQPACKET;
         machine.inherits_directory |= S_ISDIR(held->status.st_mode);
     }
     return machine;

@@ -20,7 +20,7 @@ static int prepare(struct mb_run *run, struct mb_err *err)
     uint64_t token;
     run->outcome =
         mmap(NULL, sizeof *run->outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    run->ground = (struct mb_ground){prospect->grant.policy, open("/", O_PATH | O_CLOEXEC),
+    run->ground = (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
                                      .anchor = -1, .scratch = -1};
     if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
         getrandom(&token, sizeof token, 0) != sizeof token)

@@ -127,6 +127,9 @@ static int allow_beneath(const struct mb_floor *floor, const struct mb_ground *g
     unsigned rights = node_rights(node);
     if (node->kind == MB_SPECIAL)
         return allow_node(floor, ground, node, rights & ~MB_FLOOR_LIST & ~covered);
+    /* The monitor reads the real files for the resolver. */
+    if (node->stand_in != NULL && node->stand_in->target == NULL)
+        rights |= MB_FLOOR_READ;
     if (node->marks & MB_PROCESSES)
         rights = MB_FLOOR_READ | MB_FLOOR_LIST | MB_FLOOR_WRITE;
     if (node->marks & (MB_TEMPORARY | MB_START))
@@ -151,4 +154,28 @@ int mb_floor_allow_policy(const struct mb_floor *floor, const struct mb_ground *
     MB_TRY(mb_floor_allow(floor, ground->scratch, MB_FLOOR_ALL));
     MB_OWNED_FD above = mb_checked(openat(ground->scratch, "..", O_PATH | O_CLOEXEC));
     return above < 0 ? above : mb_floor_allow(floor, above, MB_FLOOR_RMDIR);
+}
+
+int mb_floor_allow_path(const struct mb_floor *floor, const char *path)
+{
+    struct stat status;
+    MB_OWNED_FD fd = floor->ruleset >= 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return 0;
+    return mb_floor_allow(floor, fd, MB_FLOOR_READ | (S_ISDIR(status.st_mode) ? MB_FLOOR_LIST : 0));
+}
+
+int mb_floor_allow_reading(const struct mb_floor *floor, const struct mb_ground *ground)
+{
+    for (const struct mb_node *node = ground->policy->root; node; node = mb_node_next(node)) {
+        char path[PATH_MAX];
+        if (node->rules == NULL || node->marks & MB_PROCESSES || !mb_node_path(node, path) ||
+            !(mb_decide(ground->policy, path).rights & MB_READ))
+            continue;
+        unsigned rights = MB_FLOOR_READ | (node->kind == MB_DIRECTORY ? MB_FLOOR_LIST : 0);
+        MB_TRY(allow_node(floor, ground, node, rights));
+    }
+    return ground->scratch < 0
+               ? 0
+               : mb_floor_allow(floor, ground->scratch, MB_FLOOR_READ | MB_FLOOR_LIST);
 }

@@ -34,5 +34,9 @@ int mb_floor_lay(struct mb_floor *floor);
 
 /* Allows all that a monitor does for this policy, and as little else as Landlock can say. */
 int mb_floor_allow_policy(const struct mb_floor *floor, const struct mb_ground *ground);
+/* Allows reading just the files and trees that the policy does, as they are now. */
+int mb_floor_allow_reading(const struct mb_floor *floor, const struct mb_ground *ground);
+/* Allows reading one file or tree, if it exists. */
+int mb_floor_allow_path(const struct mb_floor *floor, const char *path);
 
 #endif
