@@ -3,6 +3,7 @@
 #define MB_RUN_RUN_H
 
 #include "grant/grant.h"
+#include "monitor/deed.h"
 #include "plan/plan.h"
 
 struct mb_request {
@@ -10,6 +11,12 @@ struct mb_request {
     struct mb_wishes wishes;
     const char *mapcap; /* --mapcap, or NULL */
     bool trace;         /* --engine trace */
+
+    /* If set, is told in the calling process of each denial, and with `witness_all` of what is
+     * allowed too. The monitor then decides every call, as under --engine trace. */
+    void (*witness)(void *context, const struct mb_deed *deed);
+    void *witness_context;
+    bool witness_all;
 };
 
 /* All that is known of a run before anything starts. */

@@ -1,0 +1,40 @@
+/* What a watched program did or tried, for --audit and for learning. Plain data, since it crosses
+ * from the monitor to the front. Every string in it came from the program. */
+#ifndef MB_MONITOR_DEED_H
+#define MB_MONITOR_DEED_H
+
+#include "net/rules.h"
+#include "policy/policy.h"
+
+#include <sys/types.h>
+
+enum mb_act {
+    MB_ACT_FILE,    /* `rights` on the resolved path `target` */
+    MB_ACT_CONNECT, /* to `peer` over `protocol`; `target` is a name that resolved to it, or empty */
+    MB_ACT_ACCEPT,  /* from `peer.address`, on the local `peer.port` */
+    MB_ACT_LISTEN,  /* binding or listening on `peer.port` */
+    MB_ACT_UNIX,    /* connecting to the socket file `target` */
+    MB_ACT_LOOK_UP, /* of the host name `target` */
+    MB_ACT_CHILD,   /* the program `target` got no box; `reason` says why */
+    MB_ACT_CALL,    /* the system call `target`, which no box allows */
+};
+
+struct mb_deed {
+    enum mb_act act;
+    bool allowed;
+    pid_t process;
+    char command[16]; /* the process's name */
+    int depth;        /* 0 in the program's own box, 1 in a child's, and so on */
+
+    unsigned rights;   /* MB_STAT alone, or some of MB_READ, MB_WRITE and MB_EXEC */
+    enum mb_kind kind; /* what the path was just before; MB_MISSING if it is being made */
+    bool entry;        /* the name itself is made, replaced or removed */
+    bool private_file; /* it is a sibling, or in the scratch space */
+
+    unsigned protocol;
+    struct mb_endpoint peer;
+    char reason[256];
+    char target[PATH_MAX];
+};
+
+#endif
