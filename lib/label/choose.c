@@ -43,6 +43,13 @@ static struct chooser start(struct mb_arena *arena, struct mb_config *config,
 static int absolute(struct chooser *c, const char *name, struct mb_loc at, const char **path)
 {
     *path = name;
+    /* The current directory is the script's, where it could write a box of its own. */
+    if (name[0] != '/' && c->wishes->cgi) {
+        if (strchr(name, '/') != NULL)
+            return mb_fail(c->err, at, "under CGI a box needs its absolute path, not %s", name);
+        *path = mb_path_join(c->arena, c->config->boxes, name);
+        return 0;
+    }
     if (name[0] != '/' && c->command->cwd == NULL)
         return mb_fail(c->err, at, "cannot find %s: the current directory was deleted", name);
     *path = mb_path_join(c->arena, c->command->cwd, name);
@@ -178,6 +185,18 @@ static int find_acceptance(struct chooser *c, const struct mb_mapcap *mapcap,
     return 0;
 }
 
+static int check_claim(struct chooser *c, const struct mb_type *claim)
+{
+    MB_TRY(mb_claim_check(claim, &c->facts, c->err));
+    for (size_t i = 0; i < c->choice->params.count; i++) {
+        enum mb_kind kind = mb_type_kind(claim, i);
+        MB_EACH(item, &c->choice->params.items[i].values)
+            if (kind == MB_KIND_PATH || kind == MB_KIND_UNKNOWN)
+                MB_TRY(mb_distrust_links(c->arena, &c->facts, item, c->err));
+    }
+    return 0;
+}
+
 static int choose_by_label(struct chooser *c, const struct mb_label *label)
 {
     const struct mb_type *type = &label->type;
@@ -188,14 +207,14 @@ static int choose_by_label(struct chooser *c, const struct mb_label *label)
         MB_TRY(add_param(c, type->shipped != NULL ? type->shipped->params[i].name : NULL,
                          &type->arguments.items[i]));
     if (label->is_claim)
-        MB_TRY(mb_claim_check(type, &c->facts, c->err));
+        MB_TRY(check_claim(c, type));
 
     const struct mb_mapcap_line *line = NULL;
     const struct mb_mapcap *mapcap;
     MB_TRY(mb_user_mapcap(c->config, &mapcap, c->err));
     MB_TRY(find_acceptance(c, mapcap, label, &line));
     if (line == NULL)
-        return mb_refuse_unaccepted(mapcap, label, c->err);
+        return mb_refuse_unaccepted(c->config, mapcap, c->command, label, c->err);
     c->choice->accepted = line->at;
     if (line->kind == MB_MAPCAP_TRUST)
         return build_box_at(c, shipped_box(c, type->name), line->at);
@@ -228,7 +247,7 @@ int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_
         return choose_by_label(&c, &label);
     const struct mb_mapcap *mapcap;
     MB_TRY(mb_user_mapcap(config, &mapcap, err));
-    return mb_refuse_unlabelled(config, mapcap, command, err);
+    return mb_refuse_unlabelled(config, mapcap, command, label.remark, err);
 }
 
 static int admits_child(struct chooser *c, const struct mb_box *parent, const struct mb_type *type)

@@ -3,6 +3,8 @@
 #define MB_LABEL_CONFIG_H
 
 #include "label/label.h"
+#include "lang/claim.h"
+#include "lang/expand.h"
 #include "lang/mapcap.h"
 
 /* A file or directory as it was when it was first asked for. */
@@ -61,9 +63,10 @@ const char *mb_entry_box(struct mb_arena *arena, const struct mb_config *config,
 
 struct mb_label {
     struct mb_type type;
-    bool is_claim; /* it is the provider's word, and not the user's or the system's */
+    bool is_claim;      /* it is the provider's word, and not the user's or the system's */
+    const char *remark; /* with no label: why something that looks like a claim is none; or NULL */
 };
-/* 1 if the program has a label, 0 if not. `mapfile` is a shell's, or NULL. */
+/* 1 if the program has a label or a claim, 0 if not. `mapfile` is a shell's, or NULL. */
 int mb_find_label(struct mb_arena *arena, struct mb_config *config,
                   const struct mb_command *command, const char *mapfile, bool cgi,
                   struct mb_label *label, struct mb_err *err);
@@ -74,11 +77,27 @@ const char *mb_own_directory(struct mb_arena *arena, const struct mb_places *pla
 const char *mb_label_name(struct mb_arena *arena, const struct mb_places *places,
                           const struct mb_command *command);
 
+bool mb_is_system_directory(const char *directory);
+/* Is it the home or above, or one that everyone may write? */
+bool mb_is_common_ground(const struct mb_places *places, const char *directory);
+
+/* claims.c, note.c and planted.c */
+
+/* 1 if the provider makes a claim, 0 if not. What is read here is never counted as trusted. */
+int mb_find_claim(struct mb_arena *arena, const struct mb_places *places,
+                  const struct mb_command *command, struct mb_claim *claim, struct mb_err *err);
+/* Fills in the bytes of `text` if the file that `fd` holds has an ELF note with a claim. */
+bool mb_read_note(struct mb_arena *arena, int fd, struct mb_text *text);
+/* Refuses a path that a claim spells out if it leads through a link, but in a system directory. */
+int mb_distrust_links(struct mb_arena *arena, const struct mb_facts *facts, struct mb_item *item,
+                      struct mb_err *err);
+
 /* refusals.c: each fills in `err` and returns its -errno. */
 
 int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
-                         const struct mb_command *command, struct mb_err *err);
-int mb_refuse_unaccepted(const struct mb_mapcap *mapcap, const struct mb_label *label,
+                         const struct mb_command *command, const char *remark, struct mb_err *err);
+int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap *mapcap,
+                         const struct mb_command *command, const struct mb_label *label,
                          struct mb_err *err);
 
 #endif

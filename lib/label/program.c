@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool is_system_directory(const char *directory)
+bool mb_is_system_directory(const char *directory)
 {
     static const char *const trees[] = {"/usr",   "/etc",    "/bin",  "/sbin", "/lib",  "/lib32",
                                         "/lib64", "/libx32", "/boot", "/dev",  "/proc", "/sys"};
@@ -45,7 +45,7 @@ static const char *bare_name(struct mb_arena *arena, const struct mb_places *pla
 {
     const char *directory = mb_path_parent(arena, path);
     bool in_descriptors = mb_path_beneath(directory, "/dev") || mb_path_beneath(directory, "/proc");
-    bool known = (!in_descriptors && is_system_directory(directory)) ||
+    bool known = (!in_descriptors && mb_is_system_directory(directory)) ||
                  is_on_path(arena, places->search, directory);
     return known ? mb_path_base(path) : NULL;
 }
@@ -117,27 +117,42 @@ int mb_find_label(struct mb_arena *arena, struct mb_config *config,
         program.name = bare_name(arena, config->places, command->real);
         MB_TRY(search_all(config, mapfile, &program, &line, err));
     }
-    if (line == NULL)
-        return 0;
-    label->is_claim = false;
+    *label = (struct mb_label){0};
+    if (line == NULL) {
+        struct mb_claim claim;
+        int claimed = mb_find_claim(arena, config->places, command, &claim, err);
+        *label = (struct mb_label){claim.type, true, claim.remark};
+        return claimed;
+    }
     MB_TRY(mb_mapcap_type(arena, line, &label->type, err));
     return 1;
+}
+
+bool mb_is_common_ground(const struct mb_places *places, const char *directory)
+{
+    struct stat status;
+    char home[PATH_MAX];
+    if (mb_equal(directory, "/") || stat(directory, &status) < 0 || (status.st_mode & S_IWOTH))
+        return true;
+    return places->home != NULL && realpath(places->home, home) != NULL &&
+           mb_path_beneath(home, directory) != NULL;
 }
 
 static bool is_shared(struct mb_arena *arena, const struct mb_places *places, const char *directory,
                       bool cgi)
 {
-    struct stat status;
-    if (mb_equal(directory, "/") || is_system_directory(directory) ||
-        is_on_path(arena, places->search, directory) || stat(directory, &status) < 0 ||
-        (status.st_mode & S_IWOTH))
+    char real[PATH_MAX];
+    if (mb_is_system_directory(directory) || is_on_path(arena, places->search, directory) ||
+        mb_is_common_ground(places, directory))
         return true;
-    char home[PATH_MAX];
-    if (places->home == NULL || realpath(places->home, home) == NULL)
-        return false;
-    if (mb_path_beneath(home, directory) != NULL)
+    /* A program that could write in a `bin` could leave one there that owns the level above. That
+     * goes for the state directory of a program called bin, too. */
+    if (mb_equal(mb_path_base(directory), "bin") ||
+        (places->data_home != NULL && realpath(places->data_home, real) != NULL &&
+         mb_path_beneath(directory, real) != NULL))
         return true;
-    return mb_equal(mb_path_parent(arena, directory), home) &&
+    return places->home != NULL && realpath(places->home, real) != NULL &&
+           mb_equal(mb_path_parent(arena, directory), real) &&
            !(cgi && mb_equal(mb_path_base(directory), "public_html"));
 }
 

@@ -39,19 +39,29 @@ static int advise_line(const struct mb_mapcap *mapcap, const char *purpose, cons
 }
 
 int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
-                         const struct mb_command *command, struct mb_err *err)
+                         const struct mb_command *command, const char *remark, struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
     const char *type = command->argv[1] != NULL ? "reader(%a)" : "filter()";
     const char *name = as_word(&arena, mb_label_name(&arena, config->places, command));
-    mb_refuse(err, MB_NOWHERE, "%s has no label, so nothing says what it may do", command->argv[0]);
+    mb_refuse(err, MB_NOWHERE, "%s has no label, so nothing says what it may do%s%s",
+              command->argv[0], remark != NULL ? "; " : "", remark != NULL ? remark : "");
     mb_hint(err, "give it a MAP-type from mapbox-classes(7), such as: mapbox run --type '%s' %s%s",
             type, as_word(&arena, command->argv[0]), command->argv[1] != NULL ? " ..." : "");
     return advise_line(mapcap, "to label it for good",
                        mb_format(&arena, "program %s %s", name, type), err);
 }
 
-int mb_refuse_unaccepted(const struct mb_mapcap *mapcap, const struct mb_label *label,
+static bool trusts_own(const struct mb_mapcap *mapcap)
+{
+    MB_EACH(line, &mapcap->lines)
+        if ((*line)->kind == MB_MAPCAP_TRUST)
+            return true;
+    return false;
+}
+
+int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap *mapcap,
+                         const struct mb_command *command, const struct mb_label *label,
                          struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
@@ -59,8 +69,12 @@ int mb_refuse_unaccepted(const struct mb_mapcap *mapcap, const struct mb_label *
     if (type->shipped != NULL) {
         mb_refuse(err, type->at, "no entry of %s accepts %s",
                   mapcap->exists ? mapcap->path : "the default mapcap", type->text);
-        return advise_line(mapcap, "to accept it",
-                           mb_format(&arena, "%s %s.box", type->text, type->name), err);
+        advise_line(mapcap, label->is_claim ? "to accept it from any provider" : "to accept it",
+                    mb_format(&arena, "%s %s.box", type->text, type->name), err);
+        if (!label->is_claim || !trusts_own(mapcap))
+            return -err->cause;
+        return mb_hint(err, "or, for this program alone: program %s %s",
+                       as_word(&arena, mb_label_name(&arena, config->places, command)), type->text);
     }
     const char *meant = mb_class_guess(type->name);
     if (meant != NULL && !label->is_claim) {
@@ -68,6 +82,8 @@ int mb_refuse_unaccepted(const struct mb_mapcap *mapcap, const struct mb_label *
         return mb_hint(err, "did you mean '%s'?", meant);
     }
     mb_refuse(err, type->at, "unknown class '%.80s': no mapcap entry accepts it", type->name);
+    if (meant != NULL)
+        return mb_hint(err, "did its provider mean '%s'?", meant);
     mb_hint(err, "mapbox-classes(7) lists the classes");
     return advise_line(
         mapcap, "for a class of your own with its own box",
