@@ -1,8 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
 add_executable(mapbox ${sources})
-target_link_libraries(mapbox PRIVATE mb_run)
+target_link_libraries(mapbox PRIVATE mb_cgi)
 target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
-set_target_properties(mapbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# A program of its own, so that no name or argument can make it read options.
+add_executable(mapbox-cgi mapbox-cgi/main.c)
+target_link_libraries(mapbox-cgi PRIVATE mb_cgi)
+set_target_properties(mapbox mapbox-cgi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # mapbox finds its data from its own path, so the build tree has it too, and any prefix works.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/mapbox)
@@ -11,7 +15,7 @@ foreach(folder boxes mapcap.d)
        SYMBOLIC)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/mapbox)
 endforeach()
-install(TARGETS mapbox DESTINATION bin)
+install(TARGETS mapbox mapbox-cgi DESTINATION bin)
 foreach(section 1 5 7)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION share/man/man${section}
           FILES_MATCHING PATTERN *.${section})

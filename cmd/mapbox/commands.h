@@ -6,7 +6,7 @@
 #include "run/run.h"
 
 typedef int command_main(struct mb_arena *arena, const char *const *words, struct mb_err *err);
-command_main run_main;
+command_main run_main, cgi_main;
 
 /* What read_options returns after printing the help that was asked for. */
 enum { OPTIONS_HELPED = 1 };

@@ -1,17 +1,15 @@
 /* mapbox: picks the command, and prints its error. */
 #include "commands.h"
 
+#include "base/fd.h"
 #include "base/text.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 static const struct command {
     const char *name, *summary;
     command_main *main;
 } commands[] = {
     {"run", "run a program in the box that its MAP-type calls for", run_main},
+    {"cgi", "answer a web server's request with a script in its box", cgi_main},
 };
 
 static void print_help(FILE *out)
@@ -20,16 +18,6 @@ static void print_help(FILE *out)
     for (size_t i = 0; i < MB_COUNT(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\nEach command has --help. For example: mapbox run gzip -k README\n", out);
-}
-
-/* Nothing of mapbox's own may land on a standard descriptor that the caller left closed. */
-static void plug_closed_descriptors(void)
-{
-    int fd;
-    do
-        fd = open("/", O_PATH | O_CLOEXEC);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    close(fd);
 }
 
 static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_err *err)
@@ -56,7 +44,7 @@ int main(int argc, char **argv)
 {
     static struct mb_err err;
     MB_SCOPED_ARENA(arena);
-    plug_closed_descriptors();
+    mb_plug_standard_descriptors();
     int status = argc < 2 ? mb_fail(&err, MB_NOWHERE, "no command; mapbox --help lists them")
                           : dispatch(&arena, (const char *const *)argv + 1, &err);
     if (status >= 0 && fflush(stdout) != 0)

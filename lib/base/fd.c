@@ -42,6 +42,15 @@ int mb_pin(int directory, const char *path)
     return fd == -ENOSYS || fd == -EPERM ? pin_by_steps(directory, path) : fd;
 }
 
+void mb_plug_standard_descriptors(void)
+{
+    int fd;
+    do
+        fd = open("/", O_PATH | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
+}
+
 int mb_reopen(int fd, int flags)
 {
     return mb_checked(open(mb_fd_name(fd).path, flags | O_CLOEXEC | O_NOCTTY, 0));

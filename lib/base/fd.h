@@ -46,6 +46,9 @@ static inline bool mb_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* Fills each of 0 to 2 that the caller left closed, so that nothing of mapbox's own lands there. */
+void mb_plug_standard_descriptors(void);
+
 /* "/proc/self/fd/N": a name for the very file that a descriptor holds. */
 struct mb_fd_name {
     char path[32];

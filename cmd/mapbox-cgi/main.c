@@ -1,0 +1,14 @@
+/* mapbox-cgi: what a web server runs. A query string can arrive as arguments, so it takes none. */
+#include "base/fd.h"
+#include "cgi/cgi.h"
+
+int main(void)
+{
+    static struct mb_err err;
+    MB_SCOPED_ARENA(arena);
+    mb_plug_standard_descriptors();
+    struct mb_request request = {.argv = (const char *const[]){NULL}};
+    (void)mb_cgi_serve(&arena, &request, &err);
+    mb_err_print(&err, stderr);
+    return (int)err.status;
+}

@@ -1,0 +1,94 @@
+/* One request, from the server's variables to the script's end or a page that says no. */
+#include "cgi/request.h"
+
+#include "base/fd.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+static void answer(int fd, const char *status)
+{
+    const char *method = getenv("REQUEST_METHOD");
+    bool has_body = method == NULL || !mb_equal(method, "HEAD");
+    dprintf(fd, "Status: %s\r\nContent-Type: text/plain\r\nCache-Control: no-store\r\n\r\n%s%s",
+            status, has_body ? status : "", has_body ? "\n" : "");
+}
+
+static const char FORBIDDEN[] = "403 Forbidden", BROKEN[] = "500 Internal Server Error";
+
+int mb_cgi_decline(const struct mb_err *err)
+{
+    answer(STDOUT_FILENO, err->status == MB_EXIT_REFUSED ? FORBIDDEN : BROKEN);
+    return -err->cause;
+}
+
+static int read_settings(struct mb_request *request, struct mb_err *err)
+{
+    const char *engine = getenv("MAPBOX_ENGINE");
+    if (engine != NULL && mb_equal(engine, "trace"))
+        request->trace = true;
+    else if (engine != NULL && engine[0] != '\0' && !mb_equal(engine, "auto"))
+        return mb_fail(err, MB_NOWHERE, "MAPBOX_ENGINE is auto or trace, not \"%s\"", engine);
+
+    /* The current directory is the script's, where it could write a mapcap of its own. */
+    const char *mapcap = request->mapcap != NULL ? request->mapcap : getenv("MAPBOX_MAPCAP");
+    if (mapcap != NULL && mapcap[0] != '\0' && mapcap[0] != '/')
+        return mb_fail(err, MB_NOWHERE, "under CGI a mapcap needs its absolute path, not %s",
+                       mapcap);
+    return 0;
+}
+
+static int refuse_link(const char *script, const char *real, struct mb_err *err)
+{
+    return mb_refuse(err, MB_NOWHERE, "%s leads through a symbolic link to %s", script, real);
+}
+
+static int enter_directory(struct mb_arena *arena, const char *script, struct mb_err *err)
+{
+    char real[PATH_MAX];
+    if (realpath(script, real) != NULL && !mb_equal(real, script))
+        return refuse_link(script, real, err);
+    MB_OWNED_FD directory = mb_pin(AT_FDCWD, mb_path_parent(arena, script));
+    int result = directory < 0 ? directory : mb_checked(fchdir(directory));
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot enter the directory of %s", script);
+    return 0;
+}
+
+static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb_prospect *prospect,
+                   struct mb_err *err)
+{
+    const char *script;
+    MB_TRY(read_settings(request, err));
+    MB_TRY(mb_cgi_find_script(arena, request->argv[0], &script, err));
+    MB_TRY(enter_directory(arena, script, err));
+
+    mb_strings argv = {0};
+    MB_PUSH(arena, &argv, script);
+    for (size_t i = 1; request->argv[0] != NULL && request->argv[i] != NULL; i++)
+        MB_PUSH(arena, &argv, request->argv[i]);
+    MB_PUSH(arena, &argv, NULL);
+    request->argv = argv.items;
+    request->wishes.cgi = true;
+    MB_TRY(mb_prospect_make(arena, request, prospect, err));
+    /* Another request's script may have made the link since it was looked for. */
+    if (!mb_equal(prospect->command.real, script))
+        return refuse_link(script, prospect->command.real, err);
+    mb_cgi_pass_variables(arena, &prospect->grant.environment);
+    return 0;
+}
+
+int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+{
+    struct mb_prospect prospect;
+    if (prepare(arena, request, &prospect, err) < 0)
+        return mb_cgi_decline(err);
+    /* A run lets go of standard output before it knows that the script has started. */
+    MB_OWNED_FD client = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int status, result = mb_run(&prospect, stderr, &status, err);
+    if (result == 0)
+        mb_end_as(status);
+    answer(client, BROKEN);
+    return result;
+}
