@@ -102,6 +102,17 @@ class Cgi(BoxTest):
         self.env["MAPBOX_MAPCAP"] = str(self.work / "own.mapcap")
         self.assertEqual(self.page(HANDLER), "seen")
 
+    def test_a_neighbours_script_is_no_interpreter(self):
+        own, other = self.site / "run", self.secret.with_name("run")
+        make(own, other, text="#!/bin/sh\necho started\n", mode=0o755)
+        for line in (other, f"/usr/bin/env {other}"):
+            make(self.script, text=f"#!{line}\n# MAP-Type: maintainer(%h)\n", mode=0o755)
+            self.assertDeclines(403, NOT_ACCEPTED, "outside its box", HANDLER)
+            self.assertEqual(self.page(BINARY, "cgi", "-r", f"path allow read {other}"),
+                             "started\n")
+        make(self.script, text=f"#!{own}\n# MAP-Type: maintainer(%h)\n", mode=0o755)
+        self.assertEqual(self.page(HANDLER), "started\n")
+
     def test_a_refusal_is_403(self):
         for claim, reason in ((None, "has no label"), (f"reader({self.secret})", "no entry"),
                               ("reader(%h/..)", r"'\.\.'"), ("reader(", "expected")):
