@@ -53,7 +53,8 @@ static inline void mb_spot_drop(struct mb_spot *spot)
 
 enum mb_kind mb_kind_of(mode_t mode);
 
-/* Is this the name of a directory that holds some run's private files? No box sees one. */
+/* Is this the name of a directory that holds some run's private files? The monitor shows no box
+ * one. */
 bool mb_hidden_name(struct mb_part name);
 
 /* mb_pin for the real file of a clean path, whatever the box says. */

@@ -31,18 +31,29 @@ const char *mb_search_path(struct mb_arena *arena, const char *search, const cha
     return unrunnable;
 }
 
+static bool is_readable(struct mb_maker *maker, const char *name)
+{
+    const char *path =
+        mb_search_path(maker->arena, mb_box_search(maker), maker->command->cwd, name);
+    const struct mb_node *node = path != NULL ? mb_follow_path(maker, path) : NULL;
+    return node != NULL && mb_decide_node(maker->policy, node).rights & MB_READ;
+}
+
 /* The program that `env` is to find. With any option but -S there is no telling, and it is NULL. */
 static const char *env_target(struct mb_maker *maker, const char *argument)
 {
     if (!mb_starts_with(argument, "-S"))
         return argument[0] == '-' || strchr(argument, '=') != NULL ? NULL : argument;
+    /* A variable such as BASH_ENV would let the script read whatever file it names here. */
+    bool assigns = false;
     for (const char *rest = argument + 2;;) {
         rest += strspn(rest, " \t");
         const char *word = mb_copy_bytes(maker->arena, rest, strcspn(rest, " \t"));
         if (word[0] == '-' || mb_starts_with(word, "PATH=") || strpbrk(word, "\\\"'$#") != NULL)
             return NULL;
         if (strchr(word, '=') == NULL)
-            return word;
+            return !assigns || is_readable(maker, word) ? word : NULL;
+        assigns = true;
         rest += strlen(word);
     }
 }
@@ -78,6 +89,14 @@ static int admit(struct mb_maker *maker, const char *path, const char *user, str
         return mb_hint(err, image->kind == MB_IMAGE_OTHER
                                 ? "a script needs a first line such as #!/bin/sh"
                                 : "mapbox runs only this machine's own 64-bit programs");
+    }
+    /* Whoever writes a #! line picks the file, and could pick one of the user's private scripts. */
+    if (maker->grant->launch.count > 0 && image->kind == MB_IMAGE_SCRIPT &&
+        !is_readable(maker, path)) {
+        (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a script that the box may not read",
+                        path);
+        return mb_hint(err, "if you mean it to run, add a --rule that says: path allow read %s",
+                       path);
     }
     (void)mb_grant_built_in(maker, path, MB_READ, &own_program);
     return 0;

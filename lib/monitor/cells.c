@@ -5,6 +5,7 @@
 #include "monitor/cells.h"
 
 #include "base/text.h"
+#include "monitor/witness.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -122,12 +123,15 @@ static int furnish(const struct mb_stop *stop, struct child_cell *child)
     const struct mb_charge *charge = stop->monitor->charge;
     struct mb_cell *cell = &child->cell;
     const struct mb_cell *outer = cell->outer;
-    if (mb_choose_child(&child->arena, charge->config, &child->command, outer->choice,
-                        &child->choice, &err) < 0 ||
-        child->choice.box.limits.count > 0 ||
-        mb_grant_child(&child->arena, charge->places, &child->command, &child->choice.box,
-                       outer->grant, &child->grant, &err) < 0)
-        return -EACCES;
+    int result = mb_choose_child(&child->arena, charge->config, &child->command, outer->choice,
+                                 &child->choice, &err);
+    if (result == 0 && child->choice.box.limits.count > 0)
+        result = mb_fail(&err, MB_NOWHERE, "this version of mapbox cannot enforce its limits");
+    if (result == 0)
+        result = mb_grant_child(&child->arena, charge->places, &child->command, &child->choice.box,
+                                outer->grant, &child->grant, &err);
+    if (result < 0)
+        return mb_witness_name(stop, MB_ACT_CHILD, child->command.found, err.what, -EACCES);
     child->ground = *outer->ground;
     child->ground.policy = child->grant.policy;
     child->ground.outer = outer->ground;

@@ -43,7 +43,7 @@ long mb_do_connect(struct mb_stop *stop)
     MB_TRY(mb_socket_take(stop, &socket));
     bool to_resolver = mb_is_resolver_address(stop, &address);
     if (mb_is_resolver_socket(&socket, &address))
-        return to_resolver ? 0 : -EACCES;
+        return to_resolver ? 0 : mb_refuse_datagram(stop, &address);
     if (to_resolver && socket.type == SOCK_DGRAM)
         return become_resolver(stop, &socket);
     if (file >= 0 && socket.family != AF_UNIX)

@@ -10,7 +10,8 @@
 
 enum mb_act {
     MB_ACT_FILE,    /* `rights` on the resolved path `target` */
-    MB_ACT_CONNECT, /* to `peer` over `protocol`; `target` is a name that resolved to it, or empty */
+    MB_ACT_CONNECT, /* to `peer` over `protocol`; `target` is a name that resolved to it, or empty
+                     */
     MB_ACT_ACCEPT,  /* from `peer.address`, on the local `peer.port` */
     MB_ACT_LISTEN,  /* binding or listening on `peer.port` */
     MB_ACT_UNIX,    /* connecting to the socket file `target` */
@@ -33,8 +34,9 @@ struct mb_deed {
 
     unsigned protocol;
     struct mb_endpoint peer;
-    char reason[256];
+    char reason[256]; /* for a denial: why no allow rule would help; empty if one would */
     char target[PATH_MAX];
+    char name[PATH_MAX]; /* for a hidden file: the name that was tried, made absolute; else empty */
 };
 
 #endif

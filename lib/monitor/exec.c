@@ -26,6 +26,19 @@ static int permit_running(const struct mb_stop *stop, const struct mb_found *fou
     return mb_permit(stop, found, MB_EXEC);
 }
 
+static bool kernel_finds(const struct mb_stop *stop, int directory, const char *path,
+                         const struct mb_found *found)
+{
+    if (stop->monitor->charge->view != NULL || found->by_link || path[0] == '\0')
+        return true;
+    char whole[PATH_MAX + sizeof(struct mb_task_link)];
+    snprintf(whole, sizeof whole, "%s/%s",
+             path[0] == '/' ? "" : mb_task_link(stop->task, directory).path, path);
+    struct stat status;
+    return fstatat(stop->monitor->proc, whole, &status, 0) == 0 &&
+           mb_same_file(&status, &found->spot.status);
+}
+
 /* Follows `file` through its #! lines to the image that is to run. */
 static int judge_chain(const struct mb_stop *stop, const struct mb_found *file,
                        struct mb_exec *exec)
@@ -41,24 +54,14 @@ static int judge_chain(const struct mb_stop *stop, const struct mb_found *file,
             return -ENOEXEC;
         if (image.interpreter[0] == '\0')
             return 0;
-        MB_TRY(mb_resolve(stop, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
+        MB_TRY(mb_resolve_given(stop, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
+        /* The kernel would look for a private interpreter among the real files. */
+        if (!kernel_finds(stop, AT_FDCWD, image.interpreter, &next))
+            return -ENOENT;
         if (image.kind != MB_IMAGE_SCRIPT)
             return mb_permit(stop, &next, MB_READ);
     }
     return -ELOOP;
-}
-
-static bool kernel_finds(const struct mb_stop *stop, int directory, const char *path,
-                         const struct mb_found *found)
-{
-    if (stop->monitor->charge->view != NULL || found->by_link || path[0] == '\0')
-        return true;
-    char whole[PATH_MAX + sizeof(struct mb_task_link)];
-    snprintf(whole, sizeof whole, "%s/%s",
-             path[0] == '/' ? "" : mb_task_link(stop->task, directory).path, path);
-    struct stat status;
-    return fstatat(stop->monitor->proc, whole, &status, 0) == 0 &&
-           mb_same_file(&status, &found->spot.status);
 }
 
 /* A private file, or one that stands in for another, goes by its real path. */
@@ -87,7 +90,7 @@ long mb_do_exec(struct mb_stop *stop)
         (flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
     MB_SCOPED_FOUND(found);
     MB_TRY(mb_peek_text(stop, mb_arg(stop, 'p'), path, sizeof path));
-    MB_TRY(mb_resolve(stop, directory, path, how, &found));
+    MB_TRY(mb_resolve_given(stop, directory, path, how, &found));
     struct mb_exec exec = {.launching = is_launch(stop, &found)};
     MB_TRY(judge_chain(stop, &found, &exec));
 

@@ -48,7 +48,8 @@ bool mb_hidden_in_proc(const struct mb_stop *stop, const char *path)
     char channel[32];
     snprintf(channel, sizeof channel, "/fd/%d", stop->task->cell->channel.number);
     const struct mb_task *owner = mb_task_find(stop->monitor, process);
-    return owner == NULL || owner->cell != stop->task->cell || mb_ends_with(path, channel);
+    return owner == NULL || owner->cell == NULL ||
+           owner->cell->serial != stop->task->cell->serial || mb_ends_with(path, channel);
 }
 
 bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size)
@@ -110,7 +111,8 @@ static void judge_nameless(const struct mb_stop *stop, struct mb_found *found,
     spot->layer = NULL;
     if (!own && spot->path[0] == '/' && strip_deleted_mark(spot->path)) {
         (void)mb_probe(stop->task->cell->ground, spot);
-        rights = spot->verdict.rights;
+        /* An inherited file was never private, whatever its name was. */
+        rights = spot->layer != NULL && found->held != 0 ? 0 : spot->verdict.rights;
     }
     /* An empty directory has nothing to hide. */
     if (S_ISDIR(status->st_mode) && status->st_nlink == 0)
@@ -149,6 +151,19 @@ int mb_identify_number(const struct mb_stop *stop, int number, struct mb_found *
     return mb_identify(stop, fd == -ENOENT ? -EBADF : fd, found);
 }
 
+static bool has_parent_in_view(const struct mb_stop *stop, struct mb_task_link link,
+                               const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+    snprintf(parent, sizeof parent, "%s/..", link.path);
+    if (fstatat(stop->monitor->proc, parent, &status, 0) < 0)
+        return false;
+    snprintf(parent, sizeof parent, "%s", path);
+    mb_path_pop(parent);
+    return is_in_view(stop->monitor->charge->view, parent, &status);
+}
+
 int mb_directory_name(const struct mb_stop *stop, int number, char path[PATH_MAX], bool *deleted)
 {
     const struct mb_view *view = stop->monitor->charge->view;
@@ -168,8 +183,10 @@ int mb_directory_name(const struct mb_stop *stop, int number, char path[PATH_MAX
     if (!S_ISDIR(status.st_mode))
         return -ENOTDIR;
     *deleted = status.st_nlink == 0 && strip_deleted_mark(path);
-    if (*deleted || view == NULL)
+    if (view == NULL)
         return 0;
+    if (*deleted)
+        return has_parent_in_view(stop, link, path) ? 0 : -ENOENT;
     /* A directory that was taken out of the view has a name that means nothing. */
     if (!is_in_view(view, path, &status))
         return -ENOENT;

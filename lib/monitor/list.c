@@ -34,8 +34,10 @@ static bool is_plain(const struct mb_found *found)
 {
     const struct mb_spot *spot = &found->spot;
     const struct mb_node *node = spot->verdict.node;
-    if (found->nameless || !S_ISDIR(spot->status.st_mode))
+    if (!S_ISDIR(spot->status.st_mode))
         return true;
+    if (found->nameless)
+        return spot->status.st_nlink == 0 || found->held & MB_READ;
     if (mb_process_of(spot->path) >= 0 && mb_ends_with(spot->path, "/fd"))
         return false;
     if (spot->layer != NULL && spot->layer != node)
@@ -140,6 +142,9 @@ long mb_do_list(struct mb_stop *stop)
     MB_TRY(fd);
     MB_TRY(mb_identify(stop, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &found));
 
+    /* Without its name there is no telling what a directory hides. */
+    if (found.nameless && !is_plain(&found))
+        return -EACCES;
     unsigned asked = (unsigned)mb_arg(stop, 'b');
     size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
     char *buffer = mb_heap(room + 1, 1);

@@ -5,6 +5,7 @@
 
 #include "files/ground.h"
 #include "grant/grant.h"
+#include "monitor/deed.h"
 #include "walls/view.h"
 
 #include <sys/types.h>
@@ -50,9 +51,18 @@ struct mb_charge {
     pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
     pid_t group;     /* the process group that it starts in */
     int front;       /* a socket for notices; when it closes, the whole tree is killed */
-    int terminal;    /* the program's controlling terminal, or -1 */
     uint64_t *tally; /* counts the stops, by enum mb_tally */
+
+    /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
+    int (*open_terminal)(void *context, int flags);
+    /* If set, is told of each denial, and with `witness_all` of the rest too, from any thread. */
+    void (*witness)(void *context, const struct mb_deed *deed);
+    bool witness_all;
+    void *context;
 };
+
+/* Can a monitor take a descriptor from a task without the task's help? */
+bool mb_monitor_takes_descriptors(void);
 
 /* Starts to trace a child that has not yet run its program. Returns 0 or -errno. */
 int mb_monitor_attach(pid_t program);

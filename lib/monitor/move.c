@@ -115,6 +115,10 @@ long mb_do_rename(struct mb_stop *stop)
     MB_TRY(sink);
     MB_TRY(mb_checked(
         renameat2(source, mb_path_base(from.spot.path), sink, mb_path_base(to.spot.path), flags)));
+    struct mb_view *view = stop->monitor->charge->view;
+    if (view != NULL && S_ISDIR(from.spot.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
+        !mb_equal(from.spot.path, to.spot.path) && stop->task->cell->outer == NULL)
+        mb_view_move(view, from.spot.path, to.spot.path);
     return mb_changed(stop, &from, mb_changed(stop, &to, 0));
 }
 

@@ -52,7 +52,7 @@ static bool may_block(const struct stat *status, int flags)
             (S_ISCHR(status->st_mode) && major(status->st_rdev) != MEMORY_MAJOR));
 }
 
-/* The monitor has left the session, so /dev/tty means nothing to it. */
+/* A task that has left the caller's session has no terminal. */
 static int open_terminal(const struct mb_stop *stop, int flags)
 {
     enum { SESSION_FIELD = 4 };
@@ -62,11 +62,10 @@ static int open_terminal(const struct mb_stop *stop, int flags)
     const char *field = strrchr(text, ')');
     for (int i = 0; field != NULL && i <= SESSION_FIELD; i++)
         field = strchr(field + 1, ' ');
-    int terminal = stop->monitor->charge->terminal;
-    if (terminal < 0 || field == NULL || mb_starts_with(field, " 0 "))
+    const struct mb_charge *charge = stop->monitor->charge;
+    if (field == NULL || mb_starts_with(field, " 0 "))
         return -ENXIO;
-    int fd = mb_reopen(terminal, flags);
-    return fd >= 0 ? fd : mb_checked(fcntl(terminal, F_DUPFD_CLOEXEC, 0));
+    return charge->open_terminal(charge->context, flags);
 }
 
 /* In any other /proc, "self" would be the monitor and no process would be hidden. */
@@ -146,6 +145,7 @@ long mb_do_open(struct mb_stop *stop)
         flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW;
     if (flags & O_CREAT && flags & O_DIRECTORY)
         return -EINVAL;
+    stop->intent = flags & O_PATH ? MB_STAT : rights_for(flags) | (flags & O_CREAT ? MB_WRITE : 0);
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
     unsigned how = (flags & O_NOFOLLOW || exclusive ? 0 : MB_FOLLOW) |
                    (flags & O_CREAT ? MB_MAY_MISS | MB_ENTRY_ONLY : 0) |

@@ -1,24 +1,26 @@
 /* The questions that every file operation asks of a verdict. */
 #include "monitor/cells.h"
+#include "monitor/witness.h"
 
 int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
 {
-    (void)stop;
-    return rights & ~(found->spot.verdict.rights | found->held) ? -EACCES : 0;
+    bool allowed = !(rights & ~(found->spot.verdict.rights | found->held));
+    return mb_witness_file(stop, found, rights, false, allowed ? 0 : -EACCES);
+}
+
+/* A link would lead a later reader of that name, or of a protected one, somewhere else. */
+static bool may_be_link(const struct mb_verdict *verdict)
+{
+    return verdict->entry == MB_ENTRY_FREE && !verdict->pinned && !verdict->in_denied_pattern &&
+           (verdict->node == NULL || !(verdict->node->marks & MB_STANDS_IN));
 }
 
 int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
 {
-    (void)stop;
     const struct mb_verdict *verdict = &found->spot.verdict;
-    if (found->nameless || verdict->entry == MB_ENTRY_FIXED)
-        return -EACCES;
-    if (kind == MB_SYMLINK && verdict->node != NULL && verdict->node->marks & MB_STANDS_IN)
-        return -EACCES;
-    /* A link would lead a later reader of that name, or of a protected one, somewhere else. */
-    if (kind == MB_SYMLINK && (verdict->entry != MB_ENTRY_FREE || verdict->pinned))
-        return -EACCES;
-    return 0;
+    bool allowed = !found->nameless && verdict->entry != MB_ENTRY_FIXED &&
+                   (kind != MB_SYMLINK || may_be_link(verdict));
+    return mb_witness_file(stop, found, stop->intent | MB_WRITE, true, allowed ? 0 : -EACCES);
 }
 
 void mb_adopt_umask(const struct mb_stop *stop)

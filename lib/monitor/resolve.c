@@ -1,6 +1,7 @@
 #include "monitor/resolve.h"
 
 #include "base/text.h"
+#include "monitor/witness.h"
 
 #include <fcntl.h>
 
@@ -206,12 +207,31 @@ int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsi
     return done ? 0 : walk_on(&walk);
 }
 
+int mb_resolve_under(const struct mb_stop *stop, const struct mb_policy *policy, int directory,
+                     const char *path, unsigned how, struct mb_found *found)
+{
+    struct mb_ground ground = *stop->task->cell->ground;
+    struct mb_cell cell = *stop->task->cell;
+    struct mb_task task = {.tid = stop->task->tid, .process = stop->task->process, .cell = &cell};
+    ground.policy = policy;
+    ground.outer = NULL;
+    cell.ground = &ground;
+    return mb_resolve(&(struct mb_stop){stop->monitor, &task}, directory, path, how, found);
+}
+
+int mb_resolve_given(const struct mb_stop *stop, int directory, const char *path, unsigned how,
+                     struct mb_found *found)
+{
+    int result = mb_resolve(stop, directory, path, how, found);
+    return mb_witness_search(stop, directory, path, how, found, result);
+}
+
 int mb_resolve_pair(const struct mb_stop *stop, bool second, unsigned how, struct mb_found *found)
 {
     char path[PATH_MAX];
     MB_TRY(mb_peek_text(stop, mb_arg(stop, second ? 'P' : 'p'), path, sizeof path));
     int directory = (int)mb_arg_or(stop, second ? 'D' : 'd', (uint64_t)AT_FDCWD);
-    return mb_resolve(stop, directory, path, how, found);
+    return mb_resolve_given(stop, directory, path, how, found);
 }
 
 int mb_resolve_args(const struct mb_stop *stop, unsigned how, struct mb_found *found)

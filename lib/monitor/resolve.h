@@ -39,6 +39,12 @@ static inline bool mb_exists(const struct mb_found *found)
 
 int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsigned how,
                struct mb_found *found);
+/* The same under another policy, and so for looking only: the task must not be given the result. */
+int mb_resolve_under(const struct mb_stop *stop, const struct mb_policy *policy, int directory,
+                     const char *path, unsigned how, struct mb_found *found);
+/* mb_resolve for a name that the program itself gave, which is a deed to be witnessed. */
+int mb_resolve_given(const struct mb_stop *stop, int directory, const char *path, unsigned how,
+                     struct mb_found *found);
 /* The file that a call names by its arguments d and p, or h. Follows a final link unless the
  * call's flags or `how` say otherwise. */
 int mb_resolve_args(const struct mb_stop *stop, unsigned how, struct mb_found *found);

@@ -138,7 +138,7 @@ static int read_destination(const struct mb_stop *stop, const struct mb_socket *
         return 0;
     MB_TRY(mb_socket_address_read(stop, (uintptr_t)theirs->msg_name, theirs->msg_namelen, to));
     if (mb_is_resolver_socket(socket, to) && !mb_is_resolver_address(stop, to))
-        return -EACCES;
+        return mb_refuse_datagram(stop, to);
     /* A connection ignores the address. So does IPv6 one of no family, which IPv4 takes for its
      * own. */
     bool unspecified = to->raw.ss_family == AF_UNSPEC;

@@ -1,5 +1,6 @@
 /* bind, listen and accept. */
 #include "monitor/sockets.h"
+#include "monitor/witness.h"
 
 #include <stddef.h>
 #include <sys/un.h>
@@ -22,7 +23,9 @@ static uint16_t own_port(int socket)
 static int permit_port(const struct mb_stop *stop, const struct mb_socket *socket, uint16_t port)
 {
     unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
-    return mb_net_serves(&stop->task->cell->grant->network, protocol, port) ? 0 : -EACCES;
+    bool allowed = mb_net_serves(&stop->task->cell->grant->network, protocol, port);
+    return mb_witness_peer(stop, MB_ACT_LISTEN, protocol, (struct mb_endpoint){.port = port},
+                           allowed ? 0 : -EACCES);
 }
 
 long mb_do_bind(struct mb_stop *stop)
@@ -83,6 +86,7 @@ long mb_do_listen(struct mb_stop *stop)
 struct arrival {
     struct mb_job job;
     const struct mb_network *network;
+    struct mb_doer doer;
     struct mb_socket_address peer;
 };
 
@@ -92,7 +96,10 @@ static bool is_welcome(const struct arrival *arrival, int connection)
     if (!mb_endpoint_read(&arrival->peer.raw, arrival->peer.size, &peer))
         return arrival->peer.raw.ss_family == AF_UNIX;
     peer.port = own_port(connection);
-    return mb_net_allows(arrival->network, MB_ACCEPT, MB_TCP, peer);
+    struct mb_deed deed = {MB_ACT_ACCEPT, mb_net_allows(arrival->network, MB_ACCEPT, MB_TCP, peer),
+                           .protocol = MB_TCP, .peer = peer};
+    mb_witness(arrival->doer, &deed);
+    return deed.allowed;
 }
 
 static long accept_in_thread(struct mb_job *job)
@@ -134,6 +141,7 @@ long mb_do_accept(struct mb_stop *stop)
     MB_TRY(socket);
     struct arrival *arrival = mb_heap(1, sizeof *arrival);
     arrival->network = &stop->task->cell->grant->network;
+    arrival->doer = mb_doer_of(stop);
     arrival->job.work = accept_in_thread;
     arrival->job.conclude = conclude_accept;
     arrival->job.fd = mb_fd_give(&socket);

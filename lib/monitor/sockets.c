@@ -1,6 +1,7 @@
 /* Making sockets and setting their options. None can reach anybody by itself. */
 #include "monitor/sockets.h"
 
+#include "monitor/witness.h"
 #include "net/senders.h"
 
 #include <netinet/udp.h>
@@ -61,9 +62,9 @@ int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *so
         (void)mb_endpoint_read(&raw, size, &own);
     /* A UDP server may answer those whom it may hear from. */
     own.address = peer.address;
-    if (!mb_net_allows(network, MB_CONNECT, protocol, peer) &&
-        !(own.port != 0 && mb_net_allows(network, MB_ACCEPT, protocol, own)))
-        return -EACCES;
+    bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
+    if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own))
+        MB_TRY(mb_witness_peer(stop, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
     if (protocol == MB_UDP && stop->task->cell->outer == NULL)
         renew_senders(stop, socket->fd);
     return 0;
@@ -74,7 +75,10 @@ static int open_datagram(const struct mb_stop *stop, int family, int type)
     const struct mb_network *network = &stop->task->cell->grant->network;
     struct mb_net_needs needs = mb_net_needs(network->rules);
     if (!needs.datagrams || network->book == NULL)
-        return needs.names ? mb_resolver_open(stop, type & SOCK_NONBLOCK) : -EACCES;
+        /* A witness wants to hear which name, or which address, the socket was for. */
+        return needs.names || stop->monitor->charge->witness != NULL
+                   ? mb_resolver_open(stop, type & SOCK_NONBLOCK)
+                   : -EACCES;
     MB_OWNED_FD fd = mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
     MB_TRY(fd);
     MB_TRY(mb_restrict_senders(fd, network));

@@ -48,6 +48,8 @@ int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *so
 int mb_resolver_open(const struct mb_stop *stop, bool non_blocking);
 bool mb_is_resolver_socket(const struct mb_socket *socket, const struct mb_socket_address *address);
 bool mb_is_resolver_address(const struct mb_stop *stop, const struct mb_socket_address *address);
+/* What such a socket gets for naming any other address. */
+int mb_refuse_datagram(const struct mb_stop *stop, const struct mb_socket_address *address);
 
 /* ---- unix.c ---- */
 

@@ -46,6 +46,7 @@ struct mb_task {
     unsigned stops;            /* the families that its filters stop */
     bool owes;                 /* see cells.h */
     int first_status;          /* its first stop, if that came before the report */
+    int64_t waiting_since;     /* when that was */
     bool shares_files;         /* another task may be changing its descriptors */
     bool knows_cores;
     cpu_set_t cores;
@@ -64,8 +65,10 @@ struct mb_monitor {
     const struct mb_charge *charge;
     struct mb_cell first_cell;
     struct mb_task *tasks[MB_TASK_BUCKETS];
-    int proc;        /* the directory /proc */
-    uint64_t cookie; /* marks the calls that the monitor has a task make */
+    int proc;           /* the directory /proc */
+    uint64_t cookie;    /* marks the calls that the monitor has a task make */
+    size_t unclaimed;   /* tasks that wait for their parent's report */
+    int64_t claims_due; /* when they are next looked at */
     uint64_t cells_made;
     struct mb_resolver *resolvers;
     struct mb_bound *bound;

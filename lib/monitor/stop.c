@@ -1,11 +1,14 @@
 /* From a stopped call to its operation, and back to the program. */
 #include "monitor/operations.h"
+#include "monitor/witness.h"
 
 #include <string.h>
 
 static long do_answer(struct mb_stop *stop)
 {
-    return -stop->row->error;
+    int error = stop->row->error;
+    return error == EPERM ? mb_witness_name(stop, MB_ACT_CALL, stop->row->name, NULL, -error)
+                          : -error;
 }
 
 static const struct {
@@ -102,6 +105,13 @@ void mb_serve(struct mb_monitor *monitor, struct mb_task *task)
     /* A filter of the program's own can stop any call, and unconfined that gives ENOSYS. */
     stop.row = mb_call_row(stop.regs.nr, stop.args, task->cell->channel.number);
     bool known = stop.row != NULL && mb_call_stops(stop.row, task->cell->stops);
-    monitor->charge->tally[known ? operations[stop.row->op].tally : MB_TALLY_OTHER]++;
+    enum mb_tally tally = known ? operations[stop.row->op].tally : MB_TALLY_OTHER;
+    monitor->charge->tally[tally]++;
+    stop.intent = tally == MB_TALLY_LOOK ? MB_STAT : tally == MB_TALLY_EXEC ? MB_EXEC : MB_WRITE;
+    if (stop.row == NULL && stop.regs.nr >= 0) {
+        char number[32];
+        snprintf(number, sizeof number, "number %d", stop.regs.nr);
+        (void)mb_witness_name(&stop, MB_ACT_CALL, number, NULL, -ENOSYS);
+    }
     mb_finish(&stop, known ? operations[stop.row->op].run(&stop) : -ENOSYS);
 }

@@ -13,6 +13,7 @@ struct mb_stop {
     const struct mb_call *row;
     struct mb_regs regs; /* as the program left them */
     uint64_t args[MB_ARGS];
+    unsigned intent; /* the rights that the call needs on the files that it names */
 
     bool spent;       /* the task has made a call for the monitor, so its own cannot pass */
     bool gone;        /* it died meanwhile */

@@ -10,7 +10,9 @@
 #include <sys/wait.h>
 
 /* A short run never pays for watching the view, and a long one spends a twentieth on it at most. */
-enum { FIRST_REFRESH_NS = 100000000, REFRESH_SHARE = 20, NS_PER_MS = 1000000 };
+enum { FIRST_REFRESH_NS = 100000000, NAME_NS = 20000, REFRESH_SHARE = 20, NS_PER_MS = 1000000 };
+
+enum { ADOPT_AFTER_NS = 20000000, ABANDON_AFTER_NS = 2000000000 };
 
 int mb_monitor_attach(pid_t program)
 {
@@ -24,6 +26,7 @@ static void forget(struct mb_monitor *monitor, struct mb_task *task)
 {
     if (task == NULL)
         return;
+    monitor->unclaimed -= task->cell == NULL && task->first_status != 0;
     mb_job_abandon(task);
     mb_task_remove(monitor, task);
 }
@@ -39,6 +42,15 @@ static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int 
         mb_release(task, 0);
 }
 
+static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_cell *cell)
+{
+    task->cell = mb_cell_hold(cell);
+    if (task->first_status == 0)
+        return;
+    monitor->unclaimed--;
+    on_group_stop(monitor, task, WSTOPSIG(task->first_status));
+}
+
 static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
 {
     unsigned long tid;
@@ -50,18 +62,16 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
     /* One that was killed at birth has already been reported, and must not be waited for. */
     if (child == NULL && mb_task_status(monitor, (pid_t)tid, "TracerPid", 10) > 0)
         child = mb_task_add(monitor, (pid_t)tid);
-    if (child != NULL) {
-        child->cell = mb_cell_hold(parent->cell);
+    if (child != NULL && child->cell == NULL) {
         child->stops = parent->stops;
         child->owes = parent->owes;
         if (flags & CLONE_THREAD)
             child->process = parent->process;
-        if (flags & CLONE_FILES)
-            child->shares_files = parent->shares_files = true;
+        child->shares_files = flags & CLONE_FILES;
         mb_cores_inherit(parent, child);
-        if (child->first_status != 0)
-            on_group_stop(monitor, child, WSTOPSIG(child->first_status));
+        claim(monitor, child, parent->cell);
     }
+    parent->shares_files |= flags & CLONE_FILES;
     mb_release(parent, 0);
 }
 
@@ -139,10 +149,39 @@ static void on_event(struct mb_monitor *monitor, struct mb_event event)
     if (task == NULL)
         task = mb_task_add(monitor, event.tid);
     /* A new task waits until its parent's report says which box it is in. */
-    if (task->cell == NULL)
-        task->first_status = event.status;
-    else
+    if (task->cell != NULL) {
         on_stop(monitor, task, event.status);
+        return;
+    }
+    task->first_status = event.status;
+    task->waiting_since = mb_now();
+    monitor->unclaimed++;
+}
+
+/* A parent that is killed as it forks makes no report. With one box there is no doubt where its
+ * child belongs; with more, the child shares its fate. Returns how long the monitor may sleep. */
+static int tend_unclaimed(struct mb_monitor *monitor)
+{
+    if (monitor->unclaimed == 0)
+        return -1;
+    int64_t now = mb_now();
+    if (now < monitor->claims_due)
+        return ADOPT_AFTER_NS / NS_PER_MS;
+    monitor->claims_due = now + ADOPT_AFTER_NS;
+    for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
+        if (task->cell != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
+            continue;
+        if (monitor->cells_made == 0) {
+            task->process = (pid_t)mb_task_status(monitor, task->tid, "Tgid", 10);
+            task->stops = monitor->charge->stops;
+            task->owes = task->stops != monitor->first_cell.stops;
+            task->shares_files = true;
+            claim(monitor, task, &monitor->first_cell);
+        } else if (now - task->waiting_since > ABANDON_AFTER_NS) {
+            (void)kill(task->tid, SIGKILL);
+        }
+    }
+    return ADOPT_AFTER_NS / NS_PER_MS;
 }
 
 /* Returns how long the monitor may sleep, in milliseconds, or -1. */
@@ -175,7 +214,8 @@ static int serve_tree(struct mb_monitor *monitor)
             mb_relay_from_front(monitor);
         if (monitor->jobs_ready)
             mb_jobs_wake(monitor);
-        int timeout_ms = tend_view(monitor);
+        int view_ms = tend_view(monitor), claims_ms = tend_unclaimed(monitor);
+        int timeout_ms = claims_ms >= 0 ? claims_ms : view_ms;
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
     }
     return SIGKILL;
@@ -231,7 +271,8 @@ int mb_monitor_run(const struct mb_charge *charge)
                                            .channel = charge->channel,
                                            .first = charge->program};
     monitor->core = -1;
-    monitor->refresh_at = mb_now() + FIRST_REFRESH_NS;
+    monitor->refresh_at = mb_now() + FIRST_REFRESH_NS +
+                          (int64_t)charge->grant->policy->node_count * NAME_NS * REFRESH_SHARE;
     struct mb_task *program = mb_task_add(monitor, charge->program);
     program->cell = mb_cell_hold(&monitor->first_cell);
     program->stops = charge->stops;

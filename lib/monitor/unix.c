@@ -1,7 +1,7 @@
 /* Unix sockets with names. A box may bind where it may create, and may connect to what it bound
  * itself and to what its rules name. Abstract names belong to the whole machine, and are closed. */
-#include "monitor/resolve.h"
 #include "monitor/sockets.h"
+#include "monitor/witness.h"
 
 #include "base/text.h"
 
@@ -52,17 +52,6 @@ static bool is_own(const struct mb_monitor *monitor, const struct mb_spot *spot)
     return spot->layer != NULL;
 }
 
-/* Follows a name through what the socket rules show, where the path rules show nothing. */
-static int resolve_by_rules(const struct mb_stop *stop, const char *path, struct mb_found *found)
-{
-    struct mb_ground ground = *stop->task->cell->ground;
-    struct mb_cell cell = {.grant = stop->task->cell->grant, .ground = &ground};
-    struct mb_task task = {.tid = stop->task->tid, .process = stop->task->process, .cell = &cell};
-    ground.policy = cell.grant->sockets;
-    ground.outer = NULL;
-    return mb_resolve(&(struct mb_stop){stop->monitor, &task}, AT_FDCWD, path, MB_FOLLOW, found);
-}
-
 int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *address)
 {
     const char *path = name_of(address);
@@ -76,14 +65,16 @@ int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *add
 
     MB_SCOPED_FOUND(found);
     int result = mb_resolve(stop, AT_FDCWD, path, MB_FOLLOW, &found);
+    /* The socket rules show what the path rules may not. */
     if (result == -ENOENT)
-        result = resolve_by_rules(stop, path, &found);
-    MB_TRY(result);
+        result = mb_resolve_under(stop, stop->task->cell->grant->sockets, AT_FDCWD, path, MB_FOLLOW,
+                                  &found);
+    MB_TRY(mb_witness_search(stop, AT_FDCWD, path, MB_FOLLOW, &found, result));
     if (found.nameless || !S_ISSOCK(found.spot.status.st_mode))
         return -ECONNREFUSED;
-    if (!is_own(stop->monitor, &found.spot) &&
-        !is_named_by_rules(stop->task->cell, found.spot.path))
-        return -EACCES;
+    if (!is_own(stop->monitor, &found.spot))
+        MB_TRY(mb_witness_name(stop, MB_ACT_UNIX, found.spot.path, NULL,
+                               is_named_by_rules(stop->task->cell, found.spot.path) ? 0 : -EACCES));
     return mb_fd_give(&found.spot.fd);
 }
 

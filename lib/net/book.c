@@ -77,6 +77,17 @@ bool mb_book_any(struct mb_book *book,
     return found;
 }
 
+void mb_book_name(struct mb_book *book, const struct mb_address *address, char *name, size_t size)
+{
+    if (book == NULL)
+        return;
+    pthread_mutex_lock(&book->lock);
+    for (size_t i = 0; i < book->noted; i++)
+        if (memcmp(&book->entries[i].address, address, sizeof *address) == 0)
+            snprintf(name, size, "%s", book->entries[i].name);
+    pthread_mutex_unlock(&book->lock);
+}
+
 size_t mb_book_size(struct mb_book *book)
 {
     pthread_mutex_lock(&book->lock);

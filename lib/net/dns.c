@@ -50,6 +50,12 @@ static size_t read_question(const uint8_t *message, size_t size, char name[NAME_
     return at + 1 + NS_QFIXEDSZ <= size ? at + 1 + NS_QFIXEDSZ : 0;
 }
 
+void mb_dns_question(const uint8_t *message, size_t size, char name[MB_DNS_BYTES])
+{
+    if (read_question(message, size, name) == 0)
+        name[0] = '\0';
+}
+
 static size_t add_record(uint8_t *message, size_t size, unsigned type,
                          const struct mb_address *address)
 {
@@ -73,7 +79,8 @@ size_t mb_dns_answer(const struct mb_network *network, uint8_t message[MB_DNS_BY
         return 0;
     unsigned type = read16(message + size - NS_QFIXEDSZ);
     struct mb_answers answers = {.count = 0};
-    int result = name[0] != '\0' && mb_net_resolves(network, name) ? 0 : -ENOENT;
+    int result =
+        name[0] != '\0' && network->book != NULL && mb_net_resolves(network, name) ? 0 : -ENOENT;
     if (result == 0 && (type == ns_t_a || type == ns_t_aaaa))
         result = mb_book_look_up(network->book, name, &answers);
 

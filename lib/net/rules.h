@@ -74,6 +74,8 @@ int mb_book_look_up(struct mb_book *book, const char *name, struct mb_answers *a
 bool mb_book_any(struct mb_book *book,
                  bool (*visit)(void *context, const char *name, const struct mb_address *address),
                  void *context);
+/* Copies out a name that has resolved to `address`, if any has. */
+void mb_book_name(struct mb_book *book, const struct mb_address *address, char *name, size_t size);
 /* Grows whenever a new address is noted. */
 size_t mb_book_size(struct mb_book *book);
 

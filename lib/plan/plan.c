@@ -210,7 +210,11 @@ struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_mach
         plan.stops |= MB_STOP_SEND;
     if (machine->picks_peers)
         plan.stops |= MB_STOP_ACCEPT;
-    if (plan.stops & ~(unsigned)(MB_STOP_MOVE | MB_STOP_SIGNAL) || machine->passes_descriptors)
+    if (plan.stops & ~(unsigned)(MB_STOP_MOVE | MB_STOP_SIGNAL) || machine->passes_descriptors ||
+        machine->needs_channel)
         plan.stops |= MB_STOP_CHANNEL;
+    /* /proc/self/fd would open it for writing, and a shell may read its next command from it. */
+    if (machine->inherits_read_end)
+        plan.stops |= MB_STOP_WRITE;
     return plan;
 }

@@ -19,6 +19,8 @@ struct mb_machine {
     bool trace;      /* the user asked for the monitor to decide every file call */
     bool cwd_lost;   /* the current directory cannot be reached from the root by name */
     bool inherits_directory;
+    bool inherits_read_end;  /* of a pipe, or of anything else that Landlock does not judge */
+    bool needs_channel;      /* the monitor cannot take descriptors from a task */
     bool datagrams;          /* the program can have a socket that sends to any address */
     bool picks_peers;        /* its listeners must turn some peers away */
     bool passes_descriptors; /* it has sockets or children that the monitor must reach */

@@ -15,6 +15,17 @@ struct tally {
     const struct mb_rule *allowed_by, *denied_by;
 };
 
+static bool names_as_directory(const char *pattern, const char *rest)
+{
+    const char *name = mb_path_base(rest);
+    struct mb_part part, next;
+    for (bool more = mb_path_next(&pattern, &part); more && mb_path_next(&pattern, &next);
+         part = next)
+        if (!mb_part_is(part, "**") && mb_glob_part(part, (struct mb_part){name, strlen(name)}))
+            return true;
+    return false;
+}
+
 /* `rest` is what remains of the path beneath the rule's node. */
 static void count_rule(struct tally *tally, const struct mb_rule *rule, const char *rest)
 {
@@ -25,6 +36,8 @@ static void count_rule(struct tally *tally, const struct mb_rule *rule, const ch
 
     if (match & MB_GLOB_DEEPER) {
         *(rule->allow ? &verdict->allowed_below : &verdict->denied_below) |= rule->rights;
+        if (!rule->allow && rule->rights & MB_WRITE && names_as_directory(rule->pattern, rest))
+            verdict->in_denied_pattern = true;
         verdict->patterned = verdict->patterned || rule->allow;
         verdict->way = verdict->way || rule->allow;
     }
@@ -162,6 +175,7 @@ struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verd
     verdict.opens =
         (own->opens || own->rights & MB_READ) && (ceiling->opens || ceiling->rights & MB_READ);
     verdict.pinned |= ceiling->pinned;
+    verdict.in_denied_pattern |= ceiling->in_denied_pattern;
     verdict.allowed_below |= ceiling->allowed_below;
     verdict.denied_below |= ceiling->denied_below;
     verdict.special_below |= ceiling->special_below;

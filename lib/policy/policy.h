@@ -107,6 +107,7 @@ struct mb_verdict {
     bool opens;     /* a directory that can be opened without the right, to come back to; it then
                      * lists only the names that are visible anyway */
     bool pinned;    /* a rule protects a name beneath it, so it cannot be moved or become a link */
+    bool in_denied_pattern; /* a pattern that denies writing names it as a directory */
     unsigned allowed_below, denied_below; /* what rules could add or take further down */
     bool special_below;
     bool patterned;             /* a pattern could allow names beneath it */

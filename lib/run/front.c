@@ -44,15 +44,6 @@ static void stop_too(const struct mb_run *run, int number)
     (void)fcntl(run->notices, F_SETFL, 0);
 }
 
-static void run_errand(struct mb_run *run)
-{
-    char directory[PATH_MAX + 1] = "";
-    if (recv(run->errands, directory, PATH_MAX, MSG_DONTWAIT) <= 0)
-        return;
-    int result = mb_siblings_begin(run, directory);
-    (void)send(run->errands, &result, sizeof result, MSG_NOSIGNAL);
-}
-
 static void stand_in(struct mb_run *run)
 {
     enum { NOTICES, SIGNALS, ERRANDS };
@@ -69,7 +60,7 @@ static void stand_in(struct mb_run *run)
         if (sources[SIGNALS].revents != 0)
             pass_signals(run, signals, false);
         if (sources[ERRANDS].revents != 0)
-            run_errand(run);
+            (void)mb_run_errand(run);
         if (sources[NOTICES].revents == 0)
             continue;
         struct mb_notice notice;
@@ -86,6 +77,8 @@ int mb_front_wait(struct mb_run *run)
     struct mb_notice notice;
     if (recv(run->notices, &notice, sizeof notice, 0) == sizeof notice)
         stand_in(run);
+    while (mb_run_errand(run))
+        continue;
     mb_fd_drop(&run->notices);
     mb_fd_drop(&run->errands);
     int status;

@@ -24,19 +24,6 @@ void mb_release_held(const struct mb_run *run, bool standard_error)
             (void)dup3(run->ground.root, held->fd, O_CLOEXEC);
 }
 
-/* The front keeps the journal, in a place that the floor closes to the keeper. */
-static int ask_for_hidden(void *context, const char *directory)
-{
-    struct mb_run *run = context;
-    int result;
-    if (send(run->errands, directory, strlen(directory) + 1, MSG_NOSIGNAL) < 0 ||
-        recv(run->errands, &result, sizeof result, 0) != sizeof result)
-        return -EIO;
-    MB_PUSH(run->prospect->arena, &run->journal.directories,
-            mb_copy(run->prospect->arena, directory));
-    return result;
-}
-
 static bool is_held(const struct mb_run *run, int fd)
 {
     MB_EACH(held, &run->prospect->grant.held)
@@ -74,7 +61,7 @@ static int fill_view(const struct mb_run *run, struct mb_walls *walls)
 {
     const struct mb_prospect *prospect = run->prospect;
     MB_TRY(mb_floor_allow_held(&walls->floor, &prospect->grant.held));
-    MB_TRY(mb_view_build(walls->view, &walls->floor));
+    MB_TRY(mb_view_build(walls->view, &walls->floor, &prospect->grant.held));
     MB_OWNED_FD cwd = mb_view_pin(walls->view, prospect->command.cwd);
     return cwd < 0 ? cwd : mb_powers_keep_for_view();
 }
@@ -164,6 +151,7 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
                             pid_t group)
 {
     mb_release_held(run, true);
+    mb_fd_drop(&run->terminal);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -182,7 +170,10 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
         .program = program,
         .group = group,
         .front = run->notices,
-        .terminal = run->terminal,
+        .open_terminal = mb_ask_for_terminal,
+        .witness = run->prospect->request->witness != NULL ? mb_tell_deed : NULL,
+        .witness_all = run->prospect->request->witness_all,
+        .context = run,
         .tally = run->outcome->tally,
     });
     if (status < 0)
@@ -200,8 +191,8 @@ static void clear_up(struct mb_run *run)
         mb_view_abandon();
     else
         mb_scratch_remove(run);
-    MB_EACH(path, &run->journal.directories) {
-        MB_OWNED_FD directory = mb_pin_real(&run->ground, *path);
+    MB_EACH(layered, &run->journal.directories) {
+        MB_OWNED_FD directory = mb_pin_real(&run->ground, layered->path);
         (void)unlinkat(directory, run->ground.hidden, AT_REMOVEDIR);
     }
 }
@@ -210,7 +201,7 @@ static void keep(struct mb_run *run)
 {
     struct mb_view view;
     struct mb_walls walls = {.view = run->plan.view ? &view : NULL};
-    run->ground.make_hidden = ask_for_hidden;
+    run->ground.make_hidden = mb_ask_for_hidden;
     run->ground.context = run;
     int result = run->plan.view ? begin_view(run, &walls) : lay_floors(run, &walls);
     if (result < 0) {

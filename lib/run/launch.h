@@ -19,9 +19,14 @@ struct mb_outcome {
     uint64_t tally[MB_TALLY_COUNT];
 };
 
+struct mb_layered {
+    const char *path;
+    int fd; /* finds it even if it is moved; -1 beyond the first few */
+};
+
 /* The directories in which this run has private siblings. */
 struct mb_journal {
-    mb_strings directories;
+    MB_LIST(struct mb_layered) directories;
     int fd;      /* lists them on disk, and is locked while the run lasts; or -1 */
     size_t kept; /* how many leading bytes of the journal's path were there before */
 };
@@ -43,6 +48,15 @@ static inline const char *mb_run_token(const struct mb_run *run)
 {
     return run->ground.hidden + sizeof MB_HIDDEN_PREFIX - 1;
 }
+
+/* ---- errands.c: what the front does for the keeper, from outside the walls ---- */
+
+/* In the keeper, each with the run as its context; see mb_ground and mb_charge. */
+int mb_ask_for_hidden(void *context, const char *directory);
+int mb_ask_for_terminal(void *context, int flags);
+void mb_tell_deed(void *context, const struct mb_deed *deed);
+/* In the front: runs the next errand. False if there is none. */
+bool mb_run_errand(struct mb_run *run);
 
 /* ---- keeper.c ---- */
 
@@ -81,6 +95,8 @@ void mb_scratch_sweep(const struct mb_run *run);
 
 /* ---- rescue.c ---- */
 
+/* Adds a directory to the list in memory. Returns NULL if it was added only lately. */
+struct mb_layered *mb_journal_add(struct mb_run *run, const char *directory);
 /* Makes the hidden directory for siblings in `directory`. Returns 0 or -errno. */
 int mb_siblings_begin(struct mb_run *run, const char *directory);
 /* Rescues the siblings that still hold data. Returns whether there were any. */

@@ -3,7 +3,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "files/tree.h"
+#include "monitor/monitor.h"
 #include "walls/floor.h"
 #include "walls/powers.h"
 
@@ -45,19 +45,6 @@ static int find_command(struct mb_prospect *prospect, struct mb_err *err)
     return 0;
 }
 
-static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
-{
-    const char *display = getenv("DISPLAY");
-    if (box->limits.count > 0)
-        return mb_fail(err, *box->limits.items[0].at,
-                       "this version of mapbox cannot enforce limits");
-    if (box->display != NULL && display != NULL && display[0] != '\0') {
-        (void)mb_fail(err, *box->display, "this version of mapbox cannot guard an X display");
-        return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
-    }
-    return 0;
-}
-
 static struct mb_machine survey_machine(const struct mb_prospect *prospect)
 {
     const char *cwd = prospect->command.cwd;
@@ -65,14 +52,15 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
     struct mb_machine machine = {
         .landlock = mb_floor_abi(),
         .namespaces = true,
-        .trace = prospect->request->trace,
+        .trace = prospect->request->trace || prospect->request->witness != NULL,
+        .needs_channel = !mb_monitor_takes_descriptors(),
         .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
                     !mb_same_file(&here, &named),
     };
     const struct mb_box *box = &prospect->choice.box;
     struct mb_net_needs needs = mb_net_needs(&box->network);
     machine.datagrams = needs.datagrams;
-    machine.picks_peers = needs.picks_peers;
+    machine.picks_peers = needs.picks_peers || prospect->request->witness_all;
     machine.passes_descriptors = needs.any || box->sockets.count > 0 || box->childbox != NULL;
     MB_EACH(held, &prospect->grant.held) {
         int type = SOCK_STREAM;
@@ -80,6 +68,8 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
         if (S_ISSOCK(held->status.st_mode))
             (void)getsockopt(held->fd, SOL_SOCKET, SO_TYPE, &type, &size);
         machine.datagrams |= type != SOCK_STREAM && type != SOCK_SEQPACKET;
+        machine.inherits_read_end |= !(held->rights & MB_WRITE) &&
+                                     (S_ISFIFO(held->status.st_mode) || held->status.st_nlink == 0);
         machine.inherits_directory |= S_ISDIR(held->status.st_mode);
     }
     return machine;
@@ -94,12 +84,6 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
     prospect->config = mb_config_new(arena, &prospect->places);
     MB_TRY(mb_choose(arena, prospect->config, &prospect->command, &request->wishes,
                      &prospect->choice, err));
-    MB_TRY(refuse_unenforced(&prospect->choice.box, err));
-
-    const char *state = prospect->choice.own_state;
-    int result = state != NULL ? mb_make_directories(AT_FDCWD, state, S_IRWXU) : 0;
-    if (result < 0)
-        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
     /* From here on, root sees files as the program will. */
     (void)mb_powers_use(0);
     MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,

@@ -12,7 +12,12 @@
 #include <sys/file.h>
 #include <time.h>
 
-enum { NAMES_SHOWN = 20, JOURNAL_ATTEMPTS = 8, JOURNAL_BYTES_MAX = 16 << 20 };
+enum {
+    NAMES_SHOWN = 20,
+    JOURNAL_ATTEMPTS = 8,
+    DIRECTORIES_HELD = 64,
+    JOURNAL_BYTES_MAX = 16 << 20
+};
 
 struct rescue {
     const struct mb_run *run;
@@ -58,12 +63,22 @@ static const char *move_out(struct rescue *rescue, int directory, const char *hi
     return mb_path_join(arena, rescue->from, shown ? name : hidden);
 }
 
-static void rescue_from(struct rescue *rescue, const char *path)
+static void rescue_from(struct rescue *rescue, const struct mb_layered *layered)
 {
     const char *hidden =
         mb_format(rescue->run->prospect->arena, "%s%s", MB_HIDDEN_PREFIX, rescue->token);
     struct stat status;
-    MB_OWNED_FD directory = mb_pin_real(&rescue->run->ground, path);
+    char now[PATH_MAX];
+    const char *path = layered->path;
+    MB_OWNED_FD directory =
+        layered->fd >= 0 ? layered->fd : mb_pin_real(&rescue->run->ground, path);
+    if (directory < 0) {
+        mb_say(rescue->log, "cannot reach %s, where a directory %s may hold files that were left",
+               path, hidden);
+        return;
+    }
+    if (mb_read_link(AT_FDCWD, mb_fd_name(directory).path, now, sizeof now) == 0)
+        path = mb_copy(rescue->run->prospect->arena, now);
     mb_tree_prune(directory, hidden);
     if (fstatat(directory, hidden, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(status.st_mode))
         return;
@@ -111,29 +126,42 @@ static void open_journal(struct mb_run *run)
     }
 }
 
-int mb_siblings_begin(struct mb_run *run, const char *directory)
+struct mb_layered *mb_journal_add(struct mb_run *run, const char *directory)
 {
     struct mb_arena *arena = run->prospect->arena;
+    size_t count = run->journal.directories.count;
+    for (size_t i = count > DIRECTORIES_HELD ? count - DIRECTORIES_HELD : 0; i < count; i++)
+        if (mb_equal(run->journal.directories.items[i].path, directory))
+            return NULL;
+    MB_PUSH(arena, &run->journal.directories, (struct mb_layered){mb_copy(arena, directory), -1});
+    return &run->journal.directories.items[count];
+}
+
+int mb_siblings_begin(struct mb_run *run, const char *directory)
+{
     MB_OWNED_FD real = mb_pin_real(&run->ground, directory);
     MB_TRY(real);
     MB_TRY(mb_checked(faccessat(real, ".", W_OK, AT_EACCESS)));
     mode_t mask = umask(S_IRWXG | S_IRWXO);
+    struct mb_layered *layered = mb_journal_add(run, directory);
     if (run->journal.fd < 0)
         open_journal(run);
     /* With nowhere to keep a journal, the rescue at the end still works. */
-    ssize_t written = write(run->journal.fd, directory, strlen(directory) + 1);
+    ssize_t written =
+        layered != NULL ? write(run->journal.fd, directory, strlen(directory) + 1) : 0;
     (void)written;
-    MB_PUSH(arena, &run->journal.directories, mb_copy(arena, directory));
     int result = mb_checked(mkdirat(real, run->ground.hidden, S_IRWXU));
     umask(mask);
+    if (layered != NULL && run->journal.directories.count <= DIRECTORIES_HELD)
+        layered->fd = mb_fd_give(&real);
     return result;
 }
 
 bool mb_siblings_end(struct mb_run *run, FILE *log)
 {
     struct rescue rescue = {run, log, mb_run_token(run), "the program left"};
-    MB_EACH(path, &run->journal.directories)
-        rescue_from(&rescue, *path);
+    MB_EACH(layered, &run->journal.directories)
+        rescue_from(&rescue, layered);
     if (run->journal.fd >= 0) {
         (void)unlink(mb_path_join(run->prospect->arena, in_state(run, "pending"), rescue.token));
         mb_fd_drop(&run->journal.fd);
@@ -165,7 +193,7 @@ static int rescue_journal(void *context, const struct dirent *entry)
                             "a run that was killed left"};
     for (const char *path = text; path < text + size; path += strlen(path) + 1)
         if (path[0] == '/')
-            rescue_from(&rescue, path);
+            rescue_from(&rescue, &(struct mb_layered){path, -1});
     free(text);
     earlier->any |= size >= 0 && unlinkat(earlier->pending, entry->d_name, 0) == 0;
     return 0;

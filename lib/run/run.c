@@ -2,7 +2,7 @@
 #include "run/launch.h"
 
 #include "base/text.h"
-#include "walls/powers.h"
+#include "files/tree.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,6 +13,35 @@
 #include <sys/wait.h>
 
 enum { REASONS_SHOWN = 3 };
+
+static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
+{
+    const char *display = getenv("DISPLAY");
+    if (box->limits.count > 0)
+        return mb_fail(err, *box->limits.items[0].at,
+                       "this version of mapbox cannot enforce limits");
+    if (box->display != NULL && display != NULL && display[0] != '\0') {
+        (void)mb_fail(err, *box->display, "this version of mapbox cannot guard an X display");
+        return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
+    }
+    return 0;
+}
+
+/* The policy was made while this directory was missing, and must be made again. */
+static int make_own_state(struct mb_prospect *prospect, struct mb_err *err)
+{
+    const char *state = prospect->choice.own_state;
+    if (state == NULL || access(state, F_OK) == 0)
+        return 0;
+    int result = mb_make_directories(AT_FDCWD, state, S_IRWXU);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
+    mb_strings environment = prospect->grant.environment;
+    MB_TRY(mb_grant_make(prospect->arena, &prospect->places, prospect->config, &prospect->command,
+                         &prospect->choice.box, &prospect->grant, err));
+    prospect->grant.environment = environment;
+    return 0;
+}
 
 static int prepare(struct mb_run *run, struct mb_err *err)
 {
@@ -31,8 +60,6 @@ static int prepare(struct mb_run *run, struct mb_err *err)
         run->ground.anchor_path = prospect->command.cwd;
     }
     run->terminal = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    if (run->terminal >= 0)
-        (void)fcntl(run->terminal, F_SETFL, 0);
     run->group = getpgrp();
     (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return 0;
@@ -104,6 +131,8 @@ static void explain_failure(const struct mb_run *run, FILE *log)
 int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *err)
 {
     struct mb_run run = {.prospect = prospect, .journal.fd = -1};
+    MB_TRY(refuse_unenforced(&prospect->choice.box, err));
+    MB_TRY(make_own_state(prospect, err));
     MB_TRY(prepare(&run, err));
     mb_rescue_earlier(&run, log);
     bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;

@@ -17,6 +17,9 @@ struct mb_request {
     void (*witness)(void *context, const struct mb_deed *deed);
     void *witness_context;
     bool witness_all;
+
+    bool audit;             /* --audit, which the command turns into a witness */
+    const char *audit_file; /* its FILE, or NULL */
 };
 
 /* All that is known of a run before anything starts. */

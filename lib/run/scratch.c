@@ -11,12 +11,14 @@
 
 enum { SWEEP_ENTRIES_MAX = 5000, SWEEP_AGE_SECONDS = 60 };
 
-static bool make_in(struct mb_run *run, const char *place)
+static bool make_in(struct mb_run *run, const char *place, bool even_in_sight)
 {
     struct mb_ground *ground = &run->ground;
     struct mb_arena *arena = run->prospect->arena;
     char real[PATH_MAX];
     if (place == NULL || place[0] != '/' || realpath(place, real) == NULL)
+        return false;
+    if (!even_in_sight && mb_decide(ground->policy, real).rights & MB_READ)
         return false;
     const char *name = mb_format(arena, "%s%s", MB_SCRATCH_PREFIX, mb_run_token(run));
     ground->scratch_path = mb_path_join(arena, real, name);
@@ -32,8 +34,10 @@ static bool make_in(struct mb_run *run, const char *place)
 
 void mb_scratch_make(struct mb_run *run)
 {
-    const char *const places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm", "/var/tmp"};
-    for (size_t i = 0; i < MB_COUNT(places) && !make_in(run, places[i]); i++)
+    const char *const places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    /* In a directory that the program can list, it would show as a name that cannot be opened. */
+    const size_t count = MB_COUNT(places);
+    for (size_t i = 0; i < 2 * count && !make_in(run, places[i % count], i >= count); i++)
         continue;
 }
 

@@ -10,10 +10,8 @@
 #include <signal.h>
 #include <sys/sysmacros.h>
 
-enum { WATCHES_MAX = 256 };
-
 /* What stands under a name. */
-enum form { ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
+enum form { UNKNOWN, ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
 
 /* A directory whose entries are placed one by one. */
 struct host {
@@ -46,7 +44,9 @@ static enum form directory_form(const struct mb_spot *spot)
 /* Probes `spot`, which becomes the file that stands in for its name if there is one. */
 static enum form wanted(struct mb_view *view, struct mb_spot *spot)
 {
-    (void)mb_probe(view->ground, spot);
+    int result = mb_probe(view->ground, spot);
+    if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
+        return UNKNOWN;
     const struct mb_stand_in *stand_in = spot->verdict.node ? spot->verdict.node->stand_in : NULL;
     if (stand_in != NULL && stand_in->target == NULL)
         return TEXT;
@@ -127,6 +127,8 @@ static int place(const struct host *host, const char *name, const struct mb_spot
         return -E2BIG;
     char text[PATH_MAX];
     switch (form) {
+    case UNKNOWN:
+        return -ENOMEM;
     case ABSENT:
         return 0;
     case TEXT:
@@ -227,6 +229,8 @@ static int show(const struct host *host, const char *name)
     if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}))
         return 0;
     enum form form = wanted(host->view, &spot);
+    if (form == UNKNOWN)
+        return -ENOMEM;
     if (host->form == SCRATCH && spot.layer != NULL && spot.layer != spot.verdict.node)
         form = ABSENT;
     if ((form == ABSENT && host->fresh) || form == PROCESSES)
@@ -285,7 +289,8 @@ static int show_in_processes(void *context, const struct dirent *entry)
 static void watch(struct mb_view *view, const struct mb_spot *directory)
 {
     const int changes = DN_CREATE | DN_DELETE | DN_RENAME | (int)DN_MULTISHOT;
-    if (view->watches.count == WATCHES_MAX || (!view->watching && directory->verdict.rights == 0))
+    if (view->watches.count == view->watches_max ||
+        (!view->watching && directory->verdict.rights == 0))
         return;
     MB_OWNED_FD fd = mb_reopen(directory->fd, O_RDONLY | O_DIRECTORY);
     if (fd >= 0 && fcntl(fd, F_SETSIG, MB_VIEW_SIGNAL) == 0 && fcntl(fd, F_NOTIFY, changes) == 0)
@@ -304,10 +309,34 @@ static mode_t mirror_mode(const struct mb_spot *directory)
     return mode & ~(mode_t)(S_IRGRP | S_IROTH);
 }
 
+static bool holds_unreadable(const struct mb_view *view, const char *directory)
+{
+    MB_EACH(held, view->held) {
+        char path[PATH_MAX];
+        if (!(held->rights & MB_READ) &&
+            (mb_read_link(AT_FDCWD, mb_fd_name(held->fd).path, path, sizeof path) < 0 ||
+             mb_path_beneath(path, directory) != NULL))
+            return true;
+    }
+    return false;
+}
+
+/* What the monitor opens here is on the real mount, where /dev/fd/N needs a rule of its own. */
+static int allow_reopening(const struct mb_view *view, const struct mb_spot *directory)
+{
+    const struct mb_node *node = directory->verdict.node;
+    bool written =
+        directory->verdict.rights & MB_WRITE || (node != NULL && node->marks & MB_SIBLINGS);
+    if (view->floor == NULL || !written || holds_unreadable(view, directory->path))
+        return 0;
+    return mb_floor_allow(view->floor, directory->fd, MB_FLOOR_READ);
+}
+
 static int fill_mirror(struct host *host, const struct mb_spot *directory)
 {
     struct mb_view *view = host->view;
     mode_t mode = mirror_mode(directory);
+    MB_TRY(allow_reopening(view, directory));
     if (directory->layer == NULL && !directory->verdict.diverted)
         watch(view, directory);
     MB_TRY(mb_spot_names(view->ground, directory, show_name, host));
@@ -381,19 +410,57 @@ int mb_mirror_processes(struct mb_view *view)
     return place(&(struct host){view, "/", MIRROR, view->root, stubs}, "proc", &spot, form);
 }
 
+/* The directory that holds a name, if its entries are placed one by one. */
+struct holder {
+    struct host host;
+    struct mb_spot directory;
+};
+
+static void holder_drop(struct holder *holder)
+{
+    mb_spot_drop(&holder->directory);
+    mb_fd_drop(&holder->host.shown);
+    mb_fd_drop(&holder->host.stubs);
+}
+
+static bool find_holder(struct mb_view *view, const char *path, struct holder *holder)
+{
+    struct mb_spot *directory = &holder->directory;
+    directory->fd = -1;
+    snprintf(directory->path, sizeof directory->path, "%s", path);
+    mb_path_pop(directory->path);
+    enum form form = wanted(view, directory);
+    holder->host = (struct host){view, directory->path, form, .shown = -1, .stubs = -1};
+    if (form != MIRROR && form != SCRATCH)
+        return false;
+    holder->host.shown = mb_view_pin(view, directory->path);
+    holder->host.stubs =
+        form == MIRROR ? open_mirror(view, directory->path) : mb_fd_give(&directory->fd);
+    return holder->host.shown >= 0 && holder->host.stubs >= 0;
+}
+
 int mb_view_update(struct mb_view *view, const char *path)
 {
-    MB_SCOPED_SPOT(parent);
-    snprintf(parent.path, sizeof parent.path, "%s", path);
-    mb_path_pop(parent.path);
-    enum form form = wanted(view, &parent);
-    if (form != MIRROR && form != SCRATCH)
+    __attribute__((cleanup(holder_drop))) struct holder holder;
+    if (!find_holder(view, path, &holder))
         return 0;
-    MB_OWNED_FD shown = mb_view_pin(view, parent.path);
-    MB_OWNED_FD stubs = form == MIRROR ? open_mirror(view, parent.path) : mb_fd_give(&parent.fd);
-    int result = shown < 0 ? shown : stubs;
-    if (result >= 0 && (result = mb_powers_use(MB_POWER_MOUNT)) == 0)
-        result = show(&(struct host){view, parent.path, form, shown, stubs}, mb_path_base(path));
+    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
+    int result = show(&holder.host, mb_path_base(path));
     (void)mb_powers_use(0);
     return result;
+}
+
+void mb_view_move(struct mb_view *view, const char *from, const char *to)
+{
+    __attribute__((cleanup(holder_drop))) struct holder holder;
+    if (!find_holder(view, to, &holder) || holder.host.form != MIRROR)
+        return;
+    const char *name = mb_path_base(to);
+    MB_OWNED_FD mount = mb_view_pin(view, from);
+    if (mount >= 0 && mb_powers_use(MB_POWER_MOUNT) == 0) {
+        (void)withdraw(&holder.host, name);
+        if (make_stub(&holder.host, name, true) == 0)
+            (void)mb_mount_attach(mount, holder.host.shown, name);
+    }
+    (void)mb_powers_use(0);
 }

@@ -8,10 +8,11 @@
 #include "walls/powers.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 /* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
-enum { SPARE_ENTRIES = 2000 };
+enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
 
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground)
 {
@@ -44,10 +45,15 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
     return mb_mount_attach(view->root, view->skeleton, "");
 }
 
-int mb_view_build(struct mb_view *view, struct mb_floor *floor)
+int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held)
 {
+    struct rlimit files = {0};
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    view->watches_max = files.rlim_cur / 4 < WATCHES_MAX ? files.rlim_cur / 4 : WATCHES_MAX;
+    view->held = held;
     view->floor = floor;
     MB_TRY(mb_floor_allow(floor, view->root, MB_FLOOR_READ | MB_FLOOR_LIST));
+    MB_TRY(mb_floor_allow(floor, view->ground->scratch, MB_FLOOR_READ));
     MB_TRY(mb_mirror_all(view));
     view->floor = NULL;
     view->built = true;

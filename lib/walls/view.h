@@ -15,6 +15,8 @@ struct mb_view {
     int skeleton; /* the writable file system behind every mirror and the scratch space */
     dev_t skeleton_device;
     struct mb_floor *floor; /* while it is being built: takes a rule for each writable bind */
+    const mb_held_list *held;
+    size_t watches_max;
     bool built;
     long budget;   /* how many more entries may be placed before the view is judged too large */
     bool watching; /* for outside changes in every mirror, not just in those that can be listed */
@@ -26,7 +28,7 @@ struct mb_view {
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground);
 
 /* Fills the view in, and adds to `floor` what the program needs. */
-int mb_view_build(struct mb_view *view, struct mb_floor *floor);
+int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held);
 
 /* For the builder's child, which may do this meanwhile: puts /proc in, and makes the view the
  * calling process's root. */
@@ -34,6 +36,9 @@ int mb_view_enter(struct mb_view *view, struct mb_floor *floor);
 
 /* Brings one name up to date, after the monitor made, replaced or removed it. */
 int mb_view_update(struct mb_view *view, const char *path);
+
+/* Before the update for a renamed directory: carries its mount along, for those who are inside. */
+void mb_view_move(struct mb_view *view, const char *from, const char *to);
 
 /* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */
 int mb_view_refresh(struct mb_view *view);

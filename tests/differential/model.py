@@ -39,7 +39,8 @@ def lacks(spot: Spot, rights: int) -> bool:
 
 def cannot_hold(spot: Spot, kind: str) -> bool:
     verdict = spot.verdict
-    return verdict.entry == FIXED or (kind == "link" and (verdict.entry != FREE or verdict.pinned))
+    no_link = verdict.entry != FREE or verdict.pinned or verdict.in_denied_pattern
+    return verdict.entry == FIXED or (kind == "link" and no_link)
 
 
 def beneath(node: Node, rest: str = ""):
@@ -49,11 +50,12 @@ def beneath(node: Node, rest: str = ""):
 
 
 class Model:
-    def __init__(self, files: Files, cwd: Node, names: set[str]):
+    def __init__(self, files: Files, cwd: Node, names: set[str], has_denies: bool):
         """`names` are those that a directory could list without holding a file of that name."""
         self.files, self.names = files, names
         self.cwd = dataclasses.replace(files.itself(cwd, frozenset()), node=cwd)
         self.slots = {}
+        self.has_denies, self.displaced = has_denies, []
         self.successes = 0
 
     def expect(self, call: Call) -> tuple[str, ...]:
@@ -65,12 +67,18 @@ class Model:
         self.successes += 1
         return (f"ok {learnt or ''}",)
 
+    def check_in_place(self, start):
+        if any(node.holds(start.node) for node in self.displaced):
+            raise Unsettled("a view may lose a directory that is removed or moves to another")
+
     def find(self, path: str, use: int, follow: bool = True, entry: bool = False) -> Spot:
         start = self.cwd
         if path.startswith("@"):
             if path[1] not in self.slots:
                 raise Unsettled("the slot is empty")
             start, path = self.slots[path[1]], path[3:]
+        if not path.startswith("/"):
+            self.check_in_place(start)
         return self.files.resolve(start, path, use, follow, entry)
 
     def existing(self, path: str, use: int = READ, follow: bool = True) -> Spot:
@@ -130,6 +138,7 @@ class Model:
         self.cwd = self.directory(path, 0)
 
     def getcwd(self, *_):
+        self.check_in_place(self.cwd)
         if self.cwd.renamed or self.files.is_shadowed(self.cwd.node):
             raise Unsettled("the name of a renamed directory differs between the engines")
         check(ENOENT=self.cwd.node.links == 0)
@@ -213,7 +222,15 @@ class Model:
         check(ENOENT=not spot.node, ENOTDIR=spot.node and not spot.is_a("directory"),
               ENOTEMPTY=spot.node and spot.node.real, EACCES=spot.verdict.entry == FIXED,
               EBUSY=self.shows_through(spot))
+        self.displace(spot)
         spot.take()
+
+    def displace(self, spot: Spot):
+        """Only the top of a writable tree, or a directory near a deny, is a mount in the view."""
+        above = self.files.decide(spot.directory.path(), spot.directory.layer())
+        if spot.is_a("directory") and (self.has_denies or not above.rights & WRITE
+                                       or above.special_below):
+            self.displaced.append(spot.node)
 
     def scratch_of(self, spot: Spot) -> str:
         return spot.layer if spot.layer and not self.files.decide(spot.layer).siblings else ""
@@ -254,6 +271,11 @@ class Model:
         check(**dict.fromkeys(REFUSED_MOVE, refused), **rename_faults(old, new, flags),
               EBUSY=self.shows_through(old) or self.shows_through(new))
         if old.node is not new.node:
+            self.displace(new)
+            if exchange or old.directory is not new.directory:
+                self.displace(old)
+                if old.is_a("directory"):
+                    self.displace(dataclasses.replace(new, node=old.node))
             old.take()
             new.put(old.node)
             if exchange:

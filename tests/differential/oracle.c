@@ -19,11 +19,11 @@ static void answer(struct mb_policy *policy, const char *path, const char *layer
     bool reserved = node->stand_in != NULL || verdict.special_below ||
                     node->allowed_below & MB_WRITE ||
                     (node->kind == MB_DIRECTORY && node->marks & MB_WAY);
-    printf("%u %u %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
+    printf("%u %u %d %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
            (int)verdict.entry, mb_visible(&verdict, MB_DIRECTORY), mb_visible(&verdict, MB_SYMLINK),
-           verdict.opens, verdict.pinned, verdict.special_below, (node->marks & MB_SIBLINGS) != 0,
-           (node->marks & MB_TEMPORARY) != 0, reserved, stand_in->modes,
-           stand_in->target != NULL ? stand_in->target : "", '\0');
+           verdict.opens, verdict.pinned, verdict.in_denied_pattern, verdict.special_below,
+           (node->marks & MB_SIBLINGS) != 0, (node->marks & MB_TEMPORARY) != 0, reserved,
+           stand_in->modes, stand_in->target != NULL ? stand_in->target : "", '\0');
     fflush(stdout);
 }
 

@@ -17,6 +17,7 @@ class Verdict(NamedTuple):
     shows_link: int
     opens: int
     pinned: int
+    in_denied_pattern: int
     special_below: int
     siblings: int  # other new names in this directory are private, and are rescued
     temporary: int  # they are private, and are thrown away

@@ -162,7 +162,8 @@ class Trials:
         try:
             nodes = self.imagine(case)
             files, top = Files(nodes["/"], oracle), nodes[self.top(case)]
-            model = Model(files, nodes[self.real(case, case.cwd)], set(case.names))
+            model = Model(files, nodes[self.real(case, case.cwd)], set(case.names),
+                          any(" deny " in str(line) for line in case.box))
             calls, results = [], []
             for call in dice.calls(model, top) if dice else case.calls:
                 try:
@@ -179,10 +180,13 @@ class Trials:
     def run(self, case: Case, engine: str) -> Outcome:
         script = "".join(f"{field}\0" for call in case.calls
                          for field in self.real_call(case, call))
-        done = subprocess.run(
-            [BINARY, "run", "--engine", engine, "--box", self.home / "box", self.agent],
-            input=os.fsencode(script), capture_output=True, timeout=RUN_SECONDS,
-            cwd=self.real(case, case.cwd), env=self.environment)
+        # Not a pipe, which would make every open for writing stop and leave the view untested.
+        (self.home / "script").write_bytes(os.fsencode(script))
+        with open(self.home / "script", "rb") as source:
+            done = subprocess.run(
+                [BINARY, "run", "--engine", engine, "--box", self.home / "box", self.agent],
+                stdin=source, capture_output=True, timeout=RUN_SECONDS,
+                cwd=self.real(case, case.cwd), env=self.environment)
         shelters = self.home.glob("state/mapbox/rescue/*")
         return Outcome(os.fsdecode(done.stdout).split("\0")[:-1], describe_disk(self.top(case)),
                        sorted(sorted(describe_disk(shelter).items()) for shelter in shelters),

@@ -36,7 +36,7 @@ static void what_the_machine_lacks_goes_to_the_monitor(void **state)
         machine.trace = random_below(6) == 0;
         machine.cwd_lost = random_below(6) == 0;
         machine.inherits_directory = random_below(6) == 0;
-        machine.inherits_datagram_socket = random_below(6) == 0;
+        machine.datagrams = random_below(6) == 0;
         struct mb_plan plan = mb_make_plan(policy, &machine);
 
         assert_true(plan.view == (plan.why_slow == NULL));
@@ -48,7 +48,7 @@ static void what_the_machine_lacks_goes_to_the_monitor(void **state)
             assert_true(stops_all(&plan, MB_STOP_FILES));
         assert_true(machine.landlock >= MB_ABI_TRUNCATE || stops_all(&plan, MB_STOP_WRITE));
         assert_true(machine.landlock >= MB_ABI_SCOPES || stops_all(&plan, MB_STOP_SIGNAL));
-        assert_true(!machine.inherits_datagram_socket || stops_all(&plan, MB_STOP_SEND));
+        assert_true(!machine.datagrams || stops_all(&plan, MB_STOP_SEND));
         /* A stopped open hands its descriptor over the channel. */
         if (plan.stops & (MB_STOP_READ | MB_STOP_WRITE | MB_STOP_CHANGE))
             assert_true(stops_all(&plan, MB_STOP_CHANNEL));

@@ -1,0 +1,31 @@
+/* Telling the front what a program does, when it has asked to know. */
+#ifndef MB_MONITOR_WITNESS_H
+#define MB_MONITOR_WITNESS_H
+
+#include "monitor/deed.h"
+#include "monitor/resolve.h"
+
+/* Each of these passes `result` on. A negative one is a denial. */
+
+int mb_witness_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
+                    bool entry, int result);
+int mb_witness_peer(const struct mb_stop *stop, enum mb_act act, unsigned protocol,
+                    struct mb_endpoint peer, int result);
+/* `reason` may be NULL. */
+int mb_witness_name(const struct mb_stop *stop, enum mb_act act, const char *target,
+                    const char *reason, int result);
+/* For the outcome of following a name: ENOENT is a denial if the file is really there. */
+int mb_witness_search(const struct mb_stop *stop, int directory, const char *path, unsigned how,
+                      const struct mb_found *found, int result);
+
+/* Who does a deed. It stays good after the stop, and in any thread. */
+struct mb_doer {
+    const struct mb_charge *charge;
+    pid_t process;
+    int depth;
+};
+struct mb_doer mb_doer_of(const struct mb_stop *stop);
+/* Sends a deed that is filled in but for its doer. */
+void mb_witness(struct mb_doer doer, struct mb_deed *deed);
+
+#endif
