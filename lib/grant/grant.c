@@ -77,7 +77,12 @@ static void protect_trusted(struct mb_maker *maker, struct mb_config *config)
         protect(maker, *path);
     protect(maker, maker->places->state_home);
     char self[PATH_MAX];
-    protect(maker, realpath("/proc/self/exe", self));
+    if (realpath("/proc/self/exe", self) == NULL)
+        return;
+    protect(maker, self);
+    mb_path_pop(self);
+    protect(maker, mb_path_join(maker->arena, self, "mapbox"));
+    protect(maker, mb_path_join(maker->arena, self, "mapbox-cgi"));
 }
 
 static const char *resolved(struct mb_maker *maker, const struct mb_name *name)

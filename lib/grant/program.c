@@ -58,6 +58,14 @@ static const char *env_target(struct mb_maker *maker, const char *argument)
     }
 }
 
+static bool came_with_program(struct mb_maker *maker, const char *path)
+{
+    const struct mb_node *node = mb_follow_path(maker, path);
+    return node != NULL && node->parent != NULL &&
+           mb_equal(mb_node_name(maker->arena, node->parent),
+                    mb_path_parent(maker->arena, maker->command->real));
+}
+
 static int refuse_file(struct mb_err *err, const char *path, const char *user, int cause)
 {
     if (user == NULL)
@@ -92,9 +100,8 @@ static int admit(struct mb_maker *maker, const char *path, const char *user, str
     }
     /* Whoever writes a #! line picks the file, and could pick one of the user's private scripts. */
     if (maker->grant->launch.count > 0 && image->kind == MB_IMAGE_SCRIPT &&
-        !is_readable(maker, path)) {
-        (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a script that the box may not read",
-                        path);
+        !is_readable(maker, path) && !came_with_program(maker, path)) {
+        (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a script outside its box", path);
         return mb_hint(err, "if you mean it to run, add a --rule that says: path allow read %s",
                        path);
     }
