@@ -21,6 +21,7 @@ mapbox_library(walls mb_plan mb_files PkgConfig::CAPNG)
 mapbox_library(monitor mb_walls mb_grant Threads::Threads)
 mapbox_library(run mb_monitor)
 mapbox_library(cgi mb_run)
+mapbox_library(report mb_base PkgConfig::JANSSON)
 
 # libseccomp is needed only here: making the filter at each start would cost milliseconds.
 target_include_directories(mb_calls PRIVATE ${SECCOMP_INCLUDE_DIRS})
