@@ -22,6 +22,9 @@ mapbox_library(monitor mb_walls mb_grant Threads::Threads)
 mapbox_library(run mb_monitor)
 mapbox_library(cgi mb_run)
 mapbox_library(report mb_base PkgConfig::JANSSON)
+mapbox_library(explain mb_run mb_report)
+mapbox_library(lint mb_label mb_report)
+mapbox_library(setup mb_explain mb_lint)
 
 # libseccomp is needed only here: making the filter at each start would cost milliseconds.
 target_include_directories(mb_calls PRIVATE ${SECCOMP_INCLUDE_DIRS})

@@ -1,4 +1,5 @@
 /* mapbox cgi */
+#include "audit.h"
 #include "commands.h"
 
 #include "cgi/cgi.h"
@@ -35,5 +36,7 @@ int cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         return 0;
     if (result == 0 && request.argv[0] != NULL)
         result = check_word(arena, request.argv[0], err);
+    if (result == 0)
+        result = start_audit(arena, &request, err);
     return result < 0 ? mb_cgi_decline(err) : mb_cgi_serve(arena, &request, err);
 }

@@ -9,6 +9,12 @@ static const struct command {
     command_main *main;
 } commands[] = {
     {"run", "run a program in the box that its MAP-type calls for", run_main},
+    {"explain", "show what a run would allow, and which lines say so", explain_main},
+    {"why", "say whether a run would allow one thing, and why", why_main},
+    {"lint", "check boxes and mapcaps", lint_main},
+    {"classes", "list the classes, and what each grants", classes_main},
+    {"init", "write a commented ~/.mapcap", init_main},
+    {"doctor", "say what this kernel offers, and which engine that gives", doctor_main},
     {"cgi", "answer a web server's request with a script in its box", cgi_main},
 };
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE };
+enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE, AUDIT };
 
 static const struct option {
     enum key key;
@@ -16,6 +16,7 @@ static const struct option {
     {RULE, 'r', "rule", "LINE", "add one line to the box; repeatable"},
     {MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {ENGINE, 0, "engine", "auto|trace", "trace: no namespaces; the monitor judges each file call"},
+    {AUDIT, 0, "audit", "[=FILE]", "report each denial: on stderr, or as JSON Lines in FILE"},
 };
 
 static void print_help(const char *usage)
@@ -23,7 +24,7 @@ static void print_help(const char *usage)
     printf("%s\nOptions:\n", usage);
     for (const struct option *option = options; option < options + MB_COUNT(options); option++) {
         int width = option->letter != 0 ? printf("  -%c, ", option->letter) : printf("      ");
-        width += printf("--%s %s", option->name, option->value);
+        width += printf("--%s%s%s", option->name, option->key == AUDIT ? "" : " ", option->value);
         printf("%*s%s\n", 27 - width, "", option->help);
     }
     puts("\nSee mapbox(1), and mapbox-classes(7) for the MAP-types.");
@@ -53,7 +54,8 @@ static int set_once(const char **setting, const struct option *option, const cha
     if (*setting != NULL)
         return mb_fail(err, MB_NOWHERE, "--%s is given twice", option->name);
     if (value[0] == '\0')
-        return mb_fail(err, MB_NOWHERE, "--%s needs a %s", option->name, option->value);
+        return mb_fail(err, MB_NOWHERE, "--%s needs a %s", option->name,
+                       option->key == AUDIT ? "FILE after its =" : option->value);
     *setting = value;
     return 0;
 }
@@ -74,6 +76,9 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
     case RULE:
         MB_PUSH(arena, &request->wishes.rules, value);
         return 0;
+    case AUDIT:
+        request->audit = true;
+        return value != NULL ? set_once(&request->audit_file, option, value, err) : 0;
     case ENGINE:
         request->trace = mb_equal(value, "trace");
         if (!request->trace && !mb_equal(value, "auto"))
@@ -98,9 +103,9 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
             (void)mb_fail(err, MB_NOWHERE, "there is no option %s", word);
             return mb_hint(err, "--help lists the options; the program's own go after its name");
         }
-        if (value == NULL && *words == NULL)
+        if (value == NULL && option->key != AUDIT && (value = *words++) == NULL)
             return mb_fail(err, MB_NOWHERE, "%s needs a %s", word, option->value);
-        MB_TRY(apply(arena, option, value != NULL ? value : *words++, request, err));
+        MB_TRY(apply(arena, option, value, request, err));
     }
     if (request->wishes.type != NULL && request->wishes.box != NULL)
         return mb_fail(err, MB_NOWHERE, "--type and --box each choose the box; give only one");

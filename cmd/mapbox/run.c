@@ -1,4 +1,5 @@
 /* mapbox run */
+#include "audit.h"
 #include "commands.h"
 
 static const char usage[] =
@@ -17,7 +18,9 @@ int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     }
     struct mb_prospect prospect;
     int status;
+    MB_TRY(start_audit(arena, &request, err));
     MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
     MB_TRY(mb_run(&prospect, stderr, &status, err));
+    point_to_audit(&request, status);
     mb_end_as(status);
 }

@@ -1,0 +1,167 @@
+#include "audit.h"
+
+#include "base/text.h"
+#include "report/json.h"
+#include "report/quote.h"
+
+#include <errno.h>
+#include <search.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { DENIALS_MAX = 10000 };
+
+struct audit {
+    struct mb_arena *arena;
+    const char *path;
+    FILE *file; /* NULL: text on stderr */
+    void *seen; /* a tsearch tree of "ACT TARGET" */
+    size_t count;
+};
+
+/* A denial in words. `rule` is NULL if none would help. */
+struct denial {
+    const char *act, *target, *rule;
+};
+
+static struct denial of_file(struct mb_arena *arena, const struct mb_deed *deed)
+{
+    const char *act = "stat", *rights = deed->kind == MB_DIRECTORY ? "stat" : "read";
+    if (deed->rights & MB_READ)
+        act = rights = "read";
+    if (deed->rights & MB_WRITE) {
+        act = "write";
+        rights = "read,write";
+    }
+    if (deed->rights & MB_EXEC) {
+        act = "exec";
+        rights = "read,exec";
+    }
+    /* A rule on the name that was tried also opens the links on its way. */
+    const char *name =
+        deed->name[0] != '\0' && deed->kind != MB_SYMLINK ? deed->name : deed->target;
+    return (struct denial){act, deed->target,
+                           mb_format(arena, "path allow %s %s", rights, mb_box_word(arena, name))};
+}
+
+static struct denial of_peer(struct mb_arena *arena, const struct mb_deed *deed)
+{
+    const char *protocol = deed->protocol == MB_TCP ? "tcp" : "udp";
+    const char *act = deed->act == MB_ACT_CONNECT ? "connect" : "accept";
+    const char *host = mb_format(arena, mb_address_is_v4(&deed->peer.address) ? "%s" : "[%s]",
+                                 mb_address_text(&deed->peer.address).text);
+    const char *named = deed->target[0] != '\0' ? deed->target : host;
+    if (deed->act == MB_ACT_LISTEN) {
+        host = "*";
+        named = "localhost";
+    }
+    return (struct denial){
+        deed->act == MB_ACT_LISTEN ? "listen" : act,
+        mb_format(arena, "%s %s:%u", protocol, host, deed->peer.port),
+        mb_format(arena, "%s allow %s %s:%u", act, protocol, named, deed->peer.port)};
+}
+
+static struct denial describe(struct mb_arena *arena, const struct mb_deed *deed)
+{
+    const char *target = deed->target;
+    switch (deed->act) {
+    case MB_ACT_FILE:
+        return of_file(arena, deed);
+    case MB_ACT_UNIX:
+        return (struct denial){
+            "connect", mb_format(arena, "unix %s", target),
+            mb_format(arena, "connect allow unix %s",
+                      mb_box_word(arena, deed->name[0] != '\0' ? deed->name : target))};
+    case MB_ACT_LOOK_UP:
+        return (struct denial){"resolve", target,
+                               mb_format(arena, "connect allow tcp %s:*", target)};
+    case MB_ACT_CHILD:
+        return (struct denial){"exec", target};
+    case MB_ACT_CALL:
+        return (struct denial){"call", target};
+    default:
+        return of_peer(arena, deed);
+    }
+}
+
+static int compare(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static bool is_new(struct audit *audit, const char *key)
+{
+    if (audit->count > DENIALS_MAX || tfind(key, &audit->seen, compare) != NULL)
+        return false;
+    if (++audit->count > DENIALS_MAX)
+        mb_say(stderr, "the audit ends here, after %d denials", DENIALS_MAX);
+    return audit->count <= DENIALS_MAX &&
+           tsearch(mb_copy(audit->arena, key), &audit->seen, compare);
+}
+
+static void write_json(struct audit *audit, const struct mb_deed *deed, struct denial denial,
+                       const char *reason)
+{
+    json_t *line = json_pack("{s:i,s:o,s:o,s:o,s:o,s:o}", "pid", (int)deed->process, "process",
+                             mb_json_text(deed->command), "act", mb_json_text(denial.act), "target",
+                             mb_json_text(denial.target), "rule", mb_json_text(denial.rule),
+                             "reason", mb_json_text(reason));
+    if (json_dumpf(line, audit->file, JSON_COMPACT | JSON_ENSURE_ASCII) < 0 ||
+        fputc('\n', audit->file) < 0 || fflush(audit->file) != 0) {
+        mb_say(stderr, "cannot write to %s: %s; the audit goes on here", audit->path,
+               strerror(errno));
+        audit->file = NULL;
+    }
+    json_decref(line);
+}
+
+static void hear(void *context, const struct mb_deed *deed)
+{
+    struct audit *audit = context;
+    MB_SCOPED_ARENA(arena);
+    struct denial denial = describe(&arena, deed);
+    if (!is_new(audit, mb_format(&arena, "%s %s", denial.act, denial.target)))
+        return;
+    const char *reason = deed->reason[0] != '\0' ? deed->reason : NULL;
+    if (deed->act == MB_ACT_CALL)
+        reason = "no box allows this system call";
+    else if (reason == NULL && deed->depth > 0)
+        reason = "a child has only what both its own label and its parent's box allow";
+    if (reason != NULL)
+        denial.rule = NULL;
+
+    if (audit->file != NULL)
+        write_json(audit, deed, denial, reason);
+    if (audit->file == NULL)
+        mb_say(stderr, "denied: %s (pid %d) %s %s; %s", deed->command, deed->process, denial.act,
+               denial.target,
+               reason != NULL ? reason
+                              : mb_format(&arena, "to allow it: --rule %s",
+                                          mb_shell_word(&arena, denial.rule)));
+}
+
+int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+{
+    if (!request->audit)
+        return 0;
+    struct audit *audit = MB_NEW(arena, struct audit);
+    *audit = (struct audit){arena, request->audit_file};
+    if (audit->path != NULL && (audit->file = fopen(audit->path, "we")) == NULL)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the audit to %s", audit->path);
+    request->witness = hear;
+    request->witness_context = audit;
+    return 0;
+}
+
+void point_to_audit(const struct mb_request *request, int status)
+{
+    /* A program that was told to stop has not failed, and 123 has explained itself. */
+    bool failed = WIFEXITED(status)
+                      ? WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != MB_EXIT_LEFT_FILES
+                      : WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV ||
+                            WTERMSIG(status) == SIGSYS;
+    if (failed && !request->audit && isatty(STDERR_FILENO))
+        mb_say(stderr, "if its box is why %s failed, mapbox run --audit shows what was denied",
+               request->argv[0]);
+}

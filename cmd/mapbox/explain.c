@@ -1,0 +1,55 @@
+/* mapbox explain */
+#include "commands.h"
+
+#include "base/text.h"
+#include "explain/explain.h"
+
+static const char usage[] =
+    "usage: mapbox explain [OPTION]... [--json] [--] PROGRAM [ARG]...\n\n"
+    "Shows what `mapbox run` would allow PROGRAM, which lines say so, and which wall\n"
+    "enforces what. Runs nothing. --json prints the same as JSON; see mapbox-explain(1).\n";
+
+static bool precedes_its_value(const char *option)
+{
+    if (option[1] != '-')
+        return option[2] == '\0' && option[1] != 'h';
+    return strchr(option, '=') == NULL && !mb_equal(option, "--audit") &&
+           !mb_equal(option, "--help");
+}
+
+/* The words less any --json among the options. One after PROGRAM is the program's. */
+static const char *const *take_json(struct mb_arena *arena, const char *const *words, bool *json)
+{
+    mb_strings others = {0};
+    bool in_options = true, is_value = false;
+    for (; *words != NULL; words++) {
+        const char *word = *words;
+        in_options &= is_value || (word[0] == '-' && word[1] != '\0' && !mb_equal(word, "--"));
+        if (in_options && !is_value && mb_equal(word, "--json")) {
+            *json = true;
+            continue;
+        }
+        MB_PUSH(arena, &others, word);
+        is_value = in_options && !is_value && precedes_its_value(word);
+    }
+    MB_PUSH(arena, &others, NULL);
+    return others.items;
+}
+
+int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    struct mb_request request = {0};
+    bool json = false;
+    int result = read_options(arena, take_json(arena, words, &json), usage, &request, err);
+    if (result != 0)
+        return result == OPTIONS_HELPED ? 0 : result;
+    if (request.argv[0] == NULL)
+        return fail_usage(err, usage, "no program to explain");
+    struct mb_prospect prospect;
+    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
+    struct mb_explanation explanation = mb_explain(&prospect);
+    if (json)
+        return mb_explanation_print_json(&explanation, stdout, err);
+    mb_explanation_print(&explanation, stdout);
+    return 0;
+}

@@ -1,0 +1,35 @@
+/* mapbox lint */
+#include "commands.h"
+
+#include "base/text.h"
+#include "lint/lint.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "usage: mapbox lint [--] FILE...\n\n"
+    "Checks boxes and mapcaps for errors (status 125), and for rules that can never apply\n"
+    "and dangerously wide grants (status 1). See mapbox-lint(1).\n";
+
+int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    if (asks_for_help(words[0]))
+        return print_usage(usage);
+    if (words[0] != NULL && mb_equal(words[0], "--"))
+        words++;
+    else if (words[0] != NULL && words[0][0] == '-')
+        return fail_usage(err, usage, mb_format(arena, "there is no option %s", words[0]));
+    if (words[0] == NULL)
+        return fail_usage(err, usage, "no file to check");
+
+    struct mb_places places;
+    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    struct mb_lint lint = {arena, &places, mb_config_new(arena, &places), stdout};
+    for (char cwd[PATH_MAX] = ""; *words != NULL; words++) {
+        if ((*words)[0] != '/' && getcwd(cwd, sizeof cwd) == NULL)
+            return mb_fail_errno(err, MB_NOWHERE, errno, "cannot find %s", *words);
+        mb_lint_file(&lint, mb_path_join(arena, cwd, *words));
+    }
+    return lint.errors > 0 ? MB_EXIT_ERROR : lint.warnings > 0;
+}

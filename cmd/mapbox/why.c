@@ -1,0 +1,43 @@
+/* mapbox why */
+#include "commands.h"
+
+#include "base/text.h"
+#include "explain/why.h"
+
+static const char usage[] =
+    "usage: mapbox why read|write|exec|stat|connect|accept TARGET [OPTION]... -- PROGRAM "
+    "[ARG]...\n\n"
+    "Says whether `mapbox run` would allow PROGRAM that (status 0) or deny it (status 1),\n"
+    "and which line decides. Runs nothing. TARGET is a path, or [udp:]HOST:PORT to connect\n"
+    "or accept; see mapbox-explain(1).\n";
+
+enum act { READ, WRITE, EXEC, STAT, CONNECT, ACCEPT };
+static const char *const acts[] = {"read", "write", "exec", "stat", "connect", "accept", NULL};
+static const unsigned rights[] = {MB_READ, MB_WRITE, MB_EXEC, MB_STAT};
+
+int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    struct mb_request request = {0};
+    if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
+        return read_options(arena, (const char *[]){"--help", NULL}, usage, &request, err) < 0;
+    if (words[0] == NULL || words[1] == NULL || mb_equal(words[1], "--"))
+        return fail_usage(err, usage, "why needs an act and its target");
+    int act = mb_keyword(words[0], acts, "act", MB_NOWHERE, err);
+    MB_TRY(act);
+    int result = read_options(arena, words + 2, usage, &request, err);
+    if (result != 0)
+        return result == OPTIONS_HELPED ? 0 : result;
+    if (request.argv[0] == NULL)
+        return fail_usage(err, usage, "no program to ask about");
+
+    struct mb_prospect prospect;
+    struct mb_answer answer;
+    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
+    if (act < CONNECT)
+        MB_TRY(mb_why_file(&prospect, rights[act], words[1], &answer, err));
+    else
+        MB_TRY(mb_why_network(&prospect, act == CONNECT ? MB_CONNECT : MB_ACCEPT, words[1], &answer,
+                              err));
+    mb_answer_print(&answer, acts[act], stdout);
+    return !answer.allowed;
+}

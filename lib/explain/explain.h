@@ -1,0 +1,34 @@
+/* `mapbox explain`: what a run would allow, and how that would be enforced. */
+#ifndef MB_EXPLAIN_EXPLAIN_H
+#define MB_EXPLAIN_EXPLAIN_H
+
+#include "explain/clauses.h"
+#include "run/run.h"
+
+enum { MB_WALL_COUNT = 4 };
+
+struct mb_wall {
+    const char *name;
+    bool used;
+    mb_strings duties;  /* what it enforces */
+    const char *reason; /* why it is not used; else NULL */
+};
+
+struct mb_explanation {
+    const struct mb_prospect *prospect;
+    mb_clauses clauses; /* the box's own first, then common.box's, then mapbox's */
+    struct mb_plan plan;
+    struct mb_wall walls[MB_WALL_COUNT];
+    const char *obstacle; /* why a run would not start; or NULL */
+};
+
+struct mb_explanation mb_explain(const struct mb_prospect *prospect);
+
+/* Fills in the plan and the walls, after trying whether namespaces work. */
+void mb_explain_walls(struct mb_explanation *explanation);
+
+void mb_explanation_print(const struct mb_explanation *explanation, FILE *out);
+int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *out,
+                              struct mb_err *err);
+
+#endif
