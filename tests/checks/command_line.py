@@ -4,7 +4,6 @@ import argparse
 import os
 import shutil
 import sys
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,8 +23,6 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--mapbox-arg", action="append", default=[], metavar="ARG",
                           help="an extra argument for 'mapbox run'; repeatable")
         self.add_argument("--only", metavar="NAME,...", help="run only these")
-        self.add_argument("--supported", action="store_true",
-                          help="leave out what unsupported.toml lists")
 
     def parse(self) -> argparse.Namespace:
         # Joined up so that the value of --mapbox-arg may itself start with a dash.
@@ -52,13 +49,6 @@ class Parser(argparse.ArgumentParser):
         engine = os.environ.get("MAPBOX_TEST_ENGINE")
         return [os.path.abspath(mapbox), "run", *(["--engine", engine] if engine else []),
                 *args.mapbox_arg]
-
-
-def unsupported(args: argparse.Namespace, key: str) -> list[str]:
-    """The list `key` of unsupported.toml; empty without --supported."""
-    if not args.supported:
-        return []
-    return tomllib.loads((HERE / "unsupported.toml").read_text()).get(key, [])
 
 
 def report(results: Iterable[tuple[str, str, str]]) -> int:

@@ -12,3 +12,5 @@ endforeach()
 # The topics whose verdicts rest on different walls from one host to the next.
 mapbox_test_each_host(e2e.verdicts e2e/run
                       paths denies renames exec single_files scratch descriptors signals stops)
+mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts
+                      unix_sockets.UnixSockets.test_descriptors_pass_both_ways)

@@ -65,11 +65,11 @@ class Places(Package):
         self.assertEqual(self.seen(), "one")
 
     def test_the_comments_of_other_languages(self):
-        make(self.root / "interpreter", text=f"#!/bin/sh\n{SURVEY}", mode=0o755)
+        make(self.tool.parent / "interpreter", text=f"#!/bin/sh\n{SURVEY}", mode=0o755)
         for comment in ("// {}", "-- {}", ";; {}", "% {}", "/* {} */", "<?php\n/*\nA.\n * {}\n */"):
             with self.subTest(comment):
                 claim = comment.format(f"MAP-Type: {FIRST}")
-                make(self.tool, text=f"#!{self.root}/interpreter\n{claim}\n", mode=0o755)
+                make(self.tool, text=f"#!{self.tool.parent}/interpreter\n{claim}\n", mode=0o755)
                 self.assertEqual(self.seen(), "one")
 
     def test_a_script_with_an_archive_after_it(self):

@@ -3,6 +3,7 @@
 import errno
 import os
 
+from support import host
 from support.case import REFUSED, BoxTest, content, make, mode_of, python
 
 
@@ -25,7 +26,17 @@ class Descriptors(BoxTest):
 
     def test_no_other_descriptor_is_open(self):
         for maptype in ("filter()", "transformer(,out)"):
-            self.assertEqual(self.output("-t", maptype, "ls", "/proc/self/fd"), "0\n1\n2\n3\n")
+            box = self.agent_with(["-t", maptype])
+            # The listing itself is 3.
+            listed = sorted(map(int, box.names("/proc/self/fd")))
+            self.assertEqual(listed[:4], [0, 1, 2, 3])
+            # The view shows the monitor's channel. A filter has one only under an old Landlock.
+            has_channel = maptype != "filter()" or host.landlock_abi() < host.ABI_SCOPES
+            self.assertLessEqual(len(listed[4:]), host.view_expected() and has_channel)
+            for channel in listed[4:]:
+                for call in ("fstat", "dup", "get_inheritable", "get_blocking", "close"):
+                    with self.subTest(call):
+                        self.assertFails(errno.EBADF, getattr(box, call), channel)
 
     def test_descriptors_are_given_lowest_first_with_their_flags(self):
         make("data")

@@ -6,6 +6,7 @@ import platform
 import pwd
 import resource
 
+from support import host
 from support.case import NOT_MADE, REFUSED, SYSTEM_PROGRAMS, BoxTest, content, make, mode_of
 from support.process import parse_status
 
@@ -128,7 +129,16 @@ class System(BoxTest):
         box = self.agent()
         box.write(f"/proc/self/task/{box.getpid()}/comm", "worker")
         self.assertEqual(box.read("/proc/thread-self/comm"), "worker\n")
-        self.assertFails(REFUSED, box.descriptor, "/proc/self/oom_score_adj", os.O_WRONLY)
+
+    def test_its_other_entries_are_read_only_where_opens_for_writing_stop(self):
+        # A single-file output makes them stop in the view too.
+        boxes = [self.agent("path allow write new")]
+        if not host.view_expected():
+            boxes.append(self.agent())
+        for box in boxes:
+            box.write(f"/proc/self/task/{box.getpid()}/comm", "worker")
+            box.descriptor("/proc/self/oom_score_adj", os.O_RDONLY)
+            self.assertFails(REFUSED, box.descriptor, "/proc/self/oom_score_adj", os.O_WRONLY)
 
     def test_socket_pairs_carry_data_and_descriptors(self):
         self.assertEqual(self.agent().do("""

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ HOMEDIR_CLASSES = {
     "maintainer", "compiler", "editor", "viewer",
     "mailer", "browser", "netserver", "game",
 }
-DRIVE_SECONDS = 5.0
+DRIVE_SECONDS, LAST_WORD_SECONDS = 5.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,11 @@ def run_program(case: Case, root: Path, env: Env, options: Options) -> int | Non
     if case.drive is None:
         return finish(program, options.timeout)
     driver = start(["sh", "-c", case.drive], cwd, env, root / "driven", root / "drive.err")
-    finish(driver, DRIVE_SECONDS)
+    deadline = time.monotonic() + DRIVE_SECONDS
+    while driver.poll() is None and program.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    # A driver may wait for ever for a program that has ended.
+    finish(driver, LAST_WORD_SECONDS)
     program.terminate()
     return finish(program, TERM_SECONDS)
 

@@ -23,12 +23,15 @@ class Agent:
             plain = [str(arg) if isinstance(arg, Path) else arg for arg in args]
             request = marshal.dumps((name, plain, options))
             self.process.stdin.write(len(request).to_bytes(4, "big") + request)
-            error, value = ast.literal_eval(self.process.line())
-            if error != 0:
-                raise OSError(error, f"{name}{tuple(plain)!r:.200}: {os.strerror(error)}")
-            return value
+            return self.reply(f"{name}{tuple(plain)!r:.200}")
 
         return call
+
+    def reply(self, request: str = "the call"):
+        error, value = ast.literal_eval(self.process.line())
+        if error != 0:
+            raise OSError(error, f"{request}: {os.strerror(error)}")
+        return value
 
     def do(self, source: str):
         """Runs indented Python statements, and returns what they leave in `result`."""

@@ -14,7 +14,7 @@ PYTHON = ["/usr/bin/python3", "-I", "-S", "-B", "-u"]
 
 SYS_LANDLOCK_CREATE_RULESET = 444
 ASK_VERSION = 1
-ABI_REFER, ABI_TRUNCATE = 2, 3
+ABI_REFER, ABI_TRUNCATE, ABI_SCOPES = 2, 3, 6
 
 
 @functools.cache

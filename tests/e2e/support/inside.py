@@ -47,6 +47,13 @@ def spawn(*argv):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), text
 
 
+def descend(*argv):
+    """Starts another agent, which takes the requests until it exits."""
+    pid = os.posix_spawn(argv[0], argv, os.environ)
+    print((0, None))
+    os.waitpid(pid, 0)
+
+
 def syscall(*words):
     import ctypes
     result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, words))
