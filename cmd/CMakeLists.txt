@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
 add_executable(mapbox ${sources})
-target_link_libraries(mapbox PRIVATE mb_cgi mb_report mb_setup)
+target_link_libraries(mapbox PRIVATE mb_cgi mb_learn mb_report mb_setup)
 target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
 
 # A program of its own, so that no name or argument can make it read options.

@@ -25,6 +25,7 @@ mapbox_library(report mb_base PkgConfig::JANSSON)
 mapbox_library(explain mb_run mb_report)
 mapbox_library(lint mb_label mb_report)
 mapbox_library(setup mb_explain mb_lint)
+mapbox_library(learn mb_run mb_report)
 
 # libseccomp is needed only here: making the filter at each start would cost milliseconds.
 target_include_directories(mb_calls PRIVATE ${SECCOMP_INCLUDE_DIRS})

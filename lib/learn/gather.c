@@ -1,0 +1,146 @@
+/* From the very names that one run used to names that will do for the next. */
+#include "learn/needs.h"
+
+#include "base/text.h"
+
+/* How many files make a directory the thing that is meant. The current directory holds the user's
+ * other work too, so it takes more, and they must be its own entries. */
+enum { MANY_WRITTEN = 3, MANY_READ = 8, MANY_WRITTEN_HERE = 8, MANY_READ_HERE = 16 };
+
+static bool is_cwd(const struct mb_scene *scene, const struct mb_use *use)
+{
+    return scene->cwd != NULL && mb_equal(use->path, scene->cwd);
+}
+
+static bool is_companion(const struct mb_scene *scene, const struct mb_journal *journal,
+                         const struct mb_use *use)
+{
+    for (const char *const *ending = mb_companions; *ending != NULL; ending++) {
+        if (!mb_ends_with(use->path, *ending))
+            continue;
+        size_t length = strlen(use->path) - strlen(*ending);
+        const struct mb_use *single =
+            mb_journal_find(journal, mb_copy_bytes(scene->arena, use->path, length));
+        if (single != NULL && single->rights & MB_WRITE && single->kind != MB_DIRECTORY)
+            return true;
+    }
+    return false;
+}
+
+static struct mb_use *named_directory(const struct mb_scene *scene, struct mb_use *use,
+                                      unsigned rights)
+{
+    for (struct mb_use *above = use; above != NULL; above = above->parent) {
+        if (!above->named)
+            continue;
+        /* A "." on a command line mostly says where to read. */
+        bool too_wide =
+            mb_is_shared_place(scene, above->path) || (rights & MB_WRITE && is_cwd(scene, above));
+        return too_wide ? use : above;
+    }
+    return use;
+}
+
+/* Where a rule for `use` belongs; NULL if the rule for a neighbour brings it along. */
+static struct mb_use *place_of(const struct mb_scene *scene, const struct mb_journal *journal,
+                               struct mb_use *use)
+{
+    struct mb_use *made = mb_outermost_made(use);
+    unsigned rights = use->need | (made != NULL ? MB_WRITE : 0);
+    use = made != NULL ? made : use;
+    struct mb_use *place = named_directory(scene, use, rights);
+    if (!(rights & MB_WRITE) || use->parent == NULL || place != use)
+        return place;
+
+    bool passing = !use->named && use->kind == MB_MISSING && use->left == MB_MISSING;
+    if ((passing && use->parent->holds_output) || is_companion(scene, journal, use))
+        return NULL;
+    /* A rule for one name cannot foresee a random one, make a link, or remove a directory. */
+    bool needs_directory = passing || (use->left == MB_SYMLINK && use->entry) ||
+                           (!use->named && use->kind == MB_DIRECTORY && use->left == MB_MISSING);
+    return needs_directory && !mb_is_shared_place(scene, use->parent->path) ? use->parent : use;
+}
+
+/* Children come after their parents, so a need that moves up is not met again. */
+static void move_needs(const struct mb_scene *scene, const struct mb_journal *journal)
+{
+    MB_EACH(each, &journal->uses) {
+        struct mb_use *use = *each;
+        unsigned need = use->need;
+        struct mb_use *place = need != 0 ? place_of(scene, journal, use) : NULL;
+        use->need = 0;
+        if (place != NULL)
+            place->need |= need;
+    }
+}
+
+/* An output that is named after an argument is as good as named. */
+static bool is_loose(const struct mb_use *use, unsigned right)
+{
+    if (!(use->need & right) || use->named)
+        return false;
+    const char *name = mb_path_base(use->path);
+    size_t stem = strcspn(name + 1, ".") + 1;
+    const struct mb_use *other = use->parent && use->parent->holds_named ? use->parent : NULL;
+    for (other = other ? other->first_child : NULL; other != NULL; other = other->next_sibling)
+        if (other->named && strncmp(mb_path_base(other->path), name, stem) == 0)
+            return false;
+    return true;
+}
+
+/* Returns how many loose files are at or beneath `use`. */
+static size_t join_crowds(const struct mb_scene *scene, struct mb_use *use, unsigned right)
+{
+    size_t files = 0, branches = 0;
+    for (struct mb_use *child = use->first_child; child != NULL; child = child->next_sibling) {
+        size_t count = join_crowds(scene, child, right);
+        files += count;
+        branches += count > 0;
+    }
+    bool writes = right == MB_WRITE;
+    bool crowded = is_cwd(scene, use)
+                       ? branches >= (writes ? MANY_WRITTEN_HERE : MANY_READ_HERE)
+                       : branches > 1 && files >= (writes ? MANY_WRITTEN : MANY_READ);
+    bool above_cwd = !is_cwd(scene, use) && scene->cwd && mb_path_beneath(scene->cwd, use->path);
+    if (crowded && !above_cwd && !mb_is_shared_place(scene, use->path))
+        use->need |= right;
+    return files + is_loose(use, right);
+}
+
+static bool leads_to_needs(const struct mb_use *use)
+{
+    for (use = use->first_child; use != NULL; use = use->next_sibling)
+        if (use->need != 0 || leads_to_needs(use))
+            return true;
+    return false;
+}
+
+static void list_needs(const struct mb_scene *scene, const struct mb_use *use, unsigned above,
+                       struct mb_needs *needs)
+{
+    unsigned rights = use->need & MB_USE;
+    /* No class has a parameter for what may only be seen, and every one reads what it writes. */
+    if (rights != 0 || (use->need != 0 && use->named && !leads_to_needs(use)))
+        rights |= MB_READ;
+    else if (use->need != 0 && above == 0 && !leads_to_needs(use))
+        rights = MB_STAT;
+    if (rights & ~above) {
+        bool is_input = use->kind != MB_MISSING && use->rights & MB_READ;
+        MB_PUSH(scene->arena, &needs->files,
+                (struct mb_need){use->path, rights, use->kind, is_input});
+        needs->uses_home |= !use->named && !(use->parent && use->parent->holds_named) &&
+                            mb_scene_is_personal(scene, use->path);
+        needs->uses_home |= !use->named && mb_scene_is_personal(scene, use->path) &&
+                            mb_path_base(use->path)[0] == '.';
+    }
+    for (use = use->first_child; use != NULL; use = use->next_sibling)
+        list_needs(scene, use, above | (rights & MB_USE), needs);
+}
+
+void mb_gather(const struct mb_scene *scene, struct mb_journal *journal, struct mb_needs *needs)
+{
+    move_needs(scene, journal);
+    (void)join_crowds(scene, journal->root, MB_WRITE);
+    (void)join_crowds(scene, journal->root, MB_READ);
+    list_needs(scene, journal->root, 0, needs);
+}

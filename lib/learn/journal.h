@@ -1,0 +1,55 @@
+/* What a watched program did, with each file and each peer noted once. */
+#ifndef MB_LEARN_JOURNAL_H
+#define MB_LEARN_JOURNAL_H
+
+#include "grant/grant.h"
+#include "monitor/deed.h"
+
+enum { MB_USES_MAX = 500000, MB_PEERS_MAX = 256 };
+
+/* A file that was used, or a directory above one. */
+struct mb_use {
+    struct mb_use *parent, *first_child, *last_child, *next_sibling, *same_hash;
+    const char *path;
+    unsigned rights;   /* none, for a directory that only leads somewhere */
+    enum mb_kind kind; /* at its first use; MB_MISSING if the program made it */
+    bool entry;        /* the name itself was made, replaced or removed */
+
+    /* Filled in by mb_needs_find. */
+    enum mb_kind left; /* what it is after the run; MB_UNSEEN if it was not written */
+    bool named;        /* by an argument */
+    bool holds_named, holds_unnamed, holds_output; /* of its own children */
+    unsigned need;
+};
+
+struct mb_peer {
+    enum mb_act act; /* MB_ACT_CONNECT, MB_ACT_ACCEPT or MB_ACT_LISTEN */
+    unsigned protocol;
+    struct mb_endpoint endpoint;
+    const char *name; /* one that resolved to it, or NULL */
+};
+typedef MB_LIST(struct mb_peer) mb_peers;
+
+struct mb_journal {
+    struct mb_arena *arena;
+    const struct mb_launch *launch;
+    int launched; /* how many of those files have been run */
+
+    struct mb_use *root, **buckets;
+    MB_LIST(struct mb_use *) uses; /* parents before their children */
+    mb_peers peers;
+    mb_strings sockets;
+    mb_strings refused; /* what no box allows, each as a phrase */
+    bool runs_scratch;  /* it ran a program in its scratch space */
+    bool overflowed;    /* a limit above was reached, and deeds were left out */
+};
+
+/* `launch` is borrowed, and is not read before the first deed. */
+void mb_journal_start(struct mb_arena *arena, const struct mb_launch *launch,
+                      struct mb_journal *journal);
+/* A witness for mb_request; `context` is the journal. */
+void mb_journal_note(void *context, const struct mb_deed *deed);
+/* NULL if neither the clean `path` nor anything beneath it was used. */
+struct mb_use *mb_journal_find(const struct mb_journal *journal, const char *path);
+
+#endif

@@ -1,0 +1,143 @@
+/* Which uses a program depends on. One run cannot prove that, so this goes by where they are. */
+#include "learn/needs.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum fate { DROPPED, PROBE, NEEDED };
+
+struct sifter {
+    const struct mb_scene *scene;
+    const struct mb_policy *basics;
+    bool has_operands; /* it read or wrote something that an argument names */
+};
+
+static bool is_in(const char *path, const char *tree)
+{
+    return tree != NULL && mb_path_beneath(path, tree) != NULL;
+}
+
+static bool is_in_any(const char *path, const char *const *trees)
+{
+    while (*trees != NULL && !is_in(path, *trees))
+        trees++;
+    return *trees != NULL;
+}
+
+/* Is it in the home or the current directory, and are those more than a shared place? */
+static bool is_users(const struct mb_scene *scene, const char *path)
+{
+    return (is_in(path, scene->cwd) && !mb_is_shared_place(scene, scene->cwd)) ||
+           (is_in(path, scene->home) && !mb_equal(scene->home, "/"));
+}
+
+static bool is_within_named(const struct mb_scene *scene, const struct mb_use *use)
+{
+    for (; use != NULL; use = use->parent)
+        if (use->named && (use->rights & MB_READ || !mb_is_shared_place(scene, use->path)))
+            return true;
+    return false;
+}
+
+static bool leaves_files(const struct mb_use *use)
+{
+    bool leaves = use->left != MB_MISSING && use->left != MB_UNSEEN && use->left != MB_DIRECTORY;
+    for (use = use->first_child; use != NULL && !leaves; use = use->next_sibling)
+        leaves = leaves_files(use);
+    return leaves;
+}
+
+/* A box has a /tmp of its own, so only what comes from the real one, or stays there, counts. */
+static enum fate judge_temporary(struct mb_use *use)
+{
+    const struct mb_use *made = mb_outermost_made(use);
+    if (made != NULL)
+        return leaves_files(made) ? NEEDED : DROPPED;
+    if (use->kind == MB_DIRECTORY || use->rights == MB_STAT)
+        return DROPPED;
+    /* What it found by listing a directory there is what other runs left. */
+    return use->parent->rights & MB_READ && !use->parent->holds_named ? PROBE : NEEDED;
+}
+
+/* The entry of /etc or /var/lib that holds `use`, if it is named after the program; or NULL. */
+static struct mb_use *own_settings(const struct mb_scene *scene, struct mb_use *use)
+{
+    const char *name = mb_path_base(scene->argv[0]);
+    for (; use->parent != NULL; use = use->parent) {
+        if (!mb_equal(use->parent->path, "/etc") && !mb_equal(use->parent->path, "/var/lib"))
+            continue;
+        if (!mb_starts_with(mb_path_base(use->path), name))
+            return NULL;
+        const char *rest = mb_path_base(use->path) + strlen(name);
+        bool own = !isalpha((unsigned char)*rest) || mb_starts_with(rest, "rc") ||
+                   mb_starts_with(rest, "conf");
+        return own ? use : NULL;
+    }
+    return NULL;
+}
+
+/* Programs open directories to come back to them, to sync them, and to look for modules. */
+static enum fate judge_listing(const struct sifter *sifter, const struct mb_use *use)
+{
+    const struct mb_scene *scene = sifter->scene;
+    if (scene->cwd != NULL && mb_equal(use->path, scene->cwd))
+        return sifter->has_operands || use->holds_output ? PROBE : NEEDED;
+    if (mb_is_shared_place(scene, use->path) || (scene->cwd && is_in(scene->cwd, use->path)))
+        return PROBE;
+    return (use->holds_named && !use->holds_unnamed) || use->holds_output ? PROBE : NEEDED;
+}
+
+static enum fate judge(const struct sifter *sifter, struct mb_use *use, unsigned rights)
+{
+    static const char *const temporary[] = {"/tmp", "/dev/shm", NULL};
+    static const char *const kept_up[] = {"/proc", "/usr", "/var/cache", NULL};
+    static const char *const settings[] = {"/etc", "/sys", "/run", "/var/lib", NULL};
+    const struct mb_scene *scene = sifter->scene;
+    const char *path = use->path;
+    bool given = mb_policy_meets(sifter->basics, &(struct mb_need){path, rights, use->kind});
+
+    /* The next argument may lie outside what every program can read. */
+    if (use->named && use->kind != MB_SPECIAL && rights != MB_STAT && !is_in(path, "/proc"))
+        return NEEDED;
+    if (given)
+        return DROPPED;
+    if (is_within_named(scene, use))
+        return NEEDED;
+    if (!is_users(scene, path) && is_in_any(path, temporary))
+        return judge_temporary(use);
+    if (rights == MB_STAT)
+        return is_users(scene, path) && !mb_scene_is_personal(scene, path) ? NEEDED : DROPPED;
+    if (!is_users(scene, path) &&
+        (is_in_any(path, kept_up) || (!(rights & MB_WRITE) && is_in_any(path, settings))))
+        return PROBE;
+    return use->kind == MB_DIRECTORY && !(rights & MB_WRITE) ? judge_listing(sifter, use) : NEEDED;
+}
+
+static void sift_use(const struct sifter *sifter, struct mb_use *use, struct mb_needs *needs)
+{
+    struct mb_arena *arena = sifter->scene->arena;
+    unsigned rights = use->rights & MB_USE ? use->rights & MB_USE : use->rights;
+    if (rights & MB_EXEC && mb_outermost_made(use) == NULL) {
+        MB_PUSH(arena, &needs->helpers, (struct mb_need){use->path, MB_READ | MB_EXEC, use->kind});
+        rights &= ~MB_EXEC;
+    }
+    enum fate fate = rights != 0 ? judge(sifter, use, rights) : DROPPED;
+    struct mb_use *own = fate == PROBE ? own_settings(sifter->scene, use) : NULL;
+    if (own != NULL || fate == NEEDED)
+        (own != NULL ? own : use)->need |= rights;
+    else if (fate == PROBE)
+        MB_PUSH(arena, &needs->probes, (struct mb_need){use->path, rights, use->kind});
+    else if (rights & MB_EXEC)
+        needs->runs_scratch = true;
+}
+
+void mb_sift(const struct mb_scene *scene, struct mb_journal *journal,
+             const struct mb_policy *basics, struct mb_needs *needs)
+{
+    struct sifter sifter = {scene, basics};
+    MB_EACH(use, &journal->uses)
+        sifter.has_operands = sifter.has_operands || ((*use)->named && (*use)->rights != 0);
+    MB_EACH(use, &journal->uses)
+        sift_use(&sifter, *use, needs);
+}

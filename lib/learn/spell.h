@@ -1,0 +1,35 @@
+/* From the files, hosts and ports of one run to the values of a MAP-type that stand for them. */
+#ifndef MB_LEARN_SPELL_H
+#define MB_LEARN_SPELL_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+
+/* What meta-values stood for in the run. The directories are resolved, and may be NULL. */
+struct mb_scene {
+    struct mb_arena *arena;
+    const char *const *argv;
+    const char *cwd, *home;
+};
+
+/* The resolved paths that the arguments, or parts of them, could mean. */
+mb_strings mb_scene_named(const struct mb_scene *scene);
+
+/* Would a program have come to this path from its home, and not from its current directory? */
+bool mb_scene_is_personal(const struct mb_scene *scene, const char *path);
+
+/* A resolved path as a word of a box, which has no meta-values. */
+const char *mb_spell_literal(const struct mb_scene *scene, const char *path);
+
+/* One argument of a type that stands for `paths`. It stands for no other file, except that one for
+ * reading may take in those of `spare` and names of nothing; `spare` is NULL in one for writing.
+ * Paths are left out once the argument has as many values as a reader can take in. */
+const char *mb_spell_paths(const struct mb_scene *scene, const mb_strings *paths,
+                           const mb_strings *spare);
+
+/* The same for hosts or ports, as written in a box. `from_urls` is "%H" or "%P", or NULL. */
+const char *mb_spell_words(const struct mb_scene *scene, const mb_strings *words,
+                           const char *from_urls);
+
+#endif
