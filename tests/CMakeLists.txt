@@ -51,6 +51,11 @@ function(mapbox_test_each_host name)
 endfunction()
 
 add_subdirectory(tools)
-add_subdirectory(checks)
-add_subdirectory(e2e)
-add_subdirectory(differential)
+
+# Every other folder with a CMakeLists.txt is a suite of tests of the real binary.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_ITEM suites unit fuzz tools)
+foreach(suite IN LISTS suites)
+  add_subdirectory(${suite})
+endforeach()
