@@ -87,3 +87,24 @@ class Concurrency(BoxTest):
         self.assertEqual(box.waitpid(child, os.WNOHANG | os.WCONTINUED), (0, 0))
         box.kill(child, int(signal.SIGCONT))
         self.assertTrue(os.WIFCONTINUED(box.waitpid(child, os.WCONTINUED)[1]))
+
+    def test_the_child_of_a_parent_that_is_killed_in_fork_goes_on(self):
+        # A child that stayed stopped would hold the pipe open for ever.
+        self.assertEqual(self.output("-t", "filter()", *python("""
+            import os, time
+            for round in range(60):
+                source, sink = os.pipe()
+                parent = os.fork()
+                if parent == 0:
+                    for _ in range(50):
+                        if os.fork() == 0:
+                            break
+                    os._exit(0)
+                os.close(sink)
+                time.sleep(round / 20000)
+                os.kill(parent, 9)
+                os.waitpid(parent, 0)
+                assert os.read(source, 1) == b""
+                os.close(source)
+            print("all ended")
+        """)), "all ended\n")

@@ -98,3 +98,19 @@ class Denies(BoxTest):
     def test_it_cuts_down_what_every_program_gets(self):
         self.assertTrue(self.agent().size("/usr/bin/env"))
         self.assertAbsent(self.agent("path deny read /usr/bin/env"), "/usr/bin/env")
+
+    def test_a_directory_in_a_pattern_cannot_be_made_a_link(self):
+        make("tree/own/")
+        box = self.agent("path allow read,write tree", "path deny write tree/**/.git/hooks")
+        box.symlink("own", "tree/other")
+        self.assertFails(NOT_MADE, box.symlink, "own", "tree/.git")
+        self.assertFails(NOT_MADE, box.rename, "tree/other", "tree/.git")
+        self.assertFalse(os.path.lexists("tree/.git"))
+
+    def test_a_directory_that_has_lost_its_name_lists_no_secret(self):
+        make("tree/sub/plain", "tree/sub/secret", "elsewhere/")
+        box = self.agent("path allow read tree", "path deny read,stat tree/*/secret")
+        held = box.descriptor("tree/sub", os.O_RDONLY)
+        self.assertEqual(box.names(held), ["plain"])
+        os.rename("tree/sub", "elsewhere/sub")
+        self.assertFails((errno.EACCES, errno.ENOENT), box.names, held)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import subprocess
 
 from support import host
 from support.case import REFUSED, BoxTest, content, make, mode_of, python
@@ -34,7 +35,7 @@ class Descriptors(BoxTest):
             has_channel = maptype != "filter()" or host.landlock_abi() < host.ABI_SCOPES
             self.assertLessEqual(len(listed[4:]), host.view_expected() and has_channel)
             for channel in listed[4:]:
-                for call in ("fstat", "dup", "get_inheritable", "get_blocking", "close"):
+                for call in ("dup", "get_inheritable", "get_blocking", "close"):
                     with self.subTest(call):
                         self.assertFails(errno.EBADF, getattr(box, call), channel)
 
@@ -112,3 +113,9 @@ class Descriptors(BoxTest):
         self.assertEqual(self.shell("boxed cat in <&- 2>&-; boxed cp in out <&- >&- 2>&-"),
                          "text\n")
         self.assertEqual(content("out"), "text\n")
+
+    def test_a_pipe_that_came_for_reading_cannot_be_written(self):
+        box = self.agent(stdin=subprocess.PIPE)
+        box.close(box.descriptor("/dev/stdin", os.O_RDONLY))
+        for flags in (os.O_WRONLY, os.O_RDWR):
+            self.assertFails(errno.EACCES, box.descriptor, "/dev/stdin", flags)

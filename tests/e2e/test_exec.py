@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 
-from support.case import NO_GAIN, SYSTEM_PROGRAMS, BoxTest, make, python
+from support.case import NO_GAIN, NOT_ACCEPTED, SYSTEM_PROGRAMS, BoxTest, make, python
 from support.host import TOOLS
 
 MISSING = f"errno {errno.ENOENT}"
@@ -95,3 +95,11 @@ class Exec(BoxTest):
         program = shutil.copy(TOOLS / "static-cat", "bin")
         self.assertEqual(self.output("-t", "reader(yes)", program, *["yes", "no"] * 30),
                          f"yes\n{MISSING}\n" * 30)
+
+    def test_a_private_script_cannot_be_named_as_the_interpreter(self):
+        private = self.home / "private"
+        make(private, text="#!/bin/sh\necho secret\n", mode=0o755)
+        make("tool", text=f"#!{private}\n", mode=0o755)
+        errors = self.assertNotStarted(NOT_ACCEPTED, "-t", "filter()", "./tool")
+        self.assertIn(f"path allow read {private}", errors)
+        self.assertEqual(self.output("-t", f"reader({private})", "./tool"), "secret\n")

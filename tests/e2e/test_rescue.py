@@ -107,3 +107,12 @@ class Rescue(BoxTest):
         box.rename("draft", "out")
         self.assertEndsQuietly(box)
         self.assertEqual((tree(), content("out")), (["out"], "work"))
+
+    def test_from_a_directory_that_was_moved_meanwhile(self):
+        make("before/")
+        box = self.agent("path allow read,write before/out")
+        box.write("before/draft", "work")
+        os.rename("before", "after")
+        status, errors = box.finish()
+        self.assertEqual((status, tree()), (LEFT_FILES, ["after"]))
+        self.assertRescued("draft", "work", errors)

@@ -79,7 +79,8 @@ class Scale(BoxTest):
         after = own_processes(box.process)
         self.assertEqual(len(after), len(before))
         for old, new in zip(before, after):
-            self.assertEqual(new["FDSize"], old["FDSize"])
+            # The view's watches take some 50, and one lost in ten rounds would pass the limit.
+            self.assertLessEqual(int(new["FDSize"]), max(128, int(old["FDSize"])))
             self.assertLess(kilobytes(new, "RssAnon") - kilobytes(old, "RssAnon"), 64)
             self.assertLess(kilobytes(new, "VmHWM"), MOST_RESIDENT_KB)
         self.assertEqual(box.names("/proc/self/fd"), descriptors)

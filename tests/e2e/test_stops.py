@@ -1,6 +1,7 @@
 """Which walls go up, and which calls stop in the monitor."""
 
 import re
+import subprocess
 
 from support import host
 from support.case import BoxTest, make
@@ -25,14 +26,14 @@ class Stats(BoxTest):
                 for name, value in re.findall(r"(\w+)=(\w+)", errors)}
 
     def stats(self, *words: str) -> dict:
-        status, _, errors = self.mapbox(*words)
+        status, _, errors = self.mapbox(*words, stdin=subprocess.DEVNULL)
         return self.parse(status, errors)
 
-    def added_by(self, work: str, *rules: str) -> dict[str, int]:
+    def added_by(self, work: str, *rules: str, **options) -> dict[str, int]:
         """The stops for file calls that ROUNDS of `work` add to a run."""
         totals = []
         for rounds in (0, ROUNDS):
-            box = self.agent(*rules)
+            box = self.agent(*rules, **options)
             box.do(f"for _ in range({rounds}): {work}")
             totals.append(self.parse(*box.finish()))
         return {name: totals[1][name] - totals[0][name] for name in FILE_CALLS
@@ -98,6 +99,11 @@ class WithAView(Stats):
         self.needs_truncate_right()
         work = f"{WRITING}; write('/tmp/a', 'x'); os.unlink('/tmp/a')"
         self.assertEqual(self.added_by(work, "path allow read,write rw"), {})
+
+    def test_a_pipe_to_read_makes_only_opening_for_writing_stop(self):
+        box = ("path allow read ro", "path allow read,write rw")
+        self.assertEqual(self.added_by(READING, *box, stdin=subprocess.PIPE), {})
+        self.assertEqual(self.added_by(WRITING, *box, stdin=subprocess.PIPE), {"open": ROUNDS})
 
     def test_building_in_a_directory(self):
         self.needs_truncate_right()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .agent import COMMAND, Agent
 from .host import BINARY, ENGINE, PYTHON
-from .process import Census, Process
+from .process import SOCKET, Census, Process
 
 # How a call fails on a path that the box may see but not use.
 REFUSED = (errno.EACCES, errno.EROFS)
@@ -117,6 +117,7 @@ class BoxTest(unittest.TestCase):
 
     def agent_with(self, choice: list[str], *arguments: str | Path, **options) -> Agent:
         """An agent, started with these options of `mapbox run` and these arguments of its own."""
+        options.setdefault("stdin", SOCKET)
         started = Agent(self.start(*choice, *COMMAND, *arguments, **options))
         started.getpid()
         return started

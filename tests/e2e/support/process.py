@@ -4,12 +4,16 @@ import contextlib
 import os
 import select
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 PATIENCE = 60  # seconds; reached only when something hangs
+# A choice for stdin. A pipe there makes every open for writing stop in the monitor, and so would
+# leave the kernel's own walls untested.
+SOCKET = "socket"
 
 
 def readable(fd: int, seconds: float = PATIENCE) -> bool:
@@ -52,7 +56,13 @@ class Process(subprocess.Popen):
 
     def __init__(self, argv: list, **options) -> None:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        super().__init__(argv, bufsize=0, start_new_session=True, **(pipes | options))
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            if options.get("stdin") == SOCKET:
+                options["stdin"] = theirs
+            super().__init__(argv, bufsize=0, start_new_session=True, **(pipes | options))
+            if options.get("stdin") is theirs:
+                self.stdin = open(ours.detach(), "wb", 0)
         self.unread = b""
 
     def line(self) -> str:
