@@ -11,6 +11,7 @@ static const struct command {
     {"run", "run a program in the box that its MAP-type calls for", run_main},
     {"explain", "show what a run would allow, and which lines say so", explain_main},
     {"why", "say whether a run would allow one thing, and why", why_main},
+    {"learn", "run a program that you trust, and print a MAP-type for it", learn_main},
     {"lint", "check boxes and mapcaps", lint_main},
     {"classes", "list the classes, and what each grants", classes_main},
     {"init", "write a commented ~/.mapcap", init_main},

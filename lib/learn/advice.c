@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "learn/drafts.h"
-#include "learn/quote.h"
+#include "learn/literal.h"
+#include "report/quote.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -19,7 +20,7 @@ static void print_line(FILE *out, const char *line)
 
 static void print_option(struct mb_arena *arena, FILE *out, const char *option, const char *value)
 {
-    fprintf(out, " %s %s", option, mb_quote_shell(arena, value));
+    fprintf(out, " %s %s", option, mb_shell_word(arena, value));
 }
 
 static void print_command(const struct mb_prospect *prospect, const struct mb_lesson *lesson,
@@ -41,7 +42,7 @@ static void print_command(const struct mb_prospect *prospect, const struct mb_le
         print_option(arena, out, "--rule", *rule);
     fputs(" --", out);
     for (const char *const *word = prospect->command.argv; *word != NULL; word++)
-        fprintf(out, " %s", mb_quote_shell(arena, *word));
+        fprintf(out, " %s", mb_shell_word(arena, *word));
     fputc('\n', out);
 }
 
@@ -76,7 +77,7 @@ static void print_box(const struct mb_prospect *prospect, const struct mb_lesson
     if (mb_path_beneath(base, prospect->places.share) != NULL)
         base = mb_path_base(base);
     mb_say(out, "to label it for good, create %s with these lines:", file);
-    print_line(out, mb_format(arena, "include %s", mb_quote_name(arena, base)));
+    print_line(out, mb_format(arena, "include %s", mb_type_word(arena, base)));
     MB_EACH(rule, &lesson->rules)
         print_line(out, *rule);
 }
@@ -110,7 +111,7 @@ static void print_label(const struct mb_prospect *prospect, const struct mb_less
         print_line(out, mb_format(arena, "%s %s", type, file));
     }
     print_line(
-        out, mb_format(arena, "program %s %s", mb_quote_name(arena, program_name(prospect)), type));
+        out, mb_format(arena, "program %s %s", mb_type_word(arena, program_name(prospect)), type));
 }
 
 void mb_lesson_print(const struct mb_prospect *prospect, const struct mb_lesson *lesson, FILE *out)

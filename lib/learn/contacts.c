@@ -21,8 +21,9 @@ static const char *host_of(const struct mb_scene *scene, const struct mb_peer *p
     bool is_loopback = mb_equal(address.text, "127.0.0.1") || mb_equal(address.text, "::1");
     if (is_loopback && is_mentioned(scene, "localhost"))
         return "localhost";
+    /* Programs look up their own machine's name, which may well lead to the loopback. */
     if (peer->name != NULL &&
-        (is_mentioned(scene, peer->name) || !is_mentioned(scene, address.text)))
+        (is_mentioned(scene, peer->name) || (!is_loopback && !is_mentioned(scene, address.text))))
         return peer->name;
     return mb_format(scene->arena, mb_address_is_v4(&peer->endpoint.address) ? "%s" : "[%s]",
                      address.text);
@@ -74,6 +75,11 @@ static bool is_system_service(const char *path)
            mb_path_beneath(path, "/var/lib/sss") || mb_equal(path, "/dev/log");
 }
 
+bool mb_is_display(const char *path)
+{
+    return mb_path_beneath(path, "/tmp/.X11-unix") != NULL;
+}
+
 void mb_find_contacts(const struct mb_scene *scene, const struct mb_journal *journal,
                       struct mb_needs *needs)
 {
@@ -81,7 +87,9 @@ void mb_find_contacts(const struct mb_scene *scene, const struct mb_journal *jou
         add_contact(scene, journal, *peer, needs);
     MB_EACH(path, &journal->sockets) {
         struct mb_use *use = mb_journal_find(journal, *path);
-        if (!is_system_service(*path) && (use == NULL || use->kind != MB_MISSING))
+        if (mb_is_display(*path))
+            needs->display = true;
+        else if (!is_system_service(*path) && (use == NULL || use->kind != MB_MISSING))
             MB_PUSH(scene->arena, &needs->sockets, *path);
     }
 }

@@ -1,4 +1,4 @@
-/* Classes that may use the display are never drafted: each allows more than one of these. */
+/* A class that may use the display is drafted only for a program that did. */
 #include "learn/drafts.h"
 
 #include "base/text.h"
@@ -134,6 +134,20 @@ static void draft_compiler(struct drafter *drafter)
           "", mb_spell_paths(scene, &outputs, NULL));
 }
 
+static void draft_windowed(struct drafter *drafter)
+{
+    const char *hosts, *port;
+    bool connects = spell_peers(drafter, MB_CONNECT, &hosts, &port);
+    DRAFT(drafter, "applet", hosts, port, drafter->reads);
+    if (drafter->outputs.count > 0)
+        DRAFT(drafter, "editor", "", drafter->writes);
+    if (drafter->needs->helpers.count == 0)
+        return;
+    DRAFT(drafter, "viewer", "", drafter->reads);
+    if (connects)
+        DRAFT(drafter, "browser", "", drafter->reads, hosts, port);
+}
+
 mb_drafts mb_draft_types(const struct mb_scene *scene, const struct mb_needs *needs,
                          const char *program)
 {
@@ -161,6 +175,8 @@ mb_drafts mb_draft_types(const struct mb_scene *scene, const struct mb_needs *ne
     if (spell_peers(&drafter, MB_CONNECT, &hosts, &port))
         DRAFT(&drafter, "netclient", hosts, port, drafter.writes);
     draft_server(&drafter);
+    if (needs->display)
+        draft_windowed(&drafter);
     if (needs->helpers.count > 0 && is_shell(program))
         draft_shell(&drafter);
     if (runs)

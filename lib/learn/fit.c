@@ -7,9 +7,14 @@
 
 #include <stdlib.h>
 
-/* What it costs a type to lack each thing. A type says most by its network, then by its helpers. */
-enum { FOR_FILE = 1, FOR_HELPERS = MB_USES_MAX, FOR_NETWORK = 4 * MB_USES_MAX };
-enum { FOR_THE_IMPOSSIBLE = 16 * MB_USES_MAX, RULE_BYTES = 4096 };
+/* What it costs a type to lack each thing. A type says most by its network, least by its files. */
+enum {
+    FOR_FILE = 1,
+    FOR_FREE_HELPERS = 8,
+    FOR_HELPERS = MB_USES_MAX,
+    FOR_NETWORK = 4 * MB_USES_MAX
+};
+enum { FOR_DISPLAY = 2 * MB_USES_MAX, FOR_THE_IMPOSSIBLE = 16 * MB_USES_MAX, RULE_BYTES = 4096 };
 
 struct trial {
     const struct mb_prospect *prospect;
@@ -124,7 +129,25 @@ static bool add_network_rules(struct trial *trial)
     return offline;
 }
 
-/* Where children change box, each helper must be able to get one. */
+/* Returns whether the program has a window and the type has no display. */
+static bool add_display_rules(struct trial *trial)
+{
+    if (!trial->needs->display || trial->choice.box.display != NULL)
+        return false;
+    add_rule(trial, "connect allow display");
+    add_rule(trial, "path allow read $_X_FILES");
+    return true;
+}
+
+/* A helper's arguments were not seen, so this goes by its class. */
+static bool suits_helper(const struct mb_choice *child, const struct mb_use *helper)
+{
+    if (mb_equal(child->class_name, "filter"))
+        return helper->own_needs == 0;
+    return !mb_equal(child->class_name, "reader") || !(helper->own_needs & MB_WRITE);
+}
+
+/* Where children change box, each helper must be able to get one that will do. */
 static bool helpers_start(const struct trial *trial)
 {
     static struct mb_err err;
@@ -135,7 +158,8 @@ static bool helpers_start(const struct trial *trial)
         struct mb_command command = {argv, helper->path, helper->path, trial->scene->cwd};
         struct mb_choice child;
         if (mb_choose_child(trial->scene->arena, trial->config, &command, &trial->choice, &child,
-                            &err) < 0)
+                            &err) < 0 ||
+            !suits_helper(&child, helper->helper))
             return false;
     }
     return true;
@@ -156,8 +180,12 @@ static int try_draft(struct trial *trial, const struct mb_draft *draft, mb_strin
     trial->cost = FOR_FILE * add_path_rules(trial, &needs->files, &lesson->rules);
     trial->cost += add_path_rules(trial, &needs->helpers, &lesson->rules) > 0 ? FOR_HELPERS : 0;
     trial->cost += add_network_rules(trial) ? FOR_NETWORK : 0;
+    trial->cost += add_display_rules(trial) ? FOR_DISPLAY : 0;
     if ((needs->runs_scratch && !trial->grant.policy->scratch_exec) || !helpers_start(trial))
         trial->cost += FOR_THE_IMPOSSIBLE;
+    /* Helpers that are cut down to their labels are worth rules for a few files. */
+    if (needs->helpers.count > 0 && trial->choice.box.childbox == NULL)
+        trial->cost += FOR_FREE_HELPERS;
     if (needs->uses_home)
         add_rule(trial, "putenv HOME");
     return 0;
@@ -167,6 +195,11 @@ static const char *resolved(struct mb_arena *arena, const char *path)
 {
     char real[PATH_MAX];
     return path != NULL && realpath(path, real) != NULL ? mb_copy(arena, real) : NULL;
+}
+
+int mb_learn_check(const struct mb_prospect *prospect, struct mb_err *err)
+{
+    return make_policy(&(struct trial){prospect, .lesson.type = "filter()"}, err);
 }
 
 int mb_learn(const struct mb_prospect *prospect, struct mb_journal *journal, mb_strings given,

@@ -71,6 +71,15 @@ static bool is_launch(struct mb_journal *journal, const char *path)
     return next;
 }
 
+static void note_doer(struct mb_journal *journal, const struct mb_deed *deed, struct mb_use *use)
+{
+    struct mb_runner *runner = &journal->runners[(unsigned)deed->process % MB_RUNNERS];
+    if (deed->rights & MB_EXEC)
+        *runner = (struct mb_runner){deed->process, use};
+    else if (runner->process == deed->process)
+        *(deed->rights & MB_WRITE ? &use->writer : &use->reader) = runner->helper;
+}
+
 static void note_file(struct mb_journal *journal, const struct mb_deed *deed)
 {
     if (deed->private_file) {
@@ -93,6 +102,7 @@ static void note_file(struct mb_journal *journal, const struct mb_deed *deed)
         use->kind = deed->kind;
     use->rights |= deed->rights;
     use->entry = use->entry || deed->entry;
+    note_doer(journal, deed, use);
 }
 
 static void note_peer(struct mb_journal *journal, const struct mb_deed *deed)

@@ -11,15 +11,17 @@ enum { MB_USES_MAX = 500000, MB_PEERS_MAX = 256 };
 struct mb_use {
     struct mb_use *parent, *first_child, *last_child, *next_sibling, *same_hash;
     const char *path;
-    unsigned rights;   /* none, for a directory that only leads somewhere */
-    enum mb_kind kind; /* at its first use; MB_MISSING if the program made it */
-    bool entry;        /* the name itself was made, replaced or removed */
+    unsigned rights;                /* none, for a directory that only leads somewhere */
+    enum mb_kind kind;              /* at its first use; MB_MISSING if the program made it */
+    bool entry;                     /* the name itself was made, replaced or removed */
+    struct mb_use *reader, *writer; /* the helper program that did so last, or NULL */
 
     /* Filled in by mb_needs_find. */
     enum mb_kind left; /* what it is after the run; MB_UNSEEN if it was not written */
     bool named;        /* by an argument */
     bool holds_named, holds_unnamed, holds_output; /* of its own children */
     unsigned need;
+    unsigned own_needs; /* of a helper program: the rights that its own processes needed */
 };
 
 struct mb_peer {
@@ -30,6 +32,8 @@ struct mb_peer {
 };
 typedef MB_LIST(struct mb_peer) mb_peers;
 
+enum { MB_RUNNERS = 1024 };
+
 struct mb_journal {
     struct mb_arena *arena;
     const struct mb_launch *launch;
@@ -37,6 +41,10 @@ struct mb_journal {
 
     struct mb_use *root, **buckets;
     MB_LIST(struct mb_use *) uses; /* parents before their children */
+    struct mb_runner {
+        pid_t process;
+        struct mb_use *helper;
+    } runners[MB_RUNNERS]; /* the latest to have run a helper, by their numbers' remainders */
     mb_peers peers;
     mb_strings sockets;
     mb_strings refused; /* what no box allows, each as a phrase */

@@ -15,15 +15,22 @@ struct mb_lesson {
     bool accepted; /* by the user's mapcap; if not, `box_file` is the class's shipped box */
 };
 
-/* Gives `request` a box that allows whatever a box can, and `journal` as its witness. The rules
- * that it has already stay. `prospect` is the one that will be made from it. */
-void mb_learn_watch(struct mb_arena *arena, struct mb_request *request,
-                    const struct mb_prospect *prospect, struct mb_journal *journal);
+/* Gives `request` a box that allows whatever a box can, and `journal` as its witness, and makes the
+ * prospect. The rules that it has already stay. */
+int mb_learn_prepare(struct mb_arena *arena, struct mb_request *request,
+                     struct mb_prospect *prospect, struct mb_journal *journal, struct mb_err *err);
+
+/* Fails if the user's mapcap is bad, which would waste a run. mb_learn_prepare calls it. */
+int mb_learn_check(const struct mb_prospect *prospect, struct mb_err *err);
 
 /* After the run: finds the type, and checks it with the policy that a confined run would get.
  * `given` are the user's own rules, which become the first of the lesson's. */
 int mb_learn(const struct mb_prospect *prospect, struct mb_journal *journal, mb_strings given,
              struct mb_lesson *lesson, struct mb_err *err);
+
+/* Writes why the lesson may fall short, if it may. `status` is the program's wait status. */
+void mb_print_doubts(const struct mb_prospect *prospect, const struct mb_journal *journal,
+                     int status, FILE *out);
 
 /* Writes what to type and what to save. Each line to be copied starts with four spaces. */
 void mb_lesson_print(const struct mb_prospect *prospect, const struct mb_lesson *lesson, FILE *out);

@@ -67,7 +67,7 @@ void mb_needs_find(const struct mb_scene *scene, struct mb_journal *journal,
 {
     *needs = (struct mb_needs){.runs_scratch = journal->runs_scratch};
     survey(scene, journal);
+    mb_find_contacts(scene, journal, needs);
     mb_sift(scene, journal, basics, needs);
     mb_gather(scene, journal, needs);
-    mb_find_contacts(scene, journal, needs);
 }

@@ -8,9 +8,10 @@
 /* A file, or a directory with all that is beneath it. */
 struct mb_need {
     const char *path;
-    unsigned rights;   /* MB_STAT alone, or some of the others */
-    enum mb_kind kind; /* before the run */
-    bool is_input;     /* it was there before the run, and was read */
+    unsigned rights;             /* MB_STAT alone, or some of the others */
+    enum mb_kind kind;           /* before the run */
+    bool is_input;               /* it was there before the run, and was read */
+    const struct mb_use *helper; /* its use, if it is one of the helpers */
 };
 typedef MB_LIST(struct mb_need) mb_need_list;
 
@@ -29,6 +30,7 @@ struct mb_needs {
     mb_need_list probes;  /* what it used, but programs mostly do without */
     mb_contacts contacts;
     mb_strings sockets;
+    bool display;
     bool runs_scratch;
     bool uses_home; /* it found files by way of $HOME */
 };
@@ -48,6 +50,8 @@ void mb_gather(const struct mb_scene *scene, struct mb_journal *journal, struct 
 void mb_find_contacts(const struct mb_scene *scene, const struct mb_journal *journal,
                       struct mb_needs *needs);
 
+/* Is it the socket of an X server, which a box reaches only through its guard? */
+bool mb_is_display(const char *path);
 /* Is it the home or above, or a place where the files of many programs meet? */
 bool mb_is_shared_place(const struct mb_scene *scene, const char *path);
 /* The outermost name that the run made, of this one and those above it; or NULL. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum fate { DROPPED, PROBE, NEEDED };
 
@@ -60,7 +61,8 @@ static enum fate judge_temporary(struct mb_use *use)
     return use->parent->rights & MB_READ && !use->parent->holds_named ? PROBE : NEEDED;
 }
 
-/* The entry of /etc or /var/lib that holds `use`, if it is named after the program; or NULL. */
+/* The entry of /etc or /var/lib that holds `use`, if it is named after the program; or NULL.
+ * By custom, a program starts without its rc file. */
 static struct mb_use *own_settings(const struct mb_scene *scene, struct mb_use *use)
 {
     const char *name = mb_path_base(scene->argv[0]);
@@ -70,9 +72,8 @@ static struct mb_use *own_settings(const struct mb_scene *scene, struct mb_use *
         if (!mb_starts_with(mb_path_base(use->path), name))
             return NULL;
         const char *rest = mb_path_base(use->path) + strlen(name);
-        bool own = !isalpha((unsigned char)*rest) || mb_starts_with(rest, "rc") ||
-                   mb_starts_with(rest, "conf");
-        return own ? use : NULL;
+        bool optional = use->kind != MB_DIRECTORY && mb_ends_with(rest, "rc");
+        return !isalpha((unsigned char)*rest) && !optional ? use : NULL;
     }
     return NULL;
 }
@@ -85,7 +86,16 @@ static enum fate judge_listing(const struct sifter *sifter, const struct mb_use 
         return sifter->has_operands || use->holds_output ? PROBE : NEEDED;
     if (mb_is_shared_place(scene, use->path) || (scene->cwd && is_in(scene->cwd, use->path)))
         return PROBE;
-    return (use->holds_named && !use->holds_unnamed) || use->holds_output ? PROBE : NEEDED;
+    return (use->holds_named || use->holds_output) && !use->holds_unnamed ? PROBE : NEEDED;
+}
+
+/* With its cookie, a program could get round the display's guard. */
+static bool is_display_key(const char *path)
+{
+    char real[PATH_MAX];
+    const char *named = getenv("XAUTHORITY");
+    return mb_is_display(path) || mb_equal(mb_path_base(path), ".Xauthority") ||
+           (named != NULL && realpath(named, real) != NULL && mb_equal(path, real));
 }
 
 static enum fate judge(const struct sifter *sifter, struct mb_use *use, unsigned rights)
@@ -100,7 +110,7 @@ static enum fate judge(const struct sifter *sifter, struct mb_use *use, unsigned
     /* The next argument may lie outside what every program can read. */
     if (use->named && use->kind != MB_SPECIAL && rights != MB_STAT && !is_in(path, "/proc"))
         return NEEDED;
-    if (given)
+    if (given || is_display_key(path))
         return DROPPED;
     if (is_within_named(scene, use))
         return NEEDED;
@@ -119,10 +129,15 @@ static void sift_use(const struct sifter *sifter, struct mb_use *use, struct mb_
     struct mb_arena *arena = sifter->scene->arena;
     unsigned rights = use->rights & MB_USE ? use->rights & MB_USE : use->rights;
     if (rights & MB_EXEC && mb_outermost_made(use) == NULL) {
-        MB_PUSH(arena, &needs->helpers, (struct mb_need){use->path, MB_READ | MB_EXEC, use->kind});
+        MB_PUSH(arena, &needs->helpers,
+                (struct mb_need){use->path, MB_READ | MB_EXEC, use->kind, .helper = use});
         rights &= ~MB_EXEC;
     }
     enum fate fate = rights != 0 ? judge(sifter, use, rights) : DROPPED;
+    if (fate == NEEDED && use->reader != NULL)
+        use->reader->own_needs |= MB_READ;
+    if (fate == NEEDED && use->writer != NULL)
+        use->writer->own_needs |= MB_WRITE;
     struct mb_use *own = fate == PROBE ? own_settings(sifter->scene, use) : NULL;
     if (own != NULL || fate == NEEDED)
         (own != NULL ? own : use)->need |= rights;

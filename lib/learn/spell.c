@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "lang/expand.h"
-#include "learn/quote.h"
+#include "learn/literal.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -96,8 +96,8 @@ const char *mb_spell_literal(const struct mb_scene *scene, const char *path)
 {
     const char *rest = beneath(path, scene->home);
     if (rest == NULL || *rest == '\0')
-        return mb_quote_name(scene->arena, path);
-    return mb_format(scene->arena, "~%s", mb_quote_name(scene->arena, rest));
+        return mb_type_word(scene->arena, path);
+    return mb_format(scene->arena, "~%s", mb_type_word(scene->arena, rest));
 }
 
 static int compare(const void *a, const void *b)
@@ -127,23 +127,26 @@ static bool is_spelt(const struct speller *speller, const char *text)
     return speller->spelt[find(&speller->wanted, text) - speller->wanted.items];
 }
 
-static bool is_harmless(const struct speller *speller, const char *path)
-{
-    return speller->for_reading && (find(&speller->spare, path) || look(NULL, path) == MB_ABSENT);
-}
-
 /* Takes `value` if it stands for `goal`, and for nothing that it should not. */
 static bool offer(struct speller *speller, const char *goal, const char *value)
 {
     mb_strings meant = expand(speller->scene, value);
     bool reaches = false;
+    size_t wanted = 0, absent = 0;
     MB_EACH(text, &meant) {
         *text = speller->are_paths ? resolve(speller->scene, *text) : *text;
         reaches = reaches || mb_equal(*text, goal);
-        if (find(&speller->wanted, *text) == NULL && !is_harmless(speller, *text))
+        if (find(&speller->wanted, *text) != NULL)
+            wanted++;
+        else if (find(&speller->spare, *text) != NULL)
+            continue;
+        else if (speller->for_reading && look(NULL, *text) == MB_ABSENT)
+            absent++;
+        else
             return false;
     }
-    if (!reaches)
+    /* A list of files is worth a word that names none, such as grep's pattern. */
+    if (!reaches || (absent > 0 && wanted < 2))
         return false;
     MB_EACH(text, &meant) {
         const char **place = find(&speller->wanted, *text);
@@ -154,12 +157,14 @@ static bool offer(struct speller *speller, const char *goal, const char *value)
     return true;
 }
 
-/* A form that takes in every argument serves other command lines too, so it goes first. */
+/* The forms that count no arguments serve other command lines too, so they go first. */
 static bool offer_numbered(struct speller *speller, const char *goal, char letter, int index,
                            const char *tail)
 {
     struct mb_arena *arena = speller->scene->arena;
+    bool is_last = speller->are_paths && letter == 'a' && speller->scene->argv[index + 1] == NULL;
     return (speller->are_paths && offer(speller, goal, mb_format(arena, "%%%c%s", letter, tail))) ||
+           (is_last && offer(speller, goal, mb_format(arena, "%%l%s", tail))) ||
            offer(speller, goal, mb_format(arena, "%%%c%d%s", letter, index, tail));
 }
 
@@ -182,13 +187,13 @@ static const char *derivation(struct mb_arena *arena, const char *from, const ch
 {
     const char *dot = strrchr(from, '.');
     if (mb_starts_with(to, from) && strchr(".,-_~", to[strlen(from)]) != NULL)
-        return mb_quote_name(arena, to + strlen(from));
-    if (dot == NULL || dot == from || !mb_equal(mb_quote_name(arena, dot), dot))
+        return mb_type_word(arena, to + strlen(from));
+    if (dot == NULL || dot == from || !mb_equal(mb_type_word(arena, dot), dot))
         return NULL;
     size_t stem = (size_t)(dot - from);
     if (strncmp(from, to, stem) != 0 || strchr(".", to[stem]) == NULL)
         return NULL;
-    return mb_format(arena, "~%s%s%s", dot, to[stem] ? "=" : "", mb_quote_name(arena, to + stem));
+    return mb_format(arena, "~%s%s%s", dot, to[stem] ? "=" : "", mb_type_word(arena, to + stem));
 }
 
 static bool offer_derived(struct speller *speller, const char *goal, int index)
@@ -222,7 +227,7 @@ static void spell_path(struct speller *speller, const char *path)
     }
     const char *rest = mb_scene_is_personal(scene, path) ? NULL : beneath(path, scene->cwd);
     MB_PUSH(scene->arena, &speller->values,
-            rest != NULL ? mb_format(scene->arena, "%%c%s", mb_quote_name(scene->arena, rest))
+            rest != NULL ? mb_format(scene->arena, "%%c%s", mb_type_word(scene->arena, rest))
                          : mb_spell_literal(scene, path));
 }
 

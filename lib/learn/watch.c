@@ -1,18 +1,44 @@
-/* The box of a learning run. */
+/* The box of a learning run, and what that run leaves in doubt. */
 #include "learn/learn.h"
 
-void mb_learn_watch(struct mb_arena *arena, struct mb_request *request,
-                    const struct mb_prospect *prospect, struct mb_journal *journal)
+#include <sys/wait.h>
+
+int mb_learn_prepare(struct mb_arena *arena, struct mb_request *request,
+                     struct mb_prospect *prospect, struct mb_journal *journal, struct mb_err *err)
 {
-    /* Of the caller's environment only HOME is added, so that the run is like a confined one. */
-    static const char *const everything[] = {"path allow read,write,exec /", "connect allow * *:*",
-                                             "accept allow * *:*", "connect allow unix /",
-                                             "putenv HOME"};
+    /* Little of the caller's environment is added, so that the run is like a confined one. */
+    static const char *const everything[] = {"path allow read,write,exec /",
+                                             "connect allow * *:*",
+                                             "accept allow * *:*",
+                                             "connect allow unix /",
+                                             "putenv HOME DISPLAY XAUTHORITY",
+                                             "putenv TMPDIR=/tmp"};
+    mb_strings rules = {0};
     for (size_t i = 0; i < MB_COUNT(everything); i++)
-        MB_PUSH(arena, &request->wishes.rules, everything[i]);
-    request->wishes.box = "/dev/null";
+        MB_PUSH(arena, &rules, everything[i]);
+    MB_EACH(rule, &request->wishes.rules)
+        MB_PUSH(arena, &rules, *rule);
+    request->wishes = (struct mb_wishes){.box = "/dev/null", .rules = rules};
     mb_journal_start(arena, &prospect->grant.launch, journal);
     request->witness = mb_journal_note;
     request->witness_context = journal;
     request->witness_all = true;
+    MB_TRY(mb_prospect_make(arena, request, prospect, err));
+    return mb_learn_check(prospect, err);
+}
+
+void mb_print_doubts(const struct mb_prospect *prospect, const struct mb_journal *journal,
+                     int status, FILE *out)
+{
+    const char *name = prospect->command.argv[0];
+    if (WIFSIGNALED(status))
+        mb_say(out, "a signal ended %s; what follows covers what it did until then", name);
+    else if (status != 0)
+        mb_say(out, "%s ended with status %d; if it failed, a good run may need more than this",
+               name, WEXITSTATUS(status));
+    MB_EACH(refusal, &journal->refused)
+        mb_say(out, "it was not allowed to %s, and will not be when confined", *refusal);
+    if (journal->overflowed)
+        mb_say(out, "it used more than %d files or %d peers; the rest are not covered", MB_USES_MAX,
+               MB_PEERS_MAX);
 }

@@ -130,6 +130,10 @@ int mb_witness_search(const struct mb_stop *stop, int directory, const char *pat
 {
     if (result == 0 && stop->intent == MB_STAT && mb_exists(found))
         return mb_witness_file(stop, found, MB_STAT, false, result);
+    /* The first current directory opens without a right, so mb_permit is never asked about it. */
+    if (result == 0 && stop->intent == MB_READ && mb_exists(found) && found->spot.verdict.opens &&
+        found->spot.verdict.rights & MB_READ)
+        return mb_witness_file(stop, found, MB_READ, false, result);
     if (result != -ENOENT || !is_wanted(stop->monitor->charge, false))
         return result;
     MB_SCOPED_FOUND(real);
