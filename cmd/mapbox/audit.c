@@ -80,6 +80,9 @@ static struct denial describe(struct mb_arena *arena, const struct mb_deed *deed
         return (struct denial){"exec", target};
     case MB_ACT_CALL:
         return (struct denial){"call", target};
+    case MB_ACT_DISPLAY:
+        return (struct denial){deed->reason[0] != '\0' ? "display" : "connect", target,
+                               mb_format(arena, "connect allow %s", target)};
     default:
         return of_peer(arena, deed);
     }

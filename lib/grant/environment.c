@@ -1,4 +1,4 @@
-/* The program's environment: three variables of mapbox's own, and the box's putenv lines. */
+/* The program's environment: a few variables of mapbox's own, and the box's putenv lines. */
 #include "grant/maker.h"
 
 #include "base/text.h"
@@ -40,5 +40,6 @@ void mb_grant_environment(struct mb_maker *maker)
     set(maker, "TMPDIR", maker->scratch);
     MB_EACH(line, &maker->box->environment)
         set(maker, line->name, value_of(line));
+    set(maker, "DISPLAY", maker->grant->display.name);
     MB_PUSH(maker->arena, &maker->grant->environment, NULL);
 }

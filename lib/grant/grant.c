@@ -76,6 +76,7 @@ static void protect_trusted(struct mb_maker *maker, struct mb_config *config)
     MB_EACH(path, &trusted)
         protect(maker, *path);
     protect(maker, maker->places->state_home);
+    protect(maker, mb_helpers_directory(maker->arena, maker->places));
     char self[PATH_MAX];
     if (realpath("/proc/self/exe", self) == NULL)
         return;
@@ -122,6 +123,7 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct
     MB_TRY(grant_lines(&maker, err));
     MB_TRY(mb_grant_program(&maker, err));
     protect_trusted(&maker, config);
+    mb_grant_display(&maker);
 
     mb_grant_scratch(&maker);
     if (maker.home[0] == '\0')

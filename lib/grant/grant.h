@@ -13,10 +13,18 @@ struct mb_launch {
     int count;
 };
 
+/* The X display as the program knows it. It leads to the filter (net/display.h). */
+struct mb_display {
+    const char *name;   /* its DISPLAY; NULL if it has none, and then the rest means nothing */
+    const char *socket; /* the address, abstract or not, that a client derives from that */
+    int desk, denials;  /* to the filter, once the run has started it */
+};
+
 struct mb_grant {
     struct mb_policy *policy;
     struct mb_policy *sockets; /* MB_READ here is the right to connect to a unix socket */
     struct mb_network network;
+    struct mb_display display; /* a child uses that of the first box */
     mb_held_list held;
     struct mb_launch launch;
     mb_strings environment; /* NAME=VALUE, with a final NULL */
@@ -39,5 +47,8 @@ int mb_grant_child(struct mb_arena *arena, const struct mb_places *places,
  * run is the answer only if no other can. */
 const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
                            const char *name);
+
+/* Where mapbox's own helper programs are: libexec/mapbox, beside share/mapbox. */
+const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_places *places);
 
 #endif

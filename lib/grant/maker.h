@@ -71,6 +71,10 @@ void mb_grant_inheritance(struct mb_maker *maker);
 void mb_grant_scratch(struct mb_maker *maker);
 void mb_grant_accounts(struct mb_maker *maker);
 
+/* ---- display.c ---- */
+
+void mb_grant_display(struct mb_maker *maker);
+
 /* ---- environment.c ---- */
 
 void mb_grant_environment(struct mb_maker *maker);

@@ -18,6 +18,7 @@ enum mb_act {
     MB_ACT_LOOK_UP, /* of the host name `target` */
     MB_ACT_CHILD,   /* the program `target` got no box; `reason` says why */
     MB_ACT_CALL,    /* the system call `target`, which no box allows */
+    MB_ACT_DISPLAY, /* using `target`: "display", "clipboard", or, with a `reason`, an X request */
 };
 
 struct mb_deed {

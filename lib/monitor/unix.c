@@ -1,5 +1,7 @@
 /* Unix sockets with names. A box may bind where it may create, and may connect to what it bound
- * itself and to what its rules name. Abstract names belong to the whole machine, and are closed. */
+ * itself and to what its rules name. Abstract names belong to the whole machine, and are closed.
+ * Both names of the box's display lead to the display filter. */
+#include "monitor/display.h"
 #include "monitor/sockets.h"
 #include "monitor/witness.h"
 
@@ -52,11 +54,19 @@ static bool is_own(const struct mb_monitor *monitor, const struct mb_spot *spot)
     return spot->layer != NULL;
 }
 
+static bool is_display(const struct mb_display *display, const struct mb_socket_address *address)
+{
+    const char *path = name_of(address);
+    return display->name != NULL && mb_equal(path[0] == '\0' ? path + 1 : path, display->socket);
+}
+
 int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *address)
 {
     const char *path = name_of(address);
     if (address->size > sizeof(struct sockaddr_un))
         return -EINVAL;
+    if (is_display(&stop->monitor->charge->grant->display, address))
+        return mb_display_door(stop);
     if (path[0] == '\0')
         return -ECONNREFUSED;
     for (const struct mb_bound *bound = stop->monitor->bound; bound != NULL; bound = bound->next)

@@ -38,6 +38,7 @@ struct mb_run {
     struct mb_outcome *outcome;
     struct mb_journal journal;
     pid_t keeper, group;
+    pid_t display_filter; /* 0 if there is none */
     int notices, errands; /* sockets between the front and the keeper */
     int terminal;
     sigset_t caller_mask;
@@ -84,6 +85,13 @@ _Noreturn void mb_become_program(const struct mb_run *run, struct mb_walls *wall
 
 /* Serves the keeper and passes signals on until it ends. Returns its wait status. */
 int mb_front_wait(struct mb_run *run);
+
+/* ---- display.c ---- */
+
+/* Starts the filter, if the program has a display. */
+int mb_display_start(struct mb_run *run, struct mb_err *err);
+/* After the keeper's end: hears the filter's last denials, and waits for it. */
+void mb_display_end(struct mb_run *run);
 
 /* ---- scratch.c: the scratch space of a run that has no view ---- */
 

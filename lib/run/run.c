@@ -16,14 +16,9 @@ enum { REASONS_SHOWN = 3 };
 
 static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
 {
-    const char *display = getenv("DISPLAY");
     if (box->limits.count > 0)
         return mb_fail(err, *box->limits.items[0].at,
                        "this version of mapbox cannot enforce limits");
-    if (box->display != NULL && display != NULL && display[0] != '\0') {
-        (void)mb_fail(err, *box->display, "this version of mapbox cannot guard an X display");
-        return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
-    }
     return 0;
 }
 
@@ -137,10 +132,12 @@ int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *
     mb_rescue_earlier(&run, log);
     bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
     take_signals(&run);
+    MB_TRY(mb_display_start(&run, err));
 
     int keeper_status = attempt(&run);
     if (in_front)
         take_terminal_back(&run);
+    mb_display_end(&run);
     bool left_files = mb_siblings_end(&run, log);
     if (keeper_status < 0)
         return mb_fail_errno(err, MB_NOWHERE, -keeper_status, "cannot start the monitor");
