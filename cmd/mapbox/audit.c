@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/json.h"
+#include "report/output.h"
 #include "report/quote.h"
 
 #include <errno.h>
@@ -150,8 +151,10 @@ int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_er
         return 0;
     struct audit *audit = MB_NEW(arena, struct audit);
     *audit = (struct audit){arena, request->audit_file};
-    if (audit->path != NULL && (audit->file = fopen(audit->path, "we")) == NULL)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the audit to %s", audit->path);
+    if (audit->path != NULL) {
+        MB_TRY(mb_open_output(audit->path, "the audit", &audit->file, err));
+        MB_PUSH(arena, &request->outputs, audit->path);
+    }
     request->witness = hear;
     request->witness_context = audit;
     return 0;

@@ -20,8 +20,9 @@ enum mb_family {
     MB_STOP_SEND = 1 << 8,    /* sending a message that may name its destination */
     MB_STOP_CHANNEL = 1 << 9, /* closing descriptors wholesale, the monitor's among them */
     MB_STOP_ACCEPT = 1 << 10, /* taking a connection from a listener */
-    MB_STOP_FILES =
-        MB_STOP_READ | MB_STOP_LOOK | MB_STOP_LIST | MB_STOP_WRITE | MB_STOP_CHANGE | MB_STOP_MOVE,
+    MB_STOP_PRY = 1 << 11,    /* reading attributes and watching, which Landlock does not judge */
+    MB_STOP_FILES = MB_STOP_READ | MB_STOP_LOOK | MB_STOP_PRY | MB_STOP_LIST | MB_STOP_WRITE |
+                    MB_STOP_CHANGE | MB_STOP_MOVE,
 };
 
 /* What the monitor does with a stopped call. */

@@ -61,7 +61,6 @@
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_WRONLY), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_RDWR), \
     OPEN_TO_WRITE(call, form, at, WRITING, O_TRUNC), \
-    OPEN_TO_WRITE(call, form, at, WRITING, O_TRUNC), \
     OTHERWISE(call, OPEN, form)
 
 /* Whether a directory takes new names is known only to whoever makes them. */
@@ -150,11 +149,11 @@ const struct mb_call mb_calls[] = {
     ACCESS(faccessat2, "dpaf", 2),
     STOP(readlink, LOOK, READLINK, "pab", NOFOLLOW),
     STOP(readlinkat, LOOK, READLINK, "dpab", .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
-    STOP(getxattr, LOOK, GETXATTR, "pcab"),
-    STOP(lgetxattr, LOOK, GETXATTR, "pcab", NOFOLLOW),
-    STOP(listxattr, LOOK, LISTXATTR, "pab"),
-    STOP(llistxattr, LOOK, LISTXATTR, "pab", NOFOLLOW),
-    STOP(inotify_add_watch, LOOK, WATCH, "apb"),
+    STOP(getxattr, MB_STOP_PRY, GETXATTR, "pcab"),
+    STOP(lgetxattr, MB_STOP_PRY, GETXATTR, "pcab", NOFOLLOW),
+    STOP(listxattr, MB_STOP_PRY, LISTXATTR, "pab"),
+    STOP(llistxattr, MB_STOP_PRY, LISTXATTR, "pab", NOFOLLOW),
+    STOP(inotify_add_watch, MB_STOP_PRY, WATCH, "apb"),
     STOP(chdir, LOOK, CHDIR, "p"),
     STOP(getcwd, LOOK, GETCWD, "ab"),
     STOP(getdents64, MB_STOP_LIST, LIST, "hab"),
@@ -283,9 +282,13 @@ const struct mb_call mb_calls[] = {
     OTHERWISE_FAIL(sendmmsg, EOPNOTSUPP),
     STOP(accept, MB_STOP_ACCEPT, ACCEPT, "hab"),
     STOP(accept4, MB_STOP_ACCEPT, ACCEPT, "habf"),
-    /* The socket level's first 24 options set buffers, time-outs and the like. */
+    /* The socket level's first 24 options set buffers, time-outs and the like. But not
+     * SO_LINGER, which can hold up the monitor. */
     PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
-    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0xf, 0)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x3, 8)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), IS(2, SO_PRIORITY)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x1, 14)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
     OTHERWISE(setsockopt, SET_OPTION, "habce"),
     PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),

@@ -57,15 +57,14 @@ static int enter_directory(struct mb_arena *arena, const char *script, struct mb
 }
 
 /* A program may read its interpreter, so a script could read a neighbour's by naming that as one.
- * Such a grant is a rule on a regular file that no line of the box made. */
+ */
 static int check_interpreters(const struct mb_policy *policy, const char *script,
                               struct mb_err *err)
 {
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next) {
             char path[PATH_MAX] = "";
-            if (node->kind != MB_REGULAR || !rule->allow || rule->at->text != NULL ||
-                (mb_node_path(node, path) && mb_equal(path, script)))
+            if (rule->at != &mb_own_program || (mb_node_path(node, path) && mb_equal(path, script)))
                 continue;
             (void)mb_refuse(err, MB_NOWHERE,
                             "%s needs the interpreter %s, which is outside its box", script, path);
@@ -95,6 +94,7 @@ static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb
     /* Another request's script may have made the link since it was looked for. */
     if (!mb_equal(prospect->command.real, script))
         return refuse_link(script, prospect->command.real, err);
+    MB_TRY(mb_make_own_state(prospect, err));
     MB_TRY(check_interpreters(prospect->grant.policy, script, err));
     mb_cgi_pass_variables(arena, &prospect->grant.environment);
     return 0;

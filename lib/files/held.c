@@ -29,3 +29,13 @@ unsigned mb_held_rights(const mb_held_list *held, const struct stat *status)
             rights |= one->rights;
     return rights;
 }
+
+int mb_unheld_number(const mb_held_list *list, int number)
+{
+    for (size_t i = 0; i < list->count;) {
+        bool taken = list->items[i].fd == number;
+        number -= taken;
+        i = taken ? 0 : i + 1;
+    }
+    return number;
+}

@@ -19,4 +19,7 @@ void mb_hold(struct mb_arena *arena, mb_held_list *held, int fd);
 /* What the inherited descriptors on this file were opened for. */
 unsigned mb_held_rights(const mb_held_list *held, const struct stat *status);
 
+/* The highest descriptor number, up to `number`, that is not in the list. */
+int mb_unheld_number(const mb_held_list *list, int number);
+
 #endif

@@ -83,7 +83,9 @@ void mb_grant_scratch(struct mb_maker *maker)
 {
     (void)make_temporary(maker, "/dev/shm");
     maker->scratch = "/tmp";
-    if (!make_temporary(maker, maker->scratch)) {
+    /* A box that may write all of / has no name to spare, and may write the real /tmp. */
+    if (!make_temporary(maker, maker->scratch) &&
+        !(mb_decide(maker->policy, "/").rights & MB_WRITE)) {
         maker->scratch = MB_OWN_SCRATCH;
         mb_policy_mark(mb_policy_node(maker->policy, maker->scratch), MB_TEMPORARY);
     }

@@ -31,6 +31,9 @@ struct mb_grant {
     mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
 };
 
+/* Where the rules come from that let a program read its own file and its interpreters. */
+extern const struct mb_loc mb_own_program;
+
 /* Fails if the program cannot be run, or a rule cannot be honoured. */
 int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,

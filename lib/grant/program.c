@@ -7,7 +7,7 @@
 
 #include <fcntl.h>
 
-static const struct mb_loc own_program = {"(built in: the program itself)"};
+const struct mb_loc mb_own_program = {"(built in: the program itself)"};
 
 const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
                            const char *name)
@@ -105,7 +105,7 @@ static int admit(struct mb_maker *maker, const char *path, const char *user, str
         return mb_hint(err, "if you mean it to run, add a --rule that says: path allow read %s",
                        path);
     }
-    (void)mb_grant_built_in(maker, path, MB_READ, &own_program);
+    (void)mb_grant_built_in(maker, path, MB_READ, &mb_own_program);
     return 0;
 }
 

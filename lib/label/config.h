@@ -45,7 +45,6 @@ enum mb_read_flags {
 /* Reads the absolute `path`, or recalls it, and counts it as trusted. `at` is who asked. */
 int mb_read_file(struct mb_config *config, const char *path, unsigned flags, struct mb_loc at,
                  struct mb_file **file, struct mb_err *err);
-void mb_trust(struct mb_config *config, const char *path);
 /* `name` as seen from the file `from`. */
 const char *mb_beside(struct mb_arena *arena, const char *from, const char *name);
 

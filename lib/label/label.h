@@ -69,5 +69,7 @@ int mb_choose_child(struct mb_arena *arena, struct mb_config *config,
  * name, the boxes that were read and their includes, and the shipped and the site's directories.
  * Absolute, with links not followed. Call it after mb_choose. */
 mb_strings mb_config_trusted(struct mb_arena *arena, struct mb_config *config);
+/* Adds an absolute path to them. */
+void mb_trust(struct mb_config *config, const char *path);
 
 #endif

@@ -204,7 +204,8 @@ int mb_cell_enter(struct mb_monitor *monitor, struct mb_task *task, struct mb_ce
 }
 
 /* Each box has its own channel, or a child could take what is on its way to its parent. */
-static int change_channel(struct mb_stop *stop, struct mb_channel *channel)
+static int change_channel(struct mb_stop *stop, struct mb_channel *channel,
+                          const mb_held_list *held)
 {
     int ends[2];
     struct rlimit files;
@@ -214,7 +215,9 @@ static int change_channel(struct mb_stop *stop, struct mb_channel *channel)
     MB_TRY(mb_checked(prlimit(stop->task->tid, RLIMIT_NOFILE, NULL, &files)));
     /* Under a hard limit that the program has lowered, it can only have a lower number. */
     if (files.rlim_max <= (rlim_t)channel->number) {
-        channel->number = (int)files.rlim_max - 1;
+        channel->number = mb_unheld_number(held, (int)files.rlim_max - 1);
+        if (channel->number <= STDERR_FILENO)
+            return -EMFILE;
     }
     MB_TRY(mb_checked(prlimit(stop->task->tid, RLIMIT_NOFILE,
                               &(struct rlimit){files.rlim_max, files.rlim_max}, NULL)));
@@ -234,7 +237,7 @@ static int pay(struct mb_stop *stop)
     struct mb_cell *cell = task->next_cell;
     bool renumbered = false;
     if (cell != NULL) {
-        MB_TRY(change_channel(stop, &cell->channel));
+        MB_TRY(change_channel(stop, &cell->channel, &cell->grant->held));
         if (cell->choice->box.sets_umask)
             MB_TRY(mb_inject(stop, MB_CALL(umask, cell->choice->box.umask)));
         renumbered = cell->channel.number != task->cell->channel.number;

@@ -17,11 +17,21 @@ static bool is_launch(const struct mb_stop *stop, const struct mb_found *found)
            mb_same_file(&found->spot.status, &launch->files[cell->launched]);
 }
 
+/* What a launch excuses is the box's own rules, never those of the box above it. */
+static bool within_ceiling(const struct mb_ground *ground, const struct mb_found *found)
+{
+    return ground->outer == NULL ||
+           (!found->nameless &&
+            mb_ground_decide(ground->outer, found->spot.layer, found->spot.path).rights &
+                (ground->own_exec ? MB_READ : MB_EXEC));
+}
+
 static int permit_running(const struct mb_stop *stop, const struct mb_found *found, bool launching)
 {
     if (!S_ISREG(found->spot.status.st_mode))
         return S_ISLNK(found->spot.status.st_mode) ? -ELOOP : -EACCES;
-    if (launching && !(found->spot.verdict.denied & MB_EXEC))
+    if (launching && !(found->spot.verdict.denied & MB_EXEC) &&
+        within_ceiling(stop->task->cell->ground, found))
         return 0;
     return mb_permit(stop, found, MB_EXEC);
 }
@@ -113,7 +123,7 @@ void mb_exec_failed(struct mb_monitor *monitor, struct mb_task *task)
     mb_resume(monitor, task, PTRACE_CONT, 0);
 }
 
-/* The kernel opens a program's loader by itself. Without a view it could be any file at all. */
+/* The kernel opens a program's loader by itself. Only a view of its own box limits which. */
 static bool maps_only_readable(const struct mb_stop *stop, const struct stat *image)
 {
     char name[32], text[4 * PATH_MAX];
@@ -163,7 +173,8 @@ static bool may_run_on(const struct mb_stop *stop)
             mb_identify(stop, mb_fd_give(&fd), &found) < 0 || mb_permit(stop, &found, MB_EXEC) < 0)
             return false;
     }
-    return stop->monitor->charge->view != NULL || maps_only_readable(stop, &image);
+    return (stop->monitor->charge->view != NULL && stop->task->cell->outer == NULL) ||
+           maps_only_readable(stop, &image);
 }
 
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task)

@@ -23,8 +23,9 @@ struct entry {
 struct listing {
     struct mb_arena arena;
     MB_LIST(struct entry) entries;
-    const struct mb_stop *stop; /* these two while it is being made */
+    const struct mb_stop *stop; /* these three while it is being made */
     const struct mb_spot *directory;
+    bool readable; /* by a rule: any box can list a temporary directory, but not its real files */
     uint64_t cell; /* whose it is, and of what */
     struct stat status;
 };
@@ -58,8 +59,7 @@ static int add_name(void *context, const char *name)
         mb_probe_through(listing->stop->task->cell->ground, &spot, MB_READ) < 0)
         return 0;
     /* A directory that cannot be read does not give away names that can only be seen. */
-    if (!(listing->directory->verdict.rights & MB_READ) && spot.verdict.rights == MB_STAT &&
-        !spot.verdict.way)
+    if (!listing->readable && spot.verdict.rights == MB_STAT && !spot.verdict.way)
         return 0;
     off_t key = FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
     MB_PUSH(&listing->arena, &listing->entries,
@@ -83,13 +83,16 @@ static const struct listing *listing_for(const struct mb_stop *stop,
         mb_same_file(&kept.status, &directory->status))
         return &kept;
     mb_arena_free(&kept.arena);
+    const struct mb_ground *ground = stop->task->cell->ground;
     kept = (struct listing){.stop = stop,
                             .directory = directory,
+                            .readable =
+                                mb_ground_decide(ground, NULL, directory->path).rights & MB_READ,
                             .cell = stop->task->cell->serial,
                             .status = directory->status};
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
-    (void)mb_spot_names(stop->task->cell->ground, directory, add_name, &kept);
+    (void)mb_spot_names(ground, directory, add_name, &kept);
     qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
     return &kept;
 }

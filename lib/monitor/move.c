@@ -69,13 +69,28 @@ static const struct mb_node *scratch_of(const struct mb_spot *spot)
     return spot->layer != NULL && !(spot->layer->marks & MB_SIBLINGS) ? spot->layer : NULL;
 }
 
+/* Could a socket at or beneath the old name be connected to under the new one, but not before? */
+static bool opens_socket(const struct mb_cell *cell, const struct mb_spot *from, const char *to)
+{
+    mode_t mode = from->status.st_mode;
+    for (; cell != NULL && (S_ISSOCK(mode) || S_ISDIR(mode)); cell = cell->outer) {
+        struct mb_verdict old = mb_decide(cell->grant->sockets, from->path);
+        struct mb_verdict new = mb_decide(cell->grant->sockets, to);
+        if ((new.rights | new.allowed_below) & MB_READ &&
+            (!(old.rights & MB_READ) || (S_ISDIR(mode) && old.denied_below != 0)))
+            return true;
+    }
+    return false;
+}
+
 static int check_move(const struct mb_stop *stop, const struct mb_found *from,
                       const struct mb_found *to)
 {
     const struct mb_verdict *old = &from->spot.verdict, *new = &to->spot.verdict;
     enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
     MB_TRY(mb_permit_entry(stop, to, kind));
-    if (scratch_of(&from->spot) != scratch_of(&to->spot) || gains(old, new))
+    if (scratch_of(&from->spot) != scratch_of(&to->spot) || gains(old, new) ||
+        opens_socket(stop->task->cell, &from->spot, to->spot.path))
         return -EXDEV;
     if (kind != MB_DIRECTORY)
         return 0;

@@ -1,12 +1,15 @@
 /* Sending a message that names its destination, or may: the monitor sends its own copy. */
 #include "monitor/sockets.h"
 
+#include "base/text.h"
+
 #include <fcntl.h>
 #include <netinet/udp.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 enum { DATA_MAX = 1 << 20, CONTROL_MAX = 2048, PARTS_MAX = 1024 };
 
@@ -164,9 +167,22 @@ static int read_data(const struct mb_stop *stop, const struct iovec *parts, size
     return 0;
 }
 
+/* A stream ignores any address, and with no other thread about it stays a stream. Borrowing the
+ * socket to ask might use the call up. */
+static bool is_own_stream(const struct mb_stop *stop)
+{
+    char path[64], name[16] = "";
+    snprintf(path, sizeof path, "/proc/%s", mb_task_link(stop->task, (int)mb_arg(stop, 'h')).path);
+    return !stop->task->shares_files &&
+           getxattr(path, "system.sockprotoname", name, sizeof name - 1) > 0 &&
+           (mb_equal(name, "TCP") || mb_equal(name, "TCPv6") || mb_equal(name, "UNIX-STREAM"));
+}
+
 /* `theirs` holds the task's pointers, but its parts have been copied. */
 static long send_message(struct mb_stop *stop, const struct msghdr *theirs)
 {
+    if (is_own_stream(stop))
+        return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_take(stop, &socket));
     size_t size = 0;

@@ -105,7 +105,7 @@ static bool is_welcome(const struct arrival *arrival, int connection)
 static long accept_in_thread(struct mb_job *job)
 {
     struct arrival *arrival = (struct arrival *)job;
-    while (!job->cancelled) {
+    do {
         arrival->peer.size = sizeof arrival->peer.raw;
         MB_OWNED_FD connection =
             mb_checked(accept4(job->fd, (struct sockaddr *)&arrival->peer.raw, &arrival->peer.size,
@@ -114,7 +114,7 @@ static long accept_in_thread(struct mb_job *job)
             return mb_fd_give(&connection);
         const struct linger reset = {.l_onoff = 1};
         (void)setsockopt(connection, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-    }
+    } while (!job->cancelled);
     return -EINTR;
 }
 

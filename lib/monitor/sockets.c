@@ -63,7 +63,8 @@ int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *so
     /* A UDP server may answer those whom it may hear from. */
     own.address = peer.address;
     bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
-    if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own))
+    if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own) ||
+        mb_net_denies(network, MB_CONNECT, protocol, peer))
         MB_TRY(mb_witness_peer(stop, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
     if (protocol == MB_UDP && stop->task->cell->outer == NULL)
         renew_senders(stop, socket->fd);
@@ -140,6 +141,8 @@ static bool is_harmless(int level, int name)
 long mb_do_set_option(struct mb_stop *stop)
 {
     int level = (int)mb_arg(stop, 'a'), name = (int)mb_arg(stop, 'b'), value = 0;
+    if (level == SOL_SOCKET && name == SO_LINGER)
+        return mb_set_linger(stop);
     if (!is_harmless(level, name))
         return -ENOPROTOOPT;
     if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))

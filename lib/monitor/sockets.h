@@ -59,4 +59,9 @@ int mb_unix_bind(struct mb_stop *stop, int socket, const struct mb_socket_addres
 /* The address of the socket file that `pinned` holds, or of `name` in that directory. */
 int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address);
 
+/* ---- linger.c ---- */
+
+/* setsockopt for SO_LINGER. */
+long mb_set_linger(struct mb_stop *stop);
+
 #endif

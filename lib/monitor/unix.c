@@ -51,7 +51,8 @@ static bool is_own(const struct mb_monitor *monitor, const struct mb_spot *spot)
     for (const struct mb_bound *bound = monitor->bound; bound != NULL; bound = bound->next)
         if (mb_same_file(&bound->status, &spot->status) && mb_equal(bound->path, spot->path))
             return spot->verdict.rights & MB_WRITE;
-    return spot->layer != NULL;
+    /* Another's socket can be moved among the siblings, but never into the scratch space. */
+    return spot->layer != NULL && !(spot->layer->marks & MB_SIBLINGS);
 }
 
 static bool is_display(const struct mb_display *display, const struct mb_socket_address *address)

@@ -77,6 +77,17 @@ bool mb_net_allows(const struct mb_network *network, enum mb_direction direction
     return true;
 }
 
+bool mb_net_denies(const struct mb_network *network, enum mb_direction direction, unsigned protocol,
+                   struct mb_endpoint peer)
+{
+    for (; network != NULL; network = network->outer) {
+        const struct mb_net_rule *rule = mb_net_deciding_rule(network, direction, protocol, peer);
+        if (rule != NULL && !rule->allow)
+            return true;
+    }
+    return false;
+}
+
 bool mb_net_serves(const struct mb_network *network, unsigned protocol, uint16_t port)
 {
     bool allowed = false;

@@ -24,6 +24,9 @@ struct mb_network {
 /* May the program reach `peer`, or (MB_ACCEPT) be reached by its address on the local `port`? */
 bool mb_net_allows(const struct mb_network *network, enum mb_direction direction, unsigned protocol,
                    struct mb_endpoint peer);
+/* Does a deny rule say that it may not? */
+bool mb_net_denies(const struct mb_network *network, enum mb_direction direction, unsigned protocol,
+                   struct mb_endpoint peer);
 /* May it be reached on this port by anyone at all? */
 bool mb_net_serves(const struct mb_network *network, unsigned protocol, uint16_t port);
 /* May it look this name up? The name is in lower case, without a final dot. */

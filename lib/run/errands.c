@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/socket.h>
 
 struct errand {
@@ -16,13 +17,27 @@ struct errand {
     };
 };
 
-/* Every errand but a deed is answered with 0 or -errno. */
+static void await_word(const struct mb_run *run)
+{
+    while (poll(&(struct pollfd){run->errands, POLLIN}, 1, -1) < 0 && errno == EINTR)
+        continue;
+}
+
+/* The answer is 0 or -errno. For the terminal, a descriptor follows it and is returned instead. */
 static int ask(const struct mb_run *run, const struct errand *errand, size_t size)
 {
-    int result;
-    if (send(run->errands, errand, offsetof(struct errand, directory) + size, MSG_NOSIGNAL) < 0 ||
-        recv(run->errands, &result, sizeof result, 0) != sizeof result)
-        return -EIO;
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    int result = -EIO;
+    pthread_mutex_lock(&turn);
+    if (send(run->errands, errand, offsetof(struct errand, directory) + size, MSG_NOSIGNAL) > 0) {
+        await_word(run);
+        (void)recv(run->errands, &result, sizeof result, 0);
+    }
+    if (result == 0 && errand->kind == OPEN_TERMINAL) {
+        await_word(run);
+        result = mb_receive_fd(run->errands);
+    }
+    pthread_mutex_unlock(&turn);
     return result;
 }
 
@@ -36,17 +51,18 @@ int mb_ask_for_hidden(void *context, const char *directory)
 
 int mb_ask_for_terminal(void *context, int flags)
 {
-    const struct mb_run *run = context;
-    MB_TRY(ask(run, &(struct errand){OPEN_TERMINAL, flags}, 0));
-    (void)poll(&(struct pollfd){run->errands, POLLIN}, 1, -1);
-    return mb_receive_fd(run->errands);
+    return ask(context, &(struct errand){OPEN_TERMINAL, flags}, 0);
 }
 
+/* The program waits until a denial is printed, which thus comes before its own complaint. */
 void mb_tell_deed(void *context, const struct mb_deed *deed)
 {
     const struct mb_run *run = context;
     struct errand errand = {HEAR_DEED, .deed = *deed};
-    (void)send(run->errands, &errand, sizeof errand, MSG_NOSIGNAL);
+    if (run->prospect->request->witness_all)
+        (void)send(run->errands, &errand, sizeof errand, MSG_NOSIGNAL);
+    else
+        (void)ask(run, &errand, sizeof *deed);
 }
 
 bool mb_run_errand(struct mb_run *run)
@@ -57,6 +73,8 @@ bool mb_run_errand(struct mb_run *run)
     if (errand.kind == HEAR_DEED) {
         const struct mb_request *request = run->prospect->request;
         request->witness(request->witness_context, &errand.deed);
+        if (!request->witness_all)
+            (void)send(run->errands, &(int){0}, sizeof(int), MSG_NOSIGNAL);
         return true;
     }
     MB_OWNED_FD terminal = -1;

@@ -24,14 +24,6 @@ void mb_release_held(const struct mb_run *run, bool standard_error)
             (void)dup3(run->ground.root, held->fd, O_CLOEXEC);
 }
 
-static bool is_held(const struct mb_run *run, int fd)
-{
-    MB_EACH(held, &run->prospect->grant.held)
-        if (held->fd == fd)
-            return true;
-    return false;
-}
-
 static int open_channel(const struct mb_run *run, struct mb_channel *channel)
 {
     *channel = (struct mb_channel){-1, -1, MB_NO_CHANNEL};
@@ -42,8 +34,7 @@ static int open_channel(const struct mb_run *run, struct mb_channel *channel)
     MB_TRY(mb_checked(getrlimit(RLIMIT_NOFILE, &files)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
     int number = files.rlim_max > CHANNEL_NUMBER ? CHANNEL_NUMBER : (int)files.rlim_max - 1;
-    while (is_held(run, number))
-        number--;
+    number = mb_unheld_number(&run->prospect->grant.held, number);
     *channel = (struct mb_channel){ends[0], ends[1], number};
     return 0;
 }

@@ -61,6 +61,7 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
     struct mb_net_needs needs = mb_net_needs(&box->network);
     machine.datagrams = needs.datagrams;
     machine.picks_peers = needs.picks_peers || prospect->request->witness_all;
+    machine.names_sockets = box->sockets.count > 0;
     machine.passes_descriptors = needs.any || box->sockets.count > 0 || box->childbox != NULL;
     MB_EACH(held, &prospect->grant.held) {
         int type = SOCK_STREAM;
@@ -82,6 +83,10 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
     MB_TRY(mb_places_find(arena, request->mapcap, &prospect->places, err));
     MB_TRY(find_command(prospect, err));
     prospect->config = mb_config_new(arena, &prospect->places);
+    MB_EACH(path, &request->outputs)
+        if ((*path)[0] == '/' || prospect->command.cwd != NULL)
+            mb_trust(prospect->config,
+                     (*path)[0] == '/' ? *path : mb_path_join(arena, prospect->command.cwd, *path));
     MB_TRY(mb_choose(arena, prospect->config, &prospect->command, &request->wishes,
                      &prospect->choice, err));
     /* From here on, root sees files as the program will. */

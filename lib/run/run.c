@@ -22,10 +22,10 @@ static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
     return 0;
 }
 
-/* The policy was made while this directory was missing, and must be made again. */
-static int make_own_state(struct mb_prospect *prospect, struct mb_err *err)
+int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err)
 {
-    const char *state = prospect->choice.own_state;
+    const char *state = prospect->state_made ? NULL : prospect->choice.own_state;
+    prospect->state_made = true;
     if (state == NULL || access(state, F_OK) == 0)
         return 0;
     int result = mb_make_directories(AT_FDCWD, state, S_IRWXU);
@@ -127,7 +127,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *
 {
     struct mb_run run = {.prospect = prospect, .journal.fd = -1};
     MB_TRY(refuse_unenforced(&prospect->choice.box, err));
-    MB_TRY(make_own_state(prospect, err));
+    MB_TRY(mb_make_own_state(prospect, err));
     MB_TRY(prepare(&run, err));
     mb_rescue_earlier(&run, log);
     bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;

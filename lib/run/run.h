@@ -18,6 +18,8 @@ struct mb_request {
     void *witness_context;
     bool witness_all;
 
+    mb_strings outputs; /* files that mapbox writes about the run, and the program may not */
+
     bool audit;             /* --audit, which the command turns into a witness */
     const char *audit_file; /* its FILE, or NULL */
 };
@@ -32,6 +34,7 @@ struct mb_prospect {
     struct mb_choice choice;
     struct mb_grant grant;
     struct mb_machine machine;
+    bool state_made;
 };
 
 /* Finds where mapbox's files and the user's are. */
@@ -41,6 +44,10 @@ int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places 
 /* Finds the program and its box, and makes the policy. Starts nothing. */
 int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
                      struct mb_prospect *prospect, struct mb_err *err);
+
+/* Makes the program's state directory if it is missing, and then the policy again. mb_run does this
+ * unless a caller that inspects the policy has. */
+int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err);
 
 /* Runs the program, and leaves in `*status` the wait status with which mapbox should end. Whatever
  * the user must hear of besides an error goes to `log`. All signals are blocked on return. */

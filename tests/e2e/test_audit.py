@@ -7,7 +7,7 @@ import shlex
 import socket
 import subprocess
 
-from support.case import OWN_ERROR, BoxTest, content, make, python
+from support.case import OWN_ERROR, REFUSED, BoxTest, content, make, python
 
 FILTER = ("-t", "filter()")
 
@@ -111,3 +111,15 @@ class Audit(BoxTest):
                 shown = os.read(master, 65536).decode(errors="replace")
                 self.assertEqual(len(re.findall("--audit shows", shown)), hints, shown)
         self.assertNotIn("--audit", self.mapbox(*FILTER, "cat", "a")[2])
+
+    def test_the_file_is_out_of_the_programs_reach(self):
+        make("dir/", "hidden")
+        box = self.agent_with(["--audit=dir/log", "-t", "maintainer(dir)"])
+        box.write("dir/other", "")
+        self.assertFails(REFUSED, box.write, "dir/log", "forged")
+        self.assertFails(REFUSED, box.unlink, "dir/log")
+        box.symlink("../hidden", "dir/next")
+        self.assertEndsQuietly(box)
+        errors = self.assertNotStarted(OWN_ERROR, "--audit=dir/next", *FILTER, "cat")
+        self.assertIn("symbolic link", errors)
+        self.assertEqual(content("hidden"), "hidden")

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shlex
+import shutil
 
 from support import host
 from support.agent import COMMAND, Agent
@@ -60,6 +61,18 @@ class Verdicts(ChildTest):
         box._exit(0)
         self.assertEqual(box.read("b"), "b")
         self.assertEndsQuietly(box)
+
+    def test_env_starts_nothing_for_a_child_that_its_parent_may_not(self):
+        shutil.copy("/usr/bin/true", "seen")
+        box = self.parent("filter", "path allow read seen")
+        for target, works in (("/usr/bin/true", True), (self.work / "seen", False)):
+            script = self.program(f"script{works}", None, f"#!/usr/bin/env {target}\n")
+            self.assertEqual(box.spawn(script)[0] == 0, works, target)
+
+    def test_a_child_keeps_its_descriptors_under_a_low_limit(self):
+        box = self.parent("reader,transformer")
+        self.assertEqual(box.spawn("/usr/bin/bash", "-c", "ulimit -n 64; cat <(echo data); true"),
+                         (0, "data\n"))
 
     def test_a_child_has_the_network_that_both_boxes_grant(self):
         both, parents, childs = self.server(), self.server(), self.server()

@@ -54,6 +54,15 @@ class Verdicts(NetworkTest):
         server.sendto(b"answer", welcome.getsockname())
         self.assertEqual(welcome.recv(99), b"answer")
 
+    def test_a_udp_server_does_not_answer_where_a_rule_denies_it(self):
+        address, welcome, denied = (HERE, self.free_port()), *(self.server(kind=UDP) for _ in "ab")
+        box = self.agent(f"accept allow udp *:{address[1]}",
+                         f"connect deny udp {HERE}:{denied.getsockname()[1]}")
+        server = serve(box, address, UDP)
+        self.assertFails(errno.EACCES, server.sendto, b"answer", denied.getsockname())
+        server.sendto(b"answer", welcome.getsockname())
+        self.assertEqual(welcome.recv(99), b"answer")
+
 
 class Rules(NetworkTest):
     def test_no_rule_means_no_network(self):
@@ -311,3 +320,37 @@ class Stops(NetworkTest):
     def test_only_sendmsg_stops_where_udp_is_allowed_too(self):
         udp = f"connect allow udp {HERE}:*"
         self.assertEqual(self.added_by(f"{self.PLAIN}; {self.MESSAGE}", udp), 10)
+
+
+class HoldingUp(NetworkTest):
+    def test_a_lingering_close_does_not_hold_up_the_monitor(self):
+        server = self.server()
+        box = self.agent(allow(server))
+        # The monitor's copy, taken for the blocked send, is the last to be closed.
+        self.assertEqual(box.do(f"""
+            import signal, socket, struct, threading, time
+            client = socket.create_connection({server.getsockname()!r})
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 3600))
+            result = struct.unpack("ii", client.getsockopt(socket.SOL_SOCKET, socket.SO_LINGER, 8))
+            closer = threading.Timer(0.3, lambda: (client.close(), signal.alarm(1)))
+            closer.start()
+            signal.signal(signal.SIGALRM, lambda *_: None)
+            try:
+                for _ in range(1000):
+                    client.sendto(bytes(1 << 20), {server.getsockname()!r})
+            except OSError:
+                os.sched_getaffinity(0)
+        """), (1, 3600))
+        self.assertEndsQuietly(box)
+
+    def test_a_large_message_on_a_stream_goes_whole_where_udp_is_allowed(self):
+        box = self.agent(f"connect allow udp {HERE}:*")
+        self.assertEqual(box.do("""
+            import socket
+            near, far = socket.socketpair()
+            if os.fork() == 0:
+                near.close()
+                far.makefile("rb").read()
+                os._exit(0)
+            result = near.sendmsg([bytes(4 << 20)])
+        """), 4 << 20)

@@ -206,3 +206,19 @@ class Rights(BoxTest):
         box.write("rw/new", box.read("ro/a") + box.read("no/a"))
         self.assertEqual(content("rw/new"), "ro/ano/a")
         self.assertAbsent(box, "ro/sub/b", "rw2")
+
+    def test_stat_everywhere_gives_no_attribute_watch_or_listing(self):
+        make("seen/file", "readable/file")
+        for name in ("seen/file", "readable/file"):
+            os.setxattr(name, "user.note", b"secret")
+        stranger = self.directory_in("/tmp")
+        box = self.agent("path allow stat /", "path allow read readable")
+        self.assertEqual(box.getxattr("readable/file", "user.note"), b"secret")
+        self.assertFails((errno.ENODATA, errno.EACCES), box.getxattr, "seen/file", "user.note")
+        self.assertEqual(box.do("""
+            import ctypes
+            libc = ctypes.CDLL(None)
+            result = [libc.inotify_add_watch(libc.inotify_init(), name, 0x100) > 0
+                      for name in (b"readable", b"seen")]
+        """), [True, False])
+        self.assertNotIn(stranger.name, box.do("import glob; result = glob.glob1('/tmp', '*')"))

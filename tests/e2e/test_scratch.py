@@ -65,6 +65,11 @@ class Scratch(BoxTest):
         self.assertEqual(box.names("/.scratch"), ["own"])
         self.assertEndsQuietly(box)
 
+    def test_a_box_that_may_write_everywhere_has_a_temporary_directory(self):
+        made = self.output(*self.box("path allow read,write /"), "mktemp").strip()
+        self.assertEqual(os.path.dirname(made), "/tmp")
+        os.unlink(made)
+
 
 class Litter(BoxTest):
     def fill(self, box) -> list[Path]:

@@ -35,6 +35,18 @@ class UnixSockets(NetworkTest):
         self.assertCannotReach(box, other)
         self.assertFails(errno.EACCES, dial, box, "run/link")
 
+    def test_moving_a_socket_gives_no_right_to_it(self):
+        make("run/sub/", "run/plain", "elsewhere/")
+        self.listener("run/other"), self.listener("run/sub/socket")
+        box = self.agent("path allow read,write run elsewhere/out", self.allow("run/granted"),
+                         self.allow("run/dir/socket"))
+        for move in (box.rename, box.link):
+            self.assertFails(errno.EXDEV, move, "run/other", "run/granted")
+        self.assertFails(errno.EXDEV, box.rename, "run/sub", "run/dir")
+        box.rename("run/plain", "run/granted")
+        box.rename("run/other", "elsewhere/sibling")
+        self.assertFails(errno.EACCES, dial, box, "elsewhere/sibling")
+
     def test_deny_wins_and_later_sockets_count(self):
         make("run/")
         box = self.agent(f"connect deny unix {self.work}/run/other", self.allow("run"),
