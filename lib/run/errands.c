@@ -23,7 +23,7 @@ static void await_word(const struct mb_run *run)
         continue;
 }
 
-/* The answer is 0 or -errno. For the terminal, a descriptor follows it and is returned instead. */
+/* The answer is -errno on failure. For the terminal, a descriptor follows and is returned. */
 static int ask(const struct mb_run *run, const struct errand *errand, size_t size)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -33,7 +33,7 @@ static int ask(const struct mb_run *run, const struct errand *errand, size_t siz
         await_word(run);
         (void)recv(run->errands, &result, sizeof result, 0);
     }
-    if (result == 0 && errand->kind == OPEN_TERMINAL) {
+    if (result >= 0 && errand->kind == OPEN_TERMINAL) {
         await_word(run);
         result = mb_receive_fd(run->errands);
     }

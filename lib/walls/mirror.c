@@ -120,6 +120,12 @@ static int place_mirror(const struct host *host, const char *name)
     return mount < 0 ? mount : mb_mount_attach(mount, host->shown, name);
 }
 
+static int copy_times(const struct host *host, const char *name, const struct mb_spot *spot)
+{
+    const struct timespec times[] = {spot->status.st_atim, spot->status.st_mtim};
+    return mb_checked(utimensat(host->stubs, name, times, AT_SYMLINK_NOFOLLOW));
+}
+
 static int place(const struct host *host, const char *name, const struct mb_spot *spot,
                  enum form form)
 {
@@ -137,7 +143,8 @@ static int place(const struct host *host, const char *name, const struct mb_spot
         if (host->form != MIRROR)
             return bind_spot(host, name, spot, false, false);
         MB_TRY(mb_read_link(spot->fd, "", text, sizeof text));
-        return mb_checked(symlinkat(text, host->stubs, name));
+        MB_TRY(mb_checked(symlinkat(text, host->stubs, name)));
+        return copy_times(host, name, spot);
     case BOUND:
         return bind_spot(host, name, spot, spot->verdict.rights & MB_WRITE, false);
     case MIRROR:
@@ -344,8 +351,7 @@ static int fill_mirror(struct host *host, const struct mb_spot *directory)
     mb_strings placed = host->fresh ? (mb_strings){0} : placed_names(&arena, host->stubs);
     MB_EACH(name, &placed)
         MB_TRY(show_name(host, *name));
-    const struct timespec times[] = {directory->status.st_atim, directory->status.st_mtim};
-    MB_TRY(mb_checked(utimensat(host->stubs, ".", times, 0)));
+    MB_TRY(copy_times(host, ".", directory));
     return mb_checked(fchmodat(host->stubs, ".", mode, 0));
 }
 

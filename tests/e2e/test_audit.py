@@ -80,6 +80,10 @@ class Audit(BoxTest):
         listener = python(f"import socket; socket.create_server(('127.0.0.1', {port}))")
         self.assertCured("listen", f"tcp *:{port}", FILTER, *listener, beneath="tcp")
 
+    def test_looking_at_a_hidden_file(self):
+        make("hidden")
+        self.assertCured("stat", str(self.work / "hidden"), FILTER, "stat", "hidden")
+
     def test_a_unix_socket(self):
         server = self.enterContext(socket.socket(socket.AF_UNIX))
         server.bind("socket")

@@ -222,3 +222,9 @@ class Rights(BoxTest):
                       for name in (b"readable", b"seen")]
         """), [True, False])
         self.assertNotIn(stranger.name, box.do("import glob; result = glob.glob1('/tmp', '*')"))
+
+    def test_a_link_keeps_its_time(self):
+        make("target")
+        os.symlink("target", "link")
+        os.utime("link", (1000, 2000), follow_symlinks=False)
+        self.assertEqual(self.output("-t", "reader(%l)", "stat", "-c%Y", "link"), "2000\n")
