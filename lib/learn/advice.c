@@ -117,7 +117,7 @@ static void print_label(const struct mb_prospect *prospect, const struct mb_less
 void mb_lesson_print(const struct mb_prospect *prospect, const struct mb_lesson *lesson, FILE *out)
 {
     size_t rules = lesson->rules.count;
-    mb_say(out, "%s behaved as a %s%s", prospect->command.argv[0], lesson->class_name,
+    mb_say(out, "%s fits %s%s", prospect->command.argv[0], lesson->type,
            rules == 0   ? ""
            : rules == 1 ? ", with one more rule"
                         : mb_format(prospect->arena, ", with %zu more rules", rules));

@@ -2,7 +2,11 @@
 #include "learn/needs.h"
 
 #include "base/text.h"
+#include "learn/literal.h"
+#include "net/display.h"
 #include "net/dns.h"
+
+#include <stdlib.h>
 
 static const struct mb_address loopback = {{[10] = 0xff, 0xff, 127, 0, 0, 1}};
 
@@ -24,7 +28,7 @@ static const char *host_of(const struct mb_scene *scene, const struct mb_peer *p
     /* Programs look up their own machine's name, which may well lead to the loopback. */
     if (peer->name != NULL &&
         (is_mentioned(scene, peer->name) || (!is_loopback && !is_mentioned(scene, address.text))))
-        return peer->name;
+        return mb_type_word(scene->arena, peer->name);
     return mb_format(scene->arena, mb_address_is_v4(&peer->endpoint.address) ? "%s" : "[%s]",
                      address.text);
 }
@@ -47,12 +51,24 @@ static bool is_resolver(const struct mb_journal *journal, const struct mb_peer *
             (port == 0 || port == UINT16_MAX || has_peer(journal, MB_ACT_CONNECT, MB_TCP, port)));
 }
 
+/* A forwarded display is a port, which would lead round the filter if it were granted as one. */
+static bool is_display_port(const struct mb_peer *peer)
+{
+    struct mb_display_name name;
+    return peer->protocol == MB_TCP && mb_display_name_read(getenv("DISPLAY"), &name) &&
+           peer->endpoint.port == MB_DISPLAY_FIRST_PORT + name.number;
+}
+
 static void add_contact(const struct mb_scene *scene, const struct mb_journal *journal,
                         struct mb_peer peer, struct mb_needs *needs)
 {
     uint16_t port = peer.endpoint.port;
     if (peer.act == MB_ACT_CONNECT && is_resolver(journal, &peer))
         return;
+    if (peer.act == MB_ACT_CONNECT && is_display_port(&peer)) {
+        needs->display = true;
+        return;
+    }
     if (peer.act == MB_ACT_LISTEN) {
         if (port == 0 || has_peer(journal, MB_ACT_ACCEPT, peer.protocol, port))
             return;
@@ -77,7 +93,7 @@ static bool is_system_service(const char *path)
 
 bool mb_is_display(const char *path)
 {
-    return mb_path_beneath(path, "/tmp/.X11-unix") != NULL;
+    return mb_path_beneath(path, MB_DISPLAY_SOCKETS) != NULL;
 }
 
 void mb_find_contacts(const struct mb_scene *scene, const struct mb_journal *journal,

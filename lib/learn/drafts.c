@@ -159,7 +159,7 @@ mb_drafts mb_draft_types(const struct mb_scene *scene, const struct mb_needs *ne
             MB_PUSH(scene->arena, &drafter.outputs, need->path);
         if (writes ? need->is_input && !is_directory : need->rights & MB_READ)
             MB_PUSH(scene->arena, &drafter.inputs, need->path);
-        writes_directory = writes_directory || (writes && is_directory);
+        writes_directory = writes_directory || (writes && is_directory && !need->is_moved);
         runs = runs || need->rights & MB_EXEC;
     }
     drafter.reads = mb_spell_paths(scene, &drafter.inputs, &drafter.outputs);

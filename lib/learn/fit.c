@@ -217,8 +217,11 @@ int mb_learn(const struct mb_prospect *prospect, struct mb_journal *journal, mb_
     mb_drafts drafts = mb_draft_types(&scene, &needs, prospect->command.real);
     for (size_t i = 0; i < drafts.count && best.cost > 0; i++) {
         struct trial trial = {prospect, &scene, &needs};
-        MB_TRY(try_draft(&trial, &drafts.items[i], given, err));
-        best = trial.cost < best.cost ? trial : best;
+        /* The first is filter(), which always serves. Another may pass a limit of the parser. */
+        int result = try_draft(&trial, &drafts.items[i], given, err);
+        if (result < 0 && i == 0)
+            return result;
+        best = result >= 0 && trial.cost < best.cost ? trial : best;
     }
     MB_TRY(make_policy(&best, err));
     (void)add_path_rules(&best, &needs.probes, &best.lesson.optional);

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+
 /* How many files make a directory the thing that is meant. The current directory holds the user's
  * other work too, so it takes more, and they must be its own entries. */
 enum { MANY_WRITTEN = 3, MANY_READ = 8, MANY_WRITTEN_HERE = 8, MANY_READ_HERE = 16 };
@@ -41,6 +43,24 @@ static struct mb_use *named_directory(const struct mb_scene *scene, struct mb_us
     return use;
 }
 
+/* A hidden directory, or one in ~/.config and its like, is one program's store, and the next run
+ * will write other names there. Returns the outermost that holds `use`, or else `use`. */
+static struct mb_use *store_of(const struct mb_scene *scene, struct mb_use *use)
+{
+    struct mb_use *store = use;
+    for (struct mb_use *above = use->parent; above != NULL; above = above->parent) {
+        if (mb_is_shared_place(scene, above->path) ||
+            (scene->cwd != NULL && mb_path_beneath(scene->cwd, above->path)))
+            break;
+        const char *holder = above->parent->path;
+        if (mb_path_base(above->path)[0] == '.' ||
+            (mb_is_shared_place(scene, holder) && mb_scene_is_personal(scene, holder) &&
+             strstr(holder, "/.") != NULL))
+            store = above;
+    }
+    return store;
+}
+
 /* Where a rule for `use` belongs; NULL if the rule for a neighbour brings it along. */
 static struct mb_use *place_of(const struct mb_scene *scene, const struct mb_journal *journal,
                                struct mb_use *use)
@@ -51,6 +71,8 @@ static struct mb_use *place_of(const struct mb_scene *scene, const struct mb_jou
     struct mb_use *place = named_directory(scene, use, rights);
     if (!(rights & MB_WRITE) || use->parent == NULL || place != use)
         return place;
+    if (!use->named && store_of(scene, use) != use)
+        return store_of(scene, use);
 
     bool passing = !use->named && use->kind == MB_MISSING && use->left == MB_MISSING;
     if ((passing && use->parent->holds_output) || is_companion(scene, journal, use))
@@ -115,6 +137,25 @@ static bool leads_to_needs(const struct mb_use *use)
     return false;
 }
 
+/* A link is needed if what it leads to is. The user's own may lead to what every program gets. */
+static void keep_links(const struct mb_scene *scene, const struct mb_journal *journal)
+{
+    MB_EACH(each, &journal->uses) {
+        struct mb_use *use = *each;
+        char real[PATH_MAX];
+        if (use->kind != MB_SYMLINK || use->need != 0 || mb_path_beneath(use->path, "/proc") ||
+            realpath(use->path, real) == NULL)
+            continue;
+        const struct mb_use *target = mb_journal_find(journal, real);
+        bool needed = target != NULL && leads_to_needs(target);
+        if (target != NULL && mb_scene_is_personal(scene, use->path))
+            needed = true;
+        for (; target != NULL; target = target->parent)
+            needed = needed || target->need != 0;
+        use->need = needed ? MB_STAT : 0;
+    }
+}
+
 static void list_needs(const struct mb_scene *scene, const struct mb_use *use, unsigned above,
                        struct mb_needs *needs)
 {
@@ -127,7 +168,8 @@ static void list_needs(const struct mb_scene *scene, const struct mb_use *use, u
     if (rights & ~above) {
         bool is_input = use->kind != MB_MISSING && use->rights & MB_READ;
         MB_PUSH(scene->arena, &needs->files,
-                (struct mb_need){use->path, rights, use->kind, is_input});
+                (struct mb_need){use->path, rights, use->kind, is_input,
+                                 use->entry && use->kind == MB_DIRECTORY});
         needs->uses_home |= !use->named && !(use->parent && use->parent->holds_named) &&
                             mb_scene_is_personal(scene, use->path);
         needs->uses_home |= !use->named && mb_scene_is_personal(scene, use->path) &&
@@ -142,5 +184,6 @@ void mb_gather(const struct mb_scene *scene, struct mb_journal *journal, struct 
     move_needs(scene, journal);
     (void)join_crowds(scene, journal->root, MB_WRITE);
     (void)join_crowds(scene, journal->root, MB_READ);
+    keep_links(scene, journal);
     list_needs(scene, journal->root, 0, needs);
 }

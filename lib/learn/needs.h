@@ -11,6 +11,7 @@ struct mb_need {
     unsigned rights;             /* MB_STAT alone, or some of the others */
     enum mb_kind kind;           /* before the run */
     bool is_input;               /* it was there before the run, and was read */
+    bool is_moved;               /* it is a directory whose own name was removed or replaced */
     const struct mb_use *helper; /* its use, if it is one of the helpers */
 };
 typedef MB_LIST(struct mb_need) mb_need_list;

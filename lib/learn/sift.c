@@ -82,9 +82,13 @@ static struct mb_use *own_settings(const struct mb_scene *scene, struct mb_use *
 static enum fate judge_listing(const struct sifter *sifter, const struct mb_use *use)
 {
     const struct mb_scene *scene = sifter->scene;
-    if (scene->cwd != NULL && mb_equal(use->path, scene->cwd))
-        return sifter->has_operands || use->holds_output ? PROBE : NEEDED;
-    if (mb_is_shared_place(scene, use->path) || (scene->cwd && is_in(scene->cwd, use->path)))
+    if (scene->cwd != NULL && mb_equal(use->path, scene->cwd)) {
+        bool by_idle_helper = use->reader != NULL && use->reader->own_needs == 0;
+        return (sifter->has_operands || use->holds_output) && !by_idle_helper ? PROBE : NEEDED;
+    }
+    if (scene->home != NULL && mb_path_beneath(scene->home, use->path))
+        return mb_equal(use->path, scene->home) ? PROBE : DROPPED;
+    if (mb_is_shared_place(scene, use->path))
         return PROBE;
     return (use->holds_named || use->holds_output) && !use->holds_unnamed ? PROBE : NEEDED;
 }
@@ -147,12 +151,42 @@ static void sift_use(const struct sifter *sifter, struct mb_use *use, struct mb_
         needs->runs_scratch = true;
 }
 
+/* A program that used nothing else is about the system itself. Any runtime may read these, though,
+ * to tune itself or its ciphers. */
+static void promote_probes(struct mb_journal *journal, struct mb_needs *needs)
+{
+    static const char *const tuning[] = {"/proc/cgroups",  "/proc/sys/vm",   "/proc/sys/crypto",
+                                         "/sys/fs/cgroup", "/sys/kernel/mm", "/etc/ssl",
+                                         "/etc/gnutls",    "/etc/gcrypt",    NULL};
+    static const char *const system[] = {"/etc", "/proc", "/run", "/sys", "/var", NULL};
+    size_t kept = 0;
+    MB_EACH(probe, &needs->probes) {
+        if (probe->rights == MB_READ && is_in_any(probe->path, system) &&
+            !is_in_any(probe->path, tuning))
+            mb_journal_find(journal, probe->path)->need |= MB_READ;
+        else
+            needs->probes.items[kept++] = *probe;
+    }
+    needs->probes.count = kept;
+}
+
 void mb_sift(const struct mb_scene *scene, struct mb_journal *journal,
              const struct mb_policy *basics, struct mb_needs *needs)
 {
     struct sifter sifter = {scene, basics};
     MB_EACH(use, &journal->uses)
         sifter.has_operands = sifter.has_operands || ((*use)->named && (*use)->rights != 0);
+    /* It comes last, since what its reader needed besides says why it was opened. */
+    struct mb_use *cwd = scene->cwd != NULL ? mb_journal_find(journal, scene->cwd) : NULL;
     MB_EACH(use, &journal->uses)
-        sift_use(&sifter, *use, needs);
+        if (*use != cwd)
+            sift_use(&sifter, *use, needs);
+    if (cwd != NULL)
+        sift_use(&sifter, cwd, needs);
+
+    bool busy = needs->contacts.count > 0 || needs->display;
+    MB_EACH(use, &journal->uses)
+        busy = busy || (*use)->need & MB_USE;
+    if (!busy)
+        promote_probes(journal, needs);
 }

@@ -132,7 +132,7 @@ static bool offer(struct speller *speller, const char *goal, const char *value)
 {
     mb_strings meant = expand(speller->scene, value);
     bool reaches = false;
-    size_t wanted = 0, absent = 0;
+    size_t wanted = 0, absent = 0, others = 0;
     MB_EACH(text, &meant) {
         *text = speller->are_paths ? resolve(speller->scene, *text) : *text;
         reaches = reaches || mb_equal(*text, goal);
@@ -140,13 +140,15 @@ static bool offer(struct speller *speller, const char *goal, const char *value)
             wanted++;
         else if (find(&speller->spare, *text) != NULL)
             continue;
-        else if (speller->for_reading && look(NULL, *text) == MB_ABSENT)
+        else if (speller->are_paths && look(NULL, *text) == MB_ABSENT)
             absent++;
-        else
+        else if (!speller->for_reading || ++others > 1)
             return false;
     }
-    /* A list of files is worth a word that names none, such as grep's pattern. */
-    if (!reaches || (absent > 0 && wanted < 2))
+    /* A list of files is worth a word that names none, such as a pattern. One that is too long
+     * to spell out is worth reading one more argument, such as the directory that they go to. */
+    size_t enough = others > 0 ? VALUES_MAX : absent == 0 ? 1 : speller->for_reading ? 2 : 3;
+    if (!reaches || wanted < enough || absent > wanted)
         return false;
     MB_EACH(text, &meant) {
         const char **place = find(&speller->wanted, *text);

@@ -22,10 +22,9 @@ bool mb_scene_is_personal(const struct mb_scene *scene, const char *path);
 /* A resolved path as a word of a box, which has no meta-values. */
 const char *mb_spell_literal(const struct mb_scene *scene, const char *path);
 
-/* One argument of a type that stands for `paths`. It stands for no other file, except that one for
- * reading may take in those of `spare`, and names of nothing among several files;
- * `spare` is NULL in one for writing. Paths are left out once the argument has as many values as a
- * reader can take in. */
+/* One argument of a type that stands for `paths`. For the sake of a long list it may take in a few
+ * other arguments. One for reading may take in those of `spare`, which is NULL in one for writing.
+ * Paths are left out once the argument has as many values as a reader can take in. */
 const char *mb_spell_paths(const struct mb_scene *scene, const mb_strings *paths,
                            const mb_strings *spare);
 

@@ -125,9 +125,41 @@ static const struct mb_policy *seeing_all(void)
     return policy;
 }
 
+/* Leaves `name` empty if it is too long, or the directory has none. */
+static void make_absolute(const struct mb_stop *stop, int directory, const char *path,
+                          char name[PATH_MAX])
+{
+    char start[PATH_MAX] = "";
+    bool deleted;
+    if ((path[0] != '/' && mb_directory_name(stop, directory, start, &deleted) != 0) ||
+        snprintf(name, PATH_MAX, "%s%s%s", start, path[0] == '/' || mb_equal(start, "/") ? "" : "/",
+                 path) >= PATH_MAX)
+        name[0] = '\0';
+}
+
+/* A box must show the links in a name, as well as allow the file that they lead to. */
+static void witness_links(const struct mb_stop *stop, int directory, const char *path,
+                          const struct mb_found *found)
+{
+    char name[PATH_MAX];
+    make_absolute(stop, directory, path, name);
+    if (mb_equal(name, found->spot.path))
+        return;
+    struct mb_part part;
+    for (const char *rest = path; mb_path_next(&rest, &part);) {
+        MB_SCOPED_FOUND(hop);
+        snprintf(name, sizeof name, "%.*s", (int)(part.name + part.length - path), path);
+        if (mb_resolve(stop, directory, name, 0, &hop) == 0 && mb_exists(&hop) &&
+            S_ISLNK(hop.spot.status.st_mode))
+            (void)mb_witness_file(stop, &hop, MB_STAT, false, 0);
+    }
+}
+
 int mb_witness_search(const struct mb_stop *stop, int directory, const char *path, unsigned how,
                       const struct mb_found *found, int result)
 {
+    if (result == 0 && is_wanted(stop->monitor->charge, true))
+        witness_links(stop, directory, path, found);
     if (result == 0 && stop->intent == MB_STAT && mb_exists(found))
         return mb_witness_file(stop, found, MB_STAT, false, result);
     /* The first current directory opens without a right, so mb_permit is never asked about it. */
@@ -141,12 +173,7 @@ int mb_witness_search(const struct mb_stop *stop, int directory, const char *pat
         return result;
 
     struct mb_deed deed = {.entry = how & MB_ENTRY_ONLY || !mb_exists(&real)};
-    char start[PATH_MAX] = "";
-    bool deleted;
-    if ((path[0] == '/' || mb_directory_name(stop, directory, start, &deleted) == 0) &&
-        snprintf(deed.name, sizeof deed.name, "%s%s%s", start,
-                 path[0] == '/' || mb_equal(start, "/") ? "" : "/", path) >= PATH_MAX)
-        deed.name[0] = '\0';
+    make_absolute(stop, directory, path, deed.name);
     describe_file(stop, &deed, &real, stop->intent);
     if (stop->row->op == MB_OP_CONNECT)
         deed.act = MB_ACT_UNIX;
