@@ -7,7 +7,9 @@
 static const char usage[] =
     "usage: mapbox explain [OPTION]... [--json] [--] PROGRAM [ARG]...\n\n"
     "Shows what `mapbox run` would allow PROGRAM, which lines say so, and which wall\n"
-    "enforces what. Runs nothing. --json prints the same as JSON; see mapbox-explain(1).\n";
+    "enforces what. Runs nothing. See mapbox-explain(1).\n\n"
+    "Output:\n"
+    "      --json               print the same as JSON\n";
 
 static bool precedes_its_value(const char *option)
 {
@@ -45,6 +47,7 @@ int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err
         return result == OPTIONS_HELPED ? 0 : result;
     if (request.argv[0] == NULL)
         return fail_usage(err, usage, "no program to explain");
+    request.trace = request.trace || request.audit;
     struct mb_prospect prospect;
     MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
     struct mb_explanation explanation = mb_explain(&prospect);

@@ -4,13 +4,12 @@
 #include "base/text.h"
 #include "lint/lint.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 static const char usage[] =
     "usage: mapbox lint [--] FILE...\n\n"
-    "Checks boxes and mapcaps for errors (status 125), and for rules that can never apply\n"
-    "and dangerously wide grants (status 1). See mapbox-lint(1).\n";
+    "Checks boxes and mapcaps for errors (status 125), and for rules that can never\n"
+    "apply and dangerously wide grants (status 1). See mapbox-lint(1).\n";
 
 int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
@@ -25,11 +24,16 @@ int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
 
     struct mb_places places;
     MB_TRY(mb_places_find(arena, NULL, &places, err));
-    struct mb_lint lint = {arena, &places, mb_config_new(arena, &places), stdout};
-    for (char cwd[PATH_MAX] = ""; *words != NULL; words++) {
-        if ((*words)[0] != '/' && getcwd(cwd, sizeof cwd) == NULL)
-            return mb_fail_errno(err, MB_NOWHERE, errno, "cannot find %s", *words);
+    char here[PATH_MAX];
+    const char *cwd = getcwd(here, sizeof here);
+    struct mb_lint lint = {arena, &places, mb_config_new(arena, &places), stdout, cwd};
+    for (; *words != NULL; words++) {
+        if ((*words)[0] != '/' && cwd == NULL)
+            return mb_fail(err, MB_NOWHERE, "cannot find %s: the current directory was deleted",
+                           *words);
         mb_lint_file(&lint, mb_path_join(arena, cwd, *words));
     }
+    if (lint.unshown > 0)
+        printf("%zu more findings are not shown\n", lint.unshown);
     return lint.errors > 0 ? MB_EXIT_ERROR : lint.warnings > 0;
 }

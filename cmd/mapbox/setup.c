@@ -48,7 +48,10 @@ int doctor_main(struct mb_arena *arena, const char *const *words, struct mb_err 
 {
     static const char usage[] =
         "usage: mapbox doctor [--json]\n\n"
-        "Says what this kernel offers, which engine that gives, and how to get the faster one.\n";
+        "Says what this kernel offers, which engine that gives, and how to get the\n"
+        "faster one. See mapbox-doctor(1).\n\n"
+        "Options:\n"
+        "      --json  print the same as JSON\n";
     bool json = words[0] != NULL && mb_equal(words[0], "--json");
     words += json;
     if (words[0] != NULL)

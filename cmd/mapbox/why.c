@@ -2,14 +2,15 @@
 #include "commands.h"
 
 #include "base/text.h"
+#include "explain/explain.h"
 #include "explain/why.h"
 
 static const char usage[] =
     "usage: mapbox why read|write|exec|stat|connect|accept TARGET [OPTION]... -- PROGRAM "
     "[ARG]...\n\n"
-    "Says whether `mapbox run` would allow PROGRAM that (status 0) or deny it (status 1),\n"
-    "and which line decides. Runs nothing. TARGET is a path, or [udp:]HOST:PORT to connect\n"
-    "or accept; see mapbox-explain(1).\n";
+    "Says whether `mapbox run` would allow PROGRAM that (status 0) or deny it\n"
+    "(status 1), and which line decides. Runs nothing. TARGET is a path, or\n"
+    "[udp:]HOST:PORT to connect or accept. See mapbox-explain(1).\n";
 
 enum act { READ, WRITE, EXEC, STAT, CONNECT, ACCEPT };
 static const char *const acts[] = {"read", "write", "exec", "stat", "connect", "accept", NULL};
@@ -20,8 +21,8 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     struct mb_request request = {0};
     if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
         return read_options(arena, (const char *[]){"--help", NULL}, usage, &request, err) < 0;
-    if (words[0] == NULL || words[1] == NULL || mb_equal(words[1], "--"))
-        return fail_usage(err, usage, "why needs an act and its target");
+    if (words[0] == NULL || words[1] == NULL || words[0][0] == '-' || words[1][0] == '-')
+        return fail_usage(err, usage, "why needs an act and its target, before any option");
     int act = mb_keyword(words[0], acts, "act", MB_NOWHERE, err);
     MB_TRY(act);
     int result = read_options(arena, words + 2, usage, &request, err);
@@ -33,6 +34,7 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     struct mb_prospect prospect;
     struct mb_answer answer;
     MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
+    MB_TRY(mb_find_obstacle(&prospect, err));
     if (act < CONNECT)
         MB_TRY(mb_why_file(&prospect, rights[act], words[1], &answer, err));
     else

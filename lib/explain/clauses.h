@@ -4,10 +4,10 @@
 
 #include "lang/box.h"
 
-struct mb_policy;
+struct mb_prospect;
 
 struct mb_clause {
-    const char *kind; /* the box's keyword, or "unix", "display", "clipboard" or "scratch" */
+    const char *kind; /* as mapbox-explain(1) lists them */
     bool allow;
     unsigned rights;    /* of a path or a rename */
     unsigned protocols; /* of connect and accept */
@@ -28,7 +28,6 @@ void mb_add_box_clauses(struct mb_arena *arena, const struct mb_box *box, mb_cla
 
 /* Adds the rules about files as they will be enforced: on resolved paths, less what was dropped,
  * and with mapbox's own. */
-void mb_add_file_clauses(struct mb_arena *arena, const struct mb_policy *policy,
-                         mb_clauses *clauses);
+void mb_add_file_clauses(const struct mb_prospect *prospect, mb_clauses *clauses);
 
 #endif

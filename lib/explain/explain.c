@@ -2,6 +2,7 @@
 #include "explain/explain.h"
 
 #include "base/text.h"
+#include "report/print.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,11 @@ static int rank(const struct mb_loc *at)
     if (at->line == 0)
         return 3;
     return mb_ends_with(at->file, "/common.box") ? 2 : at->file[0] == '-';
+}
+
+bool mb_is_routine(const struct mb_loc *at)
+{
+    return rank(at) >= 2;
 }
 
 static int compare_clauses(const void *first, const void *second)
@@ -24,13 +30,25 @@ static int compare_clauses(const void *first, const void *second)
                                                                 : strcmp(a->target, b->target);
 }
 
+int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err)
+{
+    const struct mb_box *box = &prospect->choice.box;
+    if (box->limits.count == 0)
+        return 0;
+    return mb_fail(err, *box->limits.items[0].at, "this version of mapbox cannot enforce limits");
+}
+
 struct mb_explanation mb_explain(const struct mb_prospect *prospect)
 {
     struct mb_explanation explanation = {prospect};
     mb_clauses *clauses = &explanation.clauses;
-    mb_add_file_clauses(prospect->arena, prospect->grant.policy, clauses);
+    mb_add_file_clauses(prospect, clauses);
     mb_add_box_clauses(prospect->arena, &prospect->choice.box, clauses);
     qsort(clauses->items, clauses->count, sizeof *clauses->items, compare_clauses);
     mb_explain_walls(&explanation);
+    struct mb_err err;
+    if (mb_find_obstacle(prospect, &err) < 0)
+        explanation.obstacle =
+            mb_format(prospect->arena, "%s (%s)", err.what, mb_loc_text(prospect->arena, &err.at));
     return explanation;
 }

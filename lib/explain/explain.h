@@ -24,6 +24,12 @@ struct mb_explanation {
 
 struct mb_explanation mb_explain(const struct mb_prospect *prospect);
 
+/* Fails as mb_run would before it starts anything. */
+int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err);
+
+/* Is this line common.box's or mapbox's own, rather than the box's or the user's? */
+bool mb_is_routine(const struct mb_loc *at);
+
 /* Fills in the plan and the walls, after trying whether namespaces work. */
 void mb_explain_walls(struct mb_explanation *explanation);
 

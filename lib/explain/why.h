@@ -9,10 +9,13 @@ struct mb_answer {
     const char *target;      /* as the box judges it */
     const struct mb_loc *at; /* the deciding line; NULL if no line decides */
     mb_strings notes;
+    bool closed;      /* the file's own permissions forbid it, whatever the box says */
     const char *cure; /* a box line that would allow it; NULL if none would */
 };
 
-/* `right` is one enum mb_right. */
+/* `right` is one enum mb_right. The second offers only a cure that it has tried. */
+int mb_judge_file(const struct mb_prospect *prospect, unsigned right, const char *name,
+                  struct mb_answer *answer, struct mb_err *err);
 int mb_why_file(const struct mb_prospect *prospect, unsigned right, const char *name,
                 struct mb_answer *answer, struct mb_err *err);
 

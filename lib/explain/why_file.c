@@ -1,19 +1,19 @@
 /* Why a file may, or may not, be read, written, run or seen. */
 #include "explain/why.h"
 
+#include "base/quote.h"
 #include "base/text.h"
 #include "explain/clauses.h"
 #include "explain/route.h"
 #include "files/image.h"
 #include "lang/item.h"
-#include "report/quote.h"
+#include "report/print.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 static const struct mb_loc inherited = {"(built in: an inherited descriptor)"};
 static const struct mb_loc own_processes = {"(built in: the box's own processes)"};
-static const struct mb_loc own_program = {"(built in: the program itself)"};
 static const struct mb_loc own_scratch = {"(built in: scratch space)"};
 static const struct mb_loc on_the_way = {
     "(built in: the way to a grant, or to the current directory)"};
@@ -41,6 +41,10 @@ static void offer_rule(const struct question *q, const char *path)
 {
     const char *right =
         q->right == MB_EXEC ? "read,exec" : mb_right_names(q->arena, q->right).items[0];
+    /* The directories that are missing on the way to an output must be made too. */
+    while (q->right == MB_WRITE && access(mb_path_parent(q->arena, path), F_OK) < 0 &&
+           errno == ENOENT)
+        path = mb_path_parent(q->arena, path);
     q->answer->cure = mb_format(q->arena, "path allow %s %s", right, mb_box_word(q->arena, path));
 }
 
@@ -60,8 +64,7 @@ static void judge_private(const struct question *q)
     const struct mb_passage *route = &q->route;
     if (route->layer->marks & MB_SIBLINGS) {
         if (q->right == MB_WRITE)
-            note(q, "beside a single file it may make a private one of this name, but the real "
-                    "one is untouched, and what is left at the end is moved to a rescue directory");
+            note(q, "it can make only a private file of this name, which is rescued at the end");
     } else if (route->kind != MB_MISSING) {
         note(q, "the program has a private directory here, and the real file is hidden from it");
     } else {
@@ -110,10 +113,7 @@ static void judge_unruled(const struct question *q)
     const struct mb_passage *route = &q->route;
     const struct mb_node *node = route->verdict.node;
     unsigned marks = node != NULL ? node->marks : 0;
-    if (q->right == MB_EXEC && is_launched(q)) {
-        decide(q, true, &own_program);
-        note(q, "it is run once, at the start; no rule lets the program run it again");
-    } else if ((marks & MB_LAYERED) == MB_TEMPORARY && q->right != MB_EXEC) {
+    if ((marks & MB_LAYERED) == MB_TEMPORARY && q->right != MB_EXEC) {
         decide(q, true, &own_scratch);
         note(q, "the program has a private directory here, removed at the end");
     } else if (route->verdict.rights & q->right) {
@@ -123,6 +123,8 @@ static void judge_unruled(const struct question *q)
     } else {
         if (q->right == MB_READ && route->verdict.opens)
             note(q, "the program starts here, and can list only the names that it may see anyway");
+        if (q->right == MB_EXEC && is_launched(q))
+            note(q, "mapbox starts it once, but the program cannot run it again");
         offer_rule(q, route->path);
     }
 }
@@ -145,6 +147,10 @@ static void judge_real(const struct question *q, const struct mb_rule *rule)
     } else if (q->right != MB_WRITE && route->kind == MB_MISSING) {
         note(q, "there is no such file now");
     }
+    int mode = q->right == MB_READ ? R_OK : q->right == MB_WRITE ? W_OK : X_OK;
+    q->answer->closed =
+        faccessat(AT_FDCWD, route->path, q->right == MB_STAT ? F_OK : mode, AT_EACCESS) < 0 &&
+        errno == EACCES;
 }
 
 static void judge(const struct question *q)
@@ -175,8 +181,9 @@ static void judge_way(const struct question *q)
     const struct mb_passage *route = &q->route;
     if (route->stand_in != NULL && route->stand_in->target != NULL)
         note(q, mb_format(q->arena, "%s is renamed by: %s", route->asked,
-                          mb_skip_blanks(route->stand_in->at->text)));
-    else if (route->descriptor < 0 && !mb_equal(mb_normalise(q->arena, route->asked), route->path))
+                          mb_line_text(q->arena, route->stand_in->at)));
+    else if (route->descriptor < 0 &&
+             !mb_equal(mb_normalise(q->arena, route->asked), q->answer->target))
         note(q, mb_format(q->arena, "%s leads there", route->asked));
     if (route->barrier == NULL || (!q->answer->allowed && q->answer->cure == NULL))
         return;
@@ -245,10 +252,13 @@ static int ask(struct question *q, const char *name, int depth, struct mb_err *e
 {
     MB_TRY(mb_route_find(q->prospect, q->prospect->grant.policy, name,
                          q->right == MB_WRITE ? MB_WRITE : MB_READ, &q->route, err));
+    const char *own = mb_path_beneath(q->route.path, mb_format(q->arena, "/proc/%d", getpid()));
     *q->answer = (struct mb_answer){.target = q->route.path};
+    if (own != NULL)
+        q->answer->target = mb_normalise(q->arena, mb_format(q->arena, "/proc/self/%s", own));
     judge(q);
     judge_way(q);
-    if (q->right != MB_EXEC || !q->answer->allowed || q->route.kind != MB_REGULAR || is_launched(q))
+    if (q->right != MB_EXEC || !q->answer->allowed || q->route.kind != MB_REGULAR)
         return 0;
     MB_TRY(judge_interpreter(q, depth, err));
     if (depth == 0 && q->answer->allowed)
@@ -256,8 +266,8 @@ static int ask(struct question *q, const char *name, int depth, struct mb_err *e
     return 0;
 }
 
-int mb_why_file(const struct mb_prospect *prospect, unsigned right, const char *name,
-                struct mb_answer *answer, struct mb_err *err)
+int mb_judge_file(const struct mb_prospect *prospect, unsigned right, const char *name,
+                  struct mb_answer *answer, struct mb_err *err)
 {
     struct question q = {prospect, prospect->arena, right, .answer = answer};
     const char *program = right == MB_EXEC ? mb_search_path(q.arena, prospect->places.search,

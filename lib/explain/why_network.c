@@ -1,10 +1,10 @@
 /* Why a peer, a socket or the display may, or may not, be reached. */
 #include "explain/why.h"
 
+#include "base/quote.h"
 #include "base/text.h"
 #include "explain/route.h"
 #include "lang/endpoint.h"
-#include "report/quote.h"
 
 struct question {
     struct mb_arena *arena;
@@ -31,7 +31,7 @@ static int judge_socket(const struct mb_prospect *prospect, const char *name,
     if (answer->allowed || (rule != NULL && !rule->allow))
         answer->at = rule != NULL ? rule->at : NULL;
     else
-        answer->cure = mb_format(arena, "connect allow unix %s", mb_box_word(arena, route.asked));
+        answer->cure = mb_format(arena, "connect allow unix %s", mb_box_word(arena, route.path));
     return 0;
 }
 

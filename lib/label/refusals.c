@@ -1,28 +1,13 @@
 /* Refusals that say what to type next. */
+#include "base/quote.h"
 #include "base/text.h"
 #include "label/config.h"
+#include "lang/endpoint.h"
 
-/* `text` as one word of a mapcap. */
-static const char *as_word(struct mb_arena *arena, const char *text)
-{
-    size_t length = strlen(text);
-    char *word = mb_alloc(arena, length + 1, 4), *out = word;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        size_t character = mb_utf8_length(text + i, length - i);
-        if (character > 1) {
-            out = mempcpy(out, text + i, character);
-            i += character - 1;
-        } else if (byte < ' ' || byte > '~') {
-            out += snprintf(out, sizeof "\\x00", "\\x%02x", byte);
-        } else {
-            if (strchr(" \"'#*,?[\\", byte) != NULL)
-                *out++ = '\\';
-            *out++ = (char)byte;
-        }
-    }
-    return word;
-}
+#include <unistd.h>
+
+/* Advice that is cut short cannot be pasted. */
+enum { COMMAND_BYTES_MAX = MB_MESSAGE_MAX / 2 };
 
 static int advise_line(const struct mb_mapcap *mapcap, const char *purpose, const char *line,
                        struct mb_err *err)
@@ -38,18 +23,53 @@ static int advise_line(const struct mb_mapcap *mapcap, const char *purpose, cons
     return mb_hint(err, "    %s", line);
 }
 
+/* A guess from the arguments alone. It never grants writing to a file that is there now, unless an
+ * option calls that the output. */
+static const char *likely_type(struct mb_arena *arena, const char *const *argv)
+{
+    bool reads = false, fetches = false, has_output = false, ends_in_new_name = false;
+    for (const char *const *word = argv + 1; *word != NULL; word++) {
+        struct mb_url url;
+        bool exists = access(*word, F_OK) == 0;
+        ends_in_new_name = reads && !exists && (*word)[0] != '-' && strpbrk(*word, "./") != NULL;
+        reads = reads || exists;
+        fetches = fetches || mb_url_parse(arena, *word, &url);
+        has_output = has_output || mb_starts_with(*word, "--output=") ||
+                     (word[1] != NULL && (mb_equal(*word, "-o") || mb_equal(*word, "--output")));
+    }
+    if (fetches)
+        return has_output ? "netclient(%H,%P,%o)" : "netclient(%H,%P)";
+    if (has_output || ends_in_new_name)
+        return has_output ? "transformer(%a,%o)" : "transformer(%a,%l)";
+    return reads ? "reader(%a)" : "filter()";
+}
+
+static const char *as_typed(struct mb_arena *arena, const char *const *argv)
+{
+    const char *program = mb_shell_word(arena, argv[0]), *line = program;
+    for (argv++; *argv != NULL && strlen(line) <= COMMAND_BYTES_MAX; argv++)
+        line = mb_format(arena, "%s %s", line, mb_shell_word(arena, *argv));
+    return strlen(line) <= COMMAND_BYTES_MAX ? line : mb_format(arena, "%s ...", program);
+}
+
+static const char *label_line(struct mb_arena *arena, const struct mb_config *config,
+                              const struct mb_command *command, const char *type)
+{
+    const char *name = mb_label_name(arena, config->places, command);
+    return mb_format(arena, "program %s %s", mb_box_word(arena, name), type);
+}
+
 int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
                          const struct mb_command *command, const char *remark, struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
-    const char *type = command->argv[1] != NULL ? "reader(%a)" : "filter()";
-    const char *name = as_word(&arena, mb_label_name(&arena, config->places, command));
-    mb_refuse(err, MB_NOWHERE, "%s has no label, so nothing says what it may do%s%s",
-              command->argv[0], remark != NULL ? "; " : "", remark != NULL ? remark : "");
-    mb_hint(err, "give it a MAP-type from mapbox-classes(7), such as: mapbox run --type '%s' %s%s",
-            type, as_word(&arena, command->argv[0]), command->argv[1] != NULL ? " ..." : "");
-    return advise_line(mapcap, "to label it for good",
-                       mb_format(&arena, "program %s %s", name, type), err);
+    const char *type = likely_type(&arena, command->argv), *typed = as_typed(&arena, command->argv);
+    mb_refuse(err, MB_NOWHERE, "%s has no label%s%s; try a likely type: mapbox run --type '%s' %s",
+              command->argv[0], remark != NULL ? "; " : "", remark != NULL ? remark : "", type,
+              typed);
+    mb_hint(err, "if you trust it, have its type worked out: mapbox learn -- %s", typed);
+    return advise_line(mapcap, "to label it for good", label_line(&arena, config, command, type),
+                       err);
 }
 
 static bool trusts_own(const struct mb_mapcap *mapcap)
@@ -73,8 +93,8 @@ int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap 
                     mb_format(&arena, "%s %s.box", type->text, type->name), err);
         if (!label->is_claim || !trusts_own(mapcap))
             return -err->cause;
-        return mb_hint(err, "or, for this program alone: program %s %s",
-                       as_word(&arena, mb_label_name(&arena, config->places, command)), type->text);
+        return mb_hint(err, "or, for this program alone: %s",
+                       label_line(&arena, config, command, type->text));
     }
     const char *meant = mb_class_guess(type->name);
     if (meant != NULL && !label->is_claim) {
@@ -84,7 +104,7 @@ int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap 
     mb_refuse(err, type->at, "unknown class '%.80s': no mapcap entry accepts it", type->name);
     if (meant != NULL)
         return mb_hint(err, "did its provider mean '%s'?", meant);
-    mb_hint(err, "mapbox-classes(7) lists the classes");
+    mb_hint(err, "mapbox classes lists the classes");
     return advise_line(
         mapcap, "for a class of your own with its own box",
         mb_format(&arena, "%s%s ~/%s.box", type->text, type->bare ? "()" : "", type->name), err);

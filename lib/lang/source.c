@@ -8,12 +8,27 @@
 
 enum { GUESS_BYTES_MAX = 64 };
 
-static bool looks_like_utf16(const unsigned char *bytes, size_t length)
+/* iconv's name for the text's encoding if that is UTF-16 or UTF-32; else NULL. */
+static const char *wide_encoding(struct mb_text text)
 {
-    if (length >= 2 && bytes[0] + bytes[1] == 0xff + 0xfe)
-        return true;
-    return length >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
-           (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0);
+    static const struct {
+        const char *name;
+        char start[4]; /* a '?' is any byte but NUL, and a '*' any at all */
+    } forms[] = {{"UTF-32", "\xff\xfe\0\0"}, {"UTF-32", "\0\0\xfe\xff"}, {"UTF-16", "\xff\xfe**"},
+                 {"UTF-16", "\xfe\xff**"},   {"UTF-32LE", "?\0\0\0"},    {"UTF-32BE", "\0\0\0?"},
+                 {"UTF-16LE", "?\0?\0"},     {"UTF-16BE", "\0?\0?"}};
+    for (size_t i = 0; i < MB_COUNT(forms); i++) {
+        bool fits = true;
+        for (size_t at = 0; fits && at < sizeof forms[i].start; at++) {
+            char wanted = forms[i].start[at];
+            fits = wanted == '*' ||
+                   (at < text.length &&
+                    (wanted == '?' ? text.bytes[at] != '\0' : text.bytes[at] == wanted));
+        }
+        if (fits)
+            return forms[i].name;
+    }
+    return NULL;
 }
 
 int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source *source,
@@ -24,9 +39,10 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
     if (text.length > MB_FILE_BYTES_MAX)
         return mb_fail(err, at, "the file is larger than the limit of %d bytes", MB_FILE_BYTES_MAX);
     at.line = 1;
-    if (looks_like_utf16((const unsigned char *)text.bytes, text.length)) {
-        mb_fail(err, at, "the file is saved as UTF-16, and must be UTF-8");
-        return mb_hint(err, "save it as UTF-8, or convert it with: iconv -f UTF-16 -t UTF-8");
+    const char *encoding = wide_encoding(text);
+    if (encoding != NULL) {
+        mb_fail(err, at, "the file is saved as %s, and must be UTF-8", encoding);
+        return mb_hint(err, "save it as UTF-8, or convert it with: iconv -f %s -t UTF-8", encoding);
     }
     char *copy = mb_copy_bytes(arena, text.bytes, text.length);
     if (strlen(copy) < text.length) {
@@ -34,6 +50,9 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
             at.line += *c == '\n';
         return mb_fail(err, at, "the file holds a NUL byte, so it is not text");
     }
+    /* The end-of-file mark of DOS. */
+    if (mb_ends_with(copy, "\x1a"))
+        copy[text.length - 1] = '\0';
     source->rest = copy;
     return 0;
 }
@@ -95,17 +114,39 @@ char *mb_lower(struct mb_arena *arena, const char *text, size_t length)
     return copy;
 }
 
+/* Is it a blank other than the plain one, or a mark that takes no room? Pasted text brings them. */
+static bool is_unseen(const char *text)
+{
+    static const char *const ranges[][2] = {
+        {"\xc2\xa0", "\xc2\xa0"},         /* no-break space */
+        {"\xe2\x80\x80", "\xe2\x80\x8b"}, /* spaces of other widths, and of none */
+        {"\xe2\x80\x8e", "\xe2\x80\x8f"}, /* marks of direction */
+        {"\xe2\x80\xa8", "\xe2\x80\xaf"}, /* line ends, more such marks, narrow no-break space */
+        {"\xe2\x81\x9f", "\xe2\x81\xaf"}, /* word joiner, isolates */
+        {"\xe3\x80\x80", "\xe3\x80\x80"}, /* ideographic space */
+        {"\xef\xbb\xbf", "\xef\xbb\xbf"}, /* byte-order mark */
+    };
+    for (size_t i = 0; i < MB_COUNT(ranges); i++) {
+        size_t length = strlen(ranges[i][0]);
+        if (strncmp(text, ranges[i][0], length) >= 0 && strncmp(text, ranges[i][1], length) <= 0)
+            return true;
+    }
+    return false;
+}
+
 int mb_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
                       struct mb_err *err)
 {
     const char *start = *cursor;
     size_t length = 1;
+    struct mb_loc at = mb_loc_of(line, start);
+    if (*start == '\033' && !quoted && !mb_loc_is_option(line)) {
+        mb_fail(err, at, "this control character starts a terminal's colour code");
+        return mb_hint(err, "remove the code, or write \\x1b if the name holds it");
+    }
     if ((unsigned char)*start >= 0x80) {
-        struct mb_loc at = mb_loc_of(line, start);
-        if (!quoted &&
-            (mb_starts_with(start, "\xc2\xa0") || mb_starts_with(start, "\xe2\x80\xaf") ||
-             mb_starts_with(start, "\xe2\x80\x8b"))) {
-            mb_fail(err, at, "this is a no-break or zero-width space");
+        if (!quoted && is_unseen(start)) {
+            mb_fail(err, at, "this is a no-break or zero-width space, or another unseen character");
             return mb_hint(err, "type a plain space, or quote it if it is part of a name");
         }
         length = mb_utf8_length(start, strnlen(start, 4));

@@ -10,7 +10,8 @@
 struct reading {
     struct mb_lint *lint;
     struct mb_box_input input;
-    MB_LIST(struct mb_text) own; /* the box, and what it includes */
+    const struct mb_text *amended; /* read in place of the box; or NULL */
+    MB_LIST(struct mb_text) own;   /* the box, and what it includes */
 };
 
 static int include_box(void *context, const char *name, struct mb_loc at, struct mb_text *text,
@@ -29,21 +30,6 @@ static int include_box(void *context, const char *name, struct mb_loc at, struct
     return 0;
 }
 
-/* A value from the program's arguments is dropped where it is no host or port, so one will do for
- * every kind of parameter. */
-static mb_params placeholders(struct mb_arena *arena)
-{
-    static const struct mb_loc argument = {"an argument"};
-    mb_params params = {0};
-    for (int i = 0; i < MB_TYPE_ARGUMENTS_MAX; i++) {
-        struct mb_param param = {0};
-        MB_PUSH(arena, &param.values,
-                (struct mb_item){"(file)", &argument, strlen("(file)"), MB_ARGUMENT, true});
-        MB_PUSH(arena, &params, param);
-    }
-    return params;
-}
-
 static int read_box(struct reading *reading, const char *path, struct mb_loc at, struct mb_box *box,
                     struct mb_err *err)
 {
@@ -59,8 +45,8 @@ static int read_box(struct reading *reading, const char *path, struct mb_loc at,
     MB_PUSH(arena, &input->texts, common->text);
     if (site->error == 0 && site != own)
         MB_PUSH(arena, &input->texts, site->text);
-    MB_PUSH(arena, &input->texts, own->text);
-    MB_PUSH(arena, &reading->own, own->text);
+    MB_PUSH(arena, &reading->own, reading->amended != NULL ? *reading->amended : own->text);
+    MB_PUSH(arena, &input->texts, reading->own.items[0]);
     input->home = config->places->home;
     input->include = include_box;
     input->context = reading;
@@ -108,13 +94,110 @@ static void check_param(const struct reading *reading, const char *name)
                  name);
 }
 
+/* What a parameter is given, in turn, until the box takes it. The first, as one of the program's
+ * arguments, does for a path and is dropped where it is no host or port. */
+static const char *const samples[] = {"(file)", "1", "1s", "filter", "filter.box"};
+static const char a_sample[] = "a parameter";
+
+static mb_params sample_params(struct mb_arena *arena, const size_t *tried)
+{
+    mb_params params = {0};
+    for (int i = 0; i < MB_TYPE_ARGUMENTS_MAX; i++) {
+        const char *text = samples[tried[i]];
+        struct mb_loc at = {a_sample, .column = i + 1};
+        struct mb_param param = {0};
+        MB_PUSH(arena, &param.values,
+                (struct mb_item){text, mb_loc_keep(arena, at), (uint32_t)strlen(text),
+                                 tried[i] == 0 ? MB_ARGUMENT : MB_WRITTEN, true});
+        MB_PUSH(arena, &params, param);
+    }
+    return params;
+}
+
+/* The parameter whose sample an error is about; -1 if there is none. */
+static int blamed_param(const struct reading *reading, struct mb_loc at)
+{
+    if (at.file == a_sample)
+        return at.column - 1;
+    if (at.text == NULL || at.column == 0)
+        return -1;
+    const char *start = at.text + strnlen(at.text, (size_t)at.column - 1);
+    const char *word = mb_copy_bytes(reading->lint->arena, start, strcspn(start, " \t"));
+    const mb_params *params = &reading->input.params;
+    for (int i = 0; i < MB_TYPE_ARGUMENTS_MAX; i++)
+        if (params->items[i].name != NULL && uses(word, params->items[i].name))
+            return i;
+    return -1;
+}
+
+static int read_with_samples(struct reading *reading, const char *path, struct mb_loc at,
+                             struct mb_box *box, struct mb_err *err)
+{
+    struct mb_lint *lint = reading->lint;
+    size_t tried[MB_TYPE_ARGUMENTS_MAX] = {0};
+    for (;;) {
+        /* With a class, the number of parameters need not agree with the box's. */
+        struct mb_box_input input = {.params = sample_params(lint->arena, tried),
+                                     .class_name = "any"};
+        *reading = (struct reading){lint, input, reading->amended};
+        int result = read_box(reading, path, at, box, err);
+        int param = result < 0 ? blamed_param(reading, err->at) : -1;
+        if (param < 0)
+            return result;
+        if (++tried[param] < MB_COUNT(samples))
+            continue;
+        if (err->at.file == a_sample)
+            err->at = (struct mb_loc){path};
+        if (strstr(err->what, samples[MB_COUNT(samples) - 1]) != NULL)
+            (void)mb_hint(err, "that is a sample value for the parameter '%s'",
+                          input.params.items[param].name);
+        return result;
+    }
+}
+
+/* The box less its faulty line, so that the next error can be found. NULL if later lines may rest
+ * on that one, since their errors would then be false. */
+static const struct mb_text *without_line(const struct reading *reading, struct mb_loc fault)
+{
+    struct mb_arena *arena = reading->lint->arena;
+    if (reading->own.count == 0 || fault.text == NULL ||
+        !mb_equal(fault.file, reading->own.items[0].file))
+        return NULL;
+    struct mb_text *text = MB_NEW(arena, struct mb_text);
+    struct mb_source source;
+    struct mb_err ignored;
+    (void)mb_source_open(arena, reading->own.items[0], &source, &ignored);
+    char *bytes = mb_alloc(arena, reading->own.items[0].length + 2, 1), *out = bytes;
+    for (bool continued = false; mb_source_next(&source);) {
+        const char *line = mb_skip_blanks(source.at.text), *slash = strrchr(line, '\\');
+        bool continues = slash != NULL && *mb_skip_blanks(slash + 1) == '\0';
+        bool is_fault = source.at.line == fault.line;
+        struct mb_guess guess = {mb_lower(arena, line, is_fault ? mb_name_length(line) : 0)};
+        mb_guess_offer(&guess, "define");
+        mb_guess_offer(&guess, "params");
+        mb_guess_offer(&guess, "include");
+        if (is_fault && (continued || continues || guess.best != NULL))
+            return NULL;
+        out = stpcpy(stpcpy(out, is_fault ? "" : source.at.text), "\n");
+        continued = continues;
+    }
+    *text = (struct mb_text){fault.file, bytes, (size_t)(out - bytes)};
+    return text;
+}
+
 bool mb_lint_box(struct mb_lint *lint, const char *path, struct mb_loc at)
 {
-    /* With a class, the number of parameters need not agree with the box's. */
-    struct reading reading = {lint, {.params = placeholders(lint->arena), .class_name = "any"}};
+    enum { ERRORS_MAX = 20 };
+    struct reading reading = {lint};
     struct mb_box box = {0};
     struct mb_err err;
-    if (!mb_lint_passes(lint, read_box(&reading, path, at, &box, &err), &err))
+    int errors = 0;
+    while (!mb_lint_passes(lint, read_with_samples(&reading, path, at, &box, &err), &err)) {
+        reading.amended = without_line(&reading, err.at);
+        if (++errors == ERRORS_MAX || reading.amended == NULL)
+            break;
+    }
+    if (errors > 0)
         return false;
     MB_EACH(param, &reading.input.params)
         if (param->name != NULL && strcasecmp(param->name, "homedir") != 0)

@@ -4,13 +4,14 @@
 #include "base/text.h"
 #include "lang/endpoint.h"
 #include "policy/policy.h"
-#include "report/print.h"
+
+#include <unistd.h>
 
 static void report_overridden(struct mb_lint *lint, const struct mb_loc *at,
                               const struct mb_loc *deny)
 {
     mb_lint_warn(lint, MB_FAULT_DEAD, *at, "this allows nothing: the deny at %s wins, in any order",
-                 mb_loc_text(lint->arena, deny));
+                 mb_lint_place(lint, *deny));
 }
 
 static void check_allow(struct mb_lint *lint, const struct mb_policy *denies,
@@ -51,6 +52,24 @@ static void check_deny(struct mb_lint *lint, const struct mb_policy *allows,
                      "this takes nothing away: no rule allows it on %s", path);
 }
 
+/* Linux takes "e" with a separate accent, as macOS saves it, for another name than the usual one.
+ */
+static void check_accents(struct mb_lint *lint, const struct mb_path_line *line, const char *path)
+{
+    for (const unsigned char *c = (const unsigned char *)path; *c != '\0'; c++) {
+        bool combines = c[0] == 0xcc || (c[0] == 0xcd && c[1] < 0xb0);
+        const char *name = (const char *)c;
+        if (combines &&
+            access(mb_copy_bytes(lint->arena, path, (size_t)(strchrnul(name, '/') - path)), F_OK) <
+                0) {
+            mb_lint_warn(lint, MB_FAULT_DEAD, *line->at,
+                         "no such file: an accent here is a separate character, as macOS saves it, "
+                         "which does not match the usual spelling");
+            return;
+        }
+    }
+}
+
 static void check_paths(struct mb_lint *lint, const struct mb_box *box)
 {
     const struct mb_policy *allows = mb_lint_sketch(lint->arena, box, true, false);
@@ -64,6 +83,7 @@ static void check_paths(struct mb_lint *lint, const struct mb_box *box)
         if (line->name.path[0] != '/' || line->name.origin != MB_WRITTEN)
             continue;
         const char *path = mb_lint_resolve(lint->arena, line->name.path);
+        check_accents(lint, line, path);
         if (line->allow)
             check_allow(lint, denies, line, path);
         else if (!open_ended)

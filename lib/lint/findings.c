@@ -1,16 +1,35 @@
 /* Findings, in the form that compilers use, so that an editor can jump to them. */
 #include "lint/lint.h"
 
+#include "base/path.h"
 #include "base/text.h"
+#include "lang/item.h"
 #include "report/print.h"
 
 #include <stdarg.h>
+
+const char *mb_lint_file_name(const struct mb_lint *lint, const char *path)
+{
+    if (path == NULL)
+        return "mapbox";
+    if (path[0] != '/' || mb_has_dot_dot(path))
+        return path;
+    const char *clean = mb_normalise(lint->arena, path);
+    const char *rest = lint->cwd != NULL ? mb_path_beneath(clean, lint->cwd) : NULL;
+    return rest != NULL && *rest != '\0' ? rest + strspn(rest, "/") : clean;
+}
+
+const char *mb_lint_place(const struct mb_lint *lint, struct mb_loc at)
+{
+    at.file = mb_lint_file_name(lint, at.file);
+    return mb_loc_text(lint->arena, &at);
+}
 
 bool mb_lint_has_found(const struct mb_lint *lint, enum mb_fault fault, struct mb_loc at)
 {
     MB_EACH(old, &lint->findings)
         if (old->fault == fault && old->at.line == at.line && old->at.column == at.column &&
-            at.file != NULL && old->at.file != NULL && mb_equal(old->at.file, at.file))
+            at.file != NULL && mb_equal(old->at.file, mb_lint_file_name(lint, at.file)))
             return true;
     return false;
 }
@@ -18,22 +37,29 @@ bool mb_lint_has_found(const struct mb_lint *lint, enum mb_fault fault, struct m
 /* False if it has been reported already. */
 static bool report(struct mb_lint *lint, enum mb_fault fault, struct mb_loc at, const char *what)
 {
-    static const char *const tags[] = {
-        [MB_FAULT_ERROR] = "", [MB_FAULT_DEAD] = " [never-applies]", [MB_FAULT_WIDE] = " [wide]"};
+    static const char *const tags[] = {[MB_FAULT_ERROR] = "",
+                                       [MB_FAULT_UNCHECKED] = " [unchecked]",
+                                       [MB_FAULT_DEAD] = " [never-applies]",
+                                       [MB_FAULT_WIDE] = " [wide]"};
     if (mb_lint_has_found(lint, fault, at))
         return false;
-    MB_PUSH(lint->arena, &lint->findings, (struct mb_finding){fault, at});
     bool is_error = fault == MB_FAULT_ERROR;
     *(is_error ? &lint->errors : &lint->warnings) += 1;
+    if (lint->findings.count == MB_FINDINGS_MAX) {
+        lint->unshown++;
+        return false;
+    }
+    at.file = mb_lint_file_name(lint, at.file);
+    MB_PUSH(lint->arena, &lint->findings, (struct mb_finding){fault, at});
 
     if (at.line > 0)
         mb_print(lint->out, MB_STRONG, "%s:%d:%d: ", at.file, at.line, at.column ? at.column : 1);
     else
-        mb_print(lint->out, MB_STRONG, "%s: ", at.file != NULL ? at.file : "mapbox");
+        mb_print(lint->out, MB_STRONG, "%s: ", at.file);
     mb_print(lint->out, is_error ? MB_BAD : MB_DOUBTFUL, is_error ? "error: " : "warning: ");
     mb_print(lint->out, MB_PLAIN, "%s%s\n", what, tags[fault]);
     if (at.text != NULL)
-        mb_print(lint->out, MB_FAINT, "    %.200s\n", mb_skip_blanks(at.text));
+        mb_print(lint->out, MB_FAINT, "    %.200s\n", mb_line_text(lint->arena, &at));
     return true;
 }
 

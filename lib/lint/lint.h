@@ -6,16 +6,19 @@
 
 struct mb_policy;
 
+enum { MB_FINDINGS_MAX = 200 };
+
 struct mb_lint {
     struct mb_arena *arena;
     const struct mb_places *places;
     struct mb_config *config;
     FILE *out;
-    size_t errors, warnings;
+    const char *cwd; /* files beneath it are named from there; may be NULL */
+    size_t errors, warnings, unshown;
     MB_LIST(struct mb_finding) findings; /* so that none is printed twice */
 };
 
-enum mb_fault { MB_FAULT_ERROR, MB_FAULT_DEAD, MB_FAULT_WIDE };
+enum mb_fault { MB_FAULT_ERROR, MB_FAULT_DEAD, MB_FAULT_WIDE, MB_FAULT_UNCHECKED };
 
 struct mb_finding {
     enum mb_fault fault;
@@ -27,6 +30,9 @@ void mb_lint_file(struct mb_lint *lint, const char *path);
 
 /* ---- findings.c ---- */
 
+/* A file, and FILE:LINE, as findings name them. */
+const char *mb_lint_file_name(const struct mb_lint *lint, const char *path);
+const char *mb_lint_place(const struct mb_lint *lint, struct mb_loc at);
 bool mb_lint_has_found(const struct mb_lint *lint, enum mb_fault fault, struct mb_loc at);
 /* Reports `err` if `result` is negative. Returns whether it is not. */
 bool mb_lint_passes(struct mb_lint *lint, int result, const struct mb_err *err);

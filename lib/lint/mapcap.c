@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "label/config.h"
 #include "lang/match.h"
-#include "report/print.h"
+
+/* Each line is compared with all before it. */
+enum { COMPARED_MAX = 2000 };
 
 struct item {
     struct mb_mapcap_line line;
@@ -157,7 +159,7 @@ static void check_names(struct survey *survey, const struct item *item)
             if (labels_first(&arena, &earlier->line, &item->line, name))
                 mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
                              "this never labels %s: the line at %s comes first", name,
-                             mb_loc_text(&arena, &earlier->line.at));
+                             mb_lint_place(survey->lint, earlier->line.at));
         rest = end + (*end == ',');
     }
 }
@@ -198,13 +200,14 @@ static int fill_params(struct survey *survey, const struct mb_type *type, mb_par
     return 0;
 }
 
-/* What does the box grant, with the arguments that the line spells out? */
-static void check_box(struct survey *survey, const struct item *item, const char *path)
+/* What does the box grant, with the arguments that the line spells out? `named` names the box. */
+static void check_box(struct survey *survey, const struct item *item, const char *path,
+                      struct mb_loc named)
 {
     struct mb_lint *lint = survey->lint;
     if (!holds(&survey->boxes, path)) {
         MB_PUSH(survey->arena, &survey->boxes, path);
-        if (mb_lint_box(lint, path, item->line.at))
+        if (mb_lint_box(lint, path, named))
             MB_PUSH(survey->arena, &survey->good_boxes, path);
     }
     mb_params params = {0};
@@ -228,8 +231,9 @@ static void check_entry(struct survey *survey, const struct item *item)
     if (earlier != NULL)
         mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
                      "this entry is never used: the one at %s accepts all that it does",
-                     mb_loc_text(survey->arena, &earlier->line.at));
-    check_box(survey, item, mb_entry_box(survey->arena, survey->lint->config, &item->line));
+                     mb_lint_place(survey->lint, earlier->line.at));
+    check_box(survey, item, mb_entry_box(survey->arena, survey->lint->config, &item->line),
+              item->line.at);
 }
 
 /* A file of labels alone may be meant for another mapcap's entries. */
@@ -240,9 +244,10 @@ static void check_label(struct survey *survey, const struct item *item, bool is_
     check_names(survey, item);
     const struct item *entry = first_entry(survey, type, survey->items.items + survey->items.count);
     if (entry != NULL) {
-        check_box(survey, item, mb_entry_box(survey->arena, config, &entry->line));
+        check_box(survey, item, mb_entry_box(survey->arena, config, &entry->line), entry->line.at);
     } else if (type->shipped != NULL && (survey->trusts || !is_whole)) {
-        check_box(survey, item, mb_format(survey->arena, "%s/%s.box", config->boxes, type->name));
+        check_box(survey, item, mb_format(survey->arena, "%s/%s.box", config->boxes, type->name),
+                  item->line.at);
     } else if (type->shipped != NULL) {
         mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
                      "no entry accepts this label; begin the file with: include defaults");
@@ -264,12 +269,17 @@ void mb_lint_mapcap(struct mb_lint *lint, const char *path)
     const struct mb_mapcap *loaded;
     struct mb_err err;
     int result = mb_load_mapcap(lint->config, path, 0, &loaded, &err);
-    /* Beyond the loader's limits, comparing every line with every other would take too long. */
+    /* Only the loader finds a cycle, or too many includes. */
     if (result < 0 && lint->errors == errors) {
         (void)mb_lint_passes(lint, result, &err);
         return;
     }
     bool is_whole = survey.has_entries || mb_equal(mb_path_base(path), ".mapcap");
+    if (survey.items.count > COMPARED_MAX) {
+        mb_lint_warn(lint, MB_FAULT_UNCHECKED, survey.items.items[COMPARED_MAX].line.at,
+                     "past %d entries and labels, only the syntax is checked", COMPARED_MAX);
+        survey.items.count = COMPARED_MAX;
+    }
     MB_EACH(item, &survey.items) {
         if (item->line.kind == MB_MAPCAP_PROGRAM)
             check_label(&survey, item, is_whole);

@@ -43,3 +43,22 @@ const char *mb_loc_text(struct mb_arena *arena, const struct mb_loc *at)
         return at->file;
     return mb_format(arena, "%s:%d", at->file, at->line);
 }
+
+const char *mb_line_text(struct mb_arena *arena, const struct mb_loc *at)
+{
+    char *line = mb_copy(arena, at->text + strspn(at->text, " \t"));
+    for (char *tab = strchr(line, '\t'); tab != NULL; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    return line;
+}
+
+void mb_print_wrapped(FILE *out, int first, int rest, const char *text)
+{
+    for (int indent = first; *text != '\0'; indent = rest) {
+        size_t length = strlen(text), room = (size_t)(MB_WIDTH - indent);
+        const char *blank = length > room ? memrchr(text, ' ', room + 1) : NULL;
+        length = blank != NULL ? (size_t)(blank - text) : length;
+        mb_print(out, MB_PLAIN, "%*s%.*s\n", indent, "", (int)length, text);
+        text += length + (blank != NULL);
+    }
+}

@@ -1,13 +1,2 @@
-/* Text as one word of a line that the user can paste. */
-#ifndef MB_REPORT_QUOTE_H
-#define MB_REPORT_QUOTE_H
-
-#include "base/arena.h"
-
-/* For a shell. Control characters and invalid UTF-8 need the $'...' form. */
-const char *mb_shell_word(struct mb_arena *arena, const char *text);
-
-/* For a box or a mapcap, where it is to mean just that name. */
-const char *mb_box_word(struct mb_arena *arena, const char *text);
-
-#endif
+/* Reports quote names as refusals do. */
+#include "base/quote.h"

@@ -63,8 +63,8 @@ static void advise(struct mb_arena *arena, struct mb_view_trial trial, struct mb
                 "parameter or in CONFIG_LSM.");
     else if (trial.failed != MB_STEP_NONE)
         MB_PUSH(arena, advice,
-                "Without namespaces, --rule 'path allow stat /' leaves reading to Landlock, which "
-                "is much faster. The price is that the program can see every name and size.");
+                "--rule 'path allow stat /' leaves reading to Landlock, which is much faster and "
+                "needs no namespaces. The price is that the program can see every name and size.");
 }
 
 struct mb_checkup mb_checkup_make(struct mb_arena *arena)

@@ -7,6 +7,8 @@
 #include "lint/lint.h"
 #include "report/print.h"
 
+#include <ctype.h>
+
 /* The comment that opens the box, less the class's usage. */
 static void print_summary(struct mb_arena *arena, const struct mb_class *class, struct mb_text text,
                           FILE *out)
@@ -15,10 +17,14 @@ static void print_summary(struct mb_arena *arena, const struct mb_class *class, 
     struct mb_err ignored;
     const char *opening = mb_format(arena, "# %s: ", class->usage);
     (void)mb_source_open(arena, text, &source, &ignored);
+    char *summary = mb_copy(arena, "");
     while (mb_source_next(&source) && source.at.text[0] == '#') {
         size_t skipped = mb_starts_with(source.at.text, opening) ? strlen(opening) : 1;
-        mb_print(out, MB_PLAIN, "  %s\n", mb_skip_blanks(source.at.text + skipped));
+        summary = mb_format(arena, "%s%s%s", summary, summary[0] != '\0' ? " " : "",
+                            mb_skip_blanks(source.at.text + skipped));
     }
+    summary[0] = (char)toupper((unsigned char)summary[0]);
+    mb_print_wrapped(out, 2, 2, summary);
 }
 
 /* Each parameter gets a value that parses; what is printed is the word that uses it. */
@@ -58,21 +64,22 @@ static void print_grants(struct mb_arena *arena, const struct mb_box *box, const
                                        .words = mb_rights_words(arena, line->allow, line->rights)});
     mb_add_box_clauses(arena, box, &clauses);
 
-    const char *heading = NULL;
+    const char *heading = "", *line = "";
     MB_EACH(clause, &clauses) {
         if (!mb_equal(clause->at->file, file))
             continue;
-        if (heading == NULL || !mb_equal(heading, clause->words)) {
-            fputs(heading != NULL ? "\n" : "", out);
-            mb_print(out, MB_GOOD, "    %s", clause->words);
-            heading = clause->words;
+        bool opens = !mb_equal(heading, clause->words);
+        if (opens) {
+            mb_print_wrapped(out, 4, 8, line);
+            line = heading = clause->words;
         }
         bool as_written = mb_equal(clause->kind, "path") || clause->protocols != 0;
         if (clause->target != NULL)
-            mb_print(out, MB_PLAIN, " %s",
-                     as_written ? word_at(arena, clause->at) : clause->target);
+            line = mb_format(arena, "%s%s %s", line, opens ? ":" : ",",
+                             as_written ? word_at(arena, clause->at) : clause->target);
     }
-    fputs(heading != NULL ? "\n\n" : "\n", out);
+    mb_print_wrapped(out, 4, 8, line);
+    fputc('\n', out);
 }
 
 static int print_class(struct mb_lint *reader, const struct mb_class *class, FILE *out,
@@ -104,8 +111,8 @@ int mb_classes_print(struct mb_arena *arena, const struct mb_places *places, con
     for (size_t i = 0; i < MB_CLASS_COUNT; i++)
         if (name == NULL || mb_equal(name, mb_classes[i].name))
             MB_TRY(print_class(&reader, &mb_classes[i], out, err));
-    fputs("Every class may read system software, and has a private /tmp. The $_NAMES are lists of\n"
-          "system files, defined in ",
+    fputs("Every class may read system software, and has a private /tmp. Each $_NAME is a\n"
+          "list of system files, defined in ",
           out);
     mb_print(out, MB_PLAIN, "%s/common.box.\n", reader.config->boxes);
     return 0;

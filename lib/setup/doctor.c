@@ -6,8 +6,6 @@
 #include "report/json.h"
 #include "report/print.h"
 
-enum { WIDTH = 80 };
-
 static void print_fact(FILE *out, const char *name, const char *fault, const char *use)
 {
     mb_print(out, MB_STRONG, "%-12s", name);
@@ -15,25 +13,13 @@ static void print_fact(FILE *out, const char *name, const char *fault, const cha
     mb_print(out, MB_PLAIN, ": %s\n", fault == NULL ? use : fault);
 }
 
-static void print_paragraph(FILE *out, const char *text)
-{
-    fputc('\n', out);
-    while (*text != '\0') {
-        size_t length = strlen(text);
-        const char *blank = length > WIDTH ? memrchr(text, ' ', WIDTH + 1) : NULL;
-        length = blank != NULL ? (size_t)(blank - text) : length;
-        mb_print(out, MB_PLAIN, "%.*s\n", (int)length, text);
-        text += length + (blank != NULL);
-    }
-}
-
 static const char *engine_text(const char *engine)
 {
     if (engine == NULL)
         return "none: mapbox cannot confine a program here, and will start none";
     if (mb_equal(engine, "view"))
-        return "view, the faster one: the kernel judges most file calls by itself";
-    return "trace, the slower one: boxes mean the same, but the monitor judges each file call";
+        return "view, the faster one: the kernel judges most file calls";
+    return "trace, the slower one: the monitor judges each file call";
 }
 
 void mb_checkup_print(const struct mb_checkup *checkup, FILE *out)
@@ -50,11 +36,14 @@ void mb_checkup_print(const struct mb_checkup *checkup, FILE *out)
                : too_old              ? abi
                                       : NULL,
                abi);
-    print_fact(out, "Namespaces", checkup->namespaces_fault, "a child could mount in its own");
+    print_fact(out, "Namespaces", checkup->namespaces_fault,
+               "a box can have its own view of the files");
     mb_print(out, MB_STRONG, "%-12s", "Engine");
     mb_print(out, MB_PLAIN, "%s\n", engine_text(checkup->engine));
-    MB_EACH(advice, &checkup->advice)
-        print_paragraph(out, *advice);
+    MB_EACH(advice, &checkup->advice) {
+        fputc('\n', out);
+        mb_print_wrapped(out, 0, 0, *advice);
+    }
 }
 
 static json_t *fact_json(const char *fault)

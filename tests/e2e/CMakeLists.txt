@@ -5,6 +5,19 @@ list(TRANSFORM files REPLACE "^test_(.*)\\.py$" "\\1" OUTPUT_VARIABLE topics)
 list(REMOVE_ITEM topics install)
 mapbox_real_test(e2e.install e2e caller auto plain e2e/run install)
 
+# These depend on neither the engine nor the user. The package's needs the build tree.
+list(REMOVE_ITEM topics completions lint package setup variants)
+foreach(topic completions lint setup variants)
+  mapbox_real_test(e2e.${topic} e2e user auto plain e2e/run ${topic})
+endforeach()
+mapbox_real_test(e2e.package e2e caller auto plain e2e/run package)
+
+# Explanations are the same for every user.
+list(REMOVE_ITEM topics explain)
+foreach(engine auto trace)
+  mapbox_real_test(e2e.explain.user.${engine} e2e user ${engine} plain e2e/run explain)
+endforeach()
+
 foreach(topic IN LISTS topics)
   mapbox_test_each_engine(e2e.${topic} e2e e2e/run ${topic})
 endforeach()

@@ -1,0 +1,31 @@
+# The .deb: `cpack --config BUILD/CPackConfig.cmake` leaves it in BUILD.
+install(FILES apparmor-profile DESTINATION share/mapbox)
+install(FILES ${PROJECT_SOURCE_DIR}/README DESTINATION share/doc/mapbox)
+install(FILES ${PROJECT_SOURCE_DIR}/COPYING DESTINATION share/doc/mapbox RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The mapbox authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "run a program with only the rights that its job calls for")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "mapbox confines a program by its class, such as filter, reader or compiler,\n"
+    "and by the files that it is given. It needs neither a profile nor root.")
+string(REPLACE ";" "" CPACK_DEBIAN_PACKAGE_DESCRIPTION "${CPACK_DEBIAN_PACKAGE_DESCRIPTION}")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/postinst
+                                       ${CMAKE_CURRENT_SOURCE_DIR}/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debianise.cmake)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+
+# CPack needs both to work out the dependencies, and building mapbox needs neither.
+find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+find_program(FILE_PROGRAM file)
+if(DPKG_SHLIBDEPS AND FILE_PROGRAM)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libcap-ng0, libjansson4, libpcre2-8-0")
+endif()
+include(CPack)
