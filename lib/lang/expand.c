@@ -5,6 +5,7 @@
 #include "lang/endpoint.h"
 #include "lang/options.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 struct expansion {
@@ -122,6 +123,67 @@ static void add_default_directory(const struct expansion *x)
     add_whole(x, x->facts->cwd, MB_PLACE);
 }
 
+static void add_first(const struct expansion *x)
+{
+    mb_strings names = mb_operands(x->arena, x->facts->argv);
+    if (names.count > 0 && !mb_equal(names.items[0], "-"))
+        add_whole(x, names.items[0], MB_ARGUMENT);
+}
+
+/* The OUTPUT of `program [OPTION [VALUE]]... INPUT... [OUTPUT]`, where "-" may stand for either. */
+static void add_end(const struct expansion *x)
+{
+    mb_strings names = mb_operands(x->arena, x->facts->argv);
+    if (names.count == 0)
+        return;
+    const char *last = names.items[--names.count];
+    bool has_input = false;
+    MB_EACH(name, &names)
+        has_input =
+            has_input || mb_equal(*name, "-") || x->facts->look(x->facts, *name) != MB_ABSENT;
+    if (has_input && !mb_equal(last, "-"))
+        add_whole(x, last, MB_ARGUMENT);
+}
+
+/* A pattern or a delimiter such as "." or "/" would otherwise grant a whole tree. */
+static void add_not_directories(const struct expansion *x)
+{
+    mb_strings names = operands(x, true);
+    MB_EACH(name, &names)
+        if (x->facts->look(x->facts, *name) != MB_IS_DIRECTORY)
+            add_whole(x, *name, MB_ARGUMENT);
+}
+
+/* The first directory that `mkdir -p` would make on the way to each argument. */
+static void add_missing(const struct expansion *x)
+{
+    mb_strings names = operands(x, true);
+    MB_EACH(name, &names) {
+        char start[PATH_MAX];
+        struct mb_part part;
+        const char *rest = strlen(*name) < PATH_MAX ? *name : "";
+        while (mb_path_next(&rest, &part)) {
+            snprintf(start, sizeof start, "%.*s", (int)(part.name + part.length - *name), *name);
+            if (x->facts->look(x->facts, start) == MB_ABSENT) {
+                add_whole(x, start, MB_ARGUMENT);
+                break;
+            }
+        }
+    }
+}
+
+/* The file that a command in an argument ends with, as in sed's `r FILE`. */
+static void add_last_words(const struct expansion *x)
+{
+    mb_strings commands = operands(x, true);
+    MB_EACH(command, &commands) {
+        const char *blank = strrchr(*command, ' ');
+        if (blank != NULL && x->facts->look(x->facts, *command) == MB_ABSENT &&
+            x->facts->look(x->facts, blank + 1) == MB_IS_FILE)
+            add(x, blank + 1, 0, MB_ARGUMENT);
+    }
+}
+
 /* The names that cp, mv, ln or install would make. */
 static void add_targets(const struct expansion *x)
 {
@@ -197,6 +259,21 @@ static void add_from_arguments(const struct expansion *x)
         break;
     case MB_META_DEFAULT:
         add_default_directory(x);
+        break;
+    case MB_META_FIRST:
+        add_first(x);
+        break;
+    case MB_META_END:
+        add_end(x);
+        break;
+    case MB_META_NOT_DIRECTORIES:
+        add_not_directories(x);
+        break;
+    case MB_META_MISSING:
+        add_missing(x);
+        break;
+    case MB_META_LAST_WORDS:
+        add_last_words(x);
         break;
     case MB_META_TARGETS:
         add_targets(x);

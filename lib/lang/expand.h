@@ -12,7 +12,7 @@ struct mb_facts {
     const char *cwd;
     const char *home;
     const char *own; /* %h */
-    /* What an argument names, for %d and %t. */
+    /* What an argument names, for the meta-values that depend on it. */
     enum mb_presence (*look)(const struct mb_facts *facts, const char *name);
 };
 

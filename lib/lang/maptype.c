@@ -4,7 +4,7 @@
 #include "lang/options.h"
 #include "lang/source.h"
 
-static const char META_LETTERS[] = "abcdhlotuHP[";
+static const char META_LETTERS[] = "abcdefhlmnotuwHP[";
 
 struct parser {
     struct mb_arena *arena;
@@ -72,7 +72,8 @@ static int parse_option(struct parser *p, struct mb_value *value)
 {
     const char *close = strchrnul(p->cursor, ']');
     value->option = mb_copy_bytes(p->arena, p->cursor, (size_t)(close - p->cursor));
-    if (*close == '\0' || !mb_spelling_is_valid(value->option)) {
+    if (*close == '\0' || !mb_spelling_is_valid(value->option) ||
+        !mb_condition_is_spelling(value->option)) {
         mb_fail(p->err, here(p), "expected the spellings of an option, and then ']'");
         return mb_hint(p->err, "for example: %%[-C|--directory]");
     }
@@ -86,8 +87,8 @@ static int parse_meta(struct parser *p, struct mb_value *value)
     char letter = p->cursor[1];
     if (letter == '\0' || strchr(META_LETTERS, letter) == NULL) {
         mb_fail(p->err, at, "unknown meta-value '%.2s'", p->cursor);
-        return mb_hint(p->err, "write %%a, %%aN, %%b, %%c, %%d, %%h, %%l, %%o, %%t, %%u, %%H, %%P "
-                               "or %%[OPTION]; %%%% is a percent sign");
+        return mb_hint(p->err, "write %%a, %%aN, %%c, %%h, %%l, %%o, %%[OPTION] or another from "
+                               "mapcap(5); %%%% is a percent sign");
     }
     if (value->meta != MB_META_NONE) {
         mb_fail(p->err, at, "a value may hold only one meta-value");

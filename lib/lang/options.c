@@ -24,10 +24,31 @@ static bool is_bundle(const char *letters)
     return *letters == '\0';
 }
 
-bool mb_spelling_is_valid(const char *spelling)
+static bool is_keyword(struct mb_part choice)
 {
+    return choice.length > 1 && mb_name_length(choice.name) == choice.length - 1 &&
+           choice.name[choice.length - 1] == '=';
+}
+
+static bool is_count(const char *condition)
+{
+    return mb_is_digit(*condition) && mb_equal(condition + 1, "+");
+}
+
+bool mb_condition_is_spelling(const char *condition)
+{
+    return *condition != '!' && !is_count(condition);
+}
+
+bool mb_spelling_is_valid(const char *condition)
+{
+    if (is_count(condition))
+        return true;
     struct mb_part choice;
+    const char *spelling = condition + (*condition == '!');
     while (next_choice(&spelling, &choice)) {
+        if (is_keyword(choice) || mb_part_is(choice, "@"))
+            continue;
         if (choice.length < 2 || mb_part_is(choice, "--") || strchr("-+^", *choice.name) == NULL)
             return false;
         if (*choice.name != '-' && choice.length != 2)
@@ -41,9 +62,23 @@ bool mb_spelling_is_valid(const char *spelling)
     return true;
 }
 
+/* For `name=` and `@`, which have no dash. */
+static enum form dashless_form(struct mb_part choice, const char *argument, const char **attached)
+{
+    const char *equals = strchr(argument, '=');
+    if (*choice.name == '@' && *argument != '@' && equals != NULL)
+        argument = equals + 1;
+    if (strncmp(argument, choice.name, choice.length) != 0)
+        return ABSENT;
+    *attached = argument + choice.length;
+    return ATTACHED;
+}
+
 static enum form form_of(struct mb_part choice, const char *argument, bool first,
                          const char **attached)
 {
+    if (strchr("-+^", *choice.name) == NULL)
+        return dashless_form(choice, argument, attached);
     if (choice.length > 2) {
         if (strncmp(argument, choice.name, choice.length) != 0)
             return ABSENT;
@@ -76,13 +111,31 @@ static enum form best_form(const char *spelling, const char *argument, bool firs
     return best;
 }
 
-bool mb_option_is_given(const char *spelling, const char *const *argv)
+mb_strings mb_operands(struct mb_arena *arena, const char *const *argv)
 {
+    mb_strings found = {0};
+    bool options = true;
+    for (size_t i = 1; argv[i] != NULL; i++) {
+        if (options && argv[i][0] == '-' && argv[i][1] != '\0')
+            options = !mb_equal(argv[i], "--");
+        else
+            MB_PUSH(arena, &found, argv[i]);
+    }
+    return found;
+}
+
+bool mb_option_is_given(const char *condition, const char *const *argv)
+{
+    if (is_count(condition)) {
+        MB_SCOPED_ARENA(arena);
+        return mb_operands(&arena, argv).count >= (size_t)(*condition - '0');
+    }
     const char *attached;
+    bool negated = *condition == '!';
     for (size_t i = 1; argv[i] != NULL && !mb_equal(argv[i], "--"); i++)
-        if (best_form(spelling, argv[i], i == 1, &attached) != ABSENT)
-            return true;
-    return false;
+        if (best_form(condition + negated, argv[i], i == 1, &attached) != ABSENT)
+            return !negated;
+    return negated;
 }
 
 mb_strings mb_option_values(struct mb_arena *arena, const char *spelling, const char *const *argv)

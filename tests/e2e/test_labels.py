@@ -79,3 +79,39 @@ class Labels(BoxTest):
         self.env["MAPBOX_MAPCAP"] = "one.mapcap"
         self.assertEqual(self.output(self.tool), "one\n")
         self.assertEqual(self.output("--mapcap", "two.mapcap", self.tool), "two\n")
+
+    def test_conditions(self):
+        self.mapcap("include defaults", f"program {self.tool} when 2+ !+x|--not reader(one)",
+                    f"program {self.tool} when !--not reader(two)")
+        for arguments, seen in [("a b", "one"), ("- -- -x", "one"), ("a -v", "two"),
+                                ("a b -vx", "two")]:
+            with self.subTest(arguments):
+                self.assertEqual(self.output(self.tool, *arguments.split()), f"{seen}\n")
+        self.assertNotStarted(NOT_ACCEPTED, self.tool, "a", "b", "--not")
+
+    def test_meta_values_that_pick_among_the_arguments(self):
+        make("my one")
+        for value, arguments, seen in [
+            ("%n", [".", "/", "one"], "one"),
+            ("%f", ["-v", "one", "two"], "one"),
+            ("%f", ["-", "one"], ""),
+            ("%e", ["-f", "1", "one"], ""),
+            ("%e", ["one", "two", "-v"], "two"),
+            ("%e", ["-", "two"], "two"),
+            ("%e", ["one", "two", "-"], ""),
+            ("%m", ["one", "absent/../two"], ""),
+            ("%w", ["1r one", "2r two"], "one two"),
+            ("%w", ["my one", "two", "1r ."], ""),
+            ("%[of=]", ["if=one", "of=two"], "two"),
+            ("%[@]", ["@one", "me@two"], "one"),
+            ("%[@]", ["one", "field=@two"], "two"),
+        ]:
+            with self.subTest(value=value, arguments=arguments):
+                output = self.output("-t", f"reader({value})", self.tool, *arguments)
+                self.assertEqual(output.split(), seen.split())
+
+    def test_only_an_option_has_values(self):
+        for condition in ("!-x", "2+"):
+            status, _, errors = self.mapbox("-t", f"reader(%[{condition}])", self.tool)
+            self.assertEqual(status, 125)
+            self.assertIn("expected the spellings of an option", errors)

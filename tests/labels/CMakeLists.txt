@@ -1,0 +1,1 @@
+mapbox_test_each_engine(labels.uses labels labels/run)
