@@ -131,8 +131,13 @@ void mb_say(FILE *out, const char *format, ...)
     va_start(list, format);
     vsnprintf(message, sizeof message, format, list);
     va_end(list);
-    fputs("mapbox: ", out);
-    mb_put_escaped(out, message, strlen(message));
-    fputc('\n', out);
+    /* One write, so that the program's own output cannot land inside the line. */
+    char line[4 * sizeof message + sizeof "mapbox: \n"];
+    FILE *buffer = fmemopen(line, sizeof line, "w"), *first = buffer != NULL ? buffer : out;
+    fputs("mapbox: ", first);
+    mb_put_escaped(first, message, strlen(message));
+    fputc('\n', first);
+    if (buffer != NULL && fclose(buffer) == 0)
+        fputs(line, out);
     fflush(out);
 }

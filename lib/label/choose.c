@@ -189,7 +189,7 @@ static int check_claim(struct chooser *c, const struct mb_type *claim)
 {
     MB_TRY(mb_claim_check(claim, &c->facts, c->err));
     for (size_t i = 0; i < c->choice->params.count; i++) {
-        enum mb_kind kind = mb_type_kind(claim, i);
+        enum mb_parameter_kind kind = mb_type_kind(claim, i);
         MB_EACH(item, &c->choice->params.items[i].values)
             if (kind == MB_KIND_PATH || kind == MB_KIND_UNKNOWN)
                 MB_TRY(mb_distrust_links(c->arena, &c->facts, item, c->err));

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* What a parameter's values are, which decides what "more general" means. */
-enum mb_kind {
+enum mb_parameter_kind {
     MB_KIND_UNKNOWN, /* of a class that a user made up */
     MB_KIND_PATH,
     MB_KIND_HOST,
@@ -22,7 +22,7 @@ struct mb_class {
     size_t count;
     struct mb_class_param {
         const char *name;
-        enum mb_kind kind;
+        enum mb_parameter_kind kind;
     } params[MB_CLASS_PARAMS_MAX];
 };
 

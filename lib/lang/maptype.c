@@ -170,7 +170,7 @@ static int parse_text(struct parser *p, struct mb_value *value)
     return 0;
 }
 
-static int parse_value(struct parser *p, enum mb_kind kind, struct mb_argument *argument)
+static int parse_value(struct parser *p, enum mb_parameter_kind kind, struct mb_argument *argument)
 {
     p->cursor = mb_skip_blanks(p->cursor);
     struct mb_value value = {.text = "", .at = mb_loc_keep(p->arena, here(p))};
@@ -201,7 +201,8 @@ static int expected(struct parser *p, const char *what)
     return mb_hint(p->err, "lists do not nest; put a name that holds , ( ) { or } in \"quotes\"");
 }
 
-static int parse_argument(struct parser *p, enum mb_kind kind, struct mb_argument *argument)
+static int parse_argument(struct parser *p, enum mb_parameter_kind kind,
+                          struct mb_argument *argument)
 {
     *argument = (struct mb_argument){0};
     if (!take(p, '{'))
@@ -212,7 +213,7 @@ static int parse_argument(struct parser *p, enum mb_kind kind, struct mb_argumen
     return take(p, '}') ? 0 : expected(p, "',' or '}'");
 }
 
-enum mb_kind mb_type_kind(const struct mb_type *type, size_t index)
+enum mb_parameter_kind mb_type_kind(const struct mb_type *type, size_t index)
 {
     if (type->shipped == NULL || index >= type->shipped->count)
         return MB_KIND_UNKNOWN;

@@ -76,6 +76,6 @@ int mb_argument_parse(struct mb_arena *arena, struct mb_loc at, struct mb_argume
 /* What follows the type at `text`, found without parsing it. */
 const char *mb_type_skip(const char *text);
 
-enum mb_kind mb_type_kind(const struct mb_type *type, size_t index);
+enum mb_parameter_kind mb_type_kind(const struct mb_type *type, size_t index);
 
 #endif

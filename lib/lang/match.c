@@ -124,7 +124,7 @@ static const char *gateway_port(const char *gateway)
 }
 
 /* The parameters of a class that a user made up are told apart by how the entry writes them. */
-static enum mb_kind guess_kind(const struct matcher *m, const char *marked)
+static enum mb_parameter_kind guess_kind(const struct matcher *m, const char *marked)
 {
     struct mb_host host;
     struct mb_ports ports;
@@ -134,7 +134,8 @@ static enum mb_kind guess_kind(const struct matcher *m, const char *marked)
 }
 
 /* What a regular expression is tried on; NULL for a value that stands for many. */
-static const char *regex_subject(const struct matcher *m, enum mb_kind kind, const char *marked)
+static const char *regex_subject(const struct matcher *m, enum mb_parameter_kind kind,
+                                 const char *marked)
 {
     const char *text = plain(m, marked);
     struct mb_host host;
@@ -209,8 +210,8 @@ static int nested_covers(struct matcher m, const struct mb_value *outer,
     return ++m.depth < NESTING_MAX ? type_covers(m, &wide, &narrow) : 0;
 }
 
-static int value_covers(const struct matcher *m, enum mb_kind kind, const struct mb_value *outer,
-                        const struct mb_value *inner)
+static int value_covers(const struct matcher *m, enum mb_parameter_kind kind,
+                        const struct mb_value *outer, const struct mb_value *inner)
 {
     if (outer->meta != MB_META_NONE || inner->meta != MB_META_NONE)
         return meta_covers(outer, inner);
@@ -236,8 +237,8 @@ static int value_covers(const struct matcher *m, enum mb_kind kind, const struct
     }
 }
 
-static int argument_covers(struct matcher m, enum mb_kind kind, const struct mb_argument *outer,
-                           const struct mb_argument *inner)
+static int argument_covers(struct matcher m, enum mb_parameter_kind kind,
+                           const struct mb_argument *outer, const struct mb_argument *inner)
 {
     if (inner->values.count == 0)
         return outer->may_be_empty;
@@ -312,7 +313,7 @@ int mb_claim_check(const struct mb_type *claim, const struct mb_facts *facts, st
             if (mb_has_dot_dot(value->text) || (value->after && mb_has_dot_dot(value->after)))
                 return mb_refuse(err, *value->at, "a provider's claim may not hold '..'");
         }
-        enum mb_kind kind = mb_type_kind(claim, i);
+        enum mb_parameter_kind kind = mb_type_kind(claim, i);
         if (kind != MB_KIND_PATH && kind != MB_KIND_UNKNOWN)
             continue;
         mb_items items = {0};

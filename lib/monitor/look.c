@@ -29,7 +29,8 @@ static int pin_to_stat(const struct mb_stop *stop)
         return -EBADF;
     }
     MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_given(stop, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW, &found));
+    MB_TRY(mb_resolve_given(stop, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
+                            &found));
     return mb_fd_give(&found.spot.fd);
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import socket
 from pathlib import Path
 
@@ -49,7 +50,8 @@ class Asking(CommandTest):
 
 class Files(Asking):
     def assertAgree(self, choice: list[str], acts: str, paths: list[str]) -> None:
-        box, seen = self.agent_with(choice), set()
+        # `why` is asked with a pipe for its input, so the agent has one too.
+        box, seen = self.agent_with(choice, stdin=subprocess.PIPE), set()
         for act in acts.split():
             for path in paths:
                 with self.subTest(act=act, path=path):

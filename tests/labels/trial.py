@@ -61,7 +61,8 @@ class Trial:
         self.bench, self.use, self.top = bench, use, top
         self.work = top / "work"
         self.argv = [word.replace("{URL}", bench.url) for word in use.argv]
-        self.wrapper = [bench.mapbox, "run", "--engine", bench.engine]
+        engine = "trace" if "owners" in use.flags and os.geteuid() != 0 else bench.engine
+        self.wrapper = [bench.mapbox, "run", "--engine", engine]
         self.env = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "TERM": "xterm", "TZ": "UTC",
                     "HOME": str(top / "home")}
         (top / "home").mkdir()

@@ -175,7 +175,7 @@ static void a_bare_name_needs_a_known_directory(void **state)
     assert_contains(message, "--type");
     assert_contains(message, "include defaults");
     write_file("home/.mapcap", mb_format(&test_arena, "%s\n%s", err.hints[2], err.hints[3]));
-    assert_string_equal(label("work/cat x"), "reader(%a)");
+    assert_string_equal(label("work/cat x"), "filter()");
 
     struct mb_command link = command_of("work/link");
     link.real = "/usr/bin/true";

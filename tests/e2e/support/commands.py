@@ -43,11 +43,11 @@ class CommandTest(BoxTest):
 
     def on_terminal(self, *words: str | Path, **variables: str) -> str:
         terminal = self.terminal
-        process = self.launch([BINARY, *map(str, words)], stdout=terminal.slave,
-                              env=self.env | {"TERM": "xterm"} | variables)
+        process = self.launch(["sh", "-c", r'"$@"; printf "\0"', "sh", BINARY, *map(str, words)],
+                              stdout=terminal.slave, env=self.env | {"TERM": "xterm"} | variables)
+        shown = terminal.expect("\0")[:-1]
         process.finish()
-        os.write(terminal.slave, b"\0")
-        return terminal.expect("\0")[:-1]
+        return shown
 
     def assertColourOnlyOnATerminal(self, *words: str | Path) -> None:
         self.assertNotIn("\x1b", self.ask(*words, env=self.env | {"TERM": "xterm"})[1])
