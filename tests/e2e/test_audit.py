@@ -60,7 +60,8 @@ class Audit(BoxTest):
         self.assertEqual((denial["rule"], denial["reason"]), (None, f"denied by {box[1]}:2"))
 
     def test_odd_names_stay_text_and_can_be_pasted(self):
-        for name in ("a b,*[x]$HOME'\"\\#", "tab\tline\n\x1b[31m", "caf\u00e9\u00a0\u201c", "\udcff"):
+        for name in ("a b,*[x]$HOME'\"\\#", "tab\tline\n\x1b[31m", "caf\u00e9\u00a0\u201c",
+                     "\udcff"):
             with self.subTest(ascii(name)):
                 make(name, text="inside")
                 _, _, errors = self.mapbox("--audit", *FILTER, "dd", f"if={name}", "status=none")

@@ -26,13 +26,15 @@ class Completions:
         make("notes.txt", "zebra.box")
 
     def assertCompletes(self, *cases: tuple[str, str]) -> None:
-        self.assertEqual([(line, self.complete(f"mapbox {line}")) for line, _ in cases], list(cases))
+        self.assertEqual([(line, self.complete(f"mapbox {line}")) for line, _ in cases],
+                         list(cases))
 
     def test_every_command_and_option(self):
         commands = re.findall(r"^  ([a-z]+)  ", self.answer("--help"), re.M)
         self.assertGreaterEqual(set(commands), {"run", "explain", "why", "lint", "doctor"})
         for command in commands:
-            options = re.findall(r"(?:^ +|^ +-., |\[)(--[a-z]+)", self.answer(command, "--help"), re.M)
+            options = re.findall(r"(?:^ +|^ +-., |\[)(--[a-z]+)",
+                                 self.answer(command, "--help"), re.M)
             start = "why read x" if command == "why" else command
             self.assertCompletes((command[:-1], command),
                                  *((f"{start} {name[:-1]}", name) for name in {*options, "--help"}))
@@ -40,7 +42,8 @@ class Completions:
     def test_values(self):
         self.assertCompletes(("run --engine tr", "trace"), ("run --engine=tr", "--engine=trace"),
                              ("run -t transf", "transformer("), ("run --box zeb", "zebra.box"),
-                             ("run --audit=zeb", "--audit=zebra.box"), ("classes netc", "netclient"),
+                             ("run --audit=zeb", "--audit=zebra.box"),
+                             ("classes netc", "netclient"),
                              ("why conn", "connect"), ("why read not", "notes.txt"),
                              ("lint notes.txt zeb", "zebra.box"))
 

@@ -28,7 +28,8 @@ class Linting(CommandTest):
         """Each case is a faulty text, the line of its fault, and a sound text."""
         for faulty, line, sound in cases:
             with self.subTest(faulty):
-                self.assertEqual((self.findings(faulty), self.findings(sound)), ([(line, kind)], []))
+                self.assertEqual((self.findings(faulty), self.findings(sound)),
+                                 ([(line, kind)], []))
 
 
 class Boxes(Linting):

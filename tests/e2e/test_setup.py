@@ -18,7 +18,8 @@ class Classes(CommandTest):
         for name, parameters in listed:
             commas = "," * parameters.count(",")
             self.answer("explain", "-t", f"{name}({commas})", "true")
-            self.assertIn("too many", self.complaint("explain", "-t", f"{name}({commas},a)", "true"))
+            self.assertIn("too many",
+                          self.complaint("explain", "-t", f"{name}({commas},a)", "true"))
             grants = " ".join(re.findall(r"^    .*", self.answer("classes", name), re.M))
             for parameter in re.findall(r"\w+", parameters):
                 self.assertRegex(grants, rf"\b{parameter}\b")

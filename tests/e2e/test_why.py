@@ -30,7 +30,8 @@ def attempt(box: Agent, act: str, path: str) -> bool:
         return succeeds(box.spawn, path, "--version")
     if act == "stat":
         return succeeds(box.stat, path)
-    return succeeds(box.descriptor, path, os.O_WRONLY | os.O_CREAT if act == "write" else os.O_RDONLY)
+    flags = os.O_WRONLY | os.O_CREAT if act == "write" else os.O_RDONLY
+    return succeeds(box.descriptor, path, flags)
 
 
 class Asking(CommandTest):
@@ -38,7 +39,8 @@ class Asking(CommandTest):
         status, output, errors = self.ask("why", act, target, "--engine", ENGINE, *choice, "--",
                                           *COMMAND)
         self.assertEqual(errors, "")
-        self.assertEqual((status, output.split(":")[0]), (1, "denied") if status else (0, "allowed"))
+        self.assertEqual((status, output.split(":")[0]),
+                         (1, "denied") if status else (0, "allowed"))
         return status == 0, output
 
     def cure(self, act: str, target: str | Path, choice: list[str]) -> list[str]:
@@ -70,7 +72,8 @@ class Files(Asking):
         choice = self.box("path allow read ro logs/*.log", "path allow read,write rw",
                           "path allow stat seen", "path deny read,write rw/*.key",
                           "path deny stat rw/closed")
-        self.assertAgree(choice, "read write stat", [*files, *links, "secret/../ro/a", "rw/../ro/a"])
+        self.assertAgree(choice, "read write stat",
+                         [*files, *links, "secret/../ro/a", "rw/../ro/a"])
         self.assertAgree(choice, "write", ["rw/new", "rw/new.key", "ro/new", "new"])
         self.assertAgree(choice, "read stat", ["ro", "seen", "secret", "..", "/"])
 
@@ -104,7 +107,8 @@ class Files(Asking):
 
     def test_a_state_directory_that_is_not_there_yet(self):
         choice = ["-t", "maintainer(%h)"]
-        state = json.loads(self.answer("explain", "--json", *choice, *COMMAND))["rules"][0]["target"]
+        rules = json.loads(self.answer("explain", "--json", *choice, *COMMAND))["rules"]
+        state = rules[0]["target"]
         self.assertFalse(os.path.exists(state))
         self.assertTrue(self.why("write", f"{state}/scores", choice)[0])
         self.agent_with(choice).write(f"{state}/scores", "1")

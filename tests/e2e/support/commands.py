@@ -1,7 +1,6 @@
 """Ways to run the commands other than `run`."""
 
 import functools
-import os
 import re
 from pathlib import Path
 
