@@ -8,6 +8,14 @@ add_executable(mapbox-cgi mapbox-cgi/main.c)
 target_link_libraries(mapbox-cgi PRIVATE mb_cgi)
 set_target_properties(mapbox mapbox-cgi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(XCB_FOUND)
+  add_executable(mapbox-x11 mapbox-x11/main.c)
+  target_link_libraries(mapbox-x11 PRIVATE mb_x11)
+  set_target_properties(mapbox-x11 PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mapbox)
+  install(TARGETS mapbox-x11 DESTINATION libexec/mapbox)
+endif()
+
 # mapbox finds its data from its own path, so the build tree has it too, and any prefix works.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/mapbox)
 foreach(folder boxes mapcap.d)

@@ -26,8 +26,11 @@ mapbox_library(explain mb_run mb_report)
 mapbox_library(lint mb_label mb_report)
 mapbox_library(setup mb_explain mb_lint)
 mapbox_library(learn mb_run mb_report)
+if(XCB_FOUND)
+  mapbox_library(x11 mb_net PkgConfig::XCB PkgConfig::SECCOMP)
+endif()
 
-# libseccomp is needed only here: making the filter at each start would cost milliseconds.
+# mapbox itself does not link libseccomp: making the filter at each start would cost milliseconds.
 target_include_directories(mb_calls PRIVATE ${SECCOMP_INCLUDE_DIRS})
 add_executable(generate-filter walls/generate/main.c)
 target_link_libraries(generate-filter PRIVATE mb_calls PkgConfig::SECCOMP)

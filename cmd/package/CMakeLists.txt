@@ -26,6 +26,7 @@ find_program(FILE_PROGRAM file)
 if(DPKG_SHLIBDEPS AND FILE_PROGRAM)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 else()
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libcap-ng0, libjansson4, libpcre2-8-0")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+      "libc6, libcap-ng0, libjansson4, libpcre2-8-0, libseccomp2, libxau6, libxcb1")
 endif()
 include(CPack)

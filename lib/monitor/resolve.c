@@ -35,7 +35,7 @@ static int put_before_rest(struct walk *walk, const char *text)
     if (length > (size_t)(walk->rest - walk->text))
         return -ENAMETOOLONG;
     char *start = walk->text + (walk->rest - walk->text) - length;
-    memmove(start, text, length);
+    memmove(start, text, (size_t)(walk->rest - start));
     walk->rest = start;
     if (text[0] == '/')
         memcpy(walk->found->spot.path, "/", sizeof "/");

@@ -29,8 +29,7 @@ def harmless(text: str) -> Iterator[tuple[str, bytes]]:
             "doubled blanks": text.replace(" ", "  "),
             "Ctrl-Z at the end": text + "\x1a",
             "joined files with their marks": "".join(f"\ufeff{line}\n" for line in lines),
-            "a comment in other scripts":
-                f"# Сего 粉苍 👩\u200d🎨 \u201cit\u2019s\u201d\xa0e\u0301\n{text}",
+            "other scripts": f"# Сего 粉苍 👩\u200d🎨 \u201cit\u2019s\u201d\xa0e\u0301\n{text}",
             }.items():
         yield name, changed.encode()
     yield "a comment in Latin-1", b"# caf\xe9\n" + text.encode()

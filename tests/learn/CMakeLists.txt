@@ -4,4 +4,4 @@ set_target_properties(learn-excess PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 target_link_libraries(learn-excess PRIVATE mb_run)
 
 # A learning run is always traced, and the pasted answer is tried under each engine in tests/e2e.
-mapbox_real_test(learn.programs checks caller auto plain learn/score --supported)
+mapbox_real_test(learn.programs checks caller auto plain learn/score)

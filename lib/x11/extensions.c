@@ -1,0 +1,54 @@
+/* Which extensions a client is shown. */
+#include "x11/rules.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool is_understood(const uint8_t *name, size_t length)
+{
+    for (size_t i = MB_X_CORE + 1; i < MB_X_FAMILY_COUNT; i++)
+        if (strlen(mb_x_tables[i].extension) == length &&
+            memcmp(mb_x_tables[i].extension, name, length) == 0)
+            return true;
+    return false;
+}
+
+enum mb_x_verdict mb_x_query_extension(struct mb_x_request *request)
+{
+    struct mb_x_link *link = request->link;
+    size_t length = mb_x_get16(link, request->body);
+    if (4 * request->words != 4 + mb_x_padded(length))
+        return MB_X_MALFORMED;
+    if (is_understood(request->body + 4, length))
+        return MB_X_PASS;
+    char what[64];
+    snprintf(what, sizeof what, "extension %.*s", (int)length, (const char *)request->body + 4);
+    if (link->deny != NULL)
+        link->deny(link, what);
+    return MB_X_IGNORE;
+}
+
+void mb_x_list_extensions(struct mb_x_reply *reply)
+{
+    uint8_t *bytes = reply->bytes;
+    size_t in = MB_X_EVENT_BYTES, out = in, count = bytes[1];
+    bytes[1] = 0;
+    while (count-- > 0 && in < reply->size && bytes[in] < reply->size - in) {
+        size_t size = 1 + (size_t)bytes[in];
+        if (is_understood(bytes + in + 1, size - 1)) {
+            memmove(bytes + out, bytes + in, size);
+            out += size;
+            bytes[1]++;
+        }
+        in += size;
+    }
+    reply->size = mb_x_padded(out);
+    memset(bytes + out, 0, reply->size - out);
+}
+
+/* If the server refused this and the filter did not, they would cut the stream differently. */
+enum mb_x_verdict mb_x_enable_big_requests(struct mb_x_request *request)
+{
+    request->link->big_requests = true;
+    return request->words == 0 ? MB_X_PASS : MB_X_MALFORMED;
+}

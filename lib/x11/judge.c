@@ -1,0 +1,102 @@
+/* Checking a request's resources against its row's shape. */
+#include "x11/rules.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void tell(const struct mb_x_request *request, enum mb_x_verdict verdict)
+{
+    const struct mb_x_awaited *awaited = &request->awaited;
+    char what[64] = "";
+    if (request->link->deny == NULL)
+        return;
+    if (awaited->row == NULL)
+        snprintf(what, sizeof what, "request %u.%u", awaited->opcode, awaited->data);
+    else if (verdict != MB_X_NO_CLIPBOARD)
+        snprintf(what, sizeof what, "%s%.*s", verdict == MB_X_MALFORMED ? "a malformed " : "",
+                 (int)strcspn(awaited->row->name, "?"), awaited->row->name);
+    request->link->deny(request->link, what);
+}
+
+void mb_x_tell(const struct mb_x_request *request)
+{
+    tell(request, MB_X_REFUSE);
+}
+
+enum mb_x_verdict mb_x_ignore(struct mb_x_request *request)
+{
+    (void)request;
+    return MB_X_IGNORE;
+}
+
+static bool fits(const struct mb_x_request *request, size_t index, char letter)
+{
+    const struct mb_x_link *link = request->link;
+    const struct mb_x_server *server = link->party->server;
+    uint32_t id = mb_x_word(request, index);
+    switch (letter) {
+    case '-':
+        return true;
+    case 'o':
+        return mb_x_owns(link, id);
+    case 'z':
+        return id == XCB_NONE || mb_x_owns(link, id);
+    case 'r':
+        return mb_x_is_root(server, id) || mb_x_owns(link, id);
+    case 'c':
+        return id == XCB_NONE || mb_x_is_default_colormap(server, id) || mb_x_owns(link, id);
+    case 's':
+        return id == XCB_NONE || mb_x_may_read_picture(link, id);
+    case 'w':
+        if (!mb_x_owns(link, id) && !mb_x_may_see(link, id)) {
+            mb_x_tell(request);
+            mb_x_set_word(request, index, server->roots[0]);
+        }
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* A bit that has no letter may be a resource of some later version. */
+static enum mb_x_verdict check_values(const struct mb_x_request *request, size_t at,
+                                      const char *letters)
+{
+    uint32_t mask = mb_x_word(request, at++);
+    if (request->words != at + (size_t)__builtin_popcount(mask))
+        return MB_X_MALFORMED;
+    for (; mask != 0; mask >>= 1, letters++)
+        if (*letters == '\0' || (mask & 1 && !fits(request, at++, *letters)))
+            return MB_X_REFUSE;
+    return MB_X_PASS;
+}
+
+static enum mb_x_verdict check_shape(const struct mb_x_request *request, const char *shape)
+{
+    size_t fixed = strcspn(shape, "{*");
+    if (request->words < fixed + (shape[fixed] == '{'))
+        return MB_X_MALFORMED;
+    for (size_t i = 0; i < fixed; i++)
+        if (!fits(request, i, shape[i]))
+            return MB_X_REFUSE;
+    if (shape[fixed] == '{')
+        return check_values(request, fixed, shape + fixed + 1);
+    const char *cycle = shape + fixed + 1;
+    for (size_t i = fixed; shape[fixed] == '*' && i < request->words; i++)
+        if (!fits(request, i, cycle[(i - fixed) % strlen(cycle)]))
+            return MB_X_REFUSE;
+    return MB_X_PASS;
+}
+
+enum mb_x_verdict mb_x_judge(struct mb_x_request *request)
+{
+    const struct mb_x_row *row = request->awaited.row;
+    enum mb_x_verdict verdict = MB_X_REFUSE;
+    if (row != NULL && row->shape != NULL)
+        verdict = check_shape(request, row->shape);
+    if (verdict == MB_X_PASS && row->rule != NULL)
+        verdict = row->rule(request);
+    if (verdict != MB_X_PASS && verdict != MB_X_IGNORE)
+        tell(request, verdict);
+    return verdict;
+}

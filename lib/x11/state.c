@@ -1,0 +1,110 @@
+/* The state of modifiers and buttons, which a client could poll to watch what is done elsewhere.
+ * A party sees those that have been down ever since a key or a button last came to it. */
+#include "x11/rules.h"
+
+#include <string.h>
+
+enum {
+    LOCKS = XCB_MOD_MASK_LOCK | XCB_MOD_MASK_2,
+    GROUP = 3 << 13,
+    MODIFIERS = 0xff,
+    CORE_BUTTONS = 0x1f00,
+    BUTTON_SHIFT = 7, /* from XInput's mask of buttons to the core's */
+    BUTTON_CLASS = 1,
+    DEVICE_HEAD_BYTES = 12,
+    /* XInput's state: four words of modifiers, one of groups, and then the buttons. */
+    EFFECTIVE_AT = 12,
+    BUTTONS_AT = 20,
+};
+
+static unsigned shown(const struct mb_x_link *link)
+{
+    return link->party->own_state | LOCKS | GROUP;
+}
+
+static void censor_core(const struct mb_x_link *link, uint8_t *state)
+{
+    mb_x_put16(link, state, mb_x_get16(link, state) & shown(link));
+}
+
+static void censor_device(const struct mb_x_link *link, uint8_t *state, size_t size)
+{
+    for (size_t at = 0; at <= EFFECTIVE_AT; at += 4)
+        mb_x_put32(link, state + at, mb_x_get32(link, state + at) & shown(link) & MODIFIERS);
+    for (size_t at = BUTTONS_AT; at < size; at++)
+        state[at] &= at == BUTTONS_AT ? (shown(link) & CORE_BUTTONS) >> BUTTON_SHIFT : 0;
+}
+
+void mb_x_censor_crossing(const struct mb_x_link *link, uint8_t *event)
+{
+    censor_core(link, event + 28);
+}
+
+void mb_x_censor_device_crossing(const struct mb_x_link *link, uint8_t *event, size_t size)
+{
+    const size_t state = 52;
+    if (size >= state + BUTTONS_AT)
+        censor_device(link, event + state, size - state);
+}
+
+void mb_x_pointer(struct mb_x_reply *reply)
+{
+    mb_x_hide_window(reply->link, reply->bytes + 12);
+    reply->link->party->own_state &= mb_x_get16(reply->link, reply->bytes + 24);
+    censor_core(reply->link, reply->bytes + 24);
+}
+
+void mb_x_device_pointer(struct mb_x_reply *reply)
+{
+    const struct mb_x_link *link = reply->link;
+    const size_t at = 36;
+    mb_x_hide_window(link, reply->bytes + 12);
+    if (reply->size < at + BUTTONS_AT)
+        return;
+    uint8_t *state = reply->bytes + at;
+    /* The server leaves the effective modifiers out of this reply. */
+    unsigned down = mb_x_get32(link, state) | mb_x_get32(link, state + 4);
+    if (reply->size > at + BUTTONS_AT)
+        down |= (unsigned)state[BUTTONS_AT] << BUTTON_SHIFT;
+    link->party->own_state &= down;
+    censor_device(link, state, reply->size - at);
+}
+
+void mb_x_keyboard_state(struct mb_x_reply *reply)
+{
+    static const uint8_t modifiers[] = {8, 9, 10, 18, 19, 20, 21, 22};
+    const size_t locked = 11, buttons = 24;
+    uint8_t *bytes = reply->bytes;
+    reply->link->party->own_state &= bytes[8] | mb_x_get16(reply->link, bytes + buttons);
+    for (size_t i = 0; i < sizeof modifiers; i++)
+        bytes[modifiers[i]] &= shown(reply->link) | bytes[locked];
+    censor_core(reply->link, bytes + buttons);
+}
+
+/* Returns where a device's classes end. */
+static size_t clear_buttons(const struct mb_x_link *link, uint8_t *bytes, size_t at, size_t size,
+                            size_t classes)
+{
+    while (classes-- > 0 && at + 8 <= size) {
+        size_t state = 4 * (((size_t)mb_x_get16(link, bytes + at + 6) + 31) / 32);
+        if (mb_x_get16(link, bytes + at) == BUTTON_CLASS && at + 8 + state <= size)
+            memset(bytes + at + 8, 0, state);
+        at += 4 * (size_t)mb_x_get16(link, bytes + at + 2);
+    }
+    return at;
+}
+
+void mb_x_censor_device_change(const struct mb_x_link *link, uint8_t *event, size_t size)
+{
+    clear_buttons(link, event, MB_X_EVENT_BYTES, size, mb_x_get16(link, event + 16));
+}
+
+void mb_x_devices(struct mb_x_reply *reply)
+{
+    const struct mb_x_link *link = reply->link;
+    for (size_t at = MB_X_EVENT_BYTES; at + DEVICE_HEAD_BYTES <= reply->size;) {
+        size_t name = mb_x_padded(mb_x_get16(link, reply->bytes + at + 8));
+        at = clear_buttons(link, reply->bytes, at + DEVICE_HEAD_BYTES + name, reply->size,
+                           mb_x_get16(link, reply->bytes + at + 6));
+    }
+}
