@@ -117,11 +117,12 @@ static long take_request(struct mb_x_link *link, uint8_t *bytes, size_t size)
     request.data = bytes[1];
     request.body = bytes + 4 * head;
     request.words = words - head;
-    request.awaited = (struct mb_x_awaited){row, ++link->sequence, bytes[0], bytes[1]};
+    request.awaited = (struct mb_x_awaited){row, link->sequence + 1, bytes[0], bytes[1]};
     enum mb_x_verdict verdict = mb_x_judge(&request);
     if (verdict == MB_X_MALFORMED)
         return BROKEN;
 
+    link->sequence++;
     bool answered = row == NULL || mb_ends_with(row->name, "?");
     request.awaited.refused = verdict != MB_X_PASS;
     if (answered)

@@ -152,7 +152,7 @@ static const struct mb_x_row generic_events[] = {
 
 static const struct mb_x_row randr[] = {
     [0] = {"QueryVersion?", ""},
-    [2] = {"SetScreenConfig?", "", mb_x_fail},
+    [2] = {"SetScreenConfig?", "w", mb_x_fail},
     [4] = {"SelectInput", "r"},
     [5] = {"GetScreenInfo?", "w"},
     [6] = {"GetScreenSizeRange?", "w"},

@@ -18,6 +18,11 @@ foreach(engine auto trace)
   mapbox_real_test(e2e.explain.user.${engine} e2e user ${engine} plain e2e/run explain)
 endforeach()
 
+# Toolkits are slow, and the filter is the same for every user.
+list(REMOVE_ITEM topics display_programs)
+mapbox_real_test(e2e.display_programs.user.auto e2e user auto plain e2e/run display_programs)
+mapbox_real_test(e2e.display_programs.root.trace e2e root trace plain e2e/run display_programs)
+
 foreach(topic IN LISTS topics)
   mapbox_test_each_engine(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
@@ -25,5 +30,5 @@ endforeach()
 # The topics whose verdicts rest on different walls from one host to the next.
 mapbox_test_each_host(e2e.verdicts e2e/run
                       paths denies renames exec single_files scratch descriptors signals stops)
-mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts
+mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts display.Ways
                       unix_sockets.UnixSockets.test_descriptors_pass_both_ways)

@@ -3,7 +3,7 @@ set(MAPBOX_FUZZ_RUNS 40000 CACHE STRING "How many inputs each fuzzer tries under
 # The arguments after `name` are directories of first inputs, which are only read.
 function(mapbox_fuzzer name)
   add_executable(fuzz_${name} fuzz_${name}.c)
-  target_link_libraries(fuzz_${name} PRIVATE mb_lang mb_net)
+  target_link_libraries(fuzz_${name} PRIVATE mb_lang mb_x11)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE seeds)
   # libFuzzer writes to its first directory, which starts empty so that a run can be repeated.
@@ -19,3 +19,4 @@ mapbox_fuzzer(mapcap mapcap.d tests/unit/paper)
 mapbox_fuzzer(box boxes tests/unit/paper)
 mapbox_fuzzer(claim tests/fuzz/claims)
 mapbox_fuzzer(dns tests/fuzz/queries)
+mapbox_fuzzer(x11 tests/fuzz/x11)
