@@ -26,6 +26,8 @@ class Case:
     terminal: bool = False
     drive: str | None = None
     source: str | None = None
+    request: dict[str, str] | None = None
+    fails: str | None = None
     needs: list[str] = field(default_factory=list)
 
     def all_packages(self) -> list[str]:

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cases import Case, CaseError
+from .cgi import request_variables
 from .fixtures import QuietHttpHandler, SmtpSink, free_port, serve, x_server
 from .processes import TERM_SECONDS, Env, finish, kill_descendants, start, start_on_terminal
 
+TESTS = Path(__file__).resolve().parents[2]
 SEARCH_PATH = "/usr/bin:/bin:/usr/sbin:/usr/games"
 NEVER_STARTED = {125, 126, 127}
 HOMEDIR_CLASSES = {
@@ -31,6 +33,12 @@ class Options:
     installed: frozenset[str] | None  # None where dpkg cannot be asked
 
 
+@dataclass(frozen=True)
+class Outcome:
+    completed: bool
+    detail: str = ""  # how it went wrong, if it did
+
+
 def last_line(path: Path) -> str:
     lines = path.read_text(errors="replace").strip().splitlines()
     return repr(lines[-1][:200]) if lines else "nothing"
@@ -44,7 +52,7 @@ def native_home(maptype: str, cwd: Path, scratch: str) -> str:
     """The HOME that the wrapper would give a program of this MAP-type."""
     match = re.match(r"(\w+)\(([^,)]+)", maptype)
     if match and match[1] in HOMEDIR_CLASSES:
-        return str(cwd / match[2].replace("%c", str(cwd)))
+        return str(cwd / re.sub("%[ch]", str(cwd), match[2]))
     return scratch
 
 
@@ -58,7 +66,7 @@ def prepare(case: Case, root: Path, options: Options, stack: contextlib.ExitStac
         "PATH": SEARCH_PATH, "LANG": "C.UTF-8", "TERM": "xterm", "TZ": "UTC",
         "HOME": str(root / "scratch"), "TMPDIR": str(root / "scratch"),
         "WWW": str(root / "www"), "MAILBOX": str(root / "mailbox"),
-        "OUT": str(root / "out"), "DRIVEN": str(root / "driven"),
+        "OUT": str(root / "out"), "DRIVEN": str(root / "driven"), "TESTS": str(TESTS),
     }
     if "http" in case.needs:
         pages = functools.partial(QuietHttpHandler, directory=env["WWW"])
@@ -79,11 +87,17 @@ def run_program(case: Case, root: Path, env: Env, options: Options) -> int | Non
     argv = [substitute(word, env) for word in case.run]
     passed_on = ("PATH", "LANG", "TERM", "TZ", "HOME", "TMPDIR", "DISPLAY")
     program_env = {key: env[key] for key in passed_on if key in env}
-    if options.wrapper:
-        argv = [*options.wrapper, "--type", maptype, "--", *argv]
+    stdin = cwd / case.stdin if case.stdin else Path(os.devnull)
+    wrapper = options.wrapper
+    if case.request is not None:
+        script = cwd / argv[0]
+        argv[0], cwd = str(script), script.parent
+        program_env |= request_variables(script, stdin if case.stdin else None) | case.request
+        wrapper = wrapper and [wrapper[0], "cgi", *wrapper[2:]]
+    if wrapper:
+        argv = [*wrapper, "--type", maptype, "--", *argv]
     else:
         program_env["HOME"] = native_home(maptype, cwd, env["TMPDIR"])
-    stdin = cwd / case.stdin if case.stdin else Path(os.devnull)
     launch = start_on_terminal if case.terminal else start
     program = launch(argv, cwd, program_env, root / "out", root / "err", stdin)
     if case.drive is None:
@@ -98,8 +112,8 @@ def run_program(case: Case, root: Path, env: Env, options: Options) -> int | Non
     return finish(program, TERM_SECONDS)
 
 
-def judge(case: Case, root: Path, env: Env, options: Options) -> str | None:
-    """Return why the case is bad, or None if it is good."""
+def observe(case: Case, root: Path, env: Env, options: Options) -> Outcome:
+    """Set the case up, run it and check its work."""
     log = root / "script.err"
 
     def succeeds(script: str, script_env: Env) -> bool:
@@ -114,15 +128,14 @@ def judge(case: Case, root: Path, env: Env, options: Options) -> str | None:
     status = run_program(case, root, env, options)
     said = f"program said {last_line(root / 'err')}"
     if status is None and case.drive is not None:
-        return f"still running {TERM_SECONDS:g} s after SIGTERM; {said}"
+        raise CaseError(f"still running {TERM_SECONDS:g} s after SIGTERM; {said}")
     if status is None:
-        return None if options.wrong else f"timed out after {options.timeout:g} s; {said}"
+        return Outcome(False, f"timed out after {options.timeout:g} s; {said}")
     if options.wrapper and status in NEVER_STARTED:
-        return f"not started (exit {status}); {said}"
-    completed = succeeds(case.check, env | {"STATUS": str(status)})
-    if options.wrong:
-        return f"completed under the wrong type {case.wrong}" if completed else None
-    return None if completed else f"check failed at {last_line(log)} (exit {status}); {said}"
+        raise CaseError(f"not started (exit {status}); {said}")
+    if succeeds(case.check, env | {"STATUS": str(status)}):
+        return Outcome(True)
+    return Outcome(False, f"check failed at {last_line(log)} (exit {status}); {said}")
 
 
 def what_is_missing(case: Case, options: Options) -> str | None:
@@ -137,17 +150,39 @@ def what_is_missing(case: Case, options: Options) -> str | None:
     return None
 
 
-def run_case(case: Case, options: Options) -> tuple[str, str, str]:
-    if options.wrong and case.wrong is None:
-        return "SKIP", case.name, ""
+def attempt(case: Case, options: Options) -> Outcome:
+    """Run the case in a directory of its own; raise CaseError if that shows nothing."""
     if missing := what_is_missing(case, options):
-        return "FAIL", case.name, missing
+        raise CaseError(missing)
     try:
         with contextlib.ExitStack() as stack:
             root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="corpus-")))
             stack.callback(kill_descendants)
-            problem = judge(case, root, prepare(case, root, options, stack), options)
-    except (CaseError, OSError) as error:
+            return observe(case, root, prepare(case, root, options, stack), options)
+    except OSError as error:
+        raise CaseError(str(error)) from error
+
+
+def surprise(case: Case, options: Options, outcome: Outcome) -> str | None:
+    """How the outcome differs from the one that the case records, if it does."""
+    if options.wrong:
+        return f"completed under the wrong type {case.wrong}" if outcome.completed else None
+    if options.wrapper and case.fails:
+        return f"completed, but is recorded as failing: {case.fails}" if outcome.completed else None
+    return None if outcome.completed else outcome.detail
+
+
+def judge(case: Case, root: Path, env: Env, options: Options) -> str | None:
+    """For a directory that the caller has prepared: why the case is bad, or None."""
+    return surprise(case, options, observe(case, root, env, options))
+
+
+def run_case(case: Case, options: Options) -> tuple[str, str, str]:
+    if options.wrong and case.wrong is None:
+        return "SKIP", case.name, ""
+    try:
+        problem = surprise(case, options, attempt(case, options))
+    except CaseError as error:
         problem = str(error)
     if problem is None:
         return "PASS", case.name, ""
