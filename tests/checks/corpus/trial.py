@@ -17,7 +17,6 @@ from .processes import TERM_SECONDS, Env, finish, kill_descendants, start, start
 
 TESTS = Path(__file__).resolve().parents[2]
 SEARCH_PATH = "/usr/bin:/bin:/usr/sbin:/usr/games"
-NEVER_STARTED = {125, 126, 127}
 HOMEDIR_CLASSES = {
     "maintainer", "compiler", "editor", "viewer",
     "mailer", "browser", "netserver", "game",
@@ -42,6 +41,11 @@ class Outcome:
 def last_line(path: Path) -> str:
     lines = path.read_text(errors="replace").strip().splitlines()
     return repr(lines[-1][:200]) if lines else "nothing"
+
+
+def never_started(status: int, err: Path) -> bool:
+    """126 is also a running shell's word for an exec that it was refused."""
+    return status in (125, 127) or (status == 126 and b"mapbox:" in err.read_bytes())
 
 
 def substitute(text: str, env: Env) -> str:
@@ -131,7 +135,7 @@ def observe(case: Case, root: Path, env: Env, options: Options) -> Outcome:
         raise CaseError(f"still running {TERM_SECONDS:g} s after SIGTERM; {said}")
     if status is None:
         return Outcome(False, f"timed out after {options.timeout:g} s; {said}")
-    if options.wrapper and status in NEVER_STARTED:
+    if options.wrapper and never_started(status, root / "err"):
         raise CaseError(f"not started (exit {status}); {said}")
     if succeeds(case.check, env | {"STATUS": str(status)}):
         return Outcome(True)
