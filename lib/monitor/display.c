@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <string.h>
 
+/* The whole box waits meanwhile, so a server that is any slower is given up. */
+enum { DOOR_MS = 10000 };
+
 void mb_display_relay(int denials, void (*witness)(void *context, const struct mb_deed *deed),
                       void *context)
 {
@@ -63,8 +66,11 @@ int mb_display_door(const struct mb_stop *stop)
     int desk = charge->grant->display.desk;
     if (send(desk, &ticket, sizeof ticket, MSG_NOSIGNAL) < 0)
         return -ECONNREFUSED;
-    while (poll(&(struct pollfd){desk, POLLIN}, 1, -1) < 0)
+    int ready;
+    while ((ready = poll(&(struct pollfd){desk, POLLIN}, 1, DOOR_MS)) < 0)
         continue;
+    if (ready == 0)
+        (void)shutdown(desk, SHUT_RDWR);
     int door = mb_receive_fd(desk);
     return door >= 0 ? door : -ECONNREFUSED;
 }

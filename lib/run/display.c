@@ -55,6 +55,12 @@ int mb_display_start(struct mb_run *run, struct mb_err *err)
     return 0;
 }
 
+static void ignore(void *context, const struct mb_deed *deed)
+{
+    (void)context;
+    (void)deed;
+}
+
 void mb_display_end(struct mb_run *run)
 {
     const struct mb_request *request = run->prospect->request;
@@ -62,8 +68,12 @@ void mb_display_end(struct mb_run *run)
     if (run->display_filter <= 0)
         return;
     mb_fd_drop(&display->desk);
-    if (request->witness != NULL)
-        mb_display_relay(display->denials, request->witness, request->witness_context);
+    /* It closes this as it ends, unless it is waiting for a server that does not answer. */
+    (void)setsockopt(display->denials, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
+                     sizeof(struct timeval));
+    mb_display_relay(display->denials, request->witness != NULL ? request->witness : ignore,
+                     request->witness_context);
     mb_fd_drop(&display->denials);
+    (void)kill(run->display_filter, SIGKILL);
     (void)waitpid(run->display_filter, NULL, 0);
 }

@@ -15,7 +15,6 @@ enum device_event {
     DEVICE_BUTTON_PRESS,
     DEVICE_BUTTON_RELEASE,
     DEVICE_MOTION,
-    DEVICE_ENTER,
     DEVICE_FOCUS_OUT = 10,
     DEVICE_HIERARCHY,
     DEVICE_PROPERTY,
@@ -40,9 +39,9 @@ static void hold_state(struct mb_x_link *link, const uint8_t *event)
 
 static void note_input(struct mb_x_link *link, const uint8_t *event, bool is_click)
 {
-    mb_x_note_use(link->party);
+    mb_x_note_use(link);
     if (is_click)
-        mb_x_note_invitation(link->party);
+        mb_x_note_invitation(link);
     if (link->held_state[0] == 0)
         return;
     memcpy(link->held_state + 2, event + 2, 2); /* sequence numbers never go back */
@@ -68,8 +67,8 @@ static bool admit_device_event(struct mb_x_link *link, uint8_t *event, size_t si
     bool is_click = type == DEVICE_BUTTON_PRESS || type == DEVICE_TOUCH_BEGIN;
     if (is_key || is_click || type == DEVICE_BUTTON_RELEASE)
         note_input(link, event, is_click);
-    if (type >= DEVICE_ENTER && type <= DEVICE_FOCUS_OUT)
-        mb_x_censor_device_crossing(link, event, size);
+    if (type >= DEVICE_MOTION && type <= DEVICE_FOCUS_OUT)
+        mb_x_censor_device_event(link, event, size, type == DEVICE_MOTION);
     return type <= DEVICE_FOCUS_OUT || (type >= DEVICE_TOUCH_BEGIN && type <= DEVICE_TOUCH_END) ||
            (type >= DEVICE_FIRST_GESTURE && type <= DEVICE_LAST_GESTURE);
 }
@@ -101,7 +100,7 @@ static bool admit_message(const struct mb_x_link *link, const uint8_t *event)
         return false;
     if (mb_x_role_of(server, mb_x_get32(link, event + 8)) == MB_X_WM_PROTOCOLS && event[1] == 32 &&
         mb_x_role_of(server, mb_x_get32(link, event + 12)) == MB_X_WM_TAKE_FOCUS)
-        mb_x_note_invitation(link->party);
+        mb_x_note_invitation(link);
     return true;
 }
 
@@ -125,9 +124,11 @@ bool mb_x_admit_event(struct mb_x_link *link, uint8_t *event, size_t size)
         if (real)
             note_input(link, event, type == XCB_BUTTON_PRESS);
         return true;
+    case XCB_MOTION_NOTIFY:
     case XCB_ENTER_NOTIFY:
     case XCB_LEAVE_NOTIFY:
-        mb_x_censor_crossing(link, event);
+        if (real)
+            mb_x_censor_pointer_event(link, event, type == XCB_MOTION_NOTIFY);
         return true;
     case XCB_KEYMAP_NOTIFY:
         memset(event + 1, 0, MB_X_EVENT_BYTES - 1);

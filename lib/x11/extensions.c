@@ -52,3 +52,16 @@ enum mb_x_verdict mb_x_enable_big_requests(struct mb_x_request *request)
     request->link->big_requests = true;
     return request->words == 0 ? MB_X_PASS : MB_X_MALFORMED;
 }
+
+/* Ids that the server says are free lose their marks, unless a later request may have used one. */
+void mb_x_free_ids(struct mb_x_reply *reply)
+{
+    const struct mb_x_link *link = reply->link;
+    uint32_t first = mb_x_get32(link, reply->bytes + 8),
+             count = mb_x_get32(link, reply->bytes + 12);
+    uint32_t mask = link->party->server->id_mask;
+    uint8_t *marks = mb_x_marks(link, first);
+    if (marks != NULL && count <= mask - (first & mask) + 1 &&
+        mb_x_get16(link, reply->bytes + 2) == link->sequence)
+        memset(marks, 0, count);
+}

@@ -9,19 +9,22 @@
 enum {
     ATTENTION_SECONDS = 5,
     CORE_POINTER = 2,
+    CORE_KEYBOARD = 3,
     /* XInput's events, by number: a device or its properties changed, and raw motion. */
     ROOT_DEVICE_EVENTS = 1 << 1 | 1 << 11 | 1 << 12 | 1 << 17,
 };
 
-void mb_x_note_use(struct mb_x_party *party)
+void mb_x_note_use(const struct mb_x_link *link)
 {
-    party->used_until = party->server->now + ATTENTION_SECONDS;
-    party->own_state = UINT16_MAX;
+    link->party->own_state = UINT16_MAX;
+    if (link->sounded >= link->doubted_until)
+        link->party->used_until = link->party->server->now + ATTENTION_SECONDS;
 }
 
-void mb_x_note_invitation(struct mb_x_party *party)
+void mb_x_note_invitation(const struct mb_x_link *link)
 {
-    party->invited_until = party->server->now + ATTENTION_SECONDS;
+    if (link->sounded >= link->doubted_until)
+        link->party->invited_until = link->party->server->now + ATTENTION_SECONDS;
 }
 
 static bool is_in_use(const struct mb_x_request *request)
@@ -86,6 +89,12 @@ enum mb_x_verdict mb_x_set_focus(struct mb_x_request *request)
         return MB_X_PASS;
     uint32_t holder = party->server->keyboard_holder(party->server);
     return holder == XCB_NONE || mb_x_may_see(request->link, holder) ? MB_X_PASS : MB_X_REFUSE;
+}
+
+enum mb_x_verdict mb_x_set_device_focus(struct mb_x_request *request)
+{
+    return mb_x_get16(request->link, request->body + 8) == CORE_KEYBOARD ? mb_x_set_focus(request)
+                                                                         : MB_X_REFUSE;
 }
 
 void mb_x_focus(struct mb_x_reply *reply)

@@ -59,7 +59,7 @@ bool mb_x_may_see(const struct mb_x_link *link, uint32_t window)
 void mb_x_note_frame(const struct mb_x_link *link, uint32_t window)
 {
     struct mb_x_party *party = link->party;
-    if (window != 0 && !mb_x_may_see(link, window))
+    if (window != 0 && !mb_x_may_see(link, window) && !mb_x_is_retired_id(link, window))
         party->frames[party->frame_count++ % MB_X_FRAMES_MAX] = window;
 }
 
@@ -67,4 +67,12 @@ void mb_x_hide_window(const struct mb_x_link *link, uint8_t *at)
 {
     if (!mb_x_may_see(link, mb_x_get32(link, at)))
         mb_x_put32(link, at, 0);
+}
+
+bool mb_x_is_retired_id(const struct mb_x_link *link, uint32_t id)
+{
+    for (const struct mb_x_link *other = link->party->links; other != NULL; other = other->next)
+        if (other->phase == MB_X_RETIRED && other->base == (id & ~link->party->server->id_mask))
+            return true;
+    return false;
 }

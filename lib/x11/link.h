@@ -4,8 +4,9 @@
  * is all the links of one box. The server puts a connection's base into the id of each resource
  * that it makes, so an id alone says whose it is.
  *
- * Invariant: the server gets exactly one request for each of the client's, so the sequence numbers
- * are the same on both sides. */
+ * Invariant: the server gets exactly one request for each of the client's. The filter's own are
+ * *soundings*, whose replies show that all before them is done, and which the client's sequence
+ * numbers leave out. */
 #ifndef MB_X11_LINK_H
 #define MB_X11_LINK_H
 
@@ -24,6 +25,7 @@ struct mb_x_party {
     uint64_t serial;
     bool clipboard;
     struct mb_x_link *links;
+    uint32_t soundings; /* how many rounds of them have begun */
 
     /* The window manager's windows that lie around the party's own. The oldest is forgotten. */
     uint32_t frames[MB_X_FRAMES_MAX];
@@ -63,12 +65,15 @@ struct mb_x_link {
     /* Told what was refused: a request's name, or "" for the clipboard. May be NULL. */
     void (*deny)(struct mb_x_link *link, const char *what);
 
-    enum { MB_X_NEW, MB_X_GREETED, MB_X_OPEN, MB_X_TURNED_AWAY } phase;
+    enum { MB_X_NEW, MB_X_GREETED, MB_X_OPEN, MB_X_RETIRED, MB_X_TURNED_AWAY } phase;
     bool big_endian, big_requests;
     bool lent; /* another link has named one of its resources */
     uint32_t base;
-    uint8_t *marks; /* for each id, enum mb_x_mark */
-    uint16_t sequence;
+    uint8_t *marks;            /* for each id, enum mb_x_mark */
+    uint16_t sequence, unseen; /* of the client's last request; how many soundings are done */
+    /* Rounds of soundings: the last that it answered, the one that began as it retired, and the one
+     * before which its events may be old. */
+    uint32_t sounded, retired_at, doubted_until;
     struct mb_buffer awaited;             /* a struct mb_x_awaited for each reply to come */
     uint8_t held_state[MB_X_EVENT_BYTES]; /* the latest XKB state event, if not yet passed on */
 };
@@ -83,8 +88,14 @@ bool mb_x_hear_server(struct mb_x_link *link);
 /* Whether so much is waiting that no more should be read from the client. */
 bool mb_x_is_backed_up(const struct mb_x_link *link);
 
-/* For a link whose client has gone but whose base must stay taken: destroys its windows. */
+/* After its server went unread for a while: the events that waited no longer show a user. */
+void mb_x_doubt(struct mb_x_link *link);
+
+/* For a link whose client has gone. The server gives a closed connection's base to its next client,
+ * so the link must stay until no request or event that names that base is on its way. */
 void mb_x_retire(struct mb_x_link *link);
+bool mb_x_may_close(const struct mb_x_link *link);
+bool mb_x_is_retired_id(const struct mb_x_link *link, uint32_t id);
 
 /* The link of this party that made, or would make, a resource; NULL if it is another's. */
 struct mb_x_link *mb_x_maker(const struct mb_x_link *link, uint32_t id);

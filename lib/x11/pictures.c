@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { GLYPHS_AT = 24, GLYPH_HEAD_BYTES = 8, CHANGES_GLYPH_SET = 0xff };
+enum { GLYPHS_AT = 24, GLYPH_HEAD_BYTES = 8, CHANGES_GLYPH_SET = 0xff, CREATE_SOLID_FILL = 33 };
 
 /* Another's window is read as the root, and the root as black. */
 enum mb_x_verdict mb_x_get_image(struct mb_x_request *request)
@@ -41,8 +41,15 @@ enum mb_x_verdict mb_x_create_picture(struct mb_x_request *request)
     const uint8_t *drawable = mb_x_marks(request->link, mb_x_word(request, 1));
     if (picture == NULL)
         return MB_X_REFUSE;
-    if (drawable == NULL || *drawable & MB_X_WINDOW)
+    /* Freeing a picture that was never made is an error, so that of a root is a clear colour. */
+    if (mb_x_is_root(request->link->party->server, mb_x_word(request, 1))) {
+        mb_x_tell(request);
+        request->data = CREATE_SOLID_FILL;
+        request->words = 3;
+        memset(request->body + 4, 0, 8);
+    } else if (drawable == NULL || *drawable & MB_X_WINDOW) {
         *picture |= MB_X_ON_SCREEN;
+    }
     return MB_X_PASS;
 }
 

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -50,6 +51,7 @@ static int make_door(int listener)
 static _Noreturn void become_worker(struct porter *porter, int line)
 {
     close(MB_DISPLAY_DESK);
+    (void)prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
     int result = mb_x_confine();
     if (result < 0) {
         mb_say(stderr, "cannot confine the display filter: %s", strerror(-result));

@@ -20,8 +20,9 @@ struct mb_x_awaited {
     uint16_t sequence;
     uint8_t opcode, data; /* as the client sent them */
     bool refused;
-    uint8_t status; /* the second byte of a made-up reply */
-    bool special;   /* for the row's censor */
+    uint8_t status;    /* the second byte of a made-up reply */
+    bool special;      /* for the row's censor */
+    uint32_t sounding; /* its round, if it is the filter's own; else 0 */
 };
 
 struct mb_x_request {
@@ -85,7 +86,7 @@ mb_x_rule mb_x_ignore;
 
 /* extensions.c */
 mb_x_rule mb_x_query_extension, mb_x_enable_big_requests;
-mb_x_censor mb_x_list_extensions;
+mb_x_censor mb_x_list_extensions, mb_x_free_ids;
 
 /* windows.c */
 mb_x_rule mb_x_create_window, mb_x_change_window, mb_x_destroy_window, mb_x_reparent_window,
@@ -104,7 +105,8 @@ mb_x_censor mb_x_property, mb_x_properties;
 bool mb_x_may_read_property(const struct mb_x_link *link, uint32_t window, uint32_t property);
 
 /* selections.c */
-mb_x_rule mb_x_use_selection, mb_x_get_selection_owner, mb_x_watch_selection;
+mb_x_rule mb_x_own_selection, mb_x_convert_selection, mb_x_get_selection_owner,
+    mb_x_watch_selection;
 /* Changes a party's own atom for a selection, at `at`, back to the usual one. */
 void mb_x_restore_selection(const struct mb_x_link *link, uint8_t *at);
 void mb_x_begin_transfer(const struct mb_x_link *link, uint32_t window, uint32_t property);
@@ -116,11 +118,11 @@ mb_x_rule mb_x_send_event;
 
 /* input.c */
 mb_x_rule mb_x_grab_pointer, mb_x_grab_button, mb_x_grab_keyboard, mb_x_grab_key, mb_x_set_focus,
-    mb_x_warp_pointer, mb_x_grab_device, mb_x_select_device_events;
+    mb_x_set_device_focus, mb_x_warp_pointer, mb_x_grab_device, mb_x_select_device_events;
 mb_x_censor mb_x_focus;
 /* The user, or the window manager, has turned to the party. */
-void mb_x_note_use(struct mb_x_party *party);
-void mb_x_note_invitation(struct mb_x_party *party);
+void mb_x_note_use(const struct mb_x_link *link);
+void mb_x_note_invitation(const struct mb_x_link *link);
 
 /* settings.c */
 mb_x_rule mb_x_fail, mb_x_keep_property, mb_x_keep_device_property, mb_x_client_flags;
@@ -128,8 +130,9 @@ mb_x_rule mb_x_fail, mb_x_keep_property, mb_x_keep_device_property, mb_x_client_
 /* state.c */
 mb_x_censor mb_x_pointer, mb_x_device_pointer, mb_x_devices, mb_x_keyboard_state;
 /* Each takes out of an event the modifiers and buttons that went down elsewhere. */
-void mb_x_censor_crossing(const struct mb_x_link *link, uint8_t *event);
-void mb_x_censor_device_crossing(const struct mb_x_link *link, uint8_t *event, size_t size);
+void mb_x_censor_pointer_event(const struct mb_x_link *link, uint8_t *event, bool is_motion);
+void mb_x_censor_device_event(const struct mb_x_link *link, uint8_t *event, size_t size,
+                              bool is_motion);
 void mb_x_censor_device_change(const struct mb_x_link *link, uint8_t *event, size_t size);
 
 /* events.c */

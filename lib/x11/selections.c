@@ -12,9 +12,9 @@ static bool is_clipboard(const struct mb_x_party *party, uint32_t selection)
     return mb_x_role_of(party->server, selection) == MB_X_CLIPBOARD;
 }
 
-static uint32_t find_own(const struct mb_x_party *party, uint32_t usual)
+static uint32_t find_own(const struct mb_x_party *party, uint32_t usual, bool may_share)
 {
-    if (party->clipboard && is_clipboard(party, usual))
+    if (may_share && party->clipboard && is_clipboard(party, usual))
         return usual;
     for (size_t i = 0; i < party->selection_count; i++)
         if (party->selections[i].usual == usual)
@@ -43,10 +43,10 @@ static void tell_if_clipboard(struct mb_x_link *link, uint32_t selection)
         link->deny(link, "");
 }
 
-enum mb_x_verdict mb_x_use_selection(struct mb_x_request *request)
+static enum mb_x_verdict rename_selection(const struct mb_x_request *request, bool may_share)
 {
     struct mb_x_party *party = request->link->party;
-    uint32_t usual = mb_x_word(request, 1), own = find_own(party, usual);
+    uint32_t usual = mb_x_word(request, 1), own = find_own(party, usual, may_share);
     tell_if_clipboard(request->link, usual);
     if (own == XCB_NONE && (own = make_own(party, usual)) == XCB_NONE)
         return MB_X_REFUSE;
@@ -54,9 +54,22 @@ enum mb_x_verdict mb_x_use_selection(struct mb_x_request *request)
     return MB_X_PASS;
 }
 
+enum mb_x_verdict mb_x_own_selection(struct mb_x_request *request)
+{
+    return rename_selection(request, true);
+}
+
+/* The requestor's id goes to the owner in an event, and that may be another link of the party. */
+enum mb_x_verdict mb_x_convert_selection(struct mb_x_request *request)
+{
+    mb_x_maker(request->link, mb_x_word(request, 0))->lent |= request->link->party->clipboard;
+    return rename_selection(
+        request, mb_x_role_of(request->link->party->server, mb_x_word(request, 2)) != MB_X_EDIT);
+}
+
 enum mb_x_verdict mb_x_get_selection_owner(struct mb_x_request *request)
 {
-    uint32_t usual = mb_x_word(request, 0), own = find_own(request->link->party, usual);
+    uint32_t usual = mb_x_word(request, 0), own = find_own(request->link->party, usual, true);
     tell_if_clipboard(request->link, usual);
     mb_x_set_word(request, 0, own);
     return own != XCB_NONE ? MB_X_PASS : MB_X_IGNORE;
@@ -80,7 +93,7 @@ void mb_x_restore_selection(const struct mb_x_link *link, uint8_t *at)
 void mb_x_begin_transfer(const struct mb_x_link *link, uint32_t window, uint32_t property)
 {
     struct mb_x_party *party = link->party;
-    if (party->clipboard && mb_x_maker(link, window) == NULL)
+    if (party->clipboard && mb_x_maker(link, window) == NULL && !mb_x_is_retired_id(link, window))
         party->transfers[party->transfer_count++ % MB_X_TRANSFERS_MAX] =
             (struct mb_x_transfer){window, property, party->server->now + TRANSFER_SECONDS};
 }

@@ -20,6 +20,10 @@ const struct mb_x_known_atom mb_x_known_atoms[] = {
     {"CLIPBOARD", MB_X_CLIPBOARD},
     {"PRIMARY", MB_X_CLIPBOARD},
     {"SECONDARY", MB_X_CLIPBOARD},
+    {"DELETE", MB_X_EDIT},
+    {"INSERT_PROPERTY", MB_X_EDIT},
+    {"INSERT_SELECTION", MB_X_EDIT},
+    {"MULTIPLE", MB_X_EDIT},
 
     {"WM_CHANGE_STATE", MB_X_WM_MESSAGE},
     {"_GTK_SHOW_WINDOW_MENU", MB_X_WM_MESSAGE},

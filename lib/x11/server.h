@@ -29,6 +29,7 @@ enum mb_x_role {
     MB_X_SETTING,     /* a property of the root that anyone may read */
     MB_X_CUT_BUFFER,  /* one that is part of the clipboard */
     MB_X_CLIPBOARD,   /* a selection that is */
+    MB_X_EDIT,        /* a target that has a selection's owner change its document */
     MB_X_WM_MESSAGE,  /* asks the window manager for something about one window */
     MB_X_WM_ACTIVATE, /* asks it for the focus */
     MB_X_WM_CHECK,    /* names the window that shows that it is running */

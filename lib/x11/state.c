@@ -22,52 +22,50 @@ static unsigned shown(const struct mb_x_link *link)
     return link->party->own_state | LOCKS | GROUP;
 }
 
-static void censor_core(const struct mb_x_link *link, uint8_t *state)
+/* Each sight of the real state forgets whatever has gone up. `exempt` is shown all the same. */
+static void censor_core(const struct mb_x_link *link, uint8_t *state, unsigned exempt)
 {
-    mb_x_put16(link, state, mb_x_get16(link, state) & shown(link));
+    link->party->own_state &= mb_x_get16(link, state);
+    mb_x_put16(link, state, mb_x_get16(link, state) & (shown(link) | exempt));
 }
 
-static void censor_device(const struct mb_x_link *link, uint8_t *state, size_t size)
+static void censor_device(const struct mb_x_link *link, uint8_t *bytes, size_t at, size_t size,
+                          unsigned exempt)
 {
-    for (size_t at = 0; at <= EFFECTIVE_AT; at += 4)
-        mb_x_put32(link, state + at, mb_x_get32(link, state + at) & shown(link) & MODIFIERS);
-    for (size_t at = BUTTONS_AT; at < size; at++)
-        state[at] &= at == BUTTONS_AT ? (shown(link) & CORE_BUTTONS) >> BUTTON_SHIFT : 0;
+    if (size < at + BUTTONS_AT)
+        return;
+    uint8_t *state = bytes + at;
+    unsigned down = (mb_x_get32(link, state) | mb_x_get32(link, state + 4)) & MODIFIERS;
+    link->party->own_state &=
+        down | (size > at + BUTTONS_AT ? state[BUTTONS_AT] << BUTTON_SHIFT : 0);
+    for (size_t i = 0; i <= EFFECTIVE_AT; i += 4)
+        mb_x_put32(link, state + i, mb_x_get32(link, state + i) & shown(link) & MODIFIERS);
+    for (size_t i = BUTTONS_AT; exempt == 0 && i < size - at; i++)
+        state[i] &= i == BUTTONS_AT ? (shown(link) & CORE_BUTTONS) >> BUTTON_SHIFT : 0;
 }
 
-void mb_x_censor_crossing(const struct mb_x_link *link, uint8_t *event)
+/* While another client's button is down, that client has the motion. */
+void mb_x_censor_pointer_event(const struct mb_x_link *link, uint8_t *event, bool is_motion)
 {
-    censor_core(link, event + 28);
+    censor_core(link, event + 28, is_motion ? CORE_BUTTONS : 0);
 }
 
-void mb_x_censor_device_crossing(const struct mb_x_link *link, uint8_t *event, size_t size)
+void mb_x_censor_device_event(const struct mb_x_link *link, uint8_t *event, size_t size,
+                              bool is_motion)
 {
-    const size_t state = 52;
-    if (size >= state + BUTTONS_AT)
-        censor_device(link, event + state, size - state);
+    censor_device(link, event, is_motion ? 60 : 52, size, is_motion ? CORE_BUTTONS : 0);
 }
 
 void mb_x_pointer(struct mb_x_reply *reply)
 {
     mb_x_hide_window(reply->link, reply->bytes + 12);
-    reply->link->party->own_state &= mb_x_get16(reply->link, reply->bytes + 24);
-    censor_core(reply->link, reply->bytes + 24);
+    censor_core(reply->link, reply->bytes + 24, 0);
 }
 
 void mb_x_device_pointer(struct mb_x_reply *reply)
 {
-    const struct mb_x_link *link = reply->link;
-    const size_t at = 36;
-    mb_x_hide_window(link, reply->bytes + 12);
-    if (reply->size < at + BUTTONS_AT)
-        return;
-    uint8_t *state = reply->bytes + at;
-    /* The server leaves the effective modifiers out of this reply. */
-    unsigned down = mb_x_get32(link, state) | mb_x_get32(link, state + 4);
-    if (reply->size > at + BUTTONS_AT)
-        down |= (unsigned)state[BUTTONS_AT] << BUTTON_SHIFT;
-    link->party->own_state &= down;
-    censor_device(link, state, reply->size - at);
+    mb_x_hide_window(reply->link, reply->bytes + 12);
+    censor_device(reply->link, reply->bytes, 36, reply->size, 0);
 }
 
 void mb_x_keyboard_state(struct mb_x_reply *reply)
@@ -78,7 +76,8 @@ void mb_x_keyboard_state(struct mb_x_reply *reply)
     reply->link->party->own_state &= bytes[8] | mb_x_get16(reply->link, bytes + buttons);
     for (size_t i = 0; i < sizeof modifiers; i++)
         bytes[modifiers[i]] &= shown(reply->link) | bytes[locked];
-    censor_core(reply->link, bytes + buttons);
+    mb_x_put16(reply->link, bytes + buttons,
+               mb_x_get16(reply->link, bytes + buttons) & shown(reply->link));
 }
 
 /* Returns where a device's classes end. */

@@ -77,6 +77,7 @@ static long take_welcome(struct mb_x_link *link, const uint8_t *bytes, size_t si
         return BROKEN;
     link->base = mb_x_get32(link, bytes + WELCOME_BASE_AT);
     link->marks = mb_heap((size_t)mask + 1, 1);
+    link->sounded = link->party->soundings;
     link->phase = MB_X_OPEN;
     return (long)whole;
 }
@@ -165,6 +166,11 @@ static bool pass_reply(struct mb_x_link *link, uint8_t *bytes, size_t size)
         return false;
     if (awaited.refused || awaited.opcode != XCB_LIST_FONTS_WITH_INFO || bytes[1] == 0)
         mb_buffer_drop(&link->awaited, sizeof awaited);
+    if (awaited.sounding != 0) {
+        link->sounded = awaited.sounding;
+        link->unseen++;
+        return true;
+    }
     if (awaited.refused) {
         make_up_answer(link, &awaited);
         return true;
@@ -198,6 +204,8 @@ static long take_answer(struct mb_x_link *link, uint8_t *bytes, size_t size)
         return BROKEN;
     if (size < whole)
         return INCOMPLETE;
+    if ((bytes[0] & 0x7f) != XCB_KEYMAP_NOTIFY)
+        mb_x_put16(link, bytes + 2, mb_x_get16(link, bytes + 2) - link->unseen);
     if (bytes[0] == REPLY)
         return pass_reply(link, bytes, whole) ? (long)whole : BROKEN;
     if (bytes[0] == ERROR)
@@ -218,7 +226,8 @@ static long take_from_server(struct mb_x_link *link, uint8_t *bytes, size_t size
 {
     if (link->phase == MB_X_GREETED)
         return take_welcome(link, bytes, size);
-    return link->phase == MB_X_OPEN ? take_answer(link, bytes, size) : BROKEN;
+    return link->phase == MB_X_OPEN || link->phase == MB_X_RETIRED ? take_answer(link, bytes, size)
+                                                                   : BROKEN;
 }
 
 static bool take_all(struct mb_x_link *link, struct mb_buffer *in,
@@ -238,9 +247,9 @@ bool mb_x_hear_client(struct mb_x_link *link)
 
 bool mb_x_hear_server(struct mb_x_link *link)
 {
-    bool was_open = link->phase == MB_X_OPEN;
+    bool was_greeted = link->phase == MB_X_GREETED;
     return take_all(link, &link->from_server, take_from_server) &&
-           (was_open || mb_x_hear_client(link));
+           (!was_greeted || mb_x_hear_client(link));
 }
 
 bool mb_x_is_backed_up(const struct mb_x_link *link)
@@ -250,14 +259,42 @@ bool mb_x_is_backed_up(const struct mb_x_link *link)
            mb_buffer_size(&link->awaited) > BACKLOG_BYTES;
 }
 
+static bool is_served(const struct mb_x_link *link)
+{
+    return link->phase == MB_X_OPEN || link->phase == MB_X_RETIRED;
+}
+
+static void sound(struct mb_x_link *link)
+{
+    struct mb_x_awaited awaited = {
+        .sequence = link->sequence + 1, .refused = true, .sounding = link->party->soundings};
+    mb_buffer_add(&link->awaited, &awaited, sizeof awaited);
+    send_request(link, XCB_GET_INPUT_FOCUS, 0, NULL, 0);
+}
+
+void mb_x_doubt(struct mb_x_link *link)
+{
+    if (link->phase != MB_X_OPEN)
+        return;
+    link->doubted_until = ++link->party->soundings;
+    sound(link);
+}
+
 void mb_x_retire(struct mb_x_link *link)
 {
-    uint8_t word[4];
-    for (size_t id = 0; id <= link->party->server->id_mask; id++)
-        if (link->marks[id] & MB_X_WINDOW) {
-            mb_x_put32(link, word, link->base | id);
-            send_request(link, XCB_DESTROY_WINDOW, 0, word, 1);
-        }
-    mb_x_put32(link, word, XCB_CURRENT_TIME);
-    send_request(link, XCB_UNGRAB_POINTER, 0, word, 1);
+    if (link->phase != MB_X_OPEN)
+        return;
+    link->phase = MB_X_RETIRED;
+    link->retired_at = ++link->party->soundings;
+    for (struct mb_x_link *other = link->party->links; other != NULL; other = other->next)
+        if (is_served(other))
+            sound(other);
+}
+
+bool mb_x_may_close(const struct mb_x_link *link)
+{
+    for (const struct mb_x_link *other = link->party->links; other != NULL; other = other->next)
+        if (is_served(other) && other->sounded < link->retired_at)
+            return false;
+    return true;
 }

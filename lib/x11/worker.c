@@ -2,6 +2,7 @@
 #include "x11/filter.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "net/display.h"
@@ -10,9 +11,9 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <time.h>
 
 enum { GUESTS_MAX = 64, READ_BYTES = 256 << 10, UNREAD_BYTES_MAX = 1 << 20, TOLD_MAX = 256 };
+enum { DOOR_SECONDS = 10 };
 
 struct guest {
     struct mb_x_link link; /* first, so that a link leads to its guest */
@@ -20,7 +21,8 @@ struct guest {
     int client;   /* -1 once it has gone */
     bool at_door; /* `client` is still the listening socket */
     int server;   /* -1 once it has gone */
-    bool retired;
+    int64_t came_at;
+    bool stalled;            /* its server is not being read */
     uint32_t told[TOLD_MAX]; /* hashes of the denials that were reported */
 };
 
@@ -75,6 +77,7 @@ static bool take_guest(struct worker *worker)
                                 .ticket = ticket,
                                 .client = mb_fd_give(&listener),
                                 .at_door = true,
+                                .came_at = worker->server->now,
                                 .server = mb_fd_give(&server)};
         mb_x_link_join(&guest->link, party_for(worker, &ticket));
         worker->guests[worker->count++] = guest;
@@ -124,37 +127,30 @@ static void serve(struct guest *guest, int client_events, int server_events)
         (void)hear_client(guest);
     else if (client_events & (POLLHUP | POLLERR))
         mb_fd_drop(&guest->client);
-    if (server_events & (POLLIN | POLLHUP | POLLERR) &&
-        fill(&guest->server, &link->from_server) > 0 && guest->client >= 0 &&
-        !mb_x_hear_server(link))
+    else if (guest->at_door && link->party->server->now > guest->came_at + DOOR_SECONDS)
         mb_fd_drop(&guest->client);
+    if (server_events & (POLLIN | POLLHUP | POLLERR) &&
+        fill(&guest->server, &link->from_server) > 0 && !mb_x_hear_server(link))
+        mb_fd_drop(&guest->server);
     if (guest->client < 0)
-        mb_buffer_free(&link->from_server);
-    drain(guest->server, &link->to_server);
+        mb_x_retire(link);
     drain(guest->client, &link->to_client);
+    bool stalled = mb_buffer_size(&link->to_client) >= UNREAD_BYTES_MAX;
+    if (guest->stalled && !stalled)
+        mb_x_doubt(link);
+    guest->stalled = stalled;
+    drain(guest->server, &link->to_server);
 }
 
-/* The server gives a closed connection's base to its next client, and a request that names it may
- * still be on its way. So a link that has lent its resources lasts as long as its party does. */
-static bool is_over(struct guest *guest)
+/* If the server itself closes a link whose ids the others use, those ids are at once another's. */
+static bool is_over(const struct guest *guest)
 {
-    if (guest->server >= 0 && guest->client >= 0)
-        return false;
-    bool party_goes_on = false;
-    for (struct mb_x_link *link = guest->link.party->links; link != NULL; link = link->next) {
-        struct guest *other = (struct guest *)link;
-        if (guest->server < 0 && guest->link.lent)
-            mb_fd_drop(&other->server);
-        party_goes_on = party_goes_on || (other->server >= 0 && other->client >= 0);
-    }
-    if (guest->server < 0)
-        return true;
-    if (!guest->link.lent || !party_goes_on)
-        return mb_buffer_size(&guest->link.to_server) == 0;
-    if (!guest->retired)
-        mb_x_retire(&guest->link);
-    guest->retired = true;
-    return false;
+    if (guest->server >= 0)
+        return guest->client < 0 && mb_x_may_close(&guest->link);
+    for (struct mb_x_link *link = guest->link.party->links; link != NULL; link = link->next)
+        if (guest->link.lent)
+            mb_fd_drop(&((struct guest *)link)->server);
+    return true;
 }
 
 static void see_off(struct guest *guest)
@@ -195,15 +191,11 @@ void mb_x_work(struct mb_x_server *server, int line)
             const struct mb_x_link *link = &guest->link;
             sources[1 + 2 * i] =
                 interest(guest->client, !mb_x_is_backed_up(link), &link->to_client);
-            sources[2 + 2 * i] =
-                interest(guest->server, mb_buffer_size(&link->to_client) < UNREAD_BYTES_MAX,
-                         &link->to_server);
+            sources[2 + 2 * i] = interest(guest->server, !guest->stalled, &link->to_server);
         }
         if (poll(sources, 1 + 2 * worker.count, -1) < 0)
             continue;
-        struct timespec now = {0};
-        (void)clock_gettime(CLOCK_MONOTONIC, &now);
-        server->now = now.tv_sec;
+        server->now = mb_now() / 1000000000;
         for (size_t i = 0; i < worker.count; i++)
             serve(worker.guests[i], sources[1 + 2 * i].revents, sources[2 + 2 * i].revents);
         see_off_finished(&worker);

@@ -43,14 +43,24 @@ class Pixels(Scene):
         self.assertEqual((first.pixel(window), second.text(window, WM_NAME)), (RED, b"mine"))
         self.assertEqual((other_box.pixel(window), other_box.text(window, WM_NAME)), (0, b""))
 
-    def test_a_closed_connections_ids_never_become_anothers(self):
+    def test_a_closed_connections_ids_are_no_longer_its_own(self):
         connect = self.connector()
-        first, second = connect(), connect()
-        window = first.window(200, 0)
-        second.fill(window, RED)
-        first.line.close()
-        wait_until(lambda: window not in self.outside.children(first.root), "its window goes")
-        self.assertNotEqual(self.connect_outside().base, first.base)
+        lasting = connect()
+        for _ in range(70):
+            window = (brief := connect()).window(200, 0)
+            lasting.fill(window, RED)
+            brief.line.close()
+            wait_until(lambda: window not in self.outside.children(brief.root), "its window goes")
+        heir = self.connect_outside()
+        self.assertEqual(heir.window(200, 0, {x11.BACK_PIXEL: SECRET}), window)
+        self.assertEqual(lasting.pixel(window), 0)
+
+    def test_a_picture_of_the_root_can_be_freed(self):
+        x = self.confined()
+        x.send(render := x.extension("RENDER"), 4, "4I", picture := x.new_id(), x.root, 0, 0)
+        x.send(render, 7, "I", picture)
+        x.focus()
+        self.assertEqual(x.errors, [])
 
     def test_images(self):
         self.assertContrast(lambda x: (x.pixel(x.root), x.pixel(self.theirs)), (0, 0),
@@ -231,6 +241,28 @@ class Input(Scene):
         x.set_focus(window)
         self.assertEqual(self.keys_seen(x), (1, 0))
 
+    def test_a_click_that_was_left_unread_gives_no_focus(self):
+        x = self.confined()
+        window = x.window(200, 0, {x11.EVENT_MASK: x11.KEYS | x11.BUTTONS})
+        x.stall()
+        self.outside.point(250, 50)
+        self.outside.tap(x11.BUTTON_PRESS, 1)
+        x.catch_up()
+        self.assertEqual(len(x.taken(x11.BUTTON_PRESS)), 1)
+        x.set_focus(window)
+        self.assertEqual(self.keys_seen(x), (0, 1))
+
+    def test_modifiers_show_only_until_they_are_seen_up(self):
+        x = self.confined()
+        x.window(200, 0, {x11.EVENT_MASK: x11.BUTTONS | 1 << 6})
+        self.outside.point(250, 50)
+        self.outside.fake(KEY_PRESS, SHIFT)
+        self.outside.tap(x11.BUTTON_PRESS, 1)
+        for step, kind in enumerate((KEY_PRESS + 1, KEY_PRESS, KEY_PRESS + 1)):
+            self.outside.point(251 + step, 50)
+            self.outside.fake(kind, SHIFT)
+        self.assertEqual([x.get("H", event, 28) for event in x.taken(6)], [0, 1, 0, 0])
+
     def test_it_grabs_the_pointer_only_when_clicked(self):
         def grab_and_click():
             x.focus()
@@ -341,6 +373,29 @@ class Selections(Scene):
             x.set_text(self.theirs, name, b"pasted")
         self.assertEqual([self.outside.text(self.theirs, name) for name in (place, WM_NAME)],
                          [b"pasted", b"secret"])
+
+    def test_an_old_request_opens_nothing_of_a_later_clients(self):
+        connect = self.connector(CLIPBOARD)
+        owner, asker = connect(), connect()
+        owner.send(22, 0, "3I", owner.window(200), PRIMARY, 0)
+        owner.stall()
+        asker.send(24, 0, "5I", window := asker.window(), PRIMARY, x11.STRING, WM_NAME, 0)
+        asker.focus()
+        asker.line.close()
+        owner.catch_up()
+        wait_until(lambda: window not in self.outside.children(owner.root), "its window goes")
+        heir = self.connect_outside()
+        heir.set_text(heir.window(), WM_NAME, b"secret")
+        self.assertEqual((heir.text(window, WM_NAME), owner.text(window, WM_NAME)), (b"secret", b""))
+
+    def test_the_owner_is_not_asked_to_delete(self):
+        self.outside.send(22, 0, "3I", self.theirs, PRIMARY, 0)
+        x = self.confined(CLIPBOARD)
+        for target in (x.atom("DELETE"), x11.STRING):
+            x.send(24, 0, "5I", x.window(200), PRIMARY, target, WM_NAME, 0)
+        x.focus()
+        self.assertEqual([x.get("I", event, 20) for event in
+                          self.outside.taken(x11.SELECTION_REQUEST)], [x11.STRING])
 
 
 class Stream(Scene):

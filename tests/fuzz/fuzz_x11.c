@@ -104,6 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_requests(&link);
     answer(&link, data + 2, size - 2);
     mb_x_retire(&link);
+    require(!mb_x_may_close(&link));
     mb_x_link_leave(&link);
     return 0;
 }

@@ -11,7 +11,7 @@ KEYS, BUTTONS, KEYMAP = 1, 4, 1 << 14
 SUBSTRUCTURE, REDIRECT, PROPERTIES = 1 << 19, 1 << 20, 1 << 22
 BACK_PIXMAP, BACK_PIXEL, EVENT_MASK = 1, 2, 1 << 11
 PRIMARY, STRING, WM_NAME = 1, 31, 39
-MOST_MESSAGES = 100_000
+MOST_MESSAGES, STALLING_IMAGES = 100_000, 8
 
 
 class XError(Exception):
@@ -75,6 +75,18 @@ class Client:
                 raise XError(message[1])
             (self.events if message[0] else self.errors).append(message)
         raise AssertionError("no reply came")
+
+    def stall(self) -> None:
+        """Asks for more than any buffer on the way holds, and does not read it."""
+        for _ in range(STALLING_IMAGES):
+            self.send(73, 2, "I4HI", self.root, 0, 0, 640, 480, 0xffffffff)
+        self.line.recv(1, socket.MSG_PEEK)
+
+    def catch_up(self) -> None:
+        for _ in range(STALLING_IMAGES):
+            while (message := self.read(32))[0] != 1:
+                self.events.append(message)
+            self.read(4 * self.get("I", message, 4))
 
     def focus(self) -> int:
         return self.get("I", self.ask(43), 8)
