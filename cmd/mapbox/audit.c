@@ -131,7 +131,7 @@ static void hear(void *context, const struct mb_deed *deed)
     if (deed->act == MB_ACT_CALL)
         reason = "no box allows this system call";
     else if (reason == NULL && deed->depth > 0)
-        reason = "a child has only what both its own label and its parent's box allow";
+        reason = "a child has only what both its own box and its parent's allow";
     if (reason != NULL)
         denial.rule = NULL;
 
@@ -162,9 +162,10 @@ int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_er
 
 void point_to_audit(const struct mb_request *request, int status)
 {
-    /* A program that was told to stop has not failed, and 123 has explained itself. */
+    /* A program that was told to stop has not failed, and 123 and 124 explain themselves. */
     bool failed = WIFEXITED(status)
-                      ? WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != MB_EXIT_LEFT_FILES
+                      ? WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != MB_EXIT_LEFT_FILES &&
+                            WEXITSTATUS(status) != MB_EXIT_LIMIT
                       : WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV ||
                             WTERMSIG(status) == SIGSYS;
     if (failed && !request->audit && isatty(STDERR_FILENO))

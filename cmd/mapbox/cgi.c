@@ -1,6 +1,7 @@
 /* mapbox cgi */
 #include "audit.h"
 #include "commands.h"
+#include "report.h"
 
 #include "cgi/cgi.h"
 
@@ -38,5 +39,13 @@ int cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         result = check_word(arena, request.argv[0], err);
     if (result == 0)
         result = start_audit(arena, &request, err);
-    return result < 0 ? mb_cgi_decline(err) : mb_cgi_serve(arena, &request, err);
+    if (result == 0)
+        result = start_report(arena, &request, err);
+    if (result < 0)
+        return mb_cgi_decline(err);
+    struct mb_prospect prospect = {0};
+    struct mb_result outcome;
+    MB_TRY(write_report(&request, &prospect,
+                        mb_cgi_serve(arena, &request, &prospect, &outcome, err), &outcome, err));
+    mb_end_as(outcome.status);
 }

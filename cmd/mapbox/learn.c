@@ -42,13 +42,14 @@ int learn_main(struct mb_arena *arena, const char *const *words, struct mb_err *
     struct mb_journal journal;
     struct mb_lesson lesson;
     mb_strings given = request.wishes.rules;
-    int status;
+    struct mb_result outcome;
     MB_TRY(mb_learn_prepare(arena, &request, &prospect, &journal, err));
     mb_say(stderr,
            "running %s with your files and the network open to it; learn only from a "
            "program that you trust",
            request.argv[0]);
-    MB_TRY(mb_run(&prospect, stderr, &status, err));
+    MB_TRY(mb_run(&prospect, stderr, &outcome, err));
+    int status = outcome.status;
     MB_TRY(mb_learn(&prospect, &journal, given, &lesson, err));
     mb_print_doubts(&prospect, &journal, status, stderr);
     mb_lesson_print(&prospect, &lesson, stderr);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE, AUDIT };
+enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE, AUDIT, LIMIT, REPORT, USER };
 
 static const struct option {
     enum key key;
@@ -17,6 +17,9 @@ static const struct option {
     {MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {ENGINE, 0, "engine", "auto|trace", "trace: no namespaces; the monitor judges each file call"},
     {AUDIT, 0, "audit", "[=FILE]", "report each denial: on stderr, or as JSON Lines in FILE"},
+    {LIMIT, 0, "limit", "NAME=VALUE", "such as time=2s or memory=64M; repeatable"},
+    {REPORT, 0, "report", "FILE", "write how it ended, and what it used, as JSON"},
+    {USER, 0, "user", "NAME", "for root: run it as this user"},
 };
 
 static void print_help(const char *usage)
@@ -76,6 +79,13 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
     case RULE:
         MB_PUSH(arena, &request->wishes.rules, value);
         return 0;
+    case LIMIT:
+        MB_PUSH(arena, &request->wishes.limits, value);
+        return 0;
+    case REPORT:
+        return set_once(&request->report_file, option, value, err);
+    case USER:
+        return set_once(&request->user, option, value, err);
     case AUDIT:
         request->audit = true;
         return value != NULL ? set_once(&request->audit_file, option, value, err) : 0;

@@ -1,6 +1,7 @@
 /* mapbox run */
 #include "audit.h"
 #include "commands.h"
+#include "report.h"
 
 static const char usage[] =
     "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
@@ -16,11 +17,16 @@ int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         (void)mb_fail(err, MB_NOWHERE, "no program to run");
         return mb_hint(err, "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...");
     }
-    struct mb_prospect prospect;
-    int status;
+    struct mb_prospect prospect = {0};
+    struct mb_result outcome;
     MB_TRY(start_audit(arena, &request, err));
-    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
-    MB_TRY(mb_run(&prospect, stderr, &status, err));
-    point_to_audit(&request, status);
-    mb_end_as(status);
+    MB_TRY(start_report(arena, &request, err));
+    result = mb_prospect_make(arena, &request, &prospect, err);
+    if (result == 0)
+        result = mb_run(&prospect, stderr, &outcome, err);
+    MB_TRY(write_report(&request, &prospect, result, &outcome, err));
+    if (outcome.limited)
+        mb_say_limit(stderr, &prospect, &outcome);
+    point_to_audit(&request, outcome.status);
+    mb_end_as(outcome.status);
 }

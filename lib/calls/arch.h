@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <linux/audit.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -81,5 +82,15 @@ static inline bool mb_regs_set(pid_t tid, struct mb_regs *regs)
 #else
 #error "mapbox runs on x86-64 and aarch64"
 #endif
+
+static inline bool mb_is_vfork(long nr)
+{
+#ifdef SYS_vfork
+    return nr == SYS_vfork;
+#else
+    (void)nr;
+    return false;
+#endif
+}
 
 #endif

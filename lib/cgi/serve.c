@@ -100,16 +100,31 @@ static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb
     return 0;
 }
 
-int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+static struct mb_limits default_limits(void)
 {
-    struct mb_prospect prospect;
-    if (prepare(arena, request, &prospect, err) < 0)
+    const uint64_t second = 1000000000, mebibyte = 1 << 20;
+    struct mb_limits limits = {0};
+    mb_add_limit(&limits, MB_LIMIT_TIME, 60 * second);
+    mb_add_limit(&limits, MB_LIMIT_CPU, 30 * second);
+    mb_add_limit(&limits, MB_LIMIT_MEMORY, 512 * mebibyte);
+    mb_add_limit(&limits, MB_LIMIT_PROCESSES, 128);
+    mb_add_limit(&limits, MB_LIMIT_DISK, 256 * mebibyte);
+    mb_add_limit(&limits, MB_LIMIT_OUTPUT, 256 * mebibyte);
+    return limits;
+}
+
+int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_prospect *prospect,
+                 struct mb_result *result, struct mb_err *err)
+{
+    request->default_limits = default_limits();
+    if (prepare(arena, request, prospect, err) < 0)
         return mb_cgi_decline(err);
     /* A run lets go of standard output before it knows that the script has started. */
     MB_OWNED_FD client = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int status, result = mb_run(&prospect, stderr, &status, err);
-    if (result == 0)
-        mb_end_as(status);
-    answer(client, BROKEN);
-    return result;
+    int failure = mb_run(prospect, stderr, result, err);
+    if (failure == 0 && result->limited)
+        mb_say_limit(stderr, prospect, result);
+    if (failure < 0 || (result->limited && !result->printed))
+        answer(client, BROKEN);
+    return failure;
 }

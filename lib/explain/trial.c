@@ -13,7 +13,7 @@
 
 static int mount_over(const char *path, const char *type, const char *option, const char *value)
 {
-    MB_OWNED_FD mount = mb_mount_new(type, option, value);
+    MB_OWNED_FD mount = mb_mount_new(type, (const char *[]){option, value, NULL});
     return mount < 0 ? mount : mb_mount_attach(mount, AT_FDCWD, path);
 }
 

@@ -98,6 +98,7 @@ static int build_box(struct chooser *c, struct mb_text text)
     struct mb_config *config = c->config;
     struct mb_choice *choice = c->choice;
     struct mb_box_input input = {.rules = c->wishes->rules,
+                                 .limits = c->wishes->limits,
                                  .params = choice->params,
                                  .class_name = choice->class_name,
                                  .home = config->places->home,

@@ -30,6 +30,7 @@ struct mb_wishes {
     const char *box;   /* --box */
     mb_strings params; /* --param */
     mb_strings rules;  /* --rule */
+    mb_strings limits; /* --limit */
     bool cgi;          /* the arguments come from a request, so they stand for nothing */
 };
 

@@ -4,6 +4,7 @@
 #define MB_LANG_BOX_H
 
 #include "base/arena.h"
+#include "policy/limits.h"
 #include "policy/net.h"
 #include "policy/rights.h"
 
@@ -49,18 +50,6 @@ struct mb_env_line {
     const char *name;
     const char *value; /* NULL: pass the caller's */
     const struct mb_loc *at;
-};
-
-enum mb_limit_kind {
-    MB_LIMIT_TIME, /* nanoseconds, as is the next */
-    MB_LIMIT_CPU,
-    MB_LIMIT_MEMORY, /* bytes, as are filesize, disk and output */
-    MB_LIMIT_PROCESSES,
-    MB_LIMIT_FILES,
-    MB_LIMIT_FILESIZE,
-    MB_LIMIT_DISK,
-    MB_LIMIT_OUTPUT,
-    MB_LIMIT_INSTRUCTIONS,
 };
 
 struct mb_limit_line {

@@ -2,6 +2,8 @@
 
 #include "lang/source.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <strings.h>
 
 #define SECOND UINT64_C(1000000000)
@@ -105,4 +107,32 @@ int mb_limit_parse_value(const char *text, struct mb_loc at, struct mb_limit_lin
         return 0;
     mb_fail(err, at, "'%.80s' is not an amount for the %s limit", text, names[limit->kind]);
     return mb_hint(err, "write it like %s", measure->examples);
+}
+
+int mb_limit_add_option(struct mb_arena *arena, const char *option, struct mb_box *box,
+                        struct mb_err *err)
+{
+    struct mb_loc *at = MB_NEW(arena, struct mb_loc);
+    *at = (struct mb_loc){"--limit", option};
+    struct mb_limit_line line = {.at = at};
+    size_t length = strcspn(option, "=");
+    if (option[length] == '\0') {
+        mb_fail(err, *at, "expected NAME=VALUE");
+        return mb_hint(err, "for example: --limit time=2s --limit memory=64M");
+    }
+    MB_TRY(mb_limit_parse_kind(mb_copy_bytes(arena, option, length), *at, &line, err));
+    MB_TRY(mb_limit_parse_value(option + length + 1, *at, &line, err));
+    MB_PUSH(arena, &box->limits, line);
+    return 0;
+}
+
+const char *mb_limit_text(struct mb_arena *arena, enum mb_limit_kind kind, uint64_t amount)
+{
+    const struct measure *measure = measure_of(kind);
+    if (measure == &durations)
+        return mb_format(arena, "%.9gs", (double)amount / SECOND);
+    size_t step = 0;
+    for (; measure == &sizes && amount > 0 && amount % KIB == 0 && step < strlen("KMGT"); step++)
+        amount /= KIB;
+    return mb_format(arena, "%" PRIu64 "%.*s", amount, step > 0, &" KMGT"[step]);
 }

@@ -1,6 +1,7 @@
 #include "lang/read_box.h"
 
 #include "base/text.h"
+#include "lang/limit.h"
 #include "lang/reader.h"
 #include "lang/word.h"
 
@@ -137,6 +138,8 @@ int mb_read_box(struct mb_arena *arena, const struct mb_box_input *input, struct
         const char *rule = input->rules.items[i];
         MB_TRY(read_text(&reader, (struct mb_text){"--rule", rule, strlen(rule)}, (int)i));
     }
+    MB_EACH(limit, &input->limits)
+        MB_TRY(mb_limit_add_option(arena, *limit, box, err));
 
     if (input->class_name == NULL && input->params.count > 0 && reader.params_at == NULL)
         return mb_fail(err, (struct mb_loc){"--param"}, "the box has no params line");

@@ -22,6 +22,7 @@ typedef MB_LIST(struct mb_param) mb_params;
 struct mb_box_input {
     MB_LIST(struct mb_text) texts; /* read in order: common.box, site.box, the box */
     mb_strings rules;              /* --rule lines, read last */
+    mb_strings limits;             /* the values of --limit */
     mb_params params;              /* bound in order by `params`, which names the nameless */
     const char *class_name;        /* NULL under --box, where the counts must agree */
     const char *home;              /* for `~` and $HOME; may be NULL */

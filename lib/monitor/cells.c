@@ -5,6 +5,7 @@
 #include "monitor/cells.h"
 
 #include "base/text.h"
+#include "lang/limit.h"
 #include "monitor/witness.h"
 
 #include <fcntl.h>
@@ -125,8 +126,10 @@ static int furnish(const struct mb_stop *stop, struct child_cell *child)
     const struct mb_cell *outer = cell->outer;
     int result = mb_choose_child(&child->arena, charge->config, &child->command, outer->choice,
                                  &child->choice, &err);
-    if (result == 0 && child->choice.box.limits.count > 0)
-        result = mb_fail(&err, MB_NOWHERE, "this version of mapbox cannot enforce its limits");
+    MB_EACH(line, &child->choice.box.limits)
+        if (result == 0 && !mb_exceeds(charge->limits, line->kind, line->value + 1))
+            result = mb_fail(&err, MB_NOWHERE, "its %s limit is lower than the whole run's",
+                             mb_limit_name(line->kind));
     if (result == 0)
         result = mb_grant_child(&child->arena, charge->places, &child->command, &child->choice.box,
                                 outer->grant, &child->grant, &err);

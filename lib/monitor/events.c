@@ -7,14 +7,6 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
-
-int64_t mb_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
 
 static void make_room(struct mb_monitor *monitor)
 {
@@ -32,7 +24,8 @@ static void make_room(struct mb_monitor *monitor)
 
 void mb_events_collect(struct mb_monitor *monitor)
 {
-    for (struct mb_event event; (event.tid = waitpid(-1, &event.status, __WALL | WNOHANG)) > 0;) {
+    for (struct mb_event event;
+         (event.tid = mb_meter_wait(monitor->charge->meter, &event.status, WNOHANG)) > 0;) {
         make_room(monitor);
         monitor->events[monitor->first_event + monitor->event_count++] = event;
     }

@@ -32,6 +32,9 @@ long mb_do_truncate(struct mb_stop *stop)
     if (S_ISDIR(found.spot.status.st_mode))
         return -EISDIR;
     MB_TRY(mb_permit(stop, &found, MB_WRITE));
+    if ((off_t)mb_arg(stop, 'a') > found.spot.status.st_size &&
+        !mb_meter_admits_size(stop->monitor->charge->meter, mb_arg(stop, 'a')))
+        return -EFBIG;
     return mb_checked(truncate(mb_fd_name(found.spot.fd).path, (off_t)mb_arg(stop, 'a')));
 }
 

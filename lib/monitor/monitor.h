@@ -5,6 +5,7 @@
 
 #include "files/ground.h"
 #include "grant/grant.h"
+#include "meter/meter.h"
 #include "monitor/deed.h"
 #include "walls/view.h"
 
@@ -52,6 +53,8 @@ struct mb_charge {
     pid_t group;     /* the process group that it starts in */
     int front;       /* a socket for notices; when it closes, the whole tree is killed */
     uint64_t *tally; /* counts the stops, by enum mb_tally */
+    const struct mb_limits *limits;
+    struct mb_meter *meter; /* may be NULL */
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);

@@ -2,6 +2,7 @@
 #ifndef MB_MONITOR_STATE_H
 #define MB_MONITOR_STATE_H
 
+#include "base/clock.h"
 #include "calls/arch.h"
 #include "monitor/monitor.h"
 
@@ -114,8 +115,6 @@ struct mb_task_link mb_task_link(const struct mb_task *task, int fd);
 
 /* ---- events.c ---- */
 
-/* Nanoseconds on the monotonic clock. */
-int64_t mb_now(void);
 /* Queues all that the kernel has to report, without waiting. */
 void mb_events_collect(struct mb_monitor *monitor);
 /* Waits for anything at all, up to `timeout_ms` (-1: no limit), and notes what it was. */

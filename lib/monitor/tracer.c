@@ -51,13 +51,22 @@ static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_ce
     on_group_stop(monitor, task, WSTOPSIG(task->first_status));
 }
 
+static void admit(struct mb_monitor *monitor, pid_t parent, const struct mb_task *task,
+                  uint64_t flags)
+{
+    if (!mb_meter_born(monitor->charge->meter, parent, task->tid, flags))
+        (void)kill(task->tid, SIGKILL);
+}
+
 static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
 {
     unsigned long tid;
     struct mb_regs regs;
     if (ptrace(PTRACE_GETEVENTMSG, parent->tid, NULL, &tid) < 0 || !mb_regs_get(parent->tid, &regs))
         return;
-    uint64_t flags = regs.nr == SYS_clone ? *mb_reg_arg(&regs, 0) : 0;
+    uint64_t flags = regs.nr == SYS_clone   ? *mb_reg_arg(&regs, 0)
+                     : mb_is_vfork(regs.nr) ? CLONE_VM
+                                            : 0;
     struct mb_task *child = mb_task_find(monitor, (pid_t)tid);
     /* One that was killed at birth has already been reported, and must not be waited for. */
     if (child == NULL && mb_task_status(monitor, (pid_t)tid, "TracerPid", 10) > 0)
@@ -69,6 +78,7 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
             child->process = parent->process;
         child->shares_files = flags & CLONE_FILES;
         mb_cores_inherit(parent, child);
+        admit(monitor, parent->tid, child, flags);
         claim(monitor, child, parent->cell);
     }
     parent->shares_files |= flags & CLONE_FILES;
@@ -80,6 +90,7 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
 {
     unsigned long former = 0;
     (void)ptrace(PTRACE_GETEVENTMSG, leader->tid, NULL, &former);
+    mb_meter_exec(monitor->charge->meter, leader->tid, (pid_t)former);
     struct mb_task *thread = mb_task_find(monitor, (pid_t)former);
     if (thread != NULL && thread != leader) {
         mb_job_abandon(leader);
@@ -128,6 +139,7 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status
         break;
     }
     if (signal != MB_SYSCALL_STOP) {
+        mb_meter_signal(monitor->charge->meter, signal);
         mb_relay_note_delivery(monitor, task, signal);
         mb_release(task, signal);
     } else if (task->job != NULL) {
@@ -176,6 +188,8 @@ static int tend_unclaimed(struct mb_monitor *monitor)
             task->stops = monitor->charge->stops;
             task->owes = task->stops != monitor->first_cell.stops;
             task->shares_files = true;
+            admit(monitor, task->process, task,
+                  task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
             claim(monitor, task, &monitor->first_cell);
         } else if (now - task->waiting_since > ABANDON_AFTER_NS) {
             (void)kill(task->tid, SIGKILL);
@@ -234,7 +248,7 @@ static void end_tree(struct mb_monitor *monitor)
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;)
         (void)kill(task->tid, SIGKILL);
     int status;
-    for (pid_t tid; (tid = waitpid(-1, &status, __WALL)) > 0;)
+    for (pid_t tid; (tid = mb_meter_wait(monitor->charge->meter, &status, 0)) > 0;)
         if (WIFSTOPPED(status))
             (void)kill(tid, SIGKILL);
     for (struct mb_task *task; (task = mb_task_next(monitor, NULL)) != NULL;)

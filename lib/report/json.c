@@ -32,7 +32,8 @@ json_t *mb_json_texts(const mb_strings *texts)
 
 int mb_json_print(json_t *value, FILE *out, struct mb_err *err)
 {
-    int result = json_dumpf(value, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    int result =
+        json_dumpf(value, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     json_decref(value);
     if (result < 0 || fputc('\n', out) == EOF)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the JSON");

@@ -1,8 +1,6 @@
 /* The front while the program runs: to the caller's shell, it is the program. */
 #include "run/launch.h"
 
-#include "walls/powers.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -52,7 +50,7 @@ static void stand_in(struct mb_run *run)
     MB_OWNED_FD signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
     pass_signals(run, signals, true);
     mb_release_held(run, false);
-    (void)mb_powers_drop();
+    mb_output_start(run);
     mb_scratch_sweep(run);
 
     struct pollfd sources[] = {{run->notices, POLLIN}, {signals, POLLIN}, {run->errands, POLLIN}};

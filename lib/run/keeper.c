@@ -44,7 +44,9 @@ static int begin_view(struct mb_run *run, struct mb_walls *walls)
     char mapped;
     if (recv(run->errands, &mapped, 1, 0) != 1)
         return -EPERM;
-    MB_TRY(mb_view_begin(walls->view, run->prospect->arena, &run->ground));
+    uint64_t room =
+        mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
+    MB_TRY(mb_view_begin(walls->view, run->prospect->arena, &run->ground, room));
     return mb_floor_new(&walls->floor, run->plan.landlock, MB_FLOOR_ALL, true);
 }
 
@@ -96,6 +98,16 @@ static int fail_walls(struct mb_run *run, int result)
     return result;
 }
 
+static int start_meter(struct mb_run *run, const struct mb_walls *walls, pid_t program)
+{
+    const struct mb_request *request = run->prospect->request;
+    if (run->limits.set == 0 && !request->metered && request->tap == NULL)
+        return 0;
+    struct mb_space space = {run->ground.scratch,
+                             walls->view == NULL ? run->ground.scratch_path : NULL};
+    return mb_meter_start(&run->meter, &run->limits, &run->outcome->usage, space, program);
+}
+
 static int admit_program(struct mb_run *run, struct mb_walls *walls, pid_t program, int gate)
 {
     int result = mb_monitor_attach(program);
@@ -109,6 +121,8 @@ static int admit_program(struct mb_run *run, struct mb_walls *walls, pid_t progr
     (void)setsid();
     if (walls->view != NULL && (result = fill_view(run, walls)) < 0)
         return fail_walls(run, result);
+    if ((result = start_meter(run, walls, program)) < 0)
+        return fail(run, result, "measure the program");
     return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
 }
 
@@ -166,7 +180,10 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
         .witness_all = run->prospect->request->witness_all,
         .context = run,
         .tally = run->outcome->tally,
+        .limits = &run->limits,
+        .meter = run->meter,
     });
+    mb_meter_stop(run->meter);
     if (status < 0)
         (void)fail(run, status, "start the monitor");
     if (run->outcome->kind == MB_UNDECIDED) {
@@ -194,7 +211,9 @@ static void keep(struct mb_run *run)
     struct mb_walls walls = {.view = run->plan.view ? &view : NULL};
     run->ground.make_hidden = mb_ask_for_hidden;
     run->ground.context = run;
-    int result = run->plan.view ? begin_view(run, &walls) : lay_floors(run, &walls);
+    int result = mb_output_adopt(run);
+    if (result == 0)
+        result = run->plan.view ? begin_view(run, &walls) : lay_floors(run, &walls);
     if (result < 0) {
         (void)fail_walls(run, result);
         return;

@@ -9,6 +9,7 @@
 #include "monitor/monitor.h"
 #include "run/run.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 /* In memory that all three share, until the program's exec. */
@@ -17,6 +18,18 @@ struct mb_outcome {
     int status;        /* MB_ENDED: the program's wait status */
     struct mb_err err; /* MB_NO_VIEW, MB_FAILED */
     uint64_t tally[MB_TALLY_COUNT];
+    struct mb_usage usage;
+};
+
+/* Standard output, standard error, or both, on their way through the front. */
+struct mb_stream {
+    struct mb_run *run;
+    int number; /* the lower of those that it stands for */
+    int reading, writing, target;
+    unsigned numbers; /* a bit for each */
+    uint64_t bytes;
+    pthread_t thread;
+    bool copying;
 };
 
 struct mb_layered {
@@ -37,6 +50,11 @@ struct mb_run {
     struct mb_ground ground;
     struct mb_outcome *outcome;
     struct mb_journal journal;
+    struct mb_limits limits;
+    struct mb_meter *meter; /* in the keeper; may be NULL */
+    struct mb_stream streams[2];
+    size_t stream_count;
+    atomic_uint_fast64_t output_bytes;
     pid_t keeper, group;
     pid_t display_filter; /* 0 if there is none */
     int notices, errands; /* sockets between the front and the keeper */
@@ -85,6 +103,22 @@ _Noreturn void mb_become_program(const struct mb_run *run, struct mb_walls *wall
 
 /* Serves the keeper and passes signals on until it ends. Returns its wait status. */
 int mb_front_wait(struct mb_run *run);
+
+/* ---- limits.c ---- */
+
+int mb_limits_gather(struct mb_run *run, struct mb_err *err);
+/* In the program: those that the kernel keeps. Returns 0 or -errno. */
+int mb_limits_impose(const struct mb_limits *limits);
+
+/* ---- output.c: each does nothing unless the output is limited or tapped ---- */
+
+/* Makes the pipes. Returns 0 or -errno. */
+int mb_output_prepare(struct mb_run *run);
+/* In the keeper: puts them in place. Returns 0 or -errno. */
+int mb_output_adopt(struct mb_run *run);
+void mb_output_start(struct mb_run *run);
+/* After the keeper's end: waits until all has been copied. */
+void mb_output_end(struct mb_run *run);
 
 /* ---- display.c ---- */
 

@@ -65,3 +65,9 @@ int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places 
         places->mapcap = mapcap[0] == '/' ? mapcap : mb_path_join(arena, cwd, mapcap);
     return 0;
 }
+
+void mb_places_move(struct mb_arena *arena, const char *home, struct mb_places *places)
+{
+    places->data_home = home != NULL ? mb_path_join(arena, home, ".local/share/mapbox") : NULL;
+    places->state_home = home != NULL ? mb_path_join(arena, home, ".local/state/mapbox") : NULL;
+}

@@ -81,7 +81,9 @@ static int settle_in(const struct mb_run *run, struct mb_walls *walls, const cha
     if (walls->view != NULL)
         MB_TRY(mb_checked(chdir(run->prospect->command.cwd)));
     *step = "set up Landlock";
-    return mb_floor_lay(&walls->floor);
+    MB_TRY(mb_floor_lay(&walls->floor));
+    *step = "set the limits";
+    return mb_limits_impose(&run->limits);
 }
 
 void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gate)

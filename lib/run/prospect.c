@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "monitor/monitor.h"
+#include "run/user.h"
 #include "walls/floor.h"
 #include "walls/powers.h"
 
@@ -76,11 +77,23 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
     return machine;
 }
 
+static int become(struct mb_prospect *prospect, const struct mb_user *user, struct mb_err *err)
+{
+    (void)mb_config_trusted(prospect->arena, prospect->config);
+    prospect->places.home = user->home;
+    return mb_user_become(user, err);
+}
+
 int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
                      struct mb_prospect *prospect, struct mb_err *err)
 {
     *prospect = (struct mb_prospect){.arena = arena, .request = request};
     MB_TRY(mb_places_find(arena, request->mapcap, &prospect->places, err));
+    struct mb_user user = {0};
+    if (request->user != NULL) {
+        MB_TRY(mb_user_find(arena, request->user, &user, err));
+        mb_places_move(arena, user.home, &prospect->places);
+    }
     MB_TRY(find_command(prospect, err));
     prospect->config = mb_config_new(arena, &prospect->places);
     MB_EACH(path, &request->outputs)
@@ -89,6 +102,9 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
                      (*path)[0] == '/' ? *path : mb_path_join(arena, prospect->command.cwd, *path));
     MB_TRY(mb_choose(arena, prospect->config, &prospect->command, &request->wishes,
                      &prospect->choice, err));
+    /* The caller's own files have chosen the box, and the other user's have no say. */
+    if (request->user != NULL)
+        MB_TRY(become(prospect, &user, err));
     /* From here on, root sees files as the program will. */
     (void)mb_powers_use(0);
     MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,

@@ -14,14 +14,6 @@
 
 enum { REASONS_SHOWN = 3 };
 
-static int refuse_unenforced(const struct mb_box *box, struct mb_err *err)
-{
-    if (box->limits.count > 0)
-        return mb_fail(err, *box->limits.items[0].at,
-                       "this version of mapbox cannot enforce limits");
-    return 0;
-}
-
 int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err)
 {
     const char *state = prospect->state_made ? NULL : prospect->choice.own_state;
@@ -47,7 +39,7 @@ static int prepare(struct mb_run *run, struct mb_err *err)
     run->ground = (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
                                      .anchor = -1, .scratch = -1};
     if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
-        getrandom(&token, sizeof token, 0) != sizeof token)
+        getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
     snprintf(run->ground.hidden, sizeof run->ground.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
     if (prospect->machine.cwd_lost && prospect->command.cwd != NULL) {
@@ -95,6 +87,11 @@ static void take_terminal_back(const struct mb_run *run)
         (void)tcsetpgrp(run->terminal, run->group);
 }
 
+static const char *walls_name(const struct mb_plan *plan)
+{
+    return plan->view ? "view" : plan->landlock >= MB_ABI_REFER ? "floor" : "none";
+}
+
 static void print_stats(const struct mb_run *run, FILE *log)
 {
     const uint64_t *tally = run->outcome->tally;
@@ -104,11 +101,8 @@ static void print_stats(const struct mb_run *run, FILE *log)
     mb_say(log,
            "stats: walls=%s stops=%" PRIu64 " open=%" PRIu64 " look=%" PRIu64 " list=%" PRIu64
            " change=%" PRIu64 " meta=%" PRIu64 " exec=%" PRIu64 " other=%" PRIu64,
-           run->plan.view                       ? "view"
-           : run->plan.landlock >= MB_ABI_REFER ? "floor"
-                                                : "none",
-           stops, tally[MB_TALLY_OPEN], tally[MB_TALLY_LOOK], tally[MB_TALLY_LIST],
-           tally[MB_TALLY_CHANGE], tally[MB_TALLY_META], tally[MB_TALLY_EXEC],
+           walls_name(&run->plan), stops, tally[MB_TALLY_OPEN], tally[MB_TALLY_LOOK],
+           tally[MB_TALLY_LIST], tally[MB_TALLY_CHANGE], tally[MB_TALLY_META], tally[MB_TALLY_EXEC],
            tally[MB_TALLY_OTHER]);
     if (run->plan.why_slow != NULL && mb_equal(getenv("MAPBOX_STATS"), "2"))
         mb_say(log, "no view: %s %s", run->plan.why_slow, run->outcome->err.what);
@@ -123,10 +117,31 @@ static void explain_failure(const struct mb_run *run, FILE *log)
         mb_say(log, "%zu more grants were dropped", dropped->count - REASONS_SHOWN);
 }
 
-int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *err)
+static struct mb_result result_of(const struct mb_run *run, bool left_files)
+{
+    const struct mb_usage *usage = &run->outcome->usage;
+    struct mb_result result = {run->outcome->status,
+                               usage->breach != 0,
+                               .wall_ns = usage->wall_ns,
+                               .cpu_ns = usage->cpu_ns,
+                               .peak_bytes = usage->peak_bytes,
+                               .walls = walls_name(&run->plan),
+                               .printed = run->streams[0].number == STDOUT_FILENO &&
+                                          run->streams[0].bytes > 0};
+    if (result.limited) {
+        result.limit = (enum mb_limit_kind)(usage->breach - 1);
+        result.limit_value = run->limits.most[result.limit];
+        result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
+    } else if (result.status == 0 && left_files) {
+        result.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
+    }
+    return result;
+}
+
+int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err)
 {
     struct mb_run run = {.prospect = prospect, .journal.fd = -1};
-    MB_TRY(refuse_unenforced(&prospect->choice.box, err));
+    MB_TRY(mb_limits_gather(&run, err));
     MB_TRY(mb_make_own_state(prospect, err));
     MB_TRY(prepare(&run, err));
     mb_rescue_earlier(&run, log);
@@ -137,6 +152,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *
     int keeper_status = attempt(&run);
     if (in_front)
         take_terminal_back(&run);
+    mb_output_end(&run);
     mb_display_end(&run);
     bool left_files = mb_siblings_end(&run, log);
     if (keeper_status < 0)
@@ -149,11 +165,9 @@ int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *
         return mb_fail(err, MB_NOWHERE, "the monitor was killed (%s), and the program with it",
                        strsignal(WTERMSIG(keeper_status)));
 
-    *status = run.outcome->status;
-    if (*status != 0)
+    *result = result_of(&run, left_files);
+    if (run.outcome->status != 0 && !result->limited)
         explain_failure(&run, log);
-    else if (left_files)
-        *status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
     if (getenv("MAPBOX_STATS") != NULL)
         print_stats(&run, log);
     return 0;

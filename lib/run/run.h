@@ -6,11 +6,25 @@
 #include "monitor/deed.h"
 #include "plan/plan.h"
 
+enum mb_tap {
+    MB_TAP_PASS,
+    MB_TAP_DROP,
+    MB_TAP_END, /* the run ends as if at its output limit */
+};
+
 struct mb_request {
     const char *const *argv; /* PROGRAM and its arguments, with a final NULL */
     struct mb_wishes wishes;
     const char *mapcap; /* --mapcap, or NULL */
     bool trace;         /* --engine trace */
+
+    const char *user;                /* --user, or NULL */
+    struct mb_limits default_limits; /* each holds unless the box has one of its kind */
+    bool metered;                    /* measure the run even if it has no limit */
+
+    /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
+    enum mb_tap (*tap)(void *context, int stream, const char *bytes, size_t size);
+    void *tap_context;
 
     /* If set, is told in the calling process of each denial, and with `witness_all` of what is
      * allowed too. The monitor then decides every call, as under --engine trace. */
@@ -20,6 +34,9 @@ struct mb_request {
 
     mb_strings outputs; /* files that mapbox writes about the run, and the program may not */
 
+    /* The options that are the command's own affair. */
+    const char *report_file;
+    FILE *report;
     bool audit;             /* --audit, which the command turns into a witness */
     const char *audit_file; /* its FILE, or NULL */
 };
@@ -37,9 +54,22 @@ struct mb_prospect {
     bool state_made;
 };
 
+struct mb_result {
+    int status; /* the wait status with which mapbox should end */
+    bool limited;
+    enum mb_limit_kind limit; /* that ended the program, and its amount */
+    uint64_t limit_value;
+    uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
+    const char *walls;                    /* "view", "floor" or "none"; NULL if it never ran */
+    bool printed;                         /* some output was counted */
+};
+
 /* Finds where mapbox's files and the user's are. */
 int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places *places,
                    struct mb_err *err);
+
+/* Puts the data and the state beneath another user's home, which may be NULL. */
+void mb_places_move(struct mb_arena *arena, const char *home, struct mb_places *places);
 
 /* Finds the program and its box, and makes the policy. Starts nothing. */
 int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
@@ -49,9 +79,11 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
  * unless a caller that inspects the policy has. */
 int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err);
 
-/* Runs the program, and leaves in `*status` the wait status with which mapbox should end. Whatever
- * the user must hear of besides an error goes to `log`. All signals are blocked on return. */
-int mb_run(struct mb_prospect *prospect, FILE *log, int *status, struct mb_err *err);
+/* Runs the program. Whatever the user must hear of, besides an error or a limit, goes to `log`. All
+ * signals are blocked on return. */
+int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err);
+/* Names the limit that ended a run. */
+void mb_say_limit(FILE *log, const struct mb_prospect *prospect, const struct mb_result *result);
 
 /* Ends this process as a wait status says: by exiting, or by dying of the signal. */
 _Noreturn void mb_end_as(int status);

@@ -9,11 +9,14 @@
 
 enum { ATTACH_BENEATH = 0x200 }; /* from Linux 6.5 */
 
-int mb_mount_new(const char *type, const char *option, const char *value)
+int mb_mount_new(const char *type, const char *const *options)
 {
     MB_OWNED_FD context = mb_checked(fsopen(type, FSOPEN_CLOEXEC));
     MB_TRY(context);
-    MB_TRY(mb_checked(fsconfig(context, FSCONFIG_SET_STRING, option, value, 0)));
+    for (; options[0] != NULL; options += 2)
+        MB_TRY(mb_checked(fsconfig(context,
+                                   options[1] != NULL ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+                                   options[0], options[1], 0)));
     MB_TRY(mb_checked(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0)));
     return mb_checked(fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV));
 }

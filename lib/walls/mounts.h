@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* A new file system, not yet attached, with one option. */
-int mb_mount_new(const char *type, const char *option, const char *value);
+/* A new file system, not yet attached, whose `options` are names and values in turn, up to a
+ * NULL name. A NULL value makes the name a flag. */
+int mb_mount_new(const char *type, const char *const *options);
 
 /* A copy, not yet attached, of the tree at `path`, or at `directory` itself if that is "". */
 int mb_mount_copy(int directory, const char *path, bool writable);

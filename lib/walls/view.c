@@ -8,17 +8,21 @@
 #include "walls/powers.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 /* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
 enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
+/* What the view's own files may take, beside the scratch space. */
+enum { OWN_BYTES = 128 << 10 };
 
-int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground)
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
+                  uint64_t room)
 {
     *view = (struct mb_view){.ground = ground, .arena = arena, .root = -1, .skeleton = -1};
     view->budget = 2 * (long)ground->policy->node_count + SPARE_ENTRIES;
-    MB_OWNED_FD processes = mb_mount_new("proc", "hidepid", "ptraceable");
+    MB_OWNED_FD processes = mb_mount_new("proc", (const char *[]){"hidepid", "ptraceable", NULL});
     MB_TRY(processes);
     MB_TRY(mb_mount_attach(processes, AT_FDCWD, "/proc"));
     mb_fd_replace(&ground->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
@@ -26,7 +30,9 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
 
     /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
      * kernel names every file in it just as the program does. */
-    view->skeleton = mb_mount_new("tmpfs", "mode", "0700");
+    const char *size = mb_format(arena, "%" PRIu64, room + OWN_BYTES);
+    view->skeleton = mb_mount_new(
+        "tmpfs", (const char *[]){"mode", "0700", room != UINT64_MAX ? "size" : NULL, size, NULL});
     MB_TRY(view->skeleton);
     MB_TRY(mb_mount_attach(view->skeleton, ground->root, ""));
     struct stat status;

@@ -24,8 +24,10 @@ struct mb_view {
     struct mb_arena *arena;
 };
 
-/* Mounts the skeleton and a /proc for the new pid namespace, and gives `ground` its scratch. */
-int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground);
+/* Mounts the skeleton and a /proc for the new pid namespace, and gives `ground` its scratch,
+ * which holds little more than `room` bytes unless that is UINT64_MAX. */
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
+                  uint64_t room);
 
 /* Fills the view in, and adds to `floor` what the program needs. */
 int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held);

@@ -1,0 +1,46 @@
+#include "report.h"
+
+#include "lang/limit.h"
+#include "report/json.h"
+#include "report/output.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+int start_report(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+{
+    if (request->report_file == NULL)
+        return 0;
+    MB_PUSH(arena, &request->outputs, request->report_file);
+    request->metered = true;
+    return mb_open_output(request->report_file, "the report", &request->report, err);
+}
+
+static json_t *seconds(uint64_t nanoseconds)
+{
+    return json_real((double)nanoseconds / 1e9);
+}
+
+int write_report(const struct mb_request *request, const struct mb_prospect *prospect, int failure,
+                 const struct mb_result *result, struct mb_err *err)
+{
+    if (request->report == NULL)
+        return failure;
+    const struct mb_result unstarted = {W_EXITCODE(err->status, 0)};
+    if (failure < 0)
+        result = &unstarted;
+    int status = result->status;
+    json_t *report = json_pack(
+        "{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:s, s:s?}", "exit_status",
+        WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
+        WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
+        result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
+        seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns), "peak_memory_bytes",
+        (json_int_t)result->peak_bytes, "type", mb_json_text(prospect->choice.type), "engine",
+        request->trace || request->audit ? "trace" : "auto", "walls", result->walls);
+    MB_TRY(mb_json_print(report, request->report, err));
+    if (fflush(request->report) != 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",
+                             request->report_file);
+    return failure;
+}

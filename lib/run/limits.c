@@ -1,0 +1,46 @@
+/* Which limits a run has, and the two that the kernel keeps. */
+#include "run/launch.h"
+
+#include "lang/limit.h"
+
+#include <sys/resource.h>
+
+int mb_limits_gather(struct mb_run *run, struct mb_err *err)
+{
+    const struct mb_limits *defaults = &run->prospect->request->default_limits;
+    MB_EACH(line, &run->prospect->choice.box.limits) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS) {
+            (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
+            return mb_hint(err, "limit its cpu time instead");
+        }
+        mb_add_limit(&run->limits, line->kind, line->value);
+    }
+    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
+        if (mb_has_limit(defaults, kind) && !mb_has_limit(&run->limits, kind))
+            mb_add_limit(&run->limits, kind, defaults->most[kind]);
+    return 0;
+}
+
+static int lower(const struct mb_limits *limits, enum mb_limit_kind kind, int resource)
+{
+    struct rlimit now;
+    if (!mb_has_limit(limits, kind))
+        return 0;
+    MB_TRY(mb_checked(getrlimit(resource, &now)));
+    rlim_t most = limits->most[kind] < now.rlim_max ? limits->most[kind] : now.rlim_max;
+    return mb_checked(
+        setrlimit(resource, &(struct rlimit){most < now.rlim_cur ? most : now.rlim_cur, most}));
+}
+
+int mb_limits_impose(const struct mb_limits *limits)
+{
+    MB_TRY(lower(limits, MB_LIMIT_FILES, RLIMIT_NOFILE));
+    return lower(limits, MB_LIMIT_FILESIZE, RLIMIT_FSIZE);
+}
+
+void mb_say_limit(FILE *log, const struct mb_prospect *prospect, const struct mb_result *result)
+{
+    enum mb_limit_kind kind = result->limit;
+    mb_say(log, "%s was ended by its %s limit of %s", prospect->command.argv[0],
+           mb_limit_name(kind), mb_limit_text(prospect->arena, kind, result->limit_value));
+}

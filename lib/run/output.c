@@ -1,0 +1,115 @@
+/* Standard output and error that must be counted or compared. They become pipes, which threads of
+ * the front copy to where they led. */
+#include "run/launch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+static bool write_all(int fd, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = write(fd, bytes, size);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        if (written < 0)
+            (void)poll(&(struct pollfd){fd, POLLOUT}, 1, -1);
+        bytes += written > 0 ? written : 0;
+        size -= written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* How many of `size` more bytes are within the limit. */
+static size_t admit(struct mb_run *run, size_t size)
+{
+    const struct mb_limits *limits = &run->limits;
+    uint64_t before = atomic_fetch_add(&run->output_bytes, size);
+    if (!mb_exceeds(limits, MB_LIMIT_OUTPUT, before + size))
+        return size;
+    mb_note_breach(&run->outcome->usage, MB_LIMIT_OUTPUT);
+    return mb_exceeds(limits, MB_LIMIT_OUTPUT, before) ? 0 : limits->most[MB_LIMIT_OUTPUT] - before;
+}
+
+/* When the reader has gone, the pipe is closed, so that the program finds that out. */
+static void *copy(void *context)
+{
+    struct mb_stream *stream = context;
+    struct mb_run *run = stream->run;
+    const struct mb_request *request = run->prospect->request;
+    char bytes[1 << 16];
+    for (ssize_t got; (got = read(stream->reading, bytes, sizeof bytes)) > 0;) {
+        size_t size = admit(run, (size_t)got);
+        enum mb_tap tap = request->tap == NULL
+                              ? MB_TAP_PASS
+                              : request->tap(request->tap_context, stream->number, bytes, size);
+        if (tap == MB_TAP_END)
+            mb_note_breach(&run->outcome->usage, MB_LIMIT_OUTPUT);
+        if (tap == MB_TAP_PASS && !write_all(stream->target, bytes, size))
+            break;
+        stream->bytes += size;
+    }
+    mb_fd_drop(&stream->reading);
+    mb_fd_drop(&stream->target);
+    return NULL;
+}
+
+static int open_stream(struct mb_run *run, struct mb_stream *stream, int number)
+{
+    int ends[2];
+    MB_TRY(mb_checked(pipe2(ends, O_CLOEXEC)));
+    *stream = (struct mb_stream){run, number, ends[0], ends[1]};
+    return stream->target = mb_checked(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+int mb_output_prepare(struct mb_run *run)
+{
+    bool tapped = run->prospect->request->tap != NULL;
+    if (!tapped && !mb_has_limit(&run->limits, MB_LIMIT_OUTPUT))
+        return 0;
+    struct stat last = {0};
+    MB_EACH(held, &run->prospect->grant.held) {
+        if ((held->fd != STDOUT_FILENO && held->fd != STDERR_FILENO) || !(held->rights & MB_WRITE))
+            continue;
+        /* Two that lead to one place share a pipe, which keeps their order. */
+        if (tapped || run->stream_count == 0 || !mb_same_file(&last, &held->status))
+            MB_TRY(open_stream(run, &run->streams[run->stream_count++], held->fd));
+        struct mb_stream *stream = &run->streams[run->stream_count - 1];
+        stream->numbers |= 1U << held->fd;
+        last = held->status;
+        held->rights = MB_WRITE | MB_STAT;
+        MB_TRY(mb_checked(fstat(stream->writing, &held->status)));
+    }
+    return 0;
+}
+
+int mb_output_adopt(struct mb_run *run)
+{
+    for (struct mb_stream *stream = run->streams; stream < run->streams + run->stream_count;
+         stream++) {
+        for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
+            if (stream->numbers >> number & 1)
+                MB_TRY(mb_checked(dup2(stream->writing, number)));
+        mb_fd_drop(&stream->writing);
+        mb_fd_drop(&stream->reading);
+        mb_fd_drop(&stream->target);
+    }
+    return 0;
+}
+
+void mb_output_start(struct mb_run *run)
+{
+    for (struct mb_stream *stream = run->streams; stream < run->streams + run->stream_count;
+         stream++) {
+        mb_fd_drop(&stream->writing);
+        stream->copying = pthread_create(&stream->thread, NULL, copy, stream) == 0;
+        if (!stream->copying)
+            mb_fd_drop(&stream->reading);
+    }
+}
+
+void mb_output_end(struct mb_run *run)
+{
+    for (size_t i = 0; i < run->stream_count; i++)
+        if (run->streams[i].copying)
+            (void)pthread_join(run->streams[i].thread, NULL);
+}
