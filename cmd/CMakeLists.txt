@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
 add_executable(mapbox ${sources})
-target_link_libraries(mapbox PRIVATE mb_cgi mb_learn mb_report mb_setup)
+target_link_libraries(mapbox PRIVATE mb_cgi mb_learn mb_report mb_setup mb_world)
 target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
 
 # A program of its own, so that no name or argument can make it read options.
@@ -24,7 +24,7 @@ foreach(folder boxes mapcap.d)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION share/mapbox)
 endforeach()
 install(TARGETS mapbox mapbox-cgi DESTINATION bin)
-foreach(section 1 5 7)
+foreach(section 1 3 5 7)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION share/man/man${section}
           FILES_MATCHING PATTERN *.${section})
 endforeach()

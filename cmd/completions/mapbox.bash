@@ -51,6 +51,13 @@ _mapbox_operand() {
             _mapbox_files
         fi
         ;;
+    *'world list'*)
+        if (($1 < COMP_CWORD)); then
+            _mapbox_offer -W "$("$mapbox" world list)"
+        else
+            _mapbox_offer -W 'list diff commit discard'
+        fi
+        ;;
     *CLASS*) _mapbox_offer -W "$(_mapbox_classes)" ;;
     *FILE* | *SCRIPT*) _mapbox_files ;;
     esac

@@ -76,6 +76,8 @@ function __mapbox_complete
     switch $help[1]
         case '*PROGRAM*'
             complete -C (string join ' ' -- (string escape -- $words) $current)
+        case '*world list*'
+            set -q words[1]; and $mapbox world list; or printf '%s\n' list diff commit discard
         case '*CLASS*'
             __mapbox_classes $mapbox
         case '*FILE*' '*SCRIPT*'

@@ -50,6 +50,7 @@ done
 
 case $help[1] in
 *PROGRAM*) specs+=('(-)1:program:_command_names -e' '*::argument:_normal') ;;
+*'world list'*) specs+=('1:action:(list diff commit discard)' '2:world:{compadd $($mapbox world list)}' '*:file:_files') ;;
 *CLASS*) specs+=('1:class:{_mapbox_classes}') ;;
 *FILE* | *SCRIPT*) specs+=('*:file:_files') ;;
 esac

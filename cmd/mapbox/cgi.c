@@ -37,6 +37,8 @@ int cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         return 0;
     if (result == 0 && request.argv[0] != NULL)
         result = check_word(arena, request.argv[0], err);
+    if (result == 0 && (request.world != NULL || request.simulate))
+        result = mb_fail(err, MB_NOWHERE, "a CGI script cannot run in a world");
     if (result == 0)
         result = start_audit(arena, &request, err);
     if (result == 0)

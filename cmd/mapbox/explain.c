@@ -16,6 +16,7 @@ static bool precedes_its_value(const char *option)
     if (option[1] != '-')
         return option[2] == '\0' && option[1] != 'h';
     return strchr(option, '=') == NULL && !mb_equal(option, "--audit") &&
+           !mb_equal(option, "--record") && !mb_equal(option, "--simulate") &&
            !mb_equal(option, "--help");
 }
 

@@ -17,6 +17,8 @@ static const struct command {
     {"init", "write a commented ~/.mapcap", init_main},
     {"doctor", "say what this kernel offers, and which engine that gives", doctor_main},
     {"cgi", "answer a web server's request with a script in its box", cgi_main},
+    {"world", "list, show, commit or discard what runs wrote in a world", world_main},
+    {"compare", "run a program against a recorded run", compare_main},
 };
 
 static void print_help(FILE *out)

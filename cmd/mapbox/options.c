@@ -3,7 +3,21 @@
 
 #include "base/text.h"
 
-enum key { TYPE, BOX, PARAM, RULE, MAPCAP, ENGINE, AUDIT, LIMIT, REPORT, USER };
+enum key {
+    TYPE,
+    BOX,
+    PARAM,
+    RULE,
+    MAPCAP,
+    ENGINE,
+    AUDIT,
+    LIMIT,
+    REPORT,
+    USER,
+    WORLD,
+    RECORD,
+    SIMULATE
+};
 
 static const struct option {
     enum key key;
@@ -20,14 +34,22 @@ static const struct option {
     {LIMIT, 0, "limit", "NAME=VALUE", "such as time=2s or memory=64M; repeatable"},
     {REPORT, 0, "report", "FILE", "write how it ended, and what it used, as JSON"},
     {USER, 0, "user", "NAME", "for root: run it as this user"},
+    {WORLD, 0, "world", "NAME", "send its writes to this world, not to the real files"},
+    {RECORD, 0, "record", "", "keep this run in the world, for mapbox compare"},
+    {SIMULATE, 0, "simulate", "", "throw its writes away, and list them"},
 };
+
+static bool needs_value(const struct option *option)
+{
+    return option->key != AUDIT && option->value[0] != '\0';
+}
 
 static void print_help(const char *usage)
 {
     printf("%s\nOptions:\n", usage);
     for (const struct option *option = options; option < options + MB_COUNT(options); option++) {
         int width = option->letter != 0 ? printf("  -%c, ", option->letter) : printf("      ");
-        width += printf("--%s%s%s", option->name, option->key == AUDIT ? "" : " ", option->value);
+        width += printf("--%s%s%s", option->name, needs_value(option) ? " " : "", option->value);
         printf("%*s%s\n", 27 - width, "", option->help);
     }
     puts("\nSee mapbox(1), and mapbox-classes(7) for the MAP-types.");
@@ -86,6 +108,12 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
         return set_once(&request->report_file, option, value, err);
     case USER:
         return set_once(&request->user, option, value, err);
+    case WORLD:
+        return set_once(&request->world, option, value, err);
+    case RECORD:
+    case SIMULATE:
+        *(option->key == RECORD ? &request->record : &request->simulate) = true;
+        return value != NULL ? mb_fail(err, MB_NOWHERE, "--%s takes no value", option->name) : 0;
     case AUDIT:
         request->audit = true;
         return value != NULL ? set_once(&request->audit_file, option, value, err) : 0;
@@ -95,6 +123,23 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
             return mb_fail(err, MB_NOWHERE, "--engine is auto or trace, not \"%s\"", value);
     }
     return 0;
+}
+
+static int check_world(const struct mb_request *request, struct mb_err *err)
+{
+    if (request->record && request->world == NULL)
+        return mb_fail(err, MB_NOWHERE, "--record keeps a run in a --world, and there is none");
+    if (request->world == NULL && !request->simulate)
+        return 0;
+    if (request->world != NULL && request->simulate)
+        return mb_fail(err, MB_NOWHERE, "--simulate has a world of its own; give it or --world");
+    if (request->trace)
+        return mb_fail(err, MB_NOWHERE, "a world needs namespaces, and --engine trace uses none");
+    if (request->user == NULL)
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE,
+                  "a world belongs to whoever runs mapbox, so --user cannot have one");
+    return mb_hint(err, "start mapbox as that user, with runuser(1)");
 }
 
 int read_options(struct mb_arena *arena, const char *const *words, const char *usage,
@@ -113,7 +158,7 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
             (void)mb_fail(err, MB_NOWHERE, "there is no option %s", word);
             return mb_hint(err, "--help lists the options; the program's own go after its name");
         }
-        if (value == NULL && option->key != AUDIT && (value = *words++) == NULL)
+        if (value == NULL && needs_value(option) && (value = *words++) == NULL)
             return mb_fail(err, MB_NOWHERE, "%s needs a %s", word, option->value);
         MB_TRY(apply(arena, option, value, request, err));
     }
@@ -122,5 +167,5 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
     if (request->wishes.params.count > 0 && request->wishes.box == NULL)
         return mb_fail(err, MB_NOWHERE, "--param fills the params of a --box, and there is none");
     request->argv = words;
-    return 0;
+    return check_world(request, err);
 }

@@ -1,32 +1,101 @@
-/* mapbox run */
+/* mapbox run and mapbox compare */
 #include "audit.h"
 #include "commands.h"
 #include "report.h"
 
-static const char usage[] =
-    "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
-    "Runs PROGRAM with the rights that its MAP-type calls for, and no others.\n";
+#include "world/contexts.h"
+#include "world/record.h"
+
+#include <fcntl.h>
+
+static int read_command(struct mb_arena *arena, const char *const *words, const char *usage,
+                        struct mb_request *request, struct mb_err *err)
+{
+    int result = read_options(arena, words, usage, request, err);
+    if (result == 0 && request->argv[0] == NULL)
+        return fail_usage(err, usage, "no program to run");
+    return result;
+}
+
+static int open_world(struct mb_arena *arena, const struct mb_request *request, bool make,
+                      struct mb_world *world, struct mb_err *err)
+{
+    struct mb_places places;
+    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    MB_TRY(request->simulate
+               ? mb_world_make_temporary(arena, places.state_home, world, err)
+               : mb_world_open(arena, places.state_home, request->world, make, world, err));
+    return mb_ledger_read(world, err);
+}
+
+static int run_in_world(struct mb_arena *arena, struct mb_request *request,
+                        struct mb_prospect *prospect, struct mb_result *outcome, struct mb_err *err)
+{
+    static struct mb_err later;
+    struct mb_world world;
+    mb_changes changes;
+    MB_TRY(open_world(arena, request, true, &world, err));
+    int result = mb_world_gain_powers(true, err);
+    if (result == 0)
+        result = (request->record ? mb_record : mb_run_in_world)(&world, request, prospect, outcome,
+                                                                 &changes, err);
+    if (result == 0 && request->simulate) {
+        size_t count = mb_count_changes(&changes);
+        mb_say(stderr, "simulated %zu change%s%s", count, count == 1 ? "" : "s",
+               count > 0 ? ":" : "");
+        mb_print_changes(&changes, "  ", stderr);
+    }
+    if (request->simulate || (result < 0 && world.is_new && outcome->walls == NULL))
+        (void)mb_world_remove(&world, &later);
+    return result;
+}
 
 int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    struct mb_request request = {0};
-    int result = read_options(arena, words, usage, &request, err);
+    static const char usage[] =
+        "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
+        "Runs PROGRAM with the rights that its MAP-type calls for, and no others.\n";
+    struct mb_request request = {.keep_context = mb_keep_context};
+    int result = read_command(arena, words, usage, &request, err);
     if (result != 0)
         return result == OPTIONS_HELPED ? 0 : result;
-    if (request.argv[0] == NULL) {
-        (void)mb_fail(err, MB_NOWHERE, "no program to run");
-        return mb_hint(err, "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...");
-    }
     struct mb_prospect prospect = {0};
-    struct mb_result outcome;
+    struct mb_result outcome = {0};
     MB_TRY(start_audit(arena, &request, err));
     MB_TRY(start_report(arena, &request, err));
-    result = mb_prospect_make(arena, &request, &prospect, err);
-    if (result == 0)
+    if (request.world != NULL || request.simulate)
+        result = run_in_world(arena, &request, &prospect, &outcome, err);
+    else if ((result = mb_prospect_make(arena, &request, &prospect, err)) == 0)
         result = mb_run(&prospect, stderr, &outcome, err);
     MB_TRY(write_report(&request, &prospect, result, &outcome, err));
     if (outcome.limited)
         mb_say_limit(stderr, &prospect, &outcome);
     point_to_audit(&request, outcome.status);
     mb_end_as(outcome.status);
+}
+
+int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    static const char usage[] =
+        "usage: mapbox compare --world NAME [OPTION]... [--] PROGRAM [ARG]...\n\n"
+        "Runs PROGRAM as the run that `mapbox run --world NAME --record` kept, and says\n"
+        "where it differs (status 1). See mapbox-world(1).\n";
+    struct mb_request request = {.keep_context = mb_keep_context};
+    struct mb_world world;
+    int result = read_command(arena, words, usage, &request, err);
+    if (result != 0)
+        return result == OPTIONS_HELPED ? 0 : result;
+    if (request.world == NULL || request.record || request.report_file != NULL)
+        return fail_usage(err, usage,
+                          "compare needs --world, and takes neither --record nor --report");
+    MB_TRY(start_audit(arena, &request, err));
+    MB_TRY(open_world(arena, &request, false, &world, err));
+    MB_TRY(mb_world_gain_powers(true, err));
+    /* A run lets go of standard output. */
+    FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+    if (out == NULL)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write to standard output");
+    result = mb_compare(&world, &request, out, err);
+    (void)fclose(out);
+    return result;
 }

@@ -1,10 +1,13 @@
 #include "base/fd.h"
 
+#include "base/error.h"
+
 #include "base/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -127,4 +130,17 @@ int mb_receive_fd(int socket)
     int fd;
     memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
     return fd;
+}
+
+int mb_write_all(int fd, const void *bytes, size_t size)
+{
+    for (const char *rest = bytes, *end = rest + size; rest < end;) {
+        int written = mb_checked(write(fd, rest, (size_t)(end - rest)));
+        if (written == -EAGAIN)
+            (void)poll(&(struct pollfd){fd, POLLOUT}, 1, -1);
+        else if (written != -EINTR)
+            MB_TRY(written);
+        rest += written > 0 ? written : 0;
+    }
+    return 0;
 }

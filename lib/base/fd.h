@@ -68,6 +68,9 @@ int mb_read_link(int directory, const char *path, char *out, size_t size);
 /* Reads the start of a small file into a terminated string. Returns its length or -errno. */
 int mb_read_start(int directory, const char *path, char *out, size_t size);
 
+/* Writes every byte, waiting if it must. Returns 0 or -errno. */
+int mb_write_all(int fd, const void *bytes, size_t size);
+
 /* Calls `visit` for each entry but "." and ".." of the directory that `fd` holds, which may be an
  * O_PATH descriptor. Stops at the first negative result, and returns that, 0 or -errno. */
 int mb_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 int mb_decimal(const char *text, size_t length)
 {
@@ -80,4 +81,15 @@ size_t mb_put_escaped(FILE *out, const char *text, size_t length)
         }
     }
     return width;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void mb_sort_strings(const char **strings, size_t count)
+{
+    if (count > 0)
+        qsort((void *)strings, count, sizeof *strings, compare_strings);
 }

@@ -27,6 +27,8 @@ static inline bool mb_ends_with(const char *text, const char *suffix)
 /* The value of `length` plain decimal digits with no leading zero; -1 otherwise or past INT_MAX. */
 int mb_decimal(const char *text, size_t length);
 
+void mb_sort_strings(const char **strings, size_t count);
+
 /* FNV-1a, continued from `seed`. */
 uint32_t mb_hash(uint32_t seed, const void *bytes, size_t length);
 

@@ -62,6 +62,7 @@ enum mb_op {
     MB_OP_SET_OWNER,
     MB_OP_SET_ASYNC,
     MB_OP_OWN_FILTER,
+    MB_OP_CONTEXT,
     MB_OP_CLOSE_RANGE,
     MB_OP_SOCKET,
     MB_OP_CONNECT,

@@ -1,6 +1,8 @@
 /* Every system call that a confined program can make, and what becomes of it. */
 #include "calls/calls.h"
 
+#include "calls/contexts.h"
+
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <errno.h>
@@ -226,6 +228,7 @@ const struct mb_call mb_calls[] = {
     /* The monitor could not read a process that is not dumpable, so that only seems to succeed. */
     ROW(prctl, .route = MB_REFUSE, .error = 0, IF(IS(0, PR_SET_DUMPABLE))),
     OTHERWISE(prctl, OWN_FILTER, "--a", IF(IS(0, PR_SET_SECCOMP), IS(1, SECCOMP_MODE_FILTER))),
+    OTHERWISE(prctl, CONTEXT, "-ab", IF(IS(0, MB_PRCTL_CONTEXT))),
     OTHERWISE_FAIL(prctl, EINVAL),
     /* For mapbox's own floor. A program can make no ruleset: the monitor would not heed it. */
     PASS(landlock_restrict_self),

@@ -41,6 +41,8 @@ static int pin_beneath(int directory, const char *rest)
 
 int mb_pin_real(const struct mb_ground *ground, const char *path)
 {
+    if (ground->simulated && mb_path_beneath(path, "/proc") == NULL)
+        return pin_beneath(ground->simulated_root, path);
     const char *rest = ground->anchor >= 0 ? mb_path_beneath(path, ground->anchor_path) : NULL;
     return rest != NULL ? pin_beneath(ground->anchor, rest) : pin_beneath(ground->root, path);
 }

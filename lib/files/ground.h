@@ -19,6 +19,10 @@ struct mb_ground {
     const struct mb_ground *outer;
     bool own_exec;
     int root;
+    bool overlaid; /* what can be written lies in a world */
+    /* In a context, the root of its files, but for /proc. */
+    bool simulated;
+    int simulated_root;
     /* The first current directory, if it cannot be reached from the root; else -1 and NULL. */
     int anchor;
     const char *anchor_path;

@@ -160,6 +160,49 @@ int mb_tree_move(int from, const char *name, int to, const char *new_name)
     return result;
 }
 
+static int carry(int from, const char *name, int to, const char *new_name, int depth);
+
+static int carry_entry(void *context, const struct dirent *entry)
+{
+    const struct walk *walk = context;
+    int result = mb_checked(renameat(walk->from, entry->d_name, walk->to, entry->d_name));
+    return result == -EXDEV ? carry(walk->from, entry->d_name, walk->to, entry->d_name, walk->depth)
+                            : result;
+}
+
+static int carry(int from, const char *name, int to, const char *new_name, int depth)
+{
+    struct stat status;
+    if (depth == DEPTH_MAX || fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return -EXDEV;
+    MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
+    MB_OWNED_FD source = enter(from, name);
+    MB_OWNED_FD sink = enter(to, new_name);
+    int result = mb_list(source, carry_entry,
+                         &(struct walk){.from = source, .to = sink, .depth = depth + 1});
+    if (result == 0)
+        result = mb_checked(unlinkat(from, name, AT_REMOVEDIR));
+    if (result < 0) {
+        (void)mb_list(sink, carry_entry,
+                      &(struct walk){.from = sink, .to = source, .depth = depth + 1});
+        (void)unlinkat(to, new_name, AT_REMOVEDIR);
+    }
+    struct mb_fd_name kept = mb_fd_name(result == 0 ? sink : source);
+    (void)chmod(kept.path, status.st_mode & ALLPERMS);
+    (void)utimensat(AT_FDCWD, kept.path, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
+    return result;
+}
+
+int mb_tree_carry(int from, const char *name, int to, const char *new_name)
+{
+    struct stat source, sink;
+    if (fstat(from, &source) < 0 || fstat(to, &sink) < 0 || source.st_dev != sink.st_dev)
+        return -EXDEV;
+    if (unlinkat(to, new_name, AT_REMOVEDIR) < 0 && errno != ENOENT)
+        return mb_checked(-1);
+    return carry(from, name, to, new_name, 0);
+}
+
 int mb_make_directories(int directory, const char *path, mode_t mode)
 {
     char prefix[PATH_MAX];

@@ -55,16 +55,10 @@ static int add_member(void *context, const struct dirent *entry)
     return 0;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static int list_members(struct mb_arena *arena, int fd, struct mb_file *file)
 {
     MB_TRY(mb_list(fd, add_member, &(struct listing){arena, file}));
-    if (file->members.count > 0)
-        qsort((void *)file->members.items, file->members.count, sizeof(char *), compare_strings);
+    mb_sort_strings(file->members.items, file->members.count);
     return -EISDIR;
 }
 

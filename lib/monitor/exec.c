@@ -39,7 +39,7 @@ static int permit_running(const struct mb_stop *stop, const struct mb_found *fou
 static bool kernel_finds(const struct mb_stop *stop, int directory, const char *path,
                          const struct mb_found *found)
 {
-    if (stop->monitor->charge->view != NULL || found->by_link || path[0] == '\0')
+    if (mb_view_of(stop) != NULL || found->by_link || path[0] == '\0')
         return true;
     char whole[PATH_MAX + sizeof(struct mb_task_link)];
     snprintf(whole, sizeof whole, "%s/%s",
@@ -173,7 +173,8 @@ static bool may_run_on(const struct mb_stop *stop)
             mb_identify(stop, mb_fd_give(&fd), &found) < 0 || mb_permit(stop, &found, MB_EXEC) < 0)
             return false;
     }
-    return (stop->monitor->charge->view != NULL && stop->task->cell->outer == NULL) ||
+    return (stop->monitor->charge->view != NULL && stop->task->cell->outer == NULL &&
+            stop->monitor->contexts == NULL) ||
            maps_only_readable(stop, &image);
 }
 

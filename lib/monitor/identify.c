@@ -80,7 +80,7 @@ static void pass_stand_in(const struct mb_policy *policy, char path[PATH_MAX])
 static bool leads_to(const struct mb_stop *stop, struct mb_spot *spot, const struct stat *status)
 {
     const struct mb_ground *ground = stop->task->cell->ground;
-    const struct mb_view *view = stop->monitor->charge->view;
+    const struct mb_view *view = mb_view_of(stop);
     if (mb_hidden_in_proc(stop, spot->path))
         return false;
     if (mb_probe(ground, spot) == 0 && mb_same_file(&spot->status, status))
@@ -161,12 +161,13 @@ static bool has_parent_in_view(const struct mb_stop *stop, struct mb_task_link l
         return false;
     snprintf(parent, sizeof parent, "%s", path);
     mb_path_pop(parent);
-    return is_in_view(stop->monitor->charge->view, parent, &status);
+    return is_in_view(mb_view_of(stop), parent, &status);
 }
 
 int mb_directory_name(const struct mb_stop *stop, int number, char path[PATH_MAX], bool *deleted)
 {
-    const struct mb_view *view = stop->monitor->charge->view;
+    /* Threads share their directories, and one in a context may have opened this. */
+    const struct mb_view *view = stop->monitor->contexts == NULL ? mb_view_of(stop) : NULL;
     struct mb_task_link link = mb_task_link(stop->task, number);
     int result = mb_read_link(stop->monitor->proc, link.path, path, PATH_MAX);
     if (result < 0)
@@ -196,7 +197,7 @@ int mb_directory_name(const struct mb_stop *stop, int number, char path[PATH_MAX
 
 int mb_found_as_shown(const struct mb_stop *stop, struct mb_found *found)
 {
-    const struct mb_view *view = stop->monitor->charge->view;
+    const struct mb_view *view = mb_view_of(stop);
     if (view == NULL || found->nameless || !S_ISDIR(found->spot.status.st_mode))
         return mb_fd_give(&found->spot.fd);
     return mb_view_pin(view, found->spot.path);

@@ -46,7 +46,7 @@ long mb_do_chmod(struct mb_stop *stop)
     if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(found.spot.status.st_mode))
         return -EPERM;
     MB_TRY(mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode)));
-    struct mb_view *view = stop->monitor->charge->view;
+    struct mb_view *view = mb_view_of(stop);
     if (view != NULL && S_ISDIR(found.spot.status.st_mode) && mb_mirrored(&found.spot.verdict))
         (void)mb_view_refresh(view);
     return 0;

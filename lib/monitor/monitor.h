@@ -58,6 +58,8 @@ struct mb_charge {
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);
+    /* Starts the keeper of a context (calls/contexts.h). Returns a socket to it, or -errno. */
+    int (*start_context)(void *context);
     /* If set, is told of each denial, and with `witness_all` of the rest too, from any thread. */
     void (*witness)(void *context, const struct mb_deed *deed);
     bool witness_all;

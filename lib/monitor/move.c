@@ -4,6 +4,7 @@
 #include "monitor/resolve.h"
 
 #include "base/text.h"
+#include "files/tree.h"
 
 #include <fcntl.h>
 
@@ -128,9 +129,13 @@ long mb_do_rename(struct mb_stop *stop)
     MB_TRY(source);
     MB_OWNED_FD sink = mb_spot_directory(ground, &to.spot, true);
     MB_TRY(sink);
-    MB_TRY(mb_checked(
-        renameat2(source, mb_path_base(from.spot.path), sink, mb_path_base(to.spot.path), flags)));
-    struct mb_view *view = stop->monitor->charge->view;
+    const char *names[] = {mb_path_base(from.spot.path), mb_path_base(to.spot.path)};
+    int result = mb_checked(renameat2(source, names[0], sink, names[1], flags));
+    if (result == -EXDEV && ground->overlaid && S_ISDIR(from.spot.status.st_mode) &&
+        !(flags & RENAME_EXCHANGE))
+        result = mb_tree_carry(source, names[0], sink, names[1]);
+    MB_TRY(result);
+    struct mb_view *view = mb_view_of(stop);
     if (view != NULL && S_ISDIR(from.spot.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
         !mb_equal(from.spot.path, to.spot.path) && stop->task->cell->outer == NULL)
         mb_view_move(view, from.spot.path, to.spot.path);
@@ -167,7 +172,7 @@ long mb_do_link(struct mb_stop *stop)
     MB_OWNED_FD directory = mb_prepare_entry(stop, &to, mb_kind_of(from.spot.status.st_mode));
     MB_TRY(directory);
     int result = link_into(&from, directory, &to);
-    const struct mb_view *view = stop->monitor->charge->view;
+    const struct mb_view *view = mb_view_of(stop);
     if (result == -EXDEV && from.nameless && view != NULL) {
         /* An unnamed file that the program made by itself is on the view's mount. */
         char parent[PATH_MAX];

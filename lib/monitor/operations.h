@@ -21,6 +21,8 @@ mb_operation mb_do_truncate, mb_do_chmod, mb_do_chown, mb_do_times, mb_do_setxat
 /* process.c */
 mb_operation mb_do_kill, mb_do_own_task, mb_do_affinity, mb_do_set_owner, mb_do_set_async,
     mb_do_close_range;
+/* contexts.c */
+mb_operation mb_do_context;
 /* own_filter.c */
 mb_operation mb_do_own_filter;
 /* Has the task add a filter to those that bind it. Returns what seccomp(2) does, or -errno. */

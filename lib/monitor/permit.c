@@ -56,7 +56,7 @@ static bool floor_finds(const struct mb_cell *cell, const struct mb_found *found
 
 int mb_changed(const struct mb_stop *stop, const struct mb_found *found, int result)
 {
-    struct mb_view *view = stop->monitor->charge->view;
+    struct mb_view *view = mb_view_of(stop);
     const struct mb_node *node = found->spot.verdict.node;
     struct mb_cell *cell = stop->task->cell;
     if (result >= 0 && view == NULL && !(cell->stops & MB_STOP_READ) && !floor_finds(cell, found))

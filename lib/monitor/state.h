@@ -73,6 +73,7 @@ struct mb_monitor {
     uint64_t cells_made;
     struct mb_resolver *resolvers;
     struct mb_bound *bound;
+    struct mb_context *contexts; /* a table; NULL until the first is made */
 
     struct mb_event *events; /* reported by the kernel, and not yet handled */
     size_t first_event, event_count, event_capacity;

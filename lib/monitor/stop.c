@@ -50,6 +50,7 @@ static const struct {
     [MB_OP_SET_OWNER] = {mb_do_set_owner},
     [MB_OP_SET_ASYNC] = {mb_do_set_async},
     [MB_OP_OWN_FILTER] = {mb_do_own_filter},
+    [MB_OP_CONTEXT] = {mb_do_context},
     [MB_OP_CLOSE_RANGE] = {mb_do_close_range},
     [MB_OP_SOCKET] = {mb_do_socket},
     [MB_OP_CONNECT] = {mb_do_connect},

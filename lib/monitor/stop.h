@@ -45,6 +45,12 @@ static inline int mb_flags(const struct mb_stop *stop)
 }
 bool mb_has_arg(const struct mb_stop *stop, char letter);
 
+/* The view that holds the task's files; NULL if there is none, or the task is in a context. */
+static inline struct mb_view *mb_view_of(const struct mb_stop *stop)
+{
+    return stop->task->cell->ground->simulated ? NULL : stop->monitor->charge->view;
+}
+
 /* Takes a task that is stopped at a call, and lets it go on. */
 void mb_serve(struct mb_monitor *monitor, struct mb_task *task);
 /* Ends a stop with an operation's result. */

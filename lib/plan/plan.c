@@ -156,7 +156,8 @@ static unsigned stops_in_view(const struct survey *survey, const struct mb_machi
     if (survey->nested_read_only || machine->landlock < MB_ABI_TRUNCATE)
         stops |= MB_STOP_WRITE;
     /* The kernel renames nothing from one mount to another. */
-    if (survey->writable_trees > 1 || survey->uneven_exec || machine->names_sockets)
+    if (survey->writable_trees > 1 || survey->uneven_exec || machine->names_sockets ||
+        machine->overlaid)
         stops |= MB_STOP_MOVE;
     return stops;
 }

@@ -24,6 +24,7 @@ struct mb_machine {
     bool datagrams;          /* the program can have a socket that sends to any address */
     bool picks_peers;        /* its listeners must turn some peers away */
     bool passes_descriptors; /* it has sockets or children that the monitor must reach */
+    bool overlaid;           /* its files lie in a world, which renames no directory by itself */
     bool names_sockets;      /* a rename could bring a unix socket under a rule */
 };
 

@@ -7,9 +7,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 struct errand {
-    enum { MAKE_HIDDEN = 1, OPEN_TERMINAL, HEAR_DEED } kind;
+    enum { MAKE_HIDDEN = 1, OPEN_TERMINAL, START_CONTEXT, HEAR_DEED } kind;
     int flags;
     union {
         char directory[PATH_MAX];
@@ -23,7 +24,7 @@ static void await_word(const struct mb_run *run)
         continue;
 }
 
-/* The answer is -errno on failure. For the terminal, a descriptor follows and is returned. */
+/* The answer is -errno on failure. A descriptor may follow, and is then returned. */
 static int ask(const struct mb_run *run, const struct errand *errand, size_t size)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -33,7 +34,7 @@ static int ask(const struct mb_run *run, const struct errand *errand, size_t siz
         await_word(run);
         (void)recv(run->errands, &result, sizeof result, 0);
     }
-    if (result >= 0 && errand->kind == OPEN_TERMINAL) {
+    if (result >= 0 && (errand->kind == OPEN_TERMINAL || errand->kind == START_CONTEXT)) {
         await_word(run);
         result = mb_receive_fd(run->errands);
     }
@@ -54,6 +55,11 @@ int mb_ask_for_terminal(void *context, int flags)
     return ask(context, &(struct errand){OPEN_TERMINAL, flags}, 0);
 }
 
+int mb_ask_for_context(void *context)
+{
+    return ask(context, &(struct errand){START_CONTEXT}, 0);
+}
+
 /* The program waits until a denial is printed, which thus comes before its own complaint. */
 void mb_tell_deed(void *context, const struct mb_deed *deed)
 {
@@ -63,6 +69,38 @@ void mb_tell_deed(void *context, const struct mb_deed *deed)
         (void)send(run->errands, &errand, sizeof errand, MSG_NOSIGNAL);
     else
         (void)ask(run, &errand, sizeof *deed);
+}
+
+/* Its keeper holds nothing of the run's but standard error, and ends when its line closes. */
+static int start_context(struct mb_run *run)
+{
+    const struct mb_prospect *prospect = run->prospect;
+    int ends[2];
+    if (prospect->request->keep_context == NULL)
+        return -ENOTSUP;
+    mb_reap_contexts(run, WNOHANG);
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
+    MB_OWNED_FD ours = ends[0];
+    MB_OWNED_FD theirs = ends[1];
+    pid_t child = mb_checked(fork());
+    if (child == 0) {
+        (void)dup2(theirs, STDIN_FILENO);
+        closefrom(STDERR_FILENO + 1);
+        prospect->request->keep_context(prospect, STDIN_FILENO);
+        _exit(0);
+    }
+    MB_TRY(child);
+    MB_PUSH(prospect->arena, &run->contexts, child);
+    return mb_fd_give(&ours);
+}
+
+void mb_reap_contexts(struct mb_run *run, int options)
+{
+    size_t kept = 0;
+    MB_EACH(child, &run->contexts)
+        if (waitpid(*child, NULL, options) == 0)
+            run->contexts.items[kept++] = *child;
+    run->contexts.count = kept;
 }
 
 bool mb_run_errand(struct mb_run *run)
@@ -77,13 +115,14 @@ bool mb_run_errand(struct mb_run *run)
             (void)send(run->errands, &(int){0}, sizeof(int), MSG_NOSIGNAL);
         return true;
     }
-    MB_OWNED_FD terminal = -1;
-    int result =
-        errand.kind == MAKE_HIDDEN
-            ? mb_siblings_begin(run, errand.directory)
-            : (terminal = mb_checked(open("/dev/tty", errand.flags | O_NOCTTY | O_CLOEXEC)));
+    MB_OWNED_FD given = -1;
+    if (errand.kind == START_CONTEXT)
+        given = start_context(run);
+    if (errand.kind == OPEN_TERMINAL)
+        given = mb_checked(open("/dev/tty", errand.flags | O_NOCTTY | O_CLOEXEC));
+    int result = errand.kind == MAKE_HIDDEN ? mb_siblings_begin(run, errand.directory) : given;
     (void)send(run->errands, &result, sizeof result, MSG_NOSIGNAL);
-    if (terminal >= 0)
-        (void)mb_send_fd(run->errands, terminal);
+    if (given >= 0)
+        (void)mb_send_fd(run->errands, given);
     return true;
 }

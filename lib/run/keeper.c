@@ -176,6 +176,7 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
         .group = group,
         .front = run->notices,
         .open_terminal = mb_ask_for_terminal,
+        .start_context = mb_ask_for_context,
         .witness = run->prospect->request->witness != NULL ? mb_tell_deed : NULL,
         .witness_all = run->prospect->request->witness_all,
         .context = run,

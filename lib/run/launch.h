@@ -55,6 +55,7 @@ struct mb_run {
     struct mb_stream streams[2];
     size_t stream_count;
     atomic_uint_fast64_t output_bytes;
+    MB_LIST(pid_t) contexts;
     pid_t keeper, group;
     pid_t display_filter; /* 0 if there is none */
     int notices, errands; /* sockets between the front and the keeper */
@@ -73,9 +74,12 @@ static inline const char *mb_run_token(const struct mb_run *run)
 /* In the keeper, each with the run as its context; see mb_ground and mb_charge. */
 int mb_ask_for_hidden(void *context, const char *directory);
 int mb_ask_for_terminal(void *context, int flags);
+int mb_ask_for_context(void *context);
 void mb_tell_deed(void *context, const struct mb_deed *deed);
 /* In the front: runs the next errand. False if there is none. */
 bool mb_run_errand(struct mb_run *run);
+/* Waits, as waitpid's `options` say, for the processes that keep contexts. */
+void mb_reap_contexts(struct mb_run *run, int options);
 
 /* ---- keeper.c ---- */
 

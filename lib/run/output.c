@@ -3,21 +3,6 @@
 #include "run/launch.h"
 
 #include <fcntl.h>
-#include <poll.h>
-
-static bool write_all(int fd, const char *bytes, size_t size)
-{
-    while (size > 0) {
-        ssize_t written = write(fd, bytes, size);
-        if (written < 0 && errno != EAGAIN && errno != EINTR)
-            return false;
-        if (written < 0)
-            (void)poll(&(struct pollfd){fd, POLLOUT}, 1, -1);
-        bytes += written > 0 ? written : 0;
-        size -= written > 0 ? (size_t)written : 0;
-    }
-    return true;
-}
 
 /* How many of `size` more bytes are within the limit. */
 static size_t admit(struct mb_run *run, size_t size)
@@ -44,7 +29,7 @@ static void *copy(void *context)
                               : request->tap(request->tap_context, stream->number, bytes, size);
         if (tap == MB_TAP_END)
             mb_note_breach(&run->outcome->usage, MB_LIMIT_OUTPUT);
-        if (tap == MB_TAP_PASS && !write_all(stream->target, bytes, size))
+        if (tap == MB_TAP_PASS && mb_write_all(stream->target, bytes, size) < 0)
             break;
         stream->bytes += size;
     }

@@ -54,6 +54,7 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
         .landlock = mb_floor_abi(),
         .namespaces = true,
         .trace = prospect->request->trace || prospect->request->witness != NULL,
+        .overlaid = prospect->request->overlaid,
         .needs_channel = !mb_monitor_takes_descriptors(),
         .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
                     !mb_same_file(&here, &named),

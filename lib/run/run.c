@@ -36,8 +36,9 @@ static int prepare(struct mb_run *run, struct mb_err *err)
     uint64_t token;
     run->outcome =
         mmap(NULL, sizeof *run->outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    run->ground = (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
-                                     .anchor = -1, .scratch = -1};
+    run->ground =
+        (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
+                           .anchor = -1, .scratch = -1, .overlaid = prospect->request->overlaid};
     if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
         getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
@@ -153,6 +154,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     if (in_front)
         take_terminal_back(&run);
     mb_output_end(&run);
+    mb_reap_contexts(&run, 0);
     mb_display_end(&run);
     bool left_files = mb_siblings_end(&run, log);
     if (keeper_status < 0)

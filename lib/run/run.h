@@ -6,6 +6,8 @@
 #include "monitor/deed.h"
 #include "plan/plan.h"
 
+struct mb_prospect;
+
 enum mb_tap {
     MB_TAP_PASS,
     MB_TAP_DROP,
@@ -22,6 +24,10 @@ struct mb_request {
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
     bool metered;                    /* measure the run even if it has no limit */
 
+    bool overlaid; /* the caller has put a world over all that the box may write */
+    /* If set, serves one context (calls/contexts.h) on `line`, in a process of its own. */
+    void (*keep_context)(const struct mb_prospect *prospect, int line);
+
     /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
     enum mb_tap (*tap)(void *context, int stream, const char *bytes, size_t size);
     void *tap_context;
@@ -35,6 +41,8 @@ struct mb_request {
     mb_strings outputs; /* files that mapbox writes about the run, and the program may not */
 
     /* The options that are the command's own affair. */
+    const char *world;
+    bool record, simulate;
     const char *report_file;
     FILE *report;
     bool audit;             /* --audit, which the command turns into a witness */

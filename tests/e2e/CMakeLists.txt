@@ -23,6 +23,13 @@ list(REMOVE_ITEM topics display_programs)
 mapbox_real_test(e2e.display_programs.user.auto e2e user auto plain e2e/run display_programs)
 mapbox_real_test(e2e.display_programs.root.trace e2e root trace plain e2e/run display_programs)
 
+# Worlds need the default engine, and the last of these takes long.
+list(REMOVE_ITEM topics compare commit_faults)
+foreach(user root user)
+  mapbox_real_test(e2e.compare.${user}.auto e2e ${user} auto plain e2e/run compare)
+endforeach()
+mapbox_real_test(e2e.commit_faults.user.auto e2e user auto plain e2e/run commit_faults)
+
 foreach(topic IN LISTS topics)
   mapbox_test_each_engine(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
@@ -30,5 +37,6 @@ endforeach()
 # The topics whose verdicts rest on different walls from one host to the next.
 mapbox_test_each_host(e2e.verdicts e2e/run
                       paths denies renames exec single_files scratch descriptors signals stops)
-mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts display.Ways
+mapbox_real_test(e2e.limits.user.bare hosts user auto no-namespaces,no-landlock e2e/run limits)
+mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts display.Ways worlds.Refusals
                       unix_sockets.UnixSockets.test_descriptors_pass_both_ways)

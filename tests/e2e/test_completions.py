@@ -43,7 +43,7 @@ class Completions:
         self.assertCompletes(("run --engine tr", "trace"), ("run --engine=tr", "--engine=trace"),
                              ("run -t transf", "transformer("), ("run --box zeb", "zebra.box"),
                              ("run --audit=zeb", "--audit=zebra.box"),
-                             ("classes netc", "netclient"),
+                             ("classes netc", "netclient"), ("world disc", "discard"),
                              ("why conn", "connect"), ("why read not", "notes.txt"),
                              ("lint notes.txt zeb", "zebra.box"))
 

@@ -386,7 +386,8 @@ class Selections(Scene):
         wait_until(lambda: window not in self.outside.children(owner.root), "its window goes")
         heir = self.connect_outside()
         heir.set_text(heir.window(), WM_NAME, b"secret")
-        self.assertEqual((heir.text(window, WM_NAME), owner.text(window, WM_NAME)), (b"secret", b""))
+        self.assertEqual((heir.text(window, WM_NAME), owner.text(window, WM_NAME)),
+                         (b"secret", b""))
 
     def test_the_owner_is_not_asked_to_delete(self):
         self.outside.send(22, 0, "3I", self.theirs, PRIMARY, 0)

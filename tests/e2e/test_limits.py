@@ -107,7 +107,11 @@ class Processes(Limited):
         self.assertFits("processes=9", source)
 
     def test_the_ended_count_until_they_are_waited_for(self):
-        source = "import os\nfor _ in range(30):\n    os.waitid(0 * (os.fork() or os._exit(0)), 0, %s)"
+        source = """
+            import os
+            for _ in range(30):
+                os.waitid(os.P_PID, os.fork() or os._exit(0), %s)
+        """
         self.assertEnded("processes=4", source % "os.WEXITED | os.WNOWAIT")
         self.assertFits("processes=4", source % "os.WEXITED")
 

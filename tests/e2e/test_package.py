@@ -73,7 +73,7 @@ class Package(BoxTest):
         rows = [line.split() for line in succeed("dpkg-deb", "--contents", self.deb).splitlines()]
         self.assertEqual({(row[0], row[1], row[5].split("/")[1]) for row in rows},
                          {(mode, "root/root", "usr")
-                          for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--")})
+                          for mode in ("drwxr-xr-x", "lrwxrwxrwx", "-rwxr-xr-x", "-rw-r--r--")})
         fields = succeed("dpkg-deb", "--field", self.deb)
         self.assertIn(f"Version: {succeed(BINARY, '--version').split()[1]}\n", fields)
         self.assertRegex(fields, "Depends: .*libc6")

@@ -1,0 +1,134 @@
+/* mapbox world */
+#include "commands.h"
+
+#include "base/text.h"
+#include "world/changes.h"
+
+#include <stdlib.h>
+
+static const char usage[] =
+    "usage: mapbox world list|diff|commit|discard [NAME]\n\n"
+    "A world holds what `mapbox run --world NAME` wrote. See mapbox-world(1).\n\n"
+    "  list                     the name of each world\n"
+    "  diff NAME                what it changed\n"
+    "  commit NAME [PATH]...    make its changes real, or those beneath each PATH\n"
+    "  discard NAME             throw it away\n\n"
+    "Options of diff:\n"
+    "      --patch              show the changed lines\n"
+    "      --json               print the changes as JSON\n";
+
+struct order {
+    const char *action, *form; /* `form` is --patch, --json or NULL */
+    mb_strings operands;
+};
+
+static int read_order(struct mb_arena *arena, const char *const *words, struct order *order,
+                      struct mb_err *err)
+{
+    bool options = true;
+    if ((order->action = *words++) == NULL)
+        return fail_usage(err, usage, "what is to be done with a world?");
+    for (; *words != NULL; words++) {
+        if (!options || (*words)[0] != '-')
+            MB_PUSH(arena, &order->operands, *words);
+        else if (mb_equal(*words, "--"))
+            options = false;
+        else if (mb_equal(order->action, "diff") && order->form == NULL &&
+                 (mb_equal(*words, "--patch") || mb_equal(*words, "--json")))
+            order->form = *words;
+        else
+            return fail_usage(err, usage, mb_format(arena, "%s has no use here", *words));
+    }
+    size_t least = mb_equal(order->action, "list") ? 0 : 1;
+    bool is_commit = mb_equal(order->action, "commit");
+    if (least > 0 && !is_commit && !mb_equal(order->action, "diff") &&
+        !mb_equal(order->action, "discard"))
+        return fail_usage(err, usage,
+                          mb_format(arena, "there is no command \"world %s\"", order->action));
+    if (order->operands.count < least)
+        return fail_usage(err, usage, "which world?");
+    if (order->operands.count > least && !is_commit)
+        return fail_usage(
+            err, usage, mb_format(arena, "%s is one word too many", order->operands.items[least]));
+    return 0;
+}
+
+/* Links are followed as far as the real directories go, but never the last name. */
+static const char *resolved(struct mb_arena *arena, const char *cwd, const char *name)
+{
+    char path[PATH_MAX] = "/", real[PATH_MAX];
+    const char *rest = mb_path_join(arena, cwd, name);
+    for (struct mb_part part; mb_path_next(&rest, &part);) {
+        if (realpath(path, real) != NULL)
+            memcpy(path, real, strlen(real) + 1);
+        if (mb_part_is(part, ".."))
+            mb_path_pop(path);
+        else if (!mb_part_is(part, ".") && !mb_path_push(path, part))
+            return name;
+    }
+    return mb_copy(arena, path);
+}
+
+static int commit(struct mb_world *world, const struct order *order, const char *cwd,
+                  struct mb_err *err)
+{
+    mb_strings paths = {0};
+    for (size_t i = 1; i < order->operands.count; i++) {
+        const char *name = order->operands.items[i];
+        if (name[0] == '\0' || (name[0] != '/' && cwd == NULL))
+            return mb_fail(err, MB_NOWHERE, "cannot find \"%s\"", name);
+        MB_PUSH(world->arena, &paths, resolved(world->arena, cwd, name));
+    }
+    return mb_commit(world, &paths, stderr, err);
+}
+
+static int diff(struct mb_world *world, const char *form, const char *cwd, struct mb_err *err)
+{
+    mb_changes changes;
+    bool after_kill = world->since != 0;
+    MB_TRY(mb_survey(world, &changes, err));
+    if (after_kill)
+        MB_TRY(mb_ledger_write(world, world->directory, err));
+    if (form == NULL)
+        mb_print_changes(&changes, "", stdout);
+    else if (mb_equal(form, "--json"))
+        return mb_print_changes_json(world, &changes, stdout, err);
+    return form != NULL ? mb_print_patch(world, &changes, cwd, err) : 0;
+}
+
+/* A world that is damaged can still be thrown away. */
+static int discard(struct mb_world *world, struct mb_err *err)
+{
+    mb_changes changes;
+    if (mb_ledger_read(world, err) == 0 && world->committing && mb_scan(world, &changes, err) == 0)
+        mb_clear_stages(world, &changes);
+    return mb_world_remove(world, err);
+}
+
+int world_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
+{
+    struct order order = {0};
+    struct mb_places places;
+    struct mb_world world;
+    char here[PATH_MAX];
+    if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
+        return print_usage(usage);
+    MB_TRY(read_order(arena, words, &order, err));
+    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    if (order.operands.count == 0) {
+        mb_strings names = mb_world_names(arena, places.state_home);
+        MB_EACH(name, &names) {
+            mb_put_escaped(stdout, *name, strlen(*name));
+            putchar('\n');
+        }
+        return 0;
+    }
+    MB_TRY(mb_world_open(arena, places.state_home, order.operands.items[0], false, &world, err));
+    MB_TRY(mb_world_gain_powers(false, err));
+    if (mb_equal(order.action, "discard"))
+        return discard(&world, err);
+    MB_TRY(mb_ledger_read(&world, err));
+    const char *cwd = getcwd(here, sizeof here);
+    return mb_equal(order.action, "diff") ? diff(&world, order.form, cwd, err)
+                                          : commit(&world, &order, cwd, err);
+}

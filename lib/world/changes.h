@@ -1,0 +1,61 @@
+/* How a world differs from the real files. */
+#ifndef MB_WORLD_CHANGES_H
+#define MB_WORLD_CHANGES_H
+
+#include "world/world.h"
+
+/* The name under which a commit prepares each file, beside its place. */
+#define MB_STAGE_PREFIX ".mapbox-commit-"
+
+enum mb_change_kind {
+    MB_UNCHANGED, /* the world has its own copy, or its own way to something else */
+    MB_ADDED,
+    MB_MODIFIED,
+    MB_REMOVED,
+};
+
+struct mb_change {
+    const char *path;
+    enum mb_change_kind kind;
+    struct stat own, real; /* st_mode is 0 where there is no file */
+    bool same_content;     /* both exist, and at most their metadata differ */
+    bool hides;            /* it is, or lies in, a directory that hides all of the real one */
+    bool conflict;         /* the real file is not the one that the world started from */
+};
+/* A directory comes just before what it holds. */
+typedef MB_LIST(struct mb_change) mb_changes;
+
+/* scan.c: compares the two as they are now. It costs what the world holds and removes. */
+int mb_scan(const struct mb_world *world, mb_changes *changes, struct mb_err *err);
+/* An O_PATH descriptor for the world's own file, or -errno. */
+int mb_pin_own(const struct mb_world *world, const char *path);
+/* The order of a scan. */
+int mb_compare_paths(const char *a, const char *b);
+
+/* survey.c: scans, finds the conflicts, and brings the ledger in memory up to date. The world must
+ * not be in use. */
+int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
+size_t mb_count_changes(const mb_changes *changes);
+
+/* commit.c: makes the changes real, or those at and beneath `paths`, which are clean. Progress and
+ * conflicts go to `log`. */
+int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err);
+/* Removes what a commit that was killed had prepared. */
+void mb_clear_stages(const struct mb_world *world, const mb_changes *changes);
+
+/* show.c, patch.c */
+const char *mb_change_word(const struct mb_change *change);
+/* A line for each, which starts with `prefix`. */
+void mb_print_changes(const mb_changes *changes, const char *prefix, FILE *out);
+int mb_print_changes_json(const struct mb_world *world, const mb_changes *changes, FILE *out,
+                          struct mb_err *err);
+/* To standard output, with paths that start at `cwd` if all are beneath it, and else at /. */
+int mb_print_patch(const struct mb_world *world, const mb_changes *changes, const char *cwd,
+                   struct mb_err *err);
+
+static inline bool mb_same_type(mode_t a, mode_t b)
+{
+    return (a & S_IFMT) == (b & S_IFMT);
+}
+
+#endif

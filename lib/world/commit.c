@@ -1,0 +1,299 @@
+/* Making a world's changes real.
+ *
+ * There is no journal. Each step makes one real name the same as the world's, at one stroke, and
+ * the world keeps everything until all are done; so a second commit finds just what remains. */
+#include "world/changes.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "world/copy.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <search.h>
+
+enum { CONFLICTS_SHOWN = 20, PROGRESS_NS = 1000000000 };
+
+struct commit {
+    struct mb_world *world;
+    mb_changes chosen;
+    FILE *log;
+    void *linked; /* a tree of the changes that have been placed and have other links */
+    size_t done;
+    uint64_t bytes;
+    int64_t told_at;
+};
+
+static const char *stage_name(const struct mb_world *world)
+{
+    return mb_format(world->arena, MB_STAGE_PREFIX "%s", mb_path_base(world->path));
+}
+
+static int pin_real_parent(const struct mb_world *world, const char *path)
+{
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", path);
+    mb_path_pop(parent);
+    return mb_pin_under(world->real, parent);
+}
+
+void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
+{
+    MB_EACH(change, changes) {
+        if (!world->committing || !S_ISDIR(change->real.st_mode))
+            continue;
+        MB_OWNED_FD directory = mb_pin_under(world->real, change->path);
+        (void)unlinkat(directory, stage_name(world), 0);
+    }
+}
+
+static bool is_replaced(const struct mb_change *change)
+{
+    return change->own.st_mode != 0 && change->real.st_mode != 0 &&
+           S_ISDIR(change->own.st_mode) != S_ISDIR(change->real.st_mode);
+}
+
+/* A path also brings the new directories on the way to it. */
+static bool is_chosen(const struct mb_change *change, const char *path)
+{
+    return mb_path_beneath(change->path, path) != NULL ||
+           (S_ISDIR(change->own.st_mode) && !change->same_content &&
+            mb_path_beneath(path, change->path) != NULL);
+}
+
+static int choose(struct commit *commit, const mb_changes *changes, const mb_strings *paths,
+                  struct mb_err *err)
+{
+    MB_EACH(path, paths) {
+        struct stat status;
+        bool known = lstat(*path, &status) == 0 || commit->world->committing;
+        MB_EACH(change, changes)
+            known = known || mb_path_beneath(change->path, *path) != NULL;
+        if (!known)
+            return mb_fail(err, MB_NOWHERE, "neither the world %s nor the real files have %s",
+                           commit->world->name, *path);
+    }
+    MB_EACH(change, changes) {
+        bool chosen = paths->count == 0;
+        MB_EACH(path, paths)
+            chosen = chosen || is_chosen(change, *path);
+        if (chosen)
+            MB_PUSH(commit->world->arena, &commit->chosen, *change);
+    }
+    return 0;
+}
+
+/* The world lets its user write a top directory that is really another's. */
+static int check_permission(const struct mb_world *world, const struct mb_change *change)
+{
+    struct stat status;
+    MB_OWNED_FD parent = pin_real_parent(world, change->path);
+    if (parent < 0 || fstat(parent, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0; /* it is yet to be made */
+    bool anothers = change->real.st_mode != 0 && geteuid() != 0 && change->real.st_uid != geteuid();
+    if (change->same_content || (status.st_mode & S_ISVTX && status.st_uid != geteuid()))
+        MB_TRY(anothers ? -EPERM : 0);
+    return change->same_content ? 0 : mb_checked(faccessat(parent, ".", W_OK | X_OK, AT_EACCESS));
+}
+
+static int check(const struct commit *commit, struct mb_err *err)
+{
+    size_t conflicts = 0;
+    MB_EACH(change, &commit->chosen) {
+        if (change->conflict && conflicts++ < CONFLICTS_SHOWN)
+            mb_say(commit->log, "%s has changed since the world copied it", change->path);
+        int result = change->kind != MB_UNCHANGED ? check_permission(commit->world, change) : 0;
+        if (result < 0)
+            return mb_fail_errno(err, MB_NOWHERE, -result,
+                                 "nothing was committed: cannot change %s", change->path);
+    }
+    if (conflicts == 0)
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE, "nothing was committed, because of %zu conflict%s", conflicts,
+                  conflicts == 1 ? "" : "s");
+    return mb_hint(
+        err, "name the other paths to commit just those; the world's own files are in %s/upper",
+        commit->world->path);
+}
+
+static void advance(void *context, uint64_t bytes)
+{
+    struct commit *commit = context;
+    commit->bytes += bytes;
+    if (mb_now() - commit->told_at < PROGRESS_NS)
+        return;
+    commit->told_at = mb_now();
+    mb_say(commit->log, "committing: %zu of %zu changes, %" PRIu64 " MiB", commit->done,
+           mb_count_changes(&commit->chosen), commit->bytes >> 20);
+}
+
+static int remove_real(const struct commit *commit, const struct mb_change *change)
+{
+    MB_OWNED_FD parent = pin_real_parent(commit->world, change->path);
+    MB_TRY(parent);
+    return mb_checked(unlinkat(parent, mb_path_base(change->path),
+                               S_ISDIR(change->real.st_mode) ? AT_REMOVEDIR : 0));
+}
+
+static int by_inode(const void *a, const void *b)
+{
+    ino_t first = ((const struct mb_change *)a)->own.st_ino;
+    ino_t second = ((const struct mb_change *)b)->own.st_ino;
+    return (first > second) - (first < second);
+}
+
+/* The first of the names that the world's file has; NULL if this is it. */
+static const struct mb_change *twin_of(struct commit *commit, const struct mb_change *change)
+{
+    if (!S_ISREG(change->own.st_mode) || change->own.st_nlink < 2)
+        return NULL;
+    const struct mb_change **first = tsearch(change, &commit->linked, by_inode);
+    return first != NULL && *first != change ? *first : NULL;
+}
+
+static int place_file(struct commit *commit, const struct mb_change *change,
+                      const struct mb_change *twin, int parent)
+{
+    const struct mb_world *world = commit->world;
+    const char *stage = stage_name(world);
+    MB_OWNED_FD own = mb_pin_own(world, change->path);
+    MB_OWNED_FD twins_parent = twin != NULL ? pin_real_parent(world, twin->path) : -1;
+    MB_TRY(own);
+    int result = 0;
+    if (twin == NULL || linkat(twins_parent, mb_path_base(twin->path), parent, stage, 0) < 0)
+        result =
+            mb_copy_file(own, parent, stage,
+                         &(struct mb_copying){false, change->real.st_mode != 0, advance, commit});
+    if (result == 0)
+        result = mb_checked(renameat(parent, stage, parent, mb_path_base(change->path)));
+    if (result < 0)
+        (void)unlinkat(parent, stage, 0);
+    return result;
+}
+
+static int set_metadata(const struct commit *commit, const struct mb_change *change)
+{
+    struct stat status;
+    MB_OWNED_FD own = mb_pin_own(commit->world, change->path);
+    MB_OWNED_FD real = mb_pin_under(commit->world->real, change->path);
+    MB_TRY(own);
+    MB_TRY(real);
+    MB_TRY(mb_checked(fstat(real, &status)));
+    return mb_same_type(status.st_mode, change->own.st_mode) ? mb_copy_metadata(own, real, false)
+                                                             : -ESTALE;
+}
+
+/* Even a change of mode alone replaces a file, since setting its metadata takes several steps. */
+static int place(struct commit *commit, const struct mb_change *change)
+{
+    const struct mb_change *twin = twin_of(commit, change);
+    bool directory = S_ISDIR(change->own.st_mode);
+    if (change->kind == MB_UNCHANGED && S_ISREG(change->own.st_mode) &&
+        mb_nanoseconds(change->own.st_mtim) != mb_nanoseconds(change->real.st_mtim)) {
+        MB_OWNED_FD real = mb_pin_under(commit->world->real, change->path);
+        (void)utimensat(AT_FDCWD, mb_fd_name(real).path,
+                        (struct timespec[]){change->own.st_atim, change->own.st_mtim}, 0);
+    }
+    if (change->kind == MB_UNCHANGED || change->kind == MB_REMOVED ||
+        (directory && change->same_content))
+        return 0;
+    MB_OWNED_FD parent = pin_real_parent(commit->world, change->path);
+    MB_TRY(parent);
+    if (!directory)
+        return place_file(commit, change, twin, parent);
+    return mb_checked(mkdirat(parent, mb_path_base(change->path), S_IRWXU));
+}
+
+/* The index just past all that lies beneath a change. */
+static size_t end_of(const mb_changes *changes, size_t index)
+{
+    size_t end = index + 1;
+    while (end < changes->count &&
+           mb_path_beneath(changes->items[end].path, changes->items[index].path) != NULL)
+        end++;
+    return end;
+}
+
+static int make_way(const struct commit *commit, size_t index)
+{
+    const mb_changes *chosen = &commit->chosen;
+    for (size_t i = end_of(chosen, index); i-- > index;) {
+        struct mb_change *change = &chosen->items[i];
+        if (change->real.st_mode != 0)
+            MB_TRY(remove_real(commit, change));
+        change->real.st_mode = 0;
+    }
+    return 0;
+}
+
+static int finish(const struct commit *commit, const struct mb_change *change)
+{
+    if (change->kind == MB_REMOVED)
+        return change->real.st_mode != 0 ? remove_real(commit, change) : 0;
+    return change->kind != MB_UNCHANGED && S_ISDIR(change->own.st_mode)
+               ? set_metadata(commit, change)
+               : 0;
+}
+
+static int fail_at(const struct commit *commit, const struct mb_change *change, int result,
+                   struct mb_err *err)
+{
+    (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot commit %s", change->path);
+    return mb_hint(err, "the world %s still has every change; mend the cause and commit again",
+                   commit->world->name);
+}
+
+/* What is new is on the disk before what is old goes, so a renamed file always has one name. */
+static int apply(struct commit *commit, struct mb_err *err)
+{
+    const mb_changes *chosen = &commit->chosen;
+    for (size_t i = 0; i < chosen->count; i++) {
+        const struct mb_change *change = &chosen->items[i];
+        int result = is_replaced(change) ? make_way(commit, i) : 0;
+        if (result < 0 || (result = place(commit, change)) < 0)
+            return fail_at(commit, change, result, err);
+        commit->done += change->kind == MB_ADDED || change->kind == MB_MODIFIED;
+        advance(commit, 0);
+    }
+    MB_EACH(root, &commit->world->roots) {
+        MB_OWNED_FD pinned = commit->done > 0 ? mb_pin_under(commit->world->real, *root) : -1;
+        MB_OWNED_FD fd = pinned >= 0 ? mb_reopen(pinned, O_RDONLY | O_DIRECTORY) : -1;
+        if (fd >= 0 && syncfs(fd) < 0)
+            return fail_at(commit, &(struct mb_change){*root}, mb_checked(-1), err);
+    }
+    for (size_t i = chosen->count; i-- > 0;) {
+        int result = finish(commit, &chosen->items[i]);
+        if (result < 0)
+            return fail_at(commit, &chosen->items[i], result, err);
+        commit->done += chosen->items[i].kind == MB_REMOVED;
+        advance(commit, 0);
+    }
+    return 0;
+}
+
+static void keep(void *node)
+{
+    (void)node;
+}
+
+int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err)
+{
+    struct commit commit = {world, .log = log, .told_at = mb_now()};
+    mb_changes changes;
+    MB_TRY(mb_survey(world, &changes, err));
+    MB_TRY(choose(&commit, &changes, paths, err));
+    MB_TRY(check(&commit, err));
+    mb_clear_stages(world, &changes);
+    bool interrupted = world->committing;
+    world->committing = true;
+    MB_TRY(mb_ledger_write(world, world->directory, err));
+    int result = apply(&commit, err);
+    tdestroy(commit.linked, keep);
+    MB_TRY(result);
+    if (paths->count == 0)
+        return mb_world_empty(world, err);
+    world->committing = interrupted;
+    MB_TRY(mb_survey(world, &changes, err));
+    return mb_ledger_write(world, world->directory, err);
+}

@@ -1,0 +1,42 @@
+#include "world/contexts.h"
+
+#include "base/clock.h"
+#include "world/enter.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+/* Returns the root of the context's files. */
+static int furnish(const struct mb_prospect *prospect, struct mb_world *world, struct mb_err *err)
+{
+    struct mb_visit visit;
+    world->since = mb_clock(CLOCK_REALTIME);
+    MB_TRY(mb_world_gain_powers(true, err));
+    MB_TRY(mb_visit_begin(&visit, world, err));
+    MB_TRY(mb_visit_extend(&visit, prospect->grant.policy, err));
+    return mb_checked(open("/", O_PATH | O_CLOEXEC));
+}
+
+/* The program gets only a number, so the reason goes to the user. */
+static void answer(int line, int result, const struct mb_err *err)
+{
+    if (result < 0)
+        mb_err_print(err, stderr);
+    result = result >= 0 ? 0 : result == -EINVAL ? -ECANCELED : result;
+    (void)send(line, &result, sizeof result, MSG_NOSIGNAL);
+}
+
+void mb_keep_context(const struct mb_prospect *prospect, int line)
+{
+    static struct mb_err err;
+    struct mb_world world;
+    int result =
+        mb_world_make_temporary(prospect->arena, prospect->places.state_home, &world, &err);
+    MB_OWNED_FD root = result < 0 ? result : furnish(prospect, &world, &err);
+    answer(line, root, &err);
+    if (root >= 0 && mb_send_fd(line, root) == 0)
+        for (char order; recv(line, &order, 1, 0) == 1;)
+            answer(line, mb_commit(&world, &(mb_strings){0}, stderr, &err), &err);
+    if (result == 0)
+        (void)mb_world_remove(&world, &err);
+}

@@ -1,0 +1,10 @@
+/* The keeper of a simulated context; see calls/contexts.h. */
+#ifndef MB_WORLD_CONTEXTS_H
+#define MB_WORLD_CONTEXTS_H
+
+#include "run/run.h"
+
+/* For mb_request.keep_context. */
+void mb_keep_context(const struct mb_prospect *prospect, int line);
+
+#endif

@@ -1,0 +1,192 @@
+#include "world/copy.h"
+
+#include "base/fd.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <sys/xattr.h>
+
+enum { PIECE_BYTES = 8 << 20, COMPARED_BYTES = 64 << 10 };
+
+static bool is_carried(const char *name, bool within_world)
+{
+    if (mb_starts_with(name, "user.overlay."))
+        return within_world && mb_equal(name, "user.overlay.opaque");
+    return mb_starts_with(name, "user.") || mb_starts_with(name, "system.posix_acl_");
+}
+
+static mb_strings attribute_names(struct mb_arena *arena, int pinned, bool within_world)
+{
+    mb_strings names = {0};
+    ssize_t size = listxattr(mb_fd_name(pinned).path, NULL, 0);
+    char *text = mb_alloc(arena, size > 0 ? (size_t)size + 1 : 1, 1);
+    size = size > 0 ? listxattr(mb_fd_name(pinned).path, text, (size_t)size) : 0;
+    for (const char *name = text; name < text + size; name += strlen(name) + 1)
+        if (is_carried(name, within_world))
+            MB_PUSH(arena, &names, name);
+    return names;
+}
+
+bool mb_same_attributes(int a, int b)
+{
+    static char first[XATTR_SIZE_MAX], second[XATTR_SIZE_MAX];
+    MB_SCOPED_ARENA(arena);
+    mb_strings names = attribute_names(&arena, a, false);
+    MB_EACH(name, &names) {
+        ssize_t size = getxattr(mb_fd_name(a).path, *name, first, sizeof first);
+        if (size != getxattr(mb_fd_name(b).path, *name, second, sizeof second) ||
+            (size > 0 && memcmp(first, second, (size_t)size) != 0))
+            return false;
+    }
+    return names.count == attribute_names(&arena, b, false).count;
+}
+
+static int copy_attributes(int from, int to, bool within_world)
+{
+    static char value[XATTR_SIZE_MAX];
+    MB_SCOPED_ARENA(arena);
+    mb_strings old = attribute_names(&arena, to, false);
+    MB_EACH(name, &old)
+        if (getxattr(mb_fd_name(from).path, *name, NULL, 0) < 0)
+            (void)removexattr(mb_fd_name(to).path, *name);
+    mb_strings names = attribute_names(&arena, from, within_world);
+    MB_EACH(name, &names) {
+        ssize_t size = getxattr(mb_fd_name(from).path, *name, value, sizeof value);
+        if (size >= 0 && setxattr(mb_fd_name(to).path, *name, value, (size_t)size, 0) < 0 &&
+            errno != EOPNOTSUPP)
+            return mb_checked(-1);
+    }
+    return 0;
+}
+
+int mb_copy_metadata(int from, int to, bool within_world)
+{
+    struct stat status;
+    MB_TRY(mb_checked(fstat(from, &status)));
+    /* Only root's worlds hold other users' files. */
+    if (geteuid() == 0 && fchownat(to, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0 &&
+        errno != EPERM)
+        return mb_checked(-1);
+    if (!S_ISLNK(status.st_mode)) {
+        mode_t set_id = S_ISDIR(status.st_mode) || within_world ? 0 : S_ISUID | S_ISGID;
+        MB_TRY(copy_attributes(from, to, within_world));
+        MB_TRY(mb_checked(chmod(mb_fd_name(to).path, status.st_mode & ALLPERMS & ~set_id)));
+    }
+    const struct timespec times[] = {status.st_atim, status.st_mtim};
+    return mb_checked(utimensat(AT_FDCWD, mb_fd_name(to).path, times, 0));
+}
+
+/* Holes stay holes. */
+static int copy_data(int source, int sink, off_t size, const struct mb_copying *how)
+{
+    for (off_t at = 0; (at = lseek(source, at, SEEK_DATA)) >= 0;) {
+        off_t hole = lseek(source, at, SEEK_HOLE);
+        if (hole < 0 || lseek(sink, at, SEEK_SET) < 0)
+            return mb_checked(-1);
+        int sent = mb_checked(sendfile(
+            sink, source, &at, hole - at < PIECE_BYTES ? (size_t)(hole - at) : PIECE_BYTES));
+        if (sent <= 0)
+            return sent < 0 ? sent : -EIO;
+        if (how->advance != NULL)
+            how->advance(how->context, (uint64_t)sent);
+    }
+    if (errno != ENXIO)
+        return mb_checked(-1);
+    MB_TRY(mb_checked(ftruncate(sink, size)));
+    return how->durably ? mb_checked(fsync(sink)) : 0;
+}
+
+static int make_like(int pinned, int directory, const char *name, const struct mb_copying *how)
+{
+    struct stat status;
+    char text[PATH_MAX];
+    MB_TRY(mb_checked(fstat(pinned, &status)));
+    if (S_ISLNK(status.st_mode)) {
+        MB_TRY(mb_read_link(pinned, "", text, sizeof text));
+        return mb_checked(symlinkat(text, directory, name));
+    }
+    if (!S_ISREG(status.st_mode))
+        return mb_checked(mknodat(directory, name, (status.st_mode & S_IFMT) | 0600, 0));
+    MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY);
+    MB_TRY(source);
+    MB_OWNED_FD sink =
+        mb_checked(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    return sink < 0 ? sink : copy_data(source, sink, status.st_size, how);
+}
+
+int mb_copy_file(int pinned, int directory, const char *name, const struct mb_copying *how)
+{
+    MB_TRY(make_like(pinned, directory, name, how));
+    MB_OWNED_FD made = mb_pin(directory, name);
+    return made < 0 ? made : mb_copy_metadata(pinned, made, how->within_world);
+}
+
+int mb_copy_tree(int from, const char *name, int to)
+{
+    struct stat status;
+    MB_OWNED_FD source = mb_pin(from, name);
+    MB_TRY(source);
+    MB_TRY(mb_checked(fstat(source, &status)));
+    if (!S_ISDIR(status.st_mode))
+        return mb_copy_file(source, to, name, &(struct mb_copying){.within_world = true});
+    MB_TRY(mb_checked(mkdirat(to, name, S_IRWXU)));
+    MB_OWNED_FD sink = mb_pin(to, name);
+    MB_SCOPED_ARENA(arena);
+    mb_strings names = {0};
+    MB_TRY(sink);
+    MB_TRY(mb_sorted_names(&arena, source, &names));
+    MB_EACH(inner, &names)
+        MB_TRY(mb_copy_tree(source, *inner, sink));
+    return mb_copy_metadata(source, sink, true);
+}
+
+int64_t mb_first_difference(int a, int b)
+{
+    static char first[COMPARED_BYTES], second[COMPARED_BYTES];
+    struct stat status;
+    if (fstat(a, &status) < 0)
+        return 0;
+    if (S_ISLNK(status.st_mode))
+        return mb_read_link(a, "", first, sizeof first) == 0 &&
+                       mb_read_link(b, "", second, sizeof second) == 0 && mb_equal(first, second)
+                   ? -1
+                   : 0;
+    if (!S_ISREG(status.st_mode))
+        return -1;
+    MB_OWNED_FD one = mb_reopen(a, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD other = mb_reopen(b, O_RDONLY | O_NONBLOCK);
+    for (int64_t at = 0;; at += COMPARED_BYTES) {
+        ssize_t sizes[] = {read(one, first, sizeof first), read(other, second, sizeof second)};
+        ssize_t both = sizes[0] < sizes[1] ? sizes[0] : sizes[1], same = 0;
+        if (both > 0 && memcmp(first, second, (size_t)both) == 0)
+            same = both;
+        while (same < both && first[same] == second[same])
+            same++;
+        if (same != sizes[0] || same != sizes[1])
+            return at + same;
+        if (same == 0)
+            return -1;
+    }
+}
+
+struct listing {
+    struct mb_arena *arena;
+    mb_strings *names;
+};
+
+static int note_name(void *context, const struct dirent *entry)
+{
+    const struct listing *listing = context;
+    MB_PUSH(listing->arena, listing->names, mb_copy(listing->arena, entry->d_name));
+    return 0;
+}
+
+int mb_sorted_names(struct mb_arena *arena, int directory, mb_strings *names)
+{
+    MB_TRY(mb_list(directory, note_name, &(struct listing){arena, names}));
+    mb_sort_strings(names->items, names->count);
+    return 0;
+}

@@ -1,0 +1,229 @@
+/* The overlays lie beneath mapbox itself: labels, the policy, the view and the monitor all take the
+ * world's files for the real ones. */
+#include "world/enter.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "files/tree.h"
+#include "walls/mounts.h"
+#include "walls/powers.h"
+#include "walls/view.h"
+
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+
+enum { ROUNDS_MAX = 4 };
+
+static bool lies_in(const mb_strings *roots, const char *path)
+{
+    MB_EACH(root, roots)
+        if (mb_path_beneath(path, *root) != NULL)
+            return true;
+    return false;
+}
+
+/* An overlay would hide such a mount, or else leave it writable. */
+static int refuse_inner_mounts(const struct mb_world *world, struct mb_err *err)
+{
+    int result = 0;
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    if (table == NULL)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot read /proc/self/mounts");
+    for (const struct mntent *entry; result == 0 && (entry = getmntent(table)) != NULL;)
+        MB_EACH(root, &world->roots) {
+            const char *rest = mb_path_beneath(entry->mnt_dir, *root);
+            if (rest == NULL || rest[0] == '\0' || mb_equal(entry->mnt_dir, *root) ||
+                mb_equal(entry->mnt_dir, world->state))
+                continue;
+            (void)mb_fail(err, MB_NOWHERE, "a world cannot cover %s, which holds the mount %s",
+                          *root, entry->mnt_dir);
+            result = mb_hint(err, "let the program write a directory that holds no mount");
+        }
+    endmntent(table);
+    return result;
+}
+
+/* Returns 0 if the real directory is gone, and otherwise 1 or -errno. */
+static int mount_root(const struct mb_world *world, int directory, size_t index)
+{
+    const char *root = world->roots.items[index];
+    const char *work_name = mb_format(world->arena, "work-%zu", index);
+    struct stat status;
+    MB_OWNED_FD lower = mb_pin(AT_FDCWD, root);
+    if (lower < 0 || fstat(lower, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    (void)mkdirat(directory, work_name, S_IRWXU);
+    MB_OWNED_FD upper = mb_pin(directory, mb_format(world->arena, "upper%s", root));
+    MB_OWNED_FD work = mb_pin(directory, work_name);
+    MB_TRY(upper);
+    MB_TRY(work);
+    struct mb_fd_name names[] = {mb_fd_name(lower), mb_fd_name(upper), mb_fd_name(work)};
+    MB_OWNED_FD overlay = mb_mount_new(
+        "overlay", (const char *[]){"lowerdir", names[0].path, "upperdir", names[1].path, "workdir",
+                                    names[2].path, "userxattr", NULL, "index", "off", NULL});
+    MB_TRY(overlay);
+    MB_TRY(mb_mount_attach(overlay, lower, ""));
+    return 1;
+}
+
+/* mapbox's own state stays real, so that what it rescues is not thrown away with the world. */
+static int mount_all(struct mb_visit *visit, struct mb_err *err)
+{
+    const struct mb_world *world = visit->world;
+    if (world->roots.count == 0)
+        return 0;
+    MB_TRY(refuse_inner_mounts(world, err));
+    MB_OWNED_FD directory = open(world->path, O_PATH | O_CLOEXEC);
+    MB_OWNED_FD state =
+        lies_in(&world->roots, world->state) ? mb_mount_copy(AT_FDCWD, world->state, true) : -1;
+    for (size_t i = 0; i < world->roots.count; i++) {
+        int result = mount_root(world, directory, i);
+        if (result < 0) {
+            (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot put a world over %s",
+                                world->roots.items[i]);
+            return mb_hint(err,
+                           "that needs Linux 5.11, and %s on a local file system such as ext4; "
+                           "XDG_STATE_HOME can move it",
+                           world->state);
+        }
+        if (result > 0)
+            MB_PUSH(world->arena, &visit->mounted, world->roots.items[i]);
+    }
+    if (state >= 0)
+        (void)mb_mount_attach(state, AT_FDCWD, world->state);
+    if (visit->cwd != NULL && lies_in(&visit->mounted, visit->cwd) && chdir(visit->cwd) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot enter %s in the world %s", visit->cwd,
+                             world->name);
+    return 0;
+}
+
+int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err *err)
+{
+    char cwd[PATH_MAX];
+    *visit = (struct mb_visit){world, getcwd(cwd, sizeof cwd) ? mb_copy(world->arena, cwd) : NULL};
+    return mount_all(visit, err);
+}
+
+/* The world's copy of a directory that the overlay did not make. It is the user's own, so its
+ * owner's bits must say what the user may do with the real one. */
+static int shape_directory(struct mb_world *world, const char *path)
+{
+    struct stat status;
+    MB_OWNED_FD real = mb_pin_under(world->real, path);
+    MB_OWNED_FD own = mb_pin_own(world, path);
+    MB_TRY(own);
+    if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    mode_t mode = status.st_mode;
+    if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
+        mode &= ~(mode_t)S_IRWXU;
+        (void)mb_powers_use(0);
+        for (int right = X_OK; right <= R_OK; right <<= 1)
+            mode |= faccessat(real, ".", right, AT_EACCESS) == 0 ? (mode_t)right << 6 : 0;
+        (void)mb_powers_use(MB_POWER_ALL);
+    }
+    MB_TRY(mb_checked(chmod(mb_fd_name(own).path, mode & ALLPERMS)));
+    MB_TRY(mb_checked(fstat(own, &status)));
+    MB_PUSH(world->arena, &world->bases, (struct mb_base){path, status.st_mode});
+    return 0;
+}
+
+static int add_root(struct mb_world *world, const char *root)
+{
+    MB_TRY(
+        mb_make_directories(world->directory, mb_format(world->arena, "upper%s", root), S_IRWXU));
+    size_t kept = 0;
+    MB_EACH(old, &world->roots) {
+        if (mb_path_beneath(*old, root) == NULL) {
+            world->roots.items[kept++] = *old;
+            continue;
+        }
+        for (const char *way = mb_path_parent(world->arena, *old); !mb_equal(way, root);
+             way = mb_path_parent(world->arena, way))
+            MB_TRY(shape_directory(world, way));
+    }
+    world->roots.count = kept;
+    MB_PUSH(world->arena, &world->roots, root);
+    return shape_directory(world, root);
+}
+
+/* The directory whose entries change if the node is written; NULL if none does. */
+static const struct mb_node *written_directory(const struct mb_node *node, const char *path)
+{
+    bool written = false;
+    for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
+        written = written || (rule->allow && rule->rights & MB_WRITE);
+    bool absent_device = node->kind == MB_MISSING && mb_starts_with(path, "/dev/") &&
+                         node->parent->parent->parent == NULL;
+    if (!written || node->kind == MB_SPECIAL || absent_device ||
+        mb_path_beneath(path, "/proc") != NULL)
+        return NULL;
+    if (node->marks & (MB_SINGLE | MB_MOVABLE))
+        node = node->parent;
+    while (node->parent != NULL && node->kind != MB_DIRECTORY)
+        node = node->parent;
+    return node;
+}
+
+int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, struct mb_err *err)
+{
+    struct mb_world *world = visit->world;
+    mb_strings wanted = {0};
+    char path[PATH_MAX];
+    for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
+        const struct mb_node *directory =
+            node->rules != NULL && mb_node_path(node, path) ? written_directory(node, path) : NULL;
+        if (directory != NULL && mb_node_path(directory, path) && !lies_in(&visit->mounted, path) &&
+            !lies_in(&wanted, path) && mb_path_beneath(path, world->state) == NULL)
+            MB_PUSH(world->arena, &wanted, mb_copy(world->arena, path));
+    }
+    if (wanted.count == 0)
+        return 0;
+    (void)mb_powers_use(MB_POWER_ALL);
+    MB_EACH(root, &visit->mounted)
+        if (umount2(*root, MNT_DETACH) < 0)
+            return mb_fail_errno(err, MB_NOWHERE, errno, "cannot take the world off %s", *root);
+    visit->mounted.count = 0;
+    MB_EACH(root, &wanted) {
+        int result = lies_in(&world->roots, *root) ? 0 : add_root(world, *root);
+        if (result < 0)
+            return mb_fail_errno(err, MB_NOWHERE, -result, "cannot add %s to the world", *root);
+    }
+    MB_TRY(mount_all(visit, err));
+    return 1;
+}
+
+/* Which box a program gets can depend on which files exist, so this goes on until it settles. */
+static int prepare(struct mb_visit *visit, const struct mb_request *request,
+                   struct mb_prospect *prospect, struct mb_err *err)
+{
+    for (int round = 0; round < ROUNDS_MAX; round++) {
+        MB_TRY(mb_prospect_make(visit->world->arena, request, prospect, err));
+        MB_TRY(mb_make_own_state(prospect, err));
+        int extended = mb_visit_extend(visit, prospect->grant.policy, err);
+        if (extended <= 0)
+            return extended;
+    }
+    return mb_fail(err, MB_NOWHERE, "the directories that the program may write keep changing");
+}
+
+int mb_run_in_world(struct mb_world *world, struct mb_request *request,
+                    struct mb_prospect *prospect, struct mb_result *result, mb_changes *changes,
+                    struct mb_err *err)
+{
+    struct mb_visit visit;
+    request->overlaid = true;
+    MB_TRY(mb_survey(world, changes, err));
+    world->since = mb_clock(CLOCK_REALTIME);
+    MB_TRY(mb_visit_begin(&visit, world, err));
+    MB_TRY(prepare(&visit, request, prospect, err));
+    if (!world->temporary)
+        MB_TRY(mb_ledger_write(world, world->directory, err));
+    MB_TRY(mb_run(prospect, stderr, result, err));
+    (void)mb_powers_use(MB_POWER_ALL);
+    MB_TRY(mb_survey(world, changes, err));
+    mb_view_abandon();
+    return world->temporary ? 0 : mb_ledger_write(world, world->directory, err);
+}

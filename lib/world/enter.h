@@ -1,0 +1,27 @@
+/* Running a program in a world. The calling process stays in it for good. */
+#ifndef MB_WORLD_ENTER_H
+#define MB_WORLD_ENTER_H
+
+#include "run/run.h"
+#include "world/changes.h"
+
+/* The world as this process has it mounted. */
+struct mb_visit {
+    struct mb_world *world;
+    const char *cwd; /* NULL if it was deleted */
+    mb_strings mounted;
+};
+
+/* Mounts the world over its roots. The process must have a mount namespace of its own. */
+int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err *err);
+
+/* Mounts it over all else that the policy lets a program write. Returns 1 if that took a new root,
+ * and so changed which files the policy's names lead to. */
+int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, struct mb_err *err);
+
+/* mb_prospect_make and mb_run, in the world. `changes` becomes all that the world then holds. */
+int mb_run_in_world(struct mb_world *world, struct mb_request *request,
+                    struct mb_prospect *prospect, struct mb_result *result, mb_changes *changes,
+                    struct mb_err *err);
+
+#endif

@@ -1,0 +1,58 @@
+/* A user namespace, in which a user may mount an overlay and pass the modes of their own files. */
+#include "world/world.h"
+
+#include "walls/powers.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+
+static int write_setting(const char *path, const char *text)
+{
+    MB_OWNED_FD fd = mb_checked(open(path, O_WRONLY | O_CLOEXEC));
+    return fd < 0 ? fd : mb_write_all(fd, text, strlen(text));
+}
+
+static int enter_user_namespace(void)
+{
+    char users[32], groups[32];
+    snprintf(users, sizeof users, "%1$u %1$u 1\n", geteuid());
+    snprintf(groups, sizeof groups, "%1$u %1$u 1\n", getegid());
+    MB_TRY(mb_checked(unshare(CLONE_NEWUSER)));
+    MB_TRY(write_setting("/proc/self/setgroups", "deny"));
+    MB_TRY(write_setting("/proc/self/uid_map", users));
+    return write_setting("/proc/self/gid_map", groups);
+}
+
+/* A process that entered one and could not map its ids could make no file. */
+static bool user_namespaces_work(void)
+{
+    int status = 1;
+    pid_t child = fork();
+    if (child == 0)
+        _exit(enter_user_namespace() < 0);
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+int mb_world_gain_powers(bool mounts, struct mb_err *err)
+{
+    (void)mb_powers_use(MB_POWER_ALL);
+    if (!mounts) {
+        if (geteuid() != 0 && user_namespaces_work())
+            (void)enter_user_namespace();
+        return 0;
+    }
+    int result = mb_checked(unshare(CLONE_NEWNS));
+    if (result < 0 && (result = enter_user_namespace()) == 0)
+        result = mb_checked(unshare(CLONE_NEWNS));
+    if (result == 0)
+        result = mb_checked(mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL));
+    if (result == 0)
+        return 0;
+    (void)mb_fail_errno(err, MB_NOWHERE, -result,
+                        "a world needs namespaces, which cannot be used here");
+    return mb_hint(err, "mapbox doctor says how to get them");
+}

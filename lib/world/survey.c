@@ -1,0 +1,119 @@
+/* Remembering what each real file was, and so telling when it has changed. */
+#include "world/changes.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct mb_base *)a)->path, ((const struct mb_base *)b)->path);
+}
+
+static struct mb_base base_of(const struct mb_change *change)
+{
+    const struct stat *real = &change->real;
+    if (real->st_mode == 0 || S_ISDIR(real->st_mode))
+        return (struct mb_base){change->path, real->st_mode};
+    return (struct mb_base){change->path,
+                            real->st_mode,
+                            real->st_ino,
+                            (uint64_t)real->st_size,
+                            (uint64_t)mb_nanoseconds(real->st_mtim),
+                            real->st_nlink > 1 ? 0 : (uint64_t)mb_nanoseconds(real->st_ctim)};
+}
+
+/* One that no run has just changed is a real file that appeared where the world removed all. */
+static struct mb_base first_base(const struct mb_world *world, const struct mb_change *change)
+{
+    struct mb_base base = base_of(change);
+    base.unsure = base.mode != 0 &&
+                  (world->since == 0 ||
+                   (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= world->since));
+    return base;
+}
+
+static bool still_is(const struct mb_base *base, const struct mb_change *change)
+{
+    struct mb_base now = base_of(change);
+    return !base->unsure && base->mode == now.mode && base->inode == now.inode &&
+           base->size == now.size && base->modified == now.modified &&
+           (base->changed == now.changed || base->changed == 0 || now.changed == 0);
+}
+
+/* A commit removes a file before it puts one of another type there, and sets a directory's mode
+ * after it has filled it. */
+static bool is_half_committed(const struct mb_base *base, const struct mb_change *change)
+{
+    mode_t own = change->own.st_mode;
+    return own != 0 && !mb_same_type(own, (mode_t)base->mode) &&
+           (change->real.st_mode == 0 || (S_ISDIR(own) && S_ISDIR(change->real.st_mode)));
+}
+
+static struct mb_base judge(const struct mb_world *world, struct mb_change *change)
+{
+    const struct mb_base *known = world->bases.count == 0
+                                      ? NULL
+                                      : bsearch(&(struct mb_base){change->path}, world->bases.items,
+                                                world->bases.count, sizeof *known, by_path);
+    if (change->kind == MB_UNCHANGED)
+        return base_of(change);
+    struct mb_base base = known != NULL ? *known : first_base(world, change);
+    /* A directory is in the world for the sake of what it holds, unless its mode was changed. */
+    if (S_ISDIR(change->own.st_mode) && change->same_content && change->own.st_mode == base.mode)
+        change->kind = MB_UNCHANGED;
+    else
+        change->conflict =
+            !still_is(&base, change) && !(world->committing && is_half_committed(&base, change));
+    return base;
+}
+
+static bool is_root(const struct mb_world *world, const char *path)
+{
+    MB_EACH(root, &world->roots)
+        if (mb_equal(*root, path))
+            return true;
+    return false;
+}
+
+/* A needless copy would hide the real file's later changes. A directory goes only if it is empty.
+ */
+static void prune(const struct mb_world *world, const struct mb_change *change)
+{
+    const struct stat *own = &change->own;
+    bool directory = S_ISDIR(own->st_mode);
+    if (change->kind != MB_UNCHANGED || change->hides ||
+        (directory ? is_root(world, change->path)
+                   : mb_nanoseconds(own->st_mtim) != mb_nanoseconds(change->real.st_mtim) &&
+                         own->st_mode != 0) ||
+        (S_ISREG(own->st_mode) && own->st_nlink > 1))
+        return;
+    MB_OWNED_FD parent = mb_pin_own(world, mb_path_parent(world->arena, change->path));
+    (void)unlinkat(parent, mb_path_base(change->path), directory ? AT_REMOVEDIR : 0);
+}
+
+int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
+{
+    MB_TRY(mb_scan(world, changes, err));
+    if (world->bases.count > 0)
+        qsort(world->bases.items, world->bases.count, sizeof *world->bases.items, by_path);
+    __typeof__(world->bases) bases = {0};
+    MB_EACH(change, changes)
+        MB_PUSH(world->arena, &bases, judge(world, change));
+    world->bases = bases;
+    world->since = 0;
+    for (size_t i = changes->count; i-- > 0;)
+        prune(world, &changes->items[i]);
+    return 0;
+}
+
+size_t mb_count_changes(const mb_changes *changes)
+{
+    size_t count = 0;
+    MB_EACH(change, changes)
+        count += change->kind != MB_UNCHANGED;
+    return count;
+}

@@ -1,0 +1,76 @@
+/* A world: the changes that runs have made to files, kept apart from the real ones.
+ *
+ * Its `upper` directory holds each changed file under the file's own absolute path, in the form
+ * that overlayfs writes. A run mounts parts of it over the world's *roots*, which are the real
+ * directories that some run could write. mapbox-world(1) describes the format. */
+#ifndef MB_WORLD_WORLD_H
+#define MB_WORLD_WORLD_H
+
+#include "base/arena.h"
+#include "base/fd.h"
+
+#include <stdint.h>
+
+/* What a real file was when the world first changed it. */
+struct mb_base {
+    const char *path;
+    uint64_t mode;                           /* 0 if there was none */
+    uint64_t inode, size, modified, changed; /* the last is 0 if other links can change it */
+    bool unsure;                             /* it may have changed after the world copied it */
+};
+
+struct mb_world {
+    struct mb_arena *arena;
+    const char *name;
+    const char *state; /* mapbox's state directory, resolved */
+    const char *path;  /* of the world's directory */
+    int directory;     /* locked */
+    int real;          /* the real root, with no world over it */
+    bool temporary, is_new;
+
+    /* The ledger. */
+    mb_strings roots; /* none lies beneath another */
+    MB_LIST(struct mb_base) bases;
+    int64_t since;   /* the start of a run whose changes have no bases yet; else 0 */
+    bool committing; /* a commit began, and may not have finished */
+};
+
+/* ---- store.c ---- */
+
+/* Opens and locks a world, before any is mounted. `state_home` may be NULL, which is an error. */
+int mb_world_open(struct mb_arena *arena, const char *state_home, const char *name, bool make,
+                  struct mb_world *world, struct mb_err *err);
+/* A world with no name. If its process is killed, the next one that is made removes it. */
+int mb_world_make_temporary(struct mb_arena *arena, const char *state_home, struct mb_world *world,
+                            struct mb_err *err);
+/* Opens the copy of a world that lies at `path` within another. */
+int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb_world *copy,
+                       struct mb_err *err);
+/* Copies the changes and the ledger to the directory `to`, which must hold neither. */
+int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err);
+/* Forgets every change. */
+int mb_world_empty(struct mb_world *world, struct mb_err *err);
+int mb_world_remove(struct mb_world *world, struct mb_err *err);
+/* Sorted. */
+mb_strings mb_world_names(struct mb_arena *arena, const char *state_home);
+/* Writes a file that replaces the one of that name at one stroke. Returns 0 or -errno. */
+int mb_replace_file(int directory, const char *name, const char *bytes, size_t size);
+
+/* ---- ledger.c ---- */
+
+int mb_ledger_read(struct mb_world *world, struct mb_err *err);
+int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *err);
+
+/* ---- powers.c ---- */
+
+/* Lets this process, which must have one thread, pass the modes of its user's own files. With
+ * `mounts` it also gets a mount namespace, or fails; without, it does what it can. */
+int mb_world_gain_powers(bool mounts, struct mb_err *err);
+
+/* An O_PATH descriptor for a clean path beneath `top`, following no link; or -errno. */
+static inline int mb_pin_under(int top, const char *path)
+{
+    return mb_pin(top, path[1] == '\0' ? "." : path + 1);
+}
+
+#endif
