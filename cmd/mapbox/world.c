@@ -100,7 +100,8 @@ static int diff(struct mb_world *world, const char *form, const char *cwd, struc
 static int discard(struct mb_world *world, struct mb_err *err)
 {
     mb_changes changes;
-    if (mb_ledger_read(world, err) == 0 && world->committing && mb_scan(world, &changes, err) == 0)
+    if (mb_ledger_read(world, err) == 0 && world->committing &&
+        mb_scan(world, &changes, &(mb_strings){0}, err) == 0)
         mb_clear_stages(world, &changes);
     return mb_world_remove(world, err);
 }

@@ -47,6 +47,7 @@ enum mb_op {
     MB_OP_RENAME,
     MB_OP_LINK,
     MB_OP_TRUNCATE,
+    MB_OP_ALLOCATE,
     MB_OP_CHMOD,
     MB_OP_CHOWN,
     MB_OP_UTIME,

@@ -91,7 +91,7 @@ const struct mb_call mb_calls[] = {
     PASS(read), PASS(write), PASS(readv), PASS(writev), PASS(pread64), PASS(pwrite64), PASS(preadv),
     PASS(pwritev), PASS(preadv2), PASS(pwritev2), PASS(lseek), PASS(sendfile), PASS(splice),
     PASS(tee), PASS(vmsplice), PASS(copy_file_range), PASS(fsync), PASS(fdatasync), PASS(sync),
-    PASS(syncfs), PASS(sync_file_range), PASS(ftruncate), PASS(fallocate), PASS(fadvise64),
+    PASS(syncfs), PASS(sync_file_range), PASS(ftruncate), PASS(fadvise64),
     PASS(readahead), PASS(flock), PASS(fstatfs), PASS(fchdir), PASS(fgetxattr), PASS(flistxattr),
     PASS(pipe), PASS(pipe2), PASS(eventfd), PASS(eventfd2), PASS(signalfd), PASS(signalfd4),
     PASS(memfd_create), PASS(inotify_init), PASS(inotify_init1), PASS(inotify_rm_watch),
@@ -100,6 +100,10 @@ const struct mb_call mb_calls[] = {
     PASS(epoll_ctl), PASS(epoll_wait), PASS(epoll_pwait), PASS(io_setup), PASS(io_destroy),
     PASS(io_submit), PASS(io_cancel), PASS(io_getevents), PASS(io_pgetevents),
     {.nr = __NR_epoll_pwait2, .name = "epoll_pwait2", .route = MB_PASS},
+    /* The kernel's limit on a file's size misses space that does not add to the size. */
+    PASS_IF(fallocate, BITS(1, ~FALLOC_FL_ZERO_RANGE, 0)),
+    PASS_IF(fallocate, IS(1, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)),
+    OTHERWISE(fallocate, ALLOCATE, ""),
 
     /* The monitor hands descriptors over on a socket, which a program must not close by chance. */
     CHANNEL_LOOKS_CLOSED(close, NOT_CHANNEL(0)),

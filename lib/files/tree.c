@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "files/attributes.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -166,8 +167,9 @@ static int carry_entry(void *context, const struct dirent *entry)
 {
     const struct walk *walk = context;
     int result = mb_checked(renameat(walk->from, entry->d_name, walk->to, entry->d_name));
-    return result == -EXDEV ? carry(walk->from, entry->d_name, walk->to, entry->d_name, walk->depth)
-                            : result;
+    return result == -EXDEV || (result == -EACCES && entry->d_type == DT_DIR)
+               ? carry(walk->from, entry->d_name, walk->to, entry->d_name, walk->depth)
+               : result;
 }
 
 static int carry(int from, const char *name, int to, const char *new_name, int depth)
@@ -178,7 +180,13 @@ static int carry(int from, const char *name, int to, const char *new_name, int d
     MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
     MB_OWNED_FD source = enter(from, name);
     MB_OWNED_FD sink = enter(to, new_name);
-    int result = mb_list(source, carry_entry,
+    struct stat made;
+    int result = mb_copy_attributes(source, sink, false);
+    if (fstat(sink, &made) < 0 || made.st_uid != status.st_uid ||
+        (made.st_gid != status.st_gid && fchownat(sink, "", -1, status.st_gid, AT_EMPTY_PATH) < 0))
+        result = -EXDEV;
+    if (result == 0)
+        result = mb_list(source, carry_entry,
                          &(struct walk){.from = source, .to = sink, .depth = depth + 1});
     if (result == 0)
         result = mb_checked(unlinkat(from, name, AT_REMOVEDIR));

@@ -147,7 +147,7 @@ uint64_t mb_space_used(struct mb_space space)
     if (space.directory < 0)
         return 0;
     if (space.path != NULL)
-        return mb_list(space.directory, add_entry, &tally) == -ELOOP ? INT64_MAX : tally.bytes;
+        return mb_list(space.directory, add_entry, &tally) == -ELOOP ? UINT64_MAX : tally.bytes;
     if (fstatfs(space.directory, &system) < 0)
         return 0;
     return (system.f_blocks - system.f_bfree) * (uint64_t)system.f_bsize +

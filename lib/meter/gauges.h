@@ -29,7 +29,8 @@ void mb_find_nameless(int proc, pid_t tid, struct mb_nameless *found);
 /* Counts a file that is listed twice only once. */
 uint64_t mb_bytes_of(struct stat *files, size_t count);
 
-/* The space that is in use there, with a little for each name. */
+/* The space that is in use there, with a little for each name. UINT64_MAX if directories nest
+ * too deeply to tell. */
 uint64_t mb_space_used(struct mb_space space);
 
 #endif

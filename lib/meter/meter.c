@@ -19,7 +19,6 @@ enum { LOOK_NS = 5000000, LOOK_SHARE = 10, LOOK_NS_MAX = 200000000, STACK_BYTES 
 struct member {
     pid_t tid, process;
     uint64_t memory; /* names its address space */
-    bool own_files;  /* it has a table of descriptors that its parent has not */
 };
 
 struct mb_meter {
@@ -90,9 +89,13 @@ static void look_at_storage(struct mb_meter *meter, struct member *members, size
     MB_SCOPED_ARENA(arena);
     struct mb_nameless nameless = {&arena, meter->space.path};
     for (size_t i = 0; i < count; i++)
-        if (members[i].own_files)
-            mb_find_nameless(meter->proc, members[i].tid, &nameless);
+        mb_find_nameless(meter->proc, members[i].tid, &nameless);
     uint64_t scratch = mb_space_used(meter->space);
+    if (scratch == UINT64_MAX) {
+        check(meter, MB_LIMIT_DISK, scratch);
+        check(meter, MB_LIMIT_MEMORY, scratch);
+        scratch = 0;
+    }
     scratch -= scratch > meter->space_at_start ? meter->space_at_start : scratch;
     scratch += mb_bytes_of(nameless.in_scratch.items, nameless.in_scratch.count);
     check(meter, MB_LIMIT_DISK, scratch);
@@ -157,7 +160,7 @@ int mb_meter_start(struct mb_meter **meter, const struct mb_limits *limits, stru
                              mb_now(),
                              .memories = 1,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
-    MB_PUSH(&own->arena, &own->members, (struct member){program, program, 1, true});
+    MB_PUSH(&own->arena, &own->members, (struct member){program, program, 1});
     MB_TRY(own->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
     pthread_t thread;
     pthread_attr_t attributes;
@@ -205,8 +208,7 @@ bool mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t fla
     pthread_mutex_lock(&meter->lock);
     const struct member *elder = find(meter, parent);
     struct member member = {tid, elder != NULL && flags & CLONE_THREAD ? elder->process : tid,
-                            elder != NULL && flags & CLONE_VM ? elder->memory : ++meter->memories,
-                            !(flags & CLONE_THREAD) || !(flags & CLONE_FILES)};
+                            elder != NULL && flags & CLONE_VM ? elder->memory : ++meter->memories};
     MB_PUSH(&meter->arena, &meter->members, member);
     if (mb_exceeds(meter->limits, MB_LIMIT_PROCESSES, count_tasks(meter)))
         end_at(meter, MB_LIMIT_PROCESSES);

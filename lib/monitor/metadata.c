@@ -7,10 +7,25 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/statfs.h>
 #include <sys/xattr.h>
 #include <utime.h>
+
+/* A FIFO or a socket that a rule names by itself lies outside the world. */
+static int stay_in_world(const struct mb_stop *stop, const struct mb_found *found)
+{
+    const struct mb_spot *spot = &found->spot;
+    struct statfs system;
+    bool named = !found->nameless && spot->layer == NULL &&
+                 (S_ISFIFO(spot->status.st_mode) || S_ISSOCK(spot->status.st_mode));
+    return stop->task->cell->ground->overlaid && named &&
+                   (fstatfs(spot->fd, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC)
+               ? -EROFS
+               : 0;
+}
 
 /* A descriptor that came open for writing gives the file's contents, and the right to write to a
  * device gives the device. Neither gives the inode. */
@@ -21,6 +36,7 @@ static int find_to_change(const struct mb_stop *stop, struct mb_found *found)
     MB_TRY(mb_resolve_args(stop, MB_TO_WRITE, found));
     found->held = 0;
     MB_TRY(mb_permit(stop, found, MB_WRITE));
+    MB_TRY(stay_in_world(stop, found));
     mode_t mode = found->spot.status.st_mode;
     return S_ISCHR(mode) || S_ISBLK(mode) ? -EPERM : 0;
 }
@@ -36,6 +52,12 @@ long mb_do_truncate(struct mb_stop *stop)
         !mb_meter_admits_size(stop->monitor->charge->meter, mb_arg(stop, 'a')))
         return -EFBIG;
     return mb_checked(truncate(mb_fd_name(found.spot.fd).path, (off_t)mb_arg(stop, 'a')));
+}
+
+long mb_do_allocate(struct mb_stop *stop)
+{
+    return mb_has_limit(stop->monitor->charge->limits, MB_LIMIT_FILESIZE) ? -EOPNOTSUPP
+                                                                          : MB_LET_PASS;
 }
 
 long mb_do_chmod(struct mb_stop *stop)
@@ -99,6 +121,7 @@ long mb_do_times(struct mb_stop *stop)
     else
         MB_TRY(mb_resolve_args(stop, MB_TO_WRITE, &found));
     MB_TRY(mb_permit(stop, &found, MB_WRITE));
+    MB_TRY(stay_in_world(stop, &found));
     return mb_checked(utimensat(AT_FDCWD, mb_fd_name(found.spot.fd).path, times, 0));
 }
 

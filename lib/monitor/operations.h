@@ -17,7 +17,8 @@ mb_operation mb_do_mkdir, mb_do_mknod, mb_do_symlink, mb_do_remove;
 /* move.c */
 mb_operation mb_do_rename, mb_do_link;
 /* metadata.c */
-mb_operation mb_do_truncate, mb_do_chmod, mb_do_chown, mb_do_times, mb_do_setxattr, mb_do_setflags;
+mb_operation mb_do_truncate, mb_do_allocate, mb_do_chmod, mb_do_chown, mb_do_times, mb_do_setxattr,
+    mb_do_setflags;
 /* process.c */
 mb_operation mb_do_kill, mb_do_own_task, mb_do_affinity, mb_do_set_owner, mb_do_set_async,
     mb_do_close_range;

@@ -35,6 +35,7 @@ static const struct {
     [MB_OP_RENAME] = {mb_do_rename, MB_TALLY_CHANGE},
     [MB_OP_LINK] = {mb_do_link, MB_TALLY_CHANGE},
     [MB_OP_TRUNCATE] = {mb_do_truncate, MB_TALLY_CHANGE},
+    [MB_OP_ALLOCATE] = {mb_do_allocate},
     [MB_OP_CHMOD] = {mb_do_chmod, MB_TALLY_META},
     [MB_OP_CHOWN] = {mb_do_chown, MB_TALLY_META},
     [MB_OP_UTIME] = {mb_do_times, MB_TALLY_META},

@@ -183,7 +183,7 @@ static int tend_unclaimed(struct mb_monitor *monitor)
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
         if (task->cell != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
             continue;
-        if (monitor->cells_made == 0) {
+        if (monitor->cells_made == 0 && monitor->contexts == NULL) {
             task->process = (pid_t)mb_task_status(monitor, task->tid, "Tgid", 10);
             task->stops = monitor->charge->stops;
             task->owes = task->stops != monitor->first_cell.stops;

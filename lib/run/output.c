@@ -2,7 +2,11 @@
  * the front copy to where they led. */
 #include "run/launch.h"
 
+#include "base/clock.h"
+
 #include <fcntl.h>
+
+enum { SECOND_NS = 1000000000, PAUSE_NS = 50000000, GRACE_NS = 500000000 };
 
 /* How many of `size` more bytes are within the limit. */
 static size_t admit(struct mb_run *run, size_t size)
@@ -92,9 +96,36 @@ void mb_output_start(struct mb_run *run)
     }
 }
 
+/* The caller can end the wait for a reader that has stalled, as can the limit on time. */
+static bool gives_up(struct mb_run *run, int64_t started)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t pending;
+    (void)sigpending(&pending);
+    for (size_t i = 0; i < MB_COUNT(fatal); i++) {
+        if (sigismember(&pending, fatal[i]) == 1) {
+            run->outcome->status = fatal[i];
+            return true;
+        }
+    }
+    uint64_t waited = (uint64_t)(mb_now() - started);
+    if (waited < GRACE_NS ||
+        !mb_exceeds(&run->limits, MB_LIMIT_TIME, run->outcome->usage.wall_ns + waited))
+        return false;
+    mb_note_breach(&run->outcome->usage, MB_LIMIT_TIME);
+    return true;
+}
+
 void mb_output_end(struct mb_run *run)
 {
-    for (size_t i = 0; i < run->stream_count; i++)
-        if (run->streams[i].copying)
-            (void)pthread_join(run->streams[i].thread, NULL);
+    int64_t started = mb_now();
+    for (size_t i = 0; i < run->stream_count;) {
+        int64_t until = mb_now() + PAUSE_NS;
+        struct timespec deadline = {until / SECOND_NS, until % SECOND_NS};
+        if (!run->streams[i].copying ||
+            pthread_clockjoin_np(run->streams[i].thread, NULL, CLOCK_MONOTONIC, &deadline) == 0)
+            i++;
+        else if (gives_up(run, started))
+            return;
+    }
 }

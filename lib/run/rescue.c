@@ -144,7 +144,8 @@ int mb_siblings_begin(struct mb_run *run, const char *directory)
     MB_TRY(mb_checked(faccessat(real, ".", W_OK, AT_EACCESS)));
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     struct mb_layered *layered = mb_journal_add(run, directory);
-    if (run->journal.fd < 0)
+    /* A world finds a killed run's siblings by itself. */
+    if (run->journal.fd < 0 && !run->ground.overlaid)
         open_journal(run);
     /* With nowhere to keep a journal, the rescue at the end still works. */
     ssize_t written =

@@ -145,7 +145,8 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     MB_TRY(mb_limits_gather(&run, err));
     MB_TRY(mb_make_own_state(prospect, err));
     MB_TRY(prepare(&run, err));
-    mb_rescue_earlier(&run, log);
+    if (!run.ground.overlaid)
+        mb_rescue_earlier(&run, log);
     bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
     take_signals(&run);
     MB_TRY(mb_display_start(&run, err));

@@ -20,13 +20,17 @@ struct mb_change {
     struct stat own, real; /* st_mode is 0 where there is no file */
     bool same_content;     /* both exist, and at most their metadata differ */
     bool hides;            /* it is, or lies in, a directory that hides all of the real one */
+    bool too_deep;         /* it holds a name whose path is too long */
+    int64_t born;          /* when the world's file was made, if that is known; else 0 */
     bool conflict;         /* the real file is not the one that the world started from */
 };
 /* A directory comes just before what it holds. */
 typedef MB_LIST(struct mb_change) mb_changes;
 
-/* scan.c: compares the two as they are now. It costs what the world holds and removes. */
-int mb_scan(const struct mb_world *world, mb_changes *changes, struct mb_err *err);
+/* scan.c: compares the two as they are now. It costs what the world holds and removes. `left` gets
+ * the directories of private siblings that a run or a context left in the world. */
+int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left,
+            struct mb_err *err);
 /* An O_PATH descriptor for the world's own file, or -errno. */
 int mb_pin_own(const struct mb_world *world, const char *path);
 /* The order of a scan. */

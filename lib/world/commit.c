@@ -103,10 +103,12 @@ static int check(const struct commit *commit, struct mb_err *err)
     MB_EACH(change, &commit->chosen) {
         if (change->conflict && conflicts++ < CONFLICTS_SHOWN)
             mb_say(commit->log, "%s has changed since the world copied it", change->path);
-        int result = change->kind != MB_UNCHANGED ? check_permission(commit->world, change) : 0;
+        int result = change->too_deep               ? -ENAMETOOLONG
+                     : change->kind != MB_UNCHANGED ? check_permission(commit->world, change)
+                                                    : 0;
         if (result < 0)
             return mb_fail_errno(err, MB_NOWHERE, -result,
-                                 "nothing was committed: cannot change %s", change->path);
+                                 "nothing was committed: cannot change %.800s", change->path);
     }
     if (conflicts == 0)
         return 0;
@@ -180,8 +182,12 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
     MB_TRY(own);
     MB_TRY(real);
     MB_TRY(mb_checked(fstat(real, &status)));
-    return mb_same_type(status.st_mode, change->own.st_mode) ? mb_copy_metadata(own, real, false)
-                                                             : -ESTALE;
+    if (!S_ISDIR(status.st_mode))
+        return -ENOTDIR;
+    /* Of a directory that was there before, only the mode is compared. */
+    return change->same_content
+               ? mb_checked(chmod(mb_fd_name(real).path, change->own.st_mode & ALLPERMS))
+               : mb_copy_metadata(own, real, false);
 }
 
 /* Even a change of mode alone replaces a file, since setting its metadata takes several steps. */
@@ -240,6 +246,8 @@ static int fail_at(const struct commit *commit, const struct mb_change *change, 
                    struct mb_err *err)
 {
     (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot commit %s", change->path);
+    if (commit->world->temporary)
+        return -err->cause;
     return mb_hint(err, "the world %s still has every change; mend the cause and commit again",
                    commit->world->name);
 }

@@ -22,6 +22,7 @@ struct comparison {
     struct mb_world before, after, trial;
     int status;
     uint64_t wall_ns;
+    const char *limit; /* the name of the one that ended the recorded run, or "-" */
     struct stream streams[3];
     FILE *out;
     size_t differences;
@@ -46,7 +47,9 @@ static int load(const struct mb_world *world, struct comparison *comparison, str
         return mb_hint(err, "make one with: mapbox run --world %s --record PROGRAM", world->name);
     }
     comparison->status = (int)strtol(text, &rest, 10);
-    comparison->wall_ns = strtoull(rest, NULL, 10);
+    comparison->wall_ns = strtoull(rest, &rest, 10);
+    rest += strspn(rest, " ");
+    comparison->limit = mb_copy_bytes(world->arena, rest, strcspn(rest, "\n"));
     for (size_t i = 0; i < MB_COUNT(mb_stream_names); i++) {
         const char *path =
             mb_format(world->arena, "%s/" MB_RECORD "/%s", world->path, mb_stream_names[i]);
@@ -155,13 +158,15 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
     (void)mb_end_feeding(feeder);
     MB_TRY(failure);
 
-    compare_streams(comparison, !result.limited);
-    if (result.limited && comparison->differences == 0)
+    bool cut_short = result.limited && !mb_equal(mb_limit_name(result.limit), comparison->limit);
+    compare_streams(comparison, !cut_short && !comparison->streams[STDOUT_FILENO].differs &&
+                                    !comparison->streams[STDERR_FILENO].differs);
+    if (cut_short && comparison->differences == 0)
         tell(comparison, mb_limit_name(result.limit),
              mb_format(arena, "over its limit of %s; the recorded run took %.3fs",
                        mb_limit_text(arena, result.limit, result.limit_value),
                        (double)comparison->wall_ns / 1e9));
-    if (result.limited)
+    if (result.limited && comparison->differences > 0)
         return 0;
     if (result.status != comparison->status)
         tell(comparison, "exit status",

@@ -1,6 +1,7 @@
 #include "world/contexts.h"
 
 #include "base/clock.h"
+#include "walls/powers.h"
 #include "world/enter.h"
 
 #include <fcntl.h>
@@ -30,6 +31,11 @@ void mb_keep_context(const struct mb_prospect *prospect, int line)
 {
     static struct mb_err err;
     struct mb_world world;
+    /* The program can ask again and again, and these messages would not be counted. */
+    MB_EACH(limit, &prospect->choice.box.limits)
+        if (limit->kind == MB_LIMIT_OUTPUT)
+            (void)dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    (void)mb_powers_use(MB_POWER_ALL);
     int result =
         mb_world_make_temporary(prospect->arena, prospect->places.state_home, &world, &err);
     MB_OWNED_FD root = result < 0 ? result : furnish(prospect, &world, &err);

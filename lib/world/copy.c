@@ -2,65 +2,14 @@
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "files/attributes.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
-#include <sys/xattr.h>
 
 enum { PIECE_BYTES = 8 << 20, COMPARED_BYTES = 64 << 10 };
-
-static bool is_carried(const char *name, bool within_world)
-{
-    if (mb_starts_with(name, "user.overlay."))
-        return within_world && mb_equal(name, "user.overlay.opaque");
-    return mb_starts_with(name, "user.") || mb_starts_with(name, "system.posix_acl_");
-}
-
-static mb_strings attribute_names(struct mb_arena *arena, int pinned, bool within_world)
-{
-    mb_strings names = {0};
-    ssize_t size = listxattr(mb_fd_name(pinned).path, NULL, 0);
-    char *text = mb_alloc(arena, size > 0 ? (size_t)size + 1 : 1, 1);
-    size = size > 0 ? listxattr(mb_fd_name(pinned).path, text, (size_t)size) : 0;
-    for (const char *name = text; name < text + size; name += strlen(name) + 1)
-        if (is_carried(name, within_world))
-            MB_PUSH(arena, &names, name);
-    return names;
-}
-
-bool mb_same_attributes(int a, int b)
-{
-    static char first[XATTR_SIZE_MAX], second[XATTR_SIZE_MAX];
-    MB_SCOPED_ARENA(arena);
-    mb_strings names = attribute_names(&arena, a, false);
-    MB_EACH(name, &names) {
-        ssize_t size = getxattr(mb_fd_name(a).path, *name, first, sizeof first);
-        if (size != getxattr(mb_fd_name(b).path, *name, second, sizeof second) ||
-            (size > 0 && memcmp(first, second, (size_t)size) != 0))
-            return false;
-    }
-    return names.count == attribute_names(&arena, b, false).count;
-}
-
-static int copy_attributes(int from, int to, bool within_world)
-{
-    static char value[XATTR_SIZE_MAX];
-    MB_SCOPED_ARENA(arena);
-    mb_strings old = attribute_names(&arena, to, false);
-    MB_EACH(name, &old)
-        if (getxattr(mb_fd_name(from).path, *name, NULL, 0) < 0)
-            (void)removexattr(mb_fd_name(to).path, *name);
-    mb_strings names = attribute_names(&arena, from, within_world);
-    MB_EACH(name, &names) {
-        ssize_t size = getxattr(mb_fd_name(from).path, *name, value, sizeof value);
-        if (size >= 0 && setxattr(mb_fd_name(to).path, *name, value, (size_t)size, 0) < 0 &&
-            errno != EOPNOTSUPP)
-            return mb_checked(-1);
-    }
-    return 0;
-}
 
 int mb_copy_metadata(int from, int to, bool within_world)
 {
@@ -72,7 +21,7 @@ int mb_copy_metadata(int from, int to, bool within_world)
         return mb_checked(-1);
     if (!S_ISLNK(status.st_mode)) {
         mode_t set_id = S_ISDIR(status.st_mode) || within_world ? 0 : S_ISUID | S_ISGID;
-        MB_TRY(copy_attributes(from, to, within_world));
+        MB_TRY(mb_copy_attributes(from, to, within_world));
         MB_TRY(mb_checked(chmod(mb_fd_name(to).path, status.st_mode & ALLPERMS & ~set_id)));
     }
     const struct timespec times[] = {status.st_atim, status.st_mtim};

@@ -25,7 +25,6 @@ int mb_copy_tree(int from, const char *name, int to);
 
 /* Where the contents of two pinned files of one type first differ; -1 if they do not. */
 int64_t mb_first_difference(int a, int b);
-bool mb_same_attributes(int a, int b);
 
 /* The names in a directory, sorted. */
 int mb_sorted_names(struct mb_arena *arena, int directory, mb_strings *names);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "files/attributes.h"
 #include "files/tree.h"
 #include "walls/mounts.h"
 #include "walls/powers.h"
@@ -117,6 +118,7 @@ static int shape_directory(struct mb_world *world, const char *path)
     if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     mode_t mode = status.st_mode;
+    (void)mb_copy_attributes(real, own, false);
     if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
         mode &= ~(mode_t)S_IRWXU;
         (void)mb_powers_use(0);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "files/tree.h"
+#include "lang/limit.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -83,7 +84,9 @@ static int begin(const struct mb_world *world, struct recording *recording)
 static int end(const struct mb_world *world, const struct recording *recording,
                const struct mb_result *result)
 {
-    const char *text = mb_format(world->arena, "%d %" PRIu64 "\n", result->status, result->wall_ns);
+    const char *text =
+        mb_format(world->arena, "%d %" PRIu64 " %s\n", result->status, result->wall_ns,
+                  result->limited ? mb_limit_name(result->limit) : "-");
     MB_TRY(recording->failure);
     MB_TRY(mb_replace_file(recording->directory, "outcome", text, strlen(text)));
     MB_TRY(mb_tree_remove(world->directory, MB_RECORD));

@@ -2,8 +2,10 @@
  * that was removed and made again has the attribute user.overlay.opaque. */
 #include "world/changes.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "files/attributes.h"
 #include "files/ground.h"
 #include "world/copy.h"
 
@@ -14,6 +16,7 @@ struct scan {
     const struct mb_world *world;
     int upper;
     mb_changes *changes;
+    mb_strings *left;
     struct mb_err *err;
 };
 
@@ -51,8 +54,11 @@ static void classify(struct mb_change *change, int own, int real)
     change->same_content = mb_same_type(mine, theirs) &&
                            (S_ISDIR(mine) || (change->own.st_size == change->real.st_size &&
                                               mb_first_difference(own, real) < 0));
+    /* A commit leaves a file's set-id bits out. */
     bool same =
-        change->same_content && mine == theirs && (!S_ISREG(mine) || mb_same_attributes(own, real));
+        change->same_content &&
+        (mine == theirs || (S_ISREG(mine) && (mine & ~(mode_t)(S_ISUID | S_ISGID)) == theirs)) &&
+        (!S_ISREG(mine) || mb_same_attributes(own, real));
     change->kind = same ? MB_UNCHANGED : MB_MODIFIED;
 }
 
@@ -67,6 +73,11 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
     if (S_ISCHR(change->own.st_mode) || S_ISSOCK(change->own.st_mode))
         change->own.st_mode = 0;
     classify(change, own, real);
+    struct statx birth;
+    if (S_ISREG(change->own.st_mode) && statx(own, "", AT_EMPTY_PATH, STATX_BTIME, &birth) == 0 &&
+        birth.stx_mask & STATX_BTIME)
+        change->born =
+            mb_nanoseconds((struct timespec){birth.stx_btime.tv_sec, birth.stx_btime.tv_nsec});
 
     char opaque = '\0';
     if (S_ISDIR(change->own.st_mode)) {
@@ -87,19 +98,25 @@ static int scan_path(const struct scan *scan, const char *path, bool hidden)
     if (result < 0)
         return mb_fail_errno(scan->err, MB_NOWHERE, -result,
                              "cannot compare %.600s with the world's", path);
+    size_t index = scan->changes->count;
     MB_PUSH(arena, scan->changes, change);
     MB_EACH(name, &names) {
         if ((name > names.items && mb_equal(*name, name[-1])) ||
-            mb_hidden_name((struct mb_part){*name, strlen(*name)}) ||
             (mb_starts_with(*name, MB_STAGE_PREFIX) &&
              mb_equal(*name + strlen(MB_STAGE_PREFIX), mb_path_base(scan->world->path))))
             continue;
-        MB_TRY(scan_path(scan, mb_path_join(arena, path, *name), change.hides));
+        const char *inner = mb_path_join(arena, path, *name);
+        if (strlen(inner) >= PATH_MAX)
+            scan->changes->items[index].too_deep = true;
+        else if (mb_hidden_name((struct mb_part){*name, strlen(*name)}))
+            MB_PUSH(arena, scan->left, inner);
+        else
+            MB_TRY(scan_path(scan, inner, change.hides));
     }
     return 0;
 }
 
-int mb_scan(const struct mb_world *world, mb_changes *changes, struct mb_err *err)
+int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left, struct mb_err *err)
 {
     *changes = (mb_changes){0};
     MB_OWNED_FD upper = mb_pin(world->directory, "upper");
@@ -109,7 +126,7 @@ int mb_scan(const struct mb_world *world, mb_changes *changes, struct mb_err *er
         if (own < 0)
             return mb_fail_errno(err, MB_NOWHERE, -own, "cannot open %s/upper%s", world->path,
                                  *root);
-        MB_TRY(scan_path(&(struct scan){world, upper, changes, err}, *root, false));
+        MB_TRY(scan_path(&(struct scan){world, upper, changes, left, err}, *root, false));
     }
     return 0;
 }

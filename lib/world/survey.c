@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "files/ground.h"
+#include "files/tree.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -30,9 +32,10 @@ static struct mb_base base_of(const struct mb_change *change)
 static struct mb_base first_base(const struct mb_world *world, const struct mb_change *change)
 {
     struct mb_base base = base_of(change);
-    base.unsure = base.mode != 0 &&
-                  (world->since == 0 ||
-                   (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= world->since));
+    int64_t copied = change->born > world->since ? change->born : world->since;
+    base.unsure =
+        base.mode != 0 && (world->since == 0 ||
+                           (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= copied));
     return base;
 }
 
@@ -95,9 +98,32 @@ static void prune(const struct mb_world *world, const struct mb_change *change)
     (void)unlinkat(parent, mb_path_base(change->path), directory ? AT_REMOVEDIR : 0);
 }
 
+static int rescue(const struct mb_world *world, const char *path, struct mb_err *err)
+{
+    struct stat status;
+    const char *name = mb_path_base(path), *place = mb_path_parent(world->arena, path);
+    MB_OWNED_FD parent = mb_pin_own(world, place);
+    mb_tree_prune(parent, name);
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return 0;
+    const char *shelter = mb_format(world->arena, "%s/rescue", world->state);
+    const char *to = mb_format(world->arena, "%s/world-%s-%ju", shelter,
+                               name + strlen(name) - MB_TOKEN_LENGTH, (uintmax_t)status.st_ino);
+    int result = mb_make_directories(AT_FDCWD, shelter, S_IRWXU);
+    if (result < 0 || (result = mb_tree_move(parent, name, AT_FDCWD, to)) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot rescue what a run left in %s",
+                             place);
+    mb_say(stderr, "a run left files in %s that its box does not grant; they are now in %s", place,
+           to);
+    return 0;
+}
+
 int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
 {
-    MB_TRY(mb_scan(world, changes, err));
+    mb_strings left = {0};
+    MB_TRY(mb_scan(world, changes, &left, err));
+    MB_EACH(path, &left)
+        MB_TRY(rescue(world, *path, err));
     if (world->bases.count > 0)
         qsort(world->bases.items, world->bases.count, sizeof *world->bases.items, by_path);
     __typeof__(world->bases) bases = {0};

@@ -41,6 +41,12 @@ class Comparing(WorldTest):
                 (f"{self.SCRIPT}; sleep 20", "time: over its limit")):
             self.assertRegex(self.compare(script), rf"\A{re.escape(told)}.*\n\Z")
 
+    def test_a_run_that_a_limit_ended(self):
+        limited = ["--world", "w", "--limit", "output=10", "yes"]
+        self.assertEqual(self.mapbox("--record", *limited)[0], 124)
+        self.assertEqual(self.answer("compare", *limited), "")
+        self.assertIn("byte 1", self.answer("compare", *limited, "no", status=1))
+
     def test_nothing_recorded(self):
         self.output("--world", "other", "true")
         self.assertIn("--record", self.complaint("compare", "--world", "other", "true"))

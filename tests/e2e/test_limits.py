@@ -10,6 +10,7 @@ import unittest
 
 from support.case import OWN_ERROR, REFUSED, SYSTEM_PROGRAMS, BoxTest, content, make, python
 from support.host import BINARY, ENGINE
+from support.process import PATIENCE
 
 LIMIT = 124
 MIB = 1 << 20
@@ -84,6 +85,18 @@ class Memory(Limited):
             self.assertEnded("memory=48M", source % 64)
             self.assertFits("memory=48M", source % 8)
 
+    def test_a_memory_file_that_only_one_thread_holds(self):
+        self.assertEnded("memory=48M", f"""
+            import ctypes, os, threading, time
+            def hoard():
+                ctypes.CDLL(None).unshare(0x400)
+                fd = os.memfd_create("m")
+                for _ in range(64):
+                    os.write(fd, b"x" * {MIB})
+                time.sleep(0.5)
+            threading.Thread(target=hoard).start()
+        """)
+
     def test_runtimes_that_reserve_much(self):
         make("Hi.java", text="class Hi { public static void main(String[] a) { } }")
         self.shell("javac Hi.java")
@@ -143,6 +156,17 @@ class Files(Limited):
             self.assertEnded("filesize=1K", act % 1025, "path allow read,write out")
             self.assertLessEqual(os.path.getsize("out"), 1024)
             self.assertFits("filesize=1K", act % 1024, "path allow read,write out")
+
+    def test_space_that_adds_nothing_to_a_files_size(self):
+        allocate = [*self.box("path allow read,write out"), "fallocate", "-n", "-l", "1M", "out"]
+        make("out")
+        self.assertIn("support", self.mapbox("--limit", "filesize=1K", *allocate)[2])
+        self.output(*allocate)
+        self.assertGreaterEqual(os.stat("out").st_blocks * 512, MIB)
+
+    def test_a_reader_that_stalls(self):
+        process = self.start("--limit", "output=1G", "--limit", "time=100ms", "yes")
+        self.assertEqual(process.wait(PATIENCE), LIMIT)
 
     def test_scratch_space(self):
         source = f"""

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import time
 import unittest
 
-from support.case import OWN_ERROR, REFUSED, content, make, python, tree
+from support.case import OWN_ERROR, REFUSED, content, make, mode_of, python, tree
 from support.host import BINARY, ENGINE, namespaces_work
 from support.worlds import CHANGES, WRITER, Scene, WorldTest, needs_worlds, snapshot
 
@@ -82,6 +83,23 @@ class Running(Scene):
         self.assertEqual(self.changes(), {"kept": "modified"})
         self.commit()
         self.assertEqual(content("kept"), "keptx\n")
+
+    def test_a_killed_runs_siblings_are_rescued(self):
+        process = self.start("--world", "w", "-t", "transformer(,kept)", "sh", "-c",
+                             "echo data > spare; echo; read a")
+        process.line()
+        process.kill()
+        self.output("true")
+        self.assertIn("they are now in", self.ask("world", "commit", "w")[2])
+        self.assertEqual([content(path) for path in self.state.glob("rescue/*/spare")], ["data\n"])
+        self.assertEqual(snapshot(), self.before)
+
+    def test_a_fifo_keeps_its_mode(self):
+        os.mkfifo("fifo", 0o644)
+        box = self.agent_with(["--world", "w", *self.box("path allow write fifo tree")])
+        box.mkfifo("tree/own")
+        box.chmod("tree/own", 0o600)
+        self.assertFails(REFUSED, box.chmod, "fifo", 0o600)
 
     def test_one_command_at_a_time(self):
         box = self.agent_with(["--world", "w", *WRITER])
@@ -165,6 +183,24 @@ class Committing(Scene):
         self.assertEqual([os.stat(name).st_mtime for name in ("edited", "dated")], [1000, 2000])
         self.assertEqual((os.stat("secret").st_size, os.listxattr("mode")), (2, ["user.note"]))
 
+    def test_directories_keep_their_attributes(self):
+        for name in (".", "tree", "tree/sub"):
+            os.setxattr(name, "user.note", b"x")
+        os.chmod("tree/sub", 0o555)
+        self.inside("""chmod 750 .; python3 -c 'import os; os.rename("tree", "forest")'""")
+        self.commit()
+        self.assertEqual([(os.listxattr(name), mode_of(name)) for name in (".", "forest/sub")],
+                         [(["user.note"], 0o750), (["user.note"], 0o555)])
+
+    def test_a_set_id_file_and_a_path_too_long(self):
+        os.chmod("moved", 0o4755)
+        self.inside("""mv moved renamed; touch new; python3 -c 'import os
+for _ in range(22): os.mkdir("d" * 200); os.chdir("d" * 200)'""")
+        self.assertIn("too long", self.complaint("world", "commit", "w"))
+        for paths in (["renamed"], ["renamed", "moved", "new"]):
+            self.commit(*paths)
+        self.assertEqual((mode_of("renamed"), os.path.exists("moved")), (0o755, False))
+
     def test_path_by_path(self):
         wanted = self.wanted()
         self.inside(CHANGES)
@@ -204,8 +240,10 @@ class Committing(Scene):
         box = self.agent_with(["--world", "w", *WRITER])
         box.write("edited", "the world's")
         make("edited", "kept", text="the user's")
+        time.sleep(0.05)  # files' clocks tick coarsely
+        box.write("kept", "the world's")
         self.assertEndsQuietly(box)
-        self.assertEqual(self.changes(), {"edited": "modified!"})
+        self.assertEqual(self.changes(), {"edited": "modified!", "kept": "modified"})
 
     def test_links_are_never_followed(self):
         make("../outside/a", "../outside/b")
