@@ -49,7 +49,8 @@
 #define WRITE (MB_STOP_WRITE | MB_STOP_CHANGE)
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
-/* Odd mixtures of flags, and a mode with a set-id bit, always stop. */
+/* Odd mixtures of flags, and a mode with a set-id bit, always stop. So does emptying a file without
+ * opening it for writing, here and with truncate: the floor is not trusted to judge that. */
 #define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | UNNAMED)
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
@@ -59,10 +60,11 @@
     STOP(call, MB_STOP_READ, OPEN, form, IF(BITS(at, WRITING, 0))), \
     STOP(call, CHANGE, OPEN, form, \
          IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL, O_CREAT), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_WRONLY), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_RDWR), \
-    OPEN_TO_WRITE(call, form, at, WRITING, O_TRUNC), \
     OTHERWISE(call, OPEN, form)
 
 /* Whether a directory takes new names is known only to whoever makes them. */
@@ -180,7 +182,7 @@ const struct mb_call mb_calls[] = {
     OTHERWISE_FAIL(renameat2, EINVAL),
     STOP(link, MOVE, LINK, "pP"),
     STOP(linkat, MOVE, LINK, "dpDPf"),
-    STOP(truncate, WRITE, TRUNCATE, "pa"),
+    STOP(truncate, ALWAYS, TRUNCATE, "pa"),
 
     /* Metadata. No wall judges an inherited descriptor, and /proc/self/fd gives each one a path. */
     STOP(chmod, ALWAYS, CHMOD, "pa"),

@@ -153,7 +153,7 @@ static unsigned stops_in_view(const struct survey *survey, const struct mb_machi
     unsigned stops = 0;
     if (survey->managed_names)
         stops |= MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE;
-    if (survey->nested_read_only || machine->landlock < MB_ABI_TRUNCATE)
+    if (survey->nested_read_only)
         stops |= MB_STOP_WRITE;
     /* The kernel renames nothing from one mount to another. */
     if (survey->writable_trees > 1 || survey->uneven_exec || machine->names_sockets ||

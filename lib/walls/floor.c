@@ -29,7 +29,9 @@ static uint64_t access_for(int abi, unsigned rights)
     if (rights & MB_FLOOR_LIST)
         access |= LANDLOCK_ACCESS_FS_READ_DIR;
     if (rights & MB_FLOOR_WRITE)
-        access |= LANDLOCK_ACCESS_FS_WRITE_FILE | (abi >= MB_ABI_TRUNCATE ? FS_TRUNCATE : 0);
+        access |= LANDLOCK_ACCESS_FS_WRITE_FILE;
+    if (rights & (MB_FLOOR_WRITE | MB_FLOOR_TRUNCATE) && abi >= MB_ABI_TRUNCATE)
+        access |= FS_TRUNCATE;
     if (rights & MB_FLOOR_RMDIR)
         access |= LANDLOCK_ACCESS_FS_REMOVE_DIR;
     if (rights & MB_FLOOR_CHANGE)

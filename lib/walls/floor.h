@@ -16,6 +16,9 @@ enum mb_floor_right {
     MB_FLOOR_CHANGE = 8, /* names */
     MB_FLOOR_RMDIR = 16,
     MB_FLOOR_ALL = 31,
+    /* Landlock asks this of every open, and climbs to the root to find it. It gives nothing, since
+     * the filter stops each call that could truncate a file that is not open for writing. */
+    MB_FLOOR_TRUNCATE = 32,
 };
 
 struct mb_floor {

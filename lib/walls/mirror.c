@@ -84,6 +84,10 @@ static int bind_spot(const struct host *host, const char *name, const struct mb_
     MB_TRY(mount);
     if (writable)
         MB_TRY(allow_writing(host->view, spot));
+    else if (host->view->floor != NULL && S_ISDIR(spot->status.st_mode) &&
+             spot->verdict.rights & MB_READ)
+        MB_TRY(mb_floor_allow(host->view->floor, spot->fd,
+                              MB_FLOOR_READ | MB_FLOOR_LIST | MB_FLOOR_TRUNCATE));
     if (replacing)
         return mb_mount_replace(mount, host->shown, name);
     MB_TRY(make_stub(host, name, S_ISDIR(spot->status.st_mode)));

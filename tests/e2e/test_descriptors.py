@@ -9,6 +9,23 @@ from support.case import REFUSED, BoxTest, content, make, mode_of, python
 
 
 class Descriptors(BoxTest):
+    def test_no_way_of_opening_empties_a_file_that_may_only_be_read(self):
+        make("ro/file", "rw/file")
+        ways = [os.O_TRUNC | mode | create for mode in range(4) for create in (0, os.O_CREAT)]
+        with open("ro/file") as held:
+            name = f"/dev/fd/{held.fileno()}"
+            box = self.agent(f"path allow read ro {name}", "path allow read,write rw",
+                             pass_fds=[held.fileno()])
+        for path in (name, "ro/file"):
+            self.assertFails(REFUSED, box.truncate, path, 0)
+            for flags in ways:
+                self.assertFails(REFUSED, box.open, path, flags)
+        self.assertEqual(content("ro/file"), "ro/file")
+        for flags in ways:
+            make("rw/file")
+            box.open("rw/file", flags)
+            self.assertEqual(content("rw/file"), "")
+
     def test_process_substitution(self):
         self.assertEqual(self.shell("boxed cat <(echo hi) <(echo there)"), "hi\nthere\n")
 

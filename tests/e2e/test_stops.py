@@ -83,10 +83,6 @@ class WithAView(Stats):
     def assertNoFileStops(self, stats: dict) -> None:
         self.assertEqual({name: stats[name] for name in FILE_CALLS}, dict.fromkeys(FILE_CALLS, 0))
 
-    def needs_truncate_right(self) -> None:
-        if host.landlock_abi() < host.ABI_TRUNCATE:
-            self.skipTest("before Landlock ABI 3, opening for writing has to stop")
-
     def test_searching_a_tree(self):
         self.assertNoFileStops(self.stats("-t", "reader(ro)", "grep", "-rc", "a", "ro"))
         self.assertNoFileStops(self.stats("-t", "reader(ro)", "find", "ro", "-ls"))
@@ -96,7 +92,6 @@ class WithAView(Stats):
                                        "path deny read ro/secret", "rename ro/real ro/a"), {})
 
     def test_changing_an_existing_tree_and_the_scratch_space(self):
-        self.needs_truncate_right()
         work = f"{WRITING}; write('/tmp/a', 'x'); os.unlink('/tmp/a')"
         self.assertEqual(self.added_by(work, "path allow read,write rw"), {})
 
@@ -106,7 +101,6 @@ class WithAView(Stats):
         self.assertEqual(self.added_by(WRITING, *box, stdin=subprocess.PIPE), {"open": ROUNDS})
 
     def test_building_in_a_directory(self):
-        self.needs_truncate_right()
         make("rw/main.c", text="#include <stdio.h>\nint main(void) { return 0; }\n")
         stats = self.stats("-t", "compiler(rw)", "gcc", "-o", "rw/main", "rw/main.c")
         self.assertEqual([stats[name] for name in ("open", "look", "list")], [0, 0, 0])

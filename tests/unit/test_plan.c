@@ -46,7 +46,6 @@ static void what_the_machine_lacks_goes_to_the_monitor(void **state)
             assert_false(plan.view);
         if (machine.trace || (!plan.view && !sees_everything(policy)))
             assert_true(stops_all(&plan, MB_STOP_FILES));
-        assert_true(machine.landlock >= MB_ABI_TRUNCATE || stops_all(&plan, MB_STOP_WRITE));
         assert_true(machine.landlock >= MB_ABI_SCOPES || stops_all(&plan, MB_STOP_SIGNAL));
         assert_true(!machine.datagrams || stops_all(&plan, MB_STOP_SEND));
         /* A stopped open hands its descriptor over the channel. */
