@@ -32,10 +32,8 @@ static int compare_clauses(const void *first, const void *second)
 
 int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err)
 {
-    const struct mb_box *box = &prospect->choice.box;
-    if (box->limits.count == 0)
-        return 0;
-    return mb_fail(err, *box->limits.items[0].at, "this version of mapbox cannot enforce limits");
+    struct mb_limits limits;
+    return mb_limits_of(prospect, &limits, err);
 }
 
 struct mb_explanation mb_explain(const struct mb_prospect *prospect)

@@ -110,7 +110,6 @@ int mb_front_wait(struct mb_run *run);
 
 /* ---- limits.c ---- */
 
-int mb_limits_gather(struct mb_run *run, struct mb_err *err);
 /* In the program: those that the kernel keeps. Returns 0 or -errno. */
 int mb_limits_impose(const struct mb_limits *limits);
 

@@ -5,19 +5,20 @@
 
 #include <sys/resource.h>
 
-int mb_limits_gather(struct mb_run *run, struct mb_err *err)
+int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err)
 {
-    const struct mb_limits *defaults = &run->prospect->request->default_limits;
-    MB_EACH(line, &run->prospect->choice.box.limits) {
+    *limits = (struct mb_limits){0};
+    const struct mb_limits *defaults = &prospect->request->default_limits;
+    MB_EACH(line, &prospect->choice.box.limits) {
         if (line->kind == MB_LIMIT_INSTRUCTIONS) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
             return mb_hint(err, "limit its cpu time instead");
         }
-        mb_add_limit(&run->limits, line->kind, line->value);
+        mb_add_limit(limits, line->kind, line->value);
     }
     for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
-        if (mb_has_limit(defaults, kind) && !mb_has_limit(&run->limits, kind))
-            mb_add_limit(&run->limits, kind, defaults->most[kind]);
+        if (mb_has_limit(defaults, kind) && !mb_has_limit(limits, kind))
+            mb_add_limit(limits, kind, defaults->most[kind]);
     return 0;
 }
 

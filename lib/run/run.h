@@ -87,6 +87,9 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
  * unless a caller that inspects the policy has. */
 int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err);
 
+/* The limits that a run would have. Fails if one cannot be enforced. */
+int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err);
+
 /* Runs the program. Whatever the user must hear of, besides an error or a limit, goes to `log`. All
  * signals are blocked on return. */
 int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err);

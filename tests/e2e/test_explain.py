@@ -112,7 +112,7 @@ class Explain(Explaining):
         self.assertIn("usage:", self.complaint("explain", "--json"))
 
     def test_it_foresees_a_run_that_would_not_start(self):
-        for rule in ("limit time 9s", "umask 077"):
+        for rule in ("limit instructions 9", "limit time 9s"):
             with self.subTest(rule):
                 words = ["-t", "filter()", "-r", rule, "true"]
                 starts = self.mapbox(*words)[0] == 0
