@@ -112,17 +112,23 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
         return set_once(&request->world, option, value, err);
     case RECORD:
     case SIMULATE:
-        *(option->key == RECORD ? &request->record : &request->simulate) = true;
-        return value != NULL ? mb_fail(err, MB_NOWHERE, "--%s takes no value", option->name) : 0;
+        return mb_fail(err, MB_NOWHERE, "--%s takes no value", option->name);
     case AUDIT:
         request->audit = true;
-        return value != NULL ? set_once(&request->audit_file, option, value, err) : 0;
+        return set_once(&request->audit_file, option, value, err);
     case ENGINE:
         request->trace = mb_equal(value, "trace");
         if (!request->trace && !mb_equal(value, "auto"))
             return mb_fail(err, MB_NOWHERE, "--engine is auto or trace, not \"%s\"", value);
     }
     return 0;
+}
+
+static void apply_alone(const struct option *option, struct mb_request *request)
+{
+    request->audit = request->audit || option->key == AUDIT;
+    request->record = request->record || option->key == RECORD;
+    request->simulate = request->simulate || option->key == SIMULATE;
 }
 
 static int check_world(const struct mb_request *request, struct mb_err *err)
@@ -160,7 +166,10 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
         }
         if (value == NULL && needs_value(option) && (value = *words++) == NULL)
             return mb_fail(err, MB_NOWHERE, "%s needs a %s", word, option->value);
-        MB_TRY(apply(arena, option, value, request, err));
+        if (value == NULL)
+            apply_alone(option, request);
+        else
+            MB_TRY(apply(arena, option, value, request, err));
     }
     if (request->wishes.type != NULL && request->wishes.box != NULL)
         return mb_fail(err, MB_NOWHERE, "--type and --box each choose the box; give only one");

@@ -54,7 +54,7 @@ static long take_greeting(struct mb_x_link *link, const uint8_t *bytes, size_t s
     memcpy(out, bytes, 6);
     mb_x_put16(link, out + 6, name);
     mb_x_put16(link, out + 8, server->cookie_size);
-    memcpy(out + GREETING_BYTES, MB_X_COOKIE_NAME, name);
+    strncpy((char *)out + GREETING_BYTES, MB_X_COOKIE_NAME, mb_x_padded(name));
     memcpy(out + GREETING_BYTES + mb_x_padded(name), server->cookie, server->cookie_size);
     link->phase = MB_X_GREETED;
     return (long)whole;

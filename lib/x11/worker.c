@@ -125,9 +125,8 @@ static void serve(struct guest *guest, int client_events, int server_events)
     struct mb_x_link *link = &guest->link;
     if (client_events & POLLIN)
         (void)hear_client(guest);
-    else if (client_events & (POLLHUP | POLLERR))
-        mb_fd_drop(&guest->client);
-    else if (guest->at_door && link->party->server->now > guest->came_at + DOOR_SECONDS)
+    else if (client_events & (POLLHUP | POLLERR) ||
+             (guest->at_door && link->party->server->now > guest->came_at + DOOR_SECONDS))
         mb_fd_drop(&guest->client);
     if (server_events & (POLLIN | POLLHUP | POLLERR) &&
         fill(&guest->server, &link->from_server) > 0 && !mb_x_hear_server(link))
