@@ -37,11 +37,12 @@ struct mb_meter {
     uint64_t memories, ended_cpu_ns;
 };
 
-static void end_at(struct mb_meter *meter, enum mb_limit_kind kind)
+/* All go together, under the lock, so that none lives to report another's death. */
+static void end_if_breached(const struct mb_meter *meter)
 {
-    mb_note_breach(meter->usage, kind);
-    MB_EACH(member, &meter->members)
-        (void)kill(member->tid, SIGKILL);
+    if (meter->usage->breach != 0)
+        MB_EACH(member, &meter->members)
+            (void)kill(member->tid, SIGKILL);
 }
 
 static void check(struct mb_meter *meter, enum mb_limit_kind kind, uint64_t amount)
@@ -142,8 +143,7 @@ static void *watch(void *context)
         pause = (mb_thread_time() - before) * LOOK_SHARE;
         pause = pause < LOOK_NS ? LOOK_NS : pause > LOOK_NS_MAX ? LOOK_NS_MAX : pause;
         pthread_mutex_lock(&meter->lock);
-        if (meter->usage->breach != 0)
-            end_at(meter, (enum mb_limit_kind)(meter->usage->breach - 1));
+        end_if_breached(meter);
         pthread_mutex_unlock(&meter->lock);
     }
     return NULL;
@@ -201,19 +201,18 @@ static size_t count_tasks(struct mb_meter *meter)
     return meter->members.count + kept;
 }
 
-bool mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags)
+void mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags)
 {
     if (meter == NULL)
-        return true;
+        return;
     pthread_mutex_lock(&meter->lock);
     const struct member *elder = find(meter, parent);
     struct member member = {tid, elder != NULL && flags & CLONE_THREAD ? elder->process : tid,
                             elder != NULL && flags & CLONE_VM ? elder->memory : ++meter->memories};
     MB_PUSH(&meter->arena, &meter->members, member);
-    if (mb_exceeds(meter->limits, MB_LIMIT_PROCESSES, count_tasks(meter)))
-        end_at(meter, MB_LIMIT_PROCESSES);
+    check(meter, MB_LIMIT_PROCESSES, count_tasks(meter));
+    end_if_breached(meter);
     pthread_mutex_unlock(&meter->lock);
-    return meter->usage->breach == 0;
 }
 
 static void remove_member(struct mb_meter *meter, struct member *member)
@@ -240,7 +239,8 @@ bool mb_meter_admits_size(struct mb_meter *meter, uint64_t size)
     if (meter == NULL || !mb_exceeds(meter->limits, MB_LIMIT_FILESIZE, size))
         return true;
     pthread_mutex_lock(&meter->lock);
-    end_at(meter, MB_LIMIT_FILESIZE);
+    mb_note_breach(meter->usage, MB_LIMIT_FILESIZE);
+    end_if_breached(meter);
     pthread_mutex_unlock(&meter->lock);
     return false;
 }

@@ -37,8 +37,8 @@ int mb_meter_start(struct mb_meter **meter, const struct mb_limits *limits, stru
 /* Once every task has been reaped: completes the usage. */
 void mb_meter_stop(struct mb_meter *meter);
 
-/* Before a new task runs. `flags` are clone's. False if it is one too many. */
-bool mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags);
+/* Before a new task runs. `flags` are clone's. If it is one too many, the tree is ended. */
+void mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags);
 /* The task `former` has run a program, and is now `process`. */
 void mb_meter_exec(struct mb_meter *meter, pid_t process, pid_t former);
 /* A signal is about to reach a task. */

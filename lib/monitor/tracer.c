@@ -51,13 +51,6 @@ static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_ce
     on_group_stop(monitor, task, WSTOPSIG(task->first_status));
 }
 
-static void admit(struct mb_monitor *monitor, pid_t parent, const struct mb_task *task,
-                  uint64_t flags)
-{
-    if (!mb_meter_born(monitor->charge->meter, parent, task->tid, flags))
-        (void)kill(task->tid, SIGKILL);
-}
-
 static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
 {
     unsigned long tid;
@@ -78,7 +71,7 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
             child->process = parent->process;
         child->shares_files = flags & CLONE_FILES;
         mb_cores_inherit(parent, child);
-        admit(monitor, parent->tid, child, flags);
+        mb_meter_born(monitor->charge->meter, parent->tid, child->tid, flags);
         claim(monitor, child, parent->cell);
     }
     parent->shares_files |= flags & CLONE_FILES;
@@ -188,8 +181,8 @@ static int tend_unclaimed(struct mb_monitor *monitor)
             task->stops = monitor->charge->stops;
             task->owes = task->stops != monitor->first_cell.stops;
             task->shares_files = true;
-            admit(monitor, task->process, task,
-                  task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
+            mb_meter_born(monitor->charge->meter, task->process, task->tid,
+                          task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
             claim(monitor, task, &monitor->first_cell);
         } else if (now - task->waiting_since > ABANDON_AFTER_NS) {
             (void)kill(task->tid, SIGKILL);

@@ -53,12 +53,17 @@ class Toolkits(DisplayTest):
     def open(self, *words: str, green_at: tuple[int, int] = (250, 20)):
         """Starts a program, waits until it has drawn, and clicks in it."""
         program = self.start(*words, stderr=subprocess.DEVNULL)
-        self.window = self.tool("xdotool", "search", "--sync", "--onlyvisible", "--name",
-                                "^trial$").split()[0]
+        wait_until(self.find_window, "its window is mapped")
         wait_until(lambda: self.outside.pixel(int(self.window), *green_at) == GREEN, "it draws")
         self.tool("xdotool", "mousemove", "--window", self.window, *map(str, green_at), "sleep",
                   "0.2", "click", "1", "sleep", "0.2")
         return program
+
+    def find_window(self) -> str:
+        """xdotool fails if any window goes while it searches."""
+        search = ["xdotool", "search", "--onlyvisible", "--name", "^trial$"]
+        self.window = self.launch(search).finish()[1].partition("\n")[0]
+        return self.window
 
     def keep_screenshot(self) -> None:
         if folder := os.environ.get("MAPBOX_TEST_SCREENSHOTS"):

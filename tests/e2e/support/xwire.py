@@ -11,7 +11,7 @@ KEYS, BUTTONS, KEYMAP = 1, 4, 1 << 14
 SUBSTRUCTURE, REDIRECT, PROPERTIES = 1 << 19, 1 << 20, 1 << 22
 BACK_PIXMAP, BACK_PIXEL, EVENT_MASK = 1, 2, 1 << 11
 PRIMARY, STRING, WM_NAME = 1, 31, 39
-MOST_MESSAGES, STALLING_IMAGES = 100_000, 8
+MOST_MESSAGES, STALLING_IMAGES = 100_000, 2
 
 
 class XError(Exception):
@@ -78,8 +78,10 @@ class Client:
 
     def stall(self) -> None:
         """Asks for more than any buffer on the way holds, and does not read it."""
+        self.send(53, 24, "IIHH", pixmap := self.new_id(), self.root, 1024, 1024)
+        self.focus()
         for _ in range(STALLING_IMAGES):
-            self.send(73, 2, "I4HI", self.root, 0, 0, 640, 480, 0xffffffff)
+            self.send(73, 2, "I4HI", pixmap, 0, 0, 1024, 1024, 0xffffffff)
         self.line.recv(1, socket.MSG_PEEK)
 
     def catch_up(self) -> None:
