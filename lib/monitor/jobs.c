@@ -120,8 +120,11 @@ void mb_job_finish(struct mb_task *task)
 {
     struct mb_job *job = settle(task);
     long result = job->conclude != NULL ? job->conclude(&job->stop, job) : job->result;
-    mb_finish(&job->stop, result == -EINTR ? after_signal(job) : result);
+    result = result == -EINTR ? after_signal(job) : result;
+    /* The monitor's copies are closed first, or they could outlast the program's own. */
+    struct mb_stop stop = job->stop;
     mb_job_free(job);
+    mb_finish(&stop, result);
 }
 
 void mb_job_abandon(struct mb_task *task)

@@ -103,7 +103,10 @@ static bool gives_up(struct mb_run *run, int64_t started)
     sigset_t pending;
     (void)sigpending(&pending);
     for (size_t i = 0; i < MB_COUNT(fatal); i++) {
-        if (sigismember(&pending, fatal[i]) == 1) {
+        struct sigaction action = {0};
+        (void)sigaction(fatal[i], NULL, &action);
+        if (sigismember(&pending, fatal[i]) == 1 && action.sa_handler != SIG_IGN &&
+            sigismember(&run->caller_mask, fatal[i]) != 1) {
             run->outcome->status = fatal[i];
             return true;
         }

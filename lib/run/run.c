@@ -141,7 +141,9 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
 
 int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err)
 {
-    struct mb_run run = {.prospect = prospect, .journal.fd = -1};
+    /* A thread that waits for a stalled reader may use it until the process exits. */
+    static struct mb_run run;
+    run = (struct mb_run){.prospect = prospect, .journal.fd = -1};
     MB_TRY(mb_limits_of(prospect, &run.limits, err));
     MB_TRY(mb_make_own_state(prospect, err));
     MB_TRY(prepare(&run, err));

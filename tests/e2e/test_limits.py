@@ -6,11 +6,12 @@ import os
 import pwd
 import shutil
 import signal
+import time
 import unittest
 
 from support.case import OWN_ERROR, REFUSED, SYSTEM_PROGRAMS, BoxTest, content, make, python
 from support.host import BINARY, ENGINE
-from support.process import PATIENCE
+from support.process import PATIENCE, family, readable, wait_until
 
 LIMIT = 124
 MIB = 1 << 20
@@ -167,6 +168,15 @@ class Files(Limited):
     def test_a_reader_that_stalls(self):
         process = self.start("--limit", "output=1G", "--limit", "time=100ms", "yes")
         self.assertEqual(process.wait(PATIENCE), LIMIT)
+
+    def test_an_ignored_signal_does_not_end_the_wait_for_a_reader(self):
+        command = self.command("--limit", "output=1M", "head", "-c", "100000", "/dev/zero")
+        process = self.launch(["sh", "-c", 'trap "" HUP; exec "$@"', "sh", *command])
+        readable(process.stdout.fileno())
+        wait_until(lambda: len(family(process.pid)) == 1, "the program has ended")
+        process.send_signal(signal.SIGHUP)
+        time.sleep(0.2)
+        self.assertEqual(process.finish(), (0, "\0" * 100_000, ""))
 
     def test_scratch_space(self):
         source = f"""
