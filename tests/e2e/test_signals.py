@@ -3,8 +3,10 @@
 import errno
 import os
 import signal
+from pathlib import Path
 
 from support.case import SYSTEM_PROGRAMS, BoxTest, python
+from support.process import status as status_of, wait_until
 
 # Prints the number of each signal as it is delivered.
 LISTENER = python("""
@@ -80,6 +82,10 @@ class Delivery(BoxTest):
         process = self.start("-t", "transformer(,saved)", "bash", "-c",
                              "trap 'echo state >saved; exit 3' TERM; echo ready; read -r line")
         self.assertEqual(process.line(), "ready")
+        # bash runs no trap for a signal that comes just before it blocks.
+        (bash,) = process.named("bash")
+        wait_until(lambda: Path(f"/proc/{bash}/syscall").read_text().split()[1:2] == ["0x0"] and
+                   status_of(bash)["State"].startswith("S"), "it waits for its input")
         process.terminate()
         self.assertEqual(process.wait(60), 3)
         self.assertEqual((self.work / "saved").read_text(), "state\n")
