@@ -16,6 +16,9 @@ enum { OPTIONS_HELPED = 1 };
 int read_options(struct mb_arena *arena, const char *const *words, const char *usage,
                  struct mb_request *request, struct mb_err *err);
 
+/* Does this option of `mapbox run` take the next word as its value? */
+bool precedes_its_value(const char *word);
+
 /* `word` may be NULL. */
 bool asks_for_help(const char *word);
 /* Returns 0. */

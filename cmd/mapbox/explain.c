@@ -11,15 +11,6 @@ static const char usage[] =
     "Output:\n"
     "      --json               print the same as JSON\n";
 
-static bool precedes_its_value(const char *option)
-{
-    if (option[1] != '-')
-        return option[2] == '\0' && option[1] != 'h';
-    return strchr(option, '=') == NULL && !mb_equal(option, "--audit") &&
-           !mb_equal(option, "--record") && !mb_equal(option, "--simulate") &&
-           !mb_equal(option, "--help");
-}
-
 /* The words less any --json among the options. One after PROGRAM is the program's. */
 static const char *const *take_json(struct mb_arena *arena, const char *const *words, bool *json)
 {

@@ -73,6 +73,13 @@ static const struct option *find_option(const char *word, const char **attached)
     return NULL;
 }
 
+bool precedes_its_value(const char *word)
+{
+    const char *attached;
+    const struct option *option = find_option(word, &attached);
+    return option != NULL && attached == NULL && needs_value(option);
+}
+
 static int set_once(const char **setting, const struct option *option, const char *value,
                     struct mb_err *err)
 {

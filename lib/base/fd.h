@@ -59,6 +59,12 @@ struct mb_fd_name mb_fd_name(int fd);
  * -ELOOP, and a final one is itself the result. */
 int mb_pin(int directory, const char *path);
 
+/* The same for a clean path, or "", taken to start at `top`. */
+static inline int mb_pin_under(int top, const char *path)
+{
+    return mb_pin(top, path[0] == '\0' || path[1] == '\0' ? "." : path + 1);
+}
+
 /* Opens the file that `fd` holds once more, close-on-exec. Returns a descriptor or -errno. */
 int mb_reopen(int fd, int flags);
 

@@ -34,17 +34,12 @@ static bool passes_hidden_name(const char *path)
     return false;
 }
 
-static int pin_beneath(int directory, const char *rest)
-{
-    return mb_pin(directory, rest[0] == '\0' || rest[1] == '\0' ? "." : rest + 1);
-}
-
 int mb_pin_real(const struct mb_ground *ground, const char *path)
 {
     if (ground->simulated && mb_path_beneath(path, "/proc") == NULL)
-        return pin_beneath(ground->simulated_root, path);
+        return mb_pin_under(ground->simulated_root, path);
     const char *rest = ground->anchor >= 0 ? mb_path_beneath(path, ground->anchor_path) : NULL;
-    return rest != NULL ? pin_beneath(ground->anchor, rest) : pin_beneath(ground->root, path);
+    return rest != NULL ? mb_pin_under(ground->anchor, rest) : mb_pin_under(ground->root, path);
 }
 
 /* `path` with the hidden directory put in after its first `length` bytes. */
@@ -59,13 +54,13 @@ static bool sibling_path(const struct mb_ground *ground, const char *path, size_
 /* A temporary directory is made when it is first looked at. */
 static int pin_scratch(const struct mb_ground *ground, const char *path, bool top)
 {
-    int fd = ground->scratch >= 0 ? pin_beneath(ground->scratch, path) : -ENOENT;
+    int fd = ground->scratch >= 0 ? mb_pin_under(ground->scratch, path) : -ENOENT;
     if (fd != -ENOENT || !top || ground->scratch < 0)
         return fd;
     mode_t mask = umask(0);
     (void)mb_make_directories(ground->scratch, path + 1, S_ISVTX | ACCESSPERMS);
     umask(mask);
-    return pin_beneath(ground->scratch, path);
+    return mb_pin_under(ground->scratch, path);
 }
 
 static int pin_private(const struct mb_ground *ground, const struct mb_node *layer, size_t length,

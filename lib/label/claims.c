@@ -100,11 +100,6 @@ static int add_readme(void *context, const struct dirent *entry)
     return --readmes->budget;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Most READMEs make no claim, so one that cannot be read leaves the program unlabelled. */
 static int in_one_readme(const struct hunt *hunt, const char *path, const char *fault)
 {
@@ -130,7 +125,7 @@ static int in_readmes_of(const struct hunt *hunt, const char *directory)
         (void)mb_list(pinned, add_readme, &readmes);
     if (readmes.names.count == 0)
         return 0;
-    qsort((void *)readmes.names.items, readmes.names.count, sizeof(char *), compare_strings);
+    mb_sort_strings(readmes.names.items, readmes.names.count);
     const char *fault =
         mb_is_common_ground(hunt->places, directory) ? "its directory is not one package's" : NULL;
     int found = 0;

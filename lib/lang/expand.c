@@ -212,11 +212,6 @@ static void add_targets(const struct expansion *x)
                 MB_ARGUMENT);
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Each distinct part once, since a box pairs every host with every port. */
 static void add_url_parts(const struct expansion *x)
 {
@@ -234,7 +229,7 @@ static void add_url_parts(const struct expansion *x)
     }
     if (parts.count == 0)
         return;
-    qsort((void *)parts.items, parts.count, sizeof *parts.items, compare_strings);
+    mb_sort_strings(parts.items, parts.count);
     MB_EACH(part, &parts)
         if (part == parts.items || !mb_equal(part[-1], part[0]))
             add(x, *part, 0, MB_ARGUMENT);

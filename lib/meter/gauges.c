@@ -1,5 +1,6 @@
 #include "meter/gauges.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -14,10 +15,7 @@ enum { BLOCK_BYTES = 512, NAME_BYTES = 256, DEPTH_MAX = 128, TEXT_BYTES = 8192 }
 uint64_t mb_cpu_of(pid_t process)
 {
     clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &used) < 0)
-        return 0;
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+    return clock_getcpuclockid(process, &clock) == 0 ? (uint64_t)mb_clock(clock) : 0;
 }
 
 static bool read_of_task(int proc, pid_t tid, const char *file, char text[TEXT_BYTES])

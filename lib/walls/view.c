@@ -99,5 +99,5 @@ void mb_view_abandon(void)
 
 int mb_view_pin(const struct mb_view *view, const char *path)
 {
-    return mb_pin(view->root, path[1] == '\0' ? "." : path + 1);
+    return mb_pin_under(view->root, path);
 }

@@ -67,10 +67,4 @@ int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *
  * `mounts` it also gets a mount namespace, or fails; without, it does what it can. */
 int mb_world_gain_powers(bool mounts, struct mb_err *err);
 
-/* An O_PATH descriptor for a clean path beneath `top`, following no link; or -errno. */
-static inline int mb_pin_under(int top, const char *path)
-{
-    return mb_pin(top, path[1] == '\0' ? "." : path + 1);
-}
-
 #endif
