@@ -1,0 +1,120 @@
+/* mapbox check: grades directories by a series of checks. */
+#include "options.h"
+
+#include "base/fd.h"
+#include "files/tree.h"
+#include "grade/show.h"
+#include "report/json.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+
+static int grade_in_workshop(struct mb_arena *arena, struct mb_grader grader,
+                             const struct mb_suite *suite, const struct options *options,
+                             struct mb_err *err)
+{
+    char parent[PATH_MAX];
+    const char *temporary = getenv("TMPDIR");
+    if (temporary == NULL || temporary[0] == '\0')
+        temporary = "/tmp";
+    if (realpath(temporary, parent) == NULL ||
+        (grader.workshop = mkdtemp(mb_format(arena, "%s/mapbox-check.XXXXXX", parent))) == NULL)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make a directory in %s", temporary);
+    int result = mb_grade_all(&grader, suite, options->submissions, options->count, err);
+    (void)mb_tree_remove(AT_FDCWD, grader.workshop);
+    return result;
+}
+
+/* A signal that would end the program cancels the grading, and is delivered once all is tidy. */
+static int grade(struct mb_arena *arena, const struct mb_suite *suite,
+                 const struct options *options, struct mb_err *err)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct mb_runner runner = {.trace = options->trace};
+    struct sigaction action;
+    sigset_t held, before;
+    MB_TRY(mb_runner_find(arena, &runner, err));
+    sigemptyset(&held);
+    for (size_t i = 0; i < MB_COUNT(endings); i++)
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&held, endings[i]);
+    MB_OWNED_FD cancel = signalfd(-1, &held, SFD_CLOEXEC);
+    if (cancel < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot watch for signals");
+    sigprocmask(SIG_BLOCK, &held, &before);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    struct mb_grader grader = {&runner, NULL, options->limits, options->parallel, cancel};
+    int result = grade_in_workshop(arena, grader, suite, options, err);
+    signal(SIGPIPE, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return result;
+}
+
+static json_t *json_of(const struct options *options)
+{
+    for (size_t i = 0; i < options->count; i++)
+        mb_results_drop_notes(options->submissions[i].results);
+    if (options->count == 1)
+        return json_pack("{sO}", "results", options->submissions->results);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < options->count; i++)
+        json_array_append_new(rows, json_pack("{sosO}", "directory",
+                                              mb_json_text(options->submissions[i].path), "results",
+                                              options->submissions[i].results));
+    return json_pack("{so}", "submissions", rows);
+}
+
+static int report(const struct options *options, struct mb_err *err)
+{
+    if (options->json)
+        MB_TRY(mb_json_print(json_of(options), stdout, err));
+    else if (options->csv)
+        mb_show_csv(stdout, options->submissions, options->count);
+    else if (options->count > 1)
+        mb_show_table(stdout, options->submissions, options->count);
+    else
+        mb_show_results(stdout, options->submissions->results);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the results");
+    for (size_t i = 0; i < options->count; i++) {
+        json_t *results = options->submissions[i].results;
+        if (mb_results_passed(results) < json_object_size(results))
+            return 1;
+    }
+    return 0;
+}
+
+static int check(struct mb_arena *arena, const struct options *options, struct mb_err *err)
+{
+    const struct mb_suite *suite;
+    MB_TRY(mb_suite_read(arena, options->checks, &suite, err));
+    /* Among several, a bad one gets a row that says so. Alone, it is the user's slip. */
+    const char *first = options->submissions->path;
+    MB_OWNED_FD directory = open(first, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0 && options->count == 1)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot grade %s", first);
+    MB_TRY(grade(arena, suite, options, err));
+    return report(options, err);
+}
+
+int main(int argc, char **argv)
+{
+    MB_SCOPED_ARENA(arena);
+    struct options options = {0};
+    struct mb_err err;
+    mb_plug_standard_descriptors();
+    int result = read_options(&arena, argc, argv, &options, &err);
+    if (result == 0 && options.help)
+        print_help();
+    else if (result == 0)
+        result = check(&arena, &options, &err);
+    for (size_t i = 0; i < options.count; i++)
+        json_decref(options.submissions[i].results);
+    if (result >= 0)
+        return result;
+    mb_err_print(&err, stderr);
+    return MB_EXIT_ERROR;
+}

@@ -1,0 +1,118 @@
+#include "options.h"
+
+#include "base/text.h"
+#include "lang/limit.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <sched.h>
+#include <unistd.h>
+
+#define USAGE "usage: mapbox check [OPTION]... CHECKS.yaml DIR..."
+enum { PARALLEL_MAX = 256 };
+enum { JSON = 256, CSV, ENGINE, LIMIT };
+
+void print_help(void)
+{
+    puts(USAGE
+         "\n\n"
+         "Grades each DIR by the checks, in boxes and on copies. A checks file looks like:\n\n"
+         "  checks:\n"
+         "    compiles:\n"
+         "      steps:\n"
+         "        - exists: hello.c\n"
+         "        - run: gcc hello.c\n"
+         "    greets:\n"
+         "      needs: [compiles]\n"
+         "      steps:\n"
+         "        - {run: ./a.out, stdin: World, stdout: 'hello, World'}\n\n"
+         "Options:\n"
+         "      --json               print the results as JSON\n"
+         "      --csv                print a row for each DIR, for a spreadsheet\n"
+         "      --engine auto|trace  as for mapbox run\n"
+         "  -j, --jobs N             checks at one time; by default, one for each processor\n"
+         "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n\n"
+         "The status is 0 if every check passed, 1 if not, and 125 for an error.\n"
+         "See mapbox-check(1).");
+}
+
+static int fail_usage(struct mb_err *err, const char *what, const char *word)
+{
+    mb_fail(err, MB_NOWHERE, "%s%s", what, word);
+    return mb_hint(err, USAGE);
+}
+
+static int add_limit(struct mb_arena *arena, const char *text, struct mb_limits *limits,
+                     struct mb_err *err)
+{
+    struct mb_box box = {0};
+    MB_TRY(mb_limit_add_option(arena, text, &box, err));
+    MB_EACH(line, &box.limits)
+        mb_add_limit(limits, line->kind, line->value);
+    return 0;
+}
+
+static int apply(struct mb_arena *arena, int key, struct options *options, struct mb_err *err)
+{
+    if (key == LIMIT)
+        return add_limit(arena, optarg, &options->limits, err);
+    if (key == ENGINE) {
+        options->trace = mb_equal(optarg, "trace");
+        if (!options->trace && !mb_equal(optarg, "auto"))
+            return fail_usage(err, "the engine is auto or trace, not ", optarg);
+    } else if (key == 'j') {
+        int number = mb_decimal(optarg, strlen(optarg));
+        if (number < 1 || number > PARALLEL_MAX)
+            return mb_fail(err, MB_NOWHERE, "-j takes a number from 1 to %d, not \"%s\"",
+                           PARALLEL_MAX, optarg);
+        options->parallel = (unsigned)number;
+    }
+    options->help = options->help || key == 'h';
+    options->json = options->json || key == JSON;
+    options->csv = options->csv || key == CSV;
+    return 0;
+}
+
+static unsigned processors(void)
+{
+    cpu_set_t usable;
+    int count = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    return count < PARALLEL_MAX ? (unsigned)count : PARALLEL_MAX;
+}
+
+int read_options(struct mb_arena *arena, int argc, char **argv, struct options *options,
+                 struct mb_err *err)
+{
+    static const struct option known[] = {{"json", no_argument, NULL, JSON},
+                                          {"csv", no_argument, NULL, CSV},
+                                          {"engine", required_argument, NULL, ENGINE},
+                                          {"jobs", required_argument, NULL, 'j'},
+                                          {"limit", required_argument, NULL, LIMIT},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+    options->parallel = processors();
+    /* Options end at the checks, so that a directory's name among `*` is never taken for one. */
+    for (int key, at = 1; (key = getopt_long(argc, argv, "+:hj:", known, NULL)) != -1;
+         at = optind) {
+        if (key == '?' || key == ':')
+            return fail_usage(err, key == '?' ? "there is no option " : "no value follows ",
+                              argv[at]);
+        MB_TRY(apply(arena, key, options, err));
+    }
+    if (options->help)
+        return 0;
+    if (options->json && options->csv)
+        return fail_usage(err, "give --json or --csv, and not both", "");
+    if (argc - optind < 2)
+        return fail_usage(err, "expected a checks file and a directory", "");
+    options->checks = argv[optind++];
+    options->count = (size_t)(argc - optind);
+    options->submissions = mb_alloc(arena, options->count, sizeof *options->submissions);
+    for (size_t i = 0; i < options->count; i++) {
+        const char *path = argv[optind + (int)i];
+        if (path[0] == '-' && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+            return fail_usage(err, "options go before the checks file: ", path);
+        options->submissions[i] = (struct mb_submission){AT_FDCWD, path};
+    }
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* The command line of mapbox check. */
+#ifndef MAPBOX_CHECK_OPTIONS_H
+#define MAPBOX_CHECK_OPTIONS_H
+
+#include "grade/grade.h"
+
+struct options {
+    bool help, json, csv, trace;
+    unsigned parallel;
+    struct mb_limits limits;
+    const char *checks;
+    struct mb_submission *submissions;
+    size_t count;
+};
+
+int read_options(struct mb_arena *arena, int argc, char **argv, struct options *options,
+                 struct mb_err *err);
+void print_help(void);
+
+#endif

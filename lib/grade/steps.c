@@ -1,0 +1,90 @@
+/* A check's steps in turn, and those that only deal in files. */
+#include "grade/trial.h"
+
+#include "base/fd.h"
+#include "files/tree.h"
+#include "grade/results.h"
+#include "job/home.h"
+#include "report/json.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* `result` is what came of opening the file. */
+static int record_presence(const struct mb_trial *trial, const char *path, int result)
+{
+    MB_SCOPED_ARENA(arena);
+    const char *found = path;
+    if (result == -ENOENT || result == -ENOTDIR)
+        found = "no such file";
+    else if (result == -ELOOP)
+        found = "a symbolic link, which is not followed";
+    else if (result == -EINVAL)
+        found = "not a regular file";
+    else if (result == -EFBIG)
+        found = "a file larger than the disk limit";
+    else if (result < 0)
+        found = mb_format(&arena, "cannot be read: %s", strerror(-result));
+    mb_script_add(trial->script, "exists", mb_json_text(path), "exists", mb_json_text(found));
+    return result >= 0 ? MB_PASSED : MB_FAILED;
+}
+
+static int step_exists(const struct mb_trial *trial, const struct mb_step *step)
+{
+    MB_OWNED_FD pinned = mb_home_pin(trial->home, step->path);
+    return record_presence(trial, step->path, pinned);
+}
+
+static int step_diff(const struct mb_trial *trial, const struct mb_step *step)
+{
+    MB_SCOPED_BYTES(content);
+    int result = mb_home_read(trial->home, step->path, trial->disk, &content);
+    if (record_presence(trial, step->path, result) == MB_FAILED)
+        return MB_FAILED;
+    struct mb_span actual = {mb_bytes_text(&content), content.size};
+    return mb_script_compare(trial->script, "diff", &step->content, actual) ? MB_PASSED : MB_FAILED;
+}
+
+static int replace_file(int home, const struct mb_step *step)
+{
+    MB_TRY(mb_tree_remove(home, step->path));
+    MB_OWNED_FD file = mb_checked(openat(home, step->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                         step->executable ? 0755 : 0644));
+    MB_TRY(file);
+    return mb_write_all(file, step->content.text.data, step->content.text.size);
+}
+
+static int step_copy(const struct mb_trial *trial, const struct mb_step *step)
+{
+    int result = replace_file(trial->home, step);
+    if (result < 0)
+        return mb_fail_errno(trial->err, MB_NOWHERE, -result, "cannot copy %s", step->path);
+    return MB_PASSED;
+}
+
+static int take_step(const struct mb_trial *trial, const struct mb_step *step)
+{
+    switch (step->kind) {
+    case MB_STEP_EXISTS:
+        return step_exists(trial, step);
+    case MB_STEP_DIFF:
+        return step_diff(trial, step);
+    case MB_STEP_COPY:
+        return step_copy(trial, step);
+    default:
+        return mb_trial_run(trial, &step->run);
+    }
+}
+
+int mb_trial_hold(struct mb_trial *trial)
+{
+    MB_SCOPED_ARENA(arena);
+    const struct mb_check *check = &trial->suite->checks.items[trial->check];
+    int verdict = mb_trial_furnish(&arena, trial);
+    for (size_t i = 0; verdict == MB_PASSED && i < check->steps.count; i++)
+        verdict = take_step(trial, &check->steps.items[i]);
+    mb_fd_drop(&trial->home);
+    if (verdict != MB_PASSED || !check->is_needed)
+        (void)mb_tree_remove(AT_FDCWD, trial->home_path);
+    return verdict;
+}
