@@ -1,0 +1,89 @@
+/* A job: one shell command of a stranger's, run by `mapbox run` in job.box with every limit.
+ *
+ * The caller must ignore SIGPIPE and have one thread. A job ends when its caller does. */
+#ifndef MB_JOB_JOB_H
+#define MB_JOB_JOB_H
+
+#include "base/arena.h"
+#include "base/bytes.h"
+#include "policy/limits.h"
+
+/* The installation that runs jobs. */
+struct mb_runner {
+    const char *mapbox; /* the program */
+    const char *share;  /* its data directory */
+    bool trace;         /* --engine trace */
+};
+/* For a program in libexec/mapbox. Leaves `trace` alone. */
+int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_err *err);
+
+/* Where a job finds its programs. */
+#define MB_JOB_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* `limits`, and then each of `fallback` whose kind it lacks. */
+struct mb_limits mb_limits_over(const struct mb_limits *limits, const struct mb_limits *fallback);
+/* What a job has unless it is given others: every kind but instructions. */
+const struct mb_limits *mb_job_default_limits(void);
+
+enum mb_wiring {
+    MB_PIPES,    /* three pipes */
+    MB_DIALOGUE, /* input and output on a terminal that echoes and alters nothing; error apart */
+    MB_TERMINAL, /* all three on an ordinary terminal, so everything counts as standard output */
+};
+
+struct mb_job_order {
+    const struct mb_runner *runner;
+    const char *home;        /* absolute: $HOME, the current directory, and all that it may write */
+    const char *command;     /* for /bin/sh */
+    struct mb_limits limits; /* the defaults fill it in; `disk` binds the home as well as /tmp */
+    mb_strings hidden;       /* absolute paths, not above the home, that it must not see */
+    enum mb_wiring wiring;
+};
+
+struct mb_job_record {
+    struct mb_bytes out, err, script; /* the last has both, in the order that they came */
+
+    /* These hold once it has ended. */
+    int code;          /* as a shell gives it: 128 more than a fatal signal; 124 at a limit */
+    int signal;        /* 0 unless one killed the shell, or the program that took its place */
+    const char *limit; /* the name of the one that ended it, or NULL */
+    bool started;      /* false if mapbox could not make the box; `err` then says why */
+};
+
+struct mb_job_event {
+    enum {
+        MB_JOB_OUTPUT,  /* `size` more bytes, borrowed until the next call, came on `stream` */
+        MB_JOB_BLOCKED, /* it has read all that it was given, and waits; once for each gift */
+        MB_JOB_WATCHED, /* the caller's descriptor can be read, or is closed */
+        MB_JOB_ENDED,   /* no process of it is left, and all its output has been seen */
+    } kind;
+    int stream; /* 1 or 2 */
+    const char *bytes;
+    size_t size;
+};
+
+struct mb_job;
+
+/* The order is borrowed for this call only. */
+int mb_job_start(const struct mb_job_order *order, struct mb_job **job, struct mb_err *err);
+/* Waits for the next event. `watched` is a descriptor, or -1. The time limit bounds the wait. */
+struct mb_job_event mb_job_next(struct mb_job *job, int watched);
+
+/* Queues input, and then its end. Neither blocks. No MB_JOB_BLOCKED follows the end of a pipe. */
+void mb_job_give(struct mb_job *job, const void *bytes, size_t size);
+void mb_job_end_input(struct mb_job *job);
+/* How much is queued and not yet taken. */
+size_t mb_job_backlog(const struct mb_job *job);
+
+/* As Ctrl-C would. For a job on a terminal. */
+void mb_job_interrupt(struct mb_job *job);
+void mb_job_resize(struct mb_job *job, unsigned short rows, unsigned short columns);
+/* MB_JOB_ENDED soon follows. */
+void mb_job_kill(struct mb_job *job);
+
+const struct mb_job_record *mb_job_record(const struct mb_job *job);
+/* Kills it first, if it is running. Accepts a pointer to NULL. */
+void mb_job_free(struct mb_job **held);
+#define MB_SCOPED_JOB(name) __attribute__((cleanup(mb_job_free))) struct mb_job *name = NULL
+
+#endif

@@ -1,0 +1,45 @@
+/* What the parts of lib/job share. Nothing outside it includes this. */
+#ifndef MB_JOB_PARTS_H
+#define MB_JOB_PARTS_H
+
+#include "job/job.h"
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+/* wires.c */
+
+struct mb_wires {
+    int theirs[3]; /* the job's standard descriptors */
+    int ours[3];   /* their other ends, which never block; the last is -1 for MB_TERMINAL */
+    int terminal;  /* the job's side of its terminal, or -1 */
+    struct stat input;
+};
+/* Returns 0 or -errno. Either way, mb_wires_close must follow. */
+int mb_wires_open(enum mb_wiring wiring, struct mb_wires *wires);
+void mb_wires_let_go(struct mb_wires *wires); /* of `theirs` */
+void mb_wires_close(struct mb_wires *wires);
+
+/* Adds to `queue` what must be written for a dialogue's program to read just these bytes. */
+void mb_dialogue_encode(int terminal, const char *bytes, size_t size, struct mb_bytes *queue);
+/* Does some input lie there that the job could read? */
+bool mb_input_unread(const struct mb_wires *wires);
+
+/* spawn.c */
+
+/* Starts mapbox, which writes its report to `report`. Returns its id or -errno. */
+pid_t mb_job_spawn(const struct mb_job_order *order, const struct mb_limits *limits, int home,
+                   const struct mb_wires *wires, int report);
+
+/* tasks.c */
+
+typedef MB_LIST(pid_t) mb_tasks;
+/* Every thread of `top` and of its descendants, as well as a look at a moving tree can tell. */
+mb_tasks mb_tasks_beneath(struct mb_arena *arena, int proc, pid_t top);
+
+/* blocked.c */
+
+/* Is the task asleep in a call that input on this pipe or terminal would end? */
+bool mb_task_awaits(int proc, pid_t task, const struct stat *input);
+
+#endif

@@ -1,0 +1,52 @@
+/* Where the mapbox that runs jobs is, and the limits that it gives them. */
+#include "job/job.h"
+
+#include "base/fd.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+
+#define SECOND UINT64_C(1000000000)
+#define MIB (UINT64_C(1) << 20)
+
+int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_err *err)
+{
+    char prefix[PATH_MAX];
+    int result = mb_read_link(AT_FDCWD, "/proc/self/exe", prefix, sizeof prefix);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read /proc/self/exe");
+    for (int i = 0; i < 3; i++) /* libexec/mapbox/NAME */
+        mb_path_pop(prefix);
+    runner->share = mb_path_join(arena, prefix, "share/mapbox");
+    runner->mapbox = mb_path_join(arena, prefix, "bin/mapbox");
+    if (access(runner->mapbox, X_OK) == 0)
+        return 0;
+    const char *installed = runner->mapbox;
+    runner->mapbox = mb_path_join(arena, prefix, "mapbox"); /* a build tree */
+    if (access(runner->mapbox, X_OK) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot run %s", installed);
+    return 0;
+}
+
+struct mb_limits mb_limits_over(const struct mb_limits *limits, const struct mb_limits *fallback)
+{
+    struct mb_limits both = *limits;
+    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
+        if (mb_has_limit(fallback, kind) && !mb_has_limit(limits, kind))
+            mb_add_limit(&both, kind, fallback->most[kind]);
+    return both;
+}
+
+const struct mb_limits *mb_job_default_limits(void)
+{
+    static const struct mb_limits limits = {(1U << MB_LIMIT_INSTRUCTIONS) - 1,
+                                            {[MB_LIMIT_TIME] = 30 * SECOND,
+                                             [MB_LIMIT_CPU] = 10 * SECOND,
+                                             [MB_LIMIT_MEMORY] = 512 * MIB,
+                                             [MB_LIMIT_PROCESSES] = 128,
+                                             [MB_LIMIT_FILES] = 256,
+                                             [MB_LIMIT_FILESIZE] = 32 * MIB,
+                                             [MB_LIMIT_DISK] = 64 * MIB,
+                                             [MB_LIMIT_OUTPUT] = MIB}};
+    return &limits;
+}
