@@ -8,12 +8,24 @@ add_executable(mapbox-cgi mapbox-cgi/main.c)
 target_link_libraries(mapbox-cgi PRIVATE mb_cgi)
 set_target_properties(mapbox mapbox-cgi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(XCB_FOUND)
-  add_executable(mapbox-x11 mapbox-x11/main.c)
-  target_link_libraries(mapbox-x11 PRIVATE mb_x11)
-  set_target_properties(mapbox-x11 PROPERTIES
+# A program outside the trusted core, which is built if its library is.
+function(mapbox_helper name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(NOT TARGET ${library} OR NOT sources)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${library})
+  set_target_properties(${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mapbox)
-  install(TARGETS mapbox-x11 DESTINATION libexec/mapbox)
+  install(TARGETS ${name} DESTINATION libexec/mapbox)
+endfunction()
+
+mapbox_helper(mapbox-x11 mb_x11)
+mapbox_helper(mapbox-check mb_grade)
+mapbox_helper(mapbox-serve mb_service)
+if(TARGET mb_service)
+  add_subdirectory(editor)
 endif()
 
 # mapbox finds its data from its own path, so the build tree has it too, and any prefix works.

@@ -7,7 +7,7 @@
 
 typedef int command_main(struct mb_arena *arena, const char *const *words, struct mb_err *err);
 command_main run_main, cgi_main, explain_main, why_main, learn_main, lint_main, classes_main,
-    init_main, doctor_main, world_main, compare_main;
+    init_main, doctor_main, world_main, compare_main, check_main, serve_main;
 
 /* What read_options returns after printing the help that was asked for. */
 enum { OPTIONS_HELPED = 1 };

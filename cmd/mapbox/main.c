@@ -19,6 +19,8 @@ static const struct command {
     {"cgi", "answer a web server's request with a script in its box", cgi_main},
     {"world", "list, show, commit or discard what runs wrote in a world", world_main},
     {"compare", "run a program against a recorded run", compare_main},
+    {"check", "grade directories of someone's code against a series of checks", check_main},
+    {"serve", "run and grade code for a browser, or over HTTP", serve_main},
 };
 
 static void print_help(FILE *out)

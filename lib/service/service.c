@@ -1,0 +1,220 @@
+/* The first process of the service. It reads nothing that a stranger sent: it keeps a front going,
+ * gives it workers, and sweeps the store. */
+#include "service/start.h"
+#include "service/worker.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "report/json.h"
+#include "web/messages.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define SECOND INT64_C(1000000000)
+enum { SPARE_DESCRIPTORS = 256, SPARE_WORKERS = 16, SWEEPS_FOR_EACH_FULL = 60 };
+
+struct service {
+    const struct mb_store *store;
+    int listener, desk, signals;
+    pid_t self, front, sweeper;
+    long workers, sweeps;
+    int64_t front_began, sweep_at;
+    bool stopping;
+};
+
+/* The child keeps every signal blocked: it stops when its parent, or its socket, says so. */
+static pid_t fork_child(struct service *service, bool dies_with_parent)
+{
+    pid_t child = fork();
+    if (child != 0)
+        return child;
+    mb_fd_drop(&service->desk);
+    mb_fd_drop(&service->signals);
+    if (dies_with_parent &&
+        (prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0 || getppid() != service->self))
+        _exit(MB_EXIT_ERROR);
+    return 0;
+}
+
+_Noreturn static void be_front(const struct service *service, int desk, struct mb_err *err)
+{
+    MB_OWNED_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    (void)dup2(nothing, STDIN_FILENO);
+    (void)dup2(nothing, STDOUT_FILENO);
+    mb_fd_drop(&nothing);
+    for (enum mb_shelf shelf = 0; shelf < MB_SHELF_COUNT; shelf++)
+        close(service->store->shelves[shelf]);
+    if (mb_front_serve(&service->store->settings->site, service->listener, desk, err) == 0)
+        _exit(0);
+    mb_err_print(err, stderr);
+    _exit(MB_EXIT_ERROR);
+}
+
+static int start_front(struct service *service, struct mb_err *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
+    MB_OWNED_FD theirs = ends[1];
+    mb_fd_replace(&service->desk, ends[0]);
+    service->front_began = mb_now();
+    service->front = fork_child(service, true);
+    if (service->front == 0)
+        be_front(service, theirs, err);
+    return service->front > 0 ? 0
+                              : mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
+}
+
+static void start_worker(struct service *service)
+{
+    MB_OWNED_FD front = mb_receive_fd(service->desk);
+    /* The front has given up on some of those that are still here. */
+    if (front < 0 || service->workers >= 2 * service->store->settings->site.running + SPARE_WORKERS)
+        return;
+    pid_t worker = fork_child(service, false);
+    service->workers += worker > 0;
+    if (worker != 0)
+        return;
+    mb_fd_drop(&service->listener);
+    (void)fcntl(front, F_SETFL, 0);
+    mb_work(service->store, front);
+    _exit(0);
+}
+
+static void start_sweeper(struct service *service)
+{
+    uint64_t lifetime = service->store->settings->sandbox_lifetime;
+    bool full = service->sweeps++ % SWEEPS_FOR_EACH_FULL == 0;
+    service->sweep_at =
+        mb_now() + (lifetime < 60 * SECOND ? (int64_t)lifetime + SECOND / 10 : 60 * SECOND);
+    if (service->sweeper > 0 || (service->sweeper = fork_child(service, true)) != 0)
+        return;
+    mb_fd_drop(&service->listener);
+    (void)setpriority(PRIO_PROCESS, 0, 10);
+    for (enum mb_shelf shelf = 0; shelf < MB_SHELF_COUNT; shelf++)
+        if (full || shelf == MB_SANDBOXES)
+            mb_store_sweep(service->store, shelf);
+    _exit(0);
+}
+
+static int replace_front(struct service *service, int status, struct mb_err *err)
+{
+    service->front = 0;
+    mb_fd_drop(&service->desk);
+    if (service->stopping)
+        return 0;
+    if (WIFEXITED(status) && mb_now() - service->front_began < SECOND)
+        return mb_fail(err, MB_NOWHERE, "the server could not start");
+    mb_log("restart", json_pack("{s:i}", "signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0));
+    if (mb_now() - service->front_began < SECOND)
+        (void)poll(NULL, 0, 100);
+    return start_front(service, err);
+}
+
+static int reap(struct service *service, struct mb_err *err)
+{
+    int status;
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (child == service->front)
+            MB_TRY(replace_front(service, status, err));
+        else if (child == service->sweeper)
+            service->sweeper = 0;
+        else if (service->workers > 0)
+            service->workers--;
+    }
+    return 0;
+}
+
+/* The first time, what has begun is finished. The second, it is not. */
+static void stop(struct service *service)
+{
+    if (service->stopping && service->front > 0)
+        (void)kill(service->front, SIGKILL);
+    if (!service->stopping)
+        mb_log("stopping", json_object());
+    service->stopping = true;
+    mb_fd_drop(&service->listener);
+    (void)send(service->desk, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static int supervise(struct service *service, struct mb_err *err)
+{
+    while (service->front > 0 || service->workers > 0) {
+        struct signalfd_siginfo got;
+        if (mb_now() >= service->sweep_at)
+            start_sweeper(service);
+        struct pollfd sources[] = {{service->desk, POLLIN}, {service->signals, POLLIN}};
+        int64_t wait = service->sweep_at - mb_now();
+        (void)poll(sources, MB_COUNT(sources), wait > 0 ? (int)(wait / 1000000) + 1 : 0);
+        if (sources[0].revents & POLLHUP)
+            mb_fd_drop(&service->desk);
+        else if (sources[0].revents != 0)
+            start_worker(service);
+        if (sources[1].revents == 0 || read(service->signals, &got, sizeof got) != sizeof got)
+            continue;
+        if (got.ssi_signo == SIGCHLD)
+            MB_TRY(reap(service, err));
+        else
+            stop(service);
+    }
+    mb_log("stopped", json_object());
+    return 0;
+}
+
+/* libwebsockets keeps a table as large as the limit, which may be in the billions. */
+static int fit_descriptors(const struct mb_site *site, struct mb_err *err)
+{
+    struct rlimit files = {0};
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = (rlim_t)(site->connections + 2 * site->running + SPARE_DESCRIPTORS);
+    if (setrlimit(RLIMIT_NOFILE, &files) == 0)
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE, "%ld connections need %lu open files, and the limit is %lu",
+                  site->connections, (unsigned long)files.rlim_cur, (unsigned long)files.rlim_max);
+    return mb_hint(err, "raise it with ulimit -n, or lower connections in the --config file");
+}
+
+static int take_signals(void)
+{
+    struct sigaction hangup = {0};
+    sigset_t taken;
+    sigemptyset(&taken);
+    sigaddset(&taken, SIGCHLD);
+    sigaddset(&taken, SIGINT);
+    sigaddset(&taken, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&taken, SIGHUP);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &taken, NULL);
+    return signalfd(-1, &taken, SFD_CLOEXEC);
+}
+
+int mb_serve(struct mb_arena *arena, struct mb_settings *settings, struct mb_err *err)
+{
+    struct mb_store store;
+    struct service service = {&store, .desk = -1, .self = getpid()};
+    const char *url = NULL;
+    /* These read files, which the front could not. */
+    json_object_seed(0);
+    tzset();
+    if ((service.signals = take_signals()) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot wait for signals");
+    MB_TRY(fit_descriptors(&settings->site, err));
+    MB_TRY(mb_load_pages(arena, settings, err));
+    MB_TRY(service.listener = mb_listen(arena, settings, &url, err));
+    MB_TRY(mb_store_open(arena, settings, &store, err));
+    MB_TRY(mb_try_box(arena, &store, settings, err));
+    MB_TRY(start_front(&service, err));
+    mb_log("listening", json_pack("{s:s, s:o}", "url", url, "data", mb_json_text(store.path)));
+    printf("Serving on %s\n", url);
+    (void)fflush(stdout);
+    return supervise(&service, err);
+}

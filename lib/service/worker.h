@@ -1,0 +1,57 @@
+/* A worker: one process for one request, which does with files and jobs what the front cannot. It
+ * trusts the front no more than a client, and stops when the front closes their socket. */
+#ifndef MB_SERVICE_WORKER_H
+#define MB_SERVICE_WORKER_H
+
+#include "service/store.h"
+#include "web/frame.h"
+
+#include <jansson.h>
+
+struct mb_uploaded {
+    const char *name;
+    const char *bytes;
+    size_t size;
+};
+
+struct mb_task {
+    struct mb_arena *arena;
+    const struct mb_store *store;
+    int front;
+    struct mb_frames frames;
+
+    enum mb_frame_kind verb;
+    const char *object; /* the command, or the name of the checks */
+    const char *home;   /* an id, or NULL */
+    mb_strings limits;
+    MB_LIST(struct mb_uploaded) files;
+    struct mb_bytes input;
+    struct mb_screen screen;
+
+    int status;    /* of a failure, if it is not the server's own */
+    json_t *reply; /* of a success */
+};
+
+void mb_work(const struct mb_store *store, int front);
+
+/* Each does one verb. */
+int mb_task_upload(struct mb_task *task, struct mb_err *err);
+int mb_task_run(struct mb_task *task, struct mb_err *err);
+int mb_task_check(struct mb_task *task, struct mb_err *err);
+int mb_task_list_checks(struct mb_task *task, struct mb_err *err);
+
+/* Gives the error that is being returned an HTTP status. */
+static inline int mb_with_status(struct mb_task *task, int status, int result)
+{
+    task->status = status;
+    return result;
+}
+/* For a failure of the store's, as -errno. */
+int mb_fail_store(struct mb_task *task, int result, struct mb_err *err);
+
+/* Opens the upload, or the sandbox's directory, that the task names. */
+int mb_task_open_home(struct mb_task *task, enum mb_shelf *shelf, struct mb_err *err);
+/* Sends and releases a WebSocket message. */
+void mb_task_tell(const struct mb_task *task, json_t *event);
+
+#endif

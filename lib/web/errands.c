@@ -1,0 +1,211 @@
+/* The queue, and each errand's link to its worker.
+ *
+ * Most errands are brief and want a core, so only a few young ones run at once. One that has run
+ * for a second no longer counts among them, and so no loop and no idle terminal holds up the rest.
+ */
+#include "web/front.h"
+
+#include "base/clock.h"
+#include "base/fd.h"
+
+#include <sys/socket.h>
+
+enum {
+    YOUTH_NS = 1000000000,
+    HELD_BYTES_MAX = 256 << 20, /* for all clients together */
+    /* What a client leaves unread: each byte of output may be sent three times, and escaped. */
+    UNREAD_BYTES_MAX = 8 << 20,
+    UNREAD_FOR_EACH_BYTE = 32,
+};
+
+const struct mb_refusal mb_worker_lost = {503, "the request was cut short; try it again"};
+
+struct load {
+    long waiting, working, young, interactive;
+    long from_address;
+    size_t bytes;
+};
+
+static struct load load_now(const char *address)
+{
+    struct load load = {0};
+    int64_t now = mb_now();
+    for (const struct mb_client *one = mb_front.clients; one != NULL; one = one->next) {
+        const struct mb_errand *errand = &one->errand;
+        bool working = errand->state == MB_WORKING;
+        load.waiting += errand->state == MB_WAITING;
+        load.working += working;
+        load.young += working && now - errand->began < YOUTH_NS;
+        load.interactive += working && errand->interactive;
+        load.from_address += address != NULL && (working || errand->state == MB_WAITING) &&
+                             strcmp(one->address, address) == 0;
+        load.bytes += (one->phase == MB_READING ? one->promised : one->body.size) +
+                      errand->out.size + errand->in.bytes.size + one->answer.size;
+    }
+    return load;
+}
+
+static bool may_start(const struct load *load, bool interactive)
+{
+    long running = mb_front.site->running;
+    return load->working < running && load->young < mb_front.site->young &&
+           (!interactive || load->interactive < running - running / 4);
+}
+
+struct mb_refusal mb_errand_admit(const struct mb_client *client, size_t bytes)
+{
+    const struct mb_site *site = mb_front.site;
+    struct load load = load_now(client->address);
+    if (mb_front.stopping)
+        return (struct mb_refusal){503, "the server is stopping"};
+    if (load.from_address >= site->per_client)
+        return (struct mb_refusal){429, "too many requests from this address are under way"};
+    if (load.waiting >= site->queue && !may_start(&load, client->is_websocket))
+        return (struct mb_refusal){503, "the server is busy, and its queue is full"};
+    if (bytes > 0 && load.bytes + bytes > HELD_BYTES_MAX + site->upload_size)
+        return (struct mb_refusal){503, "the server is busy with other uploads"};
+    return (struct mb_refusal){0};
+}
+
+static void wake(const struct mb_client *client)
+{
+    if (client->muted)
+        lws_rx_flow_control(client->wsi, 1);
+    lws_callback_on_writable(client->wsi);
+}
+
+static void lose_worker(struct mb_client *client)
+{
+    client->errand.state = MB_WORKER_GONE;
+    client->errand.link = NULL;
+    wake(client);
+}
+
+static struct lws *new_link(void)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
+        return NULL;
+    MB_OWNED_FD ours = ends[0];
+    MB_OWNED_FD theirs = ends[1];
+    if (mb_send_fd(mb_front.desk, theirs) < 0)
+        return NULL;
+    return lws_adopt_descriptor_vhost(mb_front.vhost, LWS_ADOPT_RAW_FILE_DESC,
+                                      (lws_sock_file_fd_type){.filefd = mb_fd_give(&ours)},
+                                      MB_LINK_PROTOCOL, NULL);
+}
+
+static void start(struct mb_client *client)
+{
+    struct mb_errand *errand = &client->errand;
+    if ((errand->link = new_link()) == NULL) {
+        lose_worker(client);
+        return;
+    }
+    lws_set_opaque_user_data(errand->link, client);
+    errand->state = MB_WORKING;
+    errand->began = mb_now();
+    mb_errand_flush(errand);
+}
+
+void mb_errands_start(void)
+{
+    struct load load = load_now(NULL);
+    for (struct mb_client *one = mb_front.clients; one != NULL; one = one->next) {
+        if (one->errand.state != MB_WAITING || !may_start(&load, one->errand.interactive))
+            continue;
+        start(one);
+        load.working++;
+        load.young++;
+        load.interactive += one->errand.interactive;
+    }
+}
+
+void mb_errand_begin(struct mb_client *client, bool interactive)
+{
+    struct mb_client **place = &mb_front.clients;
+    while (*place != NULL) {
+        if (*place == client)
+            *place = client->next;
+        else
+            place = &(*place)->next;
+    }
+    *place = client;
+    client->next = NULL;
+    client->errand.state = MB_WAITING;
+    client->errand.interactive = interactive;
+    mb_errands_start();
+}
+
+void mb_errand_flush(struct mb_errand *errand)
+{
+    if (errand->link == NULL || errand->out.size == 0)
+        return;
+    int sent = mb_checked(send(lws_get_socket_fd(errand->link), errand->out.data + errand->sent,
+                               errand->out.size - errand->sent, MSG_NOSIGNAL));
+    errand->sent += sent > 0 ? (size_t)sent : 0;
+    if (errand->sent < errand->out.size && (sent >= 0 || sent == -EAGAIN)) {
+        lws_callback_on_writable(errand->link);
+        return;
+    }
+    mb_bytes_free(&errand->out);
+    errand->sent = 0;
+}
+
+void mb_errand_end(struct mb_errand *errand)
+{
+    if (errand->link != NULL) {
+        /* The library closes it, at the end of the stream that this makes. */
+        lws_set_opaque_user_data(errand->link, NULL);
+        (void)shutdown(lws_get_socket_fd(errand->link), SHUT_RDWR);
+    }
+    mb_bytes_free(&errand->out);
+    mb_bytes_free(&errand->in.bytes);
+    *errand = (struct mb_errand){0};
+}
+
+void mb_errand_abandon(struct mb_client *client)
+{
+    mb_errand_end(&client->errand);
+    lose_worker(client);
+}
+
+int mb_reply_status(struct mb_frame *reply)
+{
+    uint16_t status = 500;
+    if (reply->size >= sizeof status) {
+        memcpy(&status, reply->bytes, sizeof status);
+        reply->bytes += sizeof status;
+        reply->size -= sizeof status;
+    }
+    return status;
+}
+
+static int receive(struct mb_client *client)
+{
+    struct mb_errand *errand = &client->errand;
+    uint64_t most = UNREAD_BYTES_MAX + UNREAD_FOR_EACH_BYTE * mb_front.site->output_size;
+    int got;
+    do {
+        got = mb_frames_receive(&errand->in, lws_get_socket_fd(errand->link));
+        if (errand->interactive && errand->in.bytes.size - errand->in.taken > most)
+            return -1;
+    } while (got > 0);
+    wake(client);
+    return got == -EAGAIN ? 0 : -1;
+}
+
+int mb_on_link(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t len)
+{
+    (void)user, (void)in, (void)len;
+    struct mb_client *client = wsi != NULL ? lws_get_opaque_user_data(wsi) : NULL;
+    if (reason == LWS_CALLBACK_RAW_RX_FILE)
+        return client != NULL ? receive(client) : -1;
+    if (reason == LWS_CALLBACK_RAW_WRITEABLE_FILE && client != NULL)
+        mb_errand_flush(&client->errand);
+    if (reason == LWS_CALLBACK_RAW_CLOSE_FILE && client != NULL) {
+        lws_set_opaque_user_data(wsi, NULL);
+        lose_worker(client);
+    }
+    return 0;
+}

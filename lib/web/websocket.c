@@ -1,0 +1,143 @@
+/* Interactive runs, one at a time on each WebSocket. */
+#include "web/front.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "web/messages.h"
+#include "web/orders.h"
+
+enum { IDLE_SECONDS = 300, UNSENT_BYTES_MAX = 65536 };
+
+/* The front's own messages wait in `answer`, each ended by a NUL. */
+static void tell(struct mb_client *client, json_t *message)
+{
+    mb_add_json(&client->answer, message);
+    mb_bytes_add(&client->answer, "", 1);
+    lws_callback_on_writable(client->wsi);
+}
+
+static void rest(struct mb_client *client)
+{
+    mb_errand_end(&client->errand);
+    client->phase = MB_IDLE;
+    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, IDLE_SECONDS);
+}
+
+/* An error is always the last event of a run. */
+static void refuse(struct mb_client *client, struct mb_refusal refusal)
+{
+    mb_log_request(client, refusal.status);
+    rest(client);
+    tell(client, mb_refusal(refusal.status, refusal.why, true));
+}
+
+int mb_websocket_open(struct mb_client *client)
+{
+    client->is_websocket = true;
+    client->method = "WebSocket";
+    client->closing = false;
+    rest(client);
+    return 0;
+}
+
+static struct mb_refusal begin_run(struct mb_client *client, const json_t *request,
+                                   struct mb_err *err)
+{
+    if (client->phase != MB_IDLE)
+        return (struct mb_refusal){409, "a run began before the last had ended, so both are over"};
+    client->began = mb_now();
+    int result = mb_order_run(request, true, &client->errand.out, err);
+    struct mb_refusal refusal = result < 0
+                                    ? (struct mb_refusal){mb_status_of_order(result), err->what}
+                                    : mb_errand_admit(client, client->errand.out.size);
+    if (refusal.status != 0)
+        return refusal;
+    client->phase = MB_AWAITING;
+    client->promised = 0;
+    lws_set_timeout(client->wsi, NO_PENDING_TIMEOUT, 0);
+    mb_errand_begin(client, true);
+    if (client->errand.state == MB_WAITING)
+        tell(client, mb_event("queued", NULL));
+    return refusal;
+}
+
+static struct mb_refusal obey(struct mb_client *client, struct mb_err *err)
+{
+    MB_SCOPED_BYTES(frames);
+    json_auto_t *message = NULL;
+    int result = mb_parse_object(&client->body, &message, err);
+    const char *name = json_string_value(json_object_get(message, "event"));
+    if (name != NULL && mb_equal(name, "run"))
+        return begin_run(client, json_object_get(message, "data"), err);
+    if (result < 0 ||
+        (result = mb_order_event(name != NULL ? name : "", message, &frames, err)) < 0)
+        return (struct mb_refusal){mb_status_of_order(result), err->what};
+    if (client->phase == MB_IDLE) /* it crossed the exit event */
+        return (struct mb_refusal){0};
+    if (client->errand.state == MB_WAITING && mb_starts_with(name != NULL ? name : "", "SIG"))
+        return (struct mb_refusal){409, "the run was stopped before it began"};
+    if ((client->promised += frames.size) > MB_INPUT_BYTES_MAX)
+        return (struct mb_refusal){413, "a run takes at most 8 MiB of input"};
+    mb_bytes_add(&client->errand.out, frames.data, frames.size);
+    mb_errand_flush(&client->errand);
+    return (struct mb_refusal){0};
+}
+
+int mb_websocket_receive(struct mb_client *client, const void *bytes, size_t size)
+{
+    static struct mb_err err;
+    if (client->body.size <= MB_REQUEST_BYTES_MAX)
+        mb_bytes_add(&client->body, bytes, size);
+    if (!lws_is_final_fragment(client->wsi))
+        return 0;
+    struct mb_refusal refusal = client->body.size > MB_REQUEST_BYTES_MAX
+                                    ? (struct mb_refusal){413, "a message is at most 1 MiB"}
+                                    : obey(client, &err);
+    mb_bytes_free(&client->body);
+    if (refusal.status != 0)
+        refuse(client, refusal);
+    return client->answer.size > UNSENT_BYTES_MAX ? -1 : 0;
+}
+
+static int send_message(struct mb_client *client, const char *bytes, size_t size)
+{
+    static const char room[LWS_PRE];
+    MB_SCOPED_BYTES(padded);
+    mb_bytes_add(&padded, room, sizeof room);
+    mb_bytes_add(&padded, bytes, size);
+    lws_callback_on_writable(client->wsi);
+    return lws_write(client->wsi, (unsigned char *)padded.data + LWS_PRE, size, LWS_WRITE_TEXT) < 0
+               ? -1
+               : 0;
+}
+
+static int pass_on(struct mb_client *client, struct mb_frame frame)
+{
+    if (frame.kind != MB_FRAME_REPLY)
+        return send_message(client, frame.bytes, frame.size);
+    mb_log_request(client, mb_reply_status(&frame));
+    int result = send_message(client, frame.bytes, frame.size);
+    rest(client);
+    return result;
+}
+
+int mb_websocket_writable(struct mb_client *client)
+{
+    struct mb_frame frame;
+    if (client->answer.size > 0) {
+        size_t size = strlen(client->answer.data);
+        int result = send_message(client, client->answer.data, size);
+        mb_bytes_drop(&client->answer, size + 1);
+        return result;
+    }
+    if (mb_frames_take(&client->errand.in, &frame))
+        return pass_on(client, frame);
+    if (client->errand.state == MB_WORKER_GONE) {
+        refuse(client, mb_worker_lost);
+        return 0;
+    }
+    if (!mb_front.stopping || client->phase != MB_IDLE)
+        return 0;
+    lws_close_reason(client->wsi, LWS_CLOSE_STATUS_GOINGAWAY, NULL, 0);
+    return -1;
+}
