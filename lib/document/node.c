@@ -24,10 +24,14 @@ static int fail_kind(const struct mb_node *node, enum mb_node_kind wanted, struc
         return mb_fail(err, node->at, "expected %s, and found %s", names[wanted], found);
     mb_fail(err, node->is_null ? node->key->at : node->at, "'%.80s' takes %s, and has %s",
             node->key->text, names[wanted], found);
+    if (strstr(node->text, "\xc2\xa0") != NULL)
+        return mb_hint(err, "this line holds a no-break space; type a plain one");
     if (wanted == MB_SEQUENCE)
         return mb_hint(err, "start each item with a dash and a space");
     if (wanted == MB_MAPPING)
         return mb_hint(err, "indent each key beneath it, and put a space after each colon");
+    if (node->is_null)
+        return mb_hint(err, "give it a value or leave the key out; null and ~ need quotes");
     return mb_hint(err, "if this is meant as text, put it in quotes");
 }
 
@@ -103,6 +107,8 @@ int mb_node_limits(const struct mb_node *node, struct mb_limits *limits, struct 
         struct mb_limit_line line = {0};
         const char *text;
         MB_TRY(mb_limit_parse_kind(member->key->text, member->key->at, &line, err));
+        if (line.kind == MB_LIMIT_INSTRUCTIONS)
+            return mb_fail(err, member->key->at, "a command's instructions cannot be counted");
         MB_TRY(mb_node_text(member, &text, err));
         MB_TRY(mb_limit_parse_value(text, member->at, &line, err));
         limits->set |= 1U << line.kind;

@@ -75,6 +75,8 @@ static int fail_syntax(struct reading *reading)
     mb_fail(err, at, "bad YAML: %s", parser->problem != NULL ? parser->problem : "out of memory");
     if (line[strspn(line, " ")] == '\t')
         return mb_hint(err, "indent with spaces: YAML allows no tab there");
+    if (mb_starts_with(line, "```"))
+        return mb_hint(err, "remove the lines of backticks, which are Markdown's");
     if (strstr(line, "\xc2\xa0") != NULL)
         return mb_hint(err, "this line holds a no-break space; type a plain one");
     if (parser->context != NULL && parser->context_mark.line != parser->problem_mark.line)

@@ -238,6 +238,13 @@ class States(Graded):
             {"grandchild": None, "child": None, "bad": entry("exists", "gone", "no such file")})
         self.assertEqual((tree("sub"), content("sub/d/own")), (["d", "d/own"], "own\n"))
 
+    def test_a_command_cannot_reach_another_checks_copy(self):
+        self.assertEqual(self.failures(suite(
+            first={"run": "pwd >where"},
+            second={"needs": "first", "steps": [
+                {"run": 'cat "$(pwd)/where"'},
+                {"run": 'cat "$(cat where)/where"', "stdout": "", "exit": 1}]})), {})
+
     def test_the_checks_and_answers_are_out_of_reach_inside_the_directory(self):
         make("sub/answer", "sub/plain", text="42\n")
         os.link("sub/answer", "sub/twin")
@@ -349,6 +356,8 @@ class Errors(Graded):
                 (head + steps + "  a: {}", "4:3: the key 'a' is already on line 2"),
                 (head + "\tsteps: []", "3:1: bad YAML.*indent with spaces"),
                 (head + "  \u00a0 steps: []", "3:3: this is a no-break"),
+                ("limits:\n  time:\u00a05s", "2:3: 'limits' takes keys.*no-break space"),
+                ("```yaml\n" + head, "1:1: bad YAML.*backticks"),
                 (head + "    description: caf\udce9\n", r"3:\d+: bad YAML.*UTF-8"),
                 (head + steps + "---\nchecks:", "4:1: a second YAML document"),
                 (step + "{run: x, Exit: 1}", "4:18: unknown key 'Exit'.*'exit'"),
@@ -358,6 +367,7 @@ class Errors(Graded):
                 (step + "{run: x, stdout: {file: gone}}", "4:33: cannot read gone"),
                 (step + "{run: x, exit: 256}", "4:24: '256' is not a whole number"),
                 (step + "{run: x, limits: {tme: 1}}", "4:27: unknown limit 'tme'"),
+                (step + "{run: x, limits: {instructions: 1}}", "4:27: .* cannot be counted"),
                 (step + "{run: x, exists: y}", "4:18: 'exists' must be alone"),
                 (step + "run: ! grep x y", "4:14: YAML reads '!' as a tag"),
                 (step + "exit: 0", "4:9: this step has no 'run'"),
