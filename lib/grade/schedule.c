@@ -60,11 +60,11 @@ static void stop_for(struct grading *grading, int error)
 static int begin_submission(struct grading *grading, size_t index)
 {
     const char *workshop = grading->grader->workshop;
-    char *bench = mb_format(grading->arena, "%s/XXXXXX", workshop);
-    if (mkdtemp(bench) == NULL)
+    struct progress *progress = &grading->progress[index];
+    progress->stages = mb_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage));
+    progress->bench = mkdtemp(mb_format(grading->arena, "%s/XXXXXX", workshop));
+    if (progress->bench == NULL)
         return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", workshop);
-    grading->progress[index] = (struct progress){
-        mb_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage)), 0, bench};
     grading->submissions[index].results = blank_results(grading->suite);
     return 0;
 }
