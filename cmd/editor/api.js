@@ -6,7 +6,7 @@ import { askForToken, currentToken } from "./token.js";
  *            template: string}} Language
  * @typedef {{file: string, text: string}} Source
  * @typedef {{type: string, value: unknown}} Fact
- * @typedef {{expected?: Fact, actual?: Fact, output?: string}} Step
+ * @typedef {{expected?: Fact, actual?: Fact, note?: string, output?: string}} Step
  * @typedef {{dependencies: string[], description: string, result: boolean | null,
  *            script?: Step[]}} Result
  */

@@ -32,5 +32,7 @@ export function describeEnding({ code, signal, limit }) {
     if (signal) {
         return SIGNALS.get(signal) || `Ended by signal ${signal}`;
     }
-    return `Exited with code ${code}`;
+    // A shell that outlives its program can tell of a signal only by its own exit code.
+    const likely = SIGNALS.get(Number(code) - 128);
+    return `Exited with code ${code}${likely ? `, which usually means: ${likely}` : ""}`;
 }

@@ -4,6 +4,7 @@ import { make } from "./dom.js";
 /**
  * @typedef {import("./api.js").Fact} Fact
  * @typedef {import("./api.js").Result} Result
+ * @typedef {import("./api.js").Step} Step
  */
 
 const MARKED_LINES = 500;
@@ -13,6 +14,19 @@ const KINDS = new Map([
     ["stdout", "output"],
     ["stderr", "error output"],
     ["stdin", "input"],
+    ["exists", "file"],
+    ["diff", "content"],
+    ["limit", "ending: a limit"],
+]);
+
+const RECAPS = new Map([
+    ["run", "Ran"],
+    ["stdin", "Typed"],
+    ["stdout", "Output"],
+    ["stderr", "Errors"],
+    ["exit", "Exit code"],
+    ["exists", "Found"],
+    ["diff", "Content"],
 ]);
 
 /**
@@ -47,13 +61,26 @@ function factBox(side, fact) {
     return box(side.toLowerCase(), label, marked(fact && fact.value));
 }
 
-/** @param {import("./api.js").Step} step */
-function stepView({ expected, actual, output }) {
+/** @param {Step} step */
+function comparison({ expected, actual, note, output }) {
     const view = make("dl", "step", factBox("Expected", expected), factBox("Actual", actual));
+    if (note) {
+        view.append(make("div", "note", make("dt", "", "Note"), make("dd", "", note)));
+    }
     if (output) {
-        view.append(box("output", "It printed", [output]));
+        view.append(box("output", "Error output", [output]));
     }
     return view;
+}
+
+/**
+ * A step that went well, in a line.
+ * @param {Step} step
+ */
+function recap({ actual }) {
+    const { type, value } = actual || { type: "", value: "" };
+    return make("p", "recap", make("span", "", RECAPS.get(type) || type),
+        make("code", "", ...marked(value)));
 }
 
 /**
@@ -74,8 +101,8 @@ export function resultViews(results) {
             const unmet = dependencies.filter(other => !(results[other] && results[other].result));
             details.append(make("p", "aside", "Must pass first: ", unmet.map(title).join("; ")));
         }
-        // Of a failed check, the step that failed is the one to read.
-        details.append(...(result ? script : script.slice(-1)).map(stepView));
+        const failing = result ? -1 : script.length - 1;
+        details.append(...script.map((step, at) => (at === failing ? comparison : recap)(step)));
         return make("li", className, details);
     });
 }

@@ -6,6 +6,8 @@ import { currentToken } from "./token.js";
 
 // How many milliseconds a signal is given to work before something stronger is tried.
 const PATIENCE = 2000;
+// An upload that takes longer is remarked on.
+const SLOW = 1000;
 
 const status = find("status", HTMLElement);
 
@@ -43,6 +45,11 @@ export class Run extends EventTarget {
         this.terminal.begin(cmd);
         this.terminal.onKeys = keys => this.type(keys);
         this.progress("busy", "Starting…");
+        setTimeout(() => {
+            if (!this.socket && !this.ended) {
+                this.progress("busy", "Waiting for the server, which may be busy…");
+            }
+        }, SLOW);
         try {
             const homedir = await upload(source, this.over.signal);
             if (!this.ended) {
@@ -96,7 +103,7 @@ export class Run extends EventTarget {
             this.terminal.write(data);
             break;
         case "stdin":
-            this.progress("input", "Waiting for input. Type in the terminal; Ctrl-D ends it.");
+            this.progress("input", "Waiting for input");
             this.dispatchEvent(new Event("input"));
             break;
         case "exit":

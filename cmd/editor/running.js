@@ -1,4 +1,4 @@
-// The Run and Stop buttons.
+// The buttons that start a run, end its input and stop it.
 import { commandFor } from "./command.js";
 import { find } from "./dom.js";
 import { Run } from "./run.js";
@@ -44,6 +44,12 @@ export function offerRuns(terminal, drafts) {
         mayTakeFocus = false;
     });
     stopButton.onclick = () => run && run.stop();
+    find("end-input", HTMLElement).onclick = () => {
+        if (run) {
+            run.type("\x04");
+            terminal.focus();
+        }
+    };
     runButton.onclick = () => drafts.ready() && runDraft();
     runButton.disabled = false;
 }

@@ -33,6 +33,8 @@ export class Terminal {
             theme: THEME,
         });
         this.screen.open(host);
+        // Version 3 makes its frame a second stop for Tab.
+        this.screen.element.tabIndex = -1;
         this.screen.attachCustomKeyEventHandler(event => this.takes(event));
         /** @param {string} keys */
         const typed = keys => this.onKeys && this.onKeys(keys);
