@@ -26,6 +26,8 @@ mapbox_helper(mapbox-check mb_grade)
 mapbox_helper(mapbox-serve mb_service)
 if(TARGET mb_service)
   add_subdirectory(editor)
+  configure_file(mapbox-serve/haproxy.cfg ${PROJECT_BINARY_DIR}/share/mapbox/haproxy.cfg COPYONLY)
+  install(FILES mapbox-serve/haproxy.cfg DESTINATION share/mapbox)
 endif()
 
 # mapbox finds its data from its own path, so the build tree has it too, and any prefix works.

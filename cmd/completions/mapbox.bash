@@ -59,7 +59,7 @@ _mapbox_operand() {
         fi
         ;;
     *CLASS*) _mapbox_offer -W "$(_mapbox_classes)" ;;
-    *FILE* | *SCRIPT*) _mapbox_files ;;
+    *FILE* | *SCRIPT* | *DIR*) _mapbox_files ;;
     esac
 }
 

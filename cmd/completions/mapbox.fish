@@ -80,7 +80,7 @@ function __mapbox_complete
             set -q words[1]; and $mapbox world list; or printf '%s\n' list diff commit discard
         case '*CLASS*'
             __mapbox_classes $mapbox
-        case '*FILE*' '*SCRIPT*'
+        case '*FILE*' '*SCRIPT*' '*DIR*'
             __fish_complete_path $current
     end
 end

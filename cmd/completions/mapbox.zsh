@@ -38,7 +38,7 @@ for line in $help; do
     case $value in
     ' MAPTYPE') action='{_mapbox_classes -S "\\("}' ;;
     *'|'*) action="(${value//|/ })" ;;
-    *FILE* | *VALUE*) action=_files ;;
+    *FILE* | *VALUE* | *DIR*) action=_files ;;
     *) action=' ' ;;
     esac
     case $value in
@@ -52,6 +52,6 @@ case $help[1] in
 *PROGRAM*) specs+=('(-)1:program:_command_names -e' '*::argument:_normal') ;;
 *'world list'*) specs+=('1:action:(list diff commit discard)' '2:world:{compadd $($mapbox world list)}' '*:file:_files') ;;
 *CLASS*) specs+=('1:class:{_mapbox_classes}') ;;
-*FILE* | *SCRIPT*) specs+=('*:file:_files') ;;
+*FILE* | *SCRIPT* | *DIR*) specs+=('*:file:_files') ;;
 esac
 _arguments -S : $specs

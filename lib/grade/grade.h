@@ -17,6 +17,7 @@ struct mb_grader {
     struct mb_limits limits; /* for a step that names none of that kind, nor its suite */
     unsigned parallel;       /* checks at one time */
     int cancel;              /* grading stops with -ECANCELED once this can be read; or -1 */
+    mb_strings hidden;       /* what commands must not see, besides the suite's own files */
 };
 
 /* Grades the directory that `submission` holds, which is only read. `*results` is a new object with

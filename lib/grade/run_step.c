@@ -129,14 +129,16 @@ static bool judge(const struct mb_trial *trial, const struct mb_run_step *run,
 
 int mb_trial_run(const struct mb_trial *trial, const struct mb_run_step *run)
 {
+    MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(line);
     MB_SCOPED_JOB(job);
-    struct mb_job_order order = {trial->grader->runner,
-                                 trial->home_path,
+    struct mb_job_order order = {trial->grader->runner, trial->home_path,
                                  run->in_bash ? through_bash(&line, run->command) : run->command,
-                                 mb_trial_limits(trial, &run->limits),
-                                 trial->suite->secret_paths,
-                                 MB_PIPES};
+                                 mb_trial_limits(trial, &run->limits), .wiring = MB_PIPES};
+    MB_EACH(path, &trial->suite->secret_paths)
+        MB_PUSH(&arena, &order.hidden, *path);
+    MB_EACH(path, &trial->grader->hidden)
+        MB_PUSH(&arena, &order.hidden, *path);
     mb_script_add(trial->script, "run", mb_json_text(run->command), "run",
                   mb_json_text(run->command));
     MB_TRY(mb_job_start(&order, &job, trial->err));

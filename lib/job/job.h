@@ -84,6 +84,6 @@ void mb_job_kill(struct mb_job *job);
 const struct mb_job_record *mb_job_record(const struct mb_job *job);
 /* Kills it first, if it is running. Accepts a pointer to NULL. */
 void mb_job_free(struct mb_job **held);
-#define MB_SCOPED_JOB(name) __attribute__((cleanup(mb_job_free))) struct mb_job *name = NULL
+#define MB_SCOPED_JOB(name) __attribute__((cleanup(mb_job_free))) struct mb_job *(name) = NULL
 
 #endif

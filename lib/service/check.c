@@ -61,7 +61,8 @@ int mb_task_check(struct mb_task *task, struct mb_err *err)
                                    mb_store_path(task->arena, task->store, MB_WORK, id.text),
                                .limits = settings->limits,
                                .parallel = CHECKS_AT_ONCE,
-                               .cancel = task->front};
+                               .cancel = task->front,
+                               .hidden = settings->secrets};
     int result = mb_grade(&grader, suite, submission, &results, err);
     mb_store_discard(task->store, MB_WORK, id.text);
     MB_TRY(result);

@@ -108,10 +108,13 @@ static void start(struct mb_client *client)
     mb_errand_flush(errand);
 }
 
-void mb_errands_start(void)
+void mb_errands_tend(void)
 {
     struct load load = load_now(NULL);
     for (struct mb_client *one = mb_front.clients; one != NULL; one = one->next) {
+        /* The library forgets this if it is asked from within the link's own callback. */
+        if (one->errand.link != NULL && one->errand.out.size > 0)
+            lws_callback_on_writable(one->errand.link);
         if (one->errand.state != MB_WAITING || !may_start(&load, one->errand.interactive))
             continue;
         start(one);
@@ -134,7 +137,7 @@ void mb_errand_begin(struct mb_client *client, bool interactive)
     client->next = NULL;
     client->errand.state = MB_WAITING;
     client->errand.interactive = interactive;
-    mb_errands_start();
+    mb_errands_tend();
 }
 
 void mb_errand_flush(struct mb_errand *errand)
@@ -144,10 +147,8 @@ void mb_errand_flush(struct mb_errand *errand)
     int sent = mb_checked(send(lws_get_socket_fd(errand->link), errand->out.data + errand->sent,
                                errand->out.size - errand->sent, MSG_NOSIGNAL));
     errand->sent += sent > 0 ? (size_t)sent : 0;
-    if (errand->sent < errand->out.size && (sent >= 0 || sent == -EAGAIN)) {
-        lws_callback_on_writable(errand->link);
+    if (errand->sent < errand->out.size && (sent >= 0 || sent == -EAGAIN))
         return;
-    }
     mb_bytes_free(&errand->out);
     errand->sent = 0;
 }

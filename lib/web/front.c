@@ -214,7 +214,7 @@ int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb
         keep_ticking(&tick);
         if (lws_service(context, 0) < 0)
             return mb_fail(err, MB_NOWHERE, "libwebsockets has failed");
-        mb_errands_start();
+        mb_errands_tend();
     }
     return 0;
 }

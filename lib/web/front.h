@@ -77,8 +77,8 @@ void mb_errand_flush(struct mb_errand *errand);
 void mb_errand_end(struct mb_errand *errand);
 /* The same, and the client is told. */
 void mb_errand_abandon(struct mb_client *client);
-/* Starts the waiting ones that may start. */
-void mb_errands_start(void);
+/* After every turn of the loop: starts those that may start, and goes on sending to the others. */
+void mb_errands_tend(void);
 /* Takes a reply's status from its start. */
 int mb_reply_status(struct mb_frame *reply);
 lws_callback_function mb_on_link;
