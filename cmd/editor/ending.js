@@ -34,5 +34,5 @@ export function describeEnding({ code, signal, limit }) {
     }
     // A shell that outlives its program can tell of a signal only by its own exit code.
     const likely = SIGNALS.get(Number(code) - 128);
-    return `Exited with code ${code}${likely ? `, which usually means: ${likely}` : ""}`;
+    return likely ? `${likely}, to judge by exit code ${code}` : `Exited with code ${code}`;
 }
