@@ -168,7 +168,8 @@ void point_to_audit(const struct mb_request *request, int status)
                             WEXITSTATUS(status) != MB_EXIT_LIMIT
                       : WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV ||
                             WTERMSIG(status) == SIGSYS;
-    if (failed && !request->audit && isatty(STDERR_FILENO))
+    /* With a report, a program started mapbox, and whoever is at the terminal has no options. */
+    if (failed && !request->audit && request->report == NULL && isatty(STDERR_FILENO))
         mb_say(stderr, "if its box is why %s failed, mapbox run --audit shows what was denied",
                request->argv[0]);
 }

@@ -50,11 +50,13 @@ static int copy_tree(const struct mb_trial *trial, int base, const char *path, i
     /* A submission may hold the directory for temporary files. */
     if (stat(trial->grader->workshop, &workshop) == 0)
         MB_PUSH(&arena, &left_out, workshop);
+    bool of_need = trial->suite->checks.items[trial->check].needs.count > 0;
     MB_OWNED_FD from = openat(base, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (from < 0)
         return mb_fail_errno(trial->err, MB_NOWHERE, errno, "cannot open the directory");
     return mb_home_copy(
-        from, to, &(struct mb_copy_terms){trial->disk, left_out.items, left_out.count}, trial->err);
+        from, to, &(struct mb_copy_terms){trial->disk, left_out.items, left_out.count, of_need},
+        trial->err);
 }
 
 static int copy_over_home(const struct mb_trial *trial, const char *path)

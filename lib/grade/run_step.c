@@ -145,11 +145,7 @@ int mb_trial_run(const struct mb_trial *trial, const struct mb_run_step *run)
     int given = converse(trial, run, job);
     MB_TRY(given);
     const struct mb_job_record *record = mb_job_record(job);
-    if (!record->started && record->limit == NULL) {
-        const char *why = mb_bytes_text(&record->err);
-        return mb_fail(trial->err, MB_NOWHERE, "cannot make a box for a check: %.*s",
-                       (int)strcspn(why, "\n"), why);
-    }
+    MB_TRY(mb_job_fault(job, trial->err));
     if (judge(trial, run, record, (size_t)given))
         return MB_PASSED;
     if (record->err.size > 0)

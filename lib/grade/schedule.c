@@ -200,7 +200,6 @@ int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int s
 {
     struct mb_submission only = {submission, "."};
     int result = mb_grade_all(grader, suite, &only, 1, err);
-    mb_results_drop_notes(only.results);
     *results = result == 0 ? json_incref(only.results) : NULL;
     json_decref(only.results);
     return result;

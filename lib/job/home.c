@@ -28,7 +28,7 @@ static int take_room(struct copying *copying, uint64_t bytes)
     return 0;
 }
 
-static int copy_file(int pinned, const struct stat *status, int to, const char *name)
+static int copy_file(int pinned, const struct stat *status, int to, const char *name, mode_t added)
 {
     MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY | O_NONBLOCK);
     MB_TRY(source);
@@ -39,7 +39,7 @@ static int copy_file(int pinned, const struct stat *status, int to, const char *
         sent = mb_checked(sendfile(sink, source, &done, (size_t)(status->st_size - done)));
         MB_TRY(sent);
     }
-    MB_TRY(mb_checked(fchmod(sink, (status->st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR)));
+    MB_TRY(mb_checked(fchmod(sink, (status->st_mode & ACCESSPERMS) | S_IRUSR | added)));
     return mb_checked(futimens(sink, (struct timespec[]){status->st_atim, status->st_mtim}));
 }
 
@@ -50,7 +50,8 @@ static int copy_directory(const struct level *level, int pinned, const struct st
 {
     if (level->depth == MB_HOME_DEPTH_MAX)
         return -ELOOP;
-    MB_TRY(mb_checked(mkdirat(level->to, name, (status->st_mode & ACCESSPERMS) | S_IRWXU)));
+    MB_TRY(mb_checked(mkdirat(level->to, name, S_IRWXU)));
+    MB_TRY(mb_checked(fchmodat(level->to, name, (status->st_mode & ACCESSPERMS) | S_IRWXU, 0)));
     MB_OWNED_FD sink = mb_pin(level->to, name);
     MB_TRY(sink);
     MB_TRY(mb_list(pinned, copy_entry,
@@ -75,7 +76,7 @@ static int copy_one(const struct level *level, const char *name)
         return copy_directory(level, pinned, &status, name);
     if (S_ISREG(status.st_mode)) {
         MB_TRY(take_room(level->copying, (uint64_t)status.st_size));
-        return copy_file(pinned, &status, level->to, name);
+        return copy_file(pinned, &status, level->to, name, terms->keeps_read_only ? 0 : S_IWUSR);
     }
     if (!S_ISLNK(status.st_mode))
         return 0;

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -14,11 +15,12 @@ struct mb_copy_terms {
     uint64_t most;               /* bytes, with 256 for each name */
     const struct stat *left_out; /* files and directories that are not copied */
     size_t left_out_count;
+    bool keeps_read_only; /* otherwise the owner may write each file's copy */
 };
 
 /* Copies what the directory `from` holds into the directory `to`: files, directories, and links as
- * links. Times and modes are kept, but that the owner may always read and write a copy. `from` is
- * only read. The error names the path within it. */
+ * links. Times and modes are kept, but that the owner may read all and change any directory. `from`
+ * is only read. The error names the path within it. */
 int mb_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err);
 
 /* Each takes a relative path, and returns -ELOOP if a link is on it, -EXDEV if it leaves the home,

@@ -37,7 +37,7 @@ struct mb_job {
     int outputs; /* an epoll, which tells which stream was written first */
     char *home_path;
     struct mb_bytes input, reported;
-    bool input_ends, watching, found_blocked;
+    bool started, input_ends, watching, found_blocked;
     int64_t began, look_at, look_gap, weigh_at;
     char piece[65536];
 };
@@ -197,7 +197,7 @@ static void conclude(struct mb_job *job)
     record->code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     json_t *report = json_loads(mb_bytes_text(&job->reported), 0, NULL);
     const char *limit = json_string_value(json_object_get(report, "limit"));
-    record->started = WIFSIGNALED(status) || json_is_string(json_object_get(report, "walls"));
+    job->started = WIFSIGNALED(status) || json_is_string(json_object_get(report, "walls"));
     for (enum mb_limit_kind kind = 0; limit != NULL && kind < MB_LIMIT_COUNT; kind++)
         if (mb_equal(limit, mb_limit_name(kind)))
             end_at_limit(job, kind);
@@ -315,6 +315,15 @@ void mb_job_kill(struct mb_job *job)
 const struct mb_job_record *mb_job_record(const struct mb_job *job)
 {
     return &job->record;
+}
+
+int mb_job_fault(const struct mb_job *job, struct mb_err *err)
+{
+    const char *why = mb_bytes_text(&job->record.script);
+    if (job->started || job->record.limit != NULL)
+        return 0;
+    return mb_fail(err, MB_NOWHERE, "cannot make a box for a command: %.*s",
+                   (int)strcspn(why, "\r\n"), why);
 }
 
 void mb_job_free(struct mb_job **held)

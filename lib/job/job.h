@@ -47,7 +47,6 @@ struct mb_job_record {
     int code;          /* as a shell gives it: 128 more than a fatal signal; 124 at a limit */
     int signal;        /* 0 unless one killed the shell, or the program that took its place */
     const char *limit; /* the name of the one that ended it, or NULL */
-    bool started;      /* false if mapbox could not make the box; `err` then says why */
 };
 
 struct mb_job_event {
@@ -82,6 +81,8 @@ void mb_job_resize(struct mb_job *job, unsigned short rows, unsigned short colum
 void mb_job_kill(struct mb_job *job);
 
 const struct mb_job_record *mb_job_record(const struct mb_job *job);
+/* Once it has ended: fails if its box could not be made, which is no fault of the command's. */
+int mb_job_fault(const struct mb_job *job, struct mb_err *err);
 /* Kills it first, if it is running. Accepts a pointer to NULL. */
 void mb_job_free(struct mb_job **held);
 #define MB_SCOPED_JOB(name) __attribute__((cleanup(mb_job_free))) struct mb_job *(name) = NULL

@@ -8,10 +8,11 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-static bool is_loopback(const struct sockaddr *address)
+static bool is_loopback(const struct sockaddr_storage *address)
 {
-    if (address->sa_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    if (address->ss_family == AF_INET6)
+        return memcmp(&((const struct sockaddr_in6 *)address)->sin6_addr, &in6addr_loopback,
+                      sizeof in6addr_loopback) == 0;
     return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
@@ -44,7 +45,7 @@ int mb_listen(struct mb_arena *arena, const struct mb_settings *settings, const 
     const int on = 1;
     char host[NI_MAXHOST], port[NI_MAXSERV];
     MB_TRY(resolve(arena, settings->listen, &storage, &size, err));
-    if (!is_loopback(address) && settings->site.token == NULL) {
+    if (!is_loopback(&storage) && settings->site.token == NULL) {
         (void)mb_fail(err, MB_NOWHERE,
                       "anyone who can reach %s could run programs, so it needs a token",
                       settings->listen);

@@ -129,7 +129,7 @@ int mb_load_pages(struct mb_arena *arena, struct mb_settings *settings, struct m
     /* The first page of a path is the one served. */
     add_text(arena, &settings->site, "/", type_of(".txt"),
              "This mapbox was built without its editor, which needs libjs-codemirror and "
-             "libjs-xterm.\n");
+             "node-xterm.\n");
     add_text(arena, &settings->site, "/healthz", JSON, "{\"status\":\"ok\"}");
     return load_languages(arena, settings, err);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "job/home.h"
 #include "lang/limit.h"
+#include "meter/gauges.h"
 #include "report/json.h"
 #include "web/messages.h"
 
@@ -42,6 +43,18 @@ static int furnish(struct mb_task *task, int sandbox, int upload, struct mb_err 
                                : result;
 }
 
+/* A command can pass the limit before it is first weighed, and so could each that followed. */
+static int check_weight(struct mb_task *task, int sandbox, struct mb_err *err)
+{
+    MB_OWNED_FD home = mb_pin(sandbox, "home");
+    if (!mb_exceeds(&task->store->settings->limits, MB_LIMIT_DISK,
+                    mb_space_used((struct mb_space){home, task->store->path})))
+        return 0;
+    return mb_with_status(
+        task, 413,
+        mb_fail(err, MB_NOWHERE, "that sandbox is over its disk limit; begin a new one"));
+}
+
 /* The one that the task names; or a new one, with a copy of the upload that it names. */
 static int open_sandbox(struct mb_task *task, struct mb_id *id, struct mb_err *err)
 {
@@ -50,6 +63,7 @@ static int open_sandbox(struct mb_task *task, struct mb_id *id, struct mb_err *e
     if (task->home != NULL)
         MB_TRY(named = mb_task_open_home(task, &shelf, err));
     if (shelf == MB_SANDBOXES) {
+        MB_TRY(check_weight(task, named, err));
         snprintf(id->text, sizeof id->text, "%s", task->home);
         return mb_fd_give(&named);
     }
@@ -177,6 +191,7 @@ int mb_task_run(struct mb_task *task, struct mb_err *err)
     int result = attend(task, job);
     (void)futimens(sandbox, NULL);
     MB_TRY(result);
+    MB_TRY(mb_job_fault(job, err));
     report(task, mb_job_record(job), &id);
     return 0;
 }

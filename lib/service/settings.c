@@ -88,8 +88,8 @@ static int read_amounts(const struct reading *r, struct mb_settings *s)
         MB_TRY(mb_node_limits(setting(r, "limits"), &s->limits, r->err));
     s->limits = mb_limits_over(&s->limits, mb_job_default_limits());
     s->site.output_size = s->limits.most[MB_LIMIT_OUTPUT];
-    if (s->site.upload_size > 256 * MIB)
-        return mb_fail(r->err, setting(r, "upload_size")->at, "upload_size is at most 256M");
+    if (s->site.upload_size > 128 * MIB)
+        return mb_fail(r->err, setting(r, "upload_size")->at, "upload_size is at most 128M");
     if (s->site.output_size > 64 * MIB)
         return mb_fail(r->err, setting(r, "limits")->at, "the output limit is at most 64M");
     cpu_set_t cores;

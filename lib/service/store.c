@@ -82,12 +82,15 @@ int mb_store_open(struct mb_arena *arena, const struct mb_settings *settings,
     return 0;
 }
 
-int mb_store_make(const struct mb_store *store, enum mb_shelf shelf, struct mb_id *id)
+bool mb_store_has_room(const struct mb_store *store)
 {
     struct statvfs space;
-    if (fstatvfs(store->shelves[shelf], &space) == 0 && space.f_blocks > 0 &&
-        (uint64_t)space.f_bavail * space.f_frsize < store->settings->free_space)
-        return -ENOSPC;
+    return fstatvfs(store->shelves[MB_WORK], &space) < 0 || space.f_blocks == 0 ||
+           (uint64_t)space.f_bavail * space.f_frsize >= store->settings->free_space;
+}
+
+int mb_store_make(const struct mb_store *store, enum mb_shelf shelf, struct mb_id *id)
+{
     MB_TRY(new_id(id));
     MB_TRY(mb_checked(mkdirat(store->shelves[shelf], id->text, S_IRWXU)));
     return mb_checked(openat(store->shelves[shelf], id->text, DIRECTORY));

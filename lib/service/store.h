@@ -28,9 +28,12 @@ struct mb_id {
 int mb_store_open(struct mb_arena *arena, const struct mb_settings *settings,
                   struct mb_store *store, struct mb_err *err);
 
+/* Is as much space free as the settings ask? */
+bool mb_store_has_room(const struct mb_store *store);
+
 /* These return an open directory, or -errno. */
 
-/* A new, empty one. -ENOSPC if less than the free space that is asked for is left. */
+/* A new, empty one. */
 int mb_store_make(const struct mb_store *store, enum mb_shelf shelf, struct mb_id *id);
 /* One that is there, which counts as a use. -ENOENT if `id` is no id, or has expired. */
 int mb_store_use(const struct mb_store *store, enum mb_shelf shelf, const char *id);

@@ -49,11 +49,7 @@ int mb_try_box(struct mb_arena *arena, const struct mb_store *store, struct mb_s
     MB_PUSH(arena, &paths, mb_path_join(arena, store->path, "format"));
     MB_EACH(secret, &settings->secrets)
         MB_PUSH(arena, &paths, *secret);
-    /* A disk that is too full for work does not stop the start. */
-    uint64_t free_space = settings->free_space;
-    settings->free_space = 0;
     MB_OWNED_FD home = mb_store_make(store, MB_WORK, &id);
-    settings->free_space = free_space;
     if (home < 0)
         return mb_fail_errno(err, MB_NOWHERE, -home, "cannot write in %s", store->path);
     struct mb_job_order order = {&settings->runner, mb_store_path(arena, store, MB_WORK, id.text),

@@ -46,6 +46,8 @@ static bool read_task(struct mb_task *task)
 
 static int perform(struct mb_task *task, struct mb_err *err)
 {
+    if (task->verb != MB_FRAME_LIST_CHECKS && !mb_store_has_room(task->store))
+        return mb_fail_store(task, -ENOSPC, err);
     switch (task->verb) {
     case MB_FRAME_UPLOAD:
         return mb_task_upload(task, err);

@@ -13,6 +13,7 @@
 enum {
     YOUTH_NS = 1000000000,
     HELD_BYTES_MAX = 256 << 20, /* for all clients together */
+    SMALL_BYTES = 65536, /* that any connection may hold, so large ones cannot crowd it out */
     /* What a client leaves unread: each byte of output may be sent three times, and escaped. */
     UNREAD_BYTES_MAX = 8 << 20,
     UNREAD_FOR_EACH_BYTE = 32,
@@ -23,7 +24,7 @@ const struct mb_refusal mb_worker_lost = {503, "the request was cut short; try i
 struct load {
     long waiting, working, young, interactive;
     long from_address;
-    size_t bytes;
+    size_t bytes, bytes_from_address;
 };
 
 static struct load load_now(const char *address)
@@ -37,10 +38,13 @@ static struct load load_now(const char *address)
         load.working += working;
         load.young += working && now - errand->began < YOUTH_NS;
         load.interactive += working && errand->interactive;
-        load.from_address += address != NULL && (working || errand->state == MB_WAITING) &&
-                             strcmp(one->address, address) == 0;
-        load.bytes += (one->phase == MB_READING ? one->promised : one->body.size) +
-                      errand->out.size + errand->in.bytes.size + one->answer.size;
+        size_t bytes = (one->phase == MB_READING ? one->promised : one->body.size) +
+                       errand->out.size + errand->in.bytes.size + one->answer.size;
+        load.bytes += bytes;
+        if (address != NULL && strcmp(one->address, address) == 0) {
+            load.from_address += errand->state != MB_NO_ERRAND || one->answer.size > SMALL_BYTES;
+            load.bytes_from_address += bytes;
+        }
     }
     return load;
 }
@@ -50,6 +54,22 @@ static bool may_start(const struct load *load, bool interactive)
     long running = mb_front.site->running;
     return load->working < running && load->young < mb_front.site->young &&
            (!interactive || load->interactive < running - running / 4);
+}
+
+struct mb_refusal mb_room_for(const struct mb_client *client, size_t bytes, size_t more)
+{
+    const struct mb_site *site = mb_front.site;
+    if (bytes + more <= SMALL_BYTES)
+        return (struct mb_refusal){0};
+    struct load load = load_now(client->address);
+    /* An address has as much of the memory as it has of the queue. */
+    uint64_t share =
+        (uint64_t)HELD_BYTES_MAX * (uint64_t)site->per_client / (uint64_t)(site->queue + 1);
+    if (load.bytes + more > HELD_BYTES_MAX)
+        return (struct mb_refusal){503, "the server is busy with other large requests"};
+    if (load.bytes_from_address + more > share && load.bytes_from_address > bytes)
+        return (struct mb_refusal){429, "too many large requests from this address are under way"};
+    return (struct mb_refusal){0};
 }
 
 struct mb_refusal mb_errand_admit(const struct mb_client *client, size_t bytes)
@@ -62,9 +82,7 @@ struct mb_refusal mb_errand_admit(const struct mb_client *client, size_t bytes)
         return (struct mb_refusal){429, "too many requests from this address are under way"};
     if (load.waiting >= site->queue && !may_start(&load, client->is_websocket))
         return (struct mb_refusal){503, "the server is busy, and its queue is full"};
-    if (bytes > 0 && load.bytes + bytes > HELD_BYTES_MAX + site->upload_size)
-        return (struct mb_refusal){503, "the server is busy with other uploads"};
-    return (struct mb_refusal){0};
+    return mb_room_for(client, 0, bytes);
 }
 
 static void wake(const struct mb_client *client)
@@ -78,6 +96,7 @@ static void lose_worker(struct mb_client *client)
 {
     client->errand.state = MB_WORKER_GONE;
     client->errand.link = NULL;
+    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, MB_ANSWER_SECONDS);
     wake(client);
 }
 

@@ -199,6 +199,7 @@ int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb
                                                             LWS_SERVER_OPTION_VALIDATE_UTF8,
                                                  .max_http_header_data = 16384,
                                                  .timeout_secs = PATIENCE_SECONDS,
+                                                 .timeout_secs_ah_idle = PATIENCE_SECONDS,
                                                  .keepalive_timeout = 4 * PATIENCE_SECONDS,
                                                  .pt_serv_buf_size = 65536};
     lws_set_log_level(0, NULL);

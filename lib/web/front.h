@@ -8,6 +8,8 @@
 #include <arpa/inet.h>
 #include <libwebsockets.h>
 
+enum { MB_ANSWER_SECONDS = 60 }; /* that a client has to read one */
+
 /* A request, from when it joins the queue until its client has had the answer. */
 struct mb_errand {
     enum { MB_NO_ERRAND, MB_WAITING, MB_WORKING, MB_WORKER_GONE } state;
@@ -33,6 +35,7 @@ struct mb_client {
     char path[128], type[320];
     int64_t began;
     struct mb_bytes body;
+    bool skipping;   /* the rest of a message that was refused */
     size_t promised; /* of the body, or of a run's input */
 
     struct mb_errand errand;
@@ -67,6 +70,8 @@ struct mb_refusal mb_gate(struct lws *wsi, bool needs_token);
 
 /* No token, so that a WebSocket cannot ask for it. */
 #define MB_LINK_PROTOCOL "(worker, of an errand)"
+/* May this client, which holds `bytes`, take `more`? */
+struct mb_refusal mb_room_for(const struct mb_client *client, size_t bytes, size_t more);
 /* Is there room for one more errand of this client's, with so many bytes? */
 struct mb_refusal mb_errand_admit(const struct mb_client *client, size_t bytes);
 /* Queues it, with the frames in its `out`. */

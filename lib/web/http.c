@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-enum { PIECE_BYTES = 65536, BODY_SECONDS = 60, DISCARD_SECONDS = 5, ANSWER_SECONDS = 60 };
+enum { PIECE_BYTES = 65536, BODY_SECONDS = 60, DISCARD_SECONDS = 5 };
 
 static const char *phrase_of(int status)
 {
@@ -61,7 +61,7 @@ static void answer(struct mb_client *client, int status, const char *type, const
     if (status != 200 || !mb_equal(client->path, "/healthz"))
         mb_log_request(client, status);
     client->phase = MB_ANSWERING;
-    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, ANSWER_SECONDS);
+    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, MB_ANSWER_SECONDS);
     lws_callback_on_writable(client->wsi);
 }
 
@@ -81,11 +81,19 @@ static int write_now(struct lws *wsi, const char *bytes, size_t size)
     return lws_write(wsi, piece + LWS_PRE, size, LWS_WRITE_HTTP) < 0 ? -1 : 0;
 }
 
+static int write_piece(struct mb_client *client)
+{
+    const char *start = client->answer.data + client->answered;
+    size_t left = client->answer.size - client->answered;
+    size_t size = left < PIECE_BYTES ? left : PIECE_BYTES;
+    client->answered += size;
+    return size > 0 ? write_now(client->wsi, start, size) : 0;
+}
+
 static int refuse_now(struct mb_client *client, struct mb_refusal refusal)
 {
     (void)refuse(client, refusal);
-    client->answered = client->answer.size;
-    return write_now(client->wsi, client->answer.data, client->answer.size);
+    return write_piece(client);
 }
 
 /* Closing on a body that is still coming would reset the connection, and lose the answer. */
@@ -256,12 +264,22 @@ static int read_order(struct mb_client *client, struct mb_err *err)
                                           : mb_order_check(request, frames, err);
 }
 
+/* The library keeps what the socket will not take, for a few seconds. */
+static int answer_and_close(struct mb_client *client)
+{
+    while (client->answered < client->answer.size && write_piece(client) == 0)
+        continue;
+    return -1;
+}
+
 int mb_http_body_end(struct mb_client *client)
 {
     static struct mb_err err;
     if (client->phase == MB_DISCARDING)
         return -1;
     /* The library says this again, and again, while bytes lie beyond the body. */
+    if (client->phase == MB_ANSWERING)
+        return answer_and_close(client);
     if (client->phase != MB_READING) {
         if (client->phase == MB_AWAITING && !client->muted)
             lws_rx_flow_control(client->wsi, 0);
@@ -293,12 +311,8 @@ int mb_http_writable(struct mb_client *client)
         collect_reply(client);
     if (client->phase != MB_ANSWERING)
         return 0;
-    size_t left = client->answer.size - client->answered;
-    size_t size = left < PIECE_BYTES ? left : PIECE_BYTES;
-    if (size > 0 && write_now(client->wsi, client->answer.data + client->answered, size) < 0)
-        return -1;
-    client->answered += size;
-    if (size < left || lws_partial_buffered(client->wsi)) {
+    MB_TRY(write_piece(client));
+    if (client->answered < client->answer.size || lws_partial_buffered(client->wsi)) {
         lws_callback_on_writable(client->wsi);
         return 0;
     }

@@ -49,7 +49,7 @@ static struct mb_refusal begin_run(struct mb_client *client, const json_t *reque
     int result = mb_order_run(request, true, &client->errand.out, err);
     struct mb_refusal refusal = result < 0
                                     ? (struct mb_refusal){mb_status_of_order(result), err->what}
-                                    : mb_errand_admit(client, client->errand.out.size);
+                                    : mb_errand_admit(client, 0);
     if (refusal.status != 0)
         return refusal;
     client->phase = MB_AWAITING;
@@ -78,22 +78,28 @@ static struct mb_refusal obey(struct mb_client *client, struct mb_err *err)
         return (struct mb_refusal){409, "the run was stopped before it began"};
     if ((client->promised += frames.size) > MB_INPUT_BYTES_MAX)
         return (struct mb_refusal){413, "a run takes at most 8 MiB of input"};
-    mb_bytes_add(&client->errand.out, frames.data, frames.size);
+    struct mb_refusal refusal = mb_room_for(client, client->errand.out.size, frames.size);
+    if (refusal.status == 0)
+        mb_bytes_add(&client->errand.out, frames.data, frames.size);
     mb_errand_flush(&client->errand);
-    return (struct mb_refusal){0};
+    return refusal;
 }
 
 int mb_websocket_receive(struct mb_client *client, const void *bytes, size_t size)
 {
     static struct mb_err err;
-    if (client->body.size <= MB_REQUEST_BYTES_MAX)
-        mb_bytes_add(&client->body, bytes, size);
-    if (!lws_is_final_fragment(client->wsi))
-        return 0;
-    struct mb_refusal refusal = client->body.size > MB_REQUEST_BYTES_MAX
-                                    ? (struct mb_refusal){413, "a message is at most 1 MiB"}
-                                    : obey(client, &err);
-    mb_bytes_free(&client->body);
+    struct mb_refusal refusal = {0};
+    if (!client->skipping)
+        refusal = client->body.size + size > MB_REQUEST_BYTES_MAX
+                      ? (struct mb_refusal){413, "a message is at most 1 MiB"}
+                      : mb_room_for(client, client->body.size, size);
+    bool kept = !client->skipping && refusal.status == 0, last = lws_is_final_fragment(client->wsi);
+    client->skipping = !kept && !last;
+    mb_bytes_add(&client->body, bytes, kept ? size : 0);
+    if (kept && last)
+        refusal = obey(client, &err);
+    if (!kept || last)
+        mb_bytes_free(&client->body);
     if (refusal.status != 0)
         refuse(client, refusal);
     return client->answer.size > UNSENT_BYTES_MAX ? -1 : 0;

@@ -71,6 +71,7 @@ class Paper(unittest.TestCase):
         compiles, runs = self.check(HELLO % ("goodbye, world", 0))
         self.assertEqual((compiles["result"], runs["result"]), (True, False))
         self.assertEqual(runs["script"][-1]["actual"]["type"], "stdout")
+        self.assertIn("pattern", runs["script"][-1]["note"])
         self.assertEqual(runs["script"][-1]["actual"]["value"].strip(), "goodbye, world")
         compiles, runs = self.check("int main(")
         self.assertEqual((compiles["result"], runs["result"], runs["script"]), (False, None, []))
@@ -133,7 +134,7 @@ class Talking(unittest.TestCase):
         self.assertEqual((output, "stdout_base64" in ended), ("ü", False))
 
     def test_a_terminal_echoes_and_has_a_size(self):
-        talk = self.service.talk("stty size; read x; stty size; echo $x >&2",
+        talk = self.service.talk("stty size; read x; stty size; echo $x >&2; false",
                                  terminal={"rows": 10, "columns": 50})
         self.assertEqual(talk.until("stdin")[1], "10 50\r\n")
         talk.send("resize", {"rows": 11, "columns": 51})
@@ -226,6 +227,20 @@ class Sandboxes(unittest.TestCase):
                 self.assertEqual((ended["code"], ended["limit"]), (124, name), ended["stderr"])
         self.assertEqual(len(ended["stdout"]), 10240)
         self.assertEqual(service.run("ulimit -n")["stdout"], "20\n")
+
+    def test_a_sandbox_over_its_disk_limit_is_not_used_again(self):
+        service = Service(self, config="limits: {disk: 1M}")
+        sandbox = service.run("head -c 600K /dev/zero >a")["sandbox"]
+        self.assertEqual(service.run("head -c 600K /dev/zero >b", sandbox)["limit"], "disk")
+        self.assertEqual(service.request("/run", {"cmd": "true", "sandbox": sandbox})[0], 413)
+
+    def test_a_check_gets_the_modes_that_its_need_left(self):
+        service = Service(self, checks={"modes": """
+            checks:
+              sets: {steps: [{run: chmod 444 f; mkdir -m 777 d}]}
+              sees: {needs: [sets], steps: [{run: stat -c %a f d, stdout: "444\\n777"}]}"""})
+        request = {"checks": "modes", "sandbox": service.upload({"f": ""})}
+        self.assertTrue(service.ask("/check", request)["results"]["sees"]["result"])
 
     def test_many_clients_get_their_own_answers_beside_a_loop(self):
         service = Service(self)

@@ -107,7 +107,8 @@ class Requests(unittest.TestCase):
             answer = exchange(service, sent)
             self.assertTrue(answer.startswith(start), answer)
             self.assertEqual(answer.count(b'"stdout":"hi\\n"'), 1)
-        self.assertEqual(exchange(service, b"GET /healthz HTTP/1.1\r\n\r\n" * 2).count(b"200 OK"), 1)
+        twice = exchange(service, b"GET /healthz HTTP/1.1\r\n\r\n" * 2)
+        self.assertEqual(twice.count(b"200 OK"), 1)
         self.assertTrue(exchange(service, b"HEAD / HTTP/1.0\r\n\r\n").endswith(b"\r\n\r\n"))
         self.assertRefused(service.request("/run", iter([b"{}"])), 411, "Content-Length")
         self.assertNotIn("restart", [entry["event"] for entry in service.log()])
@@ -133,6 +134,18 @@ class Requests(unittest.TestCase):
         wait_until(lambda: service.request("/healthz")[0] == 200, "there is room again")
         full = Service(self, config="free_space: 8000T")
         self.assertRefused(full.request("/upload", form({"a": ""}), FORM), 503, "full")
+
+    def test_large_requests_do_not_crowd_out_small_ones(self):
+        service = Service(self)
+        head = post(b"", "Expect: 100-continue").replace(b"/run", b"/upload").replace(
+            b"Length: 0", b"Length: 8388608")
+        statuses = []
+        for _ in range(17):
+            connection = self.enterContext(socket.create_connection(("127.0.0.1", service.port)))
+            connection.sendall(head)
+            statuses.append(int(connection.recv(99).split()[1]))
+        self.assertEqual(statuses, [100] * 15 + [429] * 2)
+        self.assertEqual(service.run("true")["code"], 0)
 
     def test_a_page_from_elsewhere_is_not_heard(self):
         service = Service(self)
