@@ -39,7 +39,8 @@ static int resolve(struct mb_arena *arena, const char *text, struct sockaddr_sto
 int mb_listen(struct mb_arena *arena, const struct mb_settings *settings, const char **url,
               struct mb_err *err)
 {
-    struct sockaddr_storage storage = {0};
+    struct sockaddr_storage storage;
+    memset(&storage, 0, sizeof storage);
     struct sockaddr *address = (struct sockaddr *)&storage;
     socklen_t size = 0;
     const int on = 1;
