@@ -1,0 +1,35 @@
+/* Whether a path, as text, stays in the directory where it starts. */
+#ifndef MB_WASI_CONTAIN_H
+#define MB_WASI_CONTAIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/*@ // Of the n bytes at p, a component starts at i, or has ended by i.
+    predicate starts(char *p, integer i) = p[i] != '/' && (i == 0 || p[i - 1] == '/');
+    predicate ended(char *p, integer n, integer i) = i == n || p[i] == '/';
+
+    // How far down the component that starts at i leads: "." stays, ".." climbs.
+    logic integer descent(char *p, integer n, integer i) =
+      !starts(p, i) ? 0 :
+      p[i] == '.' && ended(p, n, i + 1) ? 0 :
+      p[i] == '.' && p[i + 1] == '.' && ended(p, n, i + 2) ? -1 : 1;
+
+    // How far down all the components that start before k lead.
+    logic integer depth(char *p, integer n, integer k) =
+      k <= 0 ? 0 : depth(p, n, k - 1) + descent(p, n, k - 1);
+
+    predicate contained(char *p, integer n) =
+      (n == 0 || p[0] != '/') &&
+      (\forall integer i; 0 <= i < n ==> p[i] != '\0') &&
+      (\forall integer k; 0 <= k <= n ==> depth(p, n, k) >= 0);
+*/
+
+/*@ requires \valid_read(path + (0 .. length - 1));
+    assigns \nothing;
+    ensures sound: \result != 0 ==> contained(path, length);
+    ensures complete: contained(path, length) ==> \result != 0;
+*/
+bool mb_path_is_contained(const char *path, size_t length);
+
+#endif
