@@ -3,17 +3,15 @@
 #define MB_WASI_CONTAIN_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
-/*@ // Of the n bytes at p, a component starts at i, or has ended by i.
-    predicate starts(char *p, integer i) = p[i] != '/' && (i == 0 || p[i - 1] == '/');
-    predicate ended(char *p, integer n, integer i) = i == n || p[i] == '/';
+/*@ // The n bytes at p, as if they stood between slashes.
+    logic integer byte(char *p, integer n, integer i) = 0 <= i < n ? p[i] : '/';
 
-    // How far down the component that starts at i leads: "." stays, ".." climbs.
+    // How far down a component that starts at i leads: "." stays, ".." climbs, a name descends.
     logic integer descent(char *p, integer n, integer i) =
-      !starts(p, i) ? 0 :
-      p[i] == '.' && ended(p, n, i + 1) ? 0 :
-      p[i] == '.' && p[i + 1] == '.' && ended(p, n, i + 2) ? -1 : 1;
+      byte(p, n, i - 1) != '/' || byte(p, n, i) == '/' ? 0 :
+      byte(p, n, i) == '.' && byte(p, n, i + 1) == '/' ? 0 :
+      byte(p, n, i) == '.' && byte(p, n, i + 1) == '.' && byte(p, n, i + 2) == '/' ? -1 : 1;
 
     // How far down all the components that start before k lead.
     logic integer depth(char *p, integer n, integer k) =
@@ -25,11 +23,11 @@
       (\forall integer k; 0 <= k <= n ==> depth(p, n, k) >= 0);
 */
 
-/*@ requires \valid_read(path + (0 .. length - 1));
+/*@ requires length >= 0 && \valid_read(path + (0 .. length - 1));
     assigns \nothing;
     ensures sound: \result != 0 ==> contained(path, length);
     ensures complete: contained(path, length) ==> \result != 0;
 */
-bool mb_path_is_contained(const char *path, size_t length);
+bool mb_path_is_contained(const char *path, int length);
 
 #endif

@@ -55,22 +55,23 @@ int mb_memory_put(const struct mb_memory *memory, uint64_t at, const void *from,
 /*@ requires \valid(transfer) && count <= MB_SPANS_MAX && valid_vector(vector, count); */
 static ssize_t call_kernel(struct mb_transfer *transfer, struct iovec *vector, size_t count)
 {
+    const struct mb_transfer how = *transfer;
     struct msghdr message = {.msg_iov = vector, .msg_iovlen = count};
-    switch (transfer->way) {
+    switch (how.way) {
     case MB_READV:
-        return readv(transfer->fd, vector, (int)count);
+        return readv(how.fd, vector, (int)count);
     case MB_WRITEV:
-        return writev(transfer->fd, vector, (int)count);
+        return writev(how.fd, vector, (int)count);
     case MB_PREADV:
-        return preadv(transfer->fd, vector, (int)count, transfer->offset);
+        return preadv(how.fd, vector, (int)count, how.offset);
     case MB_PWRITEV:
-        return pwritev(transfer->fd, vector, (int)count, transfer->offset);
+        return pwritev(how.fd, vector, (int)count, how.offset);
     case MB_SENDMSG:
-        return sendmsg(transfer->fd, &message, transfer->flags);
+        return sendmsg(how.fd, &message, how.flags);
     case MB_RECVMSG:
         break;
     }
-    ssize_t received = recvmsg(transfer->fd, &message, transfer->flags);
+    ssize_t received = recvmsg(how.fd, &message, how.flags);
     transfer->flags = message.msg_flags;
     return received;
 }

@@ -32,7 +32,7 @@ static int locate(const struct mb_wasi_call *call, int directory, int path, uint
     MB_TRY(place->directory = mb_wasi_fd(call, directory, rights));
     int length = get_text(call, path, place->path);
     MB_TRY(length);
-    return mb_path_is_contained(place->path, (size_t)length) ? 0 : -MB_ENOTCAPABLE;
+    return mb_path_is_contained(place->path, length) ? 0 : -MB_ENOTCAPABLE;
 }
 
 /* For the calls that begin with a directory, look-up flags and a path. Returns AT_ flags. */
