@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
 add_executable(mapbox ${sources})
-target_link_libraries(mapbox PRIVATE mb_cgi mb_learn mb_report mb_setup mb_world)
+target_link_libraries(mapbox PRIVATE mb_cgi mb_learn mb_metered mb_report mb_setup mb_world)
 target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
 
 # A program of its own, so that no name or argument can make it read options.
@@ -22,6 +22,15 @@ function(mapbox_helper name library)
 endfunction()
 
 mapbox_helper(mapbox-x11 mb_x11)
+mapbox_helper(mapbox-wasm mb_wasm)
+mapbox_helper(mapbox-wasi mb_guest)
+# Real copies, beside the helpers: no box may change them, and rustc's box reads them.
+file(GLOB runtime CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/wasm/runtime/*.rs)
+foreach(file IN LISTS runtime)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/libexec/mapbox/rust/${name} COPYONLY)
+endforeach()
+install(FILES ${runtime} DESTINATION libexec/mapbox/rust)
 mapbox_helper(mapbox-check mb_grade)
 mapbox_helper(mapbox-serve mb_service)
 if(TARGET mb_service)

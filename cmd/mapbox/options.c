@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
+#include "metered/metered.h"
 
 enum key {
     TYPE,
@@ -183,5 +184,6 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
     if (request->wishes.params.count > 0 && request->wishes.box == NULL)
         return mb_fail(err, MB_NOWHERE, "--param fills the params of a --box, and there is none");
     request->argv = words;
+    request->metering = &mb_metering;
     return check_world(request, err);
 }

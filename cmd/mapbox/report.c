@@ -30,14 +30,16 @@ int write_report(const struct mb_request *request, const struct mb_prospect *pro
     if (failure < 0)
         result = &unstarted;
     int status = result->status;
-    json_t *report = json_pack(
-        "{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:s, s:s?}", "exit_status",
-        WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
-        WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
-        result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
-        seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns), "peak_memory_bytes",
-        (json_int_t)result->peak_bytes, "type", mb_json_text(prospect->choice.type), "engine",
-        request->trace || request->audit ? "trace" : "auto", "walls", result->walls);
+    json_t *report =
+        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?}", "exit_status",
+                  WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
+                  WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
+                  result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
+                  seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns),
+                  "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
+                  result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
+                  "type", mb_json_text(prospect->choice.type), "engine",
+                  request->trace || request->audit ? "trace" : "auto", "walls", result->walls);
     MB_TRY(mb_json_print(report, request->report, err));
     if (fflush(request->report) != 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",

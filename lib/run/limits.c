@@ -10,9 +10,9 @@ int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, s
     *limits = (struct mb_limits){0};
     const struct mb_limits *defaults = &prospect->request->default_limits;
     MB_EACH(line, &prospect->choice.box.limits) {
-        if (line->kind == MB_LIMIT_INSTRUCTIONS) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS && !prospect->counted) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
-            return mb_hint(err, "limit its cpu time instead");
+            return mb_hint(err, "limit its cpu time instead, or build it for WebAssembly");
         }
         mb_add_limit(limits, line->kind, line->value);
     }

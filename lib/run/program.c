@@ -88,7 +88,7 @@ static int settle_in(const struct mb_run *run, struct mb_walls *walls, const cha
 
 void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gate)
 {
-    const struct mb_command *command = &run->prospect->command;
+    const struct mb_command *command = &run->prospect->start;
     struct mb_err *err = &run->outcome->err;
     const char *step;
     char byte;

@@ -12,6 +12,12 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+static bool is_module(const struct mb_prospect *prospect, const char *path)
+{
+    const struct mb_metering *metering = prospect->request->metering;
+    return metering != NULL && metering->is_module(path);
+}
+
 static int find_command(struct mb_prospect *prospect, struct mb_err *err)
 {
     struct mb_arena *arena = prospect->arena;
@@ -21,6 +27,9 @@ static int find_command(struct mb_prospect *prospect, struct mb_err *err)
     command->cwd = getcwd(path, sizeof path) != NULL ? mb_copy(arena, path) : NULL;
 
     const char *name = command->argv[0];
+    /* As for a script that is given to its interpreter, a module's bare name needs no PATH. */
+    if (strchr(name, '/') == NULL && mb_ends_with(name, ".wasm") && is_module(prospect, name))
+        name = mb_format(arena, "./%s", name);
     command->found = mb_search_path(arena, prospect->places.search, command->cwd, name);
     /* By descriptor, since the directories above the current one may be closed to the user. */
     const char *way = strchr(name, '/') != NULL ? name : command->found;
@@ -36,8 +45,8 @@ static int find_command(struct mb_prospect *prospect, struct mb_err *err)
     struct stat status;
     if (result == 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode))
         result = -EISDIR;
-    if (result == 0)
-        result = mb_checked(access(way, X_OK));
+    if (result == 0 && (result = mb_checked(access(way, X_OK))) < 0 && is_module(prospect, way))
+        result = 0;
     if (result < 0)
         return mb_refuse(err, MB_NOWHERE, "cannot run %s: %s", name, strerror(-result));
     command->real = mb_copy(arena, path);
@@ -108,7 +117,10 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
         MB_TRY(become(prospect, &user, err));
     /* From here on, root sees files as the program will. */
     (void)mb_powers_use(0);
-    MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,
+    prospect->start = prospect->command;
+    if (request->metering != NULL)
+        MB_TRY(request->metering->choose(prospect, err));
+    MB_TRY(mb_grant_make(arena, &prospect->places, prospect->config, &prospect->start,
                          &prospect->choice.box, &prospect->grant, err));
     prospect->machine = survey_machine(prospect);
     return 0;

@@ -24,7 +24,7 @@ int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err)
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
     mb_strings environment = prospect->grant.environment;
-    MB_TRY(mb_grant_make(prospect->arena, &prospect->places, prospect->config, &prospect->command,
+    MB_TRY(mb_grant_make(prospect->arena, &prospect->places, prospect->config, &prospect->start,
                          &prospect->choice.box, &prospect->grant, err));
     prospect->grant.environment = environment;
     return 0;
@@ -129,9 +129,14 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
                                .walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
-    if (result.limited) {
+    if (result.limited)
         result.limit = (enum mb_limit_kind)(usage->breach - 1);
-        result.limit_value = run->limits.most[result.limit];
+    if (run->prospect->counted)
+        run->prospect->request->metering->conclude(run->prospect, &result);
+    if (result.limited) {
+        result.limit_value =
+            run->limits.most[result.limit] -
+            (result.limit == MB_LIMIT_MEMORY ? run->prospect->memory_allowance : 0);
         result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
     } else if (result.status == 0 && left_files) {
         result.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
@@ -146,6 +151,9 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     run = (struct mb_run){.prospect = prospect, .journal.fd = -1};
     MB_TRY(mb_limits_of(prospect, &run.limits, err));
     MB_TRY(mb_make_own_state(prospect, err));
+    if (prospect->counted)
+        MB_TRY(prospect->request->metering->begin(prospect, &run.limits, err));
+    run.limits.most[MB_LIMIT_MEMORY] += prospect->memory_allowance;
     MB_TRY(prepare(&run, err));
     if (!run.ground.overlaid)
         mb_rescue_earlier(&run, log);

@@ -7,6 +7,19 @@
 #include "plan/plan.h"
 
 struct mb_prospect;
+struct mb_result;
+
+/* Code whose instructions can be counted is run by a program outside the trusted core. That
+ * program is in the box like any other, and these steps tell the core which it is. */
+struct mb_metering {
+    /* Is this file such code, which therefore need not be executable? */
+    bool (*is_module)(const char *path);
+    /* Once the box is chosen: may set the prospect's `start`, `counted` and `memory_allowance`. */
+    int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
+    /* For a counted program, just before and after its run. */
+    int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err);
+    void (*conclude)(const struct mb_prospect *prospect, struct mb_result *result);
+};
 
 enum mb_tap {
     MB_TAP_PASS,
@@ -23,6 +36,8 @@ struct mb_request {
     const char *user;                /* --user, or NULL */
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
     bool metered;                    /* measure the run even if it has no limit */
+
+    const struct mb_metering *metering; /* or NULL */
 
     bool overlaid; /* the caller has put a world over all that the box may write */
     /* If set, serves one context (calls/contexts.h) on `line`, in a process of its own. */
@@ -55,7 +70,10 @@ struct mb_prospect {
     const struct mb_request *request;
     struct mb_places places;
     struct mb_config *config;
-    struct mb_command command;
+    struct mb_command command; /* as the user gave it, which decides its box */
+    struct mb_command start;   /* what is executed: the same, unless it is counted */
+    bool counted;
+    uint64_t memory_allowance; /* for the program that counts, beyond the memory limit */
     struct mb_choice choice;
     struct mb_grant grant;
     struct mb_machine machine;
@@ -68,8 +86,10 @@ struct mb_result {
     enum mb_limit_kind limit; /* that ended the program, and its amount */
     uint64_t limit_value;
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
-    const char *walls;                    /* "view", "floor" or "none"; NULL if it never ran */
-    bool printed;                         /* some output was counted */
+    bool counted;
+    uint64_t instructions;
+    const char *walls; /* "view", "floor" or "none"; NULL if it never ran */
+    bool printed;      /* some output was counted */
 };
 
 /* Finds where mapbox's files and the user's are. */
