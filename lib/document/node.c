@@ -107,8 +107,6 @@ int mb_node_limits(const struct mb_node *node, struct mb_limits *limits, struct 
         struct mb_limit_line line = {0};
         const char *text;
         MB_TRY(mb_limit_parse_kind(member->key->text, member->key->at, &line, err));
-        if (line.kind == MB_LIMIT_INSTRUCTIONS)
-            return mb_fail(err, member->key->at, "a command's instructions cannot be counted");
         MB_TRY(mb_node_text(member, &text, err));
         MB_TRY(mb_limit_parse_value(text, member->at, &line, err));
         limits->set |= 1U << line.kind;

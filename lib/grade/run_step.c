@@ -72,6 +72,8 @@ static json_t *wanted_status(const struct mb_run_step *run)
 static const char *mishap(struct mb_arena *arena, const struct mb_job_record *record)
 {
     int number = record->signal != 0 ? record->signal : record->code - 128;
+    if (record->refused)
+        return "mapbox would not run it";
     if (record->signal != 0 || (number > 0 && number < 32))
         return mb_format(arena, "it was killed by signal %d: %s", number, strsignal(number));
     if (record->code == MB_EXIT_REFUSED || record->code == MB_EXIT_NOT_FOUND)
@@ -117,10 +119,13 @@ static bool judge(const struct mb_trial *trial, const struct mb_run_step *run,
         record_limit(trial, run, record->limit);
         return false;
     }
-    const char *trouble = record->code == run->status ? NULL : mishap(&arena, record);
+    const char *trouble =
+        record->code == run->status && !record->refused ? NULL : mishap(&arena, record);
     if (trouble == NULL && !judge_dialogue(trial, run, record, given))
         return false;
     mb_script_add(trial->script, "exit", wanted_status(run), "exit", json_integer(record->code));
+    if (record->instructions >= 0)
+        mb_script_annotate(trial->script, "instructions", json_integer(record->instructions));
     if (trouble != NULL)
         mb_script_annotate(trial->script, "note", mb_json_text(trouble));
     return trouble == NULL && (run->status == MB_ANY_STATUS || run->status == record->code ||

@@ -24,8 +24,9 @@ enum {
     REST_FOR_EACH_WEIGHING = 10, /* times as long as it took */
     REPORT_BYTES_MAX = 65536,
 };
-/* mapbox keeps the time limit. This much later, mapbox itself is given up on. */
-static const int64_t GRACE = 10000 * MILLISECOND;
+/* mapbox keeps the time limit. This much later, mapbox itself is given up on; a module may
+ * first have to be compiled. */
+static const int64_t GRACE = 10000 * MILLISECOND, GRACE_TO_COMPILE = 120000 * MILLISECOND;
 
 struct mb_job {
     struct mb_job_record record;
@@ -37,7 +38,7 @@ struct mb_job {
     int outputs; /* an epoll, which tells which stream was written first */
     char *home_path;
     struct mb_bytes input, reported;
-    bool started, input_ends, watching, found_blocked;
+    bool metered, input_ends, watching, found_blocked;
     int64_t began, look_at, look_gap, weigh_at;
     char piece[65536];
 };
@@ -80,7 +81,7 @@ static int launch(struct mb_job *job, const struct mb_job_order *order)
     MB_TRY(mb_checked(pipe2(report, O_CLOEXEC | O_NONBLOCK)));
     job->report = report[0];
     MB_OWNED_FD theirs = report[1];
-    pid_t mapbox = mb_job_spawn(order, &job->limits, job->home, &job->wires, theirs);
+    pid_t mapbox = mb_job_spawn(order, &job->limits, job->home, &job->wires, theirs, &job->metered);
     MB_TRY(mapbox);
     job->mapbox = mapbox;
     mb_wires_let_go(&job->wires);
@@ -197,7 +198,9 @@ static void conclude(struct mb_job *job)
     record->code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     json_t *report = json_loads(mb_bytes_text(&job->reported), 0, NULL);
     const char *limit = json_string_value(json_object_get(report, "limit"));
-    job->started = WIFSIGNALED(status) || json_is_string(json_object_get(report, "walls"));
+    const json_t *instructions = json_object_get(report, "instructions");
+    record->instructions = json_is_integer(instructions) ? json_integer_value(instructions) : -1;
+    record->refused = !WIFSIGNALED(status) && !json_is_string(json_object_get(report, "walls"));
     for (enum mb_limit_kind kind = 0; limit != NULL && kind < MB_LIMIT_COUNT; kind++)
         if (mb_equal(limit, mb_limit_name(kind)))
             end_at_limit(job, kind);
@@ -220,8 +223,8 @@ static void keep_appointments(struct mb_job *job)
         look_for_block(job);
     if (now >= job->weigh_at)
         weigh_home(job);
-    if (now - job->began > GRACE &&
-        mb_exceeds(&job->limits, MB_LIMIT_TIME, (uint64_t)(now - job->began - GRACE)))
+    int64_t counted = now - job->began - (job->metered ? GRACE_TO_COMPILE : GRACE);
+    if (counted > 0 && mb_exceeds(&job->limits, MB_LIMIT_TIME, (uint64_t)counted))
         end_at_limit(job, MB_LIMIT_TIME);
 }
 
@@ -320,7 +323,7 @@ const struct mb_job_record *mb_job_record(const struct mb_job *job)
 int mb_job_fault(const struct mb_job *job, struct mb_err *err)
 {
     const char *why = mb_bytes_text(&job->record.script);
-    if (job->started || job->record.limit != NULL)
+    if (!job->record.refused || job->metered || job->record.limit != NULL)
         return 0;
     return mb_fail(err, MB_NOWHERE, "cannot make a box for a command: %.*s",
                    (int)strcspn(why, "\r\n"), why);

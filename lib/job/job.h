@@ -34,7 +34,7 @@ enum mb_wiring {
 struct mb_job_order {
     const struct mb_runner *runner;
     const char *home;        /* absolute: $HOME, the current directory, and all that it may write */
-    const char *command;     /* for /bin/sh */
+    const char *command;     /* for /bin/sh, unless it is just a module or java, and arguments */
     struct mb_limits limits; /* the defaults fill it in; `disk` binds the home as well as /tmp */
     mb_strings hidden;       /* absolute paths, not above the home, that it must not see */
     enum mb_wiring wiring;
@@ -44,9 +44,11 @@ struct mb_job_record {
     struct mb_bytes out, err, script; /* the last has both, in the order that they came */
 
     /* These hold once it has ended. */
-    int code;          /* as a shell gives it: 128 more than a fatal signal; 124 at a limit */
-    int signal;        /* 0 unless one killed the shell, or the program that took its place */
-    const char *limit; /* the name of the one that ended it, or NULL */
+    int code;             /* as a shell gives it: 128 more than a fatal signal; 124 at a limit */
+    int signal;           /* 0 unless one killed the shell, or the program that took its place */
+    const char *limit;    /* the name of the one that ended it, or NULL */
+    int64_t instructions; /* -1 unless they were counted */
+    bool refused;         /* mapbox did not start it, and said why in its place */
 };
 
 struct mb_job_event {

@@ -27,9 +27,17 @@ bool mb_input_unread(const struct mb_wires *wires);
 
 /* spawn.c */
 
-/* Starts mapbox, which writes its report to `report`. Returns its id or -errno. */
+/* Starts mapbox, which writes its report to `report`. Returns its id or -errno. `*metered` says
+ * that the command is metered code, or was required to be. */
 pid_t mb_job_spawn(const struct mb_job_order *order, const struct mb_limits *limits, int home,
-                   const struct mb_wires *wires, int report);
+                   const struct mb_wires *wires, int report, bool *metered);
+
+/* direct.c */
+
+/* The words of a command that runs metered code and nothing else; otherwise none. If the first is a
+ * module in the home, `*module`, which was -1, becomes a descriptor of a copy. */
+mb_strings mb_direct_words(struct mb_arena *arena, const char *command,
+                           const struct mb_limits *limits, int home, int *module);
 
 /* tasks.c */
 

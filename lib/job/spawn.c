@@ -14,11 +14,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { REPORT_FD = 3, STACK_BYTES = 65536 };
+enum { REPORT_FD = 3, MODULE_FD, STACK_BYTES = 65536 };
 
 struct birth {
     mb_strings argv, environment;
-    int home, descriptors[REPORT_FD + 1];
+    int home, descriptors[MODULE_FD + 1];
     bool on_terminal;
     pid_t parent;
     int error;
@@ -39,7 +39,7 @@ static const char *limit_option(struct mb_arena *arena, enum mb_limit_kind kind,
 }
 
 static mb_strings command_line(struct mb_arena *arena, const struct mb_job_order *order,
-                               const struct mb_limits *limits)
+                               const struct mb_limits *limits, const mb_strings *direct)
 {
     mb_strings argv = {0};
     add_option(arena, &argv, order->runner->mapbox, "run");
@@ -55,8 +55,12 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_order
         add_option(
             arena, &argv, "--rule",
             mb_format(arena, "path deny read,write,exec,stat %s", mb_box_word(arena, *path)));
-    add_option(arena, &argv, "/bin/sh", "-c");
-    add_option(arena, &argv, "--", order->command);
+    MB_EACH(word, direct)
+        MB_PUSH(arena, &argv, *word);
+    if (direct->count == 0) {
+        add_option(arena, &argv, "/bin/sh", "-c");
+        add_option(arena, &argv, "--", order->command);
+    }
     MB_PUSH(arena, &argv, NULL);
     return argv;
 }
@@ -79,7 +83,7 @@ static mb_strings environment_of(struct mb_arena *arena, enum mb_wiring wiring)
 
 static int settle(const struct birth *birth)
 {
-    int moved[REPORT_FD + 1];
+    int moved[MODULE_FD + 1];
     sigset_t none;
     /* A session of its own keeps the job from the caller's terminal. */
     MB_TRY(mb_checked(setsid()));
@@ -87,10 +91,10 @@ static int settle(const struct birth *birth)
     if (getppid() != birth->parent)
         return -ESRCH;
     MB_TRY(mb_checked(fchdir(birth->home)));
-    for (int fd = 0; fd <= REPORT_FD; fd++)
+    for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
         MB_TRY(moved[fd] =
-                   mb_checked(fcntl(birth->descriptors[fd], F_DUPFD_CLOEXEC, REPORT_FD + 1)));
-    for (int fd = 0; fd <= REPORT_FD; fd++)
+                   mb_checked(fcntl(birth->descriptors[fd], F_DUPFD_CLOEXEC, MODULE_FD + 1)));
+    for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
         MB_TRY(mb_checked(dup2(moved[fd], fd)));
     if (birth->on_terminal)
         MB_TRY(mb_checked(ioctl(STDIN_FILENO, TIOCSCTTY, 0)));
@@ -113,14 +117,19 @@ static int become_mapbox(void *context)
 }
 
 pid_t mb_job_spawn(const struct mb_job_order *order, const struct mb_limits *limits, int home,
-                   const struct mb_wires *wires, int report)
+                   const struct mb_wires *wires, int report, bool *metered)
 {
     static _Alignas(16) char stack[STACK_BYTES];
     MB_SCOPED_ARENA(arena);
-    struct birth birth = {command_line(&arena, order, limits),
+    MB_OWNED_FD module = -1;
+    mb_strings direct = mb_direct_words(&arena, order->command, limits, home, &module);
+    if (module >= 0)
+        direct.items[0] = mb_format(&arena, "/proc/self/fd/%d", MODULE_FD);
+    *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
+    struct birth birth = {command_line(&arena, order, limits, &direct),
                           environment_of(&arena, order->wiring),
                           home,
-                          {wires->theirs[0], wires->theirs[1], wires->theirs[2], report},
+                          {wires->theirs[0], wires->theirs[1], wires->theirs[2], report, module},
                           wires->terminal >= 0,
                           getpid()};
     sigset_t all, before;

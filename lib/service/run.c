@@ -145,9 +145,10 @@ static int attend(struct mb_task *task, struct mb_job *job)
 
 static json_t *outcome_of(const struct mb_job_record *record)
 {
-    return json_pack("{s:i, s:o, s:s?}", "code", record->code, "signal",
+    return json_pack("{s:i, s:o, s:s?, s:o}", "code", record->code, "signal",
                      record->signal != 0 ? json_integer(record->signal) : json_null(), "limit",
-                     record->limit);
+                     record->limit, "instructions",
+                     record->instructions >= 0 ? json_integer(record->instructions) : json_null());
 }
 
 static void report(struct mb_task *task, const struct mb_job_record *record, const struct mb_id *id)

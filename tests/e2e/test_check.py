@@ -367,7 +367,7 @@ class Errors(Graded):
                 (step + "{run: x, stdout: {file: gone}}", "4:33: cannot read gone"),
                 (step + "{run: x, exit: 256}", "4:24: '256' is not a whole number"),
                 (step + "{run: x, limits: {tme: 1}}", "4:27: unknown limit 'tme'"),
-                (step + "{run: x, limits: {instructions: 1}}", "4:27: .* cannot be counted"),
+                (step + "{run: x, limits: {instructions: few}}", "4:41: .* not an amount"),
                 (step + "{run: x, exists: y}", "4:18: 'exists' must be alone"),
                 (step + "run: ! grep x y", "4:14: YAML reads '!' as a tag"),
                 (step + "exit: 0", "4:9: this step has no 'run'"),

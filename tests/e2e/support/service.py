@@ -97,7 +97,8 @@ class Service(Client):
     """Is stopped at the end of `test`. `checks` has the text of each series."""
 
     def __init__(self, test: unittest.TestCase, *options: str, config: str = "",
-                 checks: dict[str, str] | None = None, token: str | None = None) -> None:
+                 checks: dict[str, str] | None = None, token: str | None = None,
+                 env: dict[str, str] | None = None) -> None:
         self.root = Path(test.enterContext(tempfile.TemporaryDirectory("", "serve-", "/var/tmp")))
         self.data = self.root / ".local/share/mapbox/serve"
         (self.root / "config.yaml").write_text(config)
@@ -107,7 +108,8 @@ class Service(Client):
             (self.root / "checks" / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / f"checks/{name}.yaml").write_text(text)
         argv += ["--checks", self.root / "checks"] if checks else []
-        environment = {"HOME": str(self.root)} | ({"MAPBOX_TOKEN": token} if token else {})
+        environment = {"HOME": str(self.root)} | (env or {})
+        environment |= {"MAPBOX_TOKEN": token} if token else {}
         with open(self.root / "log", "wb") as log:
             self.process = Process([*argv, *options], env=environment, stdin=subprocess.DEVNULL,
                                    stderr=log)
