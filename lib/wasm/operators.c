@@ -28,9 +28,9 @@ struct rule {
     {t t t, "A << (B & " mask ")"}, {t t t, "((A as i" bits ") >> (B & " mask ")) as _"},          \
     {t t t, "A >> (B & " mask ")"}, {t t t, "A.rotate_left(B as u32)"},                            \
     {t t t, "A.rotate_right(B as u32)"}
-#define FLOAT_SUMS(t)                                                                              \
+#define FLOAT_SUMS(t, bits)                                                                        \
     {t t, "Float::abs(A)"}, {t t, "-A"}, {t t, "Libm::ceil(A)"}, {t t, "Libm::floor(A)"},          \
-    {t t, "Libm::trunc(A)"}, {t t, "Libm::nearest(A)"}, {t t, "Libm::sqrt(A)"},                    \
+    {t t, "Libm::trunc(A)"}, {t t, "Libm::nearest(A)"}, {t t, "sqrt_f" bits "(A)"},                \
     {t t t, "A + B"}, {t t t, "A - B"}, {t t t, "A * B"}, {t t t, "A / B"},                        \
     {t t t, "Float::min(A, B)"}, {t t t, "Float::max(A, B)"}, {t t t, "Float::copysign(A, B)"}
 #define TRUNCATIONS(to, bits)                                                                      \
@@ -46,7 +46,7 @@ static const struct rule plain[] = {
     /* 0x45 */ INTEGER_TESTS("i", "i32"), INTEGER_TESTS("l", "i64"),
     /* 0x5b */ FLOAT_TESTS("f"), FLOAT_TESTS("d"),
     /* 0x67 */ INTEGER_SUMS("i", "32", "31"), INTEGER_SUMS("l", "64", "63"),
-    /* 0x8b */ FLOAT_SUMS("f"), FLOAT_SUMS("d"),
+    /* 0x8b */ FLOAT_SUMS("f", "32"), FLOAT_SUMS("d", "64"),
     /* 0xa7 */ {"li", "A as _"}, TRUNCATIONS("i", "32"),
     /* 0xac */ {"il", "A as i32 as _"}, {"il", "A as _"}, TRUNCATIONS("l", "64"),
     /* 0xb2 */ CONVERSIONS("f"), {"df", "A as _"}, CONVERSIONS("d"), {"fd", "hide_f64(A as f64)"},

@@ -23,9 +23,9 @@ list(REMOVE_ITEM topics display_programs)
 mapbox_real_test(e2e.display_programs.user.auto e2e user auto plain e2e/run display_programs)
 mapbox_real_test(e2e.display_programs.root.trace e2e root trace plain e2e/run display_programs)
 
-# What the service does with a request, as opposed to a command, needs no more than two runs.
-list(REMOVE_ITEM topics serve_cluster serve_requests)
-foreach(topic serve_cluster serve_requests)
+# Little in these depends on the box, so two runs cover both users and both engines.
+list(REMOVE_ITEM topics serve_cluster serve_requests wasm_building)
+foreach(topic serve_cluster serve_requests wasm_building)
   mapbox_real_test(e2e.${topic}.user.auto e2e user auto plain e2e/run ${topic})
   mapbox_real_test(e2e.${topic}.root.trace e2e root trace plain e2e/run ${topic})
 endforeach()

@@ -5,7 +5,7 @@ function(mapbox_fuzzer name)
   add_executable(fuzz_${name} fuzz_${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE mb_lang mb_x11)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE seeds)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ REGEX "^[^/]" OUTPUT_VARIABLE seeds)
   # libFuzzer writes to its first directory, which starts empty so that a run can be repeated.
   add_test(NAME fuzz.${name}
            COMMAND sh -c "rm -rf found-${name} && mkdir found-${name} && exec \"$@\"" sh
@@ -20,6 +20,12 @@ mapbox_fuzzer(box boxes tests/unit/paper)
 mapbox_fuzzer(claim tests/fuzz/claims)
 mapbox_fuzzer(dns tests/fuzz/queries)
 mapbox_fuzzer(x11 tests/fuzz/x11)
+mapbox_fuzzer(wasm ${CMAKE_CURRENT_BINARY_DIR}/made-wasm)
+target_link_libraries(fuzz_wasm PRIVATE mb_wasm)
+# Its first inputs are the modules of the tests' own script.
+add_custom_command(TARGET fuzz_wasm POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory made-wasm
+                   COMMAND wast2json ${PROJECT_SOURCE_DIR}/tests/wasm/semantics.wast
+                           -o made-wasm/script.json)
 if(TARGET mb_grade)
   mapbox_fuzzer(suite tests/fuzz/suites)
   target_link_libraries(fuzz_suite PRIVATE mb_grade)

@@ -110,16 +110,18 @@ impl<T: Item> Region<T> {
     }
 }
 
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+compile_error!("mapbox runs on x86-64 and aarch64");
+
 pub trait Libm {
     fn ceil(a: Self) -> Self;
     fn floor(a: Self) -> Self;
     fn trunc(a: Self) -> Self;
     fn nearest(a: Self) -> Self;
-    fn sqrt(a: Self) -> Self;
 }
 
 macro_rules! float {
-    ($float:ty, $hide:ident, $($method:ident $name:ident)*) => {
+    ($float:ty, $hide:ident, $sqrt:ident $x86:literal $arm:literal, $($method:ident $name:ident)*) => {
         #[link(name = "m")]
         extern "C" {
             $(fn $name(a: $float) -> $float;)*
@@ -132,6 +134,19 @@ macro_rules! float {
                 if a.is_nan() { a + a } else { unsafe { $name(a) } }
             }
         )*}
+
+        /// Unlike libm's, this is no call, and so disturbs no register.
+        #[inline(always)]
+        pub fn $sqrt(mut a: $float) -> $float {
+            // SAFETY: the instruction touches only that register.
+            unsafe {
+                #[cfg(target_arch = "x86_64")]
+                core::arch::asm!($x86, inout(xmm_reg) a, options(pure, nomem, nostack));
+                #[cfg(target_arch = "aarch64")]
+                core::arch::asm!($arm, inout(vreg) a, options(pure, nomem, nostack));
+            }
+            a
+        }
 
         /// Its argument, of which the optimiser then knows nothing.
         #[inline(always)]
@@ -148,5 +163,7 @@ macro_rules! float {
     };
 }
 
-float!(f32, hide_f32, ceil ceilf floor floorf trunc truncf nearest rintf sqrt sqrtf);
-float!(f64, hide_f64, ceil ceil floor floor trunc trunc nearest rint sqrt sqrt);
+float!(f32, hide_f32, sqrt_f32 "sqrtss {0}, {0}" "fsqrt {0:s}, {0:s}",
+       ceil ceilf floor floorf trunc truncf nearest rintf);
+float!(f64, hide_f64, sqrt_f64 "sqrtsd {0}, {0}" "fsqrt {0:d}, {0:d}",
+       ceil ceil floor floor trunc trunc nearest rint);

@@ -1,0 +1,74 @@
+/* usage: wasm-driver LIBRARY
+ *
+ * Loads a compiled module as mapbox-wasi does, for run-spec. It prints the manifest and "ready".
+ * Then each line that it reads is "-1" to start the instance, or an export's number and the slots.
+ * It answers "ok" and the slots, or "trap" and why. To use an import it prints "import", the number
+ * and the slots, and reads 0 and the new slots. */
+#include "guest/guest.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { SLOTS_MAX = 1000 };
+
+/* Returns the first number, and how many slots followed. */
+static long read_line(uint64_t *slots, size_t room, size_t *count)
+{
+    char line[24 * SLOTS_MAX], *rest, *end;
+    (void)fflush(stdout);
+    if (fgets(line, sizeof line, stdin) == NULL)
+        exit(0);
+    long first = strtol(line, &rest, 10);
+    for (*count = 0; *count < room; ++*count, rest = end) {
+        uint64_t slot = strtoull(rest, &end, 10);
+        if (end == rest)
+            break;
+        slots[*count] = slot;
+    }
+    return first;
+}
+
+static void print_slots(const uint64_t *slots, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        printf(" %" PRIu64, slots[i]);
+    putchar('\n');
+}
+
+static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memory, size_t size)
+{
+    (void)memory, (void)size;
+    printf("import %u", import);
+    print_slots(slots, count);
+    if (read_line(slots, count, &count) != 0)
+        mb_guest_exit();
+}
+
+int main(int argc, char **argv)
+{
+    static struct mb_err err;
+    static struct mb_arena arena;
+    struct mb_guest *guest;
+    if (argc != 2 || mb_guest_load(&arena, argv[1], &guest, &err) < 0) {
+        mb_err_print(&err, stderr);
+        return 2;
+    }
+    MB_EACH(link, &guest->imports)
+        printf("needs\t%s\t%s\t%s\n", link->type, link->module, link->name);
+    MB_EACH(link, &guest->exports)
+        printf("offers\t%s\t%s\t%s\n", link->type, link->module, link->name);
+    puts("ready");
+    guest->serve = serve;
+    guest->memory_room = UINT64_MAX;
+    for (;;) {
+        uint64_t slots[SLOTS_MAX];
+        size_t count;
+        long export = read_line(slots, SLOTS_MAX, &count);
+        guest->fuel = UINT64_C(1) << 40;
+        enum mb_ending ending =
+            export < 0 ? mb_guest_start() : mb_guest_invoke((uint32_t) export, slots, count);
+        fputs(ending == MB_RETURNED ? "ok" : "trap ", stdout);
+        fputs(ending == MB_TRAPPED ? guest->trap : "", stdout);
+        print_slots(slots, ending == MB_RETURNED ? count : 0);
+    }
+}
