@@ -13,7 +13,7 @@ static int amend(struct mb_prospect *prospect, const char *rule, struct mb_err *
         MB_PUSH(arena, &wishes.rules, *given);
     MB_PUSH(arena, &wishes.rules, rule);
     MB_TRY(mb_choose(arena, prospect->config, &prospect->command, &wishes, &prospect->choice, err));
-    return mb_grant_make(arena, &prospect->places, prospect->config, &prospect->command,
+    return mb_grant_make(arena, &prospect->places, prospect->config, &prospect->start,
                          &prospect->choice.box, &prospect->grant, err);
 }
 

@@ -45,7 +45,7 @@ static int make_policy(struct trial *trial, struct mb_err *err)
     }
     MB_TRY(result);
     trial->lesson.box_file = trial->choice.box_file;
-    return mb_grant_make(arena, &prospect->places, trial->config, &prospect->command,
+    return mb_grant_make(arena, &prospect->places, trial->config, &prospect->start,
                          &trial->choice.box, &trial->grant, err);
 }
 

@@ -5,9 +5,10 @@
  * deep as they can be, and one that a name in the current directory would shadow is left out. */
 #include "metered/directories.h"
 
+#include "base/fd.h"
 #include "base/text.h"
 
-#include <unistd.h>
+#include <fcntl.h>
 
 enum { DIRECTORIES_MAX = 1000 };
 
@@ -54,8 +55,26 @@ static const char *directory_for(struct mb_arena *arena, const char *name)
     return mb_equal(path, "/") ? NULL : path;
 }
 
+struct gathering {
+    struct mb_arena *arena;
+    mb_strings *found;
+};
+
+static void add(struct mb_arena *arena, mb_strings *found, const char *name);
+
+static int add_top_entry(void *context, const struct dirent *entry)
+{
+    const struct gathering *gathering = context;
+    add(gathering->arena, gathering->found, mb_format(gathering->arena, "/%s", entry->d_name));
+    return 0;
+}
+
 static void add(struct mb_arena *arena, mb_strings *found, const char *name)
 {
+    /* To wasi-libc, / is the same as "." */
+    MB_OWNED_FD root = mb_equal(name, "/") ? open(name, O_PATH | O_CLOEXEC) : -1;
+    if (root >= 0)
+        (void)mb_list(root, add_top_entry, &(struct gathering){arena, found});
     const char *path = directory_for(arena, name);
     if (path != NULL)
         MB_PUSH(arena, found, path);
@@ -76,7 +95,7 @@ mb_strings mb_module_directories(const struct mb_prospect *prospect)
             add(arena, &found, line->name.path);
     MB_EACH(line, &box->renames)
         add(arena, &found, line->from.path);
-    if (prospect->command.cwd != NULL)
+    if (prospect->command.cwd != NULL && !mb_equal(prospect->command.cwd, "/"))
         add(arena, &found, prospect->command.cwd);
     mb_sort_strings(found.items, found.count);
 

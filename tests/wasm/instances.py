@@ -92,6 +92,8 @@ class Instance:
         return line.rstrip("\n")
 
     def call(self, number: int, slots: list[int]) -> list[int]:
+        if self.shared:
+            raise Shared
         inner = None
         while True:
             print(number, *slots, file=self.process.stdin, flush=True)
@@ -103,8 +105,8 @@ class Instance:
                 return values
             try:
                 number, slots = 0, self.imports[values[0]].use(values[1:])
-            except Trap as trap:
-                number, slots, inner = 1, [], trap
+            except (Trap, Shared) as cause:
+                number, slots, inner = 1, [], cause
 
     def close(self) -> None:
         self.process.communicate()
