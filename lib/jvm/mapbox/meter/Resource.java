@@ -1,0 +1,7 @@
+package mapbox.meter;
+
+/** What a run has a budget of. */
+public enum Resource {
+    INSTRUCTIONS,
+    MEMORY
+}

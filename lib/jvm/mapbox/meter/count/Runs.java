@@ -1,0 +1,191 @@
+package mapbox.meter.count;
+
+import java.lang.instrument.Instrumentation;
+import mapbox.meter.Resource;
+import mapbox.meter.ResourceLimitException;
+
+/** Begins and ends runs, and moves threads between them. */
+public final class Runs {
+    /** Frames that must fit on the stack before a move, so that the move back fits too. */
+    private static final int HEADROOM = 256;
+
+    private static Instrumentation jvm;
+    private static Account base = Account.HOST;
+
+    private Runs() { }
+
+    /** Must come before all else in this package. The program is null if only runs have limits. */
+    public static void start(Instrumentation instrumentation, Account program) {
+        jvm = instrumentation;
+        if (program != null) {
+            base = program;
+        }
+        Purses.mine();
+        // This has the JDK initialise what ClassValue needs while the stack is still shallow.
+        Sizes.ofInstance(Object.class);
+    }
+
+    static Instrumentation instrumentation() {
+        return jvm;
+    }
+
+    /** The account of a thread that no run has made: the host's, or the whole program's. */
+    static Account base() {
+        return base;
+    }
+
+    /** Does the calling thread have a budget? */
+    public static boolean isMetered() {
+        return Purses.mine().account() != Account.HOST;
+    }
+
+    /** Is the calling thread in a call of Meter.run, or working for one? */
+    public static boolean isInRun() {
+        return Purses.mine().account() != base;
+    }
+
+    /** Has the calling thread's run ended? */
+    public static boolean isOver() {
+        return Purses.mine().account().isOver();
+    }
+
+    /** See Meter.run. */
+    public static long run(Runnable code, long maxMemory, long maxInstructions) {
+        Purse purse = Purses.mine();
+        Account outer = purse.account();
+        Account account = new Account(outer == Account.HOST ? null : outer, maxMemory,
+                                      maxInstructions);
+        enter(account);
+        Resource lacked = null;
+        try {
+            code.run();
+        } catch (OutOfMemoryError failure) {
+            if (maxMemory == Long.MAX_VALUE) {
+                throw failure;
+            }
+            lacked = Resource.MEMORY;
+        } catch (Throwable failure) {
+            // The JDK may have wrapped the Stop, or put another failure in its place.
+            if (!account.isOver()) {
+                throw failure;
+            }
+        } finally {
+            try {
+                purse.settle();
+                end(account, lacked);
+            } finally {
+                purse.moveTo(outer);
+            }
+        }
+        if (outer.isOver()) {
+            throw Stop.INSTANCE;
+        }
+        lacked = account.lacked();
+        if (lacked != null) {
+            throw new ResourceLimitException(lacked, account.limit(lacked), executed(account));
+        }
+        return executed(account);
+    }
+
+    static long executed(Account account) {
+        long count = account.drawn(Resource.INSTRUCTIONS);
+        if (account.outermost.shared || account == base) {
+            for (Purse purse : Purses.all()) {
+                long unspent = purse.fuel;
+                count -= purse.account().isWithin(account) ? Math.min(unspent, count) : 0;
+            }
+        }
+        return count;
+    }
+
+    /** Closes an account that the caller is in. Other threads stop when their leases run out. */
+    static void end(Account account, Resource lacked) {
+        if (!account.close(lacked)) {
+            return;
+        }
+        if (account == base) {
+            Program.exhausted();
+        }
+        if (account.outermost.shared) {
+            for (Purse purse : Purses.all()) {
+                if (purse.thread != Thread.currentThread()) {
+                    purse.wake(account);
+                }
+            }
+        }
+    }
+
+    /** The calling thread has made something that another thread may run. */
+    public static void own(Object work) {
+        Account account = Purses.mine().account();
+        if (account != base) {
+            Owners.set(work, account);
+        }
+    }
+
+    /** Another thread may soon join the caller's account, which is returned. */
+    public static Account share() {
+        Purse purse = Purses.mine();
+        Account account = purse.account();
+        if (account != Account.HOST) {
+            purse.trimLease();
+            account.outermost.shared = true;
+        }
+        return account;
+    }
+
+    /** Moves to the run that made a task, if one did. Returns what to pass to leave. */
+    public static Account enterTask(Object task) {
+        Account owner = Owners.of(task, null);
+        return owner == null ? null : enter(owner);
+    }
+
+    /** Moves to whoever made a pool, not whoever made it grow. Returns what to pass to leave. */
+    public static Account enterPool(Object pool) {
+        // A clone has had no constructor, so nobody is known to have made it.
+        return pool instanceof Cloneable ? enterTask(pool) : enter(Owners.of(pool, base));
+    }
+
+    private static Account enter(Account account) {
+        Purse purse = Purses.mine();
+        Account previous = purse.account();
+        if (account == previous) {
+            return null;
+        }
+        descend(HEADROOM);
+        purse.moveTo(account);
+        return previous;
+    }
+
+    private static int descend(int frames) {
+        return frames == 0 ? 0 : descend(frames - 1) + 1;
+    }
+
+    /** Undoes a move. */
+    public static void leave(Account previous) {
+        if (previous != null) {
+            Purses.mine().moveTo(previous);
+        }
+    }
+
+    /** A task for a pool, which takes the caller's account along if the pool is another's. */
+    public static Runnable carry(Object pool, Runnable task) {
+        Account account = share();
+        if (task == null || account == Owners.of(pool, base)) {
+            return task;
+        }
+        return new Runnable() {
+            @Override
+            public void run() {
+                Account previous = enter(account);
+                try {
+                    task.run();
+                } catch (Stop expected) {
+                    return; // The worker is not the run's to end.
+                } finally {
+                    leave(previous);
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,135 @@
+package mapbox.meter.rewrite;
+
+import java.util.HashSet;
+import java.util.Set;
+import mapbox.meter.count.Key;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassTooLargeException;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodTooLargeException;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.IincInsnNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TryCatchBlockNode;
+import org.objectweb.asm.tree.VarInsnNode;
+
+/** Makes a class pay for what it does. It loads no class, so no program's code runs meanwhile. */
+public final class Rewriter {
+    static final String TAB = "mapbox/meter/Tab";
+
+    private static final int MAGIC = 0xCAFEBABE;
+    private static final int VERSION_OFFSET = 6;
+    /** The most that inserted code adds to the operand stack. */
+    private static final int EXTRA_STACK = 4;
+    private static final int MAX_SLOTS = 0xFFFF;
+
+    private Rewriter() { }
+
+    /** Returns the rewritten class, or throws ClassFormatError. The name may be null. */
+    public static byte[] rewrite(String name, byte[] original) {
+        ClassNode type = new ClassNode();
+        try {
+            ClassReader reader = new ClassReader(original, 0, original.length);
+            require(reader.readInt(0) == MAGIC, "it is not a class file");
+            int version = reader.readUnsignedShort(VERSION_OFFSET);
+            require(version <= Opcodes.V17, "its version, " + version + ", is too new");
+            reader.accept(type, ClassReader.EXPAND_FRAMES);
+            // The JVM would bind native methods in the second to the library that serves agents.
+            require(!type.name.startsWith("mapbox/meter/")
+                    && !type.name.startsWith("sun/instrument/"), "its package is the meter's");
+            if (version < Opcodes.V1_5) {
+                type.version = Opcodes.V1_5; // The first in which a class can be a constant.
+            }
+            for (MethodNode method : type.methods) {
+                if (method.instructions.size() > 0) {
+                    rewrite(method, version >= Opcodes.V1_6);
+                }
+            }
+            ClassWriter writer = new ClassWriter(0);
+            type.accept(writer);
+            return writer.toByteArray();
+        } catch (RuntimeException failure) {
+            String known = type.name != null ? type.name.replace('/', '.') : name;
+            throw new ClassFormatError("mapbox cannot meter " + (known != null ? known : "a class")
+                                       + ": " + reason(failure));
+        }
+    }
+
+    private static String reason(RuntimeException failure) {
+        if (failure instanceof MethodTooLargeException large) {
+            return "its method " + large.getMethodName() + " would be too large";
+        }
+        if (failure instanceof ClassTooLargeException) {
+            return "it would have too many constants";
+        }
+        return failure instanceof IllegalArgumentException && failure.getMessage() != null
+            ? failure.getMessage() : "it is malformed";
+    }
+
+    private static void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new IllegalArgumentException(otherwise);
+        }
+    }
+
+    private static void rewrite(MethodNode method, boolean framed) {
+        require(localsUsed(method) <= method.maxLocals,
+                "its method " + method.name + " uses a variable that it does not declare");
+        AbstractInsnNode[] original = method.instructions.toArray();
+        Set<LabelNode> targets = Blocks.targets(method);
+        require(holdsLabels(method, targets),
+                "a jump or handler in " + method.name + " does not lead to an instruction");
+        Handlers handlers = new Handlers(method);
+        int tab = Frames.addLocal(method, TAB);
+        Blocks.charge(method, original, targets, tab);
+        new Allocations(method, tab).charge(original);
+        handlers.breakCycles(tab, framed);
+        Frames.followNews(method, original);
+
+        InsnList prologue = new InsnList();
+        prologue.add(new LdcInsnNode(Key.VALUE));
+        prologue.add(new MethodInsnNode(Opcodes.INVOKESTATIC, TAB, "of", "(J)L" + TAB + ";"));
+        prologue.add(new VarInsnNode(Opcodes.ASTORE, tab));
+        method.instructions.insert(prologue);
+        method.maxStack += EXTRA_STACK;
+        require(method.maxStack <= MAX_SLOTS && method.maxLocals <= MAX_SLOTS,
+                "its method " + method.name + " would have too many variables");
+    }
+
+    /** ASM loses a label within an instruction, and the jump would then land past a charge. */
+    private static boolean holdsLabels(MethodNode method, Set<LabelNode> targets) {
+        Set<LabelNode> missing = new HashSet<>(targets);
+        for (TryCatchBlockNode entry : method.tryCatchBlocks) {
+            missing.add(entry.start);
+            missing.add(entry.end);
+        }
+        for (AbstractInsnNode node : method.instructions) {
+            missing.remove(node);
+        }
+        return missing.isEmpty();
+    }
+
+    /** The verifier will see the new variables too, and so cannot keep the code away from them. */
+    private static int localsUsed(MethodNode method) {
+        int used = (Type.getArgumentsAndReturnSizes(method.desc) >> 2)
+            - ((method.access & Opcodes.ACC_STATIC) != 0 ? 1 : 0);
+        for (AbstractInsnNode node : method.instructions) {
+            if (node instanceof VarInsnNode variable) {
+                used = Math.max(used, variable.var + switch (node.getOpcode()) {
+                    case Opcodes.LLOAD, Opcodes.DLOAD, Opcodes.LSTORE, Opcodes.DSTORE -> 2;
+                    default -> 1;
+                });
+            } else if (node instanceof IincInsnNode increment) {
+                used = Math.max(used, increment.var + 1);
+            }
+        }
+        return used;
+    }
+}
