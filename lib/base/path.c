@@ -1,12 +1,17 @@
 #include "base/path.h"
 
+#include "base/path_spec.h"
 #include "base/text.h"
 
 bool mb_path_next(const char **rest, struct mb_part *part)
 {
     const char *start = *rest;
+    /*@ loop invariant valid_read_string(start);
+        loop invariant past_slashes(start) == past_slashes(*rest);
+        loop assigns start; */
     while (*start == '/')
         start++;
+    //@ assert past_slashes(start) == start || past_slashes(start) == past_slashes(start + 1);
     *rest = strchrnul(start, '/');
     *part = (struct mb_part){start, (size_t)(*rest - start)};
     return part->length > 0;
@@ -19,8 +24,8 @@ bool mb_part_is(struct mb_part part, const char *name)
 
 const char *mb_path_beneath(const char *path, const char *tree)
 {
-    if (mb_equal(tree, "/"))
-        return mb_equal(path, "/") ? "" : path;
+    if (mb_path_is_root(tree))
+        return mb_path_is_root(path) ? "" : path;
     size_t length = strlen(tree);
     if (strncmp(path, tree, length) != 0 || (path[length] != '/' && path[length] != '\0'))
         return NULL;

@@ -14,6 +14,11 @@ struct mb_part {
     size_t length;
 };
 
+static inline bool mb_path_is_root(const char *path)
+{
+    return path[0] == '/' && path[1] == '\0';
+}
+
 /* Takes the next component from `*rest`, skipping slashes before it. False at the end. */
 bool mb_path_next(const char **rest, struct mb_part *part);
 bool mb_part_is(struct mb_part part, const char *name);
