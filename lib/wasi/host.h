@@ -14,9 +14,9 @@
 /* Zero is a free number. */
 struct mb_descriptor {
     bool used;
-    int fd;                /* -1 until an offered directory is first needed */
-    const char *offered;   /* the name of an offered directory, or NULL */
-    uint64_t dropped;      /* the rights that the module gave up; the kernel judges the others */
+    int fd;                 /* -1 until an offered directory is first needed */
+    const char *offered;    /* the name of an offered directory, or NULL */
+    uint64_t dropped;       /* the rights that the module gave up */
     uint64_t not_inherited; /* those that it gave up for whatever is opened through this one */
     struct mb_bytes listing;
 };
