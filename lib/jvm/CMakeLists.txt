@@ -41,3 +41,6 @@ add_custom_command(
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(mapbox-meter ALL DEPENDS ${jar})
 install(FILES ${jar} DESTINATION libexec/mapbox)
+# The jar holds ASM's code, whose licence asks that its notice go along.
+install(FILES /usr/share/doc/libasm-java/copyright DESTINATION share/doc/mapbox
+        RENAME copyright-asm OPTIONAL)

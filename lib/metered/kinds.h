@@ -6,11 +6,11 @@
 
 struct mb_kind_of_code {
     /* Once the box is chosen, and before the policy is made; `explain` comes this far too. If the
-     * command is of this kind, returns 1, and may change `prospect->start`, add lines to the box
-     * and set `prospect->memory_allowance`. Otherwise 0, or an error. */
+     * command is of this kind, returns 1, and may change `prospect->start` and add lines to the
+     * box. Otherwise 0, or an error. */
     int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
-    /* Just before the start: completes `prospect->start.argv`. `limits` are as the user gave them,
-     * and the program will inherit `ledger` (metered/ledger.h). */
+    /* Just before the start: completes `start.argv`, and sets `memory_allowance`. `limits` are as
+     * the user gave them, and the program will inherit `ledger` (metered/ledger.h). */
     int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
                  struct mb_err *err);
 };

@@ -30,7 +30,6 @@ static int choose(struct mb_prospect *prospect, struct mb_err *err)
     const char **argv = mb_alloc(arena, 2, sizeof *argv);
     argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &prospect->places), "mapbox-wasi");
     prospect->start = (struct mb_command){argv, argv[0], argv[0], prospect->command.cwd};
-    prospect->memory_allowance = ALLOWANCE_BYTES;
     return 1;
 }
 
@@ -99,6 +98,7 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, i
         MB_PUSH(arena, &argv, *word);
     MB_PUSH(arena, &argv, NULL);
     prospect->start.argv = argv.items;
+    prospect->memory_allowance = ALLOWANCE_BYTES;
     return 0;
 }
 

@@ -14,9 +14,10 @@ struct mb_result;
 struct mb_metering {
     /* Is this file such code, which therefore need not be executable? */
     bool (*is_module)(const char *path);
-    /* Once the box is chosen: may set the prospect's `start`, `counted` and `memory_allowance`. */
+    /* Once the box is chosen: may set the prospect's `start` and `counted`. */
     int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
-    /* For a counted program, just before and after its run. */
+    /* For a counted program, just before and after its run. The first may set `memory_allowance`.
+     */
     int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err);
     void (*conclude)(const struct mb_prospect *prospect, struct mb_result *result);
 };

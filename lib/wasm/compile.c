@@ -46,21 +46,15 @@ static int lay_out(const struct mb_bytes *rust, const char *runtime)
 /* Returns its wait status, or -errno. */
 static int run_rustc(const char *rustc, bool metered)
 {
-    const char *const argv[] = {rustc,
-                                "--edition=2021",
-                                "--crate-type=cdylib",
-                                "--crate-name=module",
-                                "--error-format=short",
-                                "-Adead_code",
-                                "-Copt-level=2",
-                                "-Ccodegen-units=1",
-                                "-Coverflow-checks=off",
-                                "-Cpanic=abort",
-                                "-Cstrip=symbols",
-                                metered ? "--cfg=metered" : "--cfg=plain",
-                                "-omodule.so",
-                                "lib.rs",
-                                NULL};
+    const char *const argv[] = {
+        rustc, "--edition=2021", "--crate-type=cdylib", "--crate-name=module",
+        "--error-format=short", "-Adead_code", "-Copt-level=2", "-Ccodegen-units=1",
+        "-Coverflow-checks=off", "-Cpanic=abort", "-Cstrip=symbols",
+#ifdef __x86_64__
+        /* The module's own compiler has already chosen between a select and a branch. */
+        "-Cllvm-args=-x86-cmov-converter=false",
+#endif
+        metered ? "--cfg=metered" : "--cfg=plain", "-omodule.so", "lib.rs", NULL};
     pid_t child;
     int status;
     /* rustc recurses as deeply as blocks nest. */
