@@ -1,5 +1,6 @@
 import java.lang.reflect.Array;
 import java.util.LinkedList;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import mapbox.meter.Meter;
 
@@ -77,6 +78,10 @@ final class Memory {
             }
         });
         Host.check("failing constructors", 16 << 10, Host.PLENTY, () -> failing(5000));
+        for (int length : new int[] {1000, 1 << 30}) {
+            check("future's string of " + length, () ->
+                CompletableFuture.supplyAsync(() -> "x".repeat(length), Runnable::run).get());
+        }
         check("GC-pass", () -> lists(false));
         check("GC-fail", () -> lists(true));
     }

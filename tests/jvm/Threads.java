@@ -1,4 +1,5 @@
 import java.lang.ref.Cleaner;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -9,6 +10,8 @@ import java.util.concurrent.RecursiveAction;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 
 /** The ways to have another thread do the work. */
@@ -84,6 +87,9 @@ final class Threads {
         Host.say("host interrupted", Thread.interrupted());
         sharing();
         leftBehind();
+        waiting();
+        uninterruptible();
+        daemons();
         sideBySide(pool);
         pool.shutdown();
         timer.shutdown();
@@ -130,6 +136,71 @@ final class Threads {
         hosts.complete(hosts);
         Host.say("work left behind is stopped",
                  !left[0].isAlive() && stage[0].isCompletedExceptionally());
+    }
+
+    private static void waiting() {
+        for (long turns : new long[] {1000, Host.ENDLESS}) {
+            boolean[] caught = {false};
+            String outcome = Host.outcome(Host.MEMORY, Host.INSTRUCTIONS, () -> {
+                Thread waiter = Thread.currentThread();
+                new Thread(() -> {
+                    Host.spin(turns);
+                    waiter.interrupt();
+                }).start();
+                try {
+                    Thread.sleep(TimeUnit.SECONDS.toMillis(PATIENCE));
+                } catch (InterruptedException expected) {
+                    caught[0] = true;
+                }
+            });
+            Host.say(turns == Host.ENDLESS ? "woken to be stopped" : "woken by its own thread",
+                     outcome + " " + caught[0]);
+        }
+    }
+
+    private static void uninterruptible() {
+        for (long turns : new long[] {1000, Host.ENDLESS}) {
+            String prefix = turns == Host.ENDLESS ? "" : "short ";
+            Host.check(prefix + "join", () -> {
+                CompletableFuture<Long> sum = new CompletableFuture<>();
+                new Thread(() -> sum.complete(Host.spin(turns))).start();
+                sum.join();
+            });
+            Host.check(prefix + "lock", () -> contend(turns));
+        }
+    }
+
+    private static void contend(long turns) throws InterruptedException {
+        ReentrantLock lock = new ReentrantLock();
+        CountDownLatch held = new CountDownLatch(1);
+        new Thread(() -> {
+            lock.lock();
+            held.countDown();
+            for (int i = 0; i < PATIENCE * 1000 && !lock.hasQueuedThreads(); i++) {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
+            }
+            Host.spin(turns);
+            lock.unlock();
+        }).start();
+        held.await(PATIENCE, TimeUnit.SECONDS);
+        Thread.currentThread().interrupt();
+        lock.lock();
+        if (!Thread.interrupted() || lock.getHoldCount() != 1) {
+            throw new AssertionError("the lock was not taken as it is without the meter");
+        }
+    }
+
+    private static void daemons() throws Exception {
+        ExecutorService hosts = Executors.newSingleThreadExecutor();
+        Callable<Boolean> isDaemon = () -> Thread.currentThread().isDaemon();
+        ExecutorService[] own = new ExecutorService[1];
+        Host.outcome(Host.MEMORY, Host.INSTRUCTIONS, () -> {
+            own[0] = Executors.newSingleThreadExecutor();
+            Host.say("daemons in the pools of run and host",
+                     own[0].submit(isDaemon).get() + " " + hosts.submit(isDaemon).get());
+        });
+        own[0].shutdown();
+        hosts.shutdown();
     }
 
     private static void sideBySide(ExecutorService pool) throws Exception {

@@ -1,6 +1,8 @@
 package mapbox.meter;
 
+import java.util.concurrent.locks.Lock;
 import jdk.internal.vm.annotation.ForceInline;
+import jdk.internal.vm.annotation.Hidden;
 import mapbox.meter.count.Key;
 import mapbox.meter.count.Purse;
 import mapbox.meter.count.Purses;
@@ -18,6 +20,7 @@ public final class Tab extends Purse {
 
     /** The calling thread's. */
     @ForceInline
+    @Hidden
     public static Tab of(long key) {
         Key.check(key);
         return Purses.current();
@@ -25,12 +28,32 @@ public final class Tab extends Purse {
 
     /** Before a basic block of so many instructions. */
     @ForceInline
+    @Hidden
     public void block(int length) {
         int cost = length & 0xFFFF;
         if (fuel < cost) {
             refuel(cost);
         }
         fuel -= cost;
+    }
+
+    /** The same, for the first block of an exception handler. */
+    @Hidden
+    public void handler(int length) {
+        dropLeaseIfOver();
+        block(length);
+    }
+
+    /** Before Lock.lock. Returns what to pass to locked. */
+    public static Object locking(Object lock, Tab tab) {
+        return tab.takeInRun(lock);
+    }
+
+    /** After Lock.lock. */
+    public static void locked(Object taken) {
+        if (taken != null) {
+            ((Lock) taken).unlock();
+        }
     }
 
     /** Before an object is made. */

@@ -4,6 +4,7 @@ import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import jdk.internal.vm.annotation.ForceInline;
+import jdk.internal.vm.annotation.Hidden;
 
 /** A secret constant by which rewritten code is known. The JIT compiler folds the check away. */
 public final class Key {
@@ -13,6 +14,7 @@ public final class Key {
 
     /** Throws unless this is the key. */
     @ForceInline
+    @Hidden
     public static void check(long key) {
         if (key != VALUE) {
             throw new SecurityException("only the meter may keep a tab");

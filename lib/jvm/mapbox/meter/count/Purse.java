@@ -1,5 +1,8 @@
 package mapbox.meter.count;
 
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
 import mapbox.meter.Resource;
@@ -19,6 +22,8 @@ public abstract class Purse {
     protected boolean weighing;
 
     final Thread thread = Thread.currentThread();
+    /** The id of the worker that this thread last made for a pool of the host's. */
+    long hostsWorker;
     private volatile Account account = Account.HOST;
     private long lease;
     /** Bytes. It falls below 0 if constructors make more objects before their own is paid for. */
@@ -68,6 +73,37 @@ public abstract class Purse {
         }
         // While no block has had to refuel, the JIT compiler leaves that call out of every loop.
         fuel = Math.max(0, drawFuel(0));
+    }
+
+    /** The thread may have been woken to be stopped, and must not go back to waiting. */
+    protected final void dropLeaseIfOver() {
+        if (account.isOver()) {
+            settle();
+        }
+    }
+
+    /** In a run, takes and returns a lock that is known to be reentrant. Otherwise returns null. */
+    protected final Lock takeInRun(Object object) {
+        Class<?> type = object == null || account == Runs.base() ? null : object.getClass();
+        if (type != ReentrantLock.class && type != ReentrantReadWriteLock.ReadLock.class
+            && type != ReentrantReadWriteLock.WriteLock.class) {
+            return null;
+        }
+        Lock lock = (Lock) object;
+        boolean interrupted = false;
+        while (true) {
+            Runs.stopIfOver();
+            try {
+                lock.lockInterruptibly();
+                break;
+            } catch (InterruptedException expected) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            thread.interrupt();
+        }
+        return lock;
     }
 
     /** Interrupts the thread if it is in this account, which is over. */

@@ -5,6 +5,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
+import jdk.internal.vm.annotation.Hidden;
 import mapbox.meter.Tab;
 
 /**
@@ -26,6 +27,7 @@ public final class Purses {
 
     /** The calling thread's. */
     @ForceInline
+    @Hidden
     public static Tab current() {
         Thread thread = Thread.currentThread();
         return thread == MAIN_THREAD ? MAIN : recent(thread);
@@ -39,9 +41,14 @@ public final class Purses {
         return ALL.values();
     }
 
+    @ForceInline
+    static long idOf(Thread thread) {
+        return UNSAFE.getLong(thread, ID);
+    }
+
     /** The calling thread is ending. */
     public static void retire() {
-        long id = UNSAFE.getLong(Thread.currentThread(), ID);
+        long id = idOf(Thread.currentThread());
         Purse purse = ALL.get(id);
         if (purse != null) {
             purse.moveTo(Account.HOST);
@@ -50,14 +57,15 @@ public final class Purses {
         }
     }
 
+    @Hidden
     private static Tab recent(Thread thread) {
-        Tab tab = RECENT[(int) UNSAFE.getLong(thread, ID) & SLOTS - 1];
+        Tab tab = RECENT[(int) idOf(thread) & SLOTS - 1];
         return tab != null && ((Purse) tab).thread == thread ? tab : find(thread);
     }
 
     @DontInline
     private static Tab find(Thread thread) {
-        long id = UNSAFE.getLong(thread, ID);
+        long id = idOf(thread);
         Tab tab = ALL.get(id);
         if (tab == null) {
             tab = new Tab(Key.VALUE);

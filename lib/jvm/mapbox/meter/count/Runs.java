@@ -1,6 +1,7 @@
 package mapbox.meter.count;
 
 import java.lang.instrument.Instrumentation;
+import jdk.internal.misc.Unsafe;
 import mapbox.meter.Resource;
 import mapbox.meter.ResourceLimitException;
 
@@ -8,6 +9,9 @@ import mapbox.meter.ResourceLimitException;
 public final class Runs {
     /** Frames that must fit on the stack before a move, so that the move back fits too. */
     private static final int HEADROOM = 256;
+    private static final int MOST_CAUSES = 16;
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long CAUSE = UNSAFE.objectFieldOffset(Throwable.class, "cause");
 
     private static Instrumentation jvm;
     private static Account base = Account.HOST;
@@ -49,6 +53,13 @@ public final class Runs {
         return Purses.mine().account().isOver();
     }
 
+    /** For a wait that an interrupt would not end. */
+    public static void stopIfOver() {
+        if (isOver()) {
+            throw Stop.INSTANCE;
+        }
+    }
+
     /** See Meter.run. */
     public static long run(Runnable code, long maxMemory, long maxInstructions) {
         Purse purse = Purses.mine();
@@ -59,14 +70,11 @@ public final class Runs {
         Resource lacked = null;
         try {
             code.run();
-        } catch (OutOfMemoryError failure) {
-            if (maxMemory == Long.MAX_VALUE) {
-                throw failure;
-            }
-            lacked = Resource.MEMORY;
         } catch (Throwable failure) {
-            // The JDK may have wrapped the Stop, or put another failure in its place.
-            if (!account.isOver()) {
+            if (maxMemory != Long.MAX_VALUE && comesOfFullHeap(failure)) {
+                lacked = Resource.MEMORY;
+            } else if (!account.isOver()) {
+                // Otherwise the JDK has wrapped the Stop, or put another failure in its place.
                 throw failure;
             }
         } finally {
@@ -85,6 +93,18 @@ public final class Runs {
             throw new ResourceLimitException(lacked, account.limit(lacked), executed(account));
         }
         return executed(account);
+    }
+
+    /** A future wraps the error of its task. The program may have overridden getCause. */
+    public static boolean comesOfFullHeap(Throwable failure) {
+        Throwable cause = failure;
+        for (int i = 0; i < MOST_CAUSES && cause != null; i++) {
+            if (cause instanceof OutOfMemoryError) {
+                return true;
+            }
+            cause = (Throwable) UNSAFE.getReference(cause, CAUSE);
+        }
+        return false;
     }
 
     static long executed(Account account) {
@@ -120,6 +140,21 @@ public final class Runs {
         Account account = Purses.mine().account();
         if (account != base) {
             Owners.set(work, account);
+        }
+    }
+
+    /** The calling thread has made a worker for a pool, and is about to start it. */
+    public static void hire(Object pool, Thread worker) {
+        if (worker != null && Owners.of(pool, base) == base) {
+            Purses.mine().hostsWorker = Purses.idOf(worker);
+        }
+    }
+
+    /** A stopped run shuts down no pool, so its threads must not keep the JVM from ending. */
+    public static void starting(Thread thread) {
+        if (Owners.of(thread, base) != base && Purses.idOf(thread) != Purses.mine().hostsWorker
+            && !thread.isAlive()) {
+            thread.setDaemon(true);
         }
     }
 

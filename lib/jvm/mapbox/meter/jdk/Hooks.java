@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.Set;
 import jdk.internal.access.SharedSecrets;
+import jdk.internal.misc.Unsafe;
 import mapbox.meter.count.Account;
 import mapbox.meter.count.Program;
 import mapbox.meter.count.Purses;
@@ -21,6 +22,7 @@ public final class Hooks {
     /** Among the flags of a class that a Lookup defines. */
     private static final int HIDDEN = 2;
     private static final int OWN_ERROR = 125;
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
     private Hooks() { }
 
@@ -113,7 +115,7 @@ public final class Hooks {
 
     /** Is the failure that ends this thread not worth a stack trace? */
     public static boolean diesQuietly(Throwable failure) {
-        if (failure instanceof OutOfMemoryError) {
+        if (Runs.comesOfFullHeap(failure)) {
             Program.heapIsFull();
         }
         return failure instanceof Stop || Runs.isOver();
@@ -127,6 +129,22 @@ public final class Hooks {
     /** See Runs.own. */
     public static void own(Object thread) {
         Runs.own(thread);
+    }
+
+    /** See Runs.hire. */
+    public static void hire(Object pool, Object worker) {
+        long field = UNSAFE.objectFieldOffset(worker.getClass(), "thread");
+        Runs.hire(pool, (Thread) UNSAFE.getReference(worker, field));
+    }
+
+    /** See Runs.starting. */
+    public static void starting(Thread thread) {
+        Runs.starting(thread);
+    }
+
+    /** See Runs.stopIfOver. */
+    public static void stopIfOver() {
+        Runs.stopIfOver();
     }
 
     /** See Runs.share. */

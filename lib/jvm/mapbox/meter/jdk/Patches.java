@@ -62,6 +62,7 @@ final class Patches {
         add(Thread.class, "<init>(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;" + NAMED
             + "JLjava/security/AccessControlContext;Z)", AFTER, "own", 0);
         add(Thread.class, "start()", BEFORE, "share");
+        add(Thread.class, "start()", BEFORE, "starting", 0);
         add(Thread.class, "exit()", AFTER, "threadEnds");
         add(Thread.class, "dispatchUncaughtException(", UNLESS, "diesQuietly", 1);
         add(named("java.lang.ref.Finalizer"), "register(", UNLESS, "isMetered");
@@ -92,6 +93,7 @@ final class Patches {
         add(ThreadPoolExecutor.class, "<init>(", AFTER, "claim", 0);
         add(ThreadPoolExecutor.class, "runWorker(", AROUND, "enterPool", 0);
         add(ThreadPoolExecutor.class, "execute(", FILTER, "carry", 0, 1);
+        add(named(ThreadPoolExecutor.class.getName() + "$Worker"), "<init>(", AFTER, "hire", 1, 0);
         add(FutureTask.class, "<init>(", AFTER, "claim", 0);
         add(FutureTask.class, "run", AROUND, "enterTask", 0);
         add(ForkJoinPool.class, "<init>(I", AFTER, "claim", 0);
@@ -101,6 +103,9 @@ final class Patches {
         add(queue, "push(", BEFORE, "claim", 1);
         add(queue, "lockedPush(", BEFORE, "claim", 1);
         add(ForkJoinTask.class, "doExec(", AROUND, "enterTask", 0);
+        // Each time that CompletableFuture.join is about to wait.
+        add(named(CompletableFuture.class.getName() + "$Signaller"), "isReleasable(", AFTER,
+            "stopIfOver");
         // Whoever completes a future runs the stages that depend on it.
         add(named(CompletableFuture.class.getName() + "$Completion"), "<init>(", AFTER, "claim", 0);
         for (String stage : List.of("UniApply", "UniAccept", "UniRun", "UniWhenComplete",

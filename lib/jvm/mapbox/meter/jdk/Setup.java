@@ -27,6 +27,7 @@ public final class Setup {
             prepareForRuns();
             return;
         }
+        Order.fix(jvm);
         for (Class<?> type : jvm.getAllLoadedClasses()) {
             if (type.getClassLoader() instanceof BuiltinClassLoader && !type.isArray()
                 && !Origins.isJdk(type)) {

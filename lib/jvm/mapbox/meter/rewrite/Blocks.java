@@ -44,16 +44,16 @@ final class Blocks {
                 releases |= node == release;
             } while (!endsBlock(node) && i < original.length && !targets.contains(original[i]));
             method.instructions.insertBefore(releases ? Handlers.real(release.getNext()) : first,
-                                             charge(length, tab));
+                                             charge(handling ? "handler" : "block", length, tab));
             handling = false;
         }
     }
 
-    static InsnList charge(int length, int tab) {
+    static InsnList charge(String kind, int length, int tab) {
         InsnList code = new InsnList();
         code.add(new VarInsnNode(Opcodes.ALOAD, tab));
         code.add(constant(length));
-        code.add(new MethodInsnNode(Opcodes.INVOKEVIRTUAL, Rewriter.TAB, "block", "(I)V"));
+        code.add(new MethodInsnNode(Opcodes.INVOKEVIRTUAL, Rewriter.TAB, kind, "(I)V"));
         return code;
     }
 

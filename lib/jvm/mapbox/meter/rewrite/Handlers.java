@@ -84,7 +84,7 @@ final class Handlers {
                 if (framed) {
                     copyFrame(entry.handler);
                 }
-                method.instructions.add(Blocks.charge(1, tab));
+                method.instructions.add(Blocks.charge("block", 1, tab));
                 method.instructions.add(new JumpInsnNode(Opcodes.GOTO, entry.handler));
             }
             entry.handler = detour;

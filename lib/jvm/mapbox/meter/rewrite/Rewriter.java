@@ -90,6 +90,7 @@ public final class Rewriter {
         int tab = Frames.addLocal(method, TAB);
         Blocks.charge(method, original, targets, tab);
         new Allocations(method, tab).charge(original);
+        Locks.guard(method, original, tab);
         handlers.breakCycles(tab, framed);
         Frames.followNews(method, original);
 
