@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -47,6 +49,7 @@ static const char *const harmless[] = {
 static const char *const jdk_properties[] = {"-Djava.*", "-Djdk.*", "-Dsun.*", "-Dcom.sun.*", NULL};
 /* After one of these, as after a class or a source file, the words are the program's. */
 static const char *const last_options[] = {"-m", "--module", "--module=*", NULL};
+static const char *const heap_sizes[] = {"-Xms*", "-Xmx*", NULL};
 static const char *const option_variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",
                                                "_JAVA_OPTIONS", NULL};
 
@@ -60,15 +63,19 @@ static bool is_among(const char *word, const char *const *patterns)
     return false;
 }
 
+/* The number of words in the JVM's option at `word`, or 0 if its options have ended. */
+static size_t option_length(const char *const *word)
+{
+    if (*word == NULL || is_among(*word, last_options) || ((*word)[0] != '-' && (*word)[0] != '@'))
+        return 0;
+    return is_among(*word, with_value) && word[1] != NULL && word[1][0] != '@' ? 2 : 1;
+}
+
 static int check_options(const char *const *word, struct mb_err *err)
 {
-    for (; *word != NULL && !is_among(*word, last_options); word++) {
-        if (is_among(*word, with_value) && word[1] != NULL && word[1][0] != '@') {
-            word++;
-        } else if ((*word)[0] != '-' && (*word)[0] != '@') {
-            break;
-        } else if (!mb_equal(*word, "-jar") && !is_among(*word, harmless) &&
-                   (!mb_starts_with(*word, "-D") || is_among(*word, jdk_properties))) {
+    for (size_t length; (length = option_length(word)) > 0; word += length) {
+        if (length == 1 && !mb_equal(*word, "-jar") && !is_among(*word, harmless) &&
+            (!mb_starts_with(*word, "-D") || is_among(*word, jdk_properties))) {
             (void)mb_fail(err, MB_NOWHERE, "java's instructions cannot be counted with %s", *word);
             return mb_hint(err, "leave that out, or limit its cpu time instead");
         }
@@ -87,6 +94,23 @@ static uint64_t young_heap(uint64_t limit)
 {
     uint64_t quarter = limit / 4;
     return quarter < 8 * MIB ? 8 * MIB : quarter > 128 * MIB ? 128 * MIB : quarter;
+}
+
+/* The bytes that the last -Xmx asks for, or 0. */
+static uint64_t heap_asked(const char *const *word)
+{
+    static const char units[] = "kmgt";
+    uint64_t bytes = 0;
+    for (size_t length; (length = option_length(word)) > 0; word += length) {
+        if (!mb_starts_with(*word, "-Xmx"))
+            continue;
+        char *end;
+        bytes = strtoull(*word + strlen("-Xmx"), &end, 10);
+        const char *unit = *end == '\0' ? NULL : strchr(units, tolower((unsigned char)*end));
+        int shift = unit == NULL ? 0 : 10 * (int)(unit - units + 1);
+        bytes = bytes > UINT64_MAX >> shift ? UINT64_MAX : bytes << shift;
+    }
+    return bytes;
 }
 
 static int choose(struct mb_prospect *prospect, struct mb_err *err)
@@ -119,11 +143,15 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, i
 {
     struct mb_arena *arena = prospect->arena;
     uint64_t memory = INT64_MAX, instructions = limits->most[MB_LIMIT_INSTRUCTIONS];
+    const char *const *word = prospect->command.argv + 1;
+    bool sets_heap = false;
     mb_strings argv = {0};
     (void)err;
     MB_PUSH(arena, &argv, prospect->command.argv[0]);
     /* Rewriting can take a method past the size at which the JVM stops compiling. */
     MB_PUSH(arena, &argv, "-XX:-DontCompileHugeMethods");
+    /* It also makes frames larger, and a recursion that fitted the usual 1M must still fit. */
+    MB_PUSH(arena, &argv, "-Xss8m");
     MB_PUSH(arena, &argv, "-XX:+DisableAttachMechanism");
     MB_PUSH(arena, &argv, "-XX:-UsePerfData");
     MB_PUSH(arena, &argv, "-XX:+UseSerialGC");
@@ -132,14 +160,21 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, i
         memory = limits->most[MB_LIMIT_MEMORY];
         uint64_t young = young_heap(memory);
         prospect->memory_allowance = young + SPARE_HEAP + FOOTPRINT;
-        MB_PUSH(arena, &argv, mb_format(arena, "-Xmn%" PRIu64 "m", young / MIB));
-        MB_PUSH(arena, &argv,
-                mb_format(arena, "-Xmx%" PRIu64 "m", (memory + young + SPARE_HEAP) / MIB));
+        /* The smaller heap holds. Given sizes from both, the JVM would complain or not start. */
+        uint64_t heap = memory + young + SPARE_HEAP, asked = heap_asked(word);
+        sets_heap = asked == 0 || asked > heap;
+        if (sets_heap) {
+            MB_PUSH(arena, &argv, mb_format(arena, "-Xmn%" PRIu64 "m", young / MIB));
+            MB_PUSH(arena, &argv, mb_format(arena, "-Xmx%" PRIu64 "m", heap / MIB));
+        }
     }
     MB_PUSH(arena, &argv,
             mb_format(arena, "-javaagent:%s=%d,%" PRIu64 ",%" PRIu64, agent_path(prospect), ledger,
                       memory, instructions < INT64_MAX ? instructions : INT64_MAX));
-    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+    for (size_t length; (length = option_length(word)) > 0; word += length)
+        for (size_t i = 0; i < length && !(sets_heap && is_among(*word, heap_sizes)); i++)
+            MB_PUSH(arena, &argv, word[i]);
+    for (; *word != NULL; word++)
         MB_PUSH(arena, &argv, *word);
     MB_PUSH(arena, &argv, NULL);
     prospect->start.argv = argv.items;

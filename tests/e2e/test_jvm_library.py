@@ -1,5 +1,6 @@
 """What the agent for Java does for any user and engine: Meter.run, and how programs end."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -9,12 +10,14 @@ from pathlib import Path
 
 import test_jvm
 from support.case import OWN_ERROR, make
-from support.host import BINARY
+from support.host import BINARY, ENGINE
 from support.java import AGENT, JAVA, SOURCES, javac, needs_agent
 from support.process import PATIENCE
+from support.service import Service
 
 LIBRARIES = [Path("/usr/share/java/asm.jar"), Path("/usr/share/java/js.jar")]
 REFUSED = "SecurityException metered code may not "
+GRADED = {"instructions": 100000, "memory": "8M"}
 
 
 @needs_agent
@@ -89,6 +92,10 @@ class Runs(unittest.TestCase):
         self.expect("MEMORY", "enormous arrays", "negative rows")
         self.expect("NegativeArraySizeException -1", "negative array")
 
+    def test_a_full_heap_in_a_future(self):
+        self.expect("ok", "future's string of 1000")
+        self.expect("MEMORY", f"future's string of {1 << 30}")
+
     def test_the_collected_is_given_back(self):
         self.expect("ok", "GC-pass", "large garbage", "small objects among garbage",
                     "failing constructors")
@@ -106,6 +113,12 @@ class Runs(unittest.TestCase):
         self.expect("INSTRUCTIONS", "4 threads of 312,000")
         self.expect("true", "work left behind is stopped")
         self.expect("INSTRUCTIONS ok", "side by side")
+
+    def test_a_stopped_run_leaves_nothing_to_wait_for(self):
+        self.expect("ok true", "woken by its own thread")
+        self.expect("INSTRUCTIONS false", "woken to be stopped")
+        self.expect_only_short("join", "lock")
+        self.expect("true false", "daemons in the pools of run and host")
 
     def test_generated_classes(self):
         self.expect_only_short("defineClass", "direct buffer", "Lookup.defineClass", "hidden class",
@@ -166,6 +179,28 @@ class Programs(test_jvm.JavaTest):
         limits = ["instructions=100000000", "memory=8M"]
         self.count("Whole", "list", "7000", limits=limits)
         self.assertLimited("memory", "Whole", "list", "100000", limits=limits)
+        self.assertLimited("memory", "Whole", "future", "100000", limits=limits)
+
+    def test_the_smaller_heap_holds(self):
+        for options, limit, mebibytes in ((["-Xmx64m"], "512M", range(56, 65)),
+                                          (["-Xms1g", "-Xmx2G"], "8M", range(32, 41))):
+            status, output, errors, _ = self.java(*options, "Whole", "heap", "0",
+                                                  limits=[test_jvm.AMPLE, f"memory={limit}"])
+            self.assertEqual((status, errors), (0, ""))
+            self.assertIn(output, [f"{size}\n" for size in mebibytes])
+
+    def test_a_recursion_that_fits_without_the_meter(self):
+        self.assertEqual(self.java("Whole", "deep", "19000")[:3], (0, "19000\n", ""))
+        status, _, errors, _ = self.java("-Xss256k", "Whole", "deep", "19000")
+        self.assertEqual(status, 1)
+        self.assertIn("StackOverflowError", errors)
+        self.assertNotIn("mapbox", errors)
+
+    def test_sets_and_maps_have_one_order(self):
+        first, second = (self.java("Whole", "order", "500")[:3] for _ in range(2))
+        self.assertEqual((first[0], first[2]), (0, ""))
+        self.assertIn("499", first[1])
+        self.assertEqual(first, second)
 
     def test_a_module(self):
         make("module-info.java", text="module m { }")
@@ -189,3 +224,31 @@ class Programs(test_jvm.JavaTest):
             [copy, "run", *self.box(), "--limit=instructions=9", JAVA, "-version"]).finish()
         self.assertEqual((status, output), (OWN_ERROR, ""))
         self.assertIn("install openjdk-17-jdk-headless and libasm-java", errors)
+
+    def test_check_can_use_both_limits(self):
+        shutil.copytree(self.classes, "pupil")
+        steps = {"quick": {"run": "java Whole return 10", "stdout": "45"},
+                 "slow": {"run": "java Whole return 10000"},
+                 "large": {"run": "java Whole array 8400000"}}
+        make("checks.yaml", text=json.dumps({"checks": {
+            name: {"steps": [step | {"limits": GRADED}]} for name, step in steps.items()}}))
+        status, output, errors = self.launch(
+            [BINARY, "check", "--json", "--engine", ENGINE, "checks.yaml", "pupil"]).finish()
+        self.assertEqual((status, errors), (1, ""))
+        results = json.loads(output)["results"]
+        last = {name: check["script"][-1] for name, check in results.items()}
+        self.assertEqual([name for name in results if results[name]["result"]], ["quick"])
+        self.assertIn(last["quick"]["instructions"], range(10 * test_jvm.TURN, 20 * test_jvm.TURN))
+        self.assertEqual([last[name]["actual"] for name in ("slow", "large")],
+                         [{"type": "limit", "value": name} for name in ("instructions", "memory")])
+
+    def test_the_service_can_too(self):
+        service = Service(self)
+        home = service.upload({path.name: path.read_bytes() for path in self.classes.iterdir()})
+        ran = service.run("java Whole return 10", home, limits=GRADED)
+        self.assertEqual((ran["code"], ran["script"]), (0, "45\n"))
+        for words, limits, name in (
+                ("return 10", {"instructions": ran["instructions"] - 1}, "instructions"),
+                ("array 8400000", {}, "memory")):
+            ended = service.run(f"java Whole {words}", home, limits=GRADED | limits)
+            self.assertEqual((ended["code"], ended["limit"]), (test_jvm.LIMITED, name))

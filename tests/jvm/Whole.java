@@ -4,7 +4,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** A whole program for mapbox run. The arguments are how it ends, and how much it does first. */
 public final class Whole {
@@ -19,6 +23,11 @@ public final class Whole {
             case "thread" -> new Thread(() -> work(amount)).start();
             case "array" -> System.out.println(new byte[amount].length);
             case "list" -> System.out.println(filledByTheJdk(amount).size());
+            case "future" -> CompletableFuture.supplyAsync(() -> filledByTheJdk(amount)).get();
+            case "deep" -> System.out.println(descend(amount));
+            case "order" -> System.out.println(List.of(Set.of(1, 2), Set.copyOf(numbers(amount)),
+                                                       Map.of(1, 1, 2, 2, 3, 3, 4, 4, 5, 5)));
+            case "heap" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
             case "pry" -> pry();
             default -> work(amount);
         }
@@ -36,6 +45,14 @@ public final class Whole {
             sum += i;
         }
         System.out.println(sum);
+    }
+
+    private static int descend(int depth) {
+        return depth == 0 ? 0 : descend(depth - 1) + 1;
+    }
+
+    private static List<Integer> numbers(int count) {
+        return IntStream.range(0, count).boxed().toList();
     }
 
     private static List<String> filledByTheJdk(int kibibytes) {
