@@ -5,7 +5,7 @@ target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
 
 # A program of its own, so that no name or argument can make it read options.
 add_executable(mapbox-cgi mapbox-cgi/main.c)
-target_link_libraries(mapbox-cgi PRIVATE mb_cgi)
+target_link_libraries(mapbox-cgi PRIVATE mb_cgi mb_metered)
 set_target_properties(mapbox mapbox-cgi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # A program outside the trusted core, which is built if its library is.

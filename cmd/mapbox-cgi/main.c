@@ -1,13 +1,14 @@
 /* mapbox-cgi: what a web server runs. A query string can arrive as arguments, so it takes none. */
 #include "base/fd.h"
 #include "cgi/cgi.h"
+#include "metered/metered.h"
 
 int main(void)
 {
     static struct mb_err err;
     MB_SCOPED_ARENA(arena);
     mb_plug_standard_descriptors();
-    struct mb_request request = {.argv = (const char *const[]){NULL}};
+    struct mb_request request = {.argv = (const char *const[]){NULL}, .metering = &mb_metering};
     struct mb_prospect prospect;
     struct mb_result result;
     if (mb_cgi_serve(&arena, &request, &prospect, &result, &err) == 0)

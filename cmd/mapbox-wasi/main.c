@@ -70,6 +70,8 @@ static int conclude(enum mb_ending ending, const struct mb_guest *guest, const c
     ledger->state = ending == MB_OUT_OF_FUEL     ? MB_LEDGER_OUT_OF_INSTRUCTIONS
                     : ending == MB_OUT_OF_MEMORY ? MB_LEDGER_OUT_OF_MEMORY
                                                  : MB_LEDGER_COUNTED;
+    if (guest->fuel_is_lost)
+        ledger->state = MB_LEDGER_BLANK;
     if (ending == MB_TRAPPED)
         mb_say(stderr, "%s trapped: %s", name, guest->trap);
     return ending == MB_TRAPPED                 ? EXIT_TRAPPED

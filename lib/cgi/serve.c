@@ -58,13 +58,15 @@ static int enter_directory(struct mb_arena *arena, const char *script, struct mb
 
 /* A program may read its interpreter, so a script could read a neighbour's by naming that as one.
  */
-static int check_interpreters(const struct mb_policy *policy, const char *script,
-                              struct mb_err *err)
+static int check_interpreters(const struct mb_prospect *prospect, struct mb_err *err)
 {
+    const struct mb_policy *policy = prospect->grant.policy;
+    const char *script = prospect->command.real;
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next) {
             char path[PATH_MAX] = "";
-            if (rule->at != &mb_own_program || (mb_node_path(node, path) && mb_equal(path, script)))
+            if (rule->at != &mb_own_program ||
+                (mb_node_path(node, path) && mb_equal(path, prospect->start.real)))
                 continue;
             (void)mb_refuse(err, MB_NOWHERE,
                             "%s needs the interpreter %s, which is outside its box", script, path);
@@ -95,7 +97,7 @@ static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb
     if (!mb_equal(prospect->command.real, script))
         return refuse_link(script, prospect->command.real, err);
     MB_TRY(mb_make_own_state(prospect, err));
-    MB_TRY(check_interpreters(prospect->grant.policy, script, err));
+    MB_TRY(check_interpreters(prospect, err));
     mb_cgi_pass_variables(arena, &prospect->grant.environment);
     return 0;
 }

@@ -26,7 +26,8 @@ struct mb_guest {
     uint64_t fuel;        /* instructions that are left; kept up only by a metered module */
     uint64_t memory_room; /* bytes that its memory and tables may still take */
 
-    char trap[128]; /* after MB_TRAPPED */
+    char trap[128];    /* after MB_TRAPPED */
+    bool fuel_is_lost; /* by that trap */
 };
 
 enum mb_ending { MB_RETURNED, MB_EXITED, MB_TRAPPED, MB_OUT_OF_FUEL, MB_OUT_OF_MEMORY };

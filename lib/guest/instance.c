@@ -15,7 +15,7 @@ enum {
     STACK_BUDGET = 16 << 20,
     /* The real stack has room for frames that rustc made far larger, and then a guard. */
     STACK_BYTES = 256 << 20,
-    GUARD_BYTES = 1 << 20,
+    GUARD_BYTES = 16 << 20,
     SIGNAL_STACK_BYTES = 65536,
 };
 
@@ -89,11 +89,12 @@ static void on_out_of_fuel(void)
     leave(MB_OUT_OF_FUEL);
 }
 
-/* rustc touches each page of a large frame in turn, so none steps over the guard. */
+/* The guard is larger than any frame. The fuel was in a register, and is lost. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     static const char message[] = "call stack exhausted";
     (void)context;
+    guest.fuel_is_lost = true;
     if ((uintptr_t)info->si_addr - (uintptr_t)stack < GUARD_BYTES)
         on_trap(message, sizeof message - 1, guest.fuel);
     (void)signal(number, SIG_DFL);
@@ -127,13 +128,16 @@ int mb_guest_load(struct mb_arena *arena, const char *path, struct mb_guest **lo
                   struct mb_err *err)
 {
     void *library = dlopen(path, RTLD_NOW);
-    const char *(*manifest)(void) = library != NULL ? dlsym(library, "mapbox_manifest") : NULL;
+    const char *(*manifest)(size_t * size) =
+        library != NULL ? dlsym(library, "mapbox_manifest") : NULL;
     if (manifest == NULL || (start = dlsym(library, "mapbox_start")) == NULL ||
         (invoke = dlsym(library, "mapbox_invoke")) == NULL)
         return mb_fail(err, MB_NOWHERE, "cannot load the compiled module: %s", dlerror());
     if (make_stack() < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make the module's stack");
-    read_manifest(arena, mb_copy(arena, manifest()));
+    size_t size;
+    const char *text = manifest(&size);
+    read_manifest(arena, mb_copy_bytes(arena, text, size));
     *loaded = &guest;
     return 0;
 }

@@ -2,7 +2,7 @@
 #include "job/job.h"
 
 #include "base/fd.h"
-#include "base/path.h"
+#include "files/prefix.h"
 
 #include <fcntl.h>
 
@@ -18,13 +18,9 @@ int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_e
     for (int i = 0; i < 3; i++) /* libexec/mapbox/NAME */
         mb_path_pop(prefix);
     runner->share = mb_path_join(arena, prefix, "share/mapbox");
-    runner->mapbox = mb_path_join(arena, prefix, "bin/mapbox");
-    if (access(runner->mapbox, X_OK) == 0)
-        return 0;
-    const char *installed = runner->mapbox;
-    runner->mapbox = mb_path_join(arena, prefix, "mapbox"); /* a build tree */
+    runner->mapbox = mb_mapbox_under(arena, prefix);
     if (access(runner->mapbox, X_OK) < 0)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot run %s", installed);
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot run %s", runner->mapbox);
     return 0;
 }
 

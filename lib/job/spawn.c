@@ -39,11 +39,12 @@ static const char *limit_option(struct mb_arena *arena, enum mb_limit_kind kind,
 }
 
 static mb_strings command_line(struct mb_arena *arena, const struct mb_job_order *order,
-                               const struct mb_limits *limits, const mb_strings *direct)
+                               const struct mb_limits *limits, const mb_strings *direct,
+                               const char *box)
 {
     mb_strings argv = {0};
     add_option(arena, &argv, order->runner->mapbox, "run");
-    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/job.box", order->runner->share));
+    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/%s", order->runner->share, box));
     add_option(arena, &argv, "--param", ".");
     add_option(arena, &argv, "--engine", order->runner->trace ? "trace" : "auto");
     add_option(arena, &argv, "--report", mb_format(arena, "/dev/fd/%d", REPORT_FD));
@@ -126,7 +127,9 @@ pid_t mb_job_spawn(const struct mb_job_order *order, const struct mb_limits *lim
     if (module >= 0)
         direct.items[0] = mb_format(&arena, "/proc/self/fd/%d", MODULE_FD);
     *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
-    struct birth birth = {command_line(&arena, order, limits, &direct),
+    /* A module starts no compiler, and its count must not depend on which are installed. */
+    const char *box = module >= 0 ? "maintainer.box" : "job.box";
+    struct birth birth = {command_line(&arena, order, limits, &direct, box),
                           environment_of(&arena, order->wiring),
                           home,
                           {wires->theirs[0], wires->theirs[1], wires->theirs[2], report, module},

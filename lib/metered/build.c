@@ -4,6 +4,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "files/prefix.h"
 #include "grant/grant.h"
 #include "metered/module.h"
 
@@ -14,7 +15,9 @@
 static mb_strings boxed(const struct mb_build *build, const char *box)
 {
     struct mb_arena *arena = build->arena;
-    const char *const words[] = {"/proc/self/exe",
+    /* This process may be mapbox-cgi. */
+    const char *prefix = mb_path_parent(arena, mb_path_parent(arena, build->places->share));
+    const char *const words[] = {mb_mapbox_under(arena, prefix),
                                  "run",
                                  build->trace ? "--engine=trace" : "--engine=auto",
                                  mb_format(arena, "--box=%s/boxes/%s", build->places->share, box),

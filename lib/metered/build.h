@@ -11,7 +11,8 @@ struct mb_build {
     const char *name; /* of the module, for messages */
     struct mb_bytes module;
     bool metered;
-    bool trace; /* --engine trace */
+    bool trace;    /* --engine trace */
+    bool in_world; /* so some of the files that it sees are a box's work */
 };
 
 /* build.c: returns a descriptor of the shared library. */

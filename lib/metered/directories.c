@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 
 enum { DIRECTORIES_MAX = 1000 };
 
@@ -76,8 +77,11 @@ static void add(struct mb_arena *arena, mb_strings *found, const char *name)
     if (root >= 0)
         (void)mb_list(root, add_top_entry, &(struct gathering){arena, found});
     const char *path = directory_for(arena, name);
+    char real[PATH_MAX];
     if (path != NULL)
         MB_PUSH(arena, found, path);
+    if (path != NULL && path[0] != '/' && realpath(path, real) != NULL && !mb_equal(real, "/"))
+        MB_PUSH(arena, found, mb_copy(arena, real));
 }
 
 mb_strings mb_module_directories(const struct mb_prospect *prospect)
@@ -85,18 +89,15 @@ mb_strings mb_module_directories(const struct mb_prospect *prospect)
     struct mb_arena *arena = prospect->arena;
     const struct mb_box *box = &prospect->choice.box;
     mb_strings found = {0}, offered = {0};
-    MB_PUSH(arena, &found, "/tmp");
-    MB_EACH(entry, &prospect->grant.environment)
-        if (*entry != NULL &&
-            (mb_starts_with(*entry, "HOME=/") || mb_starts_with(*entry, "TMPDIR=/")))
-            MB_PUSH(arena, &found, strchr(*entry, '/'));
+    /* The module spends instructions on each, so they must not vary with the machine. */
+    static const char *const always[] = {MB_OWN_SCRATCH, "/dev", "/etc", "/tmp", "/usr"};
+    for (size_t i = 0; i < MB_COUNT(always); i++)
+        MB_PUSH(arena, &found, always[i]);
     MB_EACH(line, &box->paths)
         if (line->allow && line->name.origin != MB_SCRATCH)
             add(arena, &found, line->name.path);
     MB_EACH(line, &box->renames)
         add(arena, &found, line->from.path);
-    if (prospect->command.cwd != NULL && !mb_equal(prospect->command.cwd, "/"))
-        add(arena, &found, prospect->command.cwd);
     mb_sort_strings(found.items, found.count);
 
     MB_PUSH(arena, &offered, ".");

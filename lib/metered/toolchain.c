@@ -7,16 +7,29 @@
 #include "grant/grant.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/statfs.h>
 #include <sys/wait.h>
 
 const char *mb_rust_runtime(const struct mb_build *build)
 {
     return mb_path_join(build->arena, mb_helpers_directory(build->arena, build->places), "rust");
+}
+
+/* What a box wrote in a world must not act outside it. The system's root may be an overlay too. */
+static int refuse_if_in_world(const struct mb_build *build, const char *path, struct mb_err *err)
+{
+    struct statfs system, root;
+    if (!build->in_world || statfs(path, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC ||
+        (statfs("/", &root) == 0 && memcmp(&root.f_fsid, &system.f_fsid, sizeof root.f_fsid) == 0))
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE, "%s lies in the world, so a box may have written it", path);
+    return mb_hint(err, "put another rustc first on PATH");
 }
 
 /* Asking a tool for its version would take longer than the whole start. */
@@ -41,7 +54,12 @@ int mb_toolchain_find(const struct mb_build *build, struct mb_toolchain *tools,
                       build->name);
         return mb_hint(err, "install it: apt-get install rustc");
     }
-    add_identity(key, AT_FDCWD, tools->rustc);
+    MB_TRY(refuse_if_in_world(build, tools->rustc, err));
+    /* Unlike mapbox's own files, a rustc may be anyone's, and a size and a time can be imitated. */
+    struct stat status = {0};
+    (void)stat(tools->rustc, &status);
+    const int64_t facts[] = {(int64_t)status.st_ino, mb_nanoseconds(status.st_ctim)};
+    mb_bytes_add(key, facts, sizeof facts);
     MB_OWNED_FD helpers = open(mb_helpers_directory(arena, build->places), O_PATH | O_CLOEXEC);
     for (size_t i = 0; i < MB_COUNT(own); i++)
         add_identity(key, helpers, own[i]);
@@ -75,7 +93,7 @@ int mb_toolchain_resolve(const struct mb_build *build, struct mb_toolchain *tool
         return mb_fail(err, MB_NOWHERE, "%s --print=sysroot has failed", tools->rustc);
     tools->root = mb_copy_bytes(build->arena, root, (size_t)length - 1);
     tools->rustc = mb_path_join(build->arena, tools->root, "bin/rustc");
-    return 0;
+    return refuse_if_in_world(build, tools->rustc, err);
 }
 
 /* A stranger's directory could choose rustup's compiler, so none is the current one. */

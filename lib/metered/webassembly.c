@@ -39,7 +39,13 @@ static int read_module(const struct mb_prospect *prospect, struct mb_bytes *modu
     const char *name = prospect->command.argv[0];
     MB_OWNED_FD file =
         mb_checked(open(way_to(&prospect->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    int result = file < 0 ? file : mb_bytes_read(module, file, MB_MODULE_BYTES_MAX);
+    char real[PATH_MAX];
+    int result = file < 0 ? file : mb_read_link(AT_FDCWD, mb_fd_name(file).path, real, sizeof real);
+    /* This is read from outside the box, which was chosen for the file that was there before. */
+    if (result == 0 && !mb_equal(real, prospect->command.real))
+        return mb_refuse(err, MB_NOWHERE, "cannot run %s: it changed as it was starting", name);
+    if (result == 0)
+        result = mb_bytes_read(module, file, MB_MODULE_BYTES_MAX);
     if (result == -EFBIG)
         return mb_refuse(err, MB_NOWHERE, "cannot run %s: a module is at most %d MiB", name,
                          MB_MODULE_BYTES_MAX >> 20);
@@ -76,10 +82,10 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, i
     MB_TRY(read_module(prospect, &module, err));
     take_name(prospect);
     bool metered = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || prospect->request->metered;
-    int code =
-        mb_build_module(&(struct mb_build){arena, &prospect->places, prospect->command.argv[0],
-                                           module, metered, prospect->request->trace},
-                        err);
+    int code = mb_build_module(
+        &(struct mb_build){arena, &prospect->places, prospect->command.argv[0], module, metered,
+                           prospect->request->trace, prospect->request->overlaid},
+        err);
     MB_TRY(code);
     int result = mb_hand_down(prospect, code);
     if (result < 0)

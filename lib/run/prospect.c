@@ -12,10 +12,11 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+/* Under CGI a file that is not executable may be an upload. */
 static bool is_module(const struct mb_prospect *prospect, const char *path)
 {
     const struct mb_metering *metering = prospect->request->metering;
-    return metering != NULL && metering->is_module(path);
+    return metering != NULL && !prospect->request->wishes.cgi && metering->is_module(path);
 }
 
 static int find_command(struct mb_prospect *prospect, struct mb_err *err)

@@ -156,8 +156,9 @@ static int by_name(const void *a, const void *b)
 static void check_export_names(struct mb_module *module)
 {
     struct mb_extern *exports = module->exports.items;
-    if (exports != NULL)
-        qsort(exports, module->exports.count, sizeof *exports, by_name);
+    if (exports == NULL)
+        return;
+    qsort(exports, module->exports.count, sizeof *exports, by_name);
     for (size_t i = 1; i < module->exports.count; i++)
         mb_require(&module->in, by_name(&exports[i - 1], &exports[i]) != 0,
                    "duplicate export name");

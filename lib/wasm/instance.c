@@ -47,7 +47,7 @@ static void write_manifest(struct mb_module *module)
         write_extern(module, "import", import);
     MB_EACH(export, &module->exports)
         write_extern(module, "export", export);
-    mb_write(module, "\\0\";\n");
+    mb_write(module, "\";\n");
 }
 
 static size_t slots_for(const struct mb_signature *type)

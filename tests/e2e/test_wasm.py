@@ -87,6 +87,15 @@ class Refusals(WasmTest):
         self.assertNotStarted(NOT_ACCEPTED, *FILTER, "./text.wasm")
         self.assertNotStarted(NO_PROGRAM, *FILTER, "none.wasm")
 
+    def test_under_cgi_it_must_be_executable(self):
+        module = self.assembled(COUNTED)
+        make("made.wasm.maptype", text="MAP-Type: filter()\n")
+        self.env |= {"GATEWAY_INTERFACE": "CGI/1.1", "REQUEST_METHOD": "GET",
+                     "SCRIPT_FILENAME": str(module), "MAPBOX_ENGINE": ENGINE}
+        self.assertEqual(self.launch([f"{BINARY}-cgi"]).finish()[0], NOT_ACCEPTED)
+        module.chmod(0o755)
+        self.assertEqual(self.launch([f"{BINARY}-cgi"]).finish(), (0, "", ""))
+
     def test_what_cannot_run_is_refused_with_the_cause(self):
         start = '(func (export "_start") %s)'
         for text, cause in (
@@ -133,6 +142,17 @@ class Grading(WasmTest):
         status, output, errors = self.launch(argv).finish()
         self.assertEqual((status, errors), (1, ""))
         self.assertGraded(json.loads(output)["results"])
+
+    def test_the_count_does_not_depend_on_where_the_checks_run(self):
+        make("checks.yaml", text="checks: {a: {steps: [{run: ./tool.wasm 'cat in'}]}}")
+        make("pupil/in", "a/much/longer/path/")
+        shutil.copy(self.module("wasi/tool.c"), "pupil")
+        counts = set()
+        for place in "/tmp", f"{self.work}/a/much/longer/path":
+            argv = [BINARY, "check", "--json", "--engine", ENGINE, "checks.yaml", "pupil"]
+            output = self.launch(argv, env=self.env | {"TMPDIR": place}).finish()[1]
+            counts.add(json.loads(output)["results"]["a"]["script"][-1]["instructions"])
+        self.assertEqual(len(counts), 1, counts)
 
     def test_the_service_can_too_and_follows_no_link_to_a_module(self):
         service = Service(self, checks={"pupil": self.SERIES},

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from support.case import OWN_ERROR, content, make
-from support.host import BINARY
+from support.host import BINARY, view_expected
 from support.wasm import WasmTest
 
 FILTER = ["--type", "filter()"]
@@ -77,6 +77,17 @@ class Building(WasmTest):
         errors = self.assertNotStarted(OWN_ERROR, *FILTER, "made.wasm")
         self.assertRegex(errors, "cannot compile made.wasm: seen\n.*secret: No such file")
         self.assertFalse(self.cache.exists())
+
+    def test_a_compiler_from_a_world_is_not_run(self):
+        if not view_expected():
+            self.skipTest("a world needs the view")
+        world = ["--world", "w", "--type", "compiler(%c)"]
+        self.output(*world, "sh", "-c", "mkdir bin; cat >bin/rustc; chmod +x bin/rustc",
+                    text=f"#!/bin/sh\n>{self.home}/out")
+        self.assertEqual(self.mapbox(*world, "made.wasm"), (3, "", ""))
+        self.env["PATH"] = f"{self.work}/bin:/usr/bin"
+        self.assertIn("lies in the world", self.assertNotStarted(OWN_ERROR, *world, "made.wasm"))
+        self.assertFalse((self.home / "out").exists())
 
     def test_rustc_and_not_the_translator_has_the_last_word(self):
         def compile_with(more):

@@ -26,8 +26,10 @@ fn host() -> &'static Host {
 }
 
 #[no_mangle]
-extern "C" fn mapbox_manifest() -> *const u8 {
-    guest::MANIFEST.as_ptr()
+extern "C" fn mapbox_manifest(size: &mut usize) -> *const u8 {
+    let text: &'static str = guest::MANIFEST;
+    *size = text.len();
+    text.as_ptr()
 }
 
 #[no_mangle]

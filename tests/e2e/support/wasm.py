@@ -15,7 +15,7 @@ SHARED_STATE = Path(f"/var/tmp/mapbox-test-modules.{os.getuid()}")
 class WasmTest(BoxTest):
     @classmethod
     def setUpClass(cls) -> None:
-        cls.built = Path(cls.enterClassContext(tempfile.TemporaryDirectory("", "wasm-", "/var/tmp")))
+        cls.built = Path(cls.enterClassContext(tempfile.TemporaryDirectory(dir="/var/tmp")))
 
     def setUp(self) -> None:
         super().setUp()
