@@ -34,6 +34,18 @@ function(mapbox_test_each_engine name label)
   endforeach()
 endfunction()
 
+# For a long test, or one that owes little to the box: two runs that between them have both users
+# and both engines.
+option(MAPBOX_ALL_PAIRS "Run even the long tests as each user on each engine" OFF)
+function(mapbox_test_both_engines name label)
+  if(MAPBOX_ALL_PAIRS)
+    mapbox_test_each_engine(${name} ${label} ${ARGN})
+  else()
+    mapbox_real_test(${name}.user.auto ${label} user auto plain ${ARGN})
+    mapbox_real_test(${name}.root.trace ${label} root trace plain ${ARGN})
+  endif()
+endfunction()
+
 # Runs a test under the default engine on each kind of host that takes a wall away.
 function(mapbox_test_each_host name)
   foreach(row "root docker     no-namespaces"

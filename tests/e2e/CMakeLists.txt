@@ -18,16 +18,9 @@ foreach(engine auto trace)
   mapbox_real_test(e2e.explain.user.${engine} e2e user ${engine} plain e2e/run explain)
 endforeach()
 
-# Toolkits are slow, and the filter is the same for every user.
-list(REMOVE_ITEM topics display_programs)
-mapbox_real_test(e2e.display_programs.user.auto e2e user auto plain e2e/run display_programs)
-mapbox_real_test(e2e.display_programs.root.trace e2e root trace plain e2e/run display_programs)
-
-# Little in these depends on the box, so two runs cover both users and both engines.
-list(REMOVE_ITEM topics serve_cluster serve_requests wasm_building)
-foreach(topic serve_cluster serve_requests wasm_building)
-  mapbox_real_test(e2e.${topic}.user.auto e2e user auto plain e2e/run ${topic})
-  mapbox_real_test(e2e.${topic}.root.trace e2e root trace plain e2e/run ${topic})
+foreach(topic display_programs scale serve_cluster serve_requests wasi wasm_building)
+  list(REMOVE_ITEM topics ${topic})
+  mapbox_test_both_engines(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
 
 # Worlds need the default engine, and the last of these takes long.

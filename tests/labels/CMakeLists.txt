@@ -1,1 +1,1 @@
-mapbox_test_each_engine(labels.uses labels labels/run)
+mapbox_test_both_engines(labels.uses labels labels/run)
