@@ -54,6 +54,8 @@ int mb_toolchain_find(const struct mb_build *build, struct mb_toolchain *tools,
                       build->name);
         return mb_hint(err, "install it: apt-get install rustc");
     }
+    /* It may be a link, made in the world, to another of the user's programs. */
+    MB_TRY(refuse_if_in_world(build, mb_path_parent(arena, tools->rustc), err));
     MB_TRY(refuse_if_in_world(build, tools->rustc, err));
     /* Unlike mapbox's own files, a rustc may be anyone's, and a size and a time can be imitated. */
     struct stat status = {0};

@@ -82,11 +82,13 @@ class Building(WasmTest):
         if not view_expected():
             self.skipTest("a world needs the view")
         world = ["--world", "w", "--type", "compiler(%c)"]
-        self.output(*world, "sh", "-c", "mkdir bin; cat >bin/rustc; chmod +x bin/rustc",
-                    text=f"#!/bin/sh\n>{self.home}/out")
+        make(self.home / "tool", text=f"#!/bin/sh\n>{self.home}/out", mode=0o755)
+        self.output(*world, "sh", "-c", "mkdir bin link; cat >bin/rustc; chmod +x bin/rustc; "
+                    f"ln -s {self.home}/tool link/rustc", text=content(self.home / "tool"))
         self.assertEqual(self.mapbox(*world, "made.wasm"), (3, "", ""))
-        self.env["PATH"] = f"{self.work}/bin:/usr/bin"
-        self.assertIn("lies in the world", self.assertNotStarted(OWN_ERROR, *world, "made.wasm"))
+        for place in "bin", "link":
+            self.env["PATH"] = f"{self.work}/{place}:/usr/bin"
+            self.assertIn("in the world", self.assertNotStarted(OWN_ERROR, *world, "made.wasm"))
         self.assertFalse((self.home / "out").exists())
 
     def test_rustc_and_not_the_translator_has_the_last_word(self):
