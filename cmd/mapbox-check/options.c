@@ -42,20 +42,10 @@ static int fail_usage(struct mb_err *err, const char *what, const char *word)
     return mb_hint(err, USAGE);
 }
 
-static int add_limit(struct mb_arena *arena, const char *text, struct mb_limits *limits,
-                     struct mb_err *err)
-{
-    struct mb_box box = {0};
-    MB_TRY(mb_limit_add_option(arena, text, &box, err));
-    MB_EACH(line, &box.limits)
-        mb_add_limit(limits, line->kind, line->value);
-    return 0;
-}
-
 static int apply(struct mb_arena *arena, int key, struct options *options, struct mb_err *err)
 {
     if (key == LIMIT)
-        return add_limit(arena, optarg, &options->limits, err);
+        return mb_limit_lower(arena, optarg, &options->limits, err);
     if (key == ENGINE) {
         options->trace = mb_equal(optarg, "trace");
         if (!options->trace && !mb_equal(optarg, "auto"))

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-const struct mb_node *mb_member(const struct mb_node *mapping, const char *key)
+const struct mb_yaml *mb_member(const struct mb_yaml *mapping, const char *key)
 {
     MB_EACH(member, &mapping->members)
         if (member->key != NULL && mb_equal(member->key->text, key))
@@ -16,7 +16,7 @@ const struct mb_node *mb_member(const struct mb_node *mapping, const char *key)
     return NULL;
 }
 
-static int fail_kind(const struct mb_node *node, enum mb_node_kind wanted, struct mb_err *err)
+static int fail_kind(const struct mb_yaml *node, enum mb_yaml_kind wanted, struct mb_err *err)
 {
     static const char *const names[] = {"a single value", "a list", "keys with values"};
     const char *found = node->is_null ? "nothing" : names[node->kind];
@@ -35,7 +35,7 @@ static int fail_kind(const struct mb_node *node, enum mb_node_kind wanted, struc
     return mb_hint(err, "if this is meant as text, put it in quotes");
 }
 
-int mb_expect(const struct mb_node *node, enum mb_node_kind kind, struct mb_err *err)
+int mb_expect(const struct mb_yaml *node, enum mb_yaml_kind kind, struct mb_err *err)
 {
     if (node->tag != NULL) {
         mb_fail(err, node->at, "YAML reads '%.80s' as a tag, which means nothing here", node->tag);
@@ -44,11 +44,11 @@ int mb_expect(const struct mb_node *node, enum mb_node_kind kind, struct mb_err 
     return node->kind == kind ? 0 : fail_kind(node, kind, err);
 }
 
-int mb_expect_keys(const struct mb_node *node, const char *const *keys, struct mb_err *err)
+int mb_expect_keys(const struct mb_yaml *node, const char *const *keys, struct mb_err *err)
 {
     MB_TRY(mb_expect(node, MB_MAPPING, err));
     MB_EACH(member, &node->members) {
-        const struct mb_node *key = member->key;
+        const struct mb_yaml *key = member->key;
         int index = mb_keyword(key->text, keys, "key", key->at, err);
         if (index < 0 && member->is_null && node->at.text != NULL &&
             node->at.text[node->at.column - 1] == '{')
@@ -62,7 +62,7 @@ int mb_expect_keys(const struct mb_node *node, const char *const *keys, struct m
     return 0;
 }
 
-int mb_node_text(const struct mb_node *node, const char **text, struct mb_err *err)
+int mb_node_text(const struct mb_yaml *node, const char **text, struct mb_err *err)
 {
     *text = node->text;
     MB_TRY(mb_expect(node, MB_SCALAR, err));
@@ -73,7 +73,7 @@ int mb_node_text(const struct mb_node *node, const char **text, struct mb_err *e
     return 0;
 }
 
-int mb_node_texts(struct mb_arena *arena, const struct mb_node *node, mb_strings *texts,
+int mb_node_texts(struct mb_arena *arena, const struct mb_yaml *node, mb_strings *texts,
                   struct mb_err *err)
 {
     bool several = node->kind == MB_SEQUENCE;
@@ -85,7 +85,7 @@ int mb_node_texts(struct mb_arena *arena, const struct mb_node *node, mb_strings
     return 0;
 }
 
-int mb_node_number(const struct mb_node *node, long least, long most, long *number,
+int mb_node_number(const struct mb_yaml *node, long least, long most, long *number,
                    struct mb_err *err)
 {
     const char *text;
@@ -100,7 +100,7 @@ int mb_node_number(const struct mb_node *node, long least, long most, long *numb
     return 0;
 }
 
-int mb_node_limits(const struct mb_node *node, struct mb_limits *limits, struct mb_err *err)
+int mb_node_limits(const struct mb_yaml *node, struct mb_limits *limits, struct mb_err *err)
 {
     MB_TRY(mb_expect(node, MB_MAPPING, err));
     MB_EACH(member, &node->members) {

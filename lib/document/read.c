@@ -15,7 +15,7 @@ struct weight {
 
 struct anchor {
     const char *name;
-    struct mb_node node;
+    struct mb_yaml node;
     struct weight weight;
 };
 
@@ -105,7 +105,7 @@ static int weigh(struct reading *reading, struct weight more, struct mb_loc at)
     return 0;
 }
 
-static int read_alias(struct reading *reading, struct mb_node *node)
+static int read_alias(struct reading *reading, struct mb_yaml *node)
 {
     const char *name = (const char *)reading->event.data.alias.anchor;
     struct mb_loc at = node->at;
@@ -120,7 +120,7 @@ static int read_alias(struct reading *reading, struct mb_node *node)
     return mb_hint(reading->err, "put text that starts with * in quotes");
 }
 
-static int read_scalar(struct reading *reading, struct mb_node *node)
+static int read_scalar(struct reading *reading, struct mb_yaml *node)
 {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL"};
     node->length = reading->event.data.scalar.length;
@@ -131,12 +131,12 @@ static int read_scalar(struct reading *reading, struct mb_node *node)
     return weigh(reading, (struct weight){.text = node->length}, node->at);
 }
 
-static int read_node(struct reading *reading, int depth, struct mb_node *node);
+static int read_node(struct reading *reading, int depth, struct mb_yaml *node);
 
-static int read_sequence(struct reading *reading, int depth, struct mb_node *node)
+static int read_sequence(struct reading *reading, int depth, struct mb_yaml *node)
 {
     for (;;) {
-        struct mb_node member;
+        struct mb_yaml member;
         MB_TRY(advance(reading));
         if (reading->event.type == YAML_SEQUENCE_END_EVENT)
             return 0;
@@ -145,7 +145,7 @@ static int read_sequence(struct reading *reading, int depth, struct mb_node *nod
     }
 }
 
-static int add_member(struct reading *reading, struct mb_node *mapping, struct mb_node member)
+static int add_member(struct reading *reading, struct mb_yaml *mapping, struct mb_yaml member)
 {
     if (mapping->members.count == MB_DOCUMENT_KEYS_MAX)
         return mb_fail(reading->err, member.key->at,
@@ -155,11 +155,11 @@ static int add_member(struct reading *reading, struct mb_node *mapping, struct m
 }
 
 /* What `<<` means: the keys that `mapping` lacks come from `source`, or from each in its list. */
-static int merge(struct reading *reading, struct mb_node *mapping, const struct mb_node *source)
+static int merge(struct reading *reading, struct mb_yaml *mapping, const struct mb_yaml *source)
 {
     bool several = source->kind == MB_SEQUENCE;
     for (size_t i = 0; i < (several ? source->members.count : 1); i++) {
-        const struct mb_node *one = several ? &source->members.items[i] : source;
+        const struct mb_yaml *one = several ? &source->members.items[i] : source;
         MB_TRY(mb_expect(one, MB_MAPPING, reading->err));
         MB_EACH(member, &one->members)
             if (mb_member(mapping, member->key->text) == NULL)
@@ -168,7 +168,7 @@ static int merge(struct reading *reading, struct mb_node *mapping, const struct 
     return 0;
 }
 
-static int read_key(struct reading *reading, int depth, struct mb_node *key)
+static int read_key(struct reading *reading, int depth, struct mb_yaml *key)
 {
     const char *text;
     char character[4];
@@ -182,17 +182,17 @@ static int read_key(struct reading *reading, int depth, struct mb_node *key)
     return mb_take_character(key->at, &cursor, false, character, reading->err);
 }
 
-static int read_mapping(struct reading *reading, int depth, struct mb_node *node)
+static int read_mapping(struct reading *reading, int depth, struct mb_yaml *node)
 {
-    struct mb_node merged = {0};
+    struct mb_yaml merged = {0};
     for (;;) {
-        struct mb_node member, *key = MB_NEW(reading->arena, struct mb_node);
+        struct mb_yaml member, *key = MB_NEW(reading->arena, struct mb_yaml);
         MB_TRY(advance(reading));
         if (reading->event.type == YAML_MAPPING_END_EVENT)
             return merged.key != NULL ? merge(reading, node, &merged) : 0;
         MB_TRY(read_key(reading, depth + 1, key));
         bool merges = mb_equal(key->text, "<<");
-        const struct mb_node *earlier = merges ? &merged : mb_member(node, key->text);
+        const struct mb_yaml *earlier = merges ? &merged : mb_member(node, key->text);
         if (earlier != NULL && earlier->key != NULL)
             return mb_fail(reading->err, key->at, "the key '%.80s' is already on line %d",
                            key->text, earlier->key->at.line);
@@ -212,12 +212,12 @@ static const char *keep(struct reading *reading, const yaml_char_t *text)
 }
 
 /* Starts at the node's first event, and ends at its last. */
-static int read_node(struct reading *reading, int depth, struct mb_node *node)
+static int read_node(struct reading *reading, int depth, struct mb_yaml *node)
 {
     const yaml_event_t *event = &reading->event;
     struct weight before = reading->weight;
     const char *anchor;
-    *node = (struct mb_node){.at = place_of(reading, event->start_mark), .text = ""};
+    *node = (struct mb_yaml){.at = place_of(reading, event->start_mark), .text = ""};
     if (depth > MB_DOCUMENT_DEPTH_MAX)
         return mb_fail(reading->err, node->at, "this is nested beyond the limit of %d levels",
                        MB_DOCUMENT_DEPTH_MAX);
@@ -251,9 +251,9 @@ static int read_node(struct reading *reading, int depth, struct mb_node *node)
     return 0;
 }
 
-static int read_stream(struct reading *reading, struct mb_node *root)
+static int read_stream(struct reading *reading, struct mb_yaml *root)
 {
-    *root = (struct mb_node){MB_SCALAR, place_of(reading, (yaml_mark_t){0}), "", .is_null = true};
+    *root = (struct mb_yaml){MB_SCALAR, place_of(reading, (yaml_mark_t){0}), "", .is_null = true};
     MB_TRY(advance(reading)); /* the stream's start */
     MB_TRY(advance(reading));
     if (reading->event.type == YAML_STREAM_END_EVENT)
@@ -289,11 +289,11 @@ static int read_lines(struct reading *reading)
     return 0;
 }
 
-int mb_document_read(struct mb_arena *arena, const char *path, const struct mb_node **root,
+int mb_document_read(struct mb_arena *arena, const char *path, const struct mb_yaml **root,
                      struct mb_err *err)
 {
     struct reading reading = {arena, mb_copy(arena, path), .err = err};
-    struct mb_node *node = MB_NEW(arena, struct mb_node);
+    struct mb_yaml *node = MB_NEW(arena, struct mb_yaml);
     *root = node;
     MB_TRY(read_lines(&reading));
     if (!yaml_parser_initialize(&reading.parser))

@@ -43,7 +43,7 @@ static int load(struct mb_suite_reader *reader, int pinned, struct mb_named_file
     return 0;
 }
 
-int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_node *node,
+int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
                        struct mb_named_file *file)
 {
     const char *path;

@@ -19,7 +19,7 @@ static void add_unescaped(struct mb_bytes *bytes, const char *text)
 }
 
 /* A list is its items as lines. */
-static int read_text(struct mb_suite_reader *reader, const struct mb_node *node, const char *end,
+static int read_text(struct mb_suite_reader *reader, const struct mb_yaml *node, const char *end,
                      struct mb_span *text)
 {
     MB_SCOPED_BYTES(bytes);
@@ -34,7 +34,7 @@ static int read_text(struct mb_suite_reader *reader, const struct mb_node *node,
     return 0;
 }
 
-int mb_read_check50_step(struct mb_suite_reader *reader, const struct mb_node *node,
+int mb_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
                          struct mb_check *check)
 {
     static const char *const keys[] = {"run", "stdin", "stdout", "exit", NULL};
@@ -44,7 +44,7 @@ int mb_read_check50_step(struct mb_suite_reader *reader, const struct mb_node *n
     MB_TRY(mb_expect_keys(node, keys, reader->err));
     MB_TRY(mb_read_command(node, &run.command, reader->err));
     MB_TRY(read_text(reader, mb_member(node, "run"), "", &command));
-    const struct mb_node *input = mb_member(node, "stdin"), *output = mb_member(node, "stdout"),
+    const struct mb_yaml *input = mb_member(node, "stdin"), *output = mb_member(node, "stdout"),
                          *ending = mb_member(node, "exit");
     if (input != NULL)
         MB_TRY(read_text(reader, input, "\n", &run.bulk));

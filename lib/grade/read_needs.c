@@ -7,17 +7,17 @@ enum visit { UNSEEN, OPEN, PLACED };
 
 struct sorting {
     struct mb_suite_reader *reader;
-    const struct mb_node *checks;
+    const struct mb_yaml *checks;
     enum visit *visits;
     size_t *next; /* for an open check, the need that is being followed */
 };
 
-static int find_need(const struct sorting *sorting, const struct mb_node *need, size_t *index)
+static int find_need(const struct sorting *sorting, const struct mb_yaml *need, size_t *index)
 {
     struct mb_err *err = sorting->reader->err;
     struct mb_guess guess = {0};
     MB_TRY(mb_node_text(need, &guess.word, err));
-    const struct mb_node *found = mb_member(sorting->checks, guess.word);
+    const struct mb_yaml *found = mb_member(sorting->checks, guess.word);
     if (found != NULL) {
         *index = (size_t)(found - sorting->checks->members.items);
         return 0;
@@ -45,13 +45,13 @@ static int place(const struct sorting *sorting, size_t index)
 {
     struct mb_suite_reader *reader = sorting->reader;
     struct mb_check *checks = reader->suite->checks.items;
-    const struct mb_node *needs = mb_member(&sorting->checks->members.items[index], "needs");
+    const struct mb_yaml *needs = mb_member(&sorting->checks->members.items[index], "needs");
     if (sorting->visits[index] == PLACED)
         return 0;
     sorting->visits[index] = OPEN;
     bool several = needs != NULL && needs->kind == MB_SEQUENCE;
     for (size_t i = 0; needs != NULL && i < (several ? needs->members.count : 1); i++) {
-        const struct mb_node *need = several ? &needs->members.items[i] : needs;
+        const struct mb_yaml *need = several ? &needs->members.items[i] : needs;
         size_t other = 0;
         MB_TRY(find_need(sorting, need, &other));
         MB_EACH(earlier, &checks[index].needs)
@@ -69,7 +69,7 @@ static int place(const struct sorting *sorting, size_t index)
     return 0;
 }
 
-int mb_read_needs(struct mb_suite_reader *reader, const struct mb_node *checks)
+int mb_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks)
 {
     size_t count = checks->members.count;
     struct sorting sorting = {reader, checks, mb_alloc(reader->arena, count, sizeof(enum visit)),

@@ -8,7 +8,7 @@
 enum { COMMAND_BYTES_MAX = 65536 };
 
 /* Unlike a name, it may hold NULs. */
-static int read_bytes(const struct mb_node *node, struct mb_span *bytes, struct mb_err *err)
+static int read_bytes(const struct mb_yaml *node, struct mb_span *bytes, struct mb_err *err)
 {
     *bytes = (struct mb_span){node->text, node->length};
     MB_TRY(mb_expect(node, MB_SCALAR, err));
@@ -19,8 +19,8 @@ static int read_bytes(const struct mb_node *node, struct mb_span *bytes, struct 
 }
 
 /* The only member of a mapping such as {file: x}. */
-static int read_choice(const struct mb_node *node, const char *const *keys,
-                       const struct mb_node **choice, struct mb_err *err)
+static int read_choice(const struct mb_yaml *node, const char *const *keys,
+                       const struct mb_yaml **choice, struct mb_err *err)
 {
     *choice = node;
     MB_TRY(mb_expect_keys(node, keys, err));
@@ -30,7 +30,7 @@ static int read_choice(const struct mb_node *node, const char *const *keys,
     return 0;
 }
 
-static int read_wanted_file(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_wanted_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
                             struct mb_wanted *wanted)
 {
     struct mb_named_file file = {.content = {""}};
@@ -43,7 +43,7 @@ static int read_wanted_file(struct mb_suite_reader *reader, const struct mb_node
     return 0;
 }
 
-static int read_wanted(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_wanted(struct mb_suite_reader *reader, const struct mb_yaml *node,
                        struct mb_wanted *wanted)
 {
     static const char *const keys[] = {"match", "file", "contains", "exactly", NULL};
@@ -63,7 +63,7 @@ static int read_wanted(struct mb_suite_reader *reader, const struct mb_node *nod
     return wanted->how == MB_MATCHES ? mb_pattern_check(wanted->text, node->at, reader->err) : 0;
 }
 
-static int read_lines(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_lines(struct mb_suite_reader *reader, const struct mb_yaml *node,
                       struct mb_run_step *run)
 {
     struct mb_span rest;
@@ -78,7 +78,7 @@ static int read_lines(struct mb_suite_reader *reader, const struct mb_node *node
     return 0;
 }
 
-static int read_input(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_input(struct mb_suite_reader *reader, const struct mb_yaml *node,
                       struct mb_run_step *run)
 {
     static const char *const keys[] = {"file", "text", NULL};
@@ -100,7 +100,7 @@ static int read_input(struct mb_suite_reader *reader, const struct mb_node *node
     return 0;
 }
 
-static int read_status(const struct mb_node *node, int *status, struct mb_err *err)
+static int read_status(const struct mb_yaml *node, int *status, struct mb_err *err)
 {
     long number = 0;
     if (node == NULL)
@@ -115,9 +115,9 @@ static int read_status(const struct mb_node *node, int *status, struct mb_err *e
     return 0;
 }
 
-int mb_read_command(const struct mb_node *node, const char **command, struct mb_err *err)
+int mb_read_command(const struct mb_yaml *node, const char **command, struct mb_err *err)
 {
-    const struct mb_node *run = mb_member(node, "run");
+    const struct mb_yaml *run = mb_member(node, "run");
     if (run == NULL)
         return mb_fail(err, node->at, "this step has no 'run'");
     MB_TRY(mb_node_text(run, command, err));
@@ -126,11 +126,11 @@ int mb_read_command(const struct mb_node *node, const char **command, struct mb_
     return 0;
 }
 
-static int read_run(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_run(struct mb_suite_reader *reader, const struct mb_yaml *node,
                     struct mb_check *check)
 {
     struct mb_step step = {MB_STEP_RUN, {.limits = reader->suite->limits}};
-    const struct mb_node *limits = mb_member(node, "limits");
+    const struct mb_yaml *limits = mb_member(node, "limits");
     MB_TRY(mb_read_command(node, &step.run.command, reader->err));
     MB_TRY(read_input(reader, mb_member(node, "stdin"), &step.run));
     MB_TRY(read_wanted(reader, mb_member(node, "stdout"), &step.run.out));
@@ -142,7 +142,7 @@ static int read_run(struct mb_suite_reader *reader, const struct mb_node *node,
     return 0;
 }
 
-static int read_home_path(const struct mb_node *node, const char **path, struct mb_err *err)
+static int read_home_path(const struct mb_yaml *node, const char **path, struct mb_err *err)
 {
     MB_TRY(mb_node_text(node, path, err));
     const char *rest = *path;
@@ -152,7 +152,7 @@ static int read_home_path(const struct mb_node *node, const char **path, struct 
     return inside ? 0 : mb_fail(err, node->at, "'%.80s' is not a path within a submission", *path);
 }
 
-static int read_diff(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_diff(struct mb_suite_reader *reader, const struct mb_yaml *node,
                      struct mb_check *check)
 {
     struct mb_step step = {MB_STEP_DIFF};
@@ -160,7 +160,7 @@ static int read_diff(struct mb_suite_reader *reader, const struct mb_node *node,
         mb_fail(reader->err, node->key->at, "'diff' takes a list of two files");
         return mb_hint(reader->err, "the submission's comes first: diff: [out.txt, expected.txt]");
     }
-    const struct mb_node *wanted = &node->members.items[1];
+    const struct mb_yaml *wanted = &node->members.items[1];
     MB_TRY(read_home_path(node->members.items, &step.path, reader->err));
     MB_TRY(wanted->kind == MB_MAPPING ? read_wanted(reader, wanted, &step.content)
                                       : read_wanted_file(reader, wanted, &step.content));
@@ -168,7 +168,7 @@ static int read_diff(struct mb_suite_reader *reader, const struct mb_node *node,
     return 0;
 }
 
-static int read_exists(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_exists(struct mb_suite_reader *reader, const struct mb_yaml *node,
                        struct mb_check *check)
 {
     struct mb_step step = {MB_STEP_EXISTS};
@@ -177,7 +177,7 @@ static int read_exists(struct mb_suite_reader *reader, const struct mb_node *nod
     return 0;
 }
 
-static int read_copy(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_copy(struct mb_suite_reader *reader, const struct mb_yaml *node,
                      struct mb_check *check)
 {
     struct mb_named_file file = {0};
@@ -189,13 +189,13 @@ static int read_copy(struct mb_suite_reader *reader, const struct mb_node *node,
     return 0;
 }
 
-int mb_read_step(struct mb_suite_reader *reader, const struct mb_node *node, struct mb_check *check)
+int mb_read_step(struct mb_suite_reader *reader, const struct mb_yaml *node, struct mb_check *check)
 {
     static const char *const keys[] = {"run",    "stdin",  "stdout", "stderr", "exit",
                                        "limits", "exists", "diff",   "copy",   NULL};
     MB_TRY(mb_expect_keys(node, keys, reader->err));
-    const struct mb_node *exists = mb_member(node, "exists"), *diff = mb_member(node, "diff");
-    const struct mb_node *only = exists != NULL ? exists
+    const struct mb_yaml *exists = mb_member(node, "exists"), *diff = mb_member(node, "diff");
+    const struct mb_yaml *only = exists != NULL ? exists
                                  : diff != NULL ? diff
                                                 : mb_member(node, "copy");
     if (only == NULL)
@@ -208,7 +208,7 @@ int mb_read_step(struct mb_suite_reader *reader, const struct mb_node *node, str
         return read_diff(reader, diff, check);
     bool several = only->kind == MB_SEQUENCE;
     for (size_t i = 0; i < (several ? only->members.count : 1); i++) {
-        const struct mb_node *path = several ? &only->members.items[i] : only;
+        const struct mb_yaml *path = several ? &only->members.items[i] : only;
         MB_TRY(only == exists ? read_exists(reader, path, check) : read_copy(reader, path, check));
     }
     return 0;

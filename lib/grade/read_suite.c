@@ -3,10 +3,10 @@
 
 #include "grade/reader.h"
 
-typedef int step_reader(struct mb_suite_reader *, const struct mb_node *, struct mb_check *);
+typedef int step_reader(struct mb_suite_reader *, const struct mb_yaml *, struct mb_check *);
 
-static int read_steps(struct mb_suite_reader *reader, const struct mb_node *node,
-                      const struct mb_node *steps, step_reader *read_step, struct mb_check *check)
+static int read_steps(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                      const struct mb_yaml *steps, step_reader *read_step, struct mb_check *check)
 {
     if (steps != NULL) {
         MB_TRY(mb_expect(steps, MB_SEQUENCE, reader->err));
@@ -18,20 +18,20 @@ static int read_steps(struct mb_suite_reader *reader, const struct mb_node *node
     return 0;
 }
 
-static int read_check(struct mb_suite_reader *reader, const struct mb_node *node,
+static int read_check(struct mb_suite_reader *reader, const struct mb_yaml *node,
                       struct mb_check *check)
 {
     static const char *const keys[] = {"description", "needs", "steps", NULL};
     MB_TRY(mb_expect_keys(node, keys, reader->err));
-    const struct mb_node *description = mb_member(node, "description");
+    const struct mb_yaml *description = mb_member(node, "description");
     if (description != NULL)
         MB_TRY(mb_node_text(description, &check->description, reader->err));
     return read_steps(reader, node, mb_member(node, "steps"), mb_read_step, check);
 }
 
-static int read_checks(struct mb_suite_reader *reader, const struct mb_node *top, bool check50)
+static int read_checks(struct mb_suite_reader *reader, const struct mb_yaml *top, bool check50)
 {
-    const struct mb_node *checks = mb_member(top, "checks");
+    const struct mb_yaml *checks = mb_member(top, "checks");
     if (check50 && (checks == NULL || checks->kind == MB_SCALAR))
         return mb_fail(reader->err, checks != NULL ? checks->at : top->key->at,
                        "these checks are written in Python; only check50's YAML checks are read");
@@ -53,14 +53,14 @@ int mb_suite_read(struct mb_arena *arena, const char *path, const struct mb_suit
 {
     static const char *const keys[] = {"checks", "limits", "check50", NULL};
     struct mb_suite_reader reader = {arena, MB_NEW(arena, struct mb_suite), path, .err = err};
-    const struct mb_node *root;
+    const struct mb_yaml *root;
     *suite = reader.suite;
     MB_TRY(mb_document_read(arena, path, &root, err));
     MB_TRY(mb_keep_secret(&reader, path, root->at));
     if (root->is_null)
         return mb_fail(err, root->at, "the file holds no checks");
     MB_TRY(mb_expect(root, MB_MAPPING, err));
-    const struct mb_node *check50 = mb_member(root, "check50"), *limits = mb_member(root, "limits");
+    const struct mb_yaml *check50 = mb_member(root, "check50"), *limits = mb_member(root, "limits");
     /* check50 shares its file with other tools, whose keys are theirs to judge. */
     if (check50 == NULL)
         MB_TRY(mb_expect_keys(root, keys, err));

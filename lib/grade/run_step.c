@@ -48,12 +48,12 @@ static int converse(const struct mb_trial *trial, const struct mb_run_step *run,
         mb_job_end_input(job);
     }
     for (;;) {
-        struct mb_job_event event = mb_job_next(job, trial->stop);
-        if (event.kind == MB_JOB_ENDED)
+        enum mb_job_event event = mb_job_next(job, trial->stop);
+        if (event == MB_JOB_ENDED)
             return (int)given;
-        if (event.kind == MB_JOB_WATCHED)
+        if (event == MB_JOB_WATCHED)
             return mb_fail_errno(trial->err, MB_NOWHERE, ECANCELED, "the check did not finish");
-        if (event.kind == MB_JOB_BLOCKED && given < run->lines.count) {
+        if (event == MB_JOB_BLOCKED && given < run->lines.count) {
             give_line(trial, job, run->lines.items[given++]);
             if (given == run->lines.count)
                 mb_job_end_input(job);

@@ -40,7 +40,6 @@ struct mb_job {
     struct mb_bytes input, reported;
     bool metered, input_ends, watching, found_blocked;
     int64_t began, look_at, look_gap, weigh_at;
-    char piece[65536];
 };
 
 static void await_output(const struct mb_job *job, int stream, int operation)
@@ -160,10 +159,11 @@ static void feed(struct mb_job *job)
     }
 }
 
-static bool read_stream(struct mb_job *job, int stream, struct mb_job_event *event)
+static bool read_stream(struct mb_job *job, int stream)
 {
     struct mb_job_record *record = &job->record;
-    int got = mb_checked(read(job->wires.ours[stream], job->piece, sizeof job->piece));
+    char piece[65536];
+    int got = mb_checked(read(job->wires.ours[stream], piece, sizeof piece));
     if (got > 0 || got == -EAGAIN || got == -EINTR)
         await_output(job, stream, EPOLL_CTL_MOD);
     size_t size = got > 0 ? (size_t)got : 0;
@@ -171,20 +171,18 @@ static bool read_stream(struct mb_job *job, int stream, struct mb_job_event *eve
         size = job->limits.most[MB_LIMIT_OUTPUT] - record->script.size;
         end_at_limit(job, MB_LIMIT_OUTPUT);
     }
-    mb_bytes_add(stream == STDOUT_FILENO ? &record->out : &record->err, job->piece, size);
-    mb_bytes_add(&record->script, job->piece, size);
-    *event = (struct mb_job_event){MB_JOB_OUTPUT, stream, job->piece, size};
+    mb_bytes_add(stream == STDOUT_FILENO ? &record->out : &record->err, piece, size);
+    mb_bytes_add(&record->script, piece, size);
     return size > 0;
 }
 
 /* `surely` looks for what a terminal has yet to announce, too. */
-static bool take_output(struct mb_job *job, bool surely, struct mb_job_event *event)
+static bool take_output(struct mb_job *job, bool surely)
 {
     struct epoll_event ready;
-    if (epoll_wait(job->outputs, &ready, 1, 0) == 1 && read_stream(job, ready.data.fd, event))
+    if (epoll_wait(job->outputs, &ready, 1, 0) == 1 && read_stream(job, ready.data.fd))
         return true;
-    return surely &&
-           (read_stream(job, STDOUT_FILENO, event) || read_stream(job, STDERR_FILENO, event));
+    return surely && (read_stream(job, STDOUT_FILENO) || read_stream(job, STDERR_FILENO));
 }
 
 static void conclude(struct mb_job *job)
@@ -235,10 +233,9 @@ static int milliseconds_to_wait(const struct mb_job *job)
     return wait <= 0 || job->found_blocked ? 0 : (int)(wait / MILLISECOND) + 1;
 }
 
-struct mb_job_event mb_job_next(struct mb_job *job, int watched)
+enum mb_job_event mb_job_next(struct mb_job *job, int watched)
 {
     enum { REPORT, OUTPUTS, WATCHED, INPUT };
-    struct mb_job_event event;
     while (job->mapbox > 0) {
         keep_appointments(job);
         struct pollfd sources[] = {{job->report, POLLIN},
@@ -251,23 +248,23 @@ struct mb_job_event mb_job_next(struct mb_job *job, int watched)
         if (sources[REPORT].revents != 0)
             read_report(job);
         if (sources[WATCHED].revents != 0)
-            return (struct mb_job_event){MB_JOB_WATCHED};
+            return MB_JOB_WATCHED;
         /* A prompt comes before the news that its answer is awaited. */
         if ((sources[OUTPUTS].revents != 0 || job->found_blocked) &&
-            take_output(job, job->found_blocked, &event))
-            return event;
+            take_output(job, job->found_blocked))
+            return MB_JOB_OUTPUT;
         if (job->found_blocked && job->mapbox > 0) {
             job->found_blocked = false;
-            return (struct mb_job_event){MB_JOB_BLOCKED};
+            return MB_JOB_BLOCKED;
         }
     }
-    if (take_output(job, true, &event))
-        return event;
+    if (take_output(job, true))
+        return MB_JOB_OUTPUT;
     if (job->record.limit != NULL) {
         job->record.code = MB_EXIT_LIMIT;
         job->record.signal = 0;
     }
-    return (struct mb_job_event){MB_JOB_ENDED};
+    return MB_JOB_ENDED;
 }
 
 void mb_job_give(struct mb_job *job, const void *bytes, size_t size)

@@ -1,4 +1,4 @@
-/* A job: one shell command of a stranger's, run by `mapbox run` in job.box with every limit.
+/* A job: one shell command of a stranger's, run by `mapbox run` in a box with every limit.
  *
  * The caller must ignore SIGPIPE and have one thread. A job ends when its caller does. */
 #ifndef MB_JOB_JOB_H
@@ -20,8 +20,6 @@ int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_e
 /* Where a job finds its programs. */
 #define MB_JOB_PATH "/usr/local/bin:/usr/bin:/bin"
 
-/* `limits`, and then each of `fallback` whose kind it lacks. */
-struct mb_limits mb_limits_over(const struct mb_limits *limits, const struct mb_limits *fallback);
 /* What a job has unless it is given others: every kind but instructions. */
 const struct mb_limits *mb_job_default_limits(void);
 
@@ -51,16 +49,11 @@ struct mb_job_record {
     bool refused;         /* mapbox did not start it, and said why in its place */
 };
 
-struct mb_job_event {
-    enum {
-        MB_JOB_OUTPUT,  /* `size` more bytes, borrowed until the next call, came on `stream` */
-        MB_JOB_BLOCKED, /* it has read all that it was given, and waits; once for each gift */
-        MB_JOB_WATCHED, /* the caller's descriptor can be read, or is closed */
-        MB_JOB_ENDED,   /* no process of it is left, and all its output has been seen */
-    } kind;
-    int stream; /* 1 or 2 */
-    const char *bytes;
-    size_t size;
+enum mb_job_event {
+    MB_JOB_OUTPUT,  /* there is more in its record */
+    MB_JOB_BLOCKED, /* it has read all that it was given, and waits; once for each gift */
+    MB_JOB_WATCHED, /* the caller's descriptor can be read, or is closed */
+    MB_JOB_ENDED,   /* no process of it is left, and all its output has been seen */
 };
 
 struct mb_job;
@@ -68,7 +61,7 @@ struct mb_job;
 /* The order is borrowed for this call only. */
 int mb_job_start(const struct mb_job_order *order, struct mb_job **job, struct mb_err *err);
 /* Waits for the next event. `watched` is a descriptor, or -1. The time limit bounds the wait. */
-struct mb_job_event mb_job_next(struct mb_job *job, int watched);
+enum mb_job_event mb_job_next(struct mb_job *job, int watched);
 
 /* Queues input, and then its end. Neither blocks. No MB_JOB_BLOCKED follows the end of a pipe. */
 void mb_job_give(struct mb_job *job, const void *bytes, size_t size);

@@ -24,15 +24,6 @@ int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_e
     return 0;
 }
 
-struct mb_limits mb_limits_over(const struct mb_limits *limits, const struct mb_limits *fallback)
-{
-    struct mb_limits both = *limits;
-    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
-        if (mb_has_limit(fallback, kind) && !mb_has_limit(limits, kind))
-            mb_add_limit(&both, kind, fallback->most[kind]);
-    return both;
-}
-
 const struct mb_limits *mb_job_default_limits(void)
 {
     static const struct mb_limits limits = {(1U << MB_LIMIT_INSTRUCTIONS) - 1,

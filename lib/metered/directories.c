@@ -1,8 +1,8 @@
 /* The directories that a module is offered. They only name what the box grants: it is the box that
  * decides each call.
  *
- * wasi-libc picks one by the start of a path, and cannot tell /tmp/a from tmp/a. So they are as
- * deep as they can be, and one that a name in the current directory would shadow is left out. */
+ * wasi-libc picks one by the start of a path, and cannot tell /tmp/a from tmp/a. So one that a name
+ * in the current directory would shadow is left out. */
 #include "metered/directories.h"
 
 #include "base/fd.h"

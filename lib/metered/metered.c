@@ -53,10 +53,9 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, s
     return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the ledger on") : 0;
 }
 
-static void conclude(const struct mb_prospect *prospect, struct mb_result *result)
+static void conclude(struct mb_result *result)
 {
     struct mb_count_ledger entry;
-    (void)prospect;
     if (pread(ledger, &entry, sizeof entry, 0) != sizeof entry || entry.state == MB_LEDGER_BLANK ||
         entry.instructions > INT64_MAX)
         return;

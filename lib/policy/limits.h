@@ -43,4 +43,15 @@ static inline void mb_add_limit(struct mb_limits *limits, enum mb_limit_kind kin
     limits->set |= 1U << kind;
 }
 
+/* `limits`, and then each of `fallback` whose kind it lacks. */
+static inline struct mb_limits mb_limits_over(const struct mb_limits *limits,
+                                              const struct mb_limits *fallback)
+{
+    struct mb_limits both = *limits;
+    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
+        if (mb_has_limit(fallback, kind) && !mb_has_limit(limits, kind))
+            mb_add_limit(&both, kind, fallback->most[kind]);
+    return both;
+}
+
 #endif

@@ -8,7 +8,6 @@
 int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err)
 {
     *limits = (struct mb_limits){0};
-    const struct mb_limits *defaults = &prospect->request->default_limits;
     MB_EACH(line, &prospect->choice.box.limits) {
         if (line->kind == MB_LIMIT_INSTRUCTIONS && !prospect->counted) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
@@ -16,9 +15,7 @@ int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, s
         }
         mb_add_limit(limits, line->kind, line->value);
     }
-    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
-        if (mb_has_limit(defaults, kind) && !mb_has_limit(limits, kind))
-            mb_add_limit(limits, kind, defaults->most[kind]);
+    *limits = mb_limits_over(limits, &prospect->request->default_limits);
     return 0;
 }
 

@@ -132,7 +132,7 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
     if (result.limited)
         result.limit = (enum mb_limit_kind)(usage->breach - 1);
     if (run->prospect->counted)
-        run->prospect->request->metering->conclude(run->prospect, &result);
+        run->prospect->request->metering->conclude(&result);
     if (result.limited) {
         result.limit_value =
             run->limits.most[result.limit] -

@@ -19,7 +19,7 @@ struct mb_metering {
     /* For a counted program, just before and after its run. The first may set `memory_allowance`.
      */
     int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err);
-    void (*conclude)(const struct mb_prospect *prospect, struct mb_result *result);
+    void (*conclude)(struct mb_result *result);
 };
 
 enum mb_tap {

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "document/document.h"
+#include "grant/grant.h"
 #include "web/messages.h"
 
 #include <fcntl.h>
@@ -61,16 +62,11 @@ static int load_file(void *context, const struct dirent *entry)
 
 static bool is_installed(struct mb_arena *arena, const char *program)
 {
-    for (const char *rest = MB_JOB_PATH; *rest != '\0'; rest += *rest == ':') {
-        size_t length = strcspn(rest, ":");
-        if (access(mb_path_join(arena, mb_copy_bytes(arena, rest, length), program), X_OK) == 0)
-            return true;
-        rest += length;
-    }
-    return false;
+    const char *path = mb_search_path(arena, MB_JOB_PATH, "/", program);
+    return path != NULL && access(path, X_OK) == 0;
 }
 
-static int add_language(struct mb_arena *arena, const struct mb_node *node, json_t *installed,
+static int add_language(struct mb_arena *arena, const struct mb_yaml *node, json_t *installed,
                         struct mb_err *err)
 {
     enum { REQUIRED = 3, TEXTS = 5 };
@@ -100,12 +96,12 @@ static int load_languages(struct mb_arena *arena, struct mb_settings *settings, 
     const char *path = settings->languages != NULL
                            ? settings->languages
                            : mb_path_join(arena, settings->runner.share, "languages.yaml");
-    const struct mb_node *root;
+    const struct mb_yaml *root;
     MB_SCOPED_BYTES(text);
     json_auto_t *installed = json_array();
     MB_TRY(mb_document_read(arena, path, &root, err));
     MB_TRY(mb_expect_keys(root, (const char *const[]){"languages", NULL}, err));
-    const struct mb_node *all = mb_member(root, "languages");
+    const struct mb_yaml *all = mb_member(root, "languages");
     if (all == NULL)
         return mb_fail(err, root->at, "expected the key languages");
     MB_TRY(mb_expect(all, MB_MAPPING, err));

@@ -17,15 +17,12 @@ enum { LOGGED_COMMAND_BYTES = 200 };
 static int choose_limits(struct mb_task *task, struct mb_limits *limits, struct mb_err *err)
 {
     const struct mb_settings *settings = task->store->settings;
-    struct mb_box asked = {0};
     *limits = settings->limits;
     if (task->verb == MB_FRAME_TALK)
         limits->most[MB_LIMIT_TIME] = settings->interactive_time;
     MB_EACH(option, &task->limits)
-        if (mb_limit_add_option(task->arena, *option, &asked, err) < 0)
+        if (mb_limit_lower(task->arena, *option, limits, err) < 0)
             return mb_with_status(task, 400, -EINVAL);
-    MB_EACH(line, &asked.limits)
-        mb_add_limit(limits, line->kind, line->value);
     return 0;
 }
 
@@ -128,16 +125,16 @@ static int attend(struct mb_task *task, struct mb_job *job)
     size_t told_out = 0, told_err = 0;
     for (bool ended = false; !ended;) {
         obey(task, job);
-        struct mb_job_event event = mb_job_next(job, task->front);
-        ended = event.kind == MB_JOB_ENDED;
-        if (event.kind == MB_JOB_WATCHED && (mb_frames_receive(&task->frames, task->front) <= 0 ||
-                                             task->frames.bytes.size > 2 * MB_INPUT_BYTES_MAX))
+        enum mb_job_event event = mb_job_next(job, task->front);
+        ended = event == MB_JOB_ENDED;
+        if (event == MB_JOB_WATCHED && (mb_frames_receive(&task->frames, task->front) <= 0 ||
+                                        task->frames.bytes.size > 2 * MB_INPUT_BYTES_MAX))
             return -ECANCELED;
         if (task->verb != MB_FRAME_TALK)
             continue;
         tell_output(task, "stdout", &record->out, &told_out, ended);
         tell_output(task, "stderr", &record->err, &told_err, ended);
-        if (event.kind == MB_JOB_BLOCKED)
+        if (event == MB_JOB_BLOCKED)
             mb_task_tell(task, mb_event("stdin", NULL));
     }
     return 0;

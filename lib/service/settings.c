@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "document/document.h"
 #include "lang/limit.h"
+#include "run/run.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -24,12 +24,12 @@ static const char *const keys[] = {
 
 struct reading {
     struct mb_arena *arena;
-    const struct mb_node *root;
+    const struct mb_yaml *root;
     const char *directory; /* of the file */
     struct mb_err *err;
 };
 
-static const struct mb_node *setting(const struct reading *reading, const char *key)
+static const struct mb_yaml *setting(const struct reading *reading, const char *key)
 {
     return reading->root != NULL ? mb_member(reading->root, key) : NULL;
 }
@@ -49,7 +49,7 @@ static int read_text(const struct reading *reading, const char *key, bool is_pat
 static int read_count(const struct reading *reading, const char *key, long usual, long *count)
 {
     *count = usual;
-    const struct mb_node *node = setting(reading, key);
+    const struct mb_yaml *node = setting(reading, key);
     return node != NULL
                ? mb_node_number(node, !mb_equal(key, "queue"), COUNT_MAX, count, reading->err)
                : 0;
@@ -59,7 +59,7 @@ static int read_count(const struct reading *reading, const char *key, long usual
 static int read_amount(const struct reading *reading, const char *key, enum mb_limit_kind kind,
                        uint64_t usual, uint64_t *amount)
 {
-    const struct mb_node *node = setting(reading, key);
+    const struct mb_yaml *node = setting(reading, key);
     struct mb_limit_line line = {.kind = kind, .value = usual};
     const char *text;
     if (node != NULL && (mb_node_text(node, &text, reading->err) < 0 ||
@@ -134,14 +134,14 @@ static int read_token(const struct reading *reading, struct mb_settings *setting
     return mb_hint(reading->err, "this makes one: openssl rand -hex 16");
 }
 
-static const char *usual_data(struct mb_arena *arena)
+static int find_usual_data(struct mb_arena *arena, const char **data, struct mb_err *err)
 {
-    const char *base = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
-    if (base != NULL && base[0] == '/')
-        return mb_path_join(arena, base, "mapbox/serve");
-    const struct passwd *user = home == NULL || home[0] != '/' ? getpwuid(getuid()) : NULL;
-    home = user != NULL ? user->pw_dir : home;
-    return home != NULL ? mb_path_join(arena, home, ".local/share/mapbox/serve") : NULL;
+    struct mb_places places;
+    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    if (places.data_home == NULL)
+        return mb_fail(err, MB_NOWHERE, "there is no home directory, so give --data");
+    *data = mb_path_join(arena, places.data_home, "serve");
+    return 0;
 }
 
 static int read_places(const struct reading *reading, struct mb_settings *settings)
@@ -153,8 +153,8 @@ static int read_places(const struct reading *reading, struct mb_settings *settin
     MB_TRY(read_text(reading, "languages", true, &settings->languages));
     if (settings->listen == NULL)
         settings->listen = "127.0.0.1:8050";
-    if (settings->data == NULL && (settings->data = usual_data(reading->arena)) == NULL)
-        return mb_fail(reading->err, MB_NOWHERE, "there is no home directory, so give --data");
+    if (settings->data == NULL)
+        MB_TRY(find_usual_data(reading->arena, &settings->data, reading->err));
     if (settings->checks == NULL)
         return 0;
     MB_TRY(keep_secret(reading->arena, &settings->checks, settings, reading->err));

@@ -55,7 +55,7 @@ int mb_try_box(struct mb_arena *arena, const struct mb_store *store, struct mb_s
     struct mb_job_order order = {&settings->runner, mb_store_path(arena, store, MB_WORK, id.text),
                                  question_about(arena, &paths)};
     int result = mb_job_start(&order, &job, err);
-    while (result == 0 && mb_job_next(job, -1).kind != MB_JOB_ENDED)
+    while (result == 0 && mb_job_next(job, -1) != MB_JOB_ENDED)
         continue;
     mb_store_discard(store, MB_WORK, id.text);
     return result < 0 ? result : judge(arena, store, &paths, mb_job_record(job), settings, err);
