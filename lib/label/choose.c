@@ -93,6 +93,19 @@ static int read_mapfile(struct chooser *c)
     return 0;
 }
 
+/* The usage's variables go first, so that any putenv line overrides them. */
+static void apply_usage(struct chooser *c, const struct mb_command_line *parsed)
+{
+    struct mb_box *box = &c->choice->box;
+    __typeof__(box->environment) lines = {0};
+    MB_EACH(line, &parsed->usage->variables)
+        MB_PUSH(c->arena, &lines, *line);
+    MB_EACH(line, &box->environment)
+        MB_PUSH(c->arena, &lines, *line);
+    box->environment = lines;
+    box->traits = parsed->traits;
+}
+
 static int build_box(struct chooser *c, struct mb_text text)
 {
     struct mb_config *config = c->config;
@@ -116,6 +129,8 @@ static int build_box(struct chooser *c, struct mb_text text)
 
     choice->box_file = text.file;
     MB_TRY(mb_read_box(c->arena, &input, &choice->box, c->err));
+    if (c->facts.parsed != NULL)
+        apply_usage(c, c->facts.parsed);
     return choice->box.mapfile != NULL ? read_mapfile(c) : 0;
 }
 
@@ -204,6 +219,7 @@ static int choose_by_label(struct chooser *c, const struct mb_label *label)
     c->choice->type = type->text;
     c->choice->class_name = type->name;
     c->choice->labelled = type->at;
+    c->facts.parsed = label->parsed;
     for (size_t i = 0; i < type->arguments.count; i++)
         MB_TRY(add_param(c, type->shipped != NULL ? type->shipped->params[i].name : NULL,
                          &type->arguments.items[i]));

@@ -62,7 +62,8 @@ const char *mb_entry_box(struct mb_arena *arena, const struct mb_config *config,
 
 struct mb_label {
     struct mb_type type;
-    bool is_claim;      /* it is the provider's word, and not the user's or the system's */
+    bool is_claim; /* it is the provider's word, and not the user's or the system's */
+    const struct mb_command_line *parsed; /* the arguments, if the label has a usage */
     const char *remark; /* with no label: why something that looks like a claim is none; or NULL */
 };
 /* 1 if the program has a label or a claim, 0 if not. `mapfile` is a shell's, or NULL. */
@@ -95,6 +96,8 @@ int mb_distrust_links(struct mb_arena *arena, const struct mb_facts *facts, stru
 
 int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
                          const struct mb_command *command, const char *remark, struct mb_err *err);
+/* Adds advice to a refusal that names an argument which the program's usage does not allow. */
+int mb_refuse_undeclared(const struct mb_command *command, struct mb_err *err);
 int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap *mapcap,
                          const struct mb_command *command, const struct mb_label *label,
                          struct mb_err *err);

@@ -56,6 +56,8 @@ static void parse(struct load *load, struct mb_file *file)
             file->parsed &= went_well(load, mb_mapcap_type(&scratch, line, &type, load->err));
         if (line->kind == MB_MAPCAP_ENTRY && !mb_equal(line->file, "/dev/null"))
             mb_trust(config, mb_entry_box(&scratch, config, line));
+        if (line->kind == MB_MAPCAP_USAGE)
+            mb_trust(config, mb_beside(&scratch, file->path, line->file));
     }
 }
 
@@ -99,7 +101,7 @@ static void add_lines(struct load *load, mb_mapcap_lines lines)
             add_path(load, mb_beside(arena, line->at.file, line->file), 0, line->at);
         else if (line->kind == MB_MAPCAP_DEFAULTS)
             add_defaults(load, line->at);
-        else
+        else if (line->kind != MB_MAPCAP_USAGE)
             MB_PUSH(arena, &load->mapcap->lines, line);
     }
 }

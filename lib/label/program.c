@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "label/config.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -68,38 +69,74 @@ const char *mb_label_name(struct mb_arena *arena, const struct mb_places *places
     return name != NULL ? name : found;
 }
 
-/* This and the next leave `*line` alone unless they find one. */
-static int search_mapcap(struct mb_config *config, const char *path, unsigned flags,
-                         const struct mb_program *program, const struct mb_mapcap_line **line,
-                         struct mb_err *err)
+struct search {
+    struct mb_arena *arena;
+    struct mb_config *config;
+    const struct mb_command *command;
+    struct mb_program program;
+    const char *usage;                 /* the usage line that `program.parsed` came from */
+    const struct mb_mapcap_line *line; /* the label, once it is found */
+    struct mb_err *err;
+};
+
+/* Parses the arguments as the usage file of `line` declares them, if it declares the program. */
+static int parse_arguments(struct search *s, const struct mb_mapcap_line *line)
+{
+    if (line->usage == s->usage)
+        return 0;
+    s->usage = line->usage;
+    s->program.parsed = NULL;
+    if (line->usage == NULL || s->program.argv == NULL)
+        return 0;
+    struct mb_file *file;
+    struct mb_usage_spec *usage = MB_NEW(s->arena, struct mb_usage_spec);
+    const char *name = s->program.name ? s->program.name : mb_path_base(s->program.paths[0]);
+    MB_TRY(mb_read_file(s->config, mb_beside(s->arena, line->at.file, line->usage), 0, line->at,
+                        &file, s->err));
+    MB_TRY(mb_usage_read(s->arena, file->text, name, usage, s->err));
+    if (!usage->declared)
+        return 0;
+    struct mb_command_line *parsed = MB_NEW(s->arena, struct mb_command_line);
+    s->program.parsed = parsed;
+    int result = mb_command_line_parse(s->arena, usage, s->program.argv, parsed, s->err);
+    return result == -EPERM ? mb_refuse_undeclared(s->command, s->err) : result;
+}
+
+/* This and the next do nothing once a label is found. */
+static int search_mapcap(struct search *s, const char *path, unsigned flags)
 {
     const struct mb_mapcap *mapcap;
-    if (*line != NULL)
+    if (s->line != NULL)
         return 0;
-    MB_TRY(path != NULL ? mb_load_mapcap(config, path, flags, &mapcap, err)
-                        : mb_user_mapcap(config, &mapcap, err));
-    for (size_t i = 0; *line == NULL && i < mapcap->lines.count; i++)
-        if (mb_mapcap_labels(mapcap->lines.items[i], program))
-            *line = mapcap->lines.items[i];
+    MB_TRY(path != NULL ? mb_load_mapcap(s->config, path, flags, &mapcap, s->err)
+                        : mb_user_mapcap(s->config, &mapcap, s->err));
+    for (size_t i = 0; s->line == NULL && i < mapcap->lines.count; i++) {
+        const struct mb_mapcap_line *line = mapcap->lines.items[i];
+        if (!mb_mapcap_names(line, &s->program))
+            continue;
+        MB_TRY(parse_arguments(s, line));
+        s->line = mb_mapcap_labels(line, &s->program) ? line : NULL;
+    }
     return 0;
 }
 
-static int search_all(struct mb_config *config, const char *mapfile,
-                      const struct mb_program *program, const struct mb_mapcap_line **line,
-                      struct mb_err *err)
+static int search_all(struct search *s, const char *mapfile)
 {
+    struct mb_config *config = s->config;
+    s->usage = NULL;
+    s->program.parsed = NULL;
     if (mapfile != NULL)
-        MB_TRY(search_mapcap(config, mapfile, 0, program, line, err));
-    MB_TRY(search_mapcap(config, NULL, 0, program, line, err));
-    MB_TRY(search_mapcap(config, config->site_labels, MB_MAY_BE_ABSENT, program, line, err));
-    if (*line != NULL)
+        MB_TRY(search_mapcap(s, mapfile, 0));
+    MB_TRY(search_mapcap(s, NULL, 0));
+    MB_TRY(search_mapcap(s, config->site_labels, MB_MAY_BE_ABSENT));
+    if (s->line != NULL)
         return 0;
     /* One file at a time, so that those after the match are never opened. */
     struct mb_file *shipped;
     MB_TRY(mb_read_file(config, config->shipped_labels, MB_MAY_BE_DIRECTORY, MB_NOWHERE, &shipped,
-                        err));
+                        s->err));
     MB_EACH(member, &shipped->members)
-        MB_TRY(search_mapcap(config, *member, 0, program, line, err));
+        MB_TRY(search_mapcap(s, *member, 0));
     return 0;
 }
 
@@ -111,20 +148,20 @@ int mb_find_label(struct mb_arena *arena, struct mb_config *config,
     struct mb_program program = {bare_name(arena, config->places, found),
                                  {found, command->real},
                                  cgi ? NULL : command->argv};
-    const struct mb_mapcap_line *line = NULL;
-    MB_TRY(search_all(config, mapfile, &program, &line, err));
-    if (line == NULL && !mb_equal(found, command->real)) {
-        program.name = bare_name(arena, config->places, command->real);
-        MB_TRY(search_all(config, mapfile, &program, &line, err));
+    struct search s = {arena, config, command, program, .err = err};
+    MB_TRY(search_all(&s, mapfile));
+    if (s.line == NULL && !mb_equal(found, command->real)) {
+        s.program.name = bare_name(arena, config->places, command->real);
+        MB_TRY(search_all(&s, mapfile));
     }
-    *label = (struct mb_label){0};
-    if (line == NULL) {
+    if (s.line == NULL) {
         struct mb_claim claim;
         int claimed = mb_find_claim(arena, config->places, command, &claim, err);
-        *label = (struct mb_label){claim.type, true, claim.remark};
+        *label = (struct mb_label){claim.type, true, .remark = claim.remark};
         return claimed;
     }
-    MB_TRY(mb_mapcap_type(arena, line, &label->type, err));
+    *label = (struct mb_label){.parsed = s.program.parsed};
+    MB_TRY(mb_mapcap_type(arena, s.line, &label->type, err));
     return 1;
 }
 

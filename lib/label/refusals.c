@@ -72,6 +72,15 @@ int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap 
                        err);
 }
 
+int mb_refuse_undeclared(const struct mb_command *command, struct mb_err *err)
+{
+    MB_SCOPED_ARENA(arena);
+    const char *typed = as_typed(&arena, command->argv);
+    mb_hint(err, "if you meant it, try a likely type: mapbox run --type '%s' %s",
+            likely_type(&arena, command->argv), typed);
+    return mb_hint(err, "if you trust it, have its type worked out: mapbox learn -- %s", typed);
+}
+
 static bool trusts_own(const struct mb_mapcap *mapcap)
 {
     MB_EACH(line, &mapcap->lines)

@@ -58,7 +58,18 @@ struct mb_limit_line {
     const struct mb_loc *at;
 };
 
+/* What a label's usage says of this command line. All are false for a program with no usage. */
+struct mb_traits {
+    bool declared; /* the program has a usage */
+    bool owners;   /* it reads, tests or copies owners, groups or access lists */
+    bool view;     /* it may run where mapbox cannot see which hidden files it asks for */
+    bool links;    /* its outputs may be symbolic links */
+    bool nofollow; /* it makes, moves or removes the names that it writes, and follows none */
+};
+
 struct mb_box {
+    struct mb_traits traits;
+
     MB_LIST(struct mb_path_line) paths;
     MB_LIST(struct mb_rename_line) renames;
     MB_LIST(struct mb_unix_line) sockets;

@@ -2,6 +2,7 @@
 #ifndef MB_LANG_EXPAND_H
 #define MB_LANG_EXPAND_H
 
+#include "lang/command_line.h"
 #include "lang/maptype.h"
 
 enum mb_presence { MB_ABSENT, MB_IS_FILE, MB_IS_DIRECTORY };
@@ -14,6 +15,7 @@ struct mb_facts {
     const char *own; /* %h */
     /* What an argument names, for the meta-values that depend on it. */
     enum mb_presence (*look)(const struct mb_facts *facts, const char *name);
+    const struct mb_command_line *parsed; /* `argv`, if the program has a usage; else NULL */
 };
 
 /* Adds the values of `argument` to `items`, in time linear in the program's arguments. */

@@ -5,38 +5,10 @@
 #include "lang/word.h"
 #include "policy/glob.h"
 
-#include <strings.h>
-
-static struct mb_loc here(const struct mb_lexer *lexer)
-{
-    return mb_loc_of(lexer->line, lexer->cursor);
-}
-
-static bool take_keyword(struct mb_lexer *lexer, const char *keyword)
-{
-    size_t length = strlen(keyword);
-    if (mb_lexer_done(lexer) || strncasecmp(lexer->cursor, keyword, length) != 0 ||
-        (lexer->cursor[length] != '\0' && !mb_is_blank(lexer->cursor[length])))
-        return false;
-    lexer->cursor += length;
-    return true;
-}
-
-static int take_word(struct mb_lexer *lexer, const char *what, struct mb_item *word)
-{
-    *word = (struct mb_item){"", &lexer->line};
-    if (!mb_lexer_done(lexer)) {
-        MB_TRY(mb_take_word(lexer, word));
-        if (word->text[0] != '\0')
-            return 0;
-    }
-    return mb_fail(lexer->err, here(lexer), "expected %s", what);
-}
-
 static int take_file(struct mb_lexer *lexer, const char *what, struct mb_mapcap_line *line)
 {
     struct mb_item word;
-    MB_TRY(take_word(lexer, what, &word));
+    MB_TRY(mb_expect_word(lexer, what, &word));
     line->file = mb_unmark(lexer->arena, word.text, strlen(word.text));
     return 0;
 }
@@ -57,35 +29,21 @@ static int check_paths(struct mb_lexer *lexer, struct mb_item names)
     return 0;
 }
 
-static int parse_conditions(struct mb_lexer *lexer, struct mb_mapcap_line *line)
-{
-    do {
-        struct mb_item word;
-        MB_TRY(take_word(lexer, "an option after 'when'", &word));
-        if (!mb_spelling_is_valid(word.text)) {
-            mb_fail(lexer->err, *word.at, "expected the spellings of an option");
-            return mb_hint(lexer->err, "for example: when -i|--in-place");
-        }
-        MB_PUSH(lexer->arena, &line->when, word.text);
-    } while (!mb_lexer_done(lexer) && !mb_is_letter(*lexer->cursor));
-    return 0;
-}
-
 static int parse_program(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     struct mb_item names;
-    MB_TRY(take_word(lexer, "the program's name or path", &names));
+    MB_TRY(mb_expect_word(lexer, "the program's name or path", &names));
     if (strchr(names.text, '/') != NULL)
         MB_TRY(check_paths(lexer, names));
     line->kind = MB_MAPCAP_PROGRAM;
     line->name = names.text;
-    if (take_keyword(lexer, "when"))
-        MB_TRY(parse_conditions(lexer, line));
+    if (mb_take_keyword(lexer, "when"))
+        MB_TRY(mb_take_conditions(lexer, &line->when));
     if (mb_lexer_done(lexer)) {
-        mb_fail(lexer->err, here(lexer), "expected a MAP-type after the program's name");
+        mb_fail(lexer->err, mb_lexer_loc(lexer), "expected a MAP-type after the program's name");
         return mb_hint(lexer->err, "for example: program cat reader(%%a)");
     }
-    line->at = here(lexer);
+    line->at = mb_lexer_loc(lexer);
     lexer->cursor += strlen(lexer->cursor);
     return 0;
 }
@@ -93,7 +51,7 @@ static int parse_program(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 static int parse_include(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
-    line->kind = take_keyword(lexer, "defaults") ? MB_MAPCAP_DEFAULTS : MB_MAPCAP_INCLUDE;
+    line->kind = mb_take_keyword(lexer, "defaults") ? MB_MAPCAP_DEFAULTS : MB_MAPCAP_INCLUDE;
     if (line->kind == MB_MAPCAP_DEFAULTS)
         return 0;
     return take_file(lexer, "a file, a directory or the word defaults", line);
@@ -103,13 +61,30 @@ static int parse_trust(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     line->kind = MB_MAPCAP_TRUST;
     line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
-    return take_keyword(lexer, "own") ? 0 : mb_fail(lexer->err, line->at, "expected 'own'");
+    return mb_take_keyword(lexer, "own") ? 0 : mb_fail(lexer->err, line->at, "expected 'own'");
+}
+
+/* `usage (x) x.box` is an entry for a class of that name. */
+static bool take_usage_keyword(struct mb_lexer *lexer)
+{
+    struct mb_lexer ahead = *lexer;
+    if (!mb_take_keyword(&ahead, "usage") || *mb_skip_blanks(ahead.cursor) == '(')
+        return false;
+    *lexer = ahead;
+    return true;
+}
+
+static int parse_usage(struct mb_lexer *lexer, struct mb_mapcap_line *line)
+{
+    line->kind = MB_MAPCAP_USAGE;
+    line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
+    return take_file(lexer, "the name of a usage file", line);
 }
 
 static int unknown_word(struct mb_lexer *lexer)
 {
-    static const char *const keywords[] = {"program", "include", "trust"};
-    struct mb_loc at = here(lexer);
+    static const char *const keywords[] = {"program", "include", "trust", "usage"};
+    struct mb_loc at = mb_lexer_loc(lexer);
     struct mb_item word;
     MB_TRY(mb_take_word(lexer, &word));
     struct mb_guess guess = {word.text};
@@ -119,8 +94,8 @@ static int unknown_word(struct mb_lexer *lexer)
     mb_fail(lexer->err, at, "unknown word '%.80s'", word.text);
     if (meant != NULL)
         return mb_hint(lexer->err, "did you mean '%s'?", meant);
-    return mb_hint(lexer->err, "a line is CLASS(ARGUMENTS) BOX, or starts with program, include "
-                               "or trust");
+    return mb_hint(lexer->err, "a line is CLASS(ARGUMENTS) BOX, or starts with program, include, "
+                               "trust or usage");
 }
 
 /* A class that a user made up has a box of its own, so one with a shipped box may be a slip. */
@@ -139,7 +114,7 @@ static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     const char *start = lexer->cursor, *name_end = start + strcspn(start, "( \t\f\v");
     line->kind = MB_MAPCAP_ENTRY;
-    line->at = here(lexer);
+    line->at = mb_lexer_loc(lexer);
     line->name = mb_lower(lexer->arena, start, (size_t)(name_end - start));
     if (*mb_skip_blanks(name_end) != '(' && mb_class_find(line->name) == NULL)
         return unknown_word(lexer);
@@ -152,23 +127,25 @@ static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
     /* A type that is never closed swallows its box, and its own error says more. */
     struct mb_type type;
     MB_TRY(mb_mapcap_type(lexer->arena, line, &type, lexer->err));
-    mb_fail(lexer->err, here(lexer), "expected the name of a box after the MAP-type");
+    mb_fail(lexer->err, mb_lexer_loc(lexer), "expected the name of a box after the MAP-type");
     return mb_hint(lexer->err, "for example: %s %s.box", type.text, type.name);
 }
 
 static int parse_line(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
-    if (take_keyword(lexer, "program"))
+    if (mb_take_keyword(lexer, "program"))
         MB_TRY(parse_program(lexer, line));
-    else if (take_keyword(lexer, "include"))
+    else if (mb_take_keyword(lexer, "include"))
         MB_TRY(parse_include(lexer, line));
-    else if (take_keyword(lexer, "trust"))
+    else if (mb_take_keyword(lexer, "trust"))
         MB_TRY(parse_trust(lexer, line));
+    else if (take_usage_keyword(lexer))
+        MB_TRY(parse_usage(lexer, line));
     else
         MB_TRY(parse_entry(lexer, line));
     if (mb_lexer_done(lexer))
         return 0;
-    mb_fail(lexer->err, here(lexer), "unexpected text at the end of the line");
+    mb_fail(lexer->err, mb_lexer_loc(lexer), "unexpected text at the end of the line");
     return mb_hint(lexer->err, "put a name that holds blanks in \"quotes\"");
 }
 
@@ -177,6 +154,7 @@ int mb_mapcap_parse(struct mb_arena *arena, struct mb_text text, const char *hom
 {
     struct mb_source source;
     struct mb_err later;
+    const char *usage = NULL;
     int first = mb_source_open(arena, text, &source, err);
     while (mb_source_next(&source)) {
         struct mb_lexer lexer = {arena, first < 0 ? &later : err, home, .line = source.at,
@@ -185,6 +163,8 @@ int mb_mapcap_parse(struct mb_arena *arena, struct mb_text text, const char *hom
             continue;
         struct mb_mapcap_line line = {0};
         int result = parse_line(&lexer, &line);
+        usage = line.kind == MB_MAPCAP_USAGE ? line.file : usage;
+        line.usage = usage;
         if (result == 0)
             MB_PUSH(arena, lines, line);
         first = first < 0 ? first : result;
@@ -228,7 +208,7 @@ static bool name_matches(struct mb_part pattern, const struct mb_program *progra
     return false;
 }
 
-bool mb_mapcap_labels(const struct mb_mapcap_line *line, const struct mb_program *program)
+bool mb_mapcap_names(const struct mb_mapcap_line *line, const struct mb_program *program)
 {
     bool named = false;
     for (const char *rest = line->name; line->kind == MB_MAPCAP_PROGRAM && !named && *rest;) {
@@ -236,8 +216,15 @@ bool mb_mapcap_labels(const struct mb_mapcap_line *line, const struct mb_program
         named = end > rest && name_matches((struct mb_part){rest, (size_t)(end - rest)}, program);
         rest = end + (*end == ',');
     }
-    for (size_t i = 0; i < line->when.count; i++)
-        named = named && program->argv != NULL &&
-                mb_option_is_given(line->when.items[i], program->argv);
     return named;
+}
+
+bool mb_mapcap_labels(const struct mb_mapcap_line *line, const struct mb_program *program)
+{
+    bool applies = mb_mapcap_names(line, program);
+    MB_EACH(condition, &line->when)
+        applies = applies && program->argv != NULL &&
+                  (program->parsed != NULL ? mb_command_line_meets(program->parsed, *condition)
+                                           : mb_option_is_given(*condition, program->argv));
+    return applies;
 }

@@ -3,6 +3,7 @@
 #ifndef MB_LANG_MAPCAP_H
 #define MB_LANG_MAPCAP_H
 
+#include "lang/command_line.h"
 #include "lang/maptype.h"
 #include "lang/source.h"
 
@@ -12,14 +13,16 @@ enum mb_mapcap_kind {
     MB_MAPCAP_INCLUDE,  /* include FILE */
     MB_MAPCAP_DEFAULTS, /* include defaults */
     MB_MAPCAP_TRUST,    /* trust own */
+    MB_MAPCAP_USAGE,    /* usage FILE */
 };
 
 struct mb_mapcap_line {
     struct mb_loc at; /* of the type if there is one, or else of the last word */
     enum mb_mapcap_kind kind;
-    const char *name; /* an entry's class, or a program line's marked names and patterns */
-    const char *file; /* an entry's box, or what is included; `~` is filled in */
-    mb_strings when;  /* spellings (options.h) of the options that must all be given */
+    const char *name;  /* an entry's class, or a program line's marked names and patterns */
+    const char *file;  /* an entry's box, or the FILE of the line; `~` is filled in */
+    mb_strings when;   /* spellings (options.h) of the options that must all be given */
+    const char *usage; /* the FILE of the last usage line above this one; or NULL */
 };
 typedef MB_LIST(struct mb_mapcap_line) mb_mapcap_lines;
 
@@ -36,7 +39,11 @@ struct mb_program {
     const char *name;     /* its base name, if a bare name may label it */
     const char *paths[2]; /* clean: as found, and with links followed */
     const char *const *argv;
+    const struct mb_command_line *parsed; /* `argv`, as the line's usage file declares it */
 };
+/* Is it a program line for that program, whatever its conditions? */
+bool mb_mapcap_names(const struct mb_mapcap_line *line, const struct mb_program *program);
+/* The same, and its conditions hold. */
 bool mb_mapcap_labels(const struct mb_mapcap_line *line, const struct mb_program *program);
 
 #endif

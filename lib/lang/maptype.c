@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 #include "lang/options.h"
+#include "lang/regex.h"
 #include "lang/source.h"
 
-static const char META_LETTERS[] = "abcdefhlmnotuwHP[";
+static const char META_LETTERS[] = "abcdefhilmnotuwHP[";
+/* Any other letter after a quoted `%` is text, and files that users keep rely on that. */
+static const char QUOTED_META_LETTERS[] = "abcdefhlmnotuwHP[";
 
 struct parser {
     struct mb_arena *arena;
@@ -59,12 +62,10 @@ static int parse_regex(struct parser *p, struct mb_value *value)
 {
     if (p->role != MB_AS_ENTRY)
         return mb_fail(p->err, here(p), "only a .mapcap entry may hold a regular expression");
-    const char *opening = p->cursor + strlen("re:"), *closing = closing_quote(opening);
-    if (*closing == '\0')
-        return mb_fail(p->err, mb_loc_of(p->line, opening), "this quote is never closed");
+    struct mb_regex regex;
+    MB_TRY(mb_regex_take(p->arena, p->line, &p->cursor, &regex, p->err));
     value->regex = true;
-    value->text = mb_copy_bytes(p->arena, opening + 1, (size_t)(closing - opening - 1));
-    p->cursor = closing + 1;
+    value->text = regex.text;
     return 0;
 }
 
@@ -109,7 +110,13 @@ static int parse_meta(struct parser *p, struct mb_value *value)
         p->cursor += digits;
     }
 
-    size_t ending = *p->cursor == '~' ? strcspn(p->cursor + 1, "=,(){}\"\\% \t") : 0;
+    bool removes = *p->cursor == '~';
+    if (mb_starts_with(p->cursor + removes, "%s")) {
+        value->suffix = removes ? MB_SUFFIX_REMOVED : MB_SUFFIX_ADDED;
+        p->cursor += removes + strlen("%s");
+        return 0;
+    }
+    size_t ending = removes ? strcspn(p->cursor + 1, "=,(){}\"\\% \t") : 0;
     if (ending > 0) {
         value->ending = mb_copy_bytes(p->arena, p->cursor + 1, ending);
         p->cursor += 1 + ending;
@@ -122,7 +129,7 @@ static bool opens_meta(const char *cursor, bool quoted)
 {
     if (cursor[0] != '%' || cursor[1] == '%')
         return false;
-    return !quoted || (cursor[1] != '\0' && strchr(META_LETTERS, cursor[1]) != NULL);
+    return !quoted || (cursor[1] != '\0' && strchr(QUOTED_META_LETTERS, cursor[1]) != NULL);
 }
 
 /* Takes one character or escape, and returns the number of bytes written to `out`. */

@@ -22,6 +22,7 @@ enum mb_meta {
     MB_META_END = 'e',
     MB_META_FIRST = 'f',
     MB_META_OWN = 'h',
+    MB_META_FILE_OPERANDS = 'i',
     MB_META_LAST = 'l',
     MB_META_MISSING = 'm',
     MB_META_NOT_DIRECTORIES = 'n',
@@ -34,6 +35,9 @@ enum mb_meta {
     MB_META_OPTION = '[',
 };
 
+/* What %s, the value of a program's `suffix` option, does to the meta-value that it follows. */
+enum mb_suffix_use { MB_SUFFIX_UNUSED, MB_SUFFIX_ADDED, MB_SUFFIX_REMOVED };
+
 /* `text`, or, with a meta-value, `text` META `after`, or `text` META ~`ending`=`after`. */
 struct mb_value {
     const char *text;   /* marked, but a regular expression is as written */
@@ -42,6 +46,7 @@ struct mb_value {
     const char *option; /* MB_META_OPTION: its spelling (options.h) */
     const struct mb_loc *at;
     enum mb_meta meta;
+    enum mb_suffix_use suffix;
     int index; /* the N of %aN or %bN; else 0 */
     bool regex;
 };

@@ -2,12 +2,10 @@
 
 #include "base/text.h"
 #include "lang/endpoint.h"
+#include "lang/regex.h"
 #include "policy/glob.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
-
-enum { REGEX_STEPS_MAX = 100000, REGEX_HEAP_KIB_MAX = 1024, NESTING_MAX = 4 };
+enum { NESTING_MAX = 4 };
 
 struct matcher {
     struct mb_arena *arena;
@@ -26,12 +24,14 @@ static bool same_text(const char *a, const char *b)
     return a == NULL || b == NULL ? a == b : mb_equal(a, b);
 }
 
-/* %h accepts %h/data too: the same meta-value, and less of it. */
+/* %h accepts %h/data too, and %a accepts %i: each is a part of the other. */
 static bool meta_covers(const struct mb_value *outer, const struct mb_value *inner)
 {
-    if (outer->meta != inner->meta || outer->index != inner->index ||
-        !same_text(outer->option, inner->option) || !same_text(outer->ending, inner->ending) ||
-        !mb_equal(outer->text, inner->text) || !mb_starts_with(inner->after, outer->after))
+    bool subset = outer->meta == MB_META_ARGUMENTS && inner->meta == MB_META_FILE_OPERANDS;
+    if ((outer->meta != inner->meta && !subset) || outer->index != inner->index ||
+        outer->suffix != inner->suffix || !same_text(outer->option, inner->option) ||
+        !same_text(outer->ending, inner->ending) || !mb_equal(outer->text, inner->text) ||
+        !mb_starts_with(inner->after, outer->after))
         return false;
     const char *more = inner->after + strlen(outer->after);
     return *more == '\0' || (*more == '/' && !mb_has_dot_dot(more));
@@ -159,38 +159,6 @@ static const char *regex_subject(const struct matcher *m, enum mb_parameter_kind
     return kind == MB_KIND_HOST && host.name != NULL ? host.name : text;
 }
 
-static int regex_covers(const struct matcher *m, const struct mb_value *regex, const char *subject)
-{
-    int result;
-    PCRE2_SIZE offset;
-    PCRE2_UCHAR reason[128];
-    struct mb_loc at = *regex->at;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)regex->text, PCRE2_ZERO_TERMINATED,
-                                     PCRE2_ANCHORED | PCRE2_ENDANCHORED, &result, &offset, NULL);
-    if (code == NULL) {
-        pcre2_get_error_message(result, reason, sizeof reason);
-        at.column += (int)(strlen("re:\"") + offset);
-        return mb_fail(m->err, at, "bad regular expression: %s", (const char *)reason);
-    }
-    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-    pcre2_match_context *limits = pcre2_match_context_create(NULL);
-    result = subject == NULL ? PCRE2_ERROR_NOMATCH : PCRE2_ERROR_NOMEMORY;
-    if (subject != NULL && data != NULL && limits != NULL) {
-        pcre2_set_match_limit(limits, REGEX_STEPS_MAX);
-        pcre2_set_heap_limit(limits, REGEX_HEAP_KIB_MAX);
-        result = pcre2_match(code, (PCRE2_SPTR)subject, strlen(subject), 0, 0, data, limits);
-    }
-    pcre2_match_context_free(limits);
-    pcre2_match_data_free(data);
-    pcre2_code_free(code);
-    if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
-        return result >= 0;
-    /* Going on to a later entry could supply a wider box than this one would have. */
-    pcre2_get_error_message(result, reason, sizeof reason);
-    return mb_refuse(m->err, at, "cannot tell whether this accepts '%.200s': %s", subject,
-                     (const char *)reason);
-}
-
 static int type_covers(struct matcher m, const struct mb_type *outer, const struct mb_type *inner);
 
 static int nested_covers(struct matcher m, const struct mb_value *outer,
@@ -218,7 +186,8 @@ static int value_covers(const struct matcher *m, enum mb_parameter_kind kind,
     if (inner->regex)
         return outer->regex && mb_equal(outer->text, inner->text);
     if (outer->regex)
-        return regex_covers(m, outer, regex_subject(m, kind, inner->text));
+        return mb_regex_matches((struct mb_regex){outer->text, outer->at},
+                                regex_subject(m, kind, inner->text), m->err);
     if (mb_equal(outer->text, "*") || mb_equal(outer->text, inner->text))
         return 1;
     const char *wide = plain(m, outer->text), *narrow = plain(m, inner->text);

@@ -7,7 +7,7 @@
 /* How an argument holds an option, from the least sure to the most. */
 enum form { ABSENT, IN_BUNDLE, ENDS_BUNDLE, ALONE, ATTACHED };
 
-static bool next_choice(const char **rest, struct mb_part *choice)
+bool mb_spelling_next(const char **rest, struct mb_part *choice)
 {
     if (*rest == NULL)
         return false;
@@ -30,14 +30,19 @@ static bool is_keyword(struct mb_part choice)
            choice.name[choice.length - 1] == '=';
 }
 
+int mb_condition_count(const char *condition)
+{
+    return mb_is_digit(*condition) && mb_equal(condition + 1, "+") ? *condition - '0' : -1;
+}
+
 static bool is_count(const char *condition)
 {
-    return mb_is_digit(*condition) && mb_equal(condition + 1, "+");
+    return mb_condition_count(condition) >= 0;
 }
 
 bool mb_condition_is_spelling(const char *condition)
 {
-    return *condition != '!' && !is_count(condition);
+    return *condition != '!' && *condition != '=' && !is_count(condition);
 }
 
 bool mb_spelling_is_valid(const char *condition)
@@ -46,12 +51,12 @@ bool mb_spelling_is_valid(const char *condition)
         return true;
     struct mb_part choice;
     const char *spelling = condition + (*condition == '!');
-    while (next_choice(&spelling, &choice)) {
+    while (mb_spelling_next(&spelling, &choice)) {
         if (is_keyword(choice) || mb_part_is(choice, "@"))
             continue;
-        if (choice.length < 2 || mb_part_is(choice, "--") || strchr("-+^", *choice.name) == NULL)
+        if (choice.length < 2 || mb_part_is(choice, "--") || strchr("-+^=", *choice.name) == NULL)
             return false;
-        if (*choice.name != '-' && choice.length != 2)
+        if (strchr("+^", *choice.name) != NULL && choice.length != 2)
             return false;
         for (size_t i = 1; i < choice.length; i++) {
             char c = choice.name[i];
@@ -60,6 +65,20 @@ bool mb_spelling_is_valid(const char *condition)
         }
     }
     return true;
+}
+
+int mb_take_conditions(struct mb_lexer *lexer, mb_strings *conditions)
+{
+    do {
+        struct mb_item word;
+        MB_TRY(mb_expect_word(lexer, "an option after 'when'", &word));
+        if (!mb_spelling_is_valid(word.text)) {
+            mb_fail(lexer->err, *word.at, "expected the spellings of an option");
+            return mb_hint(lexer->err, "for example: when -i|--in-place");
+        }
+        MB_PUSH(lexer->arena, conditions, word.text);
+    } while (!mb_lexer_done(lexer) && !mb_is_letter(*lexer->cursor));
+    return 0;
 }
 
 /* For `name=` and `@`, which have no dash. */
@@ -77,6 +96,10 @@ static enum form dashless_form(struct mb_part choice, const char *argument, cons
 static enum form form_of(struct mb_part choice, const char *argument, bool first,
                          const char **attached)
 {
+    if (*choice.name == '=')
+        return first && mb_part_is((struct mb_part){choice.name + 1, choice.length - 1}, argument)
+                   ? ALONE
+                   : ABSENT;
     if (strchr("-+^", *choice.name) == NULL)
         return dashless_form(choice, argument, attached);
     if (choice.length > 2) {
@@ -104,7 +127,7 @@ static enum form best_form(const char *spelling, const char *argument, bool firs
 {
     enum form best = ABSENT;
     struct mb_part choice;
-    while (best < ALONE && next_choice(&spelling, &choice)) {
+    while (best < ALONE && mb_spelling_next(&spelling, &choice)) {
         enum form form = form_of(choice, argument, first, attached);
         best = form > best ? form : best;
     }
@@ -128,7 +151,7 @@ bool mb_option_is_given(const char *condition, const char *const *argv)
 {
     if (is_count(condition)) {
         MB_SCOPED_ARENA(arena);
-        return mb_operands(&arena, argv).count >= (size_t)(*condition - '0');
+        return mb_operands(&arena, argv).count >= (size_t)mb_condition_count(condition);
     }
     const char *attached;
     bool negated = *condition == '!';

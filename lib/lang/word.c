@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 #include "lang/source.h"
+#include "policy/glob.h"
+
+#include <strings.h>
 
 bool mb_lexer_done(struct mb_lexer *lexer)
 {
@@ -92,6 +95,43 @@ int mb_take_word(struct mb_lexer *lexer, struct mb_item *word)
     /* "~/My Files" means the home too. */
     word->text += mb_starts_with(start, "\"~/");
     return mb_expand_tilde(lexer->arena, &word->text, lexer->home, *word->at, lexer->err);
+}
+
+struct mb_loc mb_lexer_loc(const struct mb_lexer *lexer)
+{
+    return mb_loc_of(lexer->line, lexer->cursor);
+}
+
+bool mb_take_keyword(struct mb_lexer *lexer, const char *keyword)
+{
+    size_t length = strlen(keyword);
+    if (mb_lexer_done(lexer) || strncasecmp(lexer->cursor, keyword, length) != 0 ||
+        (lexer->cursor[length] != '\0' && !mb_is_blank(lexer->cursor[length])))
+        return false;
+    lexer->cursor += length;
+    return true;
+}
+
+int mb_expect_word(struct mb_lexer *lexer, const char *what, struct mb_item *word)
+{
+    *word = (struct mb_item){"", &lexer->line};
+    if (!mb_lexer_done(lexer)) {
+        MB_TRY(mb_take_word(lexer, word));
+        if (word->text[0] != '\0')
+            return 0;
+    }
+    return mb_fail(lexer->err, mb_lexer_loc(lexer), "expected %s", what);
+}
+
+bool mb_list_has(const char *list, const char *name)
+{
+    for (const char *end = list; *end != '\0'; list = end + 1) {
+        end = mb_marked_find(list, ",");
+        if (mb_glob_part((struct mb_part){list, (size_t)(end - list)},
+                         (struct mb_part){name, strlen(name)}))
+            return true;
+    }
+    return false;
 }
 
 mb_items mb_split_commas(struct mb_arena *arena, struct mb_item word)

@@ -1,4 +1,4 @@
-/* Telling a box from a mapcap. */
+/* Telling a box from a mapcap or a usage file. */
 #include "lint/lint.h"
 
 #include "base/path.h"
@@ -26,8 +26,10 @@ void mb_lint_file(struct mb_lint *lint, const char *path)
                               MB_NOWHERE, &file, &err);
     if (!mb_lint_passes(lint, result, &err))
         return;
-    if (file->error != 0 || mb_ends_with(path, "mapcap") ||
-        (!mb_ends_with(path, ".box") && reads_as_mapcap(lint, file->text)))
+    if (file->error == 0 && mb_ends_with(path, ".usage"))
+        mb_lint_usage(lint, path, MB_NOWHERE);
+    else if (file->error != 0 || mb_ends_with(path, "mapcap") ||
+             (!mb_ends_with(path, ".box") && reads_as_mapcap(lint, file->text)))
         mb_lint_mapcap(lint, path);
     else
         (void)mb_lint_box(lint, path, MB_NOWHERE);

@@ -65,4 +65,7 @@ const char *mb_lint_resolve(struct mb_arena *arena, const char *path);
 const struct mb_policy *mb_lint_sketch(struct mb_arena *arena, const struct mb_box *box,
                                        bool allows, bool denies);
 
+/* Checks every block of a usage file. `at` is the line that names it. */
+void mb_lint_usage(struct mb_lint *lint, const char *path, struct mb_loc at);
+
 #endif

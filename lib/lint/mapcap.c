@@ -75,6 +75,8 @@ static void read_line(struct survey *survey, struct mb_loc at, int depth)
             read_path(survey, mb_beside(survey->arena, at.file, line->file), line->at, depth + 1);
         else if (line->kind == MB_MAPCAP_DEFAULTS)
             add_defaults(survey);
+        else if (line->kind == MB_MAPCAP_USAGE)
+            mb_lint_usage(survey->lint, mb_beside(survey->arena, at.file, line->file), line->at);
         else
             add_item(survey, line, false);
     }

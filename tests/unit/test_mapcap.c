@@ -149,6 +149,8 @@ static void every_shipped_label_has_a_shipped_class(void **state)
         assert_worked(parse_text(source_file(found.gl_pathv[i] + sizeof SOURCE_DIR)), &err);
         MB_EACH(line, &lines) {
             struct mb_type type;
+            if (line->kind == MB_MAPCAP_USAGE)
+                continue;
             assert_int_equal(line->kind, MB_MAPCAP_PROGRAM);
             assert_worked(mb_mapcap_type(&test_arena, line, &type, &err), &err);
             assert_non_null(type.shipped);
