@@ -21,6 +21,21 @@ static json_t *seconds(uint64_t nanoseconds)
     return json_real((double)nanoseconds / 1e9);
 }
 
+static json_t *losses_of(const struct mb_result *result)
+{
+    MB_SCOPED_ARENA(arena);
+    json_t *list = json_array();
+    for (unsigned i = 0; result->losses != NULL && i < result->losses->count; i++) {
+        const struct mb_loss *loss = &result->losses->items[i];
+        if (mb_loss_matters(loss, result->status))
+            json_array_append_new(list,
+                                  json_pack("{s:s, s:o, s:o}", "cause", mb_cause_name(loss->cause),
+                                            "path", mb_json_text(loss->path), "rule",
+                                            mb_json_text(mb_loss_rule(&arena, loss))));
+    }
+    return list;
+}
+
 int write_report(const struct mb_request *request, const struct mb_prospect *prospect, int failure,
                  const struct mb_result *result, struct mb_err *err)
 {
@@ -31,7 +46,7 @@ int write_report(const struct mb_request *request, const struct mb_prospect *pro
         result = &unstarted;
     int status = result->status;
     json_t *report =
-        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?}", "exit_status",
+        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:o}", "exit_status",
                   WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
                   WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
                   result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
@@ -39,7 +54,8 @@ int write_report(const struct mb_request *request, const struct mb_prospect *pro
                   "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
                   result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
                   "type", mb_json_text(prospect->choice.type), "engine",
-                  request->trace || request->audit ? "trace" : "auto", "walls", result->walls);
+                  request->trace || request->audit ? "trace" : "auto", "walls", result->walls,
+                  "losses", losses_of(result));
     MB_TRY(mb_json_print(report, request->report, err));
     if (fflush(request->report) != 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",

@@ -65,9 +65,11 @@ long mb_do_chmod(struct mb_stop *stop)
     mode_t mode = (mode_t)mb_arg(stop, 'a');
     MB_SCOPED_FOUND(found);
     MB_TRY(find_to_change(stop, &found));
-    if (mode & (S_ISUID | S_ISGID) && !S_ISDIR(found.spot.status.st_mode))
-        return -EPERM;
-    MB_TRY(mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode)));
+    /* Programs that copy a mode go on after EPERM, and the file would lose its other bits too. */
+    mode_t dropped = S_ISDIR(found.spot.status.st_mode) ? 0 : mode & (S_ISUID | S_ISGID);
+    MB_TRY(mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode & ~dropped)));
+    if (dropped != 0)
+        mb_lose(stop, MB_LOSS_SET_ID, found.spot.path, 0);
     struct mb_view *view = mb_view_of(stop);
     if (view != NULL && S_ISDIR(found.spot.status.st_mode) && mb_mirrored(&found.spot.verdict))
         (void)mb_view_refresh(view);

@@ -7,6 +7,7 @@
 #include "grant/grant.h"
 #include "meter/meter.h"
 #include "monitor/deed.h"
+#include "monitor/loss.h"
 #include "walls/view.h"
 
 #include <sys/types.h>
@@ -55,6 +56,8 @@ struct mb_charge {
     uint64_t *tally; /* counts the stops, by enum mb_tally */
     const struct mb_limits *limits;
     struct mb_meter *meter; /* may be NULL */
+    struct mb_losses *losses;
+    bool notes_losses;
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);

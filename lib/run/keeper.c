@@ -183,6 +183,8 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
         .tally = run->outcome->tally,
         .limits = &run->limits,
         .meter = run->meter,
+        .losses = &run->outcome->losses,
+        .notes_losses = mb_notes_losses(run),
     });
     mb_meter_stop(run->meter);
     if (status < 0)

@@ -19,6 +19,7 @@ struct mb_outcome {
     struct mb_err err; /* MB_NO_VIEW, MB_FAILED */
     uint64_t tally[MB_TALLY_COUNT];
     struct mb_usage usage;
+    struct mb_losses losses;
 };
 
 /* Standard output, standard error, or both, on their way through the front. */
@@ -69,6 +70,13 @@ static inline const char *mb_run_token(const struct mb_run *run)
     return run->ground.hidden + sizeof MB_HIDDEN_PREFIX - 1;
 }
 
+/* Jobs, which have no MAP-type, and CGI scripts answer to strangers. Learning grants too much. */
+static inline bool mb_notes_losses(const struct mb_run *run)
+{
+    const struct mb_request *request = run->prospect->request;
+    return run->prospect->choice.type != NULL && !request->wishes.cgi && !request->witness_all;
+}
+
 /* ---- errands.c: what the front does for the keeper, from outside the walls ---- */
 
 /* In the keeper, each with the run as its context; see mb_ground and mb_charge. */
@@ -112,6 +120,11 @@ int mb_front_wait(struct mb_run *run);
 
 /* In the program: those that the kernel keeps. Returns 0 or -errno. */
 int mb_limits_impose(const struct mb_limits *limits);
+
+/* ---- losses.c ---- */
+
+/* Names each loss, with its cure. */
+void mb_say_losses(const struct mb_run *run, FILE *log);
 
 /* ---- output.c: each does nothing unless the output is limited or tapped ---- */
 

@@ -126,6 +126,7 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
                                .wall_ns = usage->wall_ns,
                                .cpu_ns = usage->cpu_ns,
                                .peak_bytes = usage->peak_bytes,
+                               .losses = &run->outcome->losses,
                                .walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
@@ -138,7 +139,8 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
             run->limits.most[result.limit] -
             (result.limit == MB_LIMIT_MEMORY ? run->prospect->memory_allowance : 0);
         result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
-    } else if (result.status == 0 && left_files) {
+    } else if (result.losses->killed ||
+               (result.status == 0 && (left_files || result.losses->fails))) {
         result.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
     }
     return result;
@@ -179,6 +181,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
                        strsignal(WTERMSIG(keeper_status)));
 
     *result = result_of(&run, left_files);
+    mb_say_losses(&run, log);
     if (run.outcome->status != 0 && !result->limited)
         explain_failure(&run, log);
     if (getenv("MAPBOX_STATS") != NULL)

@@ -4,6 +4,7 @@
 
 #include "grant/grant.h"
 #include "monitor/deed.h"
+#include "monitor/loss.h"
 #include "plan/plan.h"
 
 struct mb_prospect;
@@ -89,9 +90,20 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
-    const char *walls; /* "view", "floor" or "none"; NULL if it never ran */
-    bool printed;      /* some output was counted */
+    const char *walls;              /* "view", "floor" or "none"; NULL if it never ran */
+    bool printed;                   /* some output was counted */
+    const struct mb_losses *losses; /* NULL if it never ran */
 };
+
+/* The cause's name in a report. */
+const char *mb_cause_name(enum mb_cause cause);
+/* The box line that would have prevented a loss, or NULL if there is none. */
+const char *mb_loss_rule(struct mb_arena *arena, const struct mb_loss *loss);
+/* Is this loss worth telling of, after a run that ended with this wait status? */
+static inline bool mb_loss_matters(const struct mb_loss *loss, int status)
+{
+    return loss->cause != MB_LOSS_READ_ONLY || status != 0;
+}
 
 /* Finds where mapbox's files and the user's are. */
 int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places *places,
