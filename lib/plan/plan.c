@@ -196,6 +196,8 @@ struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_mach
          node = mb_node_next(node))
         if (node->rules != NULL || node->stand_in != NULL || node->marks & ~(MB_WAY | MB_START))
             survey_node(&survey, policy, node);
+    if (survey.obstacle == NULL)
+        survey.obstacle = machine->view_shows;
 
     struct mb_plan plan = {.view = survey.obstacle == NULL,
                            .landlock = machine->landlock,

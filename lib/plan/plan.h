@@ -26,6 +26,7 @@ struct mb_machine {
     bool passes_descriptors; /* it has sockets or children that the monitor must reach */
     bool overlaid;           /* its files lie in a world, which renames no directory by itself */
     bool names_sockets;      /* a rename could bring a unix socket under a rule */
+    const char *view_shows;  /* how the program could tell a view from the real files; or NULL */
 };
 
 struct mb_plan {

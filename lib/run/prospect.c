@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "monitor/monitor.h"
+#include "run/fidelity.h"
 #include "run/user.h"
 #include "walls/floor.h"
 #include "walls/powers.h"
@@ -85,6 +86,10 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
                                      (S_ISFIFO(held->status.st_mode) || held->status.st_nlink == 0);
         machine.inherits_directory |= S_ISDIR(held->status.st_mode);
     }
+    /* A world has a user namespace whatever the plan, and a context cannot do without the view. */
+    machine.view_shows = machine.trace || machine.overlaid ? NULL : mb_view_shows(prospect);
+    if (machine.view_shows != NULL && mb_wants_contexts(prospect))
+        machine.view_shows = NULL;
     return machine;
 }
 
