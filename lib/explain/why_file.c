@@ -123,6 +123,8 @@ static void judge_unruled(const struct question *q)
     } else {
         if (q->right == MB_READ && route->verdict.opens)
             note(q, "the program starts here, and can list only the names that it may see anyway");
+        if (route->verdict.excepted & q->right)
+            note(q, "a directory that you did not type stops short of the home's dot files");
         if (q->right == MB_EXEC && is_launched(q))
             note(q, "mapbox starts it once, but the program cannot run it again");
         offer_rule(q, route->path);
@@ -143,7 +145,10 @@ static void judge_real(const struct question *q, const struct mb_rule *rule)
         q->answer->allowed = false;
         note(q, "it does not exist, and there is no directory in which the program may make it");
     } else if (q->right == MB_WRITE && node != NULL && node->marks & MB_SINGLE) {
-        note(q, "a single file: it can be made, replaced and removed, but cannot become a link");
+        note(q,
+             node->marks & MB_LINKABLE
+                 ? "a single file: it can be made, replaced and removed, and may be a link"
+                 : "a single file: it can be made, replaced and removed, but cannot become a link");
     } else if (q->right != MB_WRITE && route->kind == MB_MISSING) {
         note(q, "there is no such file now");
     }

@@ -177,7 +177,9 @@ int mb_probe(const struct mb_ground *ground, struct mb_spot *spot)
                          : mb_pin_real(ground, spot->path);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &spot->status)));
-    if (!mb_visible(&spot->verdict, mb_kind_of(spot->status.st_mode)))
+    enum mb_kind kind = mb_kind_of(spot->status.st_mode);
+    mb_decide_kind(&spot->verdict, kind);
+    if (!mb_visible(&spot->verdict, kind))
         return -ENOENT;
     spot->fd = mb_fd_give(&fd);
     return 0;

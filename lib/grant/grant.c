@@ -33,6 +33,8 @@ static void mark_single(struct mb_maker *maker, const struct mb_output *output)
                !mb_equal(mb_node_name(maker->arena, node), maker->home)) {
         mb_policy_mark(node, MB_MOVABLE);
     }
+    if (maker->box->traits.links)
+        mb_policy_mark(node, MB_LINKABLE);
 }
 
 static bool could_write(const struct mb_policy *policy, const struct mb_node *node)

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <unistd.h>
+
 static bool is_system_place(const char *path)
 {
     static const char *const trees[] = {"/usr",  "/etc", "/bin",  "/sbin",
@@ -17,24 +19,47 @@ static bool is_system_place(const char *path)
     return mb_starts_with(path, "/lib");
 }
 
-/* Why a meta-value may not grant writing to the end of the trail; NULL if it may. */
-static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
+/* Why a meta-value may not grant writing to `path`; NULL if it may. */
+static const char *place_hazard(const struct mb_maker *maker, const char *path)
 {
-    char path[PATH_MAX];
-    const char *home = maker->real_home;
-    (void)mb_node_path(maker->trail.end, path);
-    if (maker->trail.doubtful)
-        return mb_format(maker->arena, "it leads through a symbolic link to %s", path);
-    if (name->origin == MB_WRITTEN)
-        return NULL;
-    if (home != NULL && mb_path_beneath(home, path) != NULL)
-        return "it is your home directory, or above it";
+    const char *const homes[] = {maker->real_home, maker->places->home};
+    for (size_t i = 0; i < MB_COUNT(homes); i++)
+        if (homes[i] != NULL && mb_path_beneath(homes[i], path) != NULL)
+            return "it is your home directory, or above it";
     return is_system_place(path) ? "it is a system directory, or in one" : NULL;
 }
 
-static void drop_write(struct mb_maker *maker, const struct mb_name *name, const char *hazard)
+/* Whoever supplied the current directory may have planted the link that the user typed. So it is
+ * written through only to what they could have supplied as well, and not to .git or its like. */
+static bool may_write_through(const struct mb_maker *maker)
 {
-    struct mb_node *end = maker->trail.end;
+    char path[PATH_MAX];
+    struct stat status;
+    const char *cwd = maker->command->cwd;
+    if (!maker->trail.typed_link || cwd == NULL || !mb_node_path(maker->trail.end, path))
+        return false;
+    const char *rest = mb_path_beneath(path, cwd);
+    return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&
+           !mb_is_dot_file(maker, path) && place_hazard(maker, path) == NULL &&
+           lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+           (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+/* Why the name may not grant writing to the end of the trail; NULL if it may. */
+static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
+{
+    char path[PATH_MAX];
+    (void)mb_node_path(maker->trail.end, path);
+    if (maker->trail.doubtful)
+        return mb_format(maker->arena,
+                         "it leads through a symbolic link to %s; if you mean that, type that name",
+                         path);
+    return name->origin == MB_WRITTEN ? NULL : place_hazard(maker, path);
+}
+
+static void drop_write(struct mb_maker *maker, const struct mb_name *name, struct mb_node *end,
+                       const char *hazard)
+{
     /* A plain device, say, can be written all the same. */
     if (mb_decide_node(maker->policy, end).rights & MB_WRITE)
         return;
@@ -77,6 +102,32 @@ static void deny_by_name_too(struct mb_maker *maker, struct mb_rule rule)
     }
 }
 
+/* An output that is a link can be removed, renamed or replaced, wherever it leads. Returns whether
+ * that is all that the program needs. */
+static bool grant_link(struct mb_maker *maker, const struct mb_name *name, struct mb_rule rule)
+{
+    struct mb_node *link = maker->trail.named_link;
+    if (link == NULL || name->origin != MB_ARGUMENT || !rule.allow || !(rule.rights & MB_WRITE) ||
+        rule.pattern != NULL)
+        return false;
+    bool nofollow = maker->box->traits.nofollow;
+    const char *hazard = place_hazard(maker, mb_node_name(maker->arena, link));
+    if (hazard == NULL) {
+        mb_policy_add(maker->policy, link, rule);
+        MB_PUSH(maker->arena, &maker->outputs, (struct mb_output){link, true});
+    } else if (nofollow) {
+        drop_write(maker, name, link, hazard);
+    }
+    MB_EACH(hop, &maker->trail.hops) {
+        mb_policy_mark(hop->link, MB_SHOWN_LINK);
+        if (hop->link == link)
+            break;
+    }
+    MB_EACH(directory, &maker->trail.left)
+        mb_policy_mark(*directory, MB_WAY);
+    return nofollow;
+}
+
 void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
 {
     const struct mb_name *name = &line->name;
@@ -86,6 +137,8 @@ void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
         return;
     }
     struct mb_node *node = mb_follow(maker, name);
+    if (grant_link(maker, name, rule))
+        return;
     if (node != NULL && maker->trail.in_process != NULL) {
         add_in_process(maker, line);
         return;
@@ -99,16 +152,18 @@ void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
     mb_trail_show(maker);
     if (node == NULL)
         return;
+    if (rule.rights & MB_WRITE && may_write_through(maker))
+        maker->trail.doubtful = false;
     const char *hazard = rule.rights & MB_WRITE ? write_hazard(maker, name) : NULL;
     if (hazard != NULL) {
-        drop_write(maker, name, hazard);
+        drop_write(maker, name, node, hazard);
         rule.rights &= ~MB_WRITE;
     }
     if (maker->trail.doubtful)
         rule.rights &= maker->trail.typed_link ? MB_READ | MB_STAT : 0;
     if (rule.rights == 0)
         return;
-    mb_policy_add(maker->policy, node, rule);
+    mb_allow_sparing_dot_files(maker, name, node, rule);
     if (rule.rights & MB_WRITE && rule.pattern == NULL)
         MB_PUSH(maker->arena, &maker->outputs,
                 (struct mb_output){node, name->origin == MB_ARGUMENT});

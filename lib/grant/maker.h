@@ -16,6 +16,7 @@ struct mb_trail {
     const char *in_process; /* if it led into the process's own /proc directory: the rest of it */
     bool doubtful;          /* a meta-value led through a link that may have been planted */
     bool typed_link;        /* that link is the very name that the user typed */
+    struct mb_node *named_link; /* the link that a meta-value's whole name is, typed or not */
     MB_LIST(struct mb_hop) hops;
     MB_LIST(struct mb_node *) left; /* the directories that it left by ".." */
 };
@@ -61,6 +62,14 @@ int mb_grant_rename(struct mb_maker *maker, const struct mb_rename_line *line, s
 /* Allows `rights` on `path` for a reason of mapbox's own. Returns the node, or NULL. */
 struct mb_node *mb_grant_built_in(struct mb_maker *maker, const char *path, unsigned rights,
                                   const struct mb_loc *why);
+
+/* ---- dot_files.c: the names in the user's home that start with a dot ---- */
+
+/* Is the resolved `path` one, or beneath one? */
+bool mb_is_dot_file(const struct mb_maker *maker, const char *path);
+/* Adds an allow rule for `name` at `node`, short of the dot files that the user did not type. */
+void mb_allow_sparing_dot_files(struct mb_maker *maker, const struct mb_name *name,
+                                struct mb_node *node, struct mb_rule rule);
 
 /* ---- basics.c: what every program gets ---- */
 

@@ -85,13 +85,15 @@ static struct mb_node *start_of(struct mb_maker *maker, const char **rest)
 }
 
 /* `unread` bytes of the name itself come after this link. */
-static void weigh_link(struct mb_trail *trail, const struct mb_name *name, size_t unread)
+static void weigh_link(struct mb_trail *trail, const struct mb_name *name, struct mb_node *link,
+                       size_t unread)
 {
     if (name->origin == MB_WRITTEN || trail->doubtful)
         return;
     bool typed = strlen(name->path) - unread <= name->typed;
     trail->doubtful = !typed || unread == 0;
     trail->typed_link = typed && unread == 0;
+    trail->named_link = unread == 0 ? link : NULL;
 }
 
 struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
@@ -99,6 +101,7 @@ struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
     struct mb_trail *trail = &maker->trail;
     trail->hops.count = trail->left.count = 0;
     trail->in_process = NULL;
+    trail->named_link = NULL;
     trail->doubtful = trail->typed_link = false;
 
     const char *rest = name->path;
@@ -130,7 +133,7 @@ struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
             return trail->end = node->parent;
         }
         if (in_name)
-            weigh_link(trail, name, own);
+            weigh_link(trail, name, node, own);
         MB_PUSH(maker->arena, &trail->hops, (struct mb_hop){node, rest});
 
         char path[PATH_MAX], text[PATH_MAX];

@@ -89,7 +89,7 @@ static int check_move(const struct mb_stop *stop, const struct mb_found *from,
 {
     const struct mb_verdict *old = &from->spot.verdict, *new = &to->spot.verdict;
     enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
-    MB_TRY(mb_permit_entry(stop, to, kind));
+    MB_TRY(mb_permit_arrival(stop, from, to));
     if (scratch_of(&from->spot) != scratch_of(&to->spot) || gains(old, new) ||
         opens_socket(stop->task->cell, &from->spot, to->spot.path))
         return -EXDEV;
@@ -165,7 +165,7 @@ long mb_do_link(struct mb_stop *stop)
         return -EPERM;
     MB_TRY(check_move(stop, &from, &to));
     /* Whoever writes a single file later must not reach another real file through it. */
-    if (to.spot.verdict.entry != MB_ENTRY_FREE && from.spot.layer == NULL &&
+    if (to.spot.verdict.entry < MB_ENTRY_LINK && from.spot.layer == NULL &&
         from.spot.status.st_nlink > 0)
         return -EXDEV;
 

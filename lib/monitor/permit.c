@@ -8,19 +8,36 @@ int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned
     return mb_witness_file(stop, found, rights, false, allowed ? 0 : -EACCES);
 }
 
-/* A link would lead a later reader of that name, or of a protected one, somewhere else. */
+/* A link would lead a later reader of a protected name somewhere else. */
 static bool may_be_link(const struct mb_verdict *verdict)
 {
-    return verdict->entry == MB_ENTRY_FREE && !verdict->pinned && !verdict->in_denied_pattern &&
+    return !verdict->pinned && !verdict->in_denied_pattern &&
            (verdict->node == NULL || !(verdict->node->marks & MB_STANDS_IN));
+}
+
+static int permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind,
+                        enum mb_entry needed)
+{
+    struct mb_verdict verdict = found->spot.verdict;
+    mb_decide_kind(&verdict, kind);
+    bool allowed = !found->nameless && verdict.entry >= needed &&
+                   (kind != MB_SYMLINK || may_be_link(&verdict));
+    return mb_witness_file(stop, found, stop->intent | MB_WRITE, true, allowed ? 0 : -EACCES);
 }
 
 int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
 {
-    const struct mb_verdict *verdict = &found->spot.verdict;
-    bool allowed = !found->nameless && verdict->entry != MB_ENTRY_FIXED &&
-                   (kind != MB_SYMLINK || may_be_link(verdict));
-    return mb_witness_file(stop, found, stop->intent | MB_WRITE, true, allowed ? 0 : -EACCES);
+    return permit_entry(stop, found, kind, kind == MB_SYMLINK ? MB_ENTRY_LINK : MB_ENTRY_SINGLE);
+}
+
+int mb_permit_arrival(const struct mb_stop *stop, const struct mb_found *from,
+                      const struct mb_found *to)
+{
+    enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
+    /* Where the program can make no link, one that it finds is the user's, and may be renamed. */
+    if (from->spot.verdict.entry == MB_ENTRY_SINGLE)
+        return permit_entry(stop, to, kind, MB_ENTRY_SINGLE);
+    return mb_permit_entry(stop, to, kind);
 }
 
 void mb_adopt_umask(const struct mb_stop *stop)

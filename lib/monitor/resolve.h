@@ -77,6 +77,9 @@ bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, s
 int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights);
 /* May the name be made, replaced or removed? `kind` is what it is to become, or MB_MISSING. */
 int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind);
+/* The same for the name `to`, which is to be given to the file `from`. */
+int mb_permit_arrival(const struct mb_stop *stop, const struct mb_found *from,
+                      const struct mb_found *to);
 /* Opens the directory in which the name is to be made, and takes on the task's umask. */
 int mb_prepare_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind);
 void mb_adopt_umask(const struct mb_stop *stop);

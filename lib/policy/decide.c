@@ -14,7 +14,8 @@ const char *const mb_companions[] = {".lock", "-journal", "-wal", "-shm", NULL};
 struct tally {
     unsigned allowed, denied;
     struct mb_verdict verdict; /* all but the rights */
-    bool parent_writable, named_writable;
+    unsigned ruled;            /* `allowed`, without what a single file lends */
+    bool parent_writable, named_writable, linkable, companion;
     unsigned asked; /* the right whose deciding rules are wanted */
     const struct mb_rule *allowed_by, *denied_by;
 };
@@ -57,6 +58,17 @@ static void note_deeper(struct tally *tally, const struct mb_rule *rule, const c
         tally->verdict.in_denied_pattern = true;
 }
 
+/* The rule has an exception, which gave `match`. */
+/*@ requires \valid(tally) && READABLE_RULE(rule);
+    assigns tally->verdict; */
+static void note_exception(struct tally *tally, const struct mb_rule *rule, unsigned match)
+{
+    if (match & MB_GLOB_COVERS)
+        tally->verdict.excepted |= rule->rights;
+    else if (match & MB_GLOB_DEEPER)
+        tally->verdict.excepted_below |= rule->rights;
+}
+
 /* The rule covers the path. `match` is what its pattern gave, if it has one. */
 /*@ requires \valid(tally) && READABLE_RULE(rule) && \valid_read(rest);
     assigns tally->allowed_by, tally->denied_by, tally->named_writable, tally->parent_writable; */
@@ -80,7 +92,7 @@ static void note_cover(struct tally *tally, const struct mb_rule *rule, const ch
 
 /* The node is the path's own. */
 /*@ requires \valid(tally) && READABLE_NODE(node);
-    assigns tally->verdict, tally->named_writable; */
+    assigns tally->verdict, tally->named_writable, tally->linkable; */
 static void note_own_node(struct tally *tally, const struct mb_node *node)
 {
     const unsigned marks = node->marks;
@@ -93,6 +105,7 @@ static void note_own_node(struct tally *tally, const struct mb_node *node)
     tally->verdict.denied_below |= node->denied_below;
     tally->verdict.special_below = node->special_below || marks & (MB_LAYERED | MB_PROCESSES);
     tally->named_writable |= (marks & (MB_SINGLE | MB_MOVABLE)) != 0;
+    tally->linkable = (marks & MB_LINKABLE) != 0;
 }
 
 /* The node is a directory above the path. */
@@ -114,15 +127,24 @@ static void note_above(struct tally *tally, const struct mb_node *node)
 static void count_rule(struct tally *tally, const struct mb_rule *rule, const char *rest)
 {
     unsigned match = rule->pattern != NULL ? mb_glob(rule->pattern, rest) : MB_GLOB_COVERS;
+    if (rule->except != NULL) {
+        unsigned exception = mb_glob(rule->except, rest);
+        if (match != 0)
+            note_exception(tally, rule, exception);
+        if (exception & MB_GLOB_COVERS)
+            return;
+    }
     if (match & MB_GLOB_DEEPER)
         note_deeper(tally, rule, rest);
     if (!(match & MB_GLOB_COVERS))
         return;
     note_cover(tally, rule, rest, match);
-    if (rule->allow)
+    if (rule->allow) {
         tally->allowed |= rule->rights;
-    else
+        tally->ruled |= rule->rights;
+    } else {
         tally->denied |= rule->rights;
+    }
 }
 
 /*@ requires \valid(tally) && readable_rules(first) && valid_read_string(rest);
@@ -139,7 +161,7 @@ static void count_rules(struct tally *tally, const struct mb_rule *first, const 
         count_rule(tally, rule, rest);
 }
 
-/* The path is a companion of the single file that has these rules, or lies beneath one. */
+/* The path is a companion of the single file that has these rules. */
 /*@ requires \valid(tally) && readable_rules(first) && valid_read_string(rest);
     assigns *tally;
     ensures lent: GAINS(tally->allowed, offers(first, right) && right != MB_EXEC);
@@ -157,8 +179,7 @@ static void count_lent(struct tally *tally, const struct mb_rule *first, const c
             offered |= rule->rights;
         }
     }
-    if (*rest == '\0')
-        tally->named_writable = true;
+    tally->named_writable = tally->companion = true;
     tally->allowed |= offered & ~(unsigned)MB_EXEC;
 }
 
@@ -224,7 +245,7 @@ static void count_path(struct tally *tally, const struct mb_policy *policy, cons
             return;
         }
         note_above(tally, node);
-        if (node->marks & MB_SIBLINGS)
+        if (node->marks & MB_SIBLINGS && *rest == '\0')
             count_companion(tally, policy, node, name, rest);
         node = mb_policy_find(policy, node, name);
     }
@@ -259,7 +280,11 @@ static struct mb_verdict conclude(const struct tally *tally)
         verdict.opens = false;
     verdict.rights = rights_left(tally->allowed, tally->denied);
     if (verdict.rights & MB_WRITE && (tally->parent_writable || tally->named_writable))
-        verdict.entry = tally->parent_writable ? MB_ENTRY_FREE : MB_ENTRY_SINGLE;
+        verdict.entry = tally->parent_writable ? MB_ENTRY_FREE
+                        : tally->linkable      ? MB_ENTRY_LINK
+                                               : MB_ENTRY_SINGLE;
+    if (tally->companion)
+        verdict.lent = verdict.rights & ~rights_left(tally->ruled, tally->denied);
     return verdict;
 }
 
@@ -297,10 +322,20 @@ struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct
     tally.allowed |= MB_READ | MB_WRITE;
     if (layer->marks & MB_TEMPORARY && policy->scratch_exec)
         tally.allowed |= MB_EXEC;
+    tally.companion = false;
     tally.parent_writable = tally.verdict.node != layer;
     /* Nothing that a rule protects lies beneath a private name. */
     tally.verdict.pinned = false;
     return conclude(&tally);
+}
+
+void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind)
+{
+    if (kind == MB_REGULAR || kind == MB_MISSING)
+        return;
+    verdict->rights &= ~verdict->lent;
+    if (verdict->lent & MB_WRITE)
+        verdict->entry = MB_ENTRY_FIXED;
 }
 
 struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling)
@@ -308,6 +343,9 @@ struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verd
     struct mb_verdict verdict = *own;
     verdict.rights &= ceiling->rights;
     verdict.denied |= ceiling->denied;
+    verdict.lent |= ceiling->lent;
+    verdict.excepted |= ceiling->excepted & own->rights;
+    verdict.excepted_below |= ceiling->excepted_below;
     verdict.entry = own->entry < ceiling->entry ? own->entry : ceiling->entry;
     verdict.way = mb_visible(own, MB_DIRECTORY) && mb_visible(ceiling, MB_DIRECTORY);
     verdict.link = mb_visible(own, MB_SYMLINK) && mb_visible(ceiling, MB_SYMLINK);
@@ -349,6 +387,6 @@ bool mb_visible(const struct mb_verdict *verdict, enum mb_kind kind)
 bool mb_uniform(const struct mb_verdict *verdict, unsigned rights)
 {
     unsigned gained = verdict->allowed_below & ~verdict->denied & ~verdict->rights;
-    unsigned lost = verdict->denied_below & verdict->rights;
+    unsigned lost = (verdict->denied_below | verdict->excepted_below) & verdict->rights;
     return !verdict->special_below && !((gained | lost) & (rights | MB_STAT));
 }

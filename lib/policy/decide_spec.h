@@ -42,6 +42,7 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
 #define READS(owner, field) \valid_read(&(owner)->field)
 #define READABLE_RULE(rule) \
     (READS(rule, next) && READS(rule, pattern) && READS(rule, rights) && READS(rule, allow) && \
+     READS(rule, except) && ((rule)->except == \null || valid_read_string((rule)->except)) && \
      ((rule)->pattern == \null || valid_read_string((rule)->pattern)))
 #define READABLE_NODE(node) \
     (READS(node, rules) && READS(node, stand_in) && READS(node, marks) && \
@@ -78,10 +79,11 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
         (right == MB_EXEC && (mask & MB_EXEC) != 0) ||
         (right == MB_STAT && (mask & MB_STAT) != 0);
 
-    // The rule names the right and covers the path.
+    // The rule names the right and covers the path, and its exception does not.
     predicate applies(struct mb_rule *rule, char *rest, integer right) =
         holds(rule->rights, right) &&
-        (rule->pattern == \null || (glob(rule->pattern, rest) & MB_GLOB_COVERS) != 0);
+        (rule->pattern == \null || (glob(rule->pattern, rest) & MB_GLOB_COVERS) != 0) &&
+        (rule->except == \null || (glob(rule->except, rest) & MB_GLOB_COVERS) == 0);
 
     // In the list that starts at `rule`, an allow applies; a deny does; an allow without a pattern
     // names the right. The first of each pair is for a list that is not empty.
@@ -130,6 +132,7 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
         allows(node->rules, rest, right) ||
         (first_length(rest) == 0 && (node->marks & MB_PROCESSES) != 0 && right == MB_READ) ||
         (first_length(rest) > 0 && (node->marks & MB_SIBLINGS) != 0 &&
+         *after_first(rest) == '\0' &&
          borrows(policy, node, past_slashes(rest), first_length(rest), COMPANIONS, right));
 
     // A node on the way from `node` along `rest` gives the right; one denies it.

@@ -18,6 +18,7 @@ struct mb_rule {
     const struct mb_loc *at; /* never NULL */
     uint8_t rights;
     bool allow;
+    const char *except; /* NULL, or a pattern relative to the node: what the rule does not cover */
 };
 
 /* What a name was when the policy was made. */
@@ -33,6 +34,7 @@ enum mb_mark {
     MB_PROCESSES = 64,  /* /proc: it can be listed, and holds the box's own processes */
     MB_STANDS_IN = 128, /* it is the target of a stand-in */
     MB_START = 256,     /* the first current directory: see mb_verdict.opens */
+    MB_LINKABLE = 512,  /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
 };
 
@@ -89,19 +91,22 @@ bool mb_node_path(const struct mb_node *node, char path[PATH_MAX]);
 /* The next node of a walk that visits every parent before its children; NULL at the end. */
 struct mb_node *mb_node_next(const struct mb_node *node);
 
-/* The endings of the names that a single-file grant takes in, with a final NULL. */
+/* The endings of the regular files that a single-file grant takes in, with a final NULL. */
 extern const char *const mb_companions[];
 
 /* What may happen to a name itself, in the directory that holds it. */
 enum mb_entry {
     MB_ENTRY_FIXED,  /* nothing */
     MB_ENTRY_SINGLE, /* it can be made, replaced and removed, but cannot become a link */
-    MB_ENTRY_FREE,
+    MB_ENTRY_LINK,   /* it can become a link too */
+    MB_ENTRY_FREE,   /* so can every name beside it */
 };
 
 struct mb_verdict {
     unsigned rights; /* on the file; any of them brings MB_STAT */
     unsigned denied; /* what deny rules take, whether or not it was granted */
+    unsigned lent;   /* those of `rights` that it has only as a companion: see mb_decide_kind */
+    unsigned excepted, excepted_below; /* what rules would allow but for their exceptions */
     enum mb_entry entry;
     bool way, link; /* it can be seen without a right, if it is a directory, or a link */
     bool opens;     /* a directory that can be opened without the right, to come back to; it then
@@ -123,6 +128,9 @@ struct mb_verdict mb_decide(const struct mb_policy *policy, const char *path);
 /* The same for a private file of that name, in the layer of the directory `layer`. */
 struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct mb_node *layer,
                                     const char *path);
+
+/* What is left of a verdict once the file's kind is known. A companion must be a regular file. */
+void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind);
 
 /* What is left of a child's verdict under its parent's. Never more than either. */
 struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling);

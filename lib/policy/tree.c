@@ -133,7 +133,7 @@ void mb_policy_add(struct mb_policy *policy, struct mb_node *node, struct mb_rul
 {
     for (const struct mb_rule *old = node->rules; old != NULL; old = old->next)
         if (old->allow == rule.allow && old->pattern == NULL && rule.pattern == NULL &&
-            !(rule.rights & ~old->rights))
+            old->except == NULL && !(rule.rights & ~old->rights))
             return;
     struct mb_rule *copy = MB_NEW(policy->arena, struct mb_rule);
     *copy = rule;

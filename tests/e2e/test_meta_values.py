@@ -86,9 +86,9 @@ class Safety(BoxTest):
         self.assertEqual(status, 1)
         self.assertRegex(errors, f"mapbox: .*{self.home}")
 
-    def test_a_typed_link_grants_only_reading(self):
-        make("elsewhere/target")
-        os.symlink("elsewhere/target", "link")
+    def test_a_typed_link_that_leads_out_grants_only_reading(self):
+        make("../elsewhere/target", text="elsewhere/target")
+        os.symlink("../elsewhere/target", "link")
         box = self.agent_with(["-t", "transformer(%l,%l)"], "link")
         self.assertEqual(box.read("link"), "elsewhere/target")
         self.assertFails(REFUSED, box.write, "link", "x")
