@@ -1,0 +1,110 @@
+"""One trial: a case is generated from its id, run both ways, and judged."""
+
+import os
+import re
+import stat
+from dataclasses import dataclass
+from random import Random
+
+import verdicts
+from awkward import EARLIER
+from cases import Case, Stock, generate
+from outcomes import Outcome, Stage
+from verdicts import IDENTICAL, LOUD, SILENT, UNCOMPARED
+
+PLAIN_SECONDS, BOXED_SECONDS = 4, 90
+DRAWS = 4  # for a line that works; the last is taken as it is
+RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
+
+# Options with which a program reports its own speed or memory, which any wrapper changes.
+MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
+                       r"-bench|-resource|progress|^-time$")
+
+
+@dataclass(frozen=True)
+class Bench:
+    stock: Stock
+    top: str
+    tmp: str
+    wrapper: list[str]
+    keep: bool
+    confirmations: int  # how many more confined runs must repeat a silent difference
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    line: str
+    worked: bool  # its unconfined status was 0
+    verdict: str
+    details: list[str]
+
+
+def draw(bench: Bench, stage: Stage, case_id: str) -> tuple[Case, Outcome]:
+    """Random options often make no sense together, so most lines that fail are drawn again."""
+    rng = Random(case_id)
+    use = rng.choice(bench.stock.uses[case_id.split(":")[0]])
+    for _ in range(1 if rng.random() < 0.1 else DRAWS):
+        case = generate(bench.stock, use, stage.home, stage.tmp, rng)
+        plain = stage.run(case, [], PLAIN_SECONDS)
+        if plain.status in (0, use.status, None):
+            break
+    made = [path for path, node in plain.tree.items() if stat.S_ISREG(node.mode)
+            and path not in case.tree and os.path.dirname(path) in case.tree]
+    if case.outputs_exist and made:
+        case.tree |= dict.fromkeys(made, EARLIER)
+        plain = stage.run(case, [], PLAIN_SECONDS)
+    return case, plain
+
+
+def only_measurements(case: Case, plain: object, boxed: object) -> bool:
+    if not (isinstance(plain, bytes) and isinstance(boxed, bytes)):
+        return False
+    return any(map(MEASURING.search, case.argv)) and (
+        re.sub(rb"[\d.\s]+", b"", plain) == re.sub(rb"[\d.\s]+", b"", boxed))
+
+
+def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, list[str]]:
+    if plain.status is None:
+        return UNCOMPARED, ["it ran out of time unconfined"]
+    boxed = stage.run(case, bench.wrapper, BOXED_SECONDS)
+    expected, found = verdicts.facts_of(plain), verdicts.facts_of(boxed)
+    if expected == found:
+        return IDENTICAL, []
+    if cause := verdicts.loud_cause(stage.before, plain, boxed):
+        return LOUD, [cause]
+    lost = verdicts.destroyed(stage.before, plain, boxed) if boxed.status else []
+    plains = [plain]
+    for _ in range(RERUNS):
+        stage.clear()
+        plains.append(stage.run(case, [], BOXED_SECONDS))
+        facts = verdicts.compare(plains, boxed)
+        if SILENT not in facts.values() and (not facts or len(plains) > 3):
+            break
+    silent = [key for key, verdict in facts.items() if verdict == SILENT
+              and not only_measurements(case, expected.get(key), found.get(key))]
+    if silent:
+        return SILENT, [f"status {boxed.status}", *(f"destroyed {path!a}" for path in lost),
+                        *(verdicts.describe(key, expected.get(key), found.get(key))
+                          for key in silent)]
+    return (UNCOMPARED, [f"{key!a} varies" for key in facts]) if facts else (IDENTICAL, [])
+
+
+def try_case(bench: Bench, case_id: str) -> Result:
+    name = re.sub(r"\W", "-", case_id)
+    stage = Stage(f"{bench.top}/{name}", f"{bench.tmp}/{name}", bench.stock.people)
+    try:
+        case, plain = draw(bench, stage, case_id)
+        verdict, details = judge(bench, stage, case, plain)
+        for _ in range(bench.confirmations):
+            if verdict == SILENT and judge(bench, stage, case,
+                                           stage.run(case, [], BOXED_SECONDS))[0] != SILENT:
+                verdict, details = UNCOMPARED, ["a difference did not come again", *details]
+    finally:
+        stage.clear()
+    details = [detail.replace(stage.home, "~") for detail in details]
+    if bench.keep and verdict != IDENTICAL:
+        stage.prepare(case.tree)
+        details = [f"its tree is kept in {case.cwd}", *details]
+    line = str(case).replace(stage.home, "~")
+    return Result(case_id, line, plain.status == 0, verdict, details)
