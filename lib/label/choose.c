@@ -27,7 +27,9 @@ static enum mb_presence look(const struct mb_facts *facts, const char *name)
                           relative ? "/" : "", name);
     if (name[0] == '\0' || length >= PATH_MAX || lstat(path, &status) < 0)
         return MB_ABSENT;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? MB_IS_DIRECTORY : MB_IS_FILE;
+    if (S_ISDIR(status.st_mode))
+        return MB_IS_DIRECTORY;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? MB_IS_DIRECTORY_LINK : MB_IS_FILE;
 }
 
 static struct chooser start(struct mb_arena *arena, struct mb_config *config,

@@ -76,6 +76,7 @@ struct mb_box {
     MB_LIST(struct mb_env_line) environment; /* in order: a later line overrides */
     MB_LIST(struct mb_limit_line) limits;
     mb_net_rules network;
+    MB_LIST(struct mb_loc) companions; /* each text is a name, where % is that of a single file */
 
     /* The line that allows each; NULL if none does, or one denies it. */
     const struct mb_loc *display, *clipboard;

@@ -190,6 +190,16 @@ static int add_operands(struct parser *p)
     return 0;
 }
 
+static void add_default_target(struct parser *p)
+{
+    const char *target = p->usage->default_target;
+    MB_EACH(word, &p->line->words)
+        if (word->role == MB_ROLE_TARGET)
+            return;
+    if (target != NULL)
+        add_name(p, (struct mb_parsed_word){target, NULL, MB_ROLE_TARGET}, NULL);
+}
+
 int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage_spec *usage,
                           const char *const *argv, struct mb_command_line *line, struct mb_err *err)
 {
@@ -197,6 +207,7 @@ int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage_spec *us
     struct parser p = {arena, err, usage, line, argv[0], argv + 1};
     MB_TRY(take_arguments(&p));
     MB_TRY(add_operands(&p));
+    add_default_target(&p);
     MB_EACH(word, &line->words)
         if (is_file_role(word->role))
             word->text = starting_at(arena, p.chdir, word->text);

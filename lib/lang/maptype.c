@@ -132,6 +132,13 @@ static bool opens_meta(const char *cursor, bool quoted)
     return !quoted || (cursor[1] != '\0' && strchr(QUOTED_META_LETTERS, cursor[1]) != NULL);
 }
 
+static bool ends_in_suffix(const struct parser *p, const struct mb_value *value)
+{
+    return value->meta != MB_META_NONE && value->suffix == MB_SUFFIX_UNUSED &&
+           mb_starts_with(p->cursor, "%s") &&
+           strchr(p->stops, *mb_skip_blanks(p->cursor + strlen("%s"))) != NULL;
+}
+
 /* Takes one character or escape, and returns the number of bytes written to `out`. */
 static int take_literal(struct parser *p, bool quoted, char *out)
 {
@@ -158,6 +165,9 @@ static int parse_text(struct parser *p, struct mb_value *value)
         if (*p->cursor == '"') {
             quote = quote == NULL ? p->cursor : NULL;
             p->cursor++;
+        } else if (quote == NULL && ends_in_suffix(p, value)) {
+            value->suffix = MB_SUFFIX_LAST;
+            p->cursor += strlen("%s");
         } else if (opens_meta(p->cursor, quote != NULL)) {
             MB_TRY(parse_meta(p, value));
             value->text = used > 0 ? mb_copy_bytes(p->arena, p->buffer, used) : "";

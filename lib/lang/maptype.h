@@ -36,7 +36,12 @@ enum mb_meta {
 };
 
 /* What %s, the value of a program's `suffix` option, does to the meta-value that it follows. */
-enum mb_suffix_use { MB_SUFFIX_UNUSED, MB_SUFFIX_ADDED, MB_SUFFIX_REMOVED };
+enum mb_suffix_use {
+    MB_SUFFIX_UNUSED,
+    MB_SUFFIX_ADDED,   /* %o%s */
+    MB_SUFFIX_REMOVED, /* %i~%s */
+    MB_SUFFIX_LAST,    /* %e[0-9]%s */
+};
 
 /* `text`, or, with a meta-value, `text` META `after`, or `text` META ~`ending`=`after`. */
 struct mb_value {

@@ -29,9 +29,10 @@ static bool meta_covers(const struct mb_value *outer, const struct mb_value *inn
 {
     bool subset = outer->meta == MB_META_ARGUMENTS && inner->meta == MB_META_FILE_OPERANDS;
     if ((outer->meta != inner->meta && !subset) || outer->index != inner->index ||
-        outer->suffix != inner->suffix || !same_text(outer->option, inner->option) ||
-        !same_text(outer->ending, inner->ending) || !mb_equal(outer->text, inner->text) ||
-        !mb_starts_with(inner->after, outer->after))
+        outer->suffix != inner->suffix ||
+        (outer->suffix == MB_SUFFIX_LAST && !same_text(outer->after, inner->after)) ||
+        !same_text(outer->option, inner->option) || !same_text(outer->ending, inner->ending) ||
+        !mb_equal(outer->text, inner->text) || !mb_starts_with(inner->after, outer->after))
         return false;
     const char *more = inner->after + strlen(outer->after);
     return *more == '\0' || (*more == '/' && !mb_has_dot_dot(more));

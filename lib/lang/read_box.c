@@ -29,6 +29,7 @@ static const struct command {
     {"childbox", mb_read_childbox, "childbox CLASS[,CLASS]..."},
     {"keepbox", mb_read_keepbox, "keepbox PATH..."},
     {"mapfile", mb_read_mapfile, "mapfile FILE"},
+    {"companion", mb_read_companion, "companion NAME..."},
 };
 
 /* Collects the words of the command that starts on the current line. */

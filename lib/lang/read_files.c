@@ -140,3 +140,21 @@ int mb_read_keepbox(struct mb_reader *reader)
         MB_PUSH(reader->arena, &reader->box->keepers, line->name);
     return 0;
 }
+
+int mb_read_companion(struct mb_reader *reader)
+{
+    do {
+        struct mb_item word;
+        MB_TRY(mb_next_single(reader, "the name of a companion", &word));
+        const char *percent = strchr(word.text, '%');
+        if (percent == NULL || strchr(percent + 1, '%') != NULL || strchr(word.text, '/') != NULL ||
+            mb_equal(word.text, "%"))
+            return mb_fail(reader->err, *word.at,
+                           "a companion is a name with one %% and no slash, such as %%~");
+        struct mb_loc companion = *word.at;
+        companion.text = word.text;
+        companion.column = 0;
+        MB_PUSH(reader->arena, &reader->box->companions, companion);
+    } while (mb_more_words(reader));
+    return 0;
+}

@@ -62,6 +62,7 @@ int mb_read_rename(struct mb_reader *reader);
 int mb_read_sockets(struct mb_reader *reader, bool allow);
 int mb_read_mapfile(struct mb_reader *reader);
 int mb_read_keepbox(struct mb_reader *reader);
+int mb_read_companion(struct mb_reader *reader);
 
 /* read_network.c */
 int mb_read_connect(struct mb_reader *reader);

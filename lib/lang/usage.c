@@ -150,13 +150,21 @@ static int read_command(struct reader *reader)
     return 0;
 }
 
+static int read_default(struct reader *reader)
+{
+    struct mb_item name;
+    MB_TRY(mb_expect_word(&reader->lexer, "the default target", &name));
+    reader->usage->default_target = mb_unmark(reader->lexer.arena, name.text, strlen(name.text));
+    return 0;
+}
+
 static int read_line(struct reader *reader)
 {
     /* The lines that take conditions come first, in the order of mb_usage_line_kind. */
-    static const char *const keywords[] = {"operands", "owners",    "view",    "links",
-                                           "nofollow", "flag",      "refuse",  "style",
-                                           "command",  "variables", "program", NULL};
-    enum { FLAG = MB_USAGE_NOFOLLOW + 1, REFUSE, STYLE, COMMAND, VARIABLES };
+    static const char *const keywords[] = {"operands", "owners",  "view",  "links",   "nofollow",
+                                           "flag",     "refuse",  "style", "command", "variables",
+                                           "default",  "program", NULL};
+    enum { FLAG = MB_USAGE_NOFOLLOW + 1, REFUSE, STYLE, COMMAND, VARIABLES, DEFAULT };
     struct mb_lexer *lexer = &reader->lexer;
     struct mb_roles *values = new_roles(lexer->arena);
     struct mb_item word;
@@ -179,6 +187,8 @@ static int read_line(struct reader *reader)
         return read_command(reader);
     case VARIABLES:
         return read_variables(reader);
+    case DEFAULT:
+        return read_default(reader);
     default:
         return read_conditional(reader, (enum mb_usage_line_kind)keyword);
     }

@@ -71,7 +71,8 @@ struct mb_usage_spec {
     unsigned style;
     MB_LIST(struct mb_option) options;
     MB_LIST(struct mb_usage_line) conditionals;
-    mb_strings commands; /* marked: the names on each `command` line */
+    const char *default_target; /* or NULL */
+    mb_strings commands;        /* marked: the names on each `command` line */
     MB_LIST(struct mb_env_line) variables;
 };
 

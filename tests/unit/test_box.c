@@ -294,10 +294,22 @@ static void the_papers_figures(void **state)
     assert_contains(show_paths(&box), "+r:/usr/openwin/share|*");
 }
 
+static void companions(void **state)
+{
+    (void)state;
+    read_as("mine()", "p", "companion %~ .%.swp");
+    assert_int_equal(box.companions.count, 2);
+    assert_string_equal(box.companions.items[1].text, ".%.swp");
+    static const char *const faulty[] = {"companion %", "companion a", "companion %%a", "companion ../%"};
+    for (size_t i = 0; i < MB_COUNT(faulty); i++)
+        assert_non_null(strstr(failure(text_of("t.box", faulty[i])), "one % and no slash"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(path_lines),
+        cmocka_unit_test(companions),
+cmocka_unit_test(path_lines),
         cmocka_unit_test(macros),
         cmocka_unit_test(parameters_are_never_read_again),
         cmocka_unit_test(an_empty_homedir_is_scratch),

@@ -71,6 +71,7 @@ static void derived_names(void **state)
     (void)state;
     assert_string_equal(names("%a.gz", "p data"), "<data.gz:4>");
     assert_string_equal(names("%a~.gz", "p d/x.gz y"), "<d/x:2>");
+    assert_string_equal(names("%a~.*=.o", "p d/x.y.cc d.e/x .z .."), "<d/x.y.o:2><d.e/x.o:4><.z.o:0>");
     assert_string_equal(names("{%a~.c=.o,%b~.c=.o}", "p d/x.c"), "<d/x.o:2><x.o:0>");
     assert_string_equal(names("{%c/out,%h,\"%c/a b\"}", "p"), "</work/out:5></app:4></work/a b:5>");
     assert_string_equal(names("%c/*.h", "p"), "</work|*.h:5>");

@@ -30,7 +30,12 @@ static const char USAGE[] = "program sort,grep\n"
                             "target -t|--target-directory\n"
                             "suffix -S|--suffix\n"
                             "flag -v -T|--no-target-directory --parents\n"
-                            "nofollow\n"
+                            "flag -n|--no-dereference\n"
+"nofollow\n"
+"program split\n"
+"operands read target\n"
+"default x\n"
+"suffix -S\n"
                             "program tar\n"
                             "style dashless\n"
                             "operands read...\n"
@@ -70,6 +75,8 @@ static struct mb_command_line line;
 static enum mb_presence look(const struct mb_facts *facts, const char *name)
 {
     (void)facts;
+    if (mb_equal(name, "link"))
+        return MB_IS_DIRECTORY_LINK;
     return mb_equal(name, "dir") || mb_equal(name, "dir/a") ? MB_IS_DIRECTORY : MB_ABSENT;
 }
 
@@ -133,6 +140,11 @@ static void targets_and_suffixes(void **state)
     assert_string_equal(names("{%t%s,%i~%s}", "mv -S .* a.* b"), "b.* a");
     assert_string_equal(names("%t%s", "mv -S /../x a b"), "");
     assert_string_equal(names("%t%s", "mv a b"), "");
+    assert_string_equal(names("%t", "mv a link"), "link/a");
+    assert_string_equal(names("%t", "mv -n a link"), "link");
+    assert_string_equal(names("%t", "mv -n a dir"), "dir/a");
+    assert_string_equal(names("%e-1", "split a"), "x-1");
+    assert_string_equal(names("{%e-1%s,%e%s-1}", "split -S.txt a out"), "out-1.txt out.txt-1");
 }
 
 static void directories_move_the_names(void **state)
