@@ -16,6 +16,7 @@ endfunction()
 
 mapbox_fuzzer(maptype tests/fuzz/types)
 mapbox_fuzzer(mapcap mapcap.d tests/unit/paper)
+mapbox_fuzzer(usage tests/fuzz/usages)
 mapbox_fuzzer(box boxes tests/unit/paper)
 mapbox_fuzzer(claim tests/fuzz/claims)
 mapbox_fuzzer(dns tests/fuzz/queries)
