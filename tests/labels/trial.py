@@ -61,8 +61,7 @@ class Trial:
         self.bench, self.use, self.top = bench, use, top
         self.work = top / "work"
         self.argv = [word.replace("{URL}", bench.url) for word in use.argv]
-        engine = "trace" if "owners" in use.flags and os.geteuid() != 0 else bench.engine
-        self.wrapper = [bench.mapbox, "run", "--engine", engine]
+        self.wrapper = [bench.mapbox, "run", "--engine", bench.engine]
         self.env = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "TERM": "xterm", "TZ": "UTC",
                     "HOME": str(top / "home")}
         (top / "home").mkdir()
