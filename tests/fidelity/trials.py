@@ -12,7 +12,7 @@ from cases import Case, Stock, generate
 from outcomes import Outcome, Stage
 from verdicts import IDENTICAL, LOUD, SILENT, UNCOMPARED
 
-PLAIN_SECONDS, BOXED_SECONDS = 4, 90
+PLAIN_SECONDS, BOXED_SECONDS = 4, 20
 DRAWS = 4  # for a line that works; the last is taken as it is
 RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 
