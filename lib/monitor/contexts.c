@@ -62,8 +62,12 @@ static long create(struct mb_monitor *monitor, uint64_t mode)
     if (mode > 1)
         return -EINVAL;
     /* Without the view, the monitor stands on a floor that knows only the real files. */
-    if (monitor->charge->view == NULL)
+    if (monitor->charge->view == NULL) {
+        /* The front starts no keeper then, and tells the user why. */
+        int refusal = monitor->charge->start_context(monitor->charge->context);
+        mb_fd_drop(&refusal);
         return -ENOTSUP;
+    }
     if (monitor->contexts == NULL) {
         monitor->contexts = mb_heap(CONTEXTS_MAX, sizeof *monitor->contexts);
         mb_cell_tighten(monitor, &monitor->first_cell);

@@ -1,6 +1,7 @@
 /* Calls that ask about a file, or make it the current directory, without opening it. */
 #include "monitor/operations.h"
 #include "monitor/resolve.h"
+#include "monitor/unmapped.h"
 
 #include "base/text.h"
 
@@ -40,6 +41,7 @@ long mb_do_stat(struct mb_stop *stop)
     MB_OWNED_FD fd = pin_to_stat(stop);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &status)));
+    mb_after_stat(stop, fd, status.st_uid, status.st_gid);
     return mb_poke(stop, mb_arg(stop, 'a'), &status, sizeof status);
 }
 
@@ -50,6 +52,7 @@ long mb_do_statx(struct mb_stop *stop)
     MB_TRY(fd);
     int flags = AT_EMPTY_PATH | (mb_flags(stop) & AT_STATX_SYNC_TYPE);
     MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_arg(stop, 'b'), &status)));
+    mb_after_stat(stop, fd, status.stx_uid, status.stx_gid);
     return mb_poke(stop, mb_arg(stop, 'a'), &status, sizeof status);
 }
 

@@ -82,6 +82,8 @@ static void survey_stand_in(struct survey *survey, const struct mb_policy *polic
         survey->obstacle = "the current directory, or one above it, is renamed";
     if (own->node->marks & MB_WAY)
         survey->obstacle = "a rename is of a directory on the way to something else";
+    if (own->node->parent->kind == MB_MISSING)
+        survey->obstacle = "a rename is of a name in a directory that does not exist";
     /* Writes go to the real file, or can replace the one that is bound. */
     if (stand_in->modes == MB_READ || target.entry != MB_ENTRY_FIXED)
         survey->managed_names = true;
@@ -107,7 +109,9 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
         return;
     }
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
-        if (rule->pattern != NULL)
+        if (rule->except != NULL)
+            survey->obstacle = "a rule stops short of the home's dot files";
+        else if (rule->pattern != NULL)
             survey_pattern(survey, node, rule, &verdict);
     if (node->stand_in != NULL)
         survey_stand_in(survey, policy, &verdict);
@@ -164,6 +168,8 @@ static unsigned stops_in_view(const struct survey *survey, const struct mb_machi
 
 static bool floor_can_say(const struct mb_node *node, const struct mb_rule *rule, unsigned rights)
 {
+    if (rule->except != NULL)
+        return false;
     if (!rule->allow)
         return !(rule->rights & (MB_READ | MB_STAT));
     if (rights & MB_READ || node->marks & MB_PROCESSES)

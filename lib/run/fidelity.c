@@ -110,7 +110,7 @@ static const char *arguments_show(const struct mb_prospect *prospect)
     return NULL;
 }
 
-const char *mb_view_shows(const struct mb_prospect *prospect)
+static const char *box_shows(const struct mb_prospect *prospect)
 {
     const struct mb_traits *traits = &prospect->choice.box.traits;
     if (traits->owners)
@@ -147,26 +147,50 @@ static bool file_names_library(const char *path)
     return named;
 }
 
-/* Every box can read the system's directories, so a library there is a sign only if it is named. */
-static bool grants_library(struct mb_arena *arena, const char *path)
+static bool holds_library(struct mb_arena *arena, const char *directory)
 {
-    const char *name = mb_path_base(path);
-    if (names_library(name, strlen(name)))
-        return true;
-    return !mb_system_file(path) &&
-           (access(mb_path_join(arena, path, "libmapbox.so.1"), F_OK) == 0 ||
-            access(mb_path_join(arena, path, "lib/libmapbox.so.1"), F_OK) == 0);
+    return access(mb_path_join(arena, directory, "libmapbox.so.1"), F_OK) == 0 ||
+           access(mb_path_join(arena, directory, "lib/libmapbox.so.1"), F_OK) == 0;
 }
 
-bool mb_wants_contexts(const struct mb_prospect *prospect)
+/* Is there a sign that the program uses libmapbox's contexts? A tool with a usage is known not to,
+ * and the library is at most its input. Every box can read the system's directories, so a library
+ * there is a sign only if a rule spells out its name. */
+static bool wants_contexts(const struct mb_prospect *prospect)
 {
-    /* A tool with a usage is known, and the library is at most its input. */
-    if (prospect->request->keep_context == NULL || prospect->choice.box.traits.declared)
+    const struct mb_box *box = &prospect->choice.box;
+    if (prospect->request->keep_context == NULL)
         return false;
-    MB_EACH(line, &prospect->choice.box.paths)
-        if (line->allow && grants_library(prospect->arena, line->name.path))
+    MB_EACH(line, &box->paths) {
+        const char *path = line->name.path, *name = mb_path_base(path);
+        if (!line->allow || (box->traits.declared && line->name.origin != MB_WRITTEN))
+            continue;
+        if (names_library(name, strlen(name)) || (!box->traits.declared && !mb_system_file(path) &&
+                                                  holds_library(prospect->arena, path)))
             return true;
-    return any_names_library(prospect->command.argv) ||
-           any_names_library(prospect->grant.environment.items) ||
-           file_names_library(prospect->command.real);
+    }
+    return !box->traits.declared && (any_names_library(prospect->command.argv) ||
+                                     any_names_library(prospect->grant.environment.items) ||
+                                     file_names_library(prospect->command.real));
+}
+
+const char *mb_view_shows(const struct mb_prospect *prospect)
+{
+    /* A world hides ids under any plan, and the monitor must see each stat to say so. */
+    if (prospect->request->overlaid && !prospect->choice.box.traits.owners)
+        return NULL;
+    const char *how = box_shows(prospect);
+    return how != NULL && !wants_contexts(prospect) ? how : NULL;
+}
+
+int mb_refuse_context(const struct mb_prospect *prospect, const struct mb_plan *plan)
+{
+    static bool said;
+    if (!said && plan->why_slow == prospect->machine.view_shows)
+        mb_say(stderr,
+               "%s asked for a context, which needs the view, and has none because %s; "
+               "to get it: --rule 'path allow read /usr/lib/libmapbox.so.1'",
+               prospect->command.argv[0], plan->why_slow);
+    said = true;
+    return -ENOTSUP;
 }

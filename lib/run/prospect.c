@@ -86,10 +86,7 @@ static struct mb_machine survey_machine(const struct mb_prospect *prospect)
                                      (S_ISFIFO(held->status.st_mode) || held->status.st_nlink == 0);
         machine.inherits_directory |= S_ISDIR(held->status.st_mode);
     }
-    /* A world has a user namespace whatever the plan, and a context cannot do without the view. */
-    machine.view_shows = machine.trace || machine.overlaid ? NULL : mb_view_shows(prospect);
-    if (machine.view_shows != NULL && mb_wants_contexts(prospect))
-        machine.view_shows = NULL;
+    machine.view_shows = machine.trace ? NULL : mb_view_shows(prospect);
     return machine;
 }
 

@@ -19,6 +19,8 @@ from oracle import Oracle
 CHECKOUT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("MAPBOX_TEST_BINARY", CHECKOUT / "build-tests/mapbox")).resolve()
 TOOLS = Path(os.environ.get("MAPBOX_TEST_TOOLS", BINARY.parent / "tests/tools")).resolve()
+# As for a program with contexts: otherwise few of these boxes would get the view.
+KEEP_VIEW = ("--rule", "path allow read /usr/lib/libmapbox.so.1")
 ENGINES = ("trace", "auto")
 RUN_SECONDS = 60
 LEFT_FILES = 123
@@ -184,7 +186,8 @@ class Trials:
         (self.home / "script").write_bytes(os.fsencode(script))
         with open(self.home / "script", "rb") as source:
             done = subprocess.run(
-                [BINARY, "run", "--engine", engine, "--box", self.home / "box", self.agent],
+                [BINARY, "run", "--engine", engine, "--box", self.home / "box", *KEEP_VIEW,
+                 self.agent],
                 stdin=source, capture_output=True, timeout=RUN_SECONDS,
                 cwd=self.real(case, case.cwd), env=self.environment)
         shelters = self.home.glob("state/mapbox/rescue/*")

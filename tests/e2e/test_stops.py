@@ -5,6 +5,7 @@ import subprocess
 
 from support import host
 from support.case import BoxTest, make
+from support.view import CONTEXTS
 
 FILE_CALLS = ("open", "look", "list", "change")
 ROUNDS = 50
@@ -87,8 +88,8 @@ class WithAView(Stats):
         self.assertNoFileStops(self.stats("-t", "reader(ro)", "grep", "-rc", "a", "ro"))
         self.assertNoFileStops(self.stats("-t", "reader(ro)", "find", "ro", "-ls"))
 
-    def test_denies_and_renames_of_existing_files(self):
-        self.assertEqual(self.added_by(READING + "; read('ro/real')", "path allow read ro",
+    def test_denies_and_renames_for_contexts(self):
+        self.assertEqual(self.added_by(READING + "; read('ro/real')", "path allow read ro", CONTEXTS,
                                        "path deny read ro/secret", "rename ro/real ro/a"), {})
 
     def test_changing_an_existing_tree_and_the_scratch_space(self):
@@ -106,8 +107,8 @@ class WithAView(Stats):
         self.assertEqual([stats[name] for name in ("open", "look", "list")], [0, 0, 0])
         self.assertGreater(stats["exec"], 3)
 
-    def test_single_file_outputs_do_not_slow_reading(self):
-        rules = ("path allow read ro", "path allow read,write out")
+    def test_single_file_outputs_do_not_slow_reading_for_contexts(self):
+        rules = ("path allow read ro", "path allow read,write out", CONTEXTS)
         self.assertEqual(self.added_by(READING, *rules), {})
         self.assertIn("change", self.added_by("write('out', ''); os.unlink('out')", *rules))
 
