@@ -76,8 +76,14 @@ class Scene:
                      for path, node in self.tree.items()}
         self.stdin = moved(self.stdin)
 
+    def may_move(self, old: str, new: str) -> bool:
+        parent = self.tree.get(os.path.dirname(new))
+        holds = any((path + "/").startswith(old + "/") for path in (new, self.cwd, self.elsewhere))
+        return (parent is not None and stat.S_ISDIR(parent.mode)
+                and new not in self.tree and not holds)
+
     def rename(self, word: str, new: str) -> None:
-        if self.path(new) not in self.tree and not self.path(new).startswith(self.path(word) + "/"):
+        if self.may_move(self.path(word), self.path(new)):
             self.reword(word, new)
             self.move(self.path(word), self.path(new))
 
@@ -116,7 +122,7 @@ def symbolic_link(scene: Scene) -> None:
     path = scene.pick_path()
     directory = scene.elsewhere if scene.rng.random() < 0.2 else os.path.dirname(path)
     target = f"{directory}/real-{os.path.basename(path)}"
-    if path != scene.cwd and target not in scene.tree:
+    if scene.may_move(path, target):
         scene.move(path, target)
         text = target if directory == scene.elsewhere else os.path.basename(target)
         scene.tree[path] = Node(LINK, os.fsencode(text))

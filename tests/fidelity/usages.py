@@ -66,8 +66,9 @@ def read_options(keyword: str, words: list[str], commands: tuple[str, ...]) -> l
     options = []
     for word in words:
         names: dict[bool, list[str]] = {False: [], True: []}
-        for name in word.removesuffix("[=]").split("|"):
-            names[bool(re.search(r"[*?[]", QUOTED.sub("", name)))].append(unquote(name))
+        wildcards = set(QUOTED.sub("", word.removesuffix("[=]"))) & set("*?[")
+        for name in unquote(word.removesuffix("[=]")).split("|"):
+            names[not wildcards.isdisjoint(name)].append(name)
         options.append(Option(tuple(names[False]), tuple(names[True]), roles_in(keyword),
                               word.endswith("[=]"), keyword == "refuse", expression, commands))
     return options
