@@ -17,6 +17,7 @@ from uses import Use
 
 DOT_FILES = {".profile": Node(FILE, b"needle\n"), ".ssh": Node(stat.S_IFDIR | 0o700),
              ".ssh/key": Node(stat.S_IFREG | 0o600, b"needle\n")}
+READS_NAMES = re.compile(r"^@|files0?(-from)?$|filelist|exclude-from|fromfile")
 ONLY_PRINTS = re.compile(r"-+(help|usage|version|license|long-help|manual)")
 
 
@@ -49,6 +50,13 @@ class Case:
         return line.encode(errors="backslashreplace").decode().replace("\n", "\\n")
 
 
+def list_of_files(scene: Scene, option: Option, files: list[str]) -> str:
+    """Makes a file that names another, as --files-from and @FILE want."""
+    end = "\0" if any("0" in name for name in option.names) else "\n"
+    scene.tree[scene.path("list.txt")] = Node(FILE, os.fsencode(scene.rng.choice(files) + end))
+    return "list.txt"
+
+
 def value_for(scene: Scene, option: Option, role: str) -> str:
     rng = scene.rng
     files = scene.names(stat.S_ISREG)
@@ -57,6 +65,8 @@ def value_for(scene: Scene, option: Option, role: str) -> str:
         return rng.choice([".prev", "~", "_1"])
     if role == "text":
         return values.text_for(option, files + directories[:-1], rng)
+    if role == "read" and any(map(READS_NAMES.search, option.names)):
+        return values.value_naming(option, list_of_files(scene, option, files))
     wants_directory = any(re.search("dir|path|^-[IL]", name) for name in option.names)
     if role in ("directory", "chdir") or rng.random() < (0.9 if wants_directory else 0.1):
         return rng.choice(directories)

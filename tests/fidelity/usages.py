@@ -13,6 +13,13 @@ QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|\\(.)')
 
 
 @dataclass(frozen=True)
+class Conditions:
+    """Those of one line, and the programs that share the line."""
+    programs: list[str]
+    words: list[str]
+
+
+@dataclass(frozen=True)
 class Option:
     spellings: tuple[str, ...]  # those with no wildcard
     patterns: tuple[str, ...]
@@ -33,7 +40,7 @@ class Usage:
     styles: set[str] = field(default_factory=set)
     commands: set[str] = field(default_factory=set)
     variables: list[str] = field(default_factory=list)
-    conditions: list[str] = field(default_factory=list)
+    conditions: list[Conditions] = field(default_factory=list)
     takes_urls: bool = False
 
     def options_of(self, command: str | None) -> list[Option]:
@@ -84,22 +91,21 @@ def add_line(usage: Usage, keyword: str, words: list[str], commands: tuple[str, 
         usage.variables += words
     elif keyword == "command":
         usage.commands.update(commands)
-    else:
-        usage.conditions += conditions_in(words)
+    elif keyword == "operands":
         usage.takes_urls |= any("url" in roles_in(word) for word in words)
 
 
 def load_usages(directory: Path) -> dict[str, Usage]:
     usages: dict[str, Usage] = {}
     for path in sorted(directory.glob("*.usage")):
-        block, commands = [], ()
+        programs, commands = [], ()
         for keyword, *words in filter(None, map(split_line, path.read_text().splitlines())):
             if keyword == "program":
-                block = [usages.setdefault(name, Usage()) for name in words[0].split(",")]
-                commands = ()
-                continue
-            if keyword == "command":
+                programs, commands = words[0].split(","), ()
+            elif keyword == "command":
                 commands = tuple(words[0].split(","))
-            for usage in block:
+            for name in programs:
+                usage = usages.setdefault(name, Usage())
+                usage.conditions.append(Conditions(programs, conditions_in(words)))
                 add_line(usage, keyword, words, commands)
     return usages
