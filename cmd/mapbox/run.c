@@ -2,11 +2,13 @@
 #include "audit.h"
 #include "commands.h"
 #include "report.h"
+#include "variables.h"
 
 #include "world/contexts.h"
 #include "world/record.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 static int read_command(struct mb_arena *arena, const char *const *words, const char *usage,
                         struct mb_request *request, struct mb_err *err)
@@ -67,6 +69,11 @@ int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         result = run_in_world(arena, &request, &prospect, &outcome, err);
     else if ((result = mb_prospect_make(arena, &request, &prospect, err)) == 0)
         result = mb_run(&prospect, stderr, &outcome, err);
+    if (result == 0 && request.audit && request.audit_file == NULL)
+        audit_variables(&prospect);
+    if (result == 0 && prospect.choice.type != NULL && report_used_variables(&prospect) &&
+        outcome.status == 0)
+        outcome.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
     MB_TRY(write_report(&request, &prospect, result, &outcome, err));
     if (outcome.limited)
         mb_say_limit(stderr, &prospect, &outcome);

@@ -16,7 +16,29 @@ static void add_rule(struct mb_arena *arena, bool is_single, const char *path,
         clause.target = mb_path_join(arena, path, rule->pattern);
     else if (is_single && rule->allow && rule->rights & MB_WRITE)
         clause.words = mb_format(arena, "%s the single files", clause.words);
+    if (rule->except != NULL) {
+        clause.except = mb_path_join(arena, path, rule->except);
+        clause.words = mb_format(arena, "%s, short of %s,", clause.words,
+                                 rule->rights == MB_STAT ? "what the home's dot directories hold"
+                                                         : "the home's dot files");
+    }
     MB_PUSH(arena, clauses, clause);
+}
+
+static void add_companions(struct mb_arena *arena, const struct mb_policy *policy, const char *path,
+                           mb_clauses *clauses)
+{
+    const struct mb_rule *rule = mb_deciding_rule(policy, path, MB_WRITE);
+    if (rule == NULL)
+        return;
+    unsigned rights = MB_WRITE | (mb_decide(policy, path).rights & MB_READ);
+    const char *words = mb_format(arena, "%s their companions, as regular files only",
+                                  mb_rights_words(arena, true, rights));
+    for (const char *const *ending = mb_companions; *ending != NULL; ending++)
+        MB_PUSH(arena, clauses,
+                (struct mb_clause){"companion", true, rights, .words = words,
+                                   .target = mb_format(arena, "%s%s", path, *ending),
+                                   .at = rule->at});
 }
 
 static void add_node(const struct mb_prospect *prospect, const struct mb_node *node,
@@ -29,6 +51,8 @@ static void add_node(const struct mb_prospect *prospect, const struct mb_node *n
     bool is_single = node->marks & MB_SINGLE && (state == NULL || !mb_equal(state, path));
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
         add_rule(arena, is_single, path, rule, clauses);
+    if (is_single)
+        add_companions(arena, policy, path, clauses);
 
     const struct mb_stand_in *stand_in = node->stand_in;
     if (stand_in != NULL) {

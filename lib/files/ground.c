@@ -1,6 +1,7 @@
 #include "files/ground.h"
 
 #include "base/text.h"
+#include "files/absent.h"
 #include "files/tree.h"
 
 #include <fcntl.h>
@@ -174,7 +175,7 @@ int mb_probe(const struct mb_ground *ground, struct mb_spot *spot)
     judge(ground, spot);
     MB_OWNED_FD fd = spot->layer != NULL
                          ? pin_private(ground, spot->layer, spot->layer_length, spot->path)
-                         : mb_pin_real(ground, spot->path);
+                         : mb_pin_or_imply(ground, spot);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &spot->status)));
     enum mb_kind kind = mb_kind_of(spot->status.st_mode);
@@ -204,7 +205,7 @@ int mb_spot_directory(const struct mb_ground *ground, const struct mb_spot *spot
     memcpy(parent, spot->path, strlen(spot->path) + 1);
     mb_path_pop(parent);
     if (spot->layer == NULL)
-        return mb_pin_real(ground, parent);
+        return making ? mb_pin_or_make(ground, parent) : mb_pin_real(ground, parent);
     return open_in_layer(ground, spot->layer, spot->layer_length, parent, making);
 }
 

@@ -97,6 +97,20 @@ void mb_grant_scratch(struct mb_maker *maker)
     }
 }
 
+const char *mb_grant_scratch_home(struct mb_maker *maker)
+{
+    /* With a real file beneath HOME, programs would call /tmp/x/f by the name ~/x/f. */
+    bool shared = false;
+    const struct mb_node *scratch = mb_policy_node(maker->policy, maker->scratch);
+    for (const struct mb_node *child = scratch->first_child; child; child = child->next_sibling)
+        shared = shared || child->marks != 0 || child->rules != NULL;
+    if (!shared || !(scratch->marks & MB_TEMPORARY) ||
+        mb_decide(maker->policy, "/").rights & MB_WRITE)
+        return maker->scratch;
+    mb_policy_mark(mb_policy_node(maker->policy, MB_OWN_SCRATCH), MB_TEMPORARY);
+    return MB_OWN_SCRATCH;
+}
+
 static void substitute(struct mb_maker *maker, const char *path, const char *content)
 {
     struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
@@ -106,8 +120,9 @@ static void substitute(struct mb_maker *maker, const char *path, const char *con
     struct mb_verdict verdict = mb_decide_node(maker->policy, node);
     if ((verdict.rights | verdict.denied) & MB_READ)
         return;
-    /* In a box that sees every name, opening may be left to Landlock, which can swap no file. */
-    if (mb_decide(maker->policy, "/").rights & MB_STAT)
+    /* A program that deals in owners needs all their names. In a box that sees every name, opening
+     * may be left to Landlock, which can swap no file. */
+    if (maker->box->traits.owners || mb_decide(maker->policy, "/").rights & MB_STAT)
         (void)mb_grant_built_in(maker, path, MB_READ, &own_accounts);
     else
         mb_policy_stand_in(maker->policy, node,
@@ -117,6 +132,21 @@ static void substitute(struct mb_maker *maker, const char *path, const char *con
 static const char *as_field(const char *text, const char *otherwise)
 {
     return text != NULL && strpbrk(text, ":\n") == NULL ? text : otherwise;
+}
+
+static const char *own_groups(struct mb_arena *arena)
+{
+    enum { GROUPS_MAX = 64 };
+    gid_t ids[1 + GROUPS_MAX] = {getgid()};
+    int more = getgroups(GROUPS_MAX, ids + 1);
+    const char *groups = "root:x:0:\n";
+    for (int i = 0; i == 0 || i <= more; i++) {
+        bool listed = ids[i] == 0 || (i > 0 && ids[i] == ids[0]);
+        const struct group *group = listed ? NULL : getgrgid(ids[i]);
+        if (group != NULL)
+            groups = mb_format(arena, "%s%s:x:%u:\n", groups, group->gr_name, group->gr_gid);
+    }
+    return groups;
 }
 
 void mb_grant_accounts(struct mb_maker *maker)
@@ -129,9 +159,5 @@ void mb_grant_accounts(struct mb_maker *maker)
                           as_field(maker->home, maker->scratch), as_field(user->pw_shell, ""));
     substitute(maker, "/etc/passwd", users);
 
-    const char *groups = "root:x:0:\n";
-    const struct group *group = getgid() == 0 ? NULL : getgrgid(getgid());
-    if (group != NULL)
-        groups = mb_format(maker->arena, "%s%s:x:%u:\n", groups, group->gr_name, group->gr_gid);
-    substitute(maker, "/etc/group", groups);
+    substitute(maker, "/etc/group", own_groups(maker->arena));
 }

@@ -33,13 +33,27 @@ static void set(struct mb_maker *maker, const char *name, const char *value)
     MB_PUSH(maker->arena, &maker->grant->environment, entry);
 }
 
+/* The caller's PWD may be stale, or lead through links that the box would hide. */
+static const char *shown_directory(struct mb_maker *maker, const char *path)
+{
+    if (path[0] != '/' || mb_follow_path(maker, path) != maker->cwd)
+        return maker->command->cwd;
+    mb_trail_show(maker);
+    return path;
+}
+
 void mb_grant_environment(struct mb_maker *maker)
 {
     set(maker, "PATH", maker->places->search);
     set(maker, "HOME", maker->home);
     set(maker, "TMPDIR", maker->scratch);
     MB_EACH(line, &maker->box->environment)
-        set(maker, line->name, value_of(line));
+    {
+        const char *value = value_of(line);
+        if (value != NULL && line->value == NULL && mb_equal(line->name, "PWD"))
+            value = shown_directory(maker, value);
+        set(maker, line->name, value);
+    }
     set(maker, "DISPLAY", maker->grant->display.name);
     MB_PUSH(maker->arena, &maker->grant->environment, NULL);
 }

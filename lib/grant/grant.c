@@ -37,6 +37,28 @@ static void mark_single(struct mb_maker *maker, const struct mb_output *output)
         mb_policy_mark(node, MB_LINKABLE);
 }
 
+/* The box's `companion` lines, for a single file that an argument names. */
+static void add_companions(struct mb_maker *maker, const struct mb_output *output)
+{
+    const struct mb_node *node = output->node;
+    if (!output->from_argument || !(node->marks & MB_SINGLE))
+        return;
+    MB_EACH(line, &maker->box->companions) {
+        const char *mark = strchr(line->text, '%');
+        const char *name = mb_format(maker->arena, "%.*s%s%s", (int)(mark - line->text), line->text,
+                                     node->name, mark + 1);
+        struct mb_node *companion = mb_follow_path(
+            maker, mb_path_join(maker->arena, mb_node_name(maker->arena, node->parent), name));
+        if (companion == NULL || maker->trail.hops.count > 0 ||
+            (companion->kind != MB_REGULAR && companion->kind != MB_MISSING))
+            continue;
+        unsigned rights = mb_decide_node(maker->policy, node).rights & (MB_READ | MB_WRITE);
+        mb_policy_add(maker->policy, companion,
+                      (struct mb_rule){.at = line, .rights = (uint8_t)rights, .allow = true});
+        mb_policy_mark(companion, MB_MOVABLE);
+    }
+}
+
 static bool could_write(const struct mb_policy *policy, const struct mb_node *node)
 {
     struct mb_verdict verdict = mb_decide_node(policy, node);
@@ -111,6 +133,8 @@ static int grant_lines(struct mb_maker *maker, struct mb_err *err)
     mb_grant_descriptors(maker);
     MB_EACH(output, &maker->outputs)
         mark_single(maker, output);
+    MB_EACH(output, &maker->outputs)
+        add_companions(maker, output);
     return 0;
 }
 
@@ -129,7 +153,7 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct
 
     mb_grant_scratch(&maker);
     if (maker.home[0] == '\0')
-        maker.home = maker.scratch;
+        maker.home = mb_grant_scratch_home(&maker);
     mb_grant_accounts(&maker);
     mb_grant_environment(&maker);
     return 0;

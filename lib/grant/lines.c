@@ -45,6 +45,15 @@ static bool may_write_through(const struct mb_maker *maker)
            (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
+/* Outputs such as split's x[a-z][a-z] lie in the home, but take in neither it nor a dot file. */
+static bool is_stem_in_home(const struct mb_maker *maker, const struct mb_name *name,
+                            const char *path)
+{
+    return name->origin == MB_ARGUMENT && name->pattern != NULL &&
+           strchr(name->pattern, '/') == NULL && strchr("*?[\\.", name->pattern[0]) == NULL &&
+           maker->real_home != NULL && mb_equal(path, maker->real_home) && !is_system_place(path);
+}
+
 /* Why the name may not grant writing to the end of the trail; NULL if it may. */
 static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
 {
@@ -54,7 +63,9 @@ static const char *write_hazard(struct mb_maker *maker, const struct mb_name *na
         return mb_format(maker->arena,
                          "it leads through a symbolic link to %s; if you mean that, type that name",
                          path);
-    return name->origin == MB_WRITTEN ? NULL : place_hazard(maker, path);
+    if (name->origin == MB_WRITTEN || is_stem_in_home(maker, name, path))
+        return NULL;
+    return place_hazard(maker, path);
 }
 
 static void drop_write(struct mb_maker *maker, const struct mb_name *name, struct mb_node *end,

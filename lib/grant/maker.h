@@ -78,6 +78,8 @@ void mb_grant_descriptors(struct mb_maker *maker);
 /* For a child, in place of the next two: its parent's terminal, scratch space and stand-ins. */
 void mb_grant_inheritance(struct mb_maker *maker);
 void mb_grant_scratch(struct mb_maker *maker);
+/* The HOME of a box that has no homedir. */
+const char *mb_grant_scratch_home(struct mb_maker *maker);
 void mb_grant_accounts(struct mb_maker *maker);
 
 /* ---- display.c ---- */

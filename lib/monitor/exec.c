@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "files/image.h"
+#include "monitor/shadow.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -104,8 +105,10 @@ long mb_do_exec(struct mb_stop *stop)
     struct mb_exec exec = {.launching = is_launch(stop, &found)};
     MB_TRY(judge_chain(stop, &found, &exec));
 
-    if (!exec.launching)
+    if (!exec.launching) {
+        MB_TRY(mb_refuse_shadowed(stop, path, &found));
         MB_TRY(mb_cell_choose(stop, path, &found, &exec.cell));
+    }
     mb_task_drop_exec(stop->task);
     stop->task->exec = mb_heap(1, sizeof exec);
     *stop->task->exec = exec;

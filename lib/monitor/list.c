@@ -1,7 +1,8 @@
 /* Reading a directory in which the program sees other names than the kernel holds.
  *
  * Such a listing is ordered by a hash of each name, and the descriptor's offset is the next hash to
- * give out. A reader thus keeps its place while names come and go. */
+ * give out. A reader thus keeps its place while names come and go. A listing that fits in one
+ * buffer has no place to keep, and goes out in the kernel's own order, as it would unconfined. */
 #include "monitor/operations.h"
 #include "monitor/resolve.h"
 
@@ -11,13 +12,14 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum { BUFFER_MAX = 65536, FIRST_KEY = 2, KEY_END = 0x7ffffff0 };
+enum { BUFFER_MAX = 65536, FIRST_KEY = 2, KEY_END = 0x7fff0000 };
 
 struct entry {
     const char *name;
     ino_t inode;
     off_t key;
     unsigned char type;
+    unsigned rank; /* its place in the kernel's listing, from 1; 0 if it is not there */
 };
 
 struct listing {
@@ -49,6 +51,13 @@ static bool is_plain(const struct mb_found *found)
            !(spot->verdict.denied_below & spot->verdict.rights);
 }
 
+static off_t key_of(const char *name)
+{
+    if (mb_equal(name, ".") || mb_equal(name, ".."))
+        return (off_t)strlen(name) - 1;
+    return FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
+}
+
 static int add_name(void *context, const char *name)
 {
     struct listing *listing = context;
@@ -61,9 +70,8 @@ static int add_name(void *context, const char *name)
     /* A directory that cannot be read does not give away names that can only be seen. */
     if (!listing->readable && spot.verdict.rights == MB_STAT && !spot.verdict.way)
         return 0;
-    off_t key = FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
     MB_PUSH(&listing->arena, &listing->entries,
-            (struct entry){mb_copy(&listing->arena, name), spot.status.st_ino, key,
+            (struct entry){mb_copy(&listing->arena, name), spot.status.st_ino, key_of(name),
                            IFTODT(spot.status.st_mode)});
     return 0;
 }
@@ -97,6 +105,20 @@ static const struct listing *listing_for(const struct mb_stop *stop,
     return &kept;
 }
 
+static size_t record_size(const struct entry *entry)
+{
+    size_t head = offsetof(struct dirent64, d_name);
+    return (head + strlen(entry->name) + sizeof(ino_t)) & ~(sizeof(ino_t) - 1);
+}
+
+static void put_record(char *place, const struct entry *entry, off_t next)
+{
+    const size_t head = offsetof(struct dirent64, d_name);
+    struct dirent64 record = {entry->inode, next, (unsigned short)record_size(entry), entry->type};
+    memcpy(place, &record, head);
+    memcpy(place + head, entry->name, strlen(entry->name) + 1);
+}
+
 /* Names with the same key go out together, or not at all. Returns the size, or -EINVAL. */
 static int fill_buffer(const struct listing *listing, off_t *offset, char *buffer, size_t room)
 {
@@ -106,13 +128,10 @@ static int fill_buffer(const struct listing *listing, off_t *offset, char *buffe
         const struct entry *next = entry + 1;
         if (entry->key < *offset || (next < end && by_key(entry, next) == 0))
             continue;
-        const size_t head = offsetof(struct dirent64, d_name);
-        size_t size = (head + strlen(entry->name) + sizeof(ino_t)) & ~(sizeof(ino_t) - 1);
+        size_t size = record_size(entry);
         if (used + size > room)
             return whole > 0 ? (int)whole : -EINVAL;
-        struct dirent64 record = {entry->inode, entry->key + 1, (unsigned short)size, entry->type};
-        memcpy(buffer + used, &record, head);
-        memcpy(buffer + used + head, entry->name, strlen(entry->name) + 1);
+        put_record(buffer + used, entry, entry->key + 1);
         used += size;
         if (next == end || next->key != entry->key) {
             whole = used;
@@ -122,13 +141,71 @@ static int fill_buffer(const struct listing *listing, off_t *offset, char *buffe
     return (int)whole;
 }
 
+static int by_rank(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : by_key(a, b);
+}
+
+/* `entries` are in the order of their keys. */
+static void rank_entries(const struct mb_spot *directory, struct entry *entries, size_t count)
+{
+    DIR *real = opendir(mb_fd_name(directory->fd).path);
+    if (real == NULL)
+        return;
+    unsigned rank = 0;
+    for (const struct dirent *name; (name = readdir(real)) != NULL;) {
+        const struct entry wanted = {name->d_name, .key = key_of(name->d_name)};
+        struct entry *entry = bsearch(&wanted, entries, count, sizeof wanted, by_key);
+        if (entry != NULL)
+            entry->rank = ++rank;
+    }
+    closedir(real);
+}
+
+/* Gives all of a listing in the kernel's order. For seekdir(3), an offset above KEY_END counts the
+ * names to pass over. Returns the size, or -EINVAL if that does not fit. */
+static int fill_whole(const struct listing *listing, const struct mb_spot *directory, off_t offset,
+                      char *buffer, size_t room)
+{
+    MB_SCOPED_ARENA(arena);
+    MB_LIST(struct entry) once = {0};
+    size_t size = 0;
+    MB_EACH(entry, &listing->entries) {
+        if (entry > listing->entries.items && by_key(entry - 1, entry) == 0)
+            continue;
+        if ((size += record_size(entry)) > room)
+            return -EINVAL;
+        MB_PUSH(&arena, &once, *entry);
+    }
+    if (once.count == 0)
+        return 0;
+    rank_entries(directory, once.items, once.count);
+    qsort(once.items, once.count, sizeof(struct entry), by_rank);
+    size = 0;
+    for (size_t i = offset > KEY_END ? (size_t)(offset - KEY_END) : 0; i < once.count; i++) {
+        put_record(buffer + size, &once.items[i], KEY_END + (i + 1 < once.count ? (off_t)i + 1 : 0));
+        size += record_size(&once.items[i]);
+    }
+    return (int)size;
+}
+
 static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot *directory,
                         char *buffer, size_t room)
 {
     off_t offset = lseek(fd, 0, SEEK_CUR);
     if (offset < 0)
         return mb_checked(-1);
-    int size = fill_buffer(listing_for(stop, directory, offset), &offset, buffer, room);
+    if (offset == KEY_END)
+        return 0;
+    const struct listing *listing = listing_for(stop, directory, offset);
+    int size = -EINVAL;
+    if (offset > KEY_END || (offset == 0 && listing->readable))
+        size = fill_whole(listing, directory, offset, buffer, room);
+    if (size >= 0)
+        offset = KEY_END;
+    else if (offset < KEY_END)
+        size = fill_buffer(listing, &offset, buffer, room);
     return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
 }
 

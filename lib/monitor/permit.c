@@ -1,10 +1,24 @@
 /* The questions that every file operation asks of a verdict. */
 #include "monitor/cells.h"
+#include "monitor/loss.h"
 #include "monitor/witness.h"
+
+void mb_note_dot_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
+{
+    const struct mb_spot *spot = &found->spot;
+    const struct mb_verdict *verdict = &spot->verdict;
+    if (!(rights & verdict->excepted & ~verdict->rights & ~verdict->denied) || spot->layer != NULL)
+        return;
+    MB_OWNED_FD real = mb_pin_real(stop->task->cell->ground, spot->path);
+    if (real >= 0)
+        mb_lose(stop, MB_LOSS_DOT_FILE, spot->path, MB_READ | (rights & MB_USE));
+}
 
 int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
 {
     bool allowed = !(rights & ~(found->spot.verdict.rights | found->held));
+    if (!allowed && !found->nameless)
+        mb_note_dot_file(stop, found, rights);
     return mb_witness_file(stop, found, rights, false, allowed ? 0 : -EACCES);
 }
 

@@ -28,7 +28,7 @@ static inline void mb_found_drop(struct mb_found *found)
 }
 #define MB_SCOPED_FOUND(name)                                     \
     __attribute__((cleanup(mb_found_drop))) struct mb_found name; \
-    (name).spot.fd = -1
+    (name).spot.fd = -1, (name).spot.verdict.excepted = 0
 
 static inline bool mb_exists(const struct mb_found *found)
 {
@@ -73,6 +73,8 @@ bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, s
 
 /* ---- permit.c ---- */
 
+/* Notes a loss if the real file exists, and lacks `rights` only as a dot file of the home. */
+void mb_note_dot_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights);
 /* Does the box, or an inherited descriptor, give these rights on the file? */
 int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights);
 /* May the name be made, replaced or removed? `kind` is what it is to become, or MB_MISSING. */

@@ -117,6 +117,26 @@ class SingleFiles(BoxTest):
         self.assertFails(NOT_A_LINK, box.link, "rw/link", "out", follow_symlinks=False)
         self.assertFalse(os.path.lexists("out"))
 
+    def test_companions_are_regular_files_only(self):
+        make("db-journal/secret", "db-wal")
+        os.mkfifo("db-shm")
+        box = self.agent("path allow read,write db")
+        self.assertAbsent(box, "db-journal", "db-journal/secret", "db-shm")
+        self.assertFails(NOT_MADE, box.write, "db-journal/new", "x")
+        self.assertFails(NOT_MADE, box.mkdir, "db.lock")
+        box.write("db.lock", "held")
+        self.assertEqual([content("db.lock"), box.read("db-wal")], ["held", "db-wal"])
+
+    def test_an_editor_keeps_its_backup_and_swap_file(self):
+        make("text", "text.other", ".text.swo/inner")
+        os.symlink("text.other", "text.save")
+        box = self.agent_with(["-t", "editor(,%l)"], "text")
+        box.rename("text", "text~")
+        box.write("text", "new")
+        box.write(".text.swp", "swap")
+        self.assertEqual([content("text~"), content(".text.swp")], ["text", "swap"])
+        self.assertAbsent(box, "text.other", "text.save", ".text.swo/inner")
+
     def test_it_can_be_a_directory(self):
         box = self.granted()
         box.mkdir("out")
