@@ -4,6 +4,8 @@
 #ifndef MB_MONITOR_LOSS_H
 #define MB_MONITOR_LOSS_H
 
+#include "base/arena.h"
+
 #include <limits.h>
 #include <stdbool.h>
 
@@ -34,6 +36,14 @@ struct mb_losses {
     bool halted; /* and it has since been refused a change */
     bool killed; /* or was killed, since it could change a file without asking */
     struct mb_loss items[MB_LOSSES_MAX];
+};
+
+/* The names in the scratch space that files were moved to from outside it. */
+enum { MB_MOVED_MAX = 1000 };
+struct mb_moved {
+    struct mb_arena arena;
+    mb_strings paths;
+    bool more; /* some did not fit */
 };
 
 /* Adds a loss, or adds `rights` to an earlier one of that cause and path. */

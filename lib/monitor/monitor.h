@@ -57,7 +57,10 @@ struct mb_charge {
     const struct mb_limits *limits;
     struct mb_meter *meter; /* may be NULL */
     struct mb_losses *losses;
+    struct mb_moved *moved;
     bool notes_losses;
+    const char *const *argv;
+    bool attended; /* an editor at a terminal, which must be able to save whatever it has missed */
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);

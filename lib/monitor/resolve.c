@@ -1,6 +1,7 @@
 #include "monitor/resolve.h"
 
 #include "base/text.h"
+#include "monitor/refusals.h"
 #include "monitor/witness.h"
 
 #include <fcntl.h>
@@ -223,6 +224,7 @@ int mb_resolve_given(const struct mb_stop *stop, int directory, const char *path
                      struct mb_found *found)
 {
     int result = mb_resolve(stop, directory, path, how, found);
+    mb_note_search(stop, directory, path, how, found, result);
     return mb_witness_search(stop, directory, path, how, found, result);
 }
 
@@ -231,7 +233,10 @@ int mb_resolve_pair(const struct mb_stop *stop, bool second, unsigned how, struc
     char path[PATH_MAX];
     MB_TRY(mb_peek_text(stop, mb_arg(stop, second ? 'P' : 'p'), path, sizeof path));
     int directory = (int)mb_arg_or(stop, second ? 'D' : 'd', (uint64_t)AT_FDCWD);
-    return mb_resolve_given(stop, directory, path, how, found);
+    MB_TRY(mb_resolve_given(stop, directory, path, how, found));
+    if (second && stop->row->op == MB_OP_RENAME)
+        mb_note_move(stop, found);
+    return 0;
 }
 
 int mb_resolve_args(const struct mb_stop *stop, unsigned how, struct mb_found *found)

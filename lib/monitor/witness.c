@@ -1,6 +1,8 @@
 #include "monitor/witness.h"
 
 #include "base/text.h"
+#include "monitor/refusals.h"
+#include "monitor/unhidden.h"
 
 #include <fcntl.h>
 
@@ -72,18 +74,20 @@ int mb_witness_file(const struct mb_stop *stop, const struct mb_found *found, un
                     bool entry, int result)
 {
     /* What came as a descriptor needs no rule. */
-    if (!is_wanted(stop->monitor->charge, result >= 0) || found->spot.path[0] != '/' ||
-        (result >= 0 && (found->nameless || (found->by_link && found->held != 0))))
-        return result;
-    struct mb_deed deed = {.allowed = result >= 0, .entry = entry};
-    describe_file(stop, &deed, found, rights);
-    mb_witness(mb_doer_of(stop), &deed);
-    return result;
+    if (is_wanted(stop->monitor->charge, result >= 0) && found->spot.path[0] == '/' &&
+        (result < 0 || !(found->nameless || (found->by_link && found->held != 0)))) {
+        struct mb_deed deed = {.allowed = result >= 0, .entry = entry};
+        describe_file(stop, &deed, found, rights);
+        mb_witness(mb_doer_of(stop), &deed);
+    }
+    return mb_note_verdict(stop, found, rights, result);
 }
 
 int mb_witness_peer(const struct mb_stop *stop, enum mb_act act, unsigned protocol,
                     struct mb_endpoint peer, int result)
 {
+    if (result >= 0)
+        MB_TRY(mb_may_change(stop));
     if (!is_wanted(stop->monitor->charge, result >= 0))
         return result;
     struct mb_deed deed = {act, result >= 0, .protocol = protocol, .peer = peer};
@@ -111,38 +115,12 @@ int mb_witness_name(const struct mb_stop *stop, enum mb_act act, const char *tar
     return result;
 }
 
-static const struct mb_policy *seeing_all(void)
-{
-    static const struct mb_loc nowhere;
-    static struct mb_arena arena;
-    static struct mb_policy *policy;
-    if (policy == NULL) {
-        policy = mb_policy_new(&arena);
-        mb_policy_add(policy, policy->root,
-                      (struct mb_rule){.at = &nowhere, .rights = MB_STAT, .allow = true});
-        mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
-    }
-    return policy;
-}
-
-/* Leaves `name` empty if it is too long, or the directory has none. */
-static void make_absolute(const struct mb_stop *stop, int directory, const char *path,
-                          char name[PATH_MAX])
-{
-    char start[PATH_MAX] = "";
-    bool deleted;
-    if ((path[0] != '/' && mb_directory_name(stop, directory, start, &deleted) != 0) ||
-        snprintf(name, PATH_MAX, "%s%s%s", start, path[0] == '/' || mb_equal(start, "/") ? "" : "/",
-                 path) >= PATH_MAX)
-        name[0] = '\0';
-}
-
 /* A box must show the links in a name, as well as allow the file that they lead to. */
 static void witness_links(const struct mb_stop *stop, int directory, const char *path,
                           const struct mb_found *found)
 {
     char name[PATH_MAX];
-    make_absolute(stop, directory, path, name);
+    mb_absolute_name(stop, directory, path, name);
     if (mb_equal(name, found->spot.path))
         return;
     struct mb_part part;
@@ -169,11 +147,11 @@ int mb_witness_search(const struct mb_stop *stop, int directory, const char *pat
     if (result != -ENOENT || !is_wanted(stop->monitor->charge, false))
         return result;
     MB_SCOPED_FOUND(real);
-    if (mb_resolve_under(stop, seeing_all(), directory, path, how, &real) < 0)
+    if (mb_resolve_real(stop, directory, path, how, &real) < 0)
         return result;
 
     struct mb_deed deed = {.entry = how & MB_ENTRY_ONLY || !mb_exists(&real)};
-    make_absolute(stop, directory, path, deed.name);
+    mb_absolute_name(stop, directory, path, deed.name);
     describe_file(stop, &deed, &real, stop->intent);
     if (stop->row->op == MB_OP_CONNECT)
         deed.act = MB_ACT_UNIX;

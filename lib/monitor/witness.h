@@ -5,7 +5,8 @@
 #include "monitor/deed.h"
 #include "monitor/resolve.h"
 
-/* Each of these passes `result` on. A negative one is a denial. */
+/* Each of these passes `result` on. A negative one is a denial. Once an input is missing
+ * (refusals.h), the first two turn a change or a connection that the box allows into -EPERM. */
 
 int mb_witness_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
                     bool entry, int result);

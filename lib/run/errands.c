@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 struct errand {
-    enum { MAKE_HIDDEN = 1, OPEN_TERMINAL, START_CONTEXT, HEAR_DEED } kind;
+    enum { MAKE_HIDDEN = 1, OPEN_TERMINAL, START_CONTEXT, HEAR_DEED, RESCUE, NAME_LOST } kind;
     int flags;
     union {
         char directory[PATH_MAX];
@@ -25,12 +25,15 @@ static void await_word(const struct mb_run *run)
 }
 
 /* The answer is -errno on failure. A descriptor may follow, and is then returned. */
-static int ask(const struct mb_run *run, const struct errand *errand, size_t size)
+static int ask_with(const struct mb_run *run, const struct errand *errand, size_t size, int fd)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     int result = -EIO;
     pthread_mutex_lock(&turn);
     if (send(run->errands, errand, offsetof(struct errand, directory) + size, MSG_NOSIGNAL) > 0) {
+        /* The front waits for one more message, with a descriptor or without. */
+        if (fd >= 0 && mb_send_fd(run->errands, fd) < 0)
+            (void)send(run->errands, "", 1, MSG_NOSIGNAL);
         await_word(run);
         (void)recv(run->errands, &result, sizeof result, 0);
     }
@@ -40,6 +43,19 @@ static int ask(const struct mb_run *run, const struct errand *errand, size_t siz
     }
     pthread_mutex_unlock(&turn);
     return result;
+}
+
+static int ask(const struct mb_run *run, const struct errand *errand, size_t size)
+{
+    return ask_with(run, errand, size, -1);
+}
+
+int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
+                      enum mb_stray stray)
+{
+    struct errand errand = {directory >= 0 ? RESCUE : NAME_LOST, (int)stray};
+    snprintf(errand.directory, sizeof errand.directory, "%s", path);
+    return ask_with(run, &errand, strlen(errand.directory) + 1, directory);
 }
 
 int mb_ask_for_hidden(void *context, const char *directory)
@@ -113,6 +129,14 @@ bool mb_run_errand(struct mb_run *run)
         request->witness(request->witness_context, &errand.deed);
         if (!request->witness_all)
             (void)send(run->errands, &(int){0}, sizeof(int), MSG_NOSIGNAL);
+        return true;
+    }
+    if (errand.kind == RESCUE || errand.kind == NAME_LOST) {
+        if (errand.kind == RESCUE)
+            await_word(run);
+        MB_OWNED_FD directory = errand.kind == RESCUE ? mb_receive_fd(run->errands) : -1;
+        mb_shelter_take(run, directory, errand.directory, (enum mb_stray)errand.flags);
+        (void)send(run->errands, &(int){0}, sizeof(int), MSG_NOSIGNAL);
         return true;
     }
     MB_OWNED_FD given = -1;

@@ -155,6 +155,7 @@ static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
 static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pid_t program,
                             pid_t group)
 {
+    bool attended = mb_runs_editor(run) && isatty(STDIN_FILENO);
     mb_release_held(run, true);
     mb_fd_drop(&run->terminal);
     struct rlimit files;
@@ -184,9 +185,14 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
         .limits = &run->limits,
         .meter = run->meter,
         .losses = &run->outcome->losses,
+        .moved = &run->moved,
         .notes_losses = mb_notes_losses(run),
+        .argv = run->prospect->command.argv,
+        .attended = attended,
     });
     mb_meter_stop(run->meter);
+    if (mb_notes_losses(run) && run->outcome->usage.breach != MB_LIMIT_DISK + 1)
+        mb_scratch_hand_over(run);
     if (status < 0)
         (void)fail(run, status, "start the monitor");
     if (run->outcome->kind == MB_UNDECIDED) {

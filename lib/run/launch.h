@@ -6,6 +6,7 @@
 #ifndef MB_RUN_LAUNCH_H
 #define MB_RUN_LAUNCH_H
 
+#include "base/text.h"
 #include "monitor/monitor.h"
 #include "run/run.h"
 
@@ -45,12 +46,24 @@ struct mb_journal {
     size_t kept; /* how many leading bytes of the journal's path were there before */
 };
 
+/* Where the outputs go that are rescued from the scratch space. */
+struct mb_shelter {
+    const char *path; /* NULL until there is one */
+    size_t count;
+    mb_strings lines; /* that name the first few */
+};
+
+/* How the user knows such an output: as it is, beneath ~, or in either way. */
+enum mb_stray { MB_STRAY_PLAIN, MB_STRAY_IN_HOME, MB_STRAY_EITHER };
+
 struct mb_run {
     struct mb_prospect *prospect;
     struct mb_plan plan;
     struct mb_ground ground;
     struct mb_outcome *outcome;
     struct mb_journal journal;
+    struct mb_moved moved;     /* in the keeper */
+    struct mb_shelter shelter; /* in the front */
     struct mb_limits limits;
     struct mb_meter *meter; /* in the keeper; may be NULL */
     struct mb_stream streams[2];
@@ -77,6 +90,12 @@ static inline bool mb_notes_losses(const struct mb_run *run)
     return run->prospect->choice.type != NULL && !request->wishes.cgi && !request->witness_all;
 }
 
+static inline bool mb_runs_editor(const struct mb_run *run)
+{
+    const char *class_name = run->prospect->choice.class_name;
+    return class_name != NULL && mb_equal(class_name, "editor");
+}
+
 /* ---- errands.c: what the front does for the keeper, from outside the walls ---- */
 
 /* In the keeper, each with the run as its context; see mb_ground and mb_charge. */
@@ -84,6 +103,9 @@ int mb_ask_for_hidden(void *context, const char *directory);
 int mb_ask_for_terminal(void *context, int flags);
 int mb_ask_for_context(void *context);
 void mb_tell_deed(void *context, const struct mb_deed *deed);
+/* See mb_shelter_take. */
+int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
+                      enum mb_stray stray);
 /* In the front: runs the next errand. False if there is none. */
 bool mb_run_errand(struct mb_run *run);
 /* Waits, as waitpid's `options` say, for the processes that keep contexts. */
@@ -151,8 +173,23 @@ void mb_scratch_remove(struct mb_run *run);
 /* Removes the scratch spaces beside it whose runs were killed outright. */
 void mb_scratch_sweep(const struct mb_run *run);
 
+/* ---- scratch_outputs.c ---- */
+
+/* In the keeper, after the tree's end: has the front rescue the outputs in the scratch space. */
+void mb_scratch_hand_over(struct mb_run *run);
+
+/* ---- shelter.c ---- */
+
+/* In the front: rescues the scratch file `path`, which lies in `directory`. If that is negative,
+ * the file is beyond the limits of a rescue, and is only named. */
+void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray);
+/* Names what was rescued. */
+void mb_shelter_say(const struct mb_run *run, FILE *log);
+
 /* ---- rescue.c ---- */
 
+/* The name of a directory of rescued files: the day, the run's token and a number. */
+const char *mb_rescue_name(struct mb_arena *arena, const char *token, unsigned number);
 /* Adds a directory to the list in memory. Returns NULL if it was added only lately. */
 struct mb_layered *mb_journal_add(struct mb_run *run, const char *directory);
 /* Makes the hidden directory for siblings in `directory`. Returns 0 or -errno. */

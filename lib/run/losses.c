@@ -31,6 +31,10 @@ static void say_loss(struct mb_arena *arena, const char *program, const struct m
     switch (loss->cause) {
     case MB_LOSS_REFUSED:
     case MB_LOSS_READ_ONLY:
+        if (loss->rights & MB_EXEC)
+            mb_say(log, "%s was to run %s, which its box does not grant, and got no other in its place%s",
+                   program, loss->path, cure);
+        else
         mb_say(log, "%s tried to %s %s, which its box does not grant%s", program,
                loss->rights & MB_WRITE ? "write" : "read", loss->path, cure);
         break;
@@ -60,7 +64,7 @@ void mb_say_losses(const struct mb_run *run, FILE *log)
     for (unsigned i = 0; i < losses->count; i++)
         if (mb_loss_matters(&losses->items[i], run->outcome->status))
             say_loss(run->prospect->arena, program, &losses->items[i], log);
-    if (losses->more)
+    if (losses->more && run->shelter.count <= MB_LOSSES_MAX)
         mb_say(log, "there were more such files than these %d", MB_LOSSES_MAX);
     if (losses->halted || losses->killed)
         mb_say(log, "since an input was missing, %s was %s", program,

@@ -44,14 +44,19 @@ static int report_entry(void *context, const struct dirent *entry)
     return 0;
 }
 
+const char *mb_rescue_name(struct mb_arena *arena, const char *token, unsigned number)
+{
+    char day[32];
+    time_t now = time(NULL);
+    (void)strftime(day, sizeof day, "%Y-%m-%d", localtime(&now));
+    return mb_format(arena, "%s-%s-%u", day, token, number);
+}
+
 /* Moves a hidden directory to where the user can find it, and returns that path. */
 static const char *move_out(struct rescue *rescue, int directory, const char *hidden)
 {
     struct mb_arena *arena = rescue->run->prospect->arena;
-    char day[32];
-    time_t now = time(NULL);
-    (void)strftime(day, sizeof day, "%Y-%m-%d", localtime(&now));
-    const char *name = mb_format(arena, "%s-%s-%u", day, rescue->token, ++rescue->directories);
+    const char *name = mb_rescue_name(arena, rescue->token, ++rescue->directories);
     const char *shelter = in_state(rescue->run, "rescue");
     if (shelter != NULL && mb_make_directories(AT_FDCWD, shelter, S_IRWXU) == 0) {
         const char *to = mb_path_join(arena, shelter, name);

@@ -2,6 +2,7 @@
 #include "run/launch.h"
 
 #include "base/text.h"
+#include "calls/calls.h"
 #include "files/tree.h"
 
 #include <fcntl.h>
@@ -66,6 +67,9 @@ static int attempt(struct mb_run *run)
 {
     struct mb_prospect *prospect = run->prospect;
     run->plan = mb_make_plan(prospect->grant.policy, &prospect->machine);
+    /* Only at its rename does a file that moves to the scratch space differ from a new one. */
+    if (mb_notes_losses(run))
+        run->plan.stops |= MB_STOP_MOVE;
     run->outcome->kind = MB_UNDECIDED;
     if (!run->plan.view)
         mb_scratch_make(run);
@@ -169,6 +173,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     mb_output_end(&run);
     mb_reap_contexts(&run, 0);
     mb_display_end(&run);
+    mb_shelter_say(&run, log);
     bool left_files = mb_siblings_end(&run, log);
     if (keeper_status < 0)
         return mb_fail_errno(err, MB_NOWHERE, -keeper_status, "cannot start the monitor");
