@@ -29,6 +29,10 @@ void mb_note_move(const struct mb_stop *stop, const struct mb_found *to)
     if (!stop->monitor->charge->notes_losses || moved->more || !is_scratch(to) ||
         mb_resolve_pair(stop, false, MB_TO_WRITE | MB_ENTRY_ONLY, &from) < 0)
         return;
+    /* mv(1) tries the name of a directory before it tries a name in it. */
+    if (mb_exists(to) && (mb_flags(stop) & RENAME_NOREPLACE ||
+                          (S_ISDIR(to->spot.status.st_mode) && !S_ISDIR(from.spot.status.st_mode))))
+        return;
     if (!is_scratch(&from)) {
         remember(moved, to->spot.path, "");
         return;

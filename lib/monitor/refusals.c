@@ -1,6 +1,7 @@
 #include "monitor/refusals.h"
 
 #include "base/text.h"
+#include "files/system.h"
 #include "monitor/mention.h"
 #include "monitor/unhidden.h"
 
@@ -10,14 +11,8 @@
 
 static bool is_system(const char *path)
 {
-    static const char *const trees[] = {"/bin",   "/boot",      "/dev",    "/etc",     "/lib",
-                                        "/lib32", "/lib64",     "/libx32", "/nix",     "/opt",
-                                        "/proc",  "/run",       "/sbin",   "/snap",    "/sys",
-                                        "/usr",   "/var/cache", "/var/db", "/var/lib", "/var/run"};
-    for (size_t i = 0; i < MB_COUNT(trees); i++)
-        if (mb_path_beneath(path, trees[i]) != NULL)
-            return true;
-    return false;
+    return mb_system_file(path) || mb_path_beneath(path, "/run") != NULL ||
+           mb_path_beneath(path, "/var/run") != NULL;
 }
 
 /* Has it a component that starts with a dot, beyond those that it shares with `cwd`? */

@@ -50,11 +50,11 @@ class ScratchRescue(BoxTest):
         self.assertQuiet(*self.build("echo data >/tmp/x"), "/tmp/xy", "/var/tmp/x", "tmp/x", "x")
 
     def test_an_argument_names_it_in_the_home(self):
-        _, advice = self.rescue("/tmp/x", *self.build("echo data >~/x"), "w ~/x")
+        _, advice = self.rescue("/tmp/x", "-t", "filter()", "sh", "-c", "echo data >~/x")
         self.assertEqual(advice, ["--rule", f"path allow read,write {self.home}/x"])
 
     def test_ordinary_temporary_files(self):
-        self.assertQuiet(*self.build("echo a >$(mktemp); echo b >$(mktemp -d)/b; echo c >~/.cache\n"
+        self.assertQuiet(*self.build("echo a >$(mktemp); echo b >$(mktemp -d)/b; echo c >/tmp/.c\n"
                                      "echo d >/tmp/d; mv /tmp/d /tmp/e; cp -p script /dev/shm"))
 
     def test_beneath_a_real_directory(self):
