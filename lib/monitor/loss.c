@@ -37,4 +37,7 @@ void mb_lose(const struct mb_stop *stop, enum mb_cause cause, const char *path, 
     const struct mb_charge *charge = stop->monitor->charge;
     if (charge->notes_losses || cause == MB_LOSS_SET_ID)
         mb_losses_add(charge->losses, cause, path, rights);
+    /* The copy that lost its group must not be renamed over the original. A world keeps both. */
+    if (charge->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !charge->ground->overlaid)
+        charge->losses->frozen |= !charge->attended;
 }

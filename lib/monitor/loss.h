@@ -32,7 +32,7 @@ struct mb_losses {
     unsigned count;
     bool more;   /* some did not fit */
     bool fails;  /* a status of 0 is to become 123 */
-    bool frozen; /* an input is missing, so the program may change nothing more */
+    bool frozen; /* an input or an id is missing, so the program may change nothing more */
     bool halted; /* and it has since been refused a change */
     bool killed; /* or was killed, since it could change a file without asking */
     struct mb_loss items[MB_LOSSES_MAX];

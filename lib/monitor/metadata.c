@@ -1,6 +1,7 @@
 /* Changing a file's size, mode, owner, times, attributes and flags. */
 #include "monitor/operations.h"
 #include "monitor/resolve.h"
+#include "monitor/unmapped.h"
 
 #include "base/text.h"
 #include "plan/plan.h"
@@ -80,8 +81,9 @@ long mb_do_chown(struct mb_stop *stop)
 {
     MB_SCOPED_FOUND(found);
     MB_TRY(find_to_change(stop, &found));
-    return mb_checked(fchownat(found.spot.fd, "", (uid_t)mb_arg(stop, 'a'),
-                               (gid_t)mb_arg(stop, 'b'), AT_EMPTY_PATH));
+    gid_t group = (gid_t)mb_arg(stop, 'b');
+    int result = fchownat(found.spot.fd, "", (uid_t)mb_arg(stop, 'a'), group, AT_EMPTY_PATH);
+    return mb_after_chown(stop, &found, group, mb_checked(result));
 }
 
 static int read_times(const struct mb_stop *stop, struct timespec times[2])
@@ -150,7 +152,7 @@ long mb_do_setxattr(struct mb_stop *stop)
     if (result == 0)
         result = mb_checked(setxattr(file.path, name, value, size, (int)mb_arg(stop, 'e')));
     free(value);
-    return result;
+    return mb_after_setxattr(stop, &found, name, result);
 }
 
 long mb_do_setflags(struct mb_stop *stop)

@@ -69,7 +69,13 @@ static bool is_known_tool(const struct mb_stop *stop)
 {
     const struct mb_charge *charge = stop->monitor->charge;
     const struct mb_traits *traits = &charge->choice->box.traits;
-    return traits->declared && (!traits->view || stop->task->process == charge->program);
+    if (!traits->declared || !traits->view || stop->task->process == charge->program)
+        return traits->declared;
+    char path[32];
+    struct stat image;
+    snprintf(path, sizeof path, "%d/exe", stop->task->tid);
+    return fstatat(stop->monitor->proc, path, &image, 0) == 0 &&
+           mb_same_file(&image, &charge->grant->launch.files[0]);
 }
 
 static bool is_probe(const struct mb_stop *stop, const char *path)
@@ -152,11 +158,13 @@ static bool is_forbidden(const struct mb_stop *stop, const struct mb_found *real
     return directory < 0 || faccessat(directory, ".", W_OK, 0) < 0;
 }
 
-/* A deny rule is the user's own wish, and no other rule would lift it. */
+/* A deny rule is the user's own wish, and no other rule would lift it. A dot file that a grant left
+ * out is a loss with a cause of its own. */
 static bool is_denied(const struct mb_stop *stop, const char *path)
 {
     unsigned rights = stop->intent == MB_STAT ? MB_STAT | MB_READ : stop->intent;
-    return mb_ground_decide(stop->task->cell->ground, NULL, path).denied & rights;
+    struct mb_verdict verdict = mb_ground_decide(stop->task->cell->ground, NULL, path);
+    return (verdict.denied | verdict.excepted) & rights;
 }
 
 /* A program that looked at a hidden file, and now makes it anew, needs to write it as well. */
@@ -189,7 +197,7 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
             return;
     }
     const struct mb_charge *charge = stop->monitor->charge;
-    if ((!is_known_tool(stop) || is_system(path)) && !is_named(charge, path))
+    if ((is_system(path) || !is_known_tool(stop)) && !is_named(charge, path))
         return;
     MB_SCOPED_FOUND(real);
     if (mb_resolve_real(stop, directory, path, how, &real) < 0 || (shadows && !mb_exists(&real)) ||

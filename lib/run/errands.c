@@ -2,6 +2,7 @@
 #include "run/launch.h"
 
 #include "base/text.h"
+#include "run/fidelity.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -94,6 +95,8 @@ static int start_context(struct mb_run *run)
     int ends[2];
     if (prospect->request->keep_context == NULL)
         return -ENOTSUP;
+    if (!run->plan.view)
+        return mb_refuse_context(prospect, &run->plan);
     mb_reap_contexts(run, WNOHANG);
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
     MB_OWNED_FD ours = ends[0];

@@ -21,9 +21,10 @@ const char *mb_loss_rule(struct mb_arena *arena, const struct mb_loss *loss)
                      loss->rights & MB_EXEC ? ",exec" : "", mb_box_word(arena, loss->path));
 }
 
-static void say_loss(struct mb_arena *arena, const char *program, const struct mb_loss *loss,
+static void say_loss(const struct mb_run *run, const char *program, const struct mb_loss *loss,
                      FILE *log)
 {
+    struct mb_arena *arena = run->prospect->arena;
     const char *rule = mb_loss_rule(arena, loss);
     const char *cure =
         rule != NULL ? mb_format(arena, "; to allow it: --rule %s", mb_shell_word(arena, rule))
@@ -44,9 +45,9 @@ static void say_loss(struct mb_arena *arena, const char *program, const struct m
         break;
     case MB_LOSS_UNMAPPED_ID:
         mb_say(log,
-               "%s could not give %s an owner or a group that its user namespace lacks; "
-               "to allow it: --engine trace",
-               program, loss->path);
+               "%s could not see or keep the owner, group or access list of %s in its user "
+               "namespace; to allow it: %s",
+               program, loss->path, run->ground.overlaid ? "run it outside a world" : "--engine trace");
         break;
     case MB_LOSS_SET_ID:
         mb_say(log, "warning: %s did not get its setuid or setgid bit, which no box may set",
@@ -61,12 +62,17 @@ void mb_say_losses(const struct mb_run *run, FILE *log)
 {
     const struct mb_losses *losses = &run->outcome->losses;
     const char *program = mb_path_base(run->prospect->command.argv[0]);
-    for (unsigned i = 0; i < losses->count; i++)
-        if (mb_loss_matters(&losses->items[i], run->outcome->status))
-            say_loss(run->prospect->arena, program, &losses->items[i], log);
+    int status = run->outcome->status;
+    /* An audit has named each refusal, so only those that change the outcome are named again. */
+    bool audited = run->prospect->request->witness != NULL && status != 0 && !losses->halted && !losses->killed;
+    for (const struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
+        bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_READ_ONLY;
+        if (mb_loss_matters(loss, status) && !(audited && refusal))
+            say_loss(run, program, loss, log);
+    }
     if (losses->more && run->shelter.count <= MB_LOSSES_MAX)
         mb_say(log, "there were more such files than these %d", MB_LOSSES_MAX);
     if (losses->halted || losses->killed)
-        mb_say(log, "since an input was missing, %s was %s", program,
+        mb_say(log, "so that nothing is lost, %s was %s", program,
                losses->killed ? "stopped" : "kept from changing or sending anything more");
 }

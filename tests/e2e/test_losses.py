@@ -44,12 +44,6 @@ class ShippedTools(LossTest):
         make("f", text="a\n")
         self.assertEqual(self.output("sed", "r absent", "f"), "a\n")
 
-    def test_a_system_file_that_is_named(self):
-        make("f", text="a\n")
-        words = ["sed", "r /etc/shells", "f"]
-        self.assertEqual(self.output(*self.assertLoud("shells", *words), *words),
-                         "a\n" + content("/etc/shells"))
-
     def test_a_list_of_checksums(self):
         make("../a", "x")
         make("sums", text=self.shell("md5sum ../a x"))
@@ -71,6 +65,19 @@ class ShippedTools(LossTest):
         self.assertEqual(self.output(*words).strip(), "")
         make("../x.h", text="")
         self.assertEqual(self.output(*self.assertLoud("x.h", *words), *words).strip(), "found")
+
+    def test_a_makefile_that_may_include_a_file(self):
+        make("Makefile", text="TOP = ..\n-include $(TOP)/config.mk\nall: ; @echo $(X) >out\n")
+        make("../config.mk", text="X = 1\n")
+        self.output(*self.assertLoud("config.mk", "make"), "make")
+        self.assertEqual(content("out"), "1\n")
+        os.remove("../config.mk")
+        self.output("make")
+
+    def test_a_recipe_may_probe(self):
+        make("Makefile", text="all: ; @test -e ../package.json; echo built\n")
+        make("../package.json")
+        self.assertEqual(self.output("make"), "built\n")
 
     def test_a_database_that_is_already_open(self):
         make("b")
@@ -109,6 +116,10 @@ class OwnTools(LossTest):
     def test_a_dot_file_that_is_named(self):
         make(".env")
         self.assertLoud(".env", "dash", "-c", "test -e .env; true")
+
+    def test_a_system_file_that_is_named(self):
+        words = ["dash", "-c", "test -e /etc/shells; true"]
+        self.output(*self.assertLoud("shells", *words), *words)
 
     def test_a_swallowed_write(self):
         make("../logs/")

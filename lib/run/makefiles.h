@@ -1,0 +1,12 @@
+/* make(1) passes over a file that `-include` or $(wildcard) does not find, and in the view mapbox
+ * cannot see it try. */
+#ifndef MB_RUN_MAKEFILES_H
+#define MB_RUN_MAKEFILES_H
+
+#include "run/run.h"
+
+/* Why a build must run under the monitor, as a sentence: its makefile has such a line, and some
+ * word in it names a hidden file. NULL if there is no need. A wrong guess costs only speed. */
+const char *mb_makefile_looks_outside(const struct mb_prospect *prospect);
+
+#endif
