@@ -220,7 +220,7 @@ static void note_denial(const struct mb_stop *stop, const struct mb_found *found
     const struct mb_spot *spot = &found->spot;
     unsigned lacking = rights & ~spot->verdict.rights;
     if (!is_heeded(stop) || found->nameless || spot->layer != NULL || lacking == 0 ||
-        lacking & spot->verdict.denied || is_forbidden(stop, found))
+        lacking & (spot->verdict.denied | spot->verdict.excepted) || is_forbidden(stop, found))
         return;
     /* Programs open the directories around their files, to flush them or to come back. */
     bool around = mb_exists(found) && S_ISDIR(spot->status.st_mode) && stop->row->op == MB_OP_OPEN;

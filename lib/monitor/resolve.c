@@ -224,6 +224,8 @@ int mb_resolve_given(const struct mb_stop *stop, int directory, const char *path
                      struct mb_found *found)
 {
     int result = mb_resolve(stop, directory, path, how, found);
+    if (result == -ENOENT)
+        mb_note_dot_file(stop, found, stop->intent);
     mb_note_search(stop, directory, path, how, found, result);
     return mb_witness_search(stop, directory, path, how, found, result);
 }
