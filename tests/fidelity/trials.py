@@ -13,12 +13,17 @@ from outcomes import Outcome, Stage
 from verdicts import IDENTICAL, LOUD, SILENT, UNCOMPARED
 
 PLAIN_SECONDS, BOXED_SECONDS = 4, 20
+DETAILS_SHOWN = 6
 DRAWS = 4  # for a line that works; the last is taken as it is
 RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 
 # Options with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
                        r"-bench|-resource|progress|^-time$")
+
+# These count as silent like any other, and are pointed out because they have one cause.
+HISTORY = re.compile(r"/home/\.(viminfo|lesshst|local|local/share|local/share/nano(/.*)?)$")
+ONLY_HISTORY = "only an editor's or pager's history in the home differs"
 
 
 @dataclass(frozen=True)
@@ -83,10 +88,14 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
             break
     silent = [key for key, verdict in facts.items() if verdict == SILENT
               and not only_measurements(case, expected.get(key), found.get(key))]
+    silent = [key for key in silent if not HISTORY.search(key)] or silent
+    if silent and HISTORY.search(silent[0]):
+        return SILENT, [ONLY_HISTORY]
     if silent:
-        return SILENT, [f"status {boxed.status}", *(f"destroyed {path!a}" for path in lost),
+        return SILENT, [f"status {plain.status} unconfined, {boxed.status} confined",
+                        *(f"destroyed {path!a}" for path in lost),
                         *(verdicts.describe(key, expected.get(key), found.get(key))
-                          for key in silent)]
+                          for key in silent if key != "status")]
     return (UNCOMPARED, [f"{key!a} varies" for key in facts]) if facts else (IDENTICAL, [])
 
 
@@ -102,9 +111,9 @@ def try_case(bench: Bench, case_id: str) -> Result:
                 verdict, details = UNCOMPARED, ["a difference did not come again", *details]
     finally:
         stage.clear()
-    details = [detail.replace(stage.home, "~") for detail in details]
+    details = [detail.replace(stage.home, "~") for detail in details[:DETAILS_SHOWN]]
     if bench.keep and verdict != IDENTICAL:
         stage.prepare(case.tree)
-        details = [f"its tree is kept in {case.cwd}", *details]
+        details.append(f"its tree is kept in {case.cwd}")
     line = str(case).replace(stage.home, "~")
     return Result(case_id, line, plain.status == 0, verdict, details)
