@@ -17,9 +17,10 @@ DETAILS_SHOWN = 6
 DRAWS = 4  # for a line that works; the last is taken as it is
 RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 
-# Options with which a program reports its own speed or memory, which any wrapper changes.
+# Words with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
-                       r"-bench|-resource|progress|^-time$")
+                       r"-bench|-resource|progress|^-time$|^dd$")
+QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
 
 # These count as silent like any other, and are pointed out because they have one cause.
 HISTORY = re.compile(r"/home/\.(viminfo|lesshst|local|local/share|local/share/nano(/.*)?)$")
@@ -62,11 +63,9 @@ def draw(bench: Bench, stage: Stage, case_id: str) -> tuple[Case, Outcome]:
     return case, plain
 
 
-def only_measurements(case: Case, plain: object, boxed: object) -> bool:
-    if not (isinstance(plain, bytes) and isinstance(boxed, bytes)):
-        return False
+def only_measurements(case: Case, plain: bytes, boxed: bytes) -> bool:
     return any(map(MEASURING.search, case.argv)) and (
-        re.sub(rb"[\d.\s]+", b"", plain) == re.sub(rb"[\d.\s]+", b"", boxed))
+        QUANTITY.sub(b"", plain) == QUANTITY.sub(b"", boxed))
 
 
 def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, list[str]]:
@@ -86,8 +85,8 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
         facts = verdicts.compare(plains, boxed)
         if SILENT not in facts.values() and (not facts or len(plains) > 3):
             break
-    silent = [key for key, verdict in facts.items() if verdict == SILENT
-              and not only_measurements(case, expected.get(key), found.get(key))]
+    silent = [key for key, verdict in facts.items() if verdict == SILENT and not (
+        key == "stderr" and only_measurements(case, plain.stderr, boxed.stderr))]
     silent = [key for key in silent if not HISTORY.search(key)] or silent
     if silent and HISTORY.search(silent[0]):
         return SILENT, [ONLY_HISTORY]

@@ -98,7 +98,8 @@ def compare_varying(samples: list[object], boxed: object) -> str:
         return SILENT
     is_text = not any(b"\0" in sample for sample in samples)
     *plains, confined = [TOKEN.findall(value) if is_text else value for value in (*samples, boxed)]
-    if all(len(plain) == len(confined) for plain in plains):
+    aligned = all(len(plain) == len(confined) for plain in plains)
+    if aligned:
         steady = [(parts[0], part) for *parts, part in zip(*plains, confined)
                   if len(set(parts)) == 1]
         if all(one == other for one, other in steady):
@@ -107,6 +108,8 @@ def compare_varying(samples: list[object], boxed: object) -> str:
         return UNCOMPARED
     lines = [Counter(sample.splitlines()) for sample in samples]
     found = Counter(boxed.splitlines())
+    if aligned and found not in lines:
+        return SILENT
     missing = any(found[line] < min(count[line] for count in lines) for line in lines[0])
     return SILENT if missing or MESSAGE.search(boxed) else UNCOMPARED
 
