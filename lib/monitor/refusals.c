@@ -89,10 +89,13 @@ static bool is_probe(const struct mb_stop *stop, const char *path)
 static bool is_heeded(const struct mb_stop *stop)
 {
     const struct mb_cell *cell = stop->task->cell;
-    /* ln(1) looks at what its link will point to, and does as well without. */
+    const struct mb_traits *traits = &cell->choice->box.traits;
+    /* ln(1) looks at what its link will point to, and does as well without. A program with no usage
+     * may be asking which of its arguments its label has given it. */
+    if (stop->intent == MB_STAT && (traits->nofollow || !traits->declared))
+        return false;
     return stop->monitor->charge->notes_losses && cell->outer == NULL && !cell->ground->simulated &&
-           stop->intent != MB_EXEC && stop->row->op != MB_OP_CONNECT &&
-           !(stop->intent == MB_STAT && cell->choice->box.traits.nofollow);
+           stop->intent != MB_EXEC && stop->row->op != MB_OP_CONNECT;
 }
 
 /* ---- Stopping the program ---- */

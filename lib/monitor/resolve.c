@@ -179,6 +179,7 @@ int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsi
                struct mb_found *found)
 {
     mb_spot_drop(&found->spot);
+    found->spot.verdict = (struct mb_verdict){0};
     found->held = 0;
     found->slash = found->dots = found->climbed = found->nameless = found->by_link = false;
     if (path[0] == '\0')

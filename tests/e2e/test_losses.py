@@ -164,12 +164,14 @@ class OtherPrograms(LossTest):
     def test_only_an_argument_counts(self):
         make("in", "other", "out")
         words = ["-t", "transformer(,out)", "sh", "-c"]
-        self.assertLoud("in", *words, 'test -e "$0"; true', "in")
-        self.output(*words, "test -e other; true")
+        self.assertLoud("in", *words, 'true <"$0"; true', "in")
+        self.output(*words, "{ true <other; } 2>/dev/null; true", "in")
+        self.output(*words, 'test -r "$0"; true', "in")
 
     def test_a_bare_box_has_no_losses(self):
         make("in")
-        self.output(*self.box("path allow read,write out"), "sh", "-c", 'test -e "$0"; true', "in")
+        self.output(*self.box("path allow read,write out"), "sh", "-c",
+                    '{ true <"$0"; } 2>/dev/null; true', "in")
 
     def test_a_set_id_bit_is_dropped_alone(self):
         make("f", "d/")
