@@ -9,7 +9,8 @@ enum { DIRECTORY_MODE = 0755 };
 static bool is_implied(const struct mb_verdict *verdict)
 {
     const struct mb_node *node = verdict->node;
-    return node != NULL && node->special_below && node->kind != MB_DIRECTORY;
+    return node != NULL && node->special_below &&
+           (node->kind == MB_MISSING || node->kind == MB_UNSEEN);
 }
 
 int mb_pin_or_imply(const struct mb_ground *ground, const struct mb_spot *spot)

@@ -90,10 +90,12 @@ long mb_do_readlink(struct mb_stop *stop)
         return -EINVAL;
     MB_SCOPED_FOUND(found);
     MB_TRY(mb_resolve_args(stop, 0, &found));
-    if (!S_ISLNK(found.spot.status.st_mode))
-        return -EINVAL;
-
     char text[PATH_MAX];
+    if (!S_ISLNK(found.spot.status.st_mode)) {
+        /* The kernel gives another error if the path was empty. */
+        MB_TRY(mb_peek_text(stop, mb_arg(stop, 'p'), text, sizeof text));
+        return text[0] == '\0' ? -ENOENT : -EINVAL;
+    }
     const char *in_proc = mb_path_beneath(found.spot.path, "/proc");
     if (in_proc == NULL ||
         !mb_self_link(stop->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
@@ -116,7 +118,11 @@ long mb_do_getxattr(struct mb_stop *stop)
     MB_SCOPED_FOUND(found);
     MB_TRY(mb_resolve_args(stop, 0, &found));
     /* Attributes are data: a file that can only be seen has none. */
-    if (!((found.spot.verdict.rights | found.held) & MB_READ))
+    /* But a listing of the home marks the access lists of the dot files that its grant omits. */
+    bool marked = found.spot.verdict.excepted & MB_READ &&
+                  (listing || mb_starts_with(name, "system.posix_acl_") ||
+                   mb_equal(name, "security.selinux"));
+    if (!((found.spot.verdict.rights | found.held) & MB_READ) && !marked)
         return listing ? 0 : -ENODATA;
 
     size_t room = mb_arg(stop, 'b') < XATTR_SIZE_MAX ? mb_arg(stop, 'b') : XATTR_SIZE_MAX;

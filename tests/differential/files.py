@@ -101,6 +101,8 @@ class Files:
             node, verdict = directory.private.get(name), self.decide(path, layer)
         if verdict.temporary:
             verdict = verdict._replace(rights=verdict.rights | READ | STAT)
+        if node is None and verdict.special_below and not verdict.temporary:
+            raise Unsettled("the model does not imply the missing parents of a renamed name")
         shown = visible(node, verdict) and directory.links > 0
         return Spot(directory, name, private, layer, verdict, node if shown else None)
 

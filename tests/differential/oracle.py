@@ -5,7 +5,7 @@ import subprocess
 from typing import NamedTuple
 
 READ, WRITE, EXEC, STAT = 1, 2, 4, 8
-FIXED, SINGLE, FREE = range(3)
+FIXED, SINGLE, LINK, FREE = range(4)
 ANSWER_SECONDS = 30
 
 

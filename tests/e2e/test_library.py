@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -122,6 +123,22 @@ class Contexts(WorldTest):
         call("commit", context)
         self.assertEndsQuietly(box)
         self.assertEqual((tree(), self.changes()), ([], {"file": "added"}))
+
+    @needs_worlds
+    def test_a_program_that_names_the_library_keeps_the_view(self):
+        self.env["MAPBOX_STATS"] = "1"
+        for text, view in (("exit 0", False), ("exit 0 # libmapbox.so.1", True)):
+            make("program", text=f"#!/bin/sh\n{text}\n", mode=0o755)
+            errors = self.mapbox(*self.box("path allow read,write single"), "./program")[2]
+            self.assertEqual("walls=view" in errors, view, errors)
+
+    @needs_worlds
+    def test_a_refusal_says_how_to_keep_the_view(self):
+        ask = "import ctypes; result = ctypes.CDLL(None).prctl(0x4d415058, 1, 1, 0, 0)"
+        box = self.agent("path allow read,write single")
+        self.assertEqual([box.do(ask), box.do(ask)], [-1, -1])
+        (rule,) = re.findall("asked for a context.*single file.*--rule '(.*)'", box.finish()[1])
+        self.assertEqual(self.agent("path allow read,write single", rule).do(ask), 1)
 
     @unittest.skipIf(view_expected(), "there is a view")
     def test_they_need_the_view(self):

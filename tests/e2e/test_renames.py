@@ -25,6 +25,27 @@ class Renames(BoxTest):
         box = self.agent("rename /etc/e2e-example.conf spare/dummy")
         self.assertEqual(box.read("/etc/e2e-example.conf"), "spare/dummy")
 
+    def test_its_parents_need_not_exist(self):
+        box = self.agent("rename absent/deeper/file spare/dummy", "rename absent/tree spare",
+                         "rename /tmp/e2e-absent/file spare/dummy")
+        for name in ("absent/deeper/file", "absent/tree/dummy", "/tmp/e2e-absent/file"):
+            self.assertEqual(box.read(name), "spare/dummy")
+        box.write("/tmp/own", "x")
+        box.chdir("absent/deeper")
+        self.assertEqual((box.getcwd(), box.read("file")),
+                         (f"{self.work}/absent/deeper", "spare/dummy"))
+        self.assertFails(NOT_MADE, box.write, "other", "x")
+        self.assertEndsQuietly(box)
+        self.assertFalse(os.path.lexists("absent"))
+
+    def test_a_missing_parent_is_made_when_a_file_is_put_in_it(self):
+        box = self.agent("path allow read,write dir", "rename dir/absent/deeper/file spare/dummy")
+        self.assertEqual(box.read("dir/absent/deeper/file"), "spare/dummy")
+        self.assertFalse(os.path.lexists("dir/absent"))
+        box.write("dir/absent/deeper/own", "x")
+        self.assertEqual((content("dir/absent/deeper/own"), box.read("dir/absent/deeper/file")),
+                         ("x", "spare/dummy"))
+
     def test_it_grants_only_reading(self):
         box = self.agent("path allow read,write dir", "rename dir/real spare/dummy")
         self.assertFails(REFUSED, box.write, "dir/real", "x")

@@ -89,8 +89,9 @@ class WithAView(Stats):
         self.assertNoFileStops(self.stats("-t", "reader(ro)", "find", "ro", "-ls"))
 
     def test_denies_and_renames_for_contexts(self):
-        self.assertEqual(self.added_by(READING + "; read('ro/real')", "path allow read ro", CONTEXTS,
-                                       "path deny read ro/secret", "rename ro/real ro/a"), {})
+        self.assertEqual(self.added_by(READING + "; read('ro/real')", "path allow read ro",
+                                       "path deny read ro/secret", "rename ro/real ro/a",
+                                       CONTEXTS), {})
 
     def test_changing_an_existing_tree_and_the_scratch_space(self):
         work = f"{WRITING}; write('/tmp/a', 'x'); os.unlink('/tmp/a')"
