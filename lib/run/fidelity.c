@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "files/system.h"
+#include "run/makefiles.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -120,7 +121,7 @@ static const char *box_shows(const struct mb_prospect *prospect)
         return how;
     if (traits->declared && !traits->view)
         return "the monitor must see which hidden files the program asks for";
-    return NULL;
+    return mb_makefile_looks_outside(prospect);
 }
 
 static bool names_library(const char *text, size_t size)

@@ -99,6 +99,8 @@ class Files:
         if private:
             layer = directory.path()
             node, verdict = directory.private.get(name), self.decide(path, layer)
+        if node is not None:
+            verdict = verdict.of_kind(node.kind)
         if verdict.temporary:
             verdict = verdict._replace(rights=verdict.rights | READ | STAT)
         if node is None and verdict.special_below and not verdict.temporary:
@@ -108,7 +110,7 @@ class Files:
 
     def itself(self, directory: Node, renamed: frozenset) -> Spot:
         layer = directory.layer()
-        verdict = self.decide(directory.path(), layer)
+        verdict = self.decide(directory.path(), layer).of_kind("directory")
         # A deleted directory is empty, and has nothing to hide.
         if verdict.temporary or directory.links == 0:
             verdict = verdict._replace(rights=verdict.rights | READ | STAT, shows_directory=True)

@@ -38,7 +38,7 @@ def lacks(spot: Spot, rights: int) -> bool:
 
 
 def cannot_hold(spot: Spot, kind: str) -> bool:
-    verdict = spot.verdict
+    verdict = spot.verdict.of_kind(kind)
     no_link = verdict.entry != FREE or verdict.pinned or verdict.in_denied_pattern
     return verdict.entry == FIXED or (kind == "link" and no_link)
 

@@ -7,6 +7,12 @@
 
 #include <stdlib.h>
 
+static bool shows(struct mb_verdict verdict, enum mb_kind kind)
+{
+    mb_decide_kind(&verdict, kind);
+    return mb_visible(&verdict, kind);
+}
+
 static void answer(struct mb_policy *policy, const char *path, const char *layer)
 {
     struct mb_verdict verdict =
@@ -19,11 +25,12 @@ static void answer(struct mb_policy *policy, const char *path, const char *layer
     bool reserved = node->stand_in != NULL || verdict.special_below ||
                     node->allowed_below & MB_WRITE ||
                     (node->kind == MB_DIRECTORY && node->marks & MB_WAY);
-    printf("%u %u %d %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
-           (int)verdict.entry, mb_visible(&verdict, MB_DIRECTORY), mb_visible(&verdict, MB_SYMLINK),
-           verdict.opens, verdict.pinned, verdict.in_denied_pattern, verdict.special_below,
-           (node->marks & MB_SIBLINGS) != 0, (node->marks & MB_TEMPORARY) != 0, reserved,
-           stand_in->modes, stand_in->target != NULL ? stand_in->target : "", '\0');
+    printf("%u %u %u %d %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
+           verdict.lent, (int)verdict.entry, shows(verdict, MB_DIRECTORY),
+           shows(verdict, MB_SYMLINK), verdict.opens, verdict.pinned, verdict.in_denied_pattern,
+           verdict.special_below, (node->marks & MB_SIBLINGS) != 0,
+           (node->marks & MB_TEMPORARY) != 0, reserved, stand_in->modes,
+           stand_in->target != NULL ? stand_in->target : "", '\0');
     fflush(stdout);
 }
 

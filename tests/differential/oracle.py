@@ -12,6 +12,7 @@ ANSWER_SECONDS = 30
 class Verdict(NamedTuple):
     rights: int
     denied: int
+    lent: int  # the rights that it has only as the companion of a single file
     entry: int
     shows_directory: int
     shows_link: int
@@ -24,6 +25,13 @@ class Verdict(NamedTuple):
     reserved: int  # the name is never a private one, even while no real file has it
     rename_modes: int
     rename_target: str
+
+    def of_kind(self, kind: str) -> "Verdict":
+        """Only a plain file can be a companion."""
+        if kind == "file":
+            return self
+        return self._replace(rights=self.rights & ~self.lent,
+                             entry=FIXED if self.lent & WRITE else self.entry)
 
 
 class BadBox(Exception):
