@@ -5,8 +5,15 @@
 
 #include <stdbool.h>
 
+enum {
+    MB_USER_ATTRIBUTES = 1,
+    MB_ACCESS_LISTS = 2,
+    MB_ATTRIBUTES = MB_USER_ATTRIBUTES | MB_ACCESS_LISTS,
+    MB_OPAQUE_MARK = 4, /* an overlay's, on a directory */
+};
+
 bool mb_same_attributes(int a, int b);
-/* With `within_world`, an overlay's mark on a directory goes along. Returns 0 or -errno. */
-int mb_copy_attributes(int from, int to, bool within_world);
+/* Makes those of the given kinds the same. Returns 0 or -errno. */
+int mb_copy_attributes(int from, int to, unsigned kinds);
 
 #endif

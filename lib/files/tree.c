@@ -4,7 +4,6 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "files/attributes.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -18,8 +17,7 @@ struct walk {
     unsigned *hoisted;
 };
 
-/* An O_PATH descriptor of a directory that its owner can then list and change. */
-static int enter(int directory, const char *name)
+int mb_tree_enter(int directory, const char *name)
 {
     int fd = mb_checked(openat(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     struct stat status;
@@ -34,7 +32,7 @@ static int remove_entry(void *context, const struct dirent *entry)
     const char *name = entry->d_name;
     if (unlinkat(walk->from, name, 0) == 0 || errno == ENOENT)
         return 0;
-    MB_OWNED_FD inner = enter(walk->from, name);
+    MB_OWNED_FD inner = mb_tree_enter(walk->from, name);
     MB_TRY(inner);
     if (walk->depth == DEPTH_MAX) {
         /* The next pass over the top goes on from here, so depth costs no descriptors. */
@@ -54,7 +52,7 @@ int mb_tree_remove(int directory, const char *name)
     if (unlinkat(directory, name, AT_REMOVEDIR) == 0 || errno == ENOENT ||
         unlinkat(directory, name, 0) == 0)
         return 0;
-    MB_OWNED_FD top = enter(directory, name);
+    MB_OWNED_FD top = mb_tree_enter(directory, name);
     MB_TRY(top);
     unsigned hoisted = 0;
     for (int pass = 0; pass < PASSES_MAX; pass++) {
@@ -85,7 +83,7 @@ static void prune(int directory, const char *name, int depth)
             (void)unlinkat(directory, name, 0);
         return;
     }
-    MB_OWNED_FD inner = enter(directory, name);
+    MB_OWNED_FD inner = mb_tree_enter(directory, name);
     if (inner >= 0 && depth < DEPTH_MAX)
         (void)mb_list(inner, prune_entry, &(struct walk){.from = inner, .depth = depth + 1});
     (void)unlinkat(directory, name, AT_REMOVEDIR);
@@ -139,7 +137,7 @@ static int copy(int from, const char *name, int to, const char *new_name, int de
     if (depth == DEPTH_MAX)
         return -ELOOP;
     MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
-    MB_OWNED_FD sink = enter(to, new_name);
+    MB_OWNED_FD sink = mb_tree_enter(to, new_name);
     MB_TRY(sink);
     return mb_list(source, copy_entry,
                    &(struct walk){.from = source, .to = sink, .depth = depth + 1});
@@ -159,56 +157,6 @@ int mb_tree_move(int from, const char *name, int to, const char *new_name)
     else
         (void)mb_tree_remove(from, name);
     return result;
-}
-
-static int carry(int from, const char *name, int to, const char *new_name, int depth);
-
-static int carry_entry(void *context, const struct dirent *entry)
-{
-    const struct walk *walk = context;
-    int result = mb_checked(renameat(walk->from, entry->d_name, walk->to, entry->d_name));
-    return result == -EXDEV || (result == -EACCES && entry->d_type == DT_DIR)
-               ? carry(walk->from, entry->d_name, walk->to, entry->d_name, walk->depth)
-               : result;
-}
-
-static int carry(int from, const char *name, int to, const char *new_name, int depth)
-{
-    struct stat status;
-    if (depth == DEPTH_MAX || fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return -EXDEV;
-    MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
-    MB_OWNED_FD source = enter(from, name);
-    MB_OWNED_FD sink = enter(to, new_name);
-    struct stat made;
-    int result = mb_copy_attributes(source, sink, false);
-    if (fstat(sink, &made) < 0 || made.st_uid != status.st_uid ||
-        (made.st_gid != status.st_gid && fchownat(sink, "", -1, status.st_gid, AT_EMPTY_PATH) < 0))
-        result = -EXDEV;
-    if (result == 0)
-        result = mb_list(source, carry_entry,
-                         &(struct walk){.from = source, .to = sink, .depth = depth + 1});
-    if (result == 0)
-        result = mb_checked(unlinkat(from, name, AT_REMOVEDIR));
-    if (result < 0) {
-        (void)mb_list(sink, carry_entry,
-                      &(struct walk){.from = sink, .to = source, .depth = depth + 1});
-        (void)unlinkat(to, new_name, AT_REMOVEDIR);
-    }
-    struct mb_fd_name kept = mb_fd_name(result == 0 ? sink : source);
-    (void)chmod(kept.path, status.st_mode & ALLPERMS);
-    (void)utimensat(AT_FDCWD, kept.path, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
-    return result;
-}
-
-int mb_tree_carry(int from, const char *name, int to, const char *new_name)
-{
-    struct stat source, sink;
-    if (fstat(from, &source) < 0 || fstat(to, &sink) < 0 || source.st_dev != sink.st_dev)
-        return -EXDEV;
-    if (unlinkat(to, new_name, AT_REMOVEDIR) < 0 && errno != ENOENT)
-        return mb_checked(-1);
-    return carry(from, name, to, new_name, 0);
 }
 
 int mb_make_directories(int directory, const char *path, mode_t mode)

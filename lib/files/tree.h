@@ -16,8 +16,11 @@ void mb_tree_prune(int directory, const char *name);
 /* Moves a tree, by copying if it must. The source stays whole unless the copy is complete. */
 int mb_tree_move(int from, const char *name, int to, const char *new_name);
 
-/* Renames a directory within one overlay, which cannot do that itself, entry by entry. If that
- * fails, what was moved is put back. */
+/* An O_PATH descriptor of a directory that its owner can then list and change. */
+int mb_tree_enter(int directory, const char *name);
+
+/* carry.c: renames a directory within one overlay, which cannot do that itself, entry by entry. If
+ * that fails, what was moved is put back. */
 int mb_tree_carry(int from, const char *name, int to, const char *new_name);
 
 /* Makes each missing directory of `path`, which this alone may reach through links. */

@@ -23,6 +23,8 @@ struct mb_change {
     bool too_deep;         /* it holds a name whose path is too long */
     int64_t born;          /* when the world's file was made, if that is known; else 0 */
     bool conflict;         /* the real file is not the one that the world started from */
+    bool splits;           /* it was written in place, and the real file has other hard links */
+    const struct mb_change *source; /* in a commit: the real file that it was renamed from */
 };
 /* A directory comes just before what it holds. */
 typedef MB_LIST(struct mb_change) mb_changes;
@@ -40,6 +42,14 @@ int mb_compare_paths(const char *a, const char *b);
  * not be in use. */
 int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
 size_t mb_count_changes(const mb_changes *changes);
+bool mb_is_root(const struct mb_world *world, const char *path);
+
+/* links.c: is the pinned file `own` the overlay's copy of a real file that has other hard links? */
+bool mb_is_copy_of_linked(const struct mb_change *change, int own);
+/* Sets `splits` for such a copy that was renamed, and written or given another mode. */
+void mb_find_renamed_splits(const struct mb_world *world, const mb_changes *changes);
+/* Sets each change's `source`. */
+void mb_find_sources(struct mb_arena *arena, const mb_changes *changes);
 
 /* commit.c: makes the changes real, or those at and beneath `paths`, which are clean. Progress and
  * conflicts go to `log`. */

@@ -7,11 +7,10 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "world/copy.h"
+#include "world/place.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <search.h>
 
 enum { CONFLICTS_SHOWN = 20, PROGRESS_NS = 1000000000 };
 
@@ -19,24 +18,11 @@ struct commit {
     struct mb_world *world;
     mb_changes chosen;
     FILE *log;
-    void *linked; /* a tree of the changes that have been placed and have other links */
+    struct mb_placing placing;
     size_t done;
     uint64_t bytes;
     int64_t told_at;
 };
-
-static const char *stage_name(const struct mb_world *world)
-{
-    return mb_format(world->arena, MB_STAGE_PREFIX "%s", mb_path_base(world->path));
-}
-
-static int pin_real_parent(const struct mb_world *world, const char *path)
-{
-    char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%s", path);
-    mb_path_pop(parent);
-    return mb_pin_under(world->real, parent);
-}
 
 void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
 {
@@ -44,7 +30,7 @@ void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
         if (!world->committing || !S_ISDIR(change->real.st_mode))
             continue;
         MB_OWNED_FD directory = mb_pin_under(world->real, change->path);
-        (void)unlinkat(directory, stage_name(world), 0);
+        (void)unlinkat(directory, mb_stage_name(world), 0);
     }
 }
 
@@ -88,7 +74,7 @@ static int choose(struct commit *commit, const mb_changes *changes, const mb_str
 static int check_permission(const struct mb_world *world, const struct mb_change *change)
 {
     struct stat status;
-    MB_OWNED_FD parent = pin_real_parent(world, change->path);
+    MB_OWNED_FD parent = mb_pin_real_parent(world, change->path);
     if (parent < 0 || fstat(parent, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0; /* it is yet to be made */
     bool anothers = change->real.st_mode != 0 && geteuid() != 0 && change->real.st_uid != geteuid();
@@ -119,6 +105,27 @@ static int check(const struct commit *commit, struct mb_err *err)
         commit->world->path);
 }
 
+/* Writing the real file in place would change names that the world shows as unchanged. */
+static int check_links(const struct commit *commit, const mb_strings *paths, struct mb_err *err)
+{
+    const struct mb_world *world = commit->world;
+    size_t refused = 0;
+    MB_EACH(change, &commit->chosen) {
+        bool named = false;
+        MB_EACH(path, paths)
+            named = named || mb_equal(*path, change->path);
+        if (change->splits && !named && refused++ < CONFLICTS_SHOWN)
+            mb_say(commit->log, "%s has other hard links, which the world did not write",
+                   change->path);
+    }
+    /* A context has no way to name a path. */
+    if (refused == 0 || world->temporary)
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE, "nothing was committed, because that would split hard links");
+    return mb_hint(
+        err, "to leave the other links with the old data, first commit each such file by its path");
+}
+
 static void advance(void *context, uint64_t bytes)
 {
     struct commit *commit = context;
@@ -132,46 +139,10 @@ static void advance(void *context, uint64_t bytes)
 
 static int remove_real(const struct commit *commit, const struct mb_change *change)
 {
-    MB_OWNED_FD parent = pin_real_parent(commit->world, change->path);
+    MB_OWNED_FD parent = mb_pin_real_parent(commit->world, change->path);
     MB_TRY(parent);
     return mb_checked(unlinkat(parent, mb_path_base(change->path),
                                S_ISDIR(change->real.st_mode) ? AT_REMOVEDIR : 0));
-}
-
-static int by_inode(const void *a, const void *b)
-{
-    ino_t first = ((const struct mb_change *)a)->own.st_ino;
-    ino_t second = ((const struct mb_change *)b)->own.st_ino;
-    return (first > second) - (first < second);
-}
-
-/* The first of the names that the world's file has; NULL if this is it. */
-static const struct mb_change *twin_of(struct commit *commit, const struct mb_change *change)
-{
-    if (!S_ISREG(change->own.st_mode) || change->own.st_nlink < 2)
-        return NULL;
-    const struct mb_change **first = tsearch(change, &commit->linked, by_inode);
-    return first != NULL && *first != change ? *first : NULL;
-}
-
-static int place_file(struct commit *commit, const struct mb_change *change,
-                      const struct mb_change *twin, int parent)
-{
-    const struct mb_world *world = commit->world;
-    const char *stage = stage_name(world);
-    MB_OWNED_FD own = mb_pin_own(world, change->path);
-    MB_OWNED_FD twins_parent = twin != NULL ? pin_real_parent(world, twin->path) : -1;
-    MB_TRY(own);
-    int result = 0;
-    if (twin == NULL || linkat(twins_parent, mb_path_base(twin->path), parent, stage, 0) < 0)
-        result =
-            mb_copy_file(own, parent, stage,
-                         &(struct mb_copying){false, change->real.st_mode != 0, advance, commit});
-    if (result == 0)
-        result = mb_checked(renameat(parent, stage, parent, mb_path_base(change->path)));
-    if (result < 0)
-        (void)unlinkat(parent, stage, 0);
-    return result;
 }
 
 static int set_metadata(const struct commit *commit, const struct mb_change *change)
@@ -190,10 +161,8 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
                : mb_copy_metadata(own, real, false);
 }
 
-/* Even a change of mode alone replaces a file, since setting its metadata takes several steps. */
 static int place(struct commit *commit, const struct mb_change *change)
 {
-    const struct mb_change *twin = twin_of(commit, change);
     bool directory = S_ISDIR(change->own.st_mode);
     if (change->kind == MB_UNCHANGED && S_ISREG(change->own.st_mode) &&
         mb_nanoseconds(change->own.st_mtim) != mb_nanoseconds(change->real.st_mtim)) {
@@ -204,10 +173,10 @@ static int place(struct commit *commit, const struct mb_change *change)
     if (change->kind == MB_UNCHANGED || change->kind == MB_REMOVED ||
         (directory && change->same_content))
         return 0;
-    MB_OWNED_FD parent = pin_real_parent(commit->world, change->path);
+    MB_OWNED_FD parent = mb_pin_real_parent(commit->world, change->path);
     MB_TRY(parent);
     if (!directory)
-        return place_file(commit, change, twin, parent);
+        return mb_place_file(&commit->placing, change, parent);
     return mb_checked(mkdirat(parent, mb_path_base(change->path), S_IRWXU));
 }
 
@@ -280,24 +249,23 @@ static int apply(struct commit *commit, struct mb_err *err)
     return 0;
 }
 
-static void keep(void *node)
-{
-    (void)node;
-}
-
 int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err)
 {
     struct commit commit = {world, .log = log, .told_at = mb_now()};
     mb_changes changes;
     MB_TRY(mb_survey(world, &changes, err));
+    mb_find_sources(world->arena, &changes);
     MB_TRY(choose(&commit, &changes, paths, err));
     MB_TRY(check(&commit, err));
+    MB_TRY(check_links(&commit, paths, err));
     mb_clear_stages(world, &changes);
     bool interrupted = world->committing;
     world->committing = true;
     MB_TRY(mb_ledger_write(world, world->directory, err));
+    mb_placing_begin(&commit.placing, world, &changes,
+                     (struct mb_copying){.advance = advance, .context = &commit});
     int result = apply(&commit, err);
-    tdestroy(commit.linked, keep);
+    mb_placing_end(&commit.placing);
     MB_TRY(result);
     if (paths->count == 0)
         return mb_world_empty(world, err);

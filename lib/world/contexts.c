@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "walls/powers.h"
 #include "world/enter.h"
+#include "world/ids.h"
+#include "world/inventory.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -15,6 +17,7 @@ static int furnish(const struct mb_prospect *prospect, struct mb_world *world, s
     MB_TRY(mb_world_gain_powers(true, err));
     MB_TRY(mb_visit_begin(&visit, world, err));
     MB_TRY(mb_visit_extend(&visit, prospect->grant.policy, err));
+    mb_inventory_take(world);
     return mb_checked(open("/", O_PATH | O_CLOEXEC));
 }
 
@@ -43,6 +46,7 @@ void mb_keep_context(const struct mb_prospect *prospect, int line)
     if (root >= 0 && mb_send_fd(line, root) == 0)
         for (char order; recv(line, &order, 1, 0) == 1;)
             answer(line, mb_commit(&world, &(mb_strings){0}, stderr, &err), &err);
+    mb_ids_stop();
     if (result == 0)
         (void)mb_world_remove(&world, &err);
 }

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "files/attributes.h"
+#include "world/ids.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -21,7 +22,11 @@ int mb_copy_metadata(int from, int to, bool within_world)
         return mb_checked(-1);
     if (!S_ISLNK(status.st_mode)) {
         mode_t set_id = S_ISDIR(status.st_mode) || within_world ? 0 : S_ISUID | S_ISGID;
-        MB_TRY(mb_copy_attributes(from, to, within_world));
+        MB_TRY(
+            mb_copy_attributes(from, to, MB_USER_ATTRIBUTES | (within_world ? MB_OPAQUE_MARK : 0)));
+        /* A copy of a world is only compared, and that leaves access lists out. */
+        int result = mb_copy_access_lists(from, to);
+        MB_TRY(within_world && result == -EINVAL ? 0 : result);
         MB_TRY(mb_checked(chmod(mb_fd_name(to).path, status.st_mode & ALLPERMS & ~set_id)));
     }
     const struct timespec times[] = {status.st_atim, status.st_mtim};

@@ -9,6 +9,8 @@
 #include "walls/mounts.h"
 #include "walls/powers.h"
 #include "walls/view.h"
+#include "world/ids.h"
+#include "world/inventory.h"
 
 #include <fcntl.h>
 #include <mntent.h>
@@ -66,6 +68,11 @@ static int mount_root(const struct mb_world *world, int directory, size_t index)
                                     names[2].path, "userxattr", NULL, "index", "off", NULL});
     MB_TRY(overlay);
     MB_TRY(mb_mount_attach(overlay, lower, ""));
+    /* A copy's atime is the one sign of where it came from; see links.c. */
+    (void)mount_setattr(
+        overlay, "", AT_EMPTY_PATH,
+        &(struct mount_attr){.attr_set = MOUNT_ATTR_NOATIME, .attr_clr = MOUNT_ATTR__ATIME},
+        sizeof(struct mount_attr));
     return 1;
 }
 
@@ -118,7 +125,8 @@ static int shape_directory(struct mb_world *world, const char *path)
     if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     mode_t mode = status.st_mode;
-    (void)mb_copy_attributes(real, own, false);
+    (void)mb_copy_attributes(real, own, MB_USER_ATTRIBUTES);
+    (void)mb_copy_access_lists(real, own);
     if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
         mode &= ~(mode_t)S_IRWXU;
         (void)mb_powers_use(0);
@@ -221,8 +229,12 @@ int mb_run_in_world(struct mb_world *world, struct mb_request *request,
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_visit_begin(&visit, world, err));
     MB_TRY(prepare(&visit, request, prospect, err));
-    if (!world->temporary)
+    /* The monitor waits for every child. */
+    mb_ids_stop();
+    if (!world->temporary) {
+        mb_inventory_take(world);
         MB_TRY(mb_ledger_write(world, world->directory, err));
+    }
     MB_TRY(mb_run(prospect, stderr, result, err));
     (void)mb_powers_use(MB_POWER_ALL);
     MB_TRY(mb_survey(world, changes, err));

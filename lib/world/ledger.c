@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include "base/text.h"
+#include "world/inventory.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -80,6 +81,8 @@ int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *
     fprintf(out, "end%c", 0);
     int result = fclose(out) == 0 ? mb_replace_file(directory, "ledger", text, size) : -ENOMEM;
     free(text);
+    if (result == 0 && world->since == 0)
+        (void)unlinkat(directory, MB_INVENTORY, 0);
     return result < 0
                ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot write %s/ledger", world->path)
                : 0;

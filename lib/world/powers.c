@@ -2,10 +2,12 @@
 #include "world/world.h"
 
 #include "walls/powers.h"
+#include "world/ids.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
@@ -40,14 +42,20 @@ static bool user_namespaces_work(void)
 int mb_world_gain_powers(bool mounts, struct mb_err *err)
 {
     (void)mb_powers_use(MB_POWER_ALL);
+    (void)atexit(mb_ids_stop);
     if (!mounts) {
-        if (geteuid() != 0 && user_namespaces_work())
+        if (geteuid() != 0 && user_namespaces_work()) {
+            mb_ids_start();
             (void)enter_user_namespace();
+        }
         return 0;
     }
     int result = mb_checked(unshare(CLONE_NEWNS));
-    if (result < 0 && (result = enter_user_namespace()) == 0)
-        result = mb_checked(unshare(CLONE_NEWNS));
+    if (result < 0) {
+        mb_ids_start();
+        if ((result = enter_user_namespace()) == 0)
+            result = mb_checked(unshare(CLONE_NEWNS));
+    }
     if (result == 0)
         result = mb_checked(mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL));
     if (result == 0)

@@ -72,12 +72,14 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
     /* A socket means nothing once its program has ended. */
     if (S_ISCHR(change->own.st_mode) || S_ISSOCK(change->own.st_mode))
         change->own.st_mode = 0;
-    classify(change, own, real);
     struct statx birth;
     if (S_ISREG(change->own.st_mode) && statx(own, "", AT_EMPTY_PATH, STATX_BTIME, &birth) == 0 &&
         birth.stx_mask & STATX_BTIME)
         change->born =
             mb_nanoseconds((struct timespec){birth.stx_btime.tv_sec, birth.stx_btime.tv_nsec});
+    bool linked = mb_is_copy_of_linked(change, own);
+    classify(change, own, real);
+    change->splits = linked && !change->same_content;
 
     char opaque = '\0';
     if (S_ISDIR(change->own.st_mode)) {

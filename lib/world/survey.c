@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "files/ground.h"
 #include "files/tree.h"
+#include "world/inventory.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static struct mb_base base_of(const struct mb_change *change)
 {
     const struct stat *real = &change->real;
     if (real->st_mode == 0 || S_ISDIR(real->st_mode))
-        return (struct mb_base){change->path, real->st_mode};
+        return (struct mb_base){change->path, real->st_mode, real->st_mode != 0 ? real->st_ino : 0};
     return (struct mb_base){change->path,
                             real->st_mode,
                             real->st_ino,
@@ -29,21 +30,31 @@ static struct mb_base base_of(const struct mb_change *change)
 }
 
 /* One that no run has just changed is a real file that appeared where the world removed all. */
-static struct mb_base first_base(const struct mb_world *world, const struct mb_change *change)
+static struct mb_base first_base(const struct mb_inventory *inventory,
+                                 const struct mb_change *change)
 {
     struct mb_base base = base_of(change);
-    int64_t copied = change->born > world->since ? change->born : world->since;
-    base.unsure =
-        base.mode != 0 && (world->since == 0 ||
-                           (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= copied));
+    int64_t since = inventory->world->since;
+    int64_t copied = change->born > since && !change->hides ? change->born : since;
+    if (base.mode == 0) {
+        base.unsure = mb_went_during_run(inventory, change);
+        return base;
+    }
+    if (S_ISDIR(base.mode))
+        base.mode = mb_mode_before_run(inventory, change);
+    base.unsure = since == 0 ||
+                  (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= copied) ||
+                  mb_came_during_run(inventory, change, copied);
     return base;
 }
 
+/* A ledger need not give a directory's inode. */
 static bool still_is(const struct mb_base *base, const struct mb_change *change)
 {
     struct mb_base now = base_of(change);
-    return !base->unsure && base->mode == now.mode && base->inode == now.inode &&
-           base->size == now.size && base->modified == now.modified &&
+    return !base->unsure && base->mode == now.mode &&
+           (base->inode == now.inode || base->inode == 0) && base->size == now.size &&
+           base->modified == now.modified &&
            (base->changed == now.changed || base->changed == 0 || now.changed == 0);
 }
 
@@ -56,15 +67,16 @@ static bool is_half_committed(const struct mb_base *base, const struct mb_change
            (change->real.st_mode == 0 || (S_ISDIR(own) && S_ISDIR(change->real.st_mode)));
 }
 
-static struct mb_base judge(const struct mb_world *world, struct mb_change *change)
+static struct mb_base judge(const struct mb_inventory *inventory, struct mb_change *change)
 {
+    const struct mb_world *world = inventory->world;
     const struct mb_base *known = world->bases.count == 0
                                       ? NULL
                                       : bsearch(&(struct mb_base){change->path}, world->bases.items,
                                                 world->bases.count, sizeof *known, by_path);
     if (change->kind == MB_UNCHANGED)
         return base_of(change);
-    struct mb_base base = known != NULL ? *known : first_base(world, change);
+    struct mb_base base = known != NULL ? *known : first_base(inventory, change);
     /* A directory is in the world for the sake of what it holds, unless its mode was changed. */
     if (S_ISDIR(change->own.st_mode) && change->same_content && change->own.st_mode == base.mode)
         change->kind = MB_UNCHANGED;
@@ -74,7 +86,7 @@ static struct mb_base judge(const struct mb_world *world, struct mb_change *chan
     return base;
 }
 
-static bool is_root(const struct mb_world *world, const char *path)
+bool mb_is_root(const struct mb_world *world, const char *path)
 {
     MB_EACH(root, &world->roots)
         if (mb_equal(*root, path))
@@ -89,7 +101,7 @@ static void prune(const struct mb_world *world, const struct mb_change *change)
     const struct stat *own = &change->own;
     bool directory = S_ISDIR(own->st_mode);
     if (change->kind != MB_UNCHANGED || change->hides ||
-        (directory ? is_root(world, change->path)
+        (directory ? mb_is_root(world, change->path)
                    : mb_nanoseconds(own->st_mtim) != mb_nanoseconds(change->real.st_mtim) &&
                          own->st_mode != 0) ||
         (S_ISREG(own->st_mode) && own->st_nlink > 1))
@@ -122,13 +134,15 @@ int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
 {
     mb_strings left = {0};
     MB_TRY(mb_scan(world, changes, &left, err));
+    mb_find_renamed_splits(world, changes);
     MB_EACH(path, &left)
         MB_TRY(rescue(world, *path, err));
     if (world->bases.count > 0)
         qsort(world->bases.items, world->bases.count, sizeof *world->bases.items, by_path);
+    struct mb_inventory inventory = mb_inventory_read(world);
     __typeof__(world->bases) bases = {0};
     MB_EACH(change, changes)
-        MB_PUSH(world->arena, &bases, judge(world, change));
+        MB_PUSH(world->arena, &bases, judge(&inventory, change));
     world->bases = bases;
     world->since = 0;
     for (size_t i = changes->count; i-- > 0;)
