@@ -3,6 +3,7 @@
 from page import PageTest
 from selenium.webdriver import Keys
 from support.case import make
+from support.released import samples
 
 # Leaves less room than any entry needs.
 FILL_STORAGE = """
@@ -35,6 +36,21 @@ class Editing(PageTest):
         self.assertEqual(self.code(), "// typed\n" + template)
         self.assertEqual(self.element("#file").get_property("value"), "mine.c")
         self.assertEqual(self.text("#status"), "Ready")
+
+    def test_what_earlier_releases_stored(self):
+        for _, sample in samples("editor"):
+            self.open(checks=sample["checks"])
+            self.script("localStorage.clear();"
+                        "arguments[0].forEach(entry => localStorage.setItem(...entry))",
+                        sample["storage"])
+            self.reload()
+            self.assertEqual(self.element("#language").get_property("value"), sample["language"])
+            self.until(lambda: self.element("#suite").get_property("value") == sample["suite"])
+            self.click("#revisions-tab")
+            for language, shown in sample["shown"].items():
+                self.choose(language)
+                self.assertEqual({"file": self.element("#file").get_property("value"),
+                                  "code": self.code(), "revisions": self.revisions()}, shown)
 
     def test_revisions_survive_a_reload_and_restoring_loses_nothing(self):
         self.open()

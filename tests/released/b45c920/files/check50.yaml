@@ -1,0 +1,7 @@
+check50:
+  checks:
+    greets:
+      - run: cat
+        stdin: World
+        stdout: World
+        exit: 0
