@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/xattr.h>
 
-enum { NAMES_MAX = 50000 };
+enum { NAMES_MAX = 50000, TICK_NS = 10000000 };
 
 struct mb_sighting {
     const char *path;
@@ -150,9 +150,10 @@ static int64_t settled_at(const struct mb_inventory *inventory, const char *path
         return INT64_MAX;
     int64_t changed = mb_nanoseconds(now.st_ctim);
     /* On some file systems readdir(3) and stat(2) number one file differently, so a file's number
-     * counts only along with its ctime, which rename(2) sets. */
+     * counts only along with its ctime, which rename(2) sets from a clock up to a tick behind. */
     if (before != NULL)
-        return before->inode != now.st_ino && (before->mode != 0 || changed >= world->since)
+        return before->inode != now.st_ino &&
+                       (before->mode != 0 || changed >= world->since - TICK_NS)
                    ? INT64_MAX
                    : 0;
     if (was_absent(inventory, path))
