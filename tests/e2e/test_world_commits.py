@@ -205,7 +205,9 @@ class Ownership(WorldTest):
     def test_a_file_that_sed_replaces_keeps_its_access_list(self):
         make("f")
         os.setxattr("f", ACCESS, ACCESS_LIST)
-        self.assertEqual(self.mapbox("--world", "w", *WRITER, "sed", "-i", "s/f/g/", "f")[0], 0)
+        # Only root can set the list in the world; another user is told that sed could not.
+        self.assertEqual(self.mapbox("--world", "w", *WRITER, "sed", "-i", "s/f/g/", "f")[0],
+                         0 if os.geteuid() == 0 else 123)
         self.commit("f")
         self.assertEqual((content("f"), os.getxattr("f", ACCESS), self.changes()),
                          ("g", ACCESS_LIST, {}))
