@@ -96,6 +96,8 @@ static int parse_arguments(struct search *s, const struct mb_mapcap_line *line)
     MB_TRY(mb_usage_read(s->arena, file->text, name, usage, s->err));
     if (!usage->declared)
         return 0;
+    if (usage->style & MB_STYLE_POSIX && getenv("POSIXLY_CORRECT") != NULL)
+        usage->style |= MB_STYLE_ORDERED;
     struct mb_command_line *parsed = MB_NEW(s->arena, struct mb_command_line);
     s->program.parsed = parsed;
     int result = mb_command_line_parse(s->arena, usage, s->program.argv, parsed, s->err);

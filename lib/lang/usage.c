@@ -115,8 +115,8 @@ static int read_conditional(struct reader *reader, enum mb_usage_line_kind kind)
 
 static int read_style(struct reader *reader)
 {
-    static const char *const styles[] = {"long-only", "words",     "ordered",
-                                         "dashless",  "dash-file", NULL};
+    static const char *const styles[] = {"long-only", "words", "ordered", "dashless",
+                                         "dash-file", "posix", NULL};
     do {
         struct mb_item word;
         MB_TRY(mb_expect_word(&reader->lexer, "a style", &word));
@@ -202,7 +202,8 @@ int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *progr
     struct mb_lexer *lexer = &reader.lexer;
     struct mb_source source;
     MB_TRY(mb_source_open(arena, text, &source, err));
-    for (bool begun = false, wanted = false; mb_source_next(&source);) {
+    bool begun = false;
+    for (bool wanted = false; mb_source_next(&source);) {
         *lexer = (struct mb_lexer){arena, err, .line = source.at, .cursor = source.at.text};
         if (mb_lexer_done(lexer))
             continue;
@@ -221,5 +222,7 @@ int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *progr
         if (wanted && !mb_lexer_done(lexer))
             return mb_fail(err, mb_lexer_loc(lexer), "unexpected text at the end of the line");
     }
-    return 0;
+    /* Labels would otherwise go back to guessing, and grant more, because a file was emptied. */
+    return begun ? 0
+                 : mb_fail(err, (struct mb_loc){text.file}, "this usage file has no program line");
 }

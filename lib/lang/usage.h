@@ -64,6 +64,7 @@ enum mb_style {
     MB_STYLE_ORDERED = 4,    /* options end at the first operand */
     MB_STYLE_DASHLESS = 8,   /* a first argument with no dash is a bundle, as in `tar cf` */
     MB_STYLE_DASH_FILE = 16, /* "-" is a file's name, and not a standard stream */
+    MB_STYLE_POSIX = 32,     /* ordered if POSIXLY_CORRECT is set, which the caller must see to */
 };
 
 struct mb_usage_spec {

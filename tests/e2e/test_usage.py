@@ -75,6 +75,16 @@ class Usage(BoxTest):
         self.assertNotEqual(status, 0)
         self.assertEqual(content(self.usage), USAGE)
 
+    def test_posixly_correct_ends_the_options_at_an_operand(self):
+        make(self.usage, text=USAGE + "style posix\n")
+        self.assertEqual(self.reach(self.resize, "big -o small"), ["read:big", "write:small"])
+        self.env["POSIXLY_CORRECT"] = "1"
+        self.assertEqual(self.reach(self.resize, "big -o small"), ["read:big", "read:small"])
+
+    def test_an_emptied_file_does_not_mean_guessing(self):
+        make(self.usage, text="")
+        self.assertIn("no program line", self.assertNotStarted(OWN_ERROR, self.resize, "big"))
+
     def test_a_fault_names_its_line(self):
         make(self.usage, text=USAGE + "wirte -x\n")
         self.assertIn("tools.usage:8:1", self.assertNotStarted(OWN_ERROR, self.resize, "big"))
