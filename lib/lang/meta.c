@@ -199,8 +199,8 @@ static void add_last_words(const struct picker *x, mb_strings commands)
 {
     MB_EACH(command, &commands) {
         const char *blank = strrchr(*command, ' ');
-        if (blank != NULL && x->facts->look(x->facts, *command) == MB_ABSENT &&
-            x->facts->look(x->facts, blank + 1) == MB_IS_FILE)
+        bool is_text = x->facts->parsed != NULL || x->facts->look(x->facts, *command) == MB_ABSENT;
+        if (blank != NULL && is_text && x->facts->look(x->facts, blank + 1) == MB_IS_FILE)
             add(x, blank + 1, 0, MB_ARGUMENT);
     }
 }
