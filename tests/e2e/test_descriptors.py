@@ -122,8 +122,9 @@ class Descriptors(BoxTest):
         directory = os.open("dir", os.O_RDONLY)
         self.addCleanup(os.close, directory)
         script = 'chdir STDIN or die; print open(F, $_) ? <F> : $! + 0, " " for @ARGV'
-        self.assertEqual(self.output("-t", "reader(granted)", "perl", "-e", script, "inside",
-                                     "../granted", stdin=directory), f"{errno.ENOENT} granted ")
+        self.assertEqual(self.output(*self.box("path allow read granted"), "perl", "-e", script,
+                                     "inside", "../granted", stdin=directory),
+                         f"{errno.ENOENT} granted ")
 
     def test_closed_standard_descriptors(self):
         make("in", text="text\n")

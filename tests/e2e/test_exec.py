@@ -93,8 +93,8 @@ class Exec(BoxTest):
 
     def test_a_static_program_with_threads(self):
         program = shutil.copy(TOOLS / "static-cat", "bin")
-        self.assertEqual(self.output("-t", "reader(yes)", program, *["yes", "no"] * 30),
-                         f"yes\n{MISSING}\n" * 30)
+        self.assertEqual(self.output(*self.box("path allow read yes"), program,
+                                     *["yes", "no"] * 30), f"yes\n{MISSING}\n" * 30)
 
     def test_a_private_script_cannot_be_named_as_the_interpreter(self):
         private = self.home / "private"

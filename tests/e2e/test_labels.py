@@ -41,8 +41,9 @@ class Labels(BoxTest):
 
     def test_the_users_label_comes_before_the_shipped_one(self):
         self.mapcap("include defaults", "program cat reader(%a1)")
-        self.assertEqual(self.mapbox("cat", "one", "two"),
-                         (1, "one", "cat: two: No such file or directory\n"))
+        status, output, errors = self.mapbox("cat", "one", "two")
+        self.assertEqual((status, output), (1, "one"))
+        self.assertRegex(errors, r"\Acat: two: No such file or directory\nmapbox: .*/two'\n\Z")
 
     def test_the_line_that_a_refusal_prints_accepts_the_type(self):
         label = f"program {self.tool} reader({self.work}/one)"
