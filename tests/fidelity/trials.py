@@ -20,6 +20,8 @@ RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 # Words with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
                        r"-bench|-resource|progress|^-time$|^dd$")
+# As ImageMagick shows its times.
+STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+")
 QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
 
 # These count as silent like any other, and are pointed out because they have one cause.
@@ -63,8 +65,12 @@ def draw(bench: Bench, stage: Stage, case_id: str) -> tuple[Case, Outcome]:
     return case, plain
 
 
-def only_measurements(case: Case, plain: bytes, boxed: bytes) -> bool:
-    return any(map(MEASURING.search, case.argv)) and (
+def only_measurements(case: Case, key: str, plain: bytes, boxed: bytes) -> bool:
+    if key not in ("stdout", "stderr"):
+        return False
+    if STOPWATCH.sub(b"", plain) == STOPWATCH.sub(b"", boxed):
+        return True
+    return key == "stderr" and any(map(MEASURING.search, case.argv)) and (
         QUANTITY.sub(b"", plain) == QUANTITY.sub(b"", boxed))
 
 
@@ -85,8 +91,8 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
         facts = verdicts.compare(plains, boxed)
         if SILENT not in facts.values() and (not facts or len(plains) > 3):
             break
-    silent = [key for key, verdict in facts.items() if verdict == SILENT and not (
-        key == "stderr" and only_measurements(case, plain.stderr, boxed.stderr))]
+    silent = [key for key, verdict in facts.items() if verdict == SILENT
+              and not only_measurements(case, key, expected.get(key), found.get(key))]
     silent = [key for key in silent if not HISTORY.search(key)] or silent
     if silent and HISTORY.search(silent[0]):
         return SILENT, [ONLY_HISTORY]
