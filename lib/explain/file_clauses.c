@@ -18,9 +18,10 @@ static void add_rule(struct mb_arena *arena, bool is_single, const char *path,
         clause.words = mb_format(arena, "%s the single files", clause.words);
     if (rule->except != NULL) {
         clause.except = mb_path_join(arena, path, rule->except);
-        clause.words = mb_format(arena, "%s, short of %s,", clause.words,
-                                 rule->rights == MB_STAT ? "what the home's dot directories hold"
-                                                         : "the home's dot files");
+        clause.words =
+            mb_format(arena, "%s all but %s in", clause.words,
+                      rule->rights == MB_STAT ? "the contents of the home's dot directories"
+                                              : "the home's dot files");
     }
     MB_PUSH(arena, clauses, clause);
 }

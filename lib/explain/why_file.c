@@ -144,6 +144,8 @@ static void judge_real(const struct question *q, const struct mb_rule *rule)
         route->verdict.entry == MB_ENTRY_FIXED) {
         q->answer->allowed = false;
         note(q, "it does not exist, and there is no directory in which the program may make it");
+    } else if (route->verdict.lent & q->right) {
+        note(q, "a companion of a single file is granted only as a regular file");
     } else if (q->right == MB_WRITE && node != NULL && node->marks & MB_SINGLE) {
         note(q,
              node->marks & MB_LINKABLE

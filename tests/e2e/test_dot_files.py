@@ -78,7 +78,9 @@ class InTheHome(BoxTest):
 
     def test_a_changed_answer_is_reported(self):
         make("Makefile", text="a:\n\t@cat .netrc || true\n")
-        for words in (["grep", "-rs", "KEY"], ["find"], ["du"], ["make"]):
+        make("deep.mk", text="a:\n\t@cat .ssh/id || true\n")
+        for words in (["grep", "-rs", "KEY"], ["find"], ["du"], ["make"],
+                      ["make", "-f", "deep.mk"]):
             status, output, errors = self.mapbox(*words)
             self.assertNotEqual(status, 0, words)
             self.assertNotIn("KEY", output)
