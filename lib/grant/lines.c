@@ -74,6 +74,8 @@ static void drop_write(struct mb_maker *maker, const struct mb_name *name, struc
     /* A plain device, say, can be written all the same. */
     if (mb_decide_node(maker->policy, end).rights & MB_WRITE)
         return;
+    if (maker->trail.typed_link)
+        end->marks |= MB_UNWRITTEN;
     MB_PUSH(maker->arena, &maker->unwritten, end);
     MB_PUSH(maker->arena, &maker->grant->dropped,
             mb_format(maker->arena, "writing to %s was not granted: %s", name->path, hazard));

@@ -19,6 +19,10 @@ int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned
     bool allowed = !(rights & ~(found->spot.verdict.rights | found->held));
     if (!allowed && !found->nameless)
         mb_note_dot_file(stop, found, rights);
+    /* An editor whose save fails may still exit with 0. */
+    const struct mb_node *node = found->spot.verdict.node;
+    if (!allowed && rights & MB_WRITE && node != NULL && node->marks & MB_UNWRITTEN)
+        mb_lose(stop, MB_LOSS_REFUSED, found->spot.path, MB_READ | MB_WRITE);
     return mb_witness_file(stop, found, rights, false, allowed ? 0 : -EACCES);
 }
 

@@ -35,6 +35,7 @@ enum mb_mark {
     MB_STANDS_IN = 128, /* it is the target of a stand-in */
     MB_START = 256,     /* the first current directory: see mb_verdict.opens */
     MB_LINKABLE = 512,  /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
+    MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
 };
 

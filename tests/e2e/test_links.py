@@ -4,7 +4,7 @@ import errno
 import os
 
 from support.agent import COMMAND
-from support.case import NO_GAIN, NOT_MADE, REFUSED, BoxTest, content, make, tree
+from support.case import LEFT_FILES, NO_GAIN, NOT_MADE, REFUSED, BoxTest, content, make, tree
 
 USAGE = """\
 program rm
@@ -85,6 +85,16 @@ class UnderTheUsersOwnType(LinkTest):
             box = self.agent_with(["-t", "transformer(,%l)"], "planted")
             self.assertFails(REFUSED, box.write, f"planted/{name}", "x")
             os.unlink("planted")
+
+    def test_a_refused_save_is_reported(self):
+        box = self.agent_with(["-t", "editor(,%l)"], "out")
+        self.assertFails(REFUSED, box.write, "out", "x")
+        status, errors = box.finish()
+        self.assertEqual(status, LEFT_FILES)
+        self.assertIn(f"--rule 'path allow read,write {self.root}/outside'", errors)
+        box = self.agent_with(["-t", "editor(,%l)"], "out")
+        self.assertEqual(box.read("out"), "../outside")
+        self.assertEndsQuietly(box)
 
     def test_nor_to_a_dot_file_from_within_the_home(self):
         make(self.home / ".ssh/authorized_keys", text="mine")
