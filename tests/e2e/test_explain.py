@@ -100,7 +100,7 @@ class Explain(Explaining):
         self.assertEqual(self.pasted(shown), [f"{self.work}/{name}"])
 
     def test_json_after_the_program_is_the_programs(self):
-        self.assertRegex(self.text("cat", "--json"), "^Program")
+        self.assertRegex(self.text("-t", "filter()", "cat", "--json"), "^Program")
         self.assertRegex(self.complaint("explain", "-r", "--json", "cat"), "--rule")
 
     def test_it_refuses_what_run_refuses(self):
@@ -143,8 +143,9 @@ class Walls(Explaining):
                                          (wall["used"], wall["used"]))
 
     def test_the_engine(self):
-        self.assertEqual(self.facts("cat")["engine"], "view" if view_expected() else "trace")
-        self.assertEqual(self.facts("--audit", "cat")["engine"], "trace")
+        words = ("-t", "filter()", "cat")
+        self.assertEqual(self.facts(*words)["engine"], "view" if view_expected() else "trace")
+        self.assertEqual(self.facts("--audit", *words)["engine"], "trace")
 
 
 class NoLabel(CommandTest):
