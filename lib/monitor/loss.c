@@ -5,7 +5,7 @@
 
 static bool is_warning(enum mb_cause cause)
 {
-    return cause == MB_LOSS_SET_ID || cause == MB_LOSS_READ_ONLY;
+    return cause == MB_LOSS_SET_ID || cause == MB_LOSS_IF_FAILED;
 }
 
 void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *path, unsigned rights)
@@ -24,7 +24,7 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
     if (losses->count < MB_LOSSES_MAX)
         place = &losses->items[losses->count++];
     else
-        losses->more |= cause != MB_LOSS_READ_ONLY;
+        losses->more |= cause != MB_LOSS_IF_FAILED;
     if (place == NULL)
         return;
     place->cause = cause;

@@ -17,7 +17,7 @@ enum mb_cause {
     MB_LOSS_UNMAPPED_ID, /* the file was to get an owner or a group that the view cannot name */
     MB_LOSS_SCRATCH,     /* an output was left in the scratch space, and has been rescued */
     MB_LOSS_SET_ID,      /* a setuid or setgid bit was dropped; this alone leaves the status 0 */
-    MB_LOSS_READ_ONLY,   /* it may only be read; this is a loss only if the program fails */
+    MB_LOSS_IF_FAILED,   /* a refused write that it may do without: a loss only if it fails */
 };
 
 struct mb_loss {
@@ -32,6 +32,7 @@ struct mb_losses {
     unsigned count;
     bool more;   /* some did not fit */
     bool fails;  /* a status of 0 is to become 123 */
+    bool updates; /* the program has opened a real file to read and write what it holds */
     bool frozen; /* an input or an id is missing, so the program may change nothing more */
     bool halted; /* and it has since been refused a change */
     bool killed; /* or was killed, since it could change a file without asking */

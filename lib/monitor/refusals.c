@@ -86,6 +86,14 @@ static bool is_probe(const struct mb_stop *stop, const char *path)
            (stop->intent == MB_STAT && is_on_path(charge->places->search, path));
 }
 
+/* A build's recipe that may not write a file. If the build fails, that is the likely reason. */
+static bool is_recipes_write(const struct mb_stop *stop, const char *path)
+{
+    const struct mb_choice *choice = stop->monitor->charge->choice;
+    return choice->box.traits.view && stop->intent & MB_WRITE && !is_dotted(path, choice->cwd) &&
+           mb_path_beneath(path, "/dev") == NULL && mb_path_beneath(path, "/proc") == NULL;
+}
+
 static bool is_heeded(const struct mb_stop *stop)
 {
     const struct mb_cell *cell = stop->task->cell;
@@ -110,7 +118,7 @@ static int find_updated(void *context, const struct dirent *entry)
     /* The link's own mode says what the file was opened for. */
     if (fstatat(proc, link.path, &mode, AT_SYMLINK_NOFOLLOW) < 0 ||
         (mode.st_mode & (S_IRUSR | S_IWUSR)) != (S_IRUSR | S_IWUSR) ||
-        fstatat(proc, link.path, &file, 0) < 0 || !S_ISREG(file.st_mode) || file.st_size == 0 ||
+        fstatat(proc, link.path, &file, 0) < 0 || !S_ISREG(file.st_mode) ||
         mb_held_rights(&stop->task->cell->grant->held, &file) != 0)
         return 0;
     MB_SCOPED_FOUND(found);
@@ -131,7 +139,7 @@ static void freeze(const struct mb_stop *stop)
     char path[32];
     snprintf(path, sizeof path, "%d/fd", stop->task->tid);
     MB_OWNED_FD files = openat(stop->monitor->proc, path, O_PATH | O_CLOEXEC);
-    if (files < 0 || mb_list(files, find_updated, (void *)stop) != -EBUSY)
+    if (!charge->losses->updates || files < 0 || mb_list(files, find_updated, (void *)stop) != -EBUSY)
         return;
     charge->losses->killed = true;
     (void)kill(stop->task->process, SIGKILL);
@@ -200,7 +208,8 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
             return;
     }
     const struct mb_charge *charge = stop->monitor->charge;
-    if ((is_system(path) || !is_known_tool(stop)) && !is_named(charge, path))
+    bool told = (!is_system(path) && is_known_tool(stop)) || is_named(charge, path);
+    if (!told && !is_recipes_write(stop, path))
         return;
     MB_SCOPED_FOUND(real);
     if (mb_resolve_real(stop, directory, path, how, &real) < 0 || (shadows && !mb_exists(&real)) ||
@@ -208,13 +217,13 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
         strstr(real.spot.path, "/" MB_HIDDEN_PREFIX) != NULL || is_denied(stop, real.spot.path) ||
         is_forbidden(stop, &real))
         return;
-    if (is_probe(stop, path) && !is_named(charge, path) && !is_shown_link(stop, directory, path))
+    if (told && is_probe(stop, path) && !is_named(charge, path) && !is_shown_link(stop, directory, path))
         return;
     /* A rule on the name that was tried also opens the links on its way. */
     char name[PATH_MAX];
     mb_absolute_name(stop, directory, path, name);
-    mb_lose(stop, MB_LOSS_REFUSED, name[0] != '\0' ? name : real.spot.path, stop->intent);
-    if (stop->intent & (MB_READ | MB_STAT) && mb_exists(&real))
+    mb_lose(stop, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED, name[0] != '\0' ? name : real.spot.path, stop->intent);
+    if (told && stop->intent & (MB_READ | MB_STAT) && mb_exists(&real))
         freeze(stop);
 }
 
@@ -228,12 +237,15 @@ static void note_denial(const struct mb_stop *stop, const struct mb_found *found
     /* Programs open the directories around their files, to flush them or to come back. */
     bool around = mb_exists(found) && S_ISDIR(spot->status.st_mode) && stop->row->op == MB_OP_OPEN;
     if ((!is_known_tool(stop) || around || is_probe(stop, spot->path)) &&
-        !is_named(stop->monitor->charge, spot->path))
+        !is_named(stop->monitor->charge, spot->path)) {
+        if (!around && is_recipes_write(stop, spot->path))
+            mb_lose(stop, MB_LOSS_IF_FAILED, spot->path, rights);
         return;
+    }
     /* Many try O_RDWR first, and O_RDONLY if that fails. */
     bool may_do_without = mb_exists(found) && lacking == MB_WRITE &&
                           (stop->intent & MB_READ || mb_has_arg(stop, 'h'));
-    mb_lose(stop, may_do_without ? MB_LOSS_READ_ONLY : MB_LOSS_REFUSED, spot->path, rights);
+    mb_lose(stop, may_do_without ? MB_LOSS_IF_FAILED : MB_LOSS_REFUSED, spot->path, rights);
     if (lacking & MB_READ && mb_exists(found))
         freeze(stop);
 }
@@ -245,8 +257,15 @@ int mb_note_verdict(const struct mb_stop *stop, const struct mb_found *found, un
         note_denial(stop, found, rights);
         return result;
     }
-    bool holds_data = !mb_exists(found) || stop->row->op != MB_OP_OPEN ||
-                      (S_ISREG(found->spot.status.st_mode) && found->held == 0);
-    return rights & MB_WRITE && found->spot.layer == NULL && holds_data ? mb_may_change(stop)
-                                                                        : result;
+    const struct stat *status = &found->spot.status;
+    enum mb_op op = stop->row->op;
+    if (!(rights & MB_WRITE) || found->spot.layer != NULL ||
+        (op == MB_OP_OPEN && mb_exists(found) && (!S_ISREG(status->st_mode) || found->held != 0)))
+        return result;
+    /* A linker that fails removes the output that it has not yet written. */
+    if (op == MB_OP_REMOVE && mb_exists(found) && S_ISREG(status->st_mode) && status->st_size == 0)
+        return result;
+    stop->monitor->charge->losses->updates |=
+        op == MB_OP_OPEN && rights & MB_READ && !(mb_flags(stop) & (O_TRUNC | O_EXCL));
+    return mb_may_change(stop);
 }

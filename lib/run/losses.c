@@ -8,7 +8,7 @@ const char *mb_cause_name(enum mb_cause cause)
     static const char *const names[] = {
         [MB_LOSS_REFUSED] = "refused",         [MB_LOSS_DOT_FILE] = "dot-file",
         [MB_LOSS_UNMAPPED_ID] = "unmapped-id", [MB_LOSS_SCRATCH] = "scratch",
-        [MB_LOSS_SET_ID] = "set-id",           [MB_LOSS_READ_ONLY] = "refused",
+        [MB_LOSS_SET_ID] = "set-id",           [MB_LOSS_IF_FAILED] = "refused",
     };
     return names[cause];
 }
@@ -31,7 +31,7 @@ static void say_loss(const struct mb_run *run, const char *program, const struct
                      : "";
     switch (loss->cause) {
     case MB_LOSS_REFUSED:
-    case MB_LOSS_READ_ONLY:
+    case MB_LOSS_IF_FAILED:
         if (loss->rights & MB_EXEC)
             mb_say(log, "%s was to run %s, which its box does not grant, and got no other in its place%s",
                    program, loss->path, cure);
@@ -66,7 +66,7 @@ void mb_say_losses(const struct mb_run *run, FILE *log)
     /* An audit has named each refusal, so only those that change the outcome are named again. */
     bool audited = run->prospect->request->witness != NULL && status != 0 && !losses->halted && !losses->killed;
     for (const struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
-        bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_READ_ONLY;
+        bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_IF_FAILED;
         if (mb_loss_matters(loss, status) && !(audited && refusal))
             say_loss(run, program, loss, log);
     }

@@ -56,6 +56,9 @@ const char *mb_makefile_looks_outside(const struct mb_prospect *prospect)
     if (!box->traits.view || box->home == NULL || prospect->command.cwd == NULL)
         return NULL;
     const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
+    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+        if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
+            return "an installation is likely to be refused a file, which the monitor can name";
     const char *why = NULL;
     for (size_t i = 0; i < MB_COUNT(usual) && why == NULL; i++)
         why = search(prospect, directory, usual[i]);

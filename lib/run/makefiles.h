@@ -6,7 +6,7 @@
 #include "run/run.h"
 
 /* Why a build must run under the monitor, as a sentence: its makefile has such a line, and some
- * word in it names a hidden file. NULL if there is no need. A wrong guess costs only speed. */
+ * word in it names a hidden file; or its goal is to install. NULL if there is no need. A wrong guess costs only speed. */
 const char *mb_makefile_looks_outside(const struct mb_prospect *prospect);
 
 #endif

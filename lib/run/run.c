@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "calls/calls.h"
 #include "files/tree.h"
-#include "run/makefiles.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -168,8 +167,6 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     take_signals(&run);
     MB_TRY(mb_display_start(&run, err));
 
-    if (prospect->machine.view_shows == NULL && !run.ground.overlaid)
-        prospect->machine.view_shows = mb_makefile_looks_outside(prospect);
     int keeper_status = attempt(&run);
     if (in_front)
         take_terminal_back(&run);

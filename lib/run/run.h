@@ -102,7 +102,7 @@ const char *mb_loss_rule(struct mb_arena *arena, const struct mb_loss *loss);
 /* Is this loss worth telling of, after a run that ended with this wait status? */
 static inline bool mb_loss_matters(const struct mb_loss *loss, int status)
 {
-    return loss->cause != MB_LOSS_READ_ONLY || status != 0;
+    return loss->cause != MB_LOSS_IF_FAILED || status != 0;
 }
 
 /* Finds where mapbox's files and the user's are. */

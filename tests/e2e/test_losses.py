@@ -74,6 +74,25 @@ class ShippedTools(LossTest):
         os.remove("../config.mk")
         self.output("make")
 
+    def test_an_installation_that_is_refused(self):
+        make("Makefile", text="install: ; @mkdir -p $(DESTDIR)/bin && cp Makefile $(DESTDIR)/bin\n")
+        words = ["make", "install", f"DESTDIR={self.root}/stage"]
+        self.output(*self.assertLoud("stage", *words), *words)
+        self.assertEqual(tree("../stage"), ["bin", "bin/Makefile"])
+
+    def test_a_linker_clears_up(self):
+        make("m.c", text="int main(void) { return 0; }\n")
+        make("../libx.a", text="!<arch>\n")
+        os.symlink("../libx.a", "libx.a")
+        words = ["gcc", "m.c", "-L.", "-lx"]
+        self.output(*self.assertLoud("libx.a", *words), *words)
+
+    def test_a_list_on_the_standard_input(self):
+        make("a", "b")
+        words = ["zip", "-q", "o.zip", "a", "-@"]
+        self.output(*self.assertLoud("b", *words, text="b\n"), *words, text="b\n")
+        self.assertEqual(self.shell("unzip -Z1 o.zip | sort"), "a\nb\n")
+
     def test_a_recipe_may_probe(self):
         make("Makefile", text="all: ; @test -e ../package.json; echo built\n")
         make("../package.json")
