@@ -30,12 +30,12 @@ enum { MB_LOSSES_MAX = 8 };
 
 struct mb_losses {
     unsigned count;
-    bool more;   /* some did not fit */
-    bool fails;  /* a status of 0 is to become 123 */
+    bool more;    /* some did not fit */
+    bool fails;   /* a status of 0 is to become 123 */
     bool updates; /* the program has opened a real file to read and write what it holds */
-    bool frozen; /* an input or an id is missing, so the program may change nothing more */
-    bool halted; /* and it has since been refused a change */
-    bool killed; /* or was killed, since it could change a file without asking */
+    bool frozen;  /* an input or an id is missing, so the program may change nothing more */
+    bool halted;  /* and it has since been refused a change */
+    bool killed;  /* or was killed, since it could change a file without asking, or would connect */
     struct mb_loss items[MB_LOSSES_MAX];
 };
 

@@ -128,6 +128,14 @@ static int find_updated(void *context, const struct dirent *entry)
                : 0;
 }
 
+static void end_program(const struct mb_stop *stop)
+{
+    const struct mb_charge *charge = stop->monitor->charge;
+    charge->losses->killed = true;
+    (void)kill(stop->task->process, SIGKILL);
+    (void)kill(charge->program, SIGKILL);
+}
+
 /* A program that is refused its changes clears up after itself. But write(2) does not stop in the
  * monitor, so one that has a real file open for update, as a database has, is killed instead. */
 static void freeze(const struct mb_stop *stop)
@@ -139,14 +147,22 @@ static void freeze(const struct mb_stop *stop)
     char path[32];
     snprintf(path, sizeof path, "%d/fd", stop->task->tid);
     MB_OWNED_FD files = openat(stop->monitor->proc, path, O_PATH | O_CLOEXEC);
-    if (!charge->losses->updates || files < 0 || mb_list(files, find_updated, (void *)stop) != -EBUSY)
+    if (!charge->losses->updates || files < 0 ||
+        mb_list(files, find_updated, (void *)stop) != -EBUSY)
         return;
-    charge->losses->killed = true;
-    (void)kill(stop->task->process, SIGKILL);
-    (void)kill(charge->program, SIGKILL);
+    end_program(stop);
 }
 
-int mb_may_change(const struct mb_stop *stop)
+/* A client that is refused a connection would try again for minutes. */
+int mb_may_connect(const struct mb_stop *stop)
+{
+    if (!stop->monitor->charge->losses->frozen)
+        return 0;
+    end_program(stop);
+    return -EPERM;
+}
+
+static int may_change(const struct mb_stop *stop)
 {
     struct mb_losses *losses = stop->monitor->charge->losses;
     losses->halted |= losses->frozen;
@@ -202,6 +218,9 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
     bool shadows = result == 0 && !mb_exists(found) && found->spot.layer != NULL;
     if ((result != -ENOENT && !shadows) || path[0] == '\0' || !is_heeded(stop))
         return;
+    /* Programs look at "-" before they take it for a standard stream. */
+    if (stop->intent == MB_STAT && mb_equal(path, "-"))
+        return;
     if (shadows) {
         widen(stop, found->spot.path);
         if (!(stop->intent & MB_READ) || mb_flags(stop) & (O_TRUNC | O_EXCL))
@@ -217,12 +236,14 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
         strstr(real.spot.path, "/" MB_HIDDEN_PREFIX) != NULL || is_denied(stop, real.spot.path) ||
         is_forbidden(stop, &real))
         return;
-    if (told && is_probe(stop, path) && !is_named(charge, path) && !is_shown_link(stop, directory, path))
+    if (told && is_probe(stop, path) && !is_named(charge, path) &&
+        !is_shown_link(stop, directory, path))
         return;
     /* A rule on the name that was tried also opens the links on its way. */
     char name[PATH_MAX];
     mb_absolute_name(stop, directory, path, name);
-    mb_lose(stop, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED, name[0] != '\0' ? name : real.spot.path, stop->intent);
+    mb_lose(stop, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED,
+            name[0] != '\0' ? name : real.spot.path, stop->intent);
     if (told && stop->intent & (MB_READ | MB_STAT) && mb_exists(&real))
         freeze(stop);
 }
@@ -267,5 +288,5 @@ int mb_note_verdict(const struct mb_stop *stop, const struct mb_found *found, un
         return result;
     stop->monitor->charge->losses->updates |=
         op == MB_OP_OPEN && rights & MB_READ && !(mb_flags(stop) & (O_TRUNC | O_EXCL));
-    return mb_may_change(stop);
+    return may_change(stop);
 }

@@ -14,8 +14,8 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
 int mb_note_verdict(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
                     int result);
 
-/* -EPERM once an input is missing, else 0. */
-int mb_may_change(const struct mb_stop *stop);
+/* Once an input is missing, kills the program and returns -EPERM; else 0. */
+int mb_may_connect(const struct mb_stop *stop);
 
 /* ---- moved.c ---- */
 

@@ -87,7 +87,7 @@ int mb_witness_peer(const struct mb_stop *stop, enum mb_act act, unsigned protoc
                     struct mb_endpoint peer, int result)
 {
     if (result >= 0)
-        MB_TRY(mb_may_change(stop));
+        MB_TRY(mb_may_connect(stop));
     if (!is_wanted(stop->monitor->charge, result >= 0))
         return result;
     struct mb_deed deed = {act, result >= 0, .protocol = protocol, .peer = peer};

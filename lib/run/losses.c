@@ -33,11 +33,13 @@ static void say_loss(const struct mb_run *run, const char *program, const struct
     case MB_LOSS_REFUSED:
     case MB_LOSS_IF_FAILED:
         if (loss->rights & MB_EXEC)
-            mb_say(log, "%s was to run %s, which its box does not grant, and got no other in its place%s",
-                   program, loss->path, cure);
+            mb_say(
+                log,
+                "%s was to run %s, which its box does not grant, and got no other in its place%s",
+                program, loss->path, cure);
         else
-        mb_say(log, "%s tried to %s %s, which its box does not grant%s", program,
-               loss->rights & MB_WRITE ? "write" : "read", loss->path, cure);
+            mb_say(log, "%s tried to %s %s, which its box does not grant%s", program,
+                   loss->rights & MB_WRITE ? "write" : "read", loss->path, cure);
         break;
     case MB_LOSS_DOT_FILE:
         mb_say(log, "%s was not given %s: the home's dot files are granted only by name%s", program,
@@ -47,7 +49,8 @@ static void say_loss(const struct mb_run *run, const char *program, const struct
         mb_say(log,
                "%s could not see or keep the owner, group or access list of %s in its user "
                "namespace; to allow it: %s",
-               program, loss->path, run->ground.overlaid ? "run it outside a world" : "--engine trace");
+               program, loss->path,
+               run->ground.overlaid ? "run it outside a world" : "--engine trace");
         break;
     case MB_LOSS_SET_ID:
         mb_say(log, "warning: %s did not get its setuid or setgid bit, which no box may set",
@@ -64,7 +67,8 @@ void mb_say_losses(const struct mb_run *run, FILE *log)
     const char *program = mb_path_base(run->prospect->command.argv[0]);
     int status = run->outcome->status;
     /* An audit has named each refusal, so only those that change the outcome are named again. */
-    bool audited = run->prospect->request->witness != NULL && status != 0 && !losses->halted && !losses->killed;
+    bool audited = run->prospect->request->witness != NULL && status != 0 && !losses->halted &&
+                   !losses->killed;
     for (const struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
         bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_IF_FAILED;
         if (mb_loss_matters(loss, status) && !(audited && refusal))
@@ -74,5 +78,5 @@ void mb_say_losses(const struct mb_run *run, FILE *log)
         mb_say(log, "there were more such files than these %d", MB_LOSSES_MAX);
     if (losses->halted || losses->killed)
         mb_say(log, "so that nothing is lost, %s was %s", program,
-               losses->killed ? "stopped" : "kept from changing or sending anything more");
+               losses->killed ? "stopped" : "kept from changing anything more");
 }

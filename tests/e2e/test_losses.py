@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import socket
 
 from support.case import LEFT_FILES, BoxTest, content, make, mode_of, tree
 
@@ -88,10 +89,19 @@ class ShippedTools(LossTest):
         self.output(*self.assertLoud("libx.a", *words), *words)
 
     def test_a_list_on_the_standard_input(self):
-        make("a", "b")
-        words = ["zip", "-q", "o.zip", "a", "-@"]
-        self.output(*self.assertLoud("b", *words, text="b\n"), *words, text="b\n")
+        make("a", "../b")
+        words = ["zip", "-qj", "o.zip", "a", "-@"]
+        self.output(*self.assertLoud("b", *words, text="../b\n"), *words, text="../b\n")
         self.assertEqual(self.shell("unzip -Z1 o.zip | sort"), "a\nb\n")
+
+    def test_an_empty_request_is_not_sent(self):
+        make("data")
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        server.setblocking(False)
+        port = server.getsockname()[1]
+        self.assertLoud("data", "-t", "filter()", "-r", f"connect allow tcp 127.0.0.1:{port}",
+                        "--engine=trace", "curl", "-sm20", "-d@data", f"http://127.0.0.1:{port}/")
+        self.assertRaises(BlockingIOError, server.accept)
 
     def test_a_recipe_may_probe(self):
         make("Makefile", text="all: ; @test -e ../package.json; echo built\n")
@@ -126,8 +136,8 @@ class OwnTools(LossTest):
         self.assertEqual(content("out"), "in\n")
 
     def test_routine_probes(self):
-        make(".toolrc", "../.config/tool", "other~", "other.lock", "bin/helper")
-        names = f".toolrc ../.config/tool other~ other.lock /etc/shells {self.work}/bin/helper\n"
+        make(".toolrc", "../.config/tool", "other~", "other.lock", "bin/helper", "-")
+        names = f".toolrc ../.config/tool other~ other.lock - /etc/shells {self.work}/bin/helper\n"
         self.env["PATH"] += f":{self.work}/bin"
         self.output("dash", "-c", "read all; for n in $all; do ! test -e $n || exit; done",
                     text=names)
