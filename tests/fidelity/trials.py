@@ -17,9 +17,9 @@ DETAILS_SHOWN = 6
 DRAWS = 4  # for a line that works; the last is taken as it is
 RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 
-# Words with which a program reports its own speed or memory, which any wrapper changes.
+# Options with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
-                       r"-bench|-resource|progress|^-time$|^dd$")
+                       r"-bench|-resource|progress|^-time$")
 # As ImageMagick shows its times.
 STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+")
 QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
@@ -70,8 +70,8 @@ def only_measurements(case: Case, key: str, plain: bytes, boxed: bytes) -> bool:
         return False
     if STOPWATCH.sub(b"", plain) == STOPWATCH.sub(b"", boxed):
         return True
-    return key == "stderr" and any(map(MEASURING.search, case.argv)) and (
-        QUANTITY.sub(b"", plain) == QUANTITY.sub(b"", boxed))
+    measures = any(map(MEASURING.search, case.argv)) or (case.argv[0], key) == ("dd", "stderr")
+    return measures and QUANTITY.sub(b"", plain) == QUANTITY.sub(b"", boxed)
 
 
 def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, list[str]]:
