@@ -20,8 +20,9 @@ RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 # Options with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
                        r"-bench|-resource|progress|^-time$")
-# As ImageMagick shows its times.
-STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+")
+# As ImageMagick and wget show their times and speeds.
+STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+|"
+                       rb"\([\d.]+ [KMG]?B/s\)| *[\d.]+[KMG]? ?=[\d.]+s|in [\d.]+s\b")
 QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
 
 # These count as silent like any other, and are pointed out because they have one cause.
@@ -65,13 +66,16 @@ def draw(bench: Bench, stage: Stage, case_id: str) -> tuple[Case, Outcome]:
     return case, plain
 
 
-def only_measurements(case: Case, key: str, plain: bytes, boxed: bytes) -> bool:
-    if key not in ("stdout", "stderr"):
+def only_measurements(case: Case, key: str, plains: list[Outcome], boxed: Outcome) -> bool:
+    """Whether a fact differs only in what the program says of its own speed or memory."""
+    texts = [verdicts.facts_of(outcome).get(key) for outcome in (boxed, *plains)]
+    if not all(isinstance(text, bytes) and b"\0" not in text for text in texts):
         return False
-    if STOPWATCH.sub(b"", plain) == STOPWATCH.sub(b"", boxed):
-        return True
-    measures = any(map(MEASURING.search, case.argv)) or (case.argv[0], key) == ("dd", "stderr")
-    return measures and QUANTITY.sub(b"", plain) == QUANTITY.sub(b"", boxed)
+    measures = (case.argv[0], key) == ("dd", "stderr") or (
+        key in ("stdout", "stderr") and any(map(MEASURING.search, case.argv)))
+    found, *samples = [(QUANTITY if measures else STOPWATCH).sub(b"", text) for text in texts]
+    return found in samples or (
+        len(set(samples)) > 1 and verdicts.compare_varying(samples, found) == IDENTICAL)
 
 
 def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, list[str]]:
@@ -92,7 +96,7 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
         if SILENT not in facts.values() and (not facts or len(plains) > 3):
             break
     silent = [key for key, verdict in facts.items() if verdict == SILENT
-              and not only_measurements(case, key, expected.get(key), found.get(key))]
+              and not only_measurements(case, key, plains, boxed)]
     silent = [key for key in silent if not HISTORY.search(key)] or silent
     if silent and HISTORY.search(silent[0]):
         return SILENT, [ONLY_HISTORY]
