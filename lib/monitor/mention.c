@@ -69,3 +69,16 @@ bool mb_mentions_entry(const char *const *argv, const char *directory, const cha
     }
     return false;
 }
+
+bool mb_redirects_from(const char *const *argv, const char *path)
+{
+    while (*++argv != NULL) {
+        for (const char *at = *argv; (at = strchr(at, '<')) != NULL;) {
+            at += 1 + strspn(at + 1, " ");
+            if (mb_starts_with(at, path) && !continues_name(at[strlen(path)]) &&
+                at[strlen(path)] != '/')
+                return true;
+        }
+    }
+    return false;
+}

@@ -15,4 +15,7 @@ bool mb_mentions(const char *const *argv, const char *name);
  * split(1) does? */
 bool mb_mentions_entry(const char *const *argv, const char *directory, const char *name);
 
+/* Does a script in an argument read `path` with the shell's '<'? */
+bool mb_redirects_from(const char *const *argv, const char *path);
+
 #endif

@@ -66,9 +66,13 @@ static bool is_named_in_home(const struct search *search, const char *name)
            (mb_mentions_entry(argv, "~", name) || mb_mentions_entry(argv, "$HOME", name));
 }
 
-static bool is_named(const struct search *search, const char *name)
+/* A file that an inline script both writes and reads is that script's own temporary. */
+static bool is_named(const struct search *search, const char *path)
 {
     const struct mb_command *command = &search->run->prospect->command;
+    const char *name = mb_path_base(path);
+    if (mb_redirects_from(command->argv, path))
+        return false;
     return mb_mentions_entry(command->argv, search->root, name) ||
            (command->cwd != NULL && mb_equal(command->cwd, search->root) &&
             mb_mentions(command->argv, name));
@@ -124,7 +128,7 @@ static int consider(void *context, const struct dirent *entry)
         spot.layer->marks & MB_SIBLINGS || mb_kind_of(spot.status.st_mode) == MB_SPECIAL)
         return 0;
     bool in_home = is_named_in_home(search, entry->d_name);
-    bool meant = in_home || is_named(search, entry->d_name) || was_moved(run, spot.path);
+    bool meant = in_home || is_named(search, spot.path) || was_moved(run, spot.path);
     bool saved = !meant && was_saved(run, &spot);
     if (!meant && !saved && !has_real_twin(run, &spot))
         return 0;

@@ -57,6 +57,11 @@ class ScratchRescue(BoxTest):
         self.assertQuiet(*self.build("echo a >$(mktemp); echo b >$(mktemp -d)/b; echo c >/tmp/.c\n"
                                      "echo d >/tmp/d; mv /tmp/d /tmp/e; cp -p script /dev/shm"))
 
+    def test_a_script_that_reads_its_file_back(self):
+        words = ["-t", "filter()", "sh", "-c"]
+        self.assertQuiet(*words, "echo a >/tmp/x; read a < /tmp/x")
+        self.rescue("/tmp/x", *words, "echo a >/tmp/x; : >/tmp/xy; read a </tmp/xy; true")
+
     def test_beneath_a_real_directory(self):
         words = self.build(f"mkdir -p {self.real}/bin; echo data >{self.real}/bin/f")
         saved, advice = self.rescue(self.real / "bin/f", *words)
