@@ -29,6 +29,29 @@ static const char *place_hazard(const struct mb_maker *maker, const char *path)
     return is_system_place(path) ? "it is a system directory, or in one" : NULL;
 }
 
+/* Did a third party make the typed link, or one that it leads through? Anyone can in /tmp, and
+ * fs.protected_symlinks does not apply to a link that the monitor follows. */
+static bool has_foreign_link(const struct mb_maker *maker)
+{
+    bool reached = false;
+    MB_EACH(hop, &maker->trail.hops) {
+        struct stat status;
+        reached = reached || hop->link == maker->trail.named_link;
+        if (reached && (lstat(mb_node_name(maker->arena, hop->link), &status) < 0 ||
+                        (status.st_uid != geteuid() && status.st_uid != 0)))
+            return true;
+    }
+    return false;
+}
+
+/* Beneath such a directory lies all that the user owns. */
+static bool is_above_home(const struct mb_maker *maker, const char *directory)
+{
+    const char *home = maker->real_home;
+    return mb_path_is_root(directory) ||
+           (home != NULL && mb_path_beneath(home, directory) != NULL && !mb_equal(home, directory));
+}
+
 /* Whoever supplied the current directory may have planted the link that the user typed. So it is
  * written through only to what they could have supplied as well, and not to .git or its like. */
 static bool may_write_through(const struct mb_maker *maker)
@@ -36,7 +59,8 @@ static bool may_write_through(const struct mb_maker *maker)
     char path[PATH_MAX];
     struct stat status;
     const char *cwd = maker->command->cwd;
-    if (!maker->trail.typed_link || cwd == NULL || !mb_node_path(maker->trail.end, path))
+    if (!maker->trail.typed_link || cwd == NULL || !mb_node_path(maker->trail.end, path) ||
+        is_above_home(maker, cwd) || has_foreign_link(maker))
         return false;
     const char *rest = mb_path_beneath(path, cwd);
     return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&

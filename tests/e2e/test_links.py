@@ -103,6 +103,28 @@ class UnderTheUsersOwnType(LinkTest):
         self.assertNotEqual(self.mapbox(*OUTPUTS, "tee", "planted", text="x")[0], 0)
         self.assertEqual(content("authorized_keys"), "mine")
 
+    def test_nor_from_above_the_home(self):
+        make(self.home / "notes", text="mine")
+        link = self.home / "planted"
+        os.symlink("notes", link)
+        for directory in ("/", self.home.parent):
+            os.chdir(directory)
+            self.assertNotEqual(self.mapbox(*OUTPUTS, "tee", str(link), text="x")[0], 0)
+            self.assertEqual(content(self.home / "notes"), "mine")
+        os.chdir(self.home)
+        self.output(*OUTPUTS, "tee", str(link), text="x")
+        self.assertEqual(content("notes"), "x")
+
+    def test_nor_through_a_link_of_another_user(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can give a link away")
+        os.symlink("to-file", "chain")
+        self.output(*OUTPUTS, "tee", "chain", text="mine")
+        os.lchown("to-file", 12345, -1)
+        for name in ("to-file", "chain"):
+            self.assertNotEqual(self.mapbox(*OUTPUTS, "tee", name, text="x")[0], 0)
+            self.assertEqual(content("file"), "mine")
+
     def test_nor_to_a_file_of_another_user(self):
         if os.geteuid() != 0:
             self.skipTest("only root can give a file away")
