@@ -1,5 +1,3 @@
 mapbox_real_test(fidelity.usages labels user auto plain fidelity/check-usages)
 mapbox_real_test(fidelity.verdicts labels caller auto plain fidelity/check-verdicts)
-
-# Editors and pagers keep a history in the home, which no box grants; `run editors` shows that.
 mapbox_real_test(fidelity.quick labels caller auto plain fidelity/run --quick --count 300 --without editors)

@@ -25,9 +25,8 @@ STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+|"
                        rb"\([\d.]+ [KMG]?B/s\)| *[\d.]+[KMG]? ?=[\d.]+s|in [\d.]+s\b")
 QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
 
-# These count as silent like any other, and are pointed out because they have one cause.
+# No box grants a dot file in the home that the user did not name, so these are never updated.
 HISTORY = re.compile(r"/home/\.(viminfo|lesshst|local|local/share|local/share/nano(/.*)?)$")
-ONLY_HISTORY = "only an editor's or pager's history in the home differs"
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
               and not only_measurements(case, key, plains, boxed)]
     silent = [key for key in silent if not HISTORY.search(key)] or silent
     if silent and HISTORY.search(silent[0]):
-        return SILENT, [ONLY_HISTORY]
+        return verdicts.NO_HISTORY, []
     if silent:
         return SILENT, [f"status {plain.status} unconfined, {boxed.status} confined",
                         *(f"destroyed {path!a}" for path in lost),

@@ -9,6 +9,7 @@ from outcomes import Outcome
 from trees import Tree
 
 IDENTICAL, LOUD, SILENT, UNCOMPARED = "identical", "loud", "silent", "not compared"
+NO_HISTORY = "no history"
 MESSAGE = re.compile(rb"mapbox: .*\n?")
 SETUID_WARNING = re.compile(rb"mapbox: .*set-?(uid|gid|user|group).*\n", re.IGNORECASE)
 TOKEN = re.compile(rb"[\w.+/]+|\s+|.", re.DOTALL)
