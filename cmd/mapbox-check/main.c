@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 
-static int grade_in_workshop(struct mb_arena *arena, struct mb_grader grader,
+static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
                              const struct mb_suite *suite, const struct options *options,
                              struct mb_err *err)
 {
@@ -20,10 +20,10 @@ static int grade_in_workshop(struct mb_arena *arena, struct mb_grader grader,
     if (temporary == NULL || temporary[0] == '\0')
         temporary = "/tmp";
     if (realpath(temporary, parent) == NULL ||
-        (grader.workshop = mkdtemp(mb_format(arena, "%s/mapbox-check.XXXXXX", parent))) == NULL)
+        (grader.work_dir = mkdtemp(mb_format(arena, "%s/mapbox-check.XXXXXX", parent))) == NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make a directory in %s", temporary);
     int result = mb_grade_all(&grader, suite, options->submissions, options->count, err);
-    (void)mb_tree_remove(AT_FDCWD, grader.workshop);
+    (void)mb_tree_remove(AT_FDCWD, grader.work_dir);
     return result;
 }
 
@@ -32,10 +32,10 @@ static int grade(struct mb_arena *arena, const struct mb_suite *suite,
                  const struct options *options, struct mb_err *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct mb_runner runner = {.trace = options->trace};
+    struct mb_job_runner runner = {.trace = options->trace};
     struct sigaction action;
     sigset_t held, before;
-    MB_TRY(mb_runner_find(arena, &runner, err));
+    MB_TRY(mb_job_runner_find(arena, &runner, err));
     sigemptyset(&held);
     for (size_t i = 0; i < MB_COUNT(endings); i++)
         if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
@@ -47,7 +47,7 @@ static int grade(struct mb_arena *arena, const struct mb_suite *suite,
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     struct mb_grader grader = {&runner, NULL, options->limits, options->parallel, cancel};
-    int result = grade_in_workshop(arena, grader, suite, options, err);
+    int result = grade_in_work_dir(arena, grader, suite, options, err);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return result;
@@ -56,7 +56,7 @@ static int grade(struct mb_arena *arena, const struct mb_suite *suite,
 static json_t *json_of(const struct options *options)
 {
     for (size_t i = 0; i < options->count; i++)
-        mb_results_drop_notes(options->submissions[i].results);
+        mb_grade_results_drop_notes(options->submissions[i].results);
     if (options->count == 1)
         return json_pack("{sO}", "results", options->submissions->results);
     json_t *rows = json_array();
@@ -72,16 +72,16 @@ static int report(const struct options *options, struct mb_err *err)
     if (options->json)
         MB_TRY(mb_json_print(json_of(options), stdout, err));
     else if (options->csv)
-        mb_show_csv(stdout, options->submissions, options->count);
+        mb_grade_show_csv(stdout, options->submissions, options->count);
     else if (options->count > 1)
-        mb_show_table(stdout, options->submissions, options->count);
+        mb_grade_show_table(stdout, options->submissions, options->count);
     else
-        mb_show_results(stdout, options->submissions->results);
+        mb_grade_show_results(stdout, options->submissions->results);
     if (fflush(stdout) != 0 || ferror(stdout))
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the results");
     for (size_t i = 0; i < options->count; i++) {
         json_t *results = options->submissions[i].results;
-        if (mb_results_passed(results) < json_object_size(results))
+        if (mb_grade_results_passed(results) < json_object_size(results))
             return 1;
     }
     return 0;
@@ -90,7 +90,7 @@ static int report(const struct options *options, struct mb_err *err)
 static int check(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
     const struct mb_suite *suite;
-    MB_TRY(mb_suite_read(arena, options->checks, &suite, err));
+    MB_TRY(mb_grade_suite_read(arena, options->checks, &suite, err));
     /* Among several, a bad one gets a row that says so. Alone, it is the user's slip. */
     const char *first = options->submissions->path;
     MB_OWNED_FD directory = open(first, O_PATH | O_DIRECTORY | O_CLOEXEC);

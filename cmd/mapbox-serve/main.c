@@ -26,7 +26,7 @@ static int serve(struct mb_arena *arena, int argc, char **argv, struct mb_err *e
                                             {"engine", required_argument},
                                             {"help", 0, NULL, 'h'},
                                             {NULL}};
-    struct mb_settings settings = {0};
+    struct mb_server_settings settings = {0};
     const char *config = NULL;
     const char **values[] = {&settings.listen, &settings.data, &settings.checks, &config,
                              &settings.engine};
@@ -47,8 +47,8 @@ static int serve(struct mb_arena *arena, int argc, char **argv, struct mb_err *e
     if (optind < argc)
         return mb_fail(err, MB_NOWHERE, "serve takes only options, and \"%s\" is none",
                        argv[optind]);
-    MB_TRY(mb_settings_read(arena, config, &settings, err));
-    return mb_serve(arena, &settings, err);
+    MB_TRY(mb_server_settings_read(arena, config, &settings, err));
+    return mb_server_main(arena, &settings, err);
 }
 
 int main(int argc, char **argv)

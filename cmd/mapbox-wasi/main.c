@@ -34,14 +34,14 @@ static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memor
 static void exit_with(uint32_t code)
 {
     exit_code = code;
-    mb_guest_exit();
+    mb_wasm_exit();
 }
 
-static int link_imports(struct mb_arena *arena, const struct mb_guest *guest, const char *name,
-                        struct mb_err *err)
+static int symbol_imports(struct mb_arena *arena, const struct mb_wasm_instance *instance,
+                          const char *name, struct mb_err *err)
 {
-    functions = mb_alloc(arena, guest->imports.count + 1, sizeof *functions);
-    MB_EACH(import, &guest->imports) {
+    functions = mb_alloc(arena, instance->imports.count + 1, sizeof *functions);
+    MB_EACH(import, &instance->imports) {
         const struct mb_wasi_function *function =
             mb_equal(import->module, MB_WASI_MODULE) ? mb_wasi_find(import->name) : NULL;
         if (function == NULL)
@@ -51,29 +51,29 @@ static int link_imports(struct mb_arena *arena, const struct mb_guest *guest, co
         if (!mb_equal(import->type, mb_format(arena, "function %s", mb_wasi_signature(function))))
             return mb_refuse(err, MB_NOWHERE, "%s imports %s with the wrong type", name,
                              import->name);
-        functions[import - guest->imports.items] = function;
+        functions[import - instance->imports.items] = function;
     }
     return 0;
 }
 
-static int find_start(const struct mb_guest *guest, const char *name, struct mb_err *err)
+static int find_start(const struct mb_wasm_instance *instance, const char *name, struct mb_err *err)
 {
-    MB_EACH(export, &guest->exports)
+    MB_EACH(export, &instance->exports)
         if (mb_equal(export->name, "_start") && mb_equal(export->type, "function :"))
-            return (int)(export - guest->exports.items);
+            return (int)(export - instance->exports.items);
     return mb_refuse(err, MB_NOWHERE, "%s is no program: it exports no function _start", name);
 }
 
-static int conclude(enum mb_ending ending, const struct mb_guest *guest, const char *name,
-                    struct mb_count_ledger *ledger)
+static int conclude(enum mb_ending ending, const struct mb_wasm_instance *instance,
+                    const char *name, struct mb_count_ledger *ledger)
 {
     ledger->state = ending == MB_OUT_OF_FUEL     ? MB_LEDGER_OUT_OF_INSTRUCTIONS
                     : ending == MB_OUT_OF_MEMORY ? MB_LEDGER_OUT_OF_MEMORY
                                                  : MB_LEDGER_COUNTED;
-    if (guest->fuel_is_lost)
+    if (instance->fuel_is_lost)
         ledger->state = MB_LEDGER_BLANK;
     if (ending == MB_TRAPPED)
-        mb_say(stderr, "%s trapped: %s", name, guest->trap);
+        mb_say(stderr, "%s trapped: %s", name, instance->trap);
     return ending == MB_TRAPPED                 ? EXIT_TRAPPED
            : ledger->state != MB_LEDGER_COUNTED ? MB_EXIT_LIMIT
                                                 : (int)(exit_code & UINT8_MAX);
@@ -95,23 +95,23 @@ static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err
     memcpy(directories, argv + DIRECTORIES, numbers[COUNT] * sizeof *directories);
     const char *const *arguments = (const char *const *)argv + DIRECTORIES + numbers[COUNT];
 
-    struct mb_guest *guest;
-    MB_TRY(mb_guest_load(arena, mb_fd_name((int)numbers[CODE]).path, &guest, err));
+    struct mb_wasm_instance *instance;
+    MB_TRY(mb_wasm_load(arena, mb_fd_name((int)numbers[CODE]).path, &instance, err));
     close((int)numbers[CODE]);
     close((int)numbers[LEDGER]);
-    MB_TRY(link_imports(arena, guest, arguments[0], err));
-    int start = find_start(guest, arguments[0], err);
+    MB_TRY(symbol_imports(arena, instance, arguments[0], err));
+    int start = find_start(instance, arguments[0], err);
     MB_TRY(start);
     wasi = mb_wasi_new(
         &(struct mb_wasi_setup){arguments, (const char *const *)environ, directories, exit_with});
-    guest->serve = serve;
-    guest->fuel = numbers[INSTRUCTIONS];
-    guest->memory_room = numbers[MEMORY];
-    enum mb_ending ending = mb_guest_start();
+    instance->serve = serve;
+    instance->fuel = numbers[INSTRUCTIONS];
+    instance->memory_room = numbers[MEMORY];
+    enum mb_ending ending = mb_wasm_start();
     if (ending == MB_RETURNED)
-        ending = mb_guest_invoke((uint32_t)start, &(uint64_t){0}, 0);
-    ledger->instructions = numbers[INSTRUCTIONS] - guest->fuel;
-    return conclude(ending, guest, arguments[0], ledger);
+        ending = mb_wasm_invoke((uint32_t)start, &(uint64_t){0}, 0);
+    ledger->instructions = numbers[INSTRUCTIONS] - instance->fuel;
+    return conclude(ending, instance, arguments[0], ledger);
 }
 
 int main(int argc, char **argv)

@@ -19,7 +19,8 @@ static int convert(int argc, char **argv, struct mb_bytes *output, struct mb_err
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read the input");
     if (!translating)
-        return mb_rust_compile(&input, argv[2], argv[3], mb_equal(argv[4], "metered"), output, err);
+        return mb_wasm_rust_compile(&input, argv[2], argv[3], mb_equal(argv[4], "metered"), output,
+                                    err);
     result = mb_wasm_translate((const uint8_t *)mb_bytes_text(&input), input.size, output, err);
     err->status = MB_EXIT_REFUSED;
     return result;

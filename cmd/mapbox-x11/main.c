@@ -14,5 +14,5 @@ int main(void)
         mb_say(stderr, "only mapbox itself starts the display filter; see mapbox-display(7)");
         return MB_EXIT_ERROR;
     }
-    return mb_x_porter();
+    return mb_x_broker_main();
 }

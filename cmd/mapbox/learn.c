@@ -39,19 +39,19 @@ int learn_main(struct mb_arena *arena, const char *const *words, struct mb_err *
         return result == OPTIONS_HELPED ? 0 : result;
 
     struct mb_prospect prospect;
-    struct mb_journal journal;
-    struct mb_lesson lesson;
+    struct mb_access_log access_log;
+    struct mb_learn_result learned;
     mb_strings given = request.wishes.rules;
     struct mb_result outcome;
-    MB_TRY(mb_learn_prepare(arena, &request, &prospect, &journal, err));
+    MB_TRY(mb_learn_prepare(arena, &request, &prospect, &access_log, err));
     mb_say(stderr,
            "running %s with your files and the network open to it; learn only from a "
            "program that you trust",
            request.argv[0]);
     MB_TRY(mb_run(&prospect, stderr, &outcome, err));
     int status = outcome.status;
-    MB_TRY(mb_learn(&prospect, &journal, given, &lesson, err));
-    mb_print_doubts(&prospect, &journal, status, stderr);
-    mb_lesson_print(&prospect, &lesson, stderr);
+    MB_TRY(mb_learn(&prospect, &access_log, given, &learned, err));
+    mb_learn_print_doubts(&prospect, &access_log, status, stderr);
+    mb_learn_print_result(&prospect, &learned, stderr);
     mb_end_as(status);
 }

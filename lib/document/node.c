@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-const struct mb_yaml *mb_member(const struct mb_yaml *mapping, const char *key)
+const struct mb_yaml *mb_yaml_member(const struct mb_yaml *mapping, const char *key)
 {
     MB_EACH(member, &mapping->members)
         if (member->key != NULL && mb_equal(member->key->text, key))
@@ -35,7 +35,7 @@ static int fail_kind(const struct mb_yaml *node, enum mb_yaml_kind wanted, struc
     return mb_hint(err, "if this is meant as text, put it in quotes");
 }
 
-int mb_expect(const struct mb_yaml *node, enum mb_yaml_kind kind, struct mb_err *err)
+int mb_yaml_expect(const struct mb_yaml *node, enum mb_yaml_kind kind, struct mb_err *err)
 {
     if (node->tag != NULL) {
         mb_fail(err, node->at, "YAML reads '%.80s' as a tag, which means nothing here", node->tag);
@@ -44,9 +44,9 @@ int mb_expect(const struct mb_yaml *node, enum mb_yaml_kind kind, struct mb_err 
     return node->kind == kind ? 0 : fail_kind(node, kind, err);
 }
 
-int mb_expect_keys(const struct mb_yaml *node, const char *const *keys, struct mb_err *err)
+int mb_yaml_expect_keys(const struct mb_yaml *node, const char *const *keys, struct mb_err *err)
 {
-    MB_TRY(mb_expect(node, MB_MAPPING, err));
+    MB_TRY(mb_yaml_expect(node, MB_MAPPING, err));
     MB_EACH(member, &node->members) {
         const struct mb_yaml *key = member->key;
         int index = mb_keyword(key->text, keys, "key", key->at, err);
@@ -62,10 +62,10 @@ int mb_expect_keys(const struct mb_yaml *node, const char *const *keys, struct m
     return 0;
 }
 
-int mb_node_text(const struct mb_yaml *node, const char **text, struct mb_err *err)
+int mb_yaml_text(const struct mb_yaml *node, const char **text, struct mb_err *err)
 {
     *text = node->text;
-    MB_TRY(mb_expect(node, MB_SCALAR, err));
+    MB_TRY(mb_yaml_expect(node, MB_SCALAR, err));
     if (node->is_null)
         return fail_kind(node, MB_SCALAR, err);
     if (strlen(node->text) < node->length)
@@ -73,24 +73,24 @@ int mb_node_text(const struct mb_yaml *node, const char **text, struct mb_err *e
     return 0;
 }
 
-int mb_node_texts(struct mb_arena *arena, const struct mb_yaml *node, mb_strings *texts,
+int mb_yaml_texts(struct mb_arena *arena, const struct mb_yaml *node, mb_strings *texts,
                   struct mb_err *err)
 {
     bool several = node->kind == MB_SEQUENCE;
     for (size_t i = 0; i < (several ? node->members.count : 1); i++) {
         const char *text;
-        MB_TRY(mb_node_text(several ? &node->members.items[i] : node, &text, err));
+        MB_TRY(mb_yaml_text(several ? &node->members.items[i] : node, &text, err));
         MB_PUSH(arena, texts, text);
     }
     return 0;
 }
 
-int mb_node_number(const struct mb_yaml *node, long least, long most, long *number,
+int mb_yaml_number(const struct mb_yaml *node, long least, long most, long *number,
                    struct mb_err *err)
 {
     const char *text;
     char *end;
-    MB_TRY(mb_node_text(node, &text, err));
+    MB_TRY(mb_yaml_text(node, &text, err));
     errno = 0;
     long value = strtol(text, &end, 10);
     if (errno != 0 || end == text || *end != '\0' || value < least || value > most)
@@ -100,14 +100,14 @@ int mb_node_number(const struct mb_yaml *node, long least, long most, long *numb
     return 0;
 }
 
-int mb_node_limits(const struct mb_yaml *node, struct mb_limits *limits, struct mb_err *err)
+int mb_yaml_limits(const struct mb_yaml *node, struct mb_limits *limits, struct mb_err *err)
 {
-    MB_TRY(mb_expect(node, MB_MAPPING, err));
+    MB_TRY(mb_yaml_expect(node, MB_MAPPING, err));
     MB_EACH(member, &node->members) {
         struct mb_limit_line line = {0};
         const char *text;
         MB_TRY(mb_limit_parse_kind(member->key->text, member->key->at, &line, err));
-        MB_TRY(mb_node_text(member, &text, err));
+        MB_TRY(mb_yaml_text(member, &text, err));
         MB_TRY(mb_limit_parse_value(text, member->at, &line, err));
         limits->set |= 1U << line.kind;
         limits->most[line.kind] = line.value;

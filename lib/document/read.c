@@ -95,13 +95,13 @@ static int weigh(struct reading *reading, struct weight more, struct mb_loc at)
 {
     reading->weight.nodes += more.nodes;
     reading->weight.text += more.text;
-    if (reading->weight.nodes > MB_DOCUMENT_NODES_MAX)
+    if (reading->weight.nodes > MB_YAML_NODES_MAX)
         return mb_fail(reading->err, at,
                        "the file exceeds the limit of %d values, aliases included",
-                       MB_DOCUMENT_NODES_MAX);
-    if (reading->weight.text > MB_DOCUMENT_TEXT_MAX)
+                       MB_YAML_NODES_MAX);
+    if (reading->weight.text > MB_YAML_TEXT_MAX)
         return mb_fail(reading->err, at, "with its aliases, the text exceeds the limit of %d bytes",
-                       MB_DOCUMENT_TEXT_MAX);
+                       MB_YAML_TEXT_MAX);
     return 0;
 }
 
@@ -147,9 +147,9 @@ static int read_sequence(struct reading *reading, int depth, struct mb_yaml *nod
 
 static int add_member(struct reading *reading, struct mb_yaml *mapping, struct mb_yaml member)
 {
-    if (mapping->members.count == MB_DOCUMENT_KEYS_MAX)
+    if (mapping->members.count == MB_YAML_KEYS_MAX)
         return mb_fail(reading->err, member.key->at,
-                       "this exceeds the limit of %d keys in a mapping", MB_DOCUMENT_KEYS_MAX);
+                       "this exceeds the limit of %d keys in a mapping", MB_YAML_KEYS_MAX);
     MB_PUSH(reading->arena, &mapping->members, member);
     return 0;
 }
@@ -160,9 +160,9 @@ static int merge(struct reading *reading, struct mb_yaml *mapping, const struct 
     bool several = source->kind == MB_SEQUENCE;
     for (size_t i = 0; i < (several ? source->members.count : 1); i++) {
         const struct mb_yaml *one = several ? &source->members.items[i] : source;
-        MB_TRY(mb_expect(one, MB_MAPPING, reading->err));
+        MB_TRY(mb_yaml_expect(one, MB_MAPPING, reading->err));
         MB_EACH(member, &one->members)
-            if (mb_member(mapping, member->key->text) == NULL)
+            if (mb_yaml_member(mapping, member->key->text) == NULL)
                 MB_TRY(add_member(reading, mapping, *member));
     }
     return 0;
@@ -174,7 +174,7 @@ static int read_key(struct reading *reading, int depth, struct mb_yaml *key)
     char character[4];
     MB_TRY(read_node(reading, depth, key));
     key->is_null = false;
-    MB_TRY(mb_node_text(key, &text, reading->err));
+    MB_TRY(mb_yaml_text(key, &text, reading->err));
     if (key->at.text == NULL)
         return 0;
     /* Indentation that was pasted from a page would become part of the key. */
@@ -192,7 +192,7 @@ static int read_mapping(struct reading *reading, int depth, struct mb_yaml *node
             return merged.key != NULL ? merge(reading, node, &merged) : 0;
         MB_TRY(read_key(reading, depth + 1, key));
         bool merges = mb_equal(key->text, "<<");
-        const struct mb_yaml *earlier = merges ? &merged : mb_member(node, key->text);
+        const struct mb_yaml *earlier = merges ? &merged : mb_yaml_member(node, key->text);
         if (earlier != NULL && earlier->key != NULL)
             return mb_fail(reading->err, key->at, "the key '%.80s' is already on line %d",
                            key->text, earlier->key->at.line);
@@ -218,9 +218,9 @@ static int read_node(struct reading *reading, int depth, struct mb_yaml *node)
     struct weight before = reading->weight;
     const char *anchor;
     *node = (struct mb_yaml){.at = place_of(reading, event->start_mark), .text = ""};
-    if (depth > MB_DOCUMENT_DEPTH_MAX)
+    if (depth > MB_YAML_DEPTH_MAX)
         return mb_fail(reading->err, node->at, "this is nested beyond the limit of %d levels",
-                       MB_DOCUMENT_DEPTH_MAX);
+                       MB_YAML_DEPTH_MAX);
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reading, node);
     MB_TRY(weigh(reading, (struct weight){.nodes = 1}, node->at));
@@ -243,9 +243,9 @@ static int read_node(struct reading *reading, int depth, struct mb_yaml *node)
         node->tag = NULL;
     if (anchor == NULL)
         return 0;
-    if (reading->anchors.count == MB_DOCUMENT_KEYS_MAX)
+    if (reading->anchors.count == MB_YAML_KEYS_MAX)
         return mb_fail(reading->err, node->at, "this exceeds the limit of %d anchors",
-                       MB_DOCUMENT_KEYS_MAX);
+                       MB_YAML_KEYS_MAX);
     struct weight own = {reading->weight.nodes - before.nodes, reading->weight.text - before.text};
     MB_PUSH(reading->arena, &reading->anchors, (struct anchor){anchor, *node, own});
     return 0;
@@ -289,8 +289,8 @@ static int read_lines(struct reading *reading)
     return 0;
 }
 
-int mb_document_read(struct mb_arena *arena, const char *path, const struct mb_yaml **root,
-                     struct mb_err *err)
+int mb_yaml_read(struct mb_arena *arena, const char *path, const struct mb_yaml **root,
+                 struct mb_err *err)
 {
     struct reading reading = {arena, mb_copy(arena, path), .err = err};
     struct mb_yaml *node = MB_NEW(arena, struct mb_yaml);

@@ -8,12 +8,12 @@
 
 struct mb_suite;
 
-int mb_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
-                  struct mb_err *err);
+int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
+                        struct mb_err *err);
 
 struct mb_grader {
-    const struct mb_runner *runner;
-    const char *workshop;    /* an absolute, private directory in which to make the copies */
+    const struct mb_job_runner *runner;
+    const char *work_dir;    /* an absolute, private directory in which to make the copies */
     struct mb_limits limits; /* for a step that names none of that kind, nor its suite */
     unsigned parallel;       /* checks at one time */
     int cancel;              /* grading stops with -ECANCELED once this can be read; or -1 */
@@ -22,7 +22,7 @@ struct mb_grader {
 
 /* Grades the directory that `submission` holds, which is only read. `*results` is a new object with
  * a member for each check, in the suite's order. A failed check is no error. Leaves nothing in the
- * workshop. Forks, so the caller must be as job.h asks. */
+ * work directory. Forks, so the caller must be as job.h asks. */
 int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int submission,
              json_t **results, struct mb_err *err);
 
@@ -37,8 +37,8 @@ struct mb_submission {
 int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
                  struct mb_submission *submissions, size_t count, struct mb_err *err);
 
-void mb_results_drop_notes(json_t *results);
+void mb_grade_results_drop_notes(json_t *results);
 /* How many of the checks passed. */
-size_t mb_results_passed(json_t *results);
+size_t mb_grade_results_passed(json_t *results);
 
 #endif

@@ -22,7 +22,7 @@ static const char *message_of(struct mb_arena *arena, int error)
     return mb_copy(arena, (const char *)message);
 }
 
-int mb_pattern_check(struct mb_span pattern, struct mb_loc at, struct mb_err *err)
+int mb_grade_pattern_check(struct mb_span pattern, struct mb_loc at, struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
     int error;
@@ -88,8 +88,8 @@ static void drop_final_newline(struct mb_span *text)
     text->size -= text->size > 0 && text->data[text->size - 1] == '\n';
 }
 
-struct mb_comparison mb_compare_bytes(struct mb_arena *arena, const struct mb_wanted *wanted,
-                                      struct mb_span actual)
+struct mb_comparison mb_grade_compare_bytes(struct mb_arena *arena, const struct mb_wanted *wanted,
+                                            struct mb_span actual)
 {
     struct mb_comparison result = {wanted->how == MB_ANYTHING, wanted->text, actual};
     struct mb_span *want = &result.expected, *got = &result.actual;
@@ -119,7 +119,7 @@ static size_t character_start(struct mb_span text, size_t place)
     return place;
 }
 
-size_t mb_common_start(struct mb_span a, struct mb_span b)
+size_t mb_grade_common_start(struct mb_span a, struct mb_span b)
 {
     size_t same = 0;
     while (same < a.size && same < b.size && a.data[same] == b.data[same])
@@ -127,7 +127,8 @@ size_t mb_common_start(struct mb_span a, struct mb_span b)
     return character_start(a, same);
 }
 
-struct mb_span mb_excerpt(struct mb_arena *arena, struct mb_span text, size_t focus, size_t most)
+struct mb_span mb_grade_excerpt(struct mb_arena *arena, struct mb_span text, size_t focus,
+                                size_t most)
 {
     /* The start depends on the focus alone, so that two texts that agree up to it stay level. */
     size_t start = focus > most * 3 / 4 ? character_start(text, focus - most / 2) : 0;

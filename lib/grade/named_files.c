@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-int mb_keep_secret(struct mb_suite_reader *reader, const char *path, struct mb_loc at)
+int mb_grade_keep_secret(struct mb_suite_reader *reader, const char *path, struct mb_loc at)
 {
     char real[PATH_MAX];
     struct stat status;
@@ -43,11 +43,11 @@ static int load(struct mb_suite_reader *reader, int pinned, struct mb_named_file
     return 0;
 }
 
-int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
-                       struct mb_named_file *file)
+int mb_grade_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                             struct mb_named_file *file)
 {
     const char *path;
-    MB_TRY(mb_node_text(node, &path, reader->err));
+    MB_TRY(mb_yaml_text(node, &path, reader->err));
     if (path[0] != '/')
         path = mb_format(reader->arena, "%.*s%s", (int)(mb_path_base(reader->path) - reader->path),
                          reader->path, path);
@@ -61,7 +61,7 @@ int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *nod
     MB_EACH(known, &reader->files) {
         if (mb_same_file(&known->status, &file->status)) {
             *file = *known;
-            return file->status.st_nlink > 1 ? mb_keep_secret(reader, path, node->at) : 0;
+            return file->status.st_nlink > 1 ? mb_grade_keep_secret(reader, path, node->at) : 0;
         }
     }
     int result = load(reader, pinned, file);
@@ -71,5 +71,5 @@ int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *nod
                        MB_NAMED_FILES_MAX, MB_NAMED_BYTES_MAX);
     if (result < 0)
         return mb_fail_errno(reader->err, node->at, -result, "cannot read %s", path);
-    return mb_keep_secret(reader, path, node->at);
+    return mb_grade_keep_secret(reader, path, node->at);
 }

@@ -24,7 +24,7 @@ static int read_text(struct mb_suite_reader *reader, const struct mb_yaml *node,
 {
     MB_SCOPED_BYTES(bytes);
     mb_strings lines = {0};
-    MB_TRY(mb_node_texts(reader->arena, node, &lines, reader->err));
+    MB_TRY(mb_yaml_texts(reader->arena, node, &lines, reader->err));
     MB_EACH(line, &lines) {
         mb_bytes_add(&bytes, "\n", line > lines.items);
         add_unescaped(&bytes, *line);
@@ -34,24 +34,25 @@ static int read_text(struct mb_suite_reader *reader, const struct mb_yaml *node,
     return 0;
 }
 
-int mb_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
-                         struct mb_check *check)
+int mb_grade_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                               struct mb_check *check)
 {
     static const char *const keys[] = {"run", "stdin", "stdout", "exit", NULL};
     struct mb_run_step run = {.in_bash = true, .err_is_out = true, .limits = reader->suite->limits};
     struct mb_span command = {0};
     long status = MB_ANY_STATUS;
-    MB_TRY(mb_expect_keys(node, keys, reader->err));
-    MB_TRY(mb_read_command(node, &run.command, reader->err));
-    MB_TRY(read_text(reader, mb_member(node, "run"), "", &command));
-    const struct mb_yaml *input = mb_member(node, "stdin"), *output = mb_member(node, "stdout"),
-                         *ending = mb_member(node, "exit");
+    MB_TRY(mb_yaml_expect_keys(node, keys, reader->err));
+    MB_TRY(mb_grade_read_command(node, &run.command, reader->err));
+    MB_TRY(read_text(reader, mb_yaml_member(node, "run"), "", &command));
+    const struct mb_yaml *input = mb_yaml_member(node, "stdin"),
+                         *output = mb_yaml_member(node, "stdout"),
+                         *ending = mb_yaml_member(node, "exit");
     if (input != NULL)
         MB_TRY(read_text(reader, input, "\n", &run.bulk));
     if (output != NULL)
         MB_TRY(read_text(reader, output, "", &run.out.text));
     if (ending != NULL && !ending->is_null)
-        MB_TRY(mb_node_number(ending, 0, 255, &status, reader->err));
+        MB_TRY(mb_yaml_number(ending, 0, 255, &status, reader->err));
     run.command = command.data;
     run.out.how = output != NULL ? MB_CONTAINS : MB_ANYTHING;
     run.status = (int)status;

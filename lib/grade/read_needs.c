@@ -16,8 +16,8 @@ static int find_need(const struct sorting *sorting, const struct mb_yaml *need, 
 {
     struct mb_err *err = sorting->reader->err;
     struct mb_guess guess = {0};
-    MB_TRY(mb_node_text(need, &guess.word, err));
-    const struct mb_yaml *found = mb_member(sorting->checks, guess.word);
+    MB_TRY(mb_yaml_text(need, &guess.word, err));
+    const struct mb_yaml *found = mb_yaml_member(sorting->checks, guess.word);
     if (found != NULL) {
         *index = (size_t)(found - sorting->checks->members.items);
         return 0;
@@ -45,7 +45,7 @@ static int place(const struct sorting *sorting, size_t index)
 {
     struct mb_suite_reader *reader = sorting->reader;
     struct mb_check *checks = reader->suite->checks.items;
-    const struct mb_yaml *needs = mb_member(&sorting->checks->members.items[index], "needs");
+    const struct mb_yaml *needs = mb_yaml_member(&sorting->checks->members.items[index], "needs");
     if (sorting->visits[index] == PLACED)
         return 0;
     sorting->visits[index] = OPEN;
@@ -69,7 +69,7 @@ static int place(const struct sorting *sorting, size_t index)
     return 0;
 }
 
-int mb_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks)
+int mb_grade_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks)
 {
     size_t count = checks->members.count;
     struct sorting sorting = {reader, checks, mb_alloc(reader->arena, count, sizeof(enum visit)),

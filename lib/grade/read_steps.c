@@ -11,7 +11,7 @@ enum { COMMAND_BYTES_MAX = 65536 };
 static int read_bytes(const struct mb_yaml *node, struct mb_span *bytes, struct mb_err *err)
 {
     *bytes = (struct mb_span){node->text, node->length};
-    MB_TRY(mb_expect(node, MB_SCALAR, err));
+    MB_TRY(mb_yaml_expect(node, MB_SCALAR, err));
     if (!node->is_null)
         return 0;
     mb_fail(err, node->key != NULL ? node->key->at : node->at, "YAML reads this as no value");
@@ -23,7 +23,7 @@ static int read_choice(const struct mb_yaml *node, const char *const *keys,
                        const struct mb_yaml **choice, struct mb_err *err)
 {
     *choice = node;
-    MB_TRY(mb_expect_keys(node, keys, err));
+    MB_TRY(mb_yaml_expect_keys(node, keys, err));
     if (node->members.count != 1)
         return mb_fail(err, node->at, "expected just one key here, such as '%s'", keys[0]);
     *choice = node->members.items;
@@ -34,7 +34,7 @@ static int read_wanted_file(struct mb_suite_reader *reader, const struct mb_yaml
                             struct mb_wanted *wanted)
 {
     struct mb_named_file file = {.content = {""}};
-    MB_TRY(mb_read_named_file(reader, node, &file));
+    MB_TRY(mb_grade_read_named_file(reader, node, &file));
     struct mb_span text = file.content;
     bool binary = strlen(text.data) < text.size;
     size_t mark = !binary && mb_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0;
@@ -60,7 +60,8 @@ static int read_wanted(struct mb_suite_reader *reader, const struct mb_yaml *nod
     wanted->how = mb_equal(how, "match")      ? MB_MATCHES
                   : mb_equal(how, "contains") ? MB_CONTAINS
                                               : MB_EXACTLY;
-    return wanted->how == MB_MATCHES ? mb_pattern_check(wanted->text, node->at, reader->err) : 0;
+    return wanted->how == MB_MATCHES ? mb_grade_pattern_check(wanted->text, node->at, reader->err)
+                                     : 0;
 }
 
 static int read_lines(struct mb_suite_reader *reader, const struct mb_yaml *node,
@@ -95,7 +96,7 @@ static int read_input(struct mb_suite_reader *reader, const struct mb_yaml *node
     MB_TRY(read_choice(node, keys, &node, reader->err));
     if (mb_equal(node->key->text, "text"))
         return read_bytes(node, &run->bulk, reader->err);
-    MB_TRY(mb_read_named_file(reader, node, &file));
+    MB_TRY(mb_grade_read_named_file(reader, node, &file));
     run->bulk = file.content;
     return 0;
 }
@@ -109,18 +110,18 @@ static int read_status(const struct mb_yaml *node, int *status, struct mb_err *e
         number = MB_ANY_STATUS;
     else if (mb_equal(node->text, "nonzero"))
         number = MB_NONZERO_STATUS;
-    else if (mb_node_number(node, 0, 255, &number, err) < 0)
+    else if (mb_yaml_number(node, 0, 255, &number, err) < 0)
         return mb_hint(err, "exit is a number, 'any' or 'nonzero'");
     *status = (int)number;
     return 0;
 }
 
-int mb_read_command(const struct mb_yaml *node, const char **command, struct mb_err *err)
+int mb_grade_read_command(const struct mb_yaml *node, const char **command, struct mb_err *err)
 {
-    const struct mb_yaml *run = mb_member(node, "run");
+    const struct mb_yaml *run = mb_yaml_member(node, "run");
     if (run == NULL)
         return mb_fail(err, node->at, "this step has no 'run'");
-    MB_TRY(mb_node_text(run, command, err));
+    MB_TRY(mb_yaml_text(run, command, err));
     if (run->length == 0 || run->length > COMMAND_BYTES_MAX)
         return mb_fail(err, run->at, "a command has 1 to %d bytes", COMMAND_BYTES_MAX);
     return 0;
@@ -130,21 +131,21 @@ static int read_run(struct mb_suite_reader *reader, const struct mb_yaml *node,
                     struct mb_check *check)
 {
     struct mb_step step = {MB_STEP_RUN, {.limits = reader->suite->limits}};
-    const struct mb_yaml *limits = mb_member(node, "limits");
-    MB_TRY(mb_read_command(node, &step.run.command, reader->err));
-    MB_TRY(read_input(reader, mb_member(node, "stdin"), &step.run));
-    MB_TRY(read_wanted(reader, mb_member(node, "stdout"), &step.run.out));
-    MB_TRY(read_wanted(reader, mb_member(node, "stderr"), &step.run.err));
-    MB_TRY(read_status(mb_member(node, "exit"), &step.run.status, reader->err));
+    const struct mb_yaml *limits = mb_yaml_member(node, "limits");
+    MB_TRY(mb_grade_read_command(node, &step.run.command, reader->err));
+    MB_TRY(read_input(reader, mb_yaml_member(node, "stdin"), &step.run));
+    MB_TRY(read_wanted(reader, mb_yaml_member(node, "stdout"), &step.run.out));
+    MB_TRY(read_wanted(reader, mb_yaml_member(node, "stderr"), &step.run.err));
+    MB_TRY(read_status(mb_yaml_member(node, "exit"), &step.run.status, reader->err));
     if (limits != NULL)
-        MB_TRY(mb_node_limits(limits, &step.run.limits, reader->err));
+        MB_TRY(mb_yaml_limits(limits, &step.run.limits, reader->err));
     MB_PUSH(reader->arena, &check->steps, step);
     return 0;
 }
 
 static int read_home_path(const struct mb_yaml *node, const char **path, struct mb_err *err)
 {
-    MB_TRY(mb_node_text(node, path, err));
+    MB_TRY(mb_yaml_text(node, path, err));
     const char *rest = *path;
     bool inside = rest[0] != '/' && rest[0] != '\0';
     for (struct mb_part part; inside && mb_path_next(&rest, &part);)
@@ -181,7 +182,7 @@ static int read_copy(struct mb_suite_reader *reader, const struct mb_yaml *node,
                      struct mb_check *check)
 {
     struct mb_named_file file = {0};
-    MB_TRY(mb_read_named_file(reader, node, &file));
+    MB_TRY(mb_grade_read_named_file(reader, node, &file));
     MB_PUSH(reader->arena, &check->steps,
             (struct mb_step){MB_STEP_COPY, .path = mb_path_base(node->text),
                              .content = {MB_EXACTLY, file.content},
@@ -189,15 +190,17 @@ static int read_copy(struct mb_suite_reader *reader, const struct mb_yaml *node,
     return 0;
 }
 
-int mb_read_step(struct mb_suite_reader *reader, const struct mb_yaml *node, struct mb_check *check)
+int mb_grade_read_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                       struct mb_check *check)
 {
     static const char *const keys[] = {"run",    "stdin",  "stdout", "stderr", "exit",
                                        "limits", "exists", "diff",   "copy",   NULL};
-    MB_TRY(mb_expect_keys(node, keys, reader->err));
-    const struct mb_yaml *exists = mb_member(node, "exists"), *diff = mb_member(node, "diff");
+    MB_TRY(mb_yaml_expect_keys(node, keys, reader->err));
+    const struct mb_yaml *exists = mb_yaml_member(node, "exists"),
+                         *diff = mb_yaml_member(node, "diff");
     const struct mb_yaml *only = exists != NULL ? exists
                                  : diff != NULL ? diff
-                                                : mb_member(node, "copy");
+                                                : mb_yaml_member(node, "copy");
     if (only == NULL)
         return read_run(reader, node, check);
     if (node->members.count > 1) {

@@ -23,25 +23,25 @@ struct mb_named_file {
     struct mb_span content;
 };
 /* Reads the file, relative to the suite's own, whose path is `node`, and makes it secret. */
-int mb_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
-                       struct mb_named_file *file);
-int mb_keep_secret(struct mb_suite_reader *reader, const char *path, struct mb_loc at);
+int mb_grade_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                             struct mb_named_file *file);
+int mb_grade_keep_secret(struct mb_suite_reader *reader, const char *path, struct mb_loc at);
 
 /* read_steps.c */
 
-int mb_read_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
-                 struct mb_check *check);
+int mb_grade_read_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                       struct mb_check *check);
 /* The `run` of the step `node`. */
-int mb_read_command(const struct mb_yaml *node, const char **command, struct mb_err *err);
+int mb_grade_read_command(const struct mb_yaml *node, const char **command, struct mb_err *err);
 
 /* read_check50.c */
 
-int mb_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
-                         struct mb_check *check);
+int mb_grade_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                               struct mb_check *check);
 
 /* read_needs.c */
 
 /* Fills in each check's needs, and the order. `checks` has a member for each. */
-int mb_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks);
+int mb_grade_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks);
 
 #endif

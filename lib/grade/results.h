@@ -10,16 +10,16 @@
 enum { MB_VALUE_BYTES_MAX = 4096 };
 
 /* A new string of the start of `bytes`. NUL, and each byte that is not UTF-8, becomes \xNN. */
-json_t *mb_script_value(struct mb_span bytes);
+json_t *mb_grade_script_value(struct mb_span bytes);
 
 /* Adds an entry, and takes both values. */
-void mb_script_add(json_t *script, const char *expected_type, json_t *expected,
-                   const char *actual_type, json_t *actual);
+void mb_grade_script_add(json_t *script, const char *expected_type, json_t *expected,
+                         const char *actual_type, json_t *actual);
 /* Adds an entry for `actual`, and tells whether it is as wanted. MB_ANYTHING adds none. */
-bool mb_script_compare(json_t *script, const char *type, const struct mb_wanted *wanted,
-                       struct mb_span actual);
+bool mb_grade_script_compare(json_t *script, const char *type, const struct mb_wanted *wanted,
+                             struct mb_span actual);
 /* Gives the last entry one more member, and takes its value. */
-void mb_script_annotate(json_t *script, const char *key, json_t *value);
+void mb_grade_script_annotate(json_t *script, const char *key, json_t *value);
 
 /* The members of a results object, in order. They are borrowed. */
 struct mb_outcome {
@@ -27,9 +27,9 @@ struct mb_outcome {
     json_t *members;
 };
 typedef MB_LIST(struct mb_outcome) mb_outcomes;
-mb_outcomes mb_outcomes_of(struct mb_arena *arena, json_t *results);
+mb_outcomes mb_grade_outcomes_of(struct mb_arena *arena, json_t *results);
 
 /* The entry at which a check failed, or NULL if it did not. */
-json_t *mb_failing_entry(const json_t *outcome);
+json_t *mb_grade_failing_entry(const json_t *outcome);
 
 #endif

@@ -1,5 +1,5 @@
 /* A `run` step: the job, its input, and the judgement of how it ended. */
-#include "grade/trial.h"
+#include "grade/check_run.h"
 
 #include "grade/results.h"
 #include "lang/limit.h"
@@ -8,9 +8,9 @@
 #include <errno.h>
 #include <string.h>
 
-struct mb_limits mb_trial_limits(const struct mb_trial *trial, const struct mb_limits *own)
+struct mb_limits mb_grade_limits(const struct mb_check_run *check_run, const struct mb_limits *own)
 {
-    struct mb_limits given = mb_limits_over(own, &trial->grader->limits);
+    struct mb_limits given = mb_limits_over(own, &check_run->grader->limits);
     return mb_limits_over(&given, mb_job_default_limits());
 }
 
@@ -29,32 +29,34 @@ static const char *through_bash(struct mb_bytes *line, const char *command)
     return mb_bytes_text(line);
 }
 
-static void give_line(const struct mb_trial *trial, struct mb_job *job, struct mb_span line)
+static void give_line(const struct mb_check_run *check_run, struct mb_job *job, struct mb_span line)
 {
     /* In one write, or a program could read the line without its end. */
     MB_SCOPED_BYTES(whole);
     mb_bytes_add(&whole, line.data, line.size);
     mb_bytes_add(&whole, "\n", 1);
-    mb_job_give(job, whole.data, whole.size);
-    mb_script_add(trial->script, "stdin", mb_script_value(line), "stdin", mb_script_value(line));
+    mb_job_send_input(job, whole.data, whole.size);
+    mb_grade_script_add(check_run->script, "stdin", mb_grade_script_value(line), "stdin",
+                        mb_grade_script_value(line));
 }
 
 /* Sees the job to its end. Returns how many lines it waited for. */
-static int converse(const struct mb_trial *trial, const struct mb_run_step *run, struct mb_job *job)
+static int converse(const struct mb_check_run *check_run, const struct mb_run_step *run,
+                    struct mb_job *job)
 {
     size_t given = 0;
     if (run->lines.count == 0) {
-        mb_job_give(job, run->bulk.data, run->bulk.size);
+        mb_job_send_input(job, run->bulk.data, run->bulk.size);
         mb_job_end_input(job);
     }
     for (;;) {
-        enum mb_job_event event = mb_job_next(job, trial->stop);
+        enum mb_job_event event = mb_job_next(job, check_run->stop);
         if (event == MB_JOB_ENDED)
             return (int)given;
         if (event == MB_JOB_WATCHED)
-            return mb_fail_errno(trial->err, MB_NOWHERE, ECANCELED, "the check did not finish");
+            return mb_fail_errno(check_run->err, MB_NOWHERE, ECANCELED, "the check did not finish");
         if (event == MB_JOB_BLOCKED && given < run->lines.count) {
-            give_line(trial, job, run->lines.items[given++]);
+            give_line(check_run, job, run->lines.items[given++]);
             if (given == run->lines.count)
                 mb_job_end_input(job);
         }
@@ -81,79 +83,83 @@ static const char *mishap(struct mb_arena *arena, const struct mb_job_record *re
     return NULL;
 }
 
-static void record_limit(const struct mb_trial *trial, const struct mb_run_step *run,
+static void record_limit(const struct mb_check_run *check_run, const struct mb_run_step *run,
                          const char *name)
 {
     MB_SCOPED_ARENA(arena);
     struct mb_limit_line line = {0};
-    mb_script_add(trial->script, "exit", wanted_status(run), "limit", json_string(name));
-    if (mb_limit_parse_kind(name, MB_NOWHERE, &line, trial->err) < 0)
+    mb_grade_script_add(check_run->script, "exit", wanted_status(run), "limit", json_string(name));
+    if (mb_limit_parse_kind(name, MB_NOWHERE, &line, check_run->err) < 0)
         return;
-    uint64_t most = mb_trial_limits(trial, &run->limits).most[line.kind];
-    mb_script_annotate(trial->script, "note",
-                       json_sprintf("it was ended at its %s limit of %s", name,
-                                    mb_limit_text(&arena, line.kind, most)));
+    uint64_t most = mb_grade_limits(check_run, &run->limits).most[line.kind];
+    mb_grade_script_annotate(check_run->script, "note",
+                             json_sprintf("it was ended at its %s limit of %s", name,
+                                          mb_limit_text(&arena, line.kind, most)));
 }
 
-static bool judge_dialogue(const struct mb_trial *trial, const struct mb_run_step *run,
+static bool judge_dialogue(const struct mb_check_run *check_run, const struct mb_run_step *run,
                            const struct mb_job_record *record, size_t given)
 {
     if (given < run->lines.count) {
-        mb_script_add(trial->script, "stdin", mb_script_value(run->lines.items[given]), "exit",
-                      json_integer(record->code));
-        mb_script_annotate(trial->script, "note",
-                           json_string("it ended without waiting for this line of input"));
+        mb_grade_script_add(check_run->script, "stdin",
+                            mb_grade_script_value(run->lines.items[given]), "exit",
+                            json_integer(record->code));
+        mb_grade_script_annotate(check_run->script, "note",
+                                 json_string("it ended without waiting for this line of input"));
         return false;
     }
-    return mb_script_compare(trial->script, "stdout", &run->out,
-                             span_of(run->err_is_out ? &record->script : &record->out)) &&
-           mb_script_compare(trial->script, "stderr", &run->err, span_of(&record->err));
+    return mb_grade_script_compare(check_run->script, "stdout", &run->out,
+                                   span_of(run->err_is_out ? &record->script : &record->out)) &&
+           mb_grade_script_compare(check_run->script, "stderr", &run->err, span_of(&record->err));
 }
 
 /* A limit or a crash is told first, since wrong output then is only its symptom. */
-static bool judge(const struct mb_trial *trial, const struct mb_run_step *run,
+static bool judge(const struct mb_check_run *check_run, const struct mb_run_step *run,
                   const struct mb_job_record *record, size_t given)
 {
     MB_SCOPED_ARENA(arena);
     if (record->limit != NULL) {
-        record_limit(trial, run, record->limit);
+        record_limit(check_run, run, record->limit);
         return false;
     }
     const char *trouble =
         record->code == run->status && !record->refused ? NULL : mishap(&arena, record);
-    if (trouble == NULL && !judge_dialogue(trial, run, record, given))
+    if (trouble == NULL && !judge_dialogue(check_run, run, record, given))
         return false;
-    mb_script_add(trial->script, "exit", wanted_status(run), "exit", json_integer(record->code));
+    mb_grade_script_add(check_run->script, "exit", wanted_status(run), "exit",
+                        json_integer(record->code));
     if (record->instructions >= 0)
-        mb_script_annotate(trial->script, "instructions", json_integer(record->instructions));
+        mb_grade_script_annotate(check_run->script, "instructions",
+                                 json_integer(record->instructions));
     if (trouble != NULL)
-        mb_script_annotate(trial->script, "note", mb_json_text(trouble));
+        mb_grade_script_annotate(check_run->script, "note", mb_json_text(trouble));
     return trouble == NULL && (run->status == MB_ANY_STATUS || run->status == record->code ||
                                (run->status == MB_NONZERO_STATUS && record->code != 0));
 }
 
-int mb_trial_run(const struct mb_trial *trial, const struct mb_run_step *run)
+int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_step *run)
 {
     MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(line);
     MB_SCOPED_JOB(job);
-    struct mb_job_order order = {trial->grader->runner, trial->home_path,
-                                 run->in_bash ? through_bash(&line, run->command) : run->command,
-                                 mb_trial_limits(trial, &run->limits), .wiring = MB_PIPES};
-    MB_EACH(path, &trial->suite->secret_paths)
+    struct mb_job_spec order = {check_run->grader->runner, check_run->home_path,
+                                run->in_bash ? through_bash(&line, run->command) : run->command,
+                                mb_grade_limits(check_run, &run->limits), .io_mode = MB_PIPES};
+    MB_EACH(path, &check_run->suite->secret_paths)
         MB_PUSH(&arena, &order.hidden, *path);
-    MB_EACH(path, &trial->grader->hidden)
+    MB_EACH(path, &check_run->grader->hidden)
         MB_PUSH(&arena, &order.hidden, *path);
-    mb_script_add(trial->script, "run", mb_json_text(run->command), "run",
-                  mb_json_text(run->command));
-    MB_TRY(mb_job_start(&order, &job, trial->err));
-    int given = converse(trial, run, job);
+    mb_grade_script_add(check_run->script, "run", mb_json_text(run->command), "run",
+                        mb_json_text(run->command));
+    MB_TRY(mb_job_start(&order, &job, check_run->err));
+    int given = converse(check_run, run, job);
     MB_TRY(given);
     const struct mb_job_record *record = mb_job_record(job);
-    MB_TRY(mb_job_fault(job, trial->err));
-    if (judge(trial, run, record, (size_t)given))
+    MB_TRY(mb_job_fault(job, check_run->err));
+    if (judge(check_run, run, record, (size_t)given))
         return MB_PASSED;
     if (record->err.size > 0)
-        mb_script_annotate(trial->script, "output", mb_script_value(span_of(&record->err)));
+        mb_grade_script_annotate(check_run->script, "output",
+                                 mb_grade_script_value(span_of(&record->err)));
     return MB_FAILED;
 }

@@ -1,5 +1,5 @@
 /* Which check of which submission runs when. Earlier submissions go first, so that only a few have
- * copies in the workshop at one time. */
+ * copies in the work directory at one time. */
 #include "grade/worker.h"
 
 #include "base/fd.h"
@@ -16,7 +16,7 @@ enum stage { WAITING, RUNNING, PASSED, NOT_PASSED };
 struct progress {
     enum stage *stages;
     size_t settled;
-    char *bench;
+    char *homes_dir;
 };
 
 struct grading {
@@ -26,7 +26,7 @@ struct grading {
     struct mb_submission *submissions;
     struct progress *progress;
     size_t count, first; /* the submissions before `first` are graded */
-    struct mb_worker *workers;
+    struct mb_grade_worker *workers;
     size_t places, busy;
     struct pollfd *sources; /* each worker's, and then the grader's `cancel` */
     int stop[2];            /* closing the second stops every worker, as does this process's end */
@@ -59,21 +59,21 @@ static void stop_for(struct grading *grading, int error)
 
 static int begin_submission(struct grading *grading, size_t index)
 {
-    const char *workshop = grading->grader->workshop;
+    const char *work_dir = grading->grader->work_dir;
     struct progress *progress = &grading->progress[index];
     progress->stages = mb_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage));
-    progress->bench = mkdtemp(mb_format(grading->arena, "%s/XXXXXX", workshop));
-    if (progress->bench == NULL)
-        return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", workshop);
+    progress->homes_dir = mkdtemp(mb_format(grading->arena, "%s/XXXXXX", work_dir));
+    if (progress->homes_dir == NULL)
+        return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", work_dir);
     grading->submissions[index].results = blank_results(grading->suite);
     return 0;
 }
 
-static void clear_bench(struct progress *progress)
+static void clear_homes_dir(struct progress *progress)
 {
-    if (progress->bench != NULL)
-        (void)mb_tree_remove(AT_FDCWD, progress->bench);
-    progress->bench = NULL;
+    if (progress->homes_dir != NULL)
+        (void)mb_tree_remove(AT_FDCWD, progress->homes_dir);
+    progress->homes_dir = NULL;
 }
 
 static void settle(const struct grading *grading, struct progress *progress, size_t check,
@@ -81,7 +81,7 @@ static void settle(const struct grading *grading, struct progress *progress, siz
 {
     progress->stages[check] = stage;
     if (++progress->settled == grading->suite->checks.count)
-        clear_bench(progress);
+        clear_homes_dir(progress);
 }
 
 /* PASSED if all of them did, NOT_PASSED if any did not, and otherwise WAITING. */
@@ -98,17 +98,17 @@ static enum stage stage_of_needs(const struct mb_check *check, const enum stage 
 
 static int start_check(struct grading *grading, size_t index, size_t check)
 {
-    struct mb_worker *worker = grading->workers;
+    struct mb_grade_worker *worker = grading->workers;
     while (worker->process != 0)
         worker++;
-    *worker = (struct mb_worker){.submission = index, .check = check};
-    struct mb_trial trial = {grading->grader,
-                             grading->suite,
-                             &grading->submissions[index],
-                             check,
-                             grading->progress[index].bench,
-                             grading->stop[0]};
-    MB_TRY(mb_worker_start(worker, trial, grading->stop[1], grading->err));
+    *worker = (struct mb_grade_worker){.submission = index, .check = check};
+    struct mb_check_run check_run = {grading->grader,
+                                     grading->suite,
+                                     &grading->submissions[index],
+                                     check,
+                                     grading->progress[index].homes_dir,
+                                     grading->stop[0]};
+    MB_TRY(mb_grade_worker_start(worker, check_run, grading->stop[1], grading->err));
     grading->progress[index].stages[check] = RUNNING;
     grading->busy++;
     return 0;
@@ -135,12 +135,12 @@ static int start_ready(struct grading *grading)
     return 0;
 }
 
-static int finish_check(struct grading *grading, struct mb_worker *worker)
+static int finish_check(struct grading *grading, struct mb_grade_worker *worker)
 {
     json_t *outcome;
     struct mb_err later;
     grading->busy--;
-    MB_TRY(mb_worker_finish(worker, &outcome, grading->error == 0 ? grading->err : &later));
+    MB_TRY(mb_grade_worker_finish(worker, &outcome, grading->error == 0 ? grading->err : &later));
     settle(grading, &grading->progress[worker->submission], worker->check,
            json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED);
     json_object_update_new(json_object_get(grading->submissions[worker->submission].results,
@@ -160,7 +160,7 @@ static void await_workers(struct grading *grading)
     if (cancel->revents != 0)
         stop_for(grading, mb_fail_errno(grading->err, MB_NOWHERE, ECANCELED, "grading stopped"));
     for (size_t i = 0; i < grading->places; i++)
-        if (sources[i].revents != 0 && mb_worker_listen(&grading->workers[i]))
+        if (sources[i].revents != 0 && mb_grade_worker_listen(&grading->workers[i]))
             stop_for(grading, finish_check(grading, &grading->workers[i]));
 }
 
@@ -175,7 +175,7 @@ int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
                               submissions,
                               mb_alloc(&arena, count, sizeof(struct progress)),
                               count,
-                              .workers = mb_alloc(&arena, places, sizeof(struct mb_worker)),
+                              .workers = mb_alloc(&arena, places, sizeof(struct mb_grade_worker)),
                               .places = places,
                               .sources = mb_alloc(&arena, places + 1, sizeof(struct pollfd)),
                               .err = err};
@@ -189,7 +189,7 @@ int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
         await_workers(&grading);
     }
     for (size_t i = 0; i < count; i++)
-        clear_bench(&grading.progress[i]);
+        clear_homes_dir(&grading.progress[i]);
     mb_fd_drop(&grading.stop[0]);
     mb_fd_drop(&grading.stop[1]);
     return grading.error;

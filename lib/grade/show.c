@@ -25,14 +25,15 @@ static struct side side_of(struct mb_arena *arena, const json_t *entry, const ch
 
 static size_t first_difference(struct side expected, struct side actual)
 {
-    return expected.is_text && actual.is_text ? mb_common_start(expected.value, actual.value) : 0;
+    return expected.is_text && actual.is_text ? mb_grade_common_start(expected.value, actual.value)
+                                              : 0;
 }
 
 static const char *brief(struct mb_arena *arena, struct side side, size_t focus, size_t most)
 {
     if (!side.is_text)
         return side.value.data;
-    return mb_format(arena, "\"%s\"", mb_excerpt(arena, side.value, focus, most).data);
+    return mb_format(arena, "\"%s\"", mb_grade_excerpt(arena, side.value, focus, most).data);
 }
 
 static void show_output(FILE *out, const char *text)
@@ -40,7 +41,8 @@ static void show_output(FILE *out, const char *text)
     MB_SCOPED_ARENA(arena);
     for (int i = 0; i < OUTPUT_LINES && *text != '\0'; i++) {
         struct mb_span line = {text, strcspn(text, "\n")};
-        mb_print(out, MB_FAINT, INDENT "| %s\n", mb_excerpt(&arena, line, 0, LINE_BYTES).data);
+        mb_print(out, MB_FAINT, INDENT "| %s\n",
+                 mb_grade_excerpt(&arena, line, 0, LINE_BYTES).data);
         text += line.size + (text[line.size] != '\0');
     }
     if (*text != '\0')
@@ -56,7 +58,7 @@ static void show_subject(FILE *out, const json_t *script, const char *type)
         bool ran = mb_equal(side.type, "run");
         if (ran || mb_equal(side.type, "exists")) {
             mb_print(out, MB_PLAIN, INDENT "%s %s\n", ran ? "$" : "in",
-                     mb_excerpt(&arena, side.value, 0, LINE_BYTES).data);
+                     mb_grade_excerpt(&arena, side.value, 0, LINE_BYTES).data);
             return;
         }
     }
@@ -92,7 +94,7 @@ static void show_skip(FILE *out, const json_t *results, const json_t *outcome)
     }
 }
 
-struct mb_mark mb_mark_of(const json_t *outcome)
+struct mb_mark mb_grade_mark_of(const json_t *outcome)
 {
     const json_t *result = json_object_get(outcome, "result");
     if (json_is_null(result))
@@ -101,35 +103,35 @@ struct mb_mark mb_mark_of(const json_t *outcome)
                                 : (struct mb_mark){"FAIL", MB_BAD};
 }
 
-void mb_show_results(FILE *out, json_t *results)
+void mb_grade_show_results(FILE *out, json_t *results)
 {
     MB_SCOPED_ARENA(arena);
-    mb_outcomes outcomes = mb_outcomes_of(&arena, results);
+    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);
     MB_EACH(each, &outcomes) {
         const char *name = each->name;
         const json_t *outcome = each->members;
         const char *description = json_string_value(json_object_get(outcome, "description"));
-        struct mb_mark mark = mb_mark_of(outcome);
+        struct mb_mark mark = mb_grade_mark_of(outcome);
         mb_print(out, mark.tone, "%s", mark.word);
         if (mb_equal(description, name))
             mb_print(out, MB_PLAIN, "  %s\n", name);
         else
             mb_print(out, MB_PLAIN, "  %s: %.*s\n", name,
                      (int)strlen(description) - mb_ends_with(description, "\n"), description);
-        if (mb_failing_entry(outcome) != NULL)
-            show_failure(out, outcome, mb_failing_entry(outcome));
+        if (mb_grade_failing_entry(outcome) != NULL)
+            show_failure(out, outcome, mb_grade_failing_entry(outcome));
         show_skip(out, results, outcome);
     }
-    mb_print(out, MB_STRONG, "%zu of %zu passed\n", mb_results_passed(results),
+    mb_print(out, MB_STRONG, "%zu of %zu passed\n", mb_grade_results_passed(results),
              json_object_size(results));
 }
 
-const char *mb_first_failure(struct mb_arena *arena, json_t *results)
+const char *mb_grade_first_failure(struct mb_arena *arena, json_t *results)
 {
-    mb_outcomes outcomes = mb_outcomes_of(arena, results);
+    mb_outcomes outcomes = mb_grade_outcomes_of(arena, results);
     MB_EACH(outcome, &outcomes) {
         const char *name = outcome->name;
-        const json_t *entry = mb_failing_entry(outcome->members);
+        const json_t *entry = mb_grade_failing_entry(outcome->members);
         if (entry == NULL)
             continue;
         struct side expected = side_of(arena, entry, "expected");

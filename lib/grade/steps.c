@@ -1,5 +1,5 @@
 /* A check's steps in turn, and those that only deal in files. */
-#include "grade/trial.h"
+#include "grade/check_run.h"
 
 #include "base/fd.h"
 #include "files/tree.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* `result` is what came of opening the file. */
-static int record_presence(const struct mb_trial *trial, const char *path, int result)
+static int record_presence(const struct mb_check_run *check_run, const char *path, int result)
 {
     MB_SCOPED_ARENA(arena);
     const char *found = path;
@@ -25,24 +25,26 @@ static int record_presence(const struct mb_trial *trial, const char *path, int r
         found = "a file larger than the disk limit";
     else if (result < 0)
         found = mb_format(&arena, "cannot be read: %s", strerror(-result));
-    mb_script_add(trial->script, "exists", mb_json_text(path), "exists", mb_json_text(found));
+    mb_grade_script_add(check_run->script, "exists", mb_json_text(path), "exists",
+                        mb_json_text(found));
     return result >= 0 ? MB_PASSED : MB_FAILED;
 }
 
-static int step_exists(const struct mb_trial *trial, const struct mb_step *step)
+static int step_exists(const struct mb_check_run *check_run, const struct mb_step *step)
 {
-    MB_OWNED_FD pinned = mb_home_pin(trial->home, step->path);
-    return record_presence(trial, step->path, pinned);
+    MB_OWNED_FD pinned = mb_job_home_open_path(check_run->home, step->path);
+    return record_presence(check_run, step->path, pinned);
 }
 
-static int step_diff(const struct mb_trial *trial, const struct mb_step *step)
+static int step_diff(const struct mb_check_run *check_run, const struct mb_step *step)
 {
     MB_SCOPED_BYTES(content);
-    int result = mb_home_read(trial->home, step->path, trial->disk, &content);
-    if (record_presence(trial, step->path, result) == MB_FAILED)
+    int result = mb_job_home_read(check_run->home, step->path, check_run->disk, &content);
+    if (record_presence(check_run, step->path, result) == MB_FAILED)
         return MB_FAILED;
     struct mb_span actual = {mb_bytes_text(&content), content.size};
-    return mb_script_compare(trial->script, "diff", &step->content, actual) ? MB_PASSED : MB_FAILED;
+    return mb_grade_script_compare(check_run->script, "diff", &step->content, actual) ? MB_PASSED
+                                                                                      : MB_FAILED;
 }
 
 static int replace_file(int home, const struct mb_step *step)
@@ -54,37 +56,37 @@ static int replace_file(int home, const struct mb_step *step)
     return mb_write_all(file, step->content.text.data, step->content.text.size);
 }
 
-static int step_copy(const struct mb_trial *trial, const struct mb_step *step)
+static int step_copy(const struct mb_check_run *check_run, const struct mb_step *step)
 {
-    int result = replace_file(trial->home, step);
+    int result = replace_file(check_run->home, step);
     if (result < 0)
-        return mb_fail_errno(trial->err, MB_NOWHERE, -result, "cannot copy %s", step->path);
+        return mb_fail_errno(check_run->err, MB_NOWHERE, -result, "cannot copy %s", step->path);
     return MB_PASSED;
 }
 
-static int take_step(const struct mb_trial *trial, const struct mb_step *step)
+static int take_step(const struct mb_check_run *check_run, const struct mb_step *step)
 {
     switch (step->kind) {
     case MB_STEP_EXISTS:
-        return step_exists(trial, step);
+        return step_exists(check_run, step);
     case MB_STEP_DIFF:
-        return step_diff(trial, step);
+        return step_diff(check_run, step);
     case MB_STEP_COPY:
-        return step_copy(trial, step);
+        return step_copy(check_run, step);
     default:
-        return mb_trial_run(trial, &step->run);
+        return mb_grade_run_step(check_run, &step->run);
     }
 }
 
-int mb_trial_hold(struct mb_trial *trial)
+int mb_grade_run_check(struct mb_check_run *check_run)
 {
     MB_SCOPED_ARENA(arena);
-    const struct mb_check *check = &trial->suite->checks.items[trial->check];
-    int verdict = mb_trial_furnish(&arena, trial);
+    const struct mb_check *check = &check_run->suite->checks.items[check_run->check];
+    int verdict = mb_grade_prepare_home(&arena, check_run);
     for (size_t i = 0; verdict == MB_PASSED && i < check->steps.count; i++)
-        verdict = take_step(trial, &check->steps.items[i]);
-    mb_fd_drop(&trial->home);
+        verdict = take_step(check_run, &check->steps.items[i]);
+    mb_fd_drop(&check_run->home);
     if (verdict != MB_PASSED || !check->is_needed)
-        (void)mb_tree_remove(AT_FDCWD, trial->home_path);
+        (void)mb_tree_remove(AT_FDCWD, check_run->home_path);
     return verdict;
 }

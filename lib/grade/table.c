@@ -42,7 +42,7 @@ static void show_cell(FILE *out, enum mb_tone tone, struct cell cell, size_t wid
 static struct cell *headings_of(struct mb_arena *arena, FILE *out, json_t *results)
 {
     struct cell *headings = mb_alloc(arena, json_object_size(results), sizeof *headings);
-    mb_outcomes outcomes = mb_outcomes_of(arena, results);
+    mb_outcomes outcomes = mb_grade_outcomes_of(arena, results);
     size_t count = 0, width = 0;
     MB_EACH(outcome, &outcomes) {
         headings[count] = cell_of(arena, outcome->name);
@@ -55,7 +55,7 @@ static struct cell *headings_of(struct mb_arena *arena, FILE *out, json_t *resul
     return headings;
 }
 
-void mb_show_table(FILE *out, const struct mb_submission *submissions, size_t count)
+void mb_grade_show_table(FILE *out, const struct mb_submission *submissions, size_t count)
 {
     MB_SCOPED_ARENA(arena);
     size_t checks = json_object_size(submissions->results), width = strlen("directory");
@@ -69,16 +69,16 @@ void mb_show_table(FILE *out, const struct mb_submission *submissions, size_t co
 
     for (const struct mb_submission *row = submissions; row < submissions + count; row++) {
         const struct cell *heading = headings;
-        const char *failure = mb_first_failure(&arena, row->results);
-        mb_outcomes outcomes = mb_outcomes_of(&arena, row->results);
+        const char *failure = mb_grade_first_failure(&arena, row->results);
+        mb_outcomes outcomes = mb_grade_outcomes_of(&arena, row->results);
         show_cell(out, MB_PLAIN, cell_of(&arena, row->path), width);
         MB_EACH(outcome, &outcomes) {
-            struct mb_mark mark = mb_mark_of(outcome->members);
+            struct mb_mark mark = mb_grade_mark_of(outcome->members);
             show_cell(out, mark.tone, (struct cell){mark.word, MARK_WIDTH},
                       wider((heading++)->width, MARK_WIDTH));
         }
         mb_print(out, MB_PLAIN, "%6s%s%s\n",
-                 mb_format(&arena, "%zu/%zu", mb_results_passed(row->results), checks),
+                 mb_format(&arena, "%zu/%zu", mb_grade_results_passed(row->results), checks),
                  failure[0] != '\0' ? "  " : "", failure);
     }
 }
@@ -116,20 +116,22 @@ static void put_field(FILE *out, const char *text, const char *end)
     fprintf(out, "\"%s", end);
 }
 
-void mb_show_csv(FILE *out, const struct mb_submission *submissions, size_t count)
+void mb_grade_show_csv(FILE *out, const struct mb_submission *submissions, size_t count)
 {
     MB_SCOPED_ARENA(arena);
-    mb_outcomes outcomes = mb_outcomes_of(&arena, submissions->results);
+    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, submissions->results);
     fputs("directory,", out);
     MB_EACH(outcome, &outcomes)
         put_field(out, outcome->name, ",");
     fputs("passed,total,first failure\r\n", out);
     for (const struct mb_submission *row = submissions; row < submissions + count; row++) {
-        outcomes = mb_outcomes_of(&arena, row->results);
+        outcomes = mb_grade_outcomes_of(&arena, row->results);
         put_field(out, row->path, ",");
         MB_EACH(outcome, &outcomes)
-            fprintf(out, "%s,", mb_lower(&arena, mb_mark_of(outcome->members).word, MARK_WIDTH));
-        fprintf(out, "%zu,%zu,", mb_results_passed(row->results), json_object_size(row->results));
-        put_field(out, mb_first_failure(&arena, row->results), "\r\n");
+            fprintf(out, "%s,",
+                    mb_lower(&arena, mb_grade_mark_of(outcome->members).word, MARK_WIDTH));
+        fprintf(out, "%zu,%zu,", mb_grade_results_passed(row->results),
+                json_object_size(row->results));
+        put_field(out, mb_grade_first_failure(&arena, row->results), "\r\n");
     }
 }

@@ -8,20 +8,21 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static int work(struct mb_trial *trial, int reply)
+static int work(struct mb_check_run *check_run, int reply)
 {
-    trial->script = json_array();
-    int verdict = mb_trial_hold(trial);
-    json_t *outcome = verdict < 0 ? json_pack("{so}", "error", mb_json_text(trial->err->what))
-                                  : json_pack("{sbso}", "result", verdict, "script", trial->script);
+    check_run->script = json_array();
+    int verdict = mb_grade_run_check(check_run);
+    json_t *outcome = verdict < 0
+                          ? json_pack("{so}", "error", mb_json_text(check_run->err->what))
+                          : json_pack("{sbso}", "result", verdict, "script", check_run->script);
     char *text = json_dumps(outcome, JSON_COMPACT);
     int result = text != NULL ? mb_write_all(reply, text, strlen(text)) : -ENOMEM;
     free(text);
     return result;
 }
 
-int mb_worker_start(struct mb_worker *worker, struct mb_trial trial, int stopper,
-                    struct mb_err *err)
+int mb_grade_worker_start(struct mb_grade_worker *worker, struct mb_check_run check_run,
+                          int stopper, struct mb_err *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -34,21 +35,21 @@ int mb_worker_start(struct mb_worker *worker, struct mb_trial trial, int stopper
     if (process == 0) {
         close(stopper);
         close(ours);
-        trial.err = err;
-        _exit(work(&trial, theirs) < 0);
+        check_run.err = err;
+        _exit(work(&check_run, theirs) < 0);
     }
     worker->process = process;
     worker->reply = mb_fd_give(&ours);
     return 0;
 }
 
-bool mb_worker_listen(struct mb_worker *worker)
+bool mb_grade_worker_listen(struct mb_grade_worker *worker)
 {
     int result = mb_bytes_read(&worker->replied, worker->reply, SIZE_MAX);
     return result != -EAGAIN && result != -EINTR;
 }
 
-int mb_worker_finish(struct mb_worker *worker, json_t **outcome, struct mb_err *err)
+int mb_grade_worker_finish(struct mb_grade_worker *worker, json_t **outcome, struct mb_err *err)
 {
     mb_fd_drop(&worker->reply);
     while (waitpid(worker->process, NULL, 0) < 0 && errno == EINTR)

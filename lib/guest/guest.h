@@ -11,12 +11,12 @@
  *
  * A type is "function ii:l", "constant d" or "variable i", with a letter for each value (wasm/
  * cursor.h); or "memory", "funcref" or "externref", and then the least and the most, or -1. */
-struct mb_link {
+struct mb_wasm_symbol {
     const char *type, *module, *name;
 };
 
-struct mb_guest {
-    MB_LIST(struct mb_link) imports, exports;
+struct mb_wasm_instance {
+    MB_LIST(struct mb_wasm_symbol) imports, exports;
 
     /* The caller sets these before the start. */
 
@@ -33,14 +33,14 @@ struct mb_guest {
 enum mb_ending { MB_RETURNED, MB_EXITED, MB_TRAPPED, MB_OUT_OF_FUEL, MB_OUT_OF_MEMORY };
 
 /* Runs none of the module's code. */
-int mb_guest_load(struct mb_arena *arena, const char *path, struct mb_guest **loaded,
-                  struct mb_err *err);
+int mb_wasm_load(struct mb_arena *arena, const char *path, struct mb_wasm_instance **loaded,
+                 struct mb_err *err);
 
 /* Makes the instance, and runs its start function. */
-enum mb_ending mb_guest_start(void);
+enum mb_ending mb_wasm_start(void);
 /* Calls a function, or reads a global. `slots` has room for the arguments and for the results. */
-enum mb_ending mb_guest_invoke(uint32_t export, uint64_t *slots, size_t count);
+enum mb_ending mb_wasm_invoke(uint32_t export, uint64_t *slots, size_t count);
 /* From within `serve`: ends the call with MB_EXITED. */
-_Noreturn void mb_guest_exit(void);
+_Noreturn void mb_wasm_exit(void);
 
 #endif

@@ -26,7 +26,7 @@ struct host {
     void (*out_of_fuel)(void);
 };
 
-static struct mb_guest guest;
+static struct mb_wasm_instance loaded_instance;
 static uint64_t (*start)(const struct host *host, uint32_t stack, uint64_t fuel);
 static uint64_t (*invoke)(uint32_t export, uint64_t *slots, size_t count, uint32_t stack,
                           uint64_t fuel);
@@ -48,7 +48,7 @@ _Noreturn static void leave(enum mb_ending ending)
     abort();
 }
 
-void mb_guest_exit(void)
+void mb_wasm_exit(void)
 {
     leave(MB_EXITED);
 }
@@ -56,36 +56,36 @@ void mb_guest_exit(void)
 static void on_call(uint32_t import, uint64_t *slots, size_t count, uint8_t *memory, size_t size,
                     uint64_t fuel)
 {
-    guest.fuel = fuel;
-    if (import < guest.imports.count)
-        guest.serve(import, slots, count, size > 0 ? memory : NULL, size);
+    loaded_instance.fuel = fuel;
+    if (import < loaded_instance.imports.count)
+        loaded_instance.serve(import, slots, count, size > 0 ? memory : NULL, size);
 }
 
 static void *on_grow(void *old, size_t old_size, size_t size, uint64_t fuel)
 {
-    guest.fuel = fuel;
-    if (size - old_size > guest.memory_room)
+    loaded_instance.fuel = fuel;
+    if (size - old_size > loaded_instance.memory_room)
         leave(MB_OUT_OF_MEMORY);
     void *moved = old_size > 0 ? mremap(old, old_size, size, MREMAP_MAYMOVE)
                                : mmap(NULL, size, PROT_READ | PROT_WRITE,
                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (moved == MAP_FAILED)
         return NULL;
-    guest.memory_room -= size - old_size;
+    loaded_instance.memory_room -= size - old_size;
     return moved;
 }
 
 static void on_trap(const char *message, size_t length, uint64_t fuel)
 {
-    guest.fuel = fuel;
-    length = length < sizeof guest.trap ? length : sizeof guest.trap - 1;
-    *(char *)mempcpy(guest.trap, message, length) = '\0';
+    loaded_instance.fuel = fuel;
+    length = length < sizeof loaded_instance.trap ? length : sizeof loaded_instance.trap - 1;
+    *(char *)mempcpy(loaded_instance.trap, message, length) = '\0';
     leave(MB_TRAPPED);
 }
 
 static void on_out_of_fuel(void)
 {
-    guest.fuel = 0;
+    loaded_instance.fuel = 0;
     leave(MB_OUT_OF_FUEL);
 }
 
@@ -94,9 +94,9 @@ static void on_fault(int number, siginfo_t *info, void *context)
 {
     static const char message[] = "call stack exhausted";
     (void)context;
-    guest.fuel_is_lost = true;
+    loaded_instance.fuel_is_lost = true;
     if ((uintptr_t)info->si_addr - (uintptr_t)stack < GUARD_BYTES)
-        on_trap(message, sizeof message - 1, guest.fuel);
+        on_trap(message, sizeof message - 1, loaded_instance.fuel);
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
@@ -117,15 +117,17 @@ static void read_manifest(struct mb_arena *arena, char *text)
 {
     for (char *line; (line = strsep(&text, "\n")) != NULL;) {
         const char *way = strsep(&line, "\t");
-        struct mb_link link = {strsep(&line, "\t")};
-        link.module = strsep(&line, "\t");
-        if ((link.name = line) != NULL)
-            MB_PUSH(arena, mb_equal(way, "import") ? &guest.imports : &guest.exports, link);
+        struct mb_wasm_symbol symbol = {strsep(&line, "\t")};
+        symbol.module = strsep(&line, "\t");
+        if ((symbol.name = line) != NULL)
+            MB_PUSH(arena,
+                    mb_equal(way, "import") ? &loaded_instance.imports : &loaded_instance.exports,
+                    symbol);
     }
 }
 
-int mb_guest_load(struct mb_arena *arena, const char *path, struct mb_guest **loaded,
-                  struct mb_err *err)
+int mb_wasm_load(struct mb_arena *arena, const char *path, struct mb_wasm_instance **loaded,
+                 struct mb_err *err)
 {
     void *library = dlopen(path, RTLD_NOW);
     const char *(*manifest)(size_t * size) =
@@ -138,20 +140,20 @@ int mb_guest_load(struct mb_arena *arena, const char *path, struct mb_guest **lo
     size_t size;
     const char *text = manifest(&size);
     read_manifest(arena, mb_copy_bytes(arena, text, size));
-    *loaded = &guest;
+    *loaded = &loaded_instance;
     return 0;
 }
 
 static void run_entry(void)
 {
     static const struct host host = {on_call, on_grow, on_trap, on_out_of_fuel};
-    guest.fuel = entry.slots == NULL
-                     ? start(&host, STACK_BUDGET, guest.fuel)
-                     : invoke(entry.export, entry.slots, entry.count, STACK_BUDGET, guest.fuel);
+    loaded_instance.fuel = entry.slots == NULL ? start(&host, STACK_BUDGET, loaded_instance.fuel)
+                                               : invoke(entry.export, entry.slots, entry.count,
+                                                        STACK_BUDGET, loaded_instance.fuel);
     leave(MB_RETURNED);
 }
 
-enum mb_ending mb_guest_invoke(uint32_t export, uint64_t *slots, size_t count)
+enum mb_ending mb_wasm_invoke(uint32_t export, uint64_t *slots, size_t count)
 {
     static ucontext_t inside;
     entry.export = export;
@@ -164,7 +166,7 @@ enum mb_ending mb_guest_invoke(uint32_t export, uint64_t *slots, size_t count)
     return entry.ending;
 }
 
-enum mb_ending mb_guest_start(void)
+enum mb_ending mb_wasm_start(void)
 {
-    return mb_guest_invoke(0, NULL, 0);
+    return mb_wasm_invoke(0, NULL, 0);
 }

@@ -75,7 +75,7 @@ static bool epolls_input(const struct sleeper *sleeper, unsigned long epoll)
     return false;
 }
 
-bool mb_task_awaits(int proc, pid_t task, const struct stat *input)
+bool mb_job_task_awaits(int proc, pid_t task, const struct stat *input)
 {
     const struct sleeper sleeper = {proc, task, input};
     char path[64], text[256], *rest;

@@ -36,9 +36,9 @@ static int copy_module(int home, const char *path)
 {
     MB_SCOPED_BYTES(module);
     char name[200];
-    MB_OWNED_FD pinned = mb_home_pin(home, path);
+    MB_OWNED_FD pinned = mb_job_home_open_path(home, path);
     if (pinned < 0 || !mb_is_module_at(home, mb_fd_name(pinned).path) ||
-        mb_home_read(home, path, 2 * MB_MODULE_BYTES_MAX, &module) < 0)
+        mb_job_home_read(home, path, 2 * MB_MODULE_BYTES_MAX, &module) < 0)
         return -1;
     snprintf(name, sizeof name, "%s", path);
     MB_OWNED_FD copy = memfd_create(name, MFD_CLOEXEC);
@@ -48,8 +48,8 @@ static int copy_module(int home, const char *path)
                : -1;
 }
 
-mb_strings mb_direct_words(struct mb_arena *arena, const char *command,
-                           const struct mb_limits *limits, int home, int *module)
+mb_strings mb_job_direct_words(struct mb_arena *arena, const char *command,
+                               const struct mb_limits *limits, int home, int *module)
 {
     mb_strings words = plain_words(arena, command);
     const char *program = words.count > 0 ? words.items[0] : "";

@@ -95,7 +95,7 @@ static int copy_entry(void *context, const struct dirent *entry)
     return 0;
 }
 
-int mb_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err)
+int mb_job_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err)
 {
     struct copying copying = {terms, terms->most, "/"};
     int result = mb_list(from, copy_entry, &(struct level){&copying, from, to});
@@ -110,7 +110,7 @@ int mb_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_
     return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot copy %.200s", name) : 0;
 }
 
-int mb_home_pin(int home, const char *path)
+int mb_job_home_open_path(int home, const char *path)
 {
     const char *rest = path;
     struct stat status;
@@ -125,10 +125,10 @@ int mb_home_pin(int home, const char *path)
     return S_ISLNK(status.st_mode) ? -ELOOP : mb_fd_give(&pinned);
 }
 
-int mb_home_read(int home, const char *path, size_t most, struct mb_bytes *content)
+int mb_job_home_read(int home, const char *path, size_t most, struct mb_bytes *content)
 {
     struct stat status;
-    MB_OWNED_FD pinned = mb_home_pin(home, path);
+    MB_OWNED_FD pinned = mb_job_home_open_path(home, path);
     MB_TRY(pinned);
     MB_TRY(mb_checked(fstat(pinned, &status)));
     if (!S_ISREG(status.st_mode))

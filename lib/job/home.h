@@ -21,14 +21,14 @@ struct mb_copy_terms {
 /* Copies what the directory `from` holds into the directory `to`: files, directories, and links as
  * links. Times and modes are kept, but that the owner may read all and change any directory. `from`
  * is only read. The error names the path within it. */
-int mb_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err);
+int mb_job_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err);
 
 /* Each takes a relative path, and returns -ELOOP if a link is on it, -EXDEV if it leaves the home,
  * or another -errno. */
 
 /* An O_PATH descriptor. */
-int mb_home_pin(int home, const char *path);
+int mb_job_home_open_path(int home, const char *path);
 /* Adds a regular file's bytes to `content`. -EINVAL if it is no such thing; -EFBIG past `most`. */
-int mb_home_read(int home, const char *path, size_t most, struct mb_bytes *content);
+int mb_job_home_read(int home, const char *path, size_t most, struct mb_bytes *content);
 
 #endif

@@ -31,8 +31,8 @@ static const int64_t GRACE = 10000 * MILLISECOND, GRACE_TO_COMPILE = 120000 * MI
 struct mb_job {
     struct mb_job_record record;
     struct mb_limits limits;
-    enum mb_wiring wiring;
-    struct mb_wires wires;
+    enum mb_job_io_mode io_mode;
+    struct mb_job_io io;
     pid_t mapbox; /* 0 once it has been waited for */
     int proc, home, report;
     int outputs; /* an epoll, which tells which stream was written first */
@@ -44,13 +44,13 @@ struct mb_job {
 
 static void await_output(const struct mb_job *job, int stream, int operation)
 {
-    (void)epoll_ctl(job->outputs, operation, job->wires.ours[stream],
+    (void)epoll_ctl(job->outputs, operation, job->io.parent_ends[stream],
                     &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.fd = stream}});
 }
 
 static void watch_for_block(struct mb_job *job)
 {
-    job->watching = job->wires.ours[STDIN_FILENO] >= 0;
+    job->watching = job->io.parent_ends[STDIN_FILENO] >= 0;
     job->found_blocked = false;
     job->look_gap = LOOK_SOONEST;
     job->look_at = mb_now() + job->look_gap;
@@ -66,11 +66,11 @@ static int open_home(const char *path)
     return home;
 }
 
-static int launch(struct mb_job *job, const struct mb_job_order *order)
+static int launch(struct mb_job *job, const struct mb_job_spec *spec)
 {
     int report[2];
-    MB_TRY(mb_wires_open(order->wiring, &job->wires));
-    MB_TRY(job->home = open_home(order->home));
+    MB_TRY(mb_job_io_open(spec->io_mode, &job->io));
+    MB_TRY(job->home = open_home(spec->home));
     MB_TRY(job->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
     MB_TRY(job->outputs = mb_checked(epoll_create1(EPOLL_CLOEXEC)));
     if ((job->home_path = realpath(mb_fd_name(job->home).path, NULL)) == NULL)
@@ -79,24 +79,24 @@ static int launch(struct mb_job *job, const struct mb_job_order *order)
     await_output(job, STDERR_FILENO, EPOLL_CTL_ADD);
     MB_TRY(mb_checked(pipe2(report, O_CLOEXEC | O_NONBLOCK)));
     job->report = report[0];
-    MB_OWNED_FD theirs = report[1];
-    pid_t mapbox = mb_job_spawn(order, &job->limits, job->home, &job->wires, theirs, &job->metered);
+    MB_OWNED_FD child_ends = report[1];
+    pid_t mapbox = mb_job_spawn(spec, &job->limits, job->home, &job->io, child_ends, &job->metered);
     MB_TRY(mapbox);
     job->mapbox = mapbox;
-    mb_wires_let_go(&job->wires);
+    mb_job_io_close_child_ends(&job->io);
     job->began = mb_now();
     job->weigh_at = job->began + WEIGH_EVERY;
     watch_for_block(job);
     return 0;
 }
 
-int mb_job_start(const struct mb_job_order *order, struct mb_job **job, struct mb_err *err)
+int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_err *err)
 {
     struct mb_job *new = *job = mb_heap(1, sizeof *new);
-    new->limits = mb_limits_over(&order->limits, mb_job_default_limits());
-    new->wiring = order->wiring;
+    new->limits = mb_limits_over(&spec->limits, mb_job_default_limits());
+    new->io_mode = spec->io_mode;
     new->proc = new->home = new->report = new->outputs = -1;
-    int result = launch(new, order);
+    int result = launch(new, spec);
     if (result == 0)
         return 0;
     mb_job_free(job);
@@ -119,7 +119,7 @@ static void weigh_home(struct mb_job *job)
     struct mb_nameless nameless = {&arena, job->home_path};
     mb_tasks tasks = {0};
     if (job->mapbox > 0)
-        tasks = mb_tasks_beneath(&arena, job->proc, job->mapbox);
+        tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);
     MB_EACH(task, &tasks)
         mb_find_nameless(job->proc, *task, &nameless);
     if (fstat(job->home, &status) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
@@ -137,11 +137,11 @@ static void look_for_block(struct mb_job *job)
     MB_SCOPED_ARENA(arena);
     mb_tasks tasks = {0};
     /* In this order: a task that is found asleep has then taken all that there was. */
-    if (job->input.size == 0 && !mb_input_unread(&job->wires))
-        tasks = mb_tasks_beneath(&arena, job->proc, job->mapbox);
+    if (job->input.size == 0 && !mb_job_input_unread(&job->io))
+        tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);
     MB_EACH(task, &tasks)
         job->found_blocked =
-            job->found_blocked || mb_task_awaits(job->proc, *task, &job->wires.input);
+            job->found_blocked || mb_job_task_awaits(job->proc, *task, &job->io.input);
     job->watching = !job->found_blocked;
     job->look_gap += job->look_gap < LOOK_LATEST ? job->look_gap / 4 : 0;
     job->look_at = mb_now() + job->look_gap;
@@ -149,11 +149,11 @@ static void look_for_block(struct mb_job *job)
 
 static void feed(struct mb_job *job)
 {
-    int *sink = &job->wires.ours[STDIN_FILENO];
+    int *sink = &job->io.parent_ends[STDIN_FILENO];
     int sent = job->input.size > 0 ? mb_checked(write(*sink, job->input.data, job->input.size)) : 0;
     if (sent != -EAGAIN && sent != -EINTR)
         mb_bytes_drop(&job->input, sent < 0 ? SIZE_MAX : (size_t)sent);
-    if (job->input_ends && job->input.size == 0 && job->wiring == MB_PIPES) {
+    if (job->input_ends && job->input.size == 0 && job->io_mode == MB_PIPES) {
         mb_fd_drop(sink);
         job->watching = job->found_blocked = false;
     }
@@ -163,7 +163,7 @@ static bool read_stream(struct mb_job *job, int stream)
 {
     struct mb_job_record *record = &job->record;
     char piece[65536];
-    int got = mb_checked(read(job->wires.ours[stream], piece, sizeof piece));
+    int got = mb_checked(read(job->io.parent_ends[stream], piece, sizeof piece));
     if (got > 0 || got == -EAGAIN || got == -EINTR)
         await_output(job, stream, EPOLL_CTL_MOD);
     size_t size = got > 0 ? (size_t)got : 0;
@@ -241,7 +241,7 @@ enum mb_job_event mb_job_next(struct mb_job *job, int watched)
         struct pollfd sources[] = {{job->report, POLLIN},
                                    {job->outputs, POLLIN},
                                    {watched, POLLIN},
-                                   {job->input.size > 0 ? job->wires.ours[0] : -1, POLLOUT}};
+                                   {job->input.size > 0 ? job->io.parent_ends[0] : -1, POLLOUT}};
         (void)poll(sources, MB_COUNT(sources), milliseconds_to_wait(job));
         if (sources[INPUT].revents != 0)
             feed(job);
@@ -267,12 +267,12 @@ enum mb_job_event mb_job_next(struct mb_job *job, int watched)
     return MB_JOB_ENDED;
 }
 
-void mb_job_give(struct mb_job *job, const void *bytes, size_t size)
+void mb_job_send_input(struct mb_job *job, const void *bytes, size_t size)
 {
-    if (job->input_ends && job->wiring == MB_PIPES)
+    if (job->input_ends && job->io_mode == MB_PIPES)
         return;
-    if (job->wiring == MB_DIALOGUE)
-        mb_dialogue_encode(job->wires.terminal, bytes, size, &job->input);
+    if (job->io_mode == MB_DIALOGUE)
+        mb_job_dialogue_encode(job->io.terminal, bytes, size, &job->input);
     else
         mb_bytes_add(&job->input, bytes, size);
     watch_for_block(job);
@@ -283,7 +283,7 @@ void mb_job_end_input(struct mb_job *job)
 {
     const char control_d = 4;
     job->input_ends = true;
-    if (job->wiring != MB_PIPES)
+    if (job->io_mode != MB_PIPES)
         mb_bytes_add(&job->input, &control_d, 1);
     watch_for_block(job);
     feed(job);
@@ -296,13 +296,13 @@ size_t mb_job_backlog(const struct mb_job *job)
 
 void mb_job_interrupt(struct mb_job *job)
 {
-    (void)ioctl(job->wires.ours[STDOUT_FILENO], TIOCSIG, SIGINT);
+    (void)ioctl(job->io.parent_ends[STDOUT_FILENO], TIOCSIG, SIGINT);
     watch_for_block(job);
 }
 
 void mb_job_resize(struct mb_job *job, unsigned short rows, unsigned short columns)
 {
-    (void)ioctl(job->wires.ours[STDOUT_FILENO], TIOCSWINSZ, &(struct winsize){rows, columns});
+    (void)ioctl(job->io.parent_ends[STDOUT_FILENO], TIOCSWINSZ, &(struct winsize){rows, columns});
 }
 
 void mb_job_kill(struct mb_job *job)
@@ -334,7 +334,7 @@ void mb_job_free(struct mb_job **held)
     mb_job_kill(job);
     while (job->mapbox > 0)
         (void)mb_job_next(job, -1);
-    mb_wires_close(&job->wires);
+    mb_job_io_close(&job->io);
     int *const descriptors[] = {&job->proc, &job->home, &job->report, &job->outputs};
     for (size_t i = 0; i < MB_COUNT(descriptors); i++)
         mb_fd_drop(descriptors[i]);

@@ -9,13 +9,13 @@
 #include "policy/limits.h"
 
 /* The installation that runs jobs. */
-struct mb_runner {
+struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
     bool trace;         /* --engine trace */
 };
 /* For a program in libexec/mapbox. Leaves `trace` alone. */
-int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_err *err);
+int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err);
 
 /* Where a job finds its programs. */
 #define MB_JOB_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -23,19 +23,19 @@ int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_e
 /* What a job has unless it is given others: every kind but instructions. */
 const struct mb_limits *mb_job_default_limits(void);
 
-enum mb_wiring {
+enum mb_job_io_mode {
     MB_PIPES,    /* three pipes */
     MB_DIALOGUE, /* input and output on a terminal that echoes and alters nothing; error apart */
     MB_TERMINAL, /* all three on an ordinary terminal, so everything counts as standard output */
 };
 
-struct mb_job_order {
-    const struct mb_runner *runner;
+struct mb_job_spec {
+    const struct mb_job_runner *runner;
     const char *home;        /* absolute: $HOME, the current directory, and all that it may write */
     const char *command;     /* for /bin/sh, unless it is just a module or java, and arguments */
     struct mb_limits limits; /* the defaults fill it in; `disk` binds the home as well as /tmp */
     mb_strings hidden;       /* absolute paths, not above the home, that it must not see */
-    enum mb_wiring wiring;
+    enum mb_job_io_mode io_mode;
 };
 
 struct mb_job_record {
@@ -59,12 +59,12 @@ enum mb_job_event {
 struct mb_job;
 
 /* The order is borrowed for this call only. */
-int mb_job_start(const struct mb_job_order *order, struct mb_job **job, struct mb_err *err);
+int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_err *err);
 /* Waits for the next event. `watched` is a descriptor, or -1. The time limit bounds the wait. */
 enum mb_job_event mb_job_next(struct mb_job *job, int watched);
 
 /* Queues input, and then its end. Neither blocks. No MB_JOB_BLOCKED follows the end of a pipe. */
-void mb_job_give(struct mb_job *job, const void *bytes, size_t size);
+void mb_job_send_input(struct mb_job *job, const void *bytes, size_t size);
 void mb_job_end_input(struct mb_job *job);
 /* How much is queued and not yet taken. */
 size_t mb_job_backlog(const struct mb_job *job);

@@ -9,7 +9,7 @@
 #define SECOND UINT64_C(1000000000)
 #define MIB (UINT64_C(1) << 20)
 
-int mb_runner_find(struct mb_arena *arena, struct mb_runner *runner, struct mb_err *err)
+int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err)
 {
     char prefix[PATH_MAX];
     int result = mb_read_link(AT_FDCWD, "/proc/self/exe", prefix, sizeof prefix);

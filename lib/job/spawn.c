@@ -38,21 +38,21 @@ static const char *limit_option(struct mb_arena *arena, enum mb_limit_kind kind,
     return mb_format(arena, "%s=%" PRIu64, mb_limit_name(kind), most);
 }
 
-static mb_strings command_line(struct mb_arena *arena, const struct mb_job_order *order,
+static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec *spec,
                                const struct mb_limits *limits, const mb_strings *direct,
                                const char *box)
 {
     mb_strings argv = {0};
-    add_option(arena, &argv, order->runner->mapbox, "run");
-    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/%s", order->runner->share, box));
+    add_option(arena, &argv, spec->runner->mapbox, "run");
+    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/%s", spec->runner->share, box));
     add_option(arena, &argv, "--param", ".");
-    add_option(arena, &argv, "--engine", order->runner->trace ? "trace" : "auto");
+    add_option(arena, &argv, "--engine", spec->runner->trace ? "trace" : "auto");
     add_option(arena, &argv, "--report", mb_format(arena, "/dev/fd/%d", REPORT_FD));
     /* Output is counted here, since mapbox would put pipes in a terminal's place. */
     for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
         if (mb_has_limit(limits, kind) && kind != MB_LIMIT_OUTPUT)
             add_option(arena, &argv, "--limit", limit_option(arena, kind, limits->most[kind]));
-    MB_EACH(path, &order->hidden)
+    MB_EACH(path, &spec->hidden)
         add_option(
             arena, &argv, "--rule",
             mb_format(arena, "path deny read,write,exec,stat %s", mb_box_word(arena, *path)));
@@ -60,21 +60,21 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_order
         MB_PUSH(arena, &argv, *word);
     if (direct->count == 0) {
         add_option(arena, &argv, "/bin/sh", "-c");
-        add_option(arena, &argv, "--", order->command);
+        add_option(arena, &argv, "--", spec->command);
     }
     MB_PUSH(arena, &argv, NULL);
     return argv;
 }
 
 /* The job gets the first three. The others are mapbox's own, and the box withholds them. */
-static mb_strings environment_of(struct mb_arena *arena, enum mb_wiring wiring)
+static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_mode)
 {
     static const char *const passed[] = {"HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME",
                                          "XDG_STATE_HOME"};
     mb_strings environment = {0};
     MB_PUSH(arena, &environment, "PATH=" MB_JOB_PATH);
     MB_PUSH(arena, &environment, "LANG=C.UTF-8");
-    MB_PUSH(arena, &environment, wiring == MB_TERMINAL ? "TERM=xterm-256color" : "TERM=dumb");
+    MB_PUSH(arena, &environment, io_mode == MB_TERMINAL ? "TERM=xterm-256color" : "TERM=dumb");
     for (size_t i = 0; i < MB_COUNT(passed); i++)
         if (getenv(passed[i]) != NULL)
             MB_PUSH(arena, &environment, mb_format(arena, "%s=%s", passed[i], getenv(passed[i])));
@@ -117,23 +117,23 @@ static int become_mapbox(void *context)
     return MB_EXIT_ERROR;
 }
 
-pid_t mb_job_spawn(const struct mb_job_order *order, const struct mb_limits *limits, int home,
-                   const struct mb_wires *wires, int report, bool *metered)
+pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limits, int home,
+                   const struct mb_job_io *io, int report, bool *metered)
 {
     static _Alignas(16) char stack[STACK_BYTES];
     MB_SCOPED_ARENA(arena);
     MB_OWNED_FD module = -1;
-    mb_strings direct = mb_direct_words(&arena, order->command, limits, home, &module);
+    mb_strings direct = mb_job_direct_words(&arena, spec->command, limits, home, &module);
     if (module >= 0)
         direct.items[0] = mb_format(&arena, "/proc/self/fd/%d", MODULE_FD);
     *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
     /* A module starts no compiler, and its count must not depend on which are installed. */
     const char *box = module >= 0 ? "maintainer.box" : "job.box";
-    struct birth birth = {command_line(&arena, order, limits, &direct, box),
-                          environment_of(&arena, order->wiring),
+    struct birth birth = {command_line(&arena, spec, limits, &direct, box),
+                          environment_of(&arena, spec->io_mode),
                           home,
-                          {wires->theirs[0], wires->theirs[1], wires->theirs[2], report, module},
-                          wires->terminal >= 0,
+                          {io->child_ends[0], io->child_ends[1], io->child_ends[2], report, module},
+                          io->terminal >= 0,
                           getpid()};
     sigset_t all, before;
     sigfillset(&all);

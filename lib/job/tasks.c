@@ -29,7 +29,7 @@ static int add_thread(void *context, const struct dirent *entry)
     return 0;
 }
 
-mb_tasks mb_tasks_beneath(struct mb_arena *arena, int proc, pid_t top)
+mb_tasks mb_job_tasks_beneath(struct mb_arena *arena, int proc, pid_t top)
 {
     struct census census = {arena};
     MB_PUSH(arena, &census.processes, top);

@@ -1,8 +1,8 @@
-/* A lesson, as things to copy. */
+/* A result, as things to copy. */
 #include "learn/learn.h"
 
 #include "base/text.h"
-#include "learn/drafts.h"
+#include "learn/candidates.h"
 #include "learn/literal.h"
 #include "report/quote.h"
 
@@ -23,7 +23,7 @@ static void print_option(struct mb_arena *arena, FILE *out, const char *option, 
     fprintf(out, " %s %s", option, mb_shell_word(arena, value));
 }
 
-static void print_command(const struct mb_prospect *prospect, const struct mb_lesson *lesson,
+static void print_command(const struct mb_prospect *prospect, const struct mb_learn_result *result,
                           FILE *out)
 {
     struct mb_arena *arena = prospect->arena;
@@ -31,14 +31,14 @@ static void print_command(const struct mb_prospect *prospect, const struct mb_le
     fputs("    mapbox run", out);
     if (prospect->request->mapcap != NULL)
         print_option(arena, out, "--mapcap", prospect->request->mapcap);
-    if (lesson->accepted) {
-        print_option(arena, out, "--type", lesson->type);
+    if (result->accepted) {
+        print_option(arena, out, "--type", result->type);
     } else {
-        print_option(arena, out, "--box", lesson->box_file);
-        MB_EACH(argument, &lesson->arguments)
+        print_option(arena, out, "--box", result->box_file);
+        MB_EACH(argument, &result->arguments)
             print_option(arena, out, "--param", *argument);
     }
-    MB_EACH(rule, &lesson->rules)
+    MB_EACH(rule, &result->rules)
         print_option(arena, out, "--rule", *rule);
     fputs(" --", out);
     for (const char *const *word = prospect->command.argv; *word != NULL; word++)
@@ -69,16 +69,16 @@ static const char *own_class(const struct mb_prospect *prospect)
     return name;
 }
 
-static void print_box(const struct mb_prospect *prospect, const struct mb_lesson *lesson,
+static void print_box(const struct mb_prospect *prospect, const struct mb_learn_result *result,
                       const char *file, FILE *out)
 {
     struct mb_arena *arena = prospect->arena;
-    const char *base = lesson->box_file;
+    const char *base = result->box_file;
     if (mb_path_beneath(base, prospect->places.share) != NULL)
         base = mb_path_base(base);
     mb_say(out, "to label it for good, create %s with these lines:", file);
-    print_line(out, mb_format(arena, "include %s", mb_type_word(arena, base)));
-    MB_EACH(rule, &lesson->rules)
+    print_line(out, mb_format(arena, "include %s", mb_learn_type_word(arena, base)));
+    MB_EACH(rule, &result->rules)
         print_line(out, *rule);
 }
 
@@ -96,35 +96,36 @@ static void open_mapcap(const struct mb_prospect *prospect, const char *lead, FI
     print_line(out, "include defaults");
 }
 
-static void print_label(const struct mb_prospect *prospect, const struct mb_lesson *lesson,
+static void print_label(const struct mb_prospect *prospect, const struct mb_learn_result *result,
                         FILE *out)
 {
     struct mb_arena *arena = prospect->arena;
-    const char *type = lesson->type;
-    if (lesson->accepted && lesson->rules.count == 0) {
+    const char *type = result->type;
+    if (result->accepted && result->rules.count == 0) {
         open_mapcap(prospect, "to label it for good,", out);
     } else {
         const char *name = own_class(prospect), *file = mb_format(arena, "~/.%s.box", name);
-        type = mb_type_text(arena, name, &lesson->arguments);
-        print_box(prospect, lesson, file, out);
+        type = mb_learn_type_text(arena, name, &result->arguments);
+        print_box(prospect, result, file, out);
         open_mapcap(prospect, "and", out);
         print_line(out, mb_format(arena, "%s %s", type, file));
     }
-    print_line(
-        out, mb_format(arena, "program %s %s", mb_type_word(arena, program_name(prospect)), type));
+    print_line(out, mb_format(arena, "program %s %s",
+                              mb_learn_type_word(arena, program_name(prospect)), type));
 }
 
-void mb_lesson_print(const struct mb_prospect *prospect, const struct mb_lesson *lesson, FILE *out)
+void mb_learn_print_result(const struct mb_prospect *prospect, const struct mb_learn_result *result,
+                           FILE *out)
 {
-    size_t rules = lesson->rules.count;
-    mb_say(out, "%s fits %s%s", prospect->command.argv[0], lesson->type,
+    size_t rules = result->rules.count;
+    mb_say(out, "%s fits %s%s", prospect->command.argv[0], result->type,
            rules == 0   ? ""
            : rules == 1 ? ", with one more rule"
                         : mb_format(prospect->arena, ", with %zu more rules", rules));
-    print_command(prospect, lesson, out);
-    print_label(prospect, lesson, out);
-    if (lesson->optional.count > 0)
+    print_command(prospect, result, out);
+    print_label(prospect, result, out);
+    if (result->optional.count > 0)
         mb_say(out, "it also used what most programs do without; add this only if it is missed:");
-    MB_EACH(rule, &lesson->optional)
+    MB_EACH(rule, &result->optional)
         print_line(out, *rule);
 }

@@ -1,9 +1,9 @@
-/* Each draft is made into a policy as `mapbox run` would. What that lacks becomes extra rules, and
- * the draft that lacks least is the lesson. */
+/* Each candidate is made into a policy as `mapbox run` would. What that lacks becomes extra rules,
+ * and the candidate that lacks least is the result. */
 #include "learn/learn.h"
 
 #include "base/text.h"
-#include "learn/drafts.h"
+#include "learn/candidates.h"
 
 #include <stdlib.h>
 
@@ -16,50 +16,50 @@ enum {
 };
 enum { FOR_DISPLAY = 2 * MB_USES_MAX, FOR_THE_IMPOSSIBLE = 16 * MB_USES_MAX, RULE_BYTES = 4096 };
 
-struct trial {
+struct fit {
     const struct mb_prospect *prospect;
-    const struct mb_scene *scene;
+    const struct mb_invocation *invocation;
     const struct mb_needs *needs;
     struct mb_config *config;
     struct mb_choice choice;
     struct mb_grant grant;
-    struct mb_lesson lesson;
+    struct mb_learn_result result;
     size_t cost;
 };
 
-static int make_policy(struct trial *trial, struct mb_err *err)
+static int make_policy(struct fit *fit, struct mb_err *err)
 {
-    const struct mb_prospect *prospect = trial->prospect;
+    const struct mb_prospect *prospect = fit->prospect;
     struct mb_arena *arena = prospect->arena;
-    struct mb_wishes wishes = {.type = trial->lesson.type, .rules = trial->lesson.rules};
-    trial->config = prospect->config;
-    trial->lesson.accepted = true;
-    int result = mb_choose(arena, trial->config, &prospect->command, &wishes, &trial->choice, err);
+    struct mb_wishes wishes = {.type = fit->result.type, .rules = fit->result.rules};
+    fit->config = prospect->config;
+    fit->result.accepted = true;
+    int result = mb_choose(arena, fit->config, &prospect->command, &wishes, &fit->choice, err);
     if (result < 0 && err->status == MB_EXIT_REFUSED) {
         struct mb_places *shipped = MB_NEW(arena, struct mb_places);
         *shipped = prospect->places;
         shipped->mapcap = mb_path_join(arena, shipped->share, "mapcap.d/defaults");
-        trial->config = mb_config_new(arena, shipped);
-        trial->lesson.accepted = false;
-        result = mb_choose(arena, trial->config, &prospect->command, &wishes, &trial->choice, err);
+        fit->config = mb_config_new(arena, shipped);
+        fit->result.accepted = false;
+        result = mb_choose(arena, fit->config, &prospect->command, &wishes, &fit->choice, err);
     }
     MB_TRY(result);
-    trial->lesson.box_file = trial->choice.box_file;
-    return mb_grant_make(arena, &prospect->places, trial->config, &prospect->start,
-                         &trial->choice.box, &trial->grant, err);
+    fit->result.box_file = fit->choice.box_file;
+    return mb_grant_make(arena, &prospect->places, fit->config, &prospect->start, &fit->choice.box,
+                         &fit->grant, err);
 }
 
 /* A process's number means nothing in the next run. */
-static const char *spell_path(const struct mb_scene *scene, const char *path)
+static const char *generalise_path(const struct mb_invocation *invocation, const char *path)
 {
     size_t digits = mb_starts_with(path, "/proc/") ? strspn(path + 6, "0123456789") : 0;
     if (digits > 0)
-        path = mb_format(scene->arena, "/proc/self%s", path + 6 + digits);
-    return mb_spell_literal(scene, path);
+        path = mb_format(invocation->arena, "/proc/self%s", path + 6 + digits);
+    return mb_learn_literal_path(invocation, path);
 }
 
 /* Adds rules for the needs that the policy does not meet, and returns how many those are. */
-static size_t add_path_rules(const struct trial *trial, const mb_need_list *list, mb_strings *rules)
+static size_t add_path_rules(const struct fit *fit, const mb_need_list *list, mb_strings *rules)
 {
     static const char *const names[] = {[MB_READ] = "read",
                                         [MB_WRITE] = "write",
@@ -67,10 +67,10 @@ static size_t add_path_rules(const struct trial *trial, const mb_need_list *list
                                         [MB_READ | MB_EXEC] = "read,exec",
                                         [MB_USE] = "read,write,exec",
                                         [MB_STAT] = "stat"};
-    struct mb_arena *arena = trial->scene->arena;
+    struct mb_arena *arena = fit->invocation->arena;
     size_t lacking = 0, lines[MB_COUNT(names)] = {0}; /* for each, 1 + the index of its open line */
     MB_EACH(need, list) {
-        if (mb_policy_meets(trial->grant.policy, need))
+        if (mb_learn_policy_meets(fit->grant.policy, need))
             continue;
         unsigned rights = need->rights | (need->rights & MB_EXEC ? MB_READ : 0);
         if (lines[rights] == 0 || strlen(rules->items[lines[rights] - 1]) > RULE_BYTES) {
@@ -78,18 +78,18 @@ static size_t add_path_rules(const struct trial *trial, const mb_need_list *list
             lines[rights] = rules->count;
         }
         const char **line = &rules->items[lines[rights] - 1];
-        *line = mb_format(arena, "%s %s", *line, spell_path(trial->scene, need->path));
+        *line = mb_format(arena, "%s %s", *line, generalise_path(fit->invocation, need->path));
         lacking++;
     }
     return lacking;
 }
 
-static void add_rule(struct trial *trial, const char *rule)
+static void add_rule(struct fit *fit, const char *rule)
 {
-    MB_EACH(known, &trial->lesson.rules)
+    MB_EACH(known, &fit->result.rules)
         if (mb_equal(*known, rule))
             return;
-    MB_PUSH(trial->scene->arena, &trial->lesson.rules, rule);
+    MB_PUSH(fit->invocation->arena, &fit->result.rules, rule);
 }
 
 /* A name may have other addresses by now. */
@@ -105,37 +105,37 @@ static bool allows_contact(const struct mb_network *network, const struct mb_con
 }
 
 /* Returns whether the program has peers and the type has no network at all. */
-static bool add_network_rules(struct trial *trial)
+static bool add_network_rules(struct fit *fit)
 {
-    struct mb_arena *arena = trial->scene->arena;
+    struct mb_arena *arena = fit->invocation->arena;
     bool lacks = false;
-    MB_EACH(contact, &trial->needs->contacts) {
-        if (allows_contact(&trial->grant.network, contact))
+    MB_EACH(contact, &fit->needs->contacts) {
+        if (allows_contact(&fit->grant.network, contact))
             continue;
-        add_rule(trial, mb_format(arena, "%s allow %s %s:%s",
-                                  contact->direction == MB_CONNECT ? "connect" : "accept",
-                                  contact->protocol == MB_TCP ? "tcp" : "udp", contact->host,
-                                  contact->port));
+        add_rule(fit, mb_format(arena, "%s allow %s %s:%s",
+                                contact->direction == MB_CONNECT ? "connect" : "accept",
+                                contact->protocol == MB_TCP ? "tcp" : "udp", contact->host,
+                                contact->port));
         lacks = true;
     }
     /* Without these, a name cannot be looked up nor a certificate checked. */
-    bool offline = lacks && !mb_net_needs(trial->grant.network.rules).any;
+    bool offline = lacks && !mb_net_needs(fit->grant.network.rules).any;
     if (offline)
-        add_rule(trial, "path allow read $_NETWORK_READ_FILES");
-    MB_EACH(path, &trial->needs->sockets)
-        if (!(mb_decide(trial->grant.sockets, *path).rights & MB_READ))
-            add_rule(trial,
-                     mb_format(arena, "connect allow unix %s", spell_path(trial->scene, *path)));
+        add_rule(fit, "path allow read $_NETWORK_READ_FILES");
+    MB_EACH(path, &fit->needs->sockets)
+        if (!(mb_decide(fit->grant.sockets, *path).rights & MB_READ))
+            add_rule(fit, mb_format(arena, "connect allow unix %s",
+                                    generalise_path(fit->invocation, *path)));
     return offline;
 }
 
 /* Returns whether the program has a window and the type has no display. */
-static bool add_display_rules(struct trial *trial)
+static bool add_display_rules(struct fit *fit)
 {
-    if (!trial->needs->display || trial->choice.box.display != NULL)
+    if (!fit->needs->display || fit->choice.box.display != NULL)
         return false;
-    add_rule(trial, "connect allow display");
-    add_rule(trial, "path allow read $_X_FILES");
+    add_rule(fit, "connect allow display");
+    add_rule(fit, "path allow read $_X_FILES");
     return true;
 }
 
@@ -148,16 +148,16 @@ static bool suits_helper(const struct mb_choice *child, const struct mb_use *hel
 }
 
 /* Where children change box, each helper must be able to get one that will do. */
-static bool helpers_start(const struct trial *trial)
+static bool helpers_start(const struct fit *fit)
 {
     static struct mb_err err;
-    if (trial->choice.box.childbox == NULL)
+    if (fit->choice.box.childbox == NULL)
         return true;
-    MB_EACH(helper, &trial->needs->helpers) {
+    MB_EACH(helper, &fit->needs->helpers) {
         const char *argv[] = {helper->path, NULL};
-        struct mb_command command = {argv, helper->path, helper->path, trial->scene->cwd};
+        struct mb_command command = {argv, helper->path, helper->path, fit->invocation->cwd};
         struct mb_choice child;
-        if (mb_choose_child(trial->scene->arena, trial->config, &command, &trial->choice, &child,
+        if (mb_choose_child(fit->invocation->arena, fit->config, &command, &fit->choice, &child,
                             &err) < 0 ||
             !suits_helper(&child, helper->helper))
             return false;
@@ -165,29 +165,30 @@ static bool helpers_start(const struct trial *trial)
     return true;
 }
 
-static int try_draft(struct trial *trial, const struct mb_draft *draft, mb_strings given,
-                     struct mb_err *err)
+static int try_candidate(struct fit *fit, const struct mb_candidate *candidate, mb_strings given,
+                         struct mb_err *err)
 {
-    struct mb_arena *arena = trial->scene->arena;
-    const struct mb_needs *needs = trial->needs;
-    struct mb_lesson *lesson = &trial->lesson;
-    *lesson = (struct mb_lesson){draft->class_name, draft->arguments,
-                                 mb_type_text(arena, draft->class_name, &draft->arguments)};
+    struct mb_arena *arena = fit->invocation->arena;
+    const struct mb_needs *needs = fit->needs;
+    struct mb_learn_result *result = &fit->result;
+    *result = (struct mb_learn_result){
+        candidate->class_name, candidate->arguments,
+        mb_learn_type_text(arena, candidate->class_name, &candidate->arguments)};
     MB_EACH(rule, &given)
-        add_rule(trial, *rule);
-    MB_TRY(make_policy(trial, err));
+        add_rule(fit, *rule);
+    MB_TRY(make_policy(fit, err));
 
-    trial->cost = FOR_FILE * add_path_rules(trial, &needs->files, &lesson->rules);
-    trial->cost += add_path_rules(trial, &needs->helpers, &lesson->rules) > 0 ? FOR_HELPERS : 0;
-    trial->cost += add_network_rules(trial) ? FOR_NETWORK : 0;
-    trial->cost += add_display_rules(trial) ? FOR_DISPLAY : 0;
-    if ((needs->runs_scratch && !trial->grant.policy->scratch_exec) || !helpers_start(trial))
-        trial->cost += FOR_THE_IMPOSSIBLE;
+    fit->cost = FOR_FILE * add_path_rules(fit, &needs->files, &result->rules);
+    fit->cost += add_path_rules(fit, &needs->helpers, &result->rules) > 0 ? FOR_HELPERS : 0;
+    fit->cost += add_network_rules(fit) ? FOR_NETWORK : 0;
+    fit->cost += add_display_rules(fit) ? FOR_DISPLAY : 0;
+    if ((needs->runs_scratch && !fit->grant.policy->scratch_exec) || !helpers_start(fit))
+        fit->cost += FOR_THE_IMPOSSIBLE;
     /* Helpers that are cut down to their labels are worth rules for a few files. */
-    if (needs->helpers.count > 0 && trial->choice.box.childbox == NULL)
-        trial->cost += FOR_FREE_HELPERS;
+    if (needs->helpers.count > 0 && fit->choice.box.childbox == NULL)
+        fit->cost += FOR_FREE_HELPERS;
     if (needs->uses_home)
-        add_rule(trial, "putenv HOME");
+        add_rule(fit, "putenv HOME");
     return 0;
 }
 
@@ -199,32 +200,32 @@ static const char *resolved(struct mb_arena *arena, const char *path)
 
 int mb_learn_check(const struct mb_prospect *prospect, struct mb_err *err)
 {
-    return make_policy(&(struct trial){prospect, .lesson.type = "filter()"}, err);
+    return make_policy(&(struct fit){prospect, .result.type = "filter()"}, err);
 }
 
-int mb_learn(const struct mb_prospect *prospect, struct mb_journal *journal, mb_strings given,
-             struct mb_lesson *lesson, struct mb_err *err)
+int mb_learn(const struct mb_prospect *prospect, struct mb_access_log *access_log, mb_strings given,
+             struct mb_learn_result *learned, struct mb_err *err)
 {
     struct mb_arena *arena = prospect->arena;
-    struct mb_scene scene = {arena, prospect->command.argv, prospect->command.cwd,
-                             resolved(arena, prospect->places.home)};
+    struct mb_invocation invocation = {arena, prospect->command.argv, prospect->command.cwd,
+                                       resolved(arena, prospect->places.home)};
     struct mb_needs needs;
-    struct trial basics = {prospect, &scene, &needs, .lesson.type = "filter()"};
+    struct fit basics = {prospect, &invocation, &needs, .result.type = "filter()"};
     MB_TRY(make_policy(&basics, err));
-    mb_needs_find(&scene, journal, basics.grant.policy, &needs);
+    mb_learn_needs_find(&invocation, access_log, basics.grant.policy, &needs);
 
-    struct trial best = {prospect, &scene, &needs, .cost = SIZE_MAX};
-    mb_drafts drafts = mb_draft_types(&scene, &needs, prospect->command.real);
-    for (size_t i = 0; i < drafts.count && best.cost > 0; i++) {
-        struct trial trial = {prospect, &scene, &needs};
+    struct fit best = {prospect, &invocation, &needs, .cost = SIZE_MAX};
+    mb_candidates candidates = mb_learn_candidates(&invocation, &needs, prospect->command.real);
+    for (size_t i = 0; i < candidates.count && best.cost > 0; i++) {
+        struct fit fit = {prospect, &invocation, &needs};
         /* The first is filter(), which always serves. Another may pass a limit of the parser. */
-        int result = try_draft(&trial, &drafts.items[i], given, err);
+        int result = try_candidate(&fit, &candidates.items[i], given, err);
         if (result < 0 && i == 0)
             return result;
-        best = result >= 0 && trial.cost < best.cost ? trial : best;
+        best = result >= 0 && fit.cost < best.cost ? fit : best;
     }
     MB_TRY(make_policy(&best, err));
-    (void)add_path_rules(&best, &needs.probes, &best.lesson.optional);
-    *lesson = best.lesson;
+    (void)add_path_rules(&best, &needs.probes, &best.result.optional);
+    *learned = best.result;
     return 0;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-const char *mb_type_word(struct mb_arena *arena, const char *name)
+const char *mb_learn_type_word(struct mb_arena *arena, const char *name)
 {
     const char *rest = mb_box_word(arena, name);
     char *word = mb_alloc(arena, strlen(rest) + 1, 2), *out = word;

@@ -3,15 +3,16 @@
 #include "base/text.h"
 #include "files/ground.h"
 
-bool mb_is_shared_place(const struct mb_scene *scene, const char *path)
+bool mb_learn_is_shared_place(const struct mb_invocation *invocation, const char *path)
 {
     static const char *const in_home[] = {"/.cache", "/.config",      "/.local",
                                           "/.ssh",   "/.local/share", "/.local/state"};
     static const char *const elsewhere[] = {"/dev/shm", "/run/user", "/usr/local", "/var/cache",
                                             "/var/lib", "/var/log",  "/var/spool", "/var/tmp"};
-    if (strchr(path + 1, '/') == NULL || (scene->home && mb_path_beneath(scene->home, path)))
+    if (strchr(path + 1, '/') == NULL ||
+        (invocation->home && mb_path_beneath(invocation->home, path)))
         return true;
-    const char *rest = scene->home != NULL ? mb_path_beneath(path, scene->home) : NULL;
+    const char *rest = invocation->home != NULL ? mb_path_beneath(path, invocation->home) : NULL;
     for (size_t i = 0; rest != NULL && i < MB_COUNT(in_home); i++)
         if (mb_equal(rest, in_home[i]))
             return true;
@@ -21,7 +22,7 @@ bool mb_is_shared_place(const struct mb_scene *scene, const char *path)
     return false;
 }
 
-struct mb_use *mb_outermost_made(struct mb_use *use)
+struct mb_use *mb_learn_outermost_made(struct mb_use *use)
 {
     struct mb_use *made = NULL;
     for (; use != NULL; use = use->parent)
@@ -29,7 +30,7 @@ struct mb_use *mb_outermost_made(struct mb_use *use)
     return made;
 }
 
-bool mb_policy_meets(const struct mb_policy *policy, const struct mb_need *need)
+bool mb_learn_policy_meets(const struct mb_policy *policy, const struct mb_need *need)
 {
     struct mb_verdict verdict = mb_decide(policy, need->path);
     if (verdict.node != NULL && verdict.node->stand_in != NULL && !(need->rights & MB_WRITE))
@@ -39,15 +40,15 @@ bool mb_policy_meets(const struct mb_policy *policy, const struct mb_need *need)
     return (need->rights & ~verdict.rights) == 0;
 }
 
-static void survey(const struct mb_scene *scene, struct mb_journal *journal)
+static void survey(const struct mb_invocation *invocation, struct mb_access_log *access_log)
 {
-    mb_strings named = mb_scene_named(scene);
+    mb_strings named = mb_learn_named_paths(invocation);
     MB_EACH(path, &named) {
-        struct mb_use *use = mb_journal_find(journal, *path);
+        struct mb_use *use = mb_learn_log_find(access_log, *path);
         if (use != NULL)
             use->named = true;
     }
-    MB_EACH(each, &journal->uses) {
+    MB_EACH(each, &access_log->uses) {
         struct mb_use *use = *each, *parent = use->parent;
         struct stat status;
         if (use->rights & MB_WRITE)
@@ -62,12 +63,12 @@ static void survey(const struct mb_scene *scene, struct mb_journal *journal)
     }
 }
 
-void mb_needs_find(const struct mb_scene *scene, struct mb_journal *journal,
-                   const struct mb_policy *basics, struct mb_needs *needs)
+void mb_learn_needs_find(const struct mb_invocation *invocation, struct mb_access_log *access_log,
+                         const struct mb_policy *basics, struct mb_needs *needs)
 {
-    *needs = (struct mb_needs){.runs_scratch = journal->runs_scratch};
-    survey(scene, journal);
-    mb_find_contacts(scene, journal, needs);
-    mb_sift(scene, journal, basics, needs);
-    mb_gather(scene, journal, needs);
+    *needs = (struct mb_needs){.runs_scratch = access_log->runs_scratch};
+    survey(invocation, access_log);
+    mb_learn_find_contacts(invocation, access_log, needs);
+    mb_learn_filter_needed(invocation, access_log, basics, needs);
+    mb_learn_gather(invocation, access_log, needs);
 }

@@ -2,8 +2,8 @@
 #ifndef MB_LEARN_NEEDS_H
 #define MB_LEARN_NEEDS_H
 
-#include "learn/journal.h"
-#include "learn/spell.h"
+#include "learn/access_log.h"
+#include "learn/generalise.h"
 
 /* A file, or a directory with all that is beneath it. */
 struct mb_need {
@@ -38,26 +38,28 @@ struct mb_needs {
 
 /* Call it once, after the run: it looks at what the run left. `basics` is the policy of a box that
  * has only what every program gets. */
-void mb_needs_find(const struct mb_scene *scene, struct mb_journal *journal,
-                   const struct mb_policy *basics, struct mb_needs *needs);
+void mb_learn_needs_find(const struct mb_invocation *invocation, struct mb_access_log *access_log,
+                         const struct mb_policy *basics, struct mb_needs *needs);
 
-/* The parts of that, in sift.c, gather.c and contacts.c. */
+/* The parts of that, in filter_needed.c, gather.c and contacts.c. */
 
 /* Sets the `need` of each use, or passes it to the helpers or the probes, or drops it. */
-void mb_sift(const struct mb_scene *scene, struct mb_journal *journal,
-             const struct mb_policy *basics, struct mb_needs *needs);
+void mb_learn_filter_needed(const struct mb_invocation *invocation,
+                            struct mb_access_log *access_log, const struct mb_policy *basics,
+                            struct mb_needs *needs);
 /* Moves each `need` to the name that a rule should have, and lists those. */
-void mb_gather(const struct mb_scene *scene, struct mb_journal *journal, struct mb_needs *needs);
-void mb_find_contacts(const struct mb_scene *scene, const struct mb_journal *journal,
-                      struct mb_needs *needs);
+void mb_learn_gather(const struct mb_invocation *invocation, struct mb_access_log *access_log,
+                     struct mb_needs *needs);
+void mb_learn_find_contacts(const struct mb_invocation *invocation,
+                            const struct mb_access_log *access_log, struct mb_needs *needs);
 
 /* Is it the socket of an X server, which a box reaches only through its guard? */
-bool mb_is_display(const char *path);
+bool mb_learn_is_display(const char *path);
 /* Is it the home or above, or a place where the files of many programs meet? */
-bool mb_is_shared_place(const struct mb_scene *scene, const char *path);
+bool mb_learn_is_shared_place(const struct mb_invocation *invocation, const char *path);
 /* The outermost name that the run made, of this one and those above it; or NULL. */
-struct mb_use *mb_outermost_made(struct mb_use *use);
+struct mb_use *mb_learn_outermost_made(struct mb_use *use);
 /* Does the policy give what `need` asks? */
-bool mb_policy_meets(const struct mb_policy *policy, const struct mb_need *need);
+bool mb_learn_policy_meets(const struct mb_policy *policy, const struct mb_need *need);
 
 #endif

@@ -13,7 +13,7 @@ enum { CHECKS_AT_ONCE = 2, NESTING_MAX = 3 };
 static const char *const endings[] = {".yaml", ".yml", "/checks.yaml", "/.cs50.yaml", "/.cs50.yml"};
 
 /* The file of the series that has this name, or NULL. A name cannot leave the directory. */
-static const char *find_series(const struct mb_task *task, const char *name)
+static const char *find_series(const struct mb_server_task *task, const char *name)
 {
     const char *directory = task->store->settings->checks, *rest = name;
     struct stat status;
@@ -28,50 +28,50 @@ static const char *find_series(const struct mb_task *task, const char *name)
     return NULL;
 }
 
-static int open_submission(struct mb_task *task, struct mb_err *err)
+static int open_submission(struct mb_server_task *task, struct mb_err *err)
 {
-    enum mb_shelf shelf;
-    MB_OWNED_FD found = mb_task_open_home(task, &shelf, err);
-    if (found < 0 || shelf == MB_UPLOADS)
+    enum mb_store_area area;
+    MB_OWNED_FD found = mb_server_task_open_home(task, &area, err);
+    if (found < 0 || area == MB_UPLOADS)
         return mb_fd_give(&found);
     int home = mb_pin(found, "home");
-    return home < 0 ? mb_fail_store(task, home, err) : home;
+    return home < 0 ? mb_server_fail_store(task, home, err) : home;
 }
 
-int mb_task_check(struct mb_task *task, struct mb_err *err)
+int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
 {
-    const struct mb_settings *settings = task->store->settings;
+    const struct mb_server_settings *settings = task->store->settings;
     const char *path = find_series(task, task->object);
     const struct mb_suite *suite;
     struct mb_id id;
     json_t *results;
     if (path == NULL)
-        return mb_with_status(
+        return mb_server_with_status(
             task, 404,
             mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
                     settings->checks == NULL ? ": the server has no --checks" : ""));
-    MB_TRY(mb_suite_read(task->arena, path, &suite, err));
+    MB_TRY(mb_grade_suite_read(task->arena, path, &suite, err));
     MB_OWNED_FD submission = open_submission(task, err);
     MB_TRY(submission);
-    MB_OWNED_FD workshop = mb_store_make(task->store, MB_WORK, &id);
-    if (workshop < 0)
-        return mb_fail_store(task, workshop, err);
+    MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
+    if (work_dir < 0)
+        return mb_server_fail_store(task, work_dir, err);
     struct mb_grader grader = {.runner = &settings->runner,
-                               .workshop =
-                                   mb_store_path(task->arena, task->store, MB_WORK, id.text),
+                               .work_dir =
+                                   mb_server_store_path(task->arena, task->store, MB_WORK, id.text),
                                .limits = settings->limits,
                                .parallel = CHECKS_AT_ONCE,
-                               .cancel = task->front,
+                               .cancel = task->frontend,
                                .hidden = settings->secrets};
     int result = mb_grade(&grader, suite, submission, &results, err);
-    mb_store_discard(task->store, MB_WORK, id.text);
+    mb_server_store_discard(task->store, MB_WORK, id.text);
     MB_TRY(result);
     task->reply = json_pack("{s:o}", "results", results);
     return 0;
 }
 
 struct listing {
-    const struct mb_task *task;
+    const struct mb_server_task *task;
     const char *prefix;
     int directory, depth;
     mb_strings *names;
@@ -98,7 +98,7 @@ static int list_entry(void *context, const struct dirent *entry)
     return 0;
 }
 
-int mb_task_list_checks(struct mb_task *task, struct mb_err *err)
+int mb_server_task_list_checks(struct mb_server_task *task, struct mb_err *err)
 {
     const char *path = task->store->settings->checks;
     mb_strings found = {0}, names = {0};

@@ -36,8 +36,8 @@ static int resolve(struct mb_arena *arena, const char *text, struct sockaddr_sto
     return 0;
 }
 
-int mb_listen(struct mb_arena *arena, const struct mb_settings *settings, const char **url,
-              struct mb_err *err)
+int mb_server_listen(struct mb_arena *arena, const struct mb_server_settings *settings,
+                     const char **url, struct mb_err *err)
 {
     struct sockaddr_storage storage;
     memset(&storage, 0, sizeof storage);

@@ -13,16 +13,16 @@
 enum { PAGE_BYTES_MAX = 16 << 20 };
 #define JSON "application/json"
 
-static void add_page(struct mb_arena *arena, struct mb_site *site, struct mb_page page)
+static void add_page(struct mb_arena *arena, struct mb_http_site *site, struct mb_http_page page)
 {
     page.bytes = mb_copy_bytes(arena, page.bytes, page.size);
     MB_PUSH(arena, &site->pages, page);
 }
 
-static void add_text(struct mb_arena *arena, struct mb_site *site, const char *path,
+static void add_text(struct mb_arena *arena, struct mb_http_site *site, const char *path,
                      const char *type, const char *text)
 {
-    add_page(arena, site, (struct mb_page){path, type, text, strlen(text)});
+    add_page(arena, site, (struct mb_http_page){path, type, text, strlen(text)});
 }
 
 static const char *type_of(const char *name)
@@ -40,7 +40,7 @@ static const char *type_of(const char *name)
 
 struct loading {
     struct mb_arena *arena;
-    struct mb_site *site;
+    struct mb_http_site *site;
     int directory;
 };
 
@@ -56,7 +56,7 @@ static int load_file(void *context, const struct dirent *entry)
     MB_TRY(mb_bytes_read(&content, file, PAGE_BYTES_MAX));
     const char *path = mb_format(loading->arena, "/%s", mb_equal(name, "index.html") ? "" : name);
     add_page(loading->arena, loading->site,
-             (struct mb_page){path, type, mb_bytes_text(&content), content.size});
+             (struct mb_http_page){path, type, mb_bytes_text(&content), content.size});
     return 0;
 }
 
@@ -72,18 +72,18 @@ static int add_language(struct mb_arena *arena, const struct mb_yaml *node, json
     enum { REQUIRED = 3, TEXTS = 5 };
     static const char *const keys[] = {"name", "file", "cmd", "mode", "template", "needs", NULL};
     mb_strings needs = {0};
-    MB_TRY(mb_expect_keys(node, keys, err));
+    MB_TRY(mb_yaml_expect_keys(node, keys, err));
     json_auto_t *language = json_pack("{s:s}", "id", node->key->text);
     for (size_t i = 0; i < TEXTS; i++) {
         const char *text = "";
-        if (mb_member(node, keys[i]) != NULL)
-            MB_TRY(mb_node_text(mb_member(node, keys[i]), &text, err));
+        if (mb_yaml_member(node, keys[i]) != NULL)
+            MB_TRY(mb_yaml_text(mb_yaml_member(node, keys[i]), &text, err));
         else if (i < REQUIRED)
             return mb_fail(err, node->key->at, "this language has no %s", keys[i]);
         json_object_set_new(language, keys[i], json_string(text));
     }
-    if (mb_member(node, "needs") != NULL)
-        MB_TRY(mb_node_texts(arena, mb_member(node, "needs"), &needs, err));
+    if (mb_yaml_member(node, "needs") != NULL)
+        MB_TRY(mb_yaml_texts(arena, mb_yaml_member(node, "needs"), &needs, err));
     MB_EACH(program, &needs)
         if (!is_installed(arena, *program))
             return 0;
@@ -91,7 +91,8 @@ static int add_language(struct mb_arena *arena, const struct mb_yaml *node, json
     return 0;
 }
 
-static int load_languages(struct mb_arena *arena, struct mb_settings *settings, struct mb_err *err)
+static int load_languages(struct mb_arena *arena, struct mb_server_settings *settings,
+                          struct mb_err *err)
 {
     const char *path = settings->languages != NULL
                            ? settings->languages
@@ -99,21 +100,22 @@ static int load_languages(struct mb_arena *arena, struct mb_settings *settings, 
     const struct mb_yaml *root;
     MB_SCOPED_BYTES(text);
     json_auto_t *installed = json_array();
-    MB_TRY(mb_document_read(arena, path, &root, err));
-    MB_TRY(mb_expect_keys(root, (const char *const[]){"languages", NULL}, err));
-    const struct mb_yaml *all = mb_member(root, "languages");
+    MB_TRY(mb_yaml_read(arena, path, &root, err));
+    MB_TRY(mb_yaml_expect_keys(root, (const char *const[]){"languages", NULL}, err));
+    const struct mb_yaml *all = mb_yaml_member(root, "languages");
     if (all == NULL)
         return mb_fail(err, root->at, "expected the key languages");
-    MB_TRY(mb_expect(all, MB_MAPPING, err));
+    MB_TRY(mb_yaml_expect(all, MB_MAPPING, err));
     MB_EACH(node, &all->members)
         MB_TRY(add_language(arena, node, installed, err));
-    mb_add_json(&text, json_pack("{s:O}", "languages", installed));
+    mb_http_add_json(&text, json_pack("{s:O}", "languages", installed));
     add_page(arena, &settings->site,
-             (struct mb_page){"/languages", JSON, text.data, text.size, true});
+             (struct mb_http_page){"/languages", JSON, text.data, text.size, true});
     return 0;
 }
 
-int mb_load_pages(struct mb_arena *arena, struct mb_settings *settings, struct mb_err *err)
+int mb_server_load_pages(struct mb_arena *arena, struct mb_server_settings *settings,
+                         struct mb_err *err)
 {
     const char *path = mb_path_join(arena, settings->runner.share, "editor");
     MB_OWNED_FD editor = open(path, O_PATH | O_CLOEXEC);

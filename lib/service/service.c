@@ -1,5 +1,5 @@
-/* The first process of the service. It reads nothing that a stranger sent: it keeps a front going,
- * gives it workers, and sweeps the store. */
+/* The first process of the service. It reads nothing that a stranger sent: it keeps a frontend
+ * going, gives it workers, and sweeps the store. */
 #include "service/start.h"
 #include "service/worker.h"
 
@@ -21,11 +21,11 @@
 enum { SPARE_DESCRIPTORS = 256, SPARE_WORKERS = 16, SWEEPS_FOR_EACH_FULL = 60 };
 
 struct service {
-    const struct mb_store *store;
-    int listener, desk, signals;
-    pid_t self, front, sweeper;
+    const struct mb_server_store *store;
+    int listener, control, signals;
+    pid_t self, frontend, sweeper;
     long workers, sweeps;
-    int64_t front_began, sweep_at;
+    int64_t frontend_began, sweep_at;
     bool stopping;
 };
 
@@ -35,7 +35,7 @@ static pid_t fork_child(struct service *service, bool dies_with_parent)
     pid_t child = fork();
     if (child != 0)
         return child;
-    mb_fd_drop(&service->desk);
+    mb_fd_drop(&service->control);
     mb_fd_drop(&service->signals);
     if (dies_with_parent &&
         (prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0 || getppid() != service->self))
@@ -43,48 +43,50 @@ static pid_t fork_child(struct service *service, bool dies_with_parent)
     return 0;
 }
 
-_Noreturn static void be_front(const struct service *service, int desk, struct mb_err *err)
+_Noreturn static void run_frontend(const struct service *service, int control, struct mb_err *err)
 {
     MB_OWNED_FD nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     (void)dup2(nothing, STDIN_FILENO);
     (void)dup2(nothing, STDOUT_FILENO);
     mb_fd_drop(&nothing);
-    for (enum mb_shelf shelf = 0; shelf < MB_SHELF_COUNT; shelf++)
-        close(service->store->shelves[shelf]);
-    if (mb_front_serve(&service->store->settings->site, service->listener, desk, err) == 0)
+    for (enum mb_store_area area = 0; area < MB_AREA_COUNT; area++)
+        close(service->store->areas[area]);
+    if (mb_http_frontend_main(&service->store->settings->site, service->listener, control, err) ==
+        0)
         _exit(0);
     mb_err_print(err, stderr);
     _exit(MB_EXIT_ERROR);
 }
 
-static int start_front(struct service *service, struct mb_err *err)
+static int start_frontend(struct service *service, struct mb_err *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
     MB_OWNED_FD theirs = ends[1];
-    mb_fd_replace(&service->desk, ends[0]);
-    service->front_began = mb_now();
-    service->front = fork_child(service, true);
-    if (service->front == 0)
-        be_front(service, theirs, err);
-    return service->front > 0 ? 0
-                              : mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
+    mb_fd_replace(&service->control, ends[0]);
+    service->frontend_began = mb_now();
+    service->frontend = fork_child(service, true);
+    if (service->frontend == 0)
+        run_frontend(service, theirs, err);
+    return service->frontend > 0 ? 0
+                                 : mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
 }
 
 static void start_worker(struct service *service)
 {
-    MB_OWNED_FD front = mb_receive_fd(service->desk);
-    /* The front has given up on some of those that are still here. */
-    if (front < 0 || service->workers >= 2 * service->store->settings->site.running + SPARE_WORKERS)
+    MB_OWNED_FD frontend = mb_receive_fd(service->control);
+    /* The frontend has given up on some of those that are still here. */
+    if (frontend < 0 ||
+        service->workers >= 2 * service->store->settings->site.running + SPARE_WORKERS)
         return;
     pid_t worker = fork_child(service, false);
     service->workers += worker > 0;
     if (worker != 0)
         return;
     mb_fd_drop(&service->listener);
-    (void)fcntl(front, F_SETFL, 0);
-    mb_work(service->store, front);
+    (void)fcntl(frontend, F_SETFL, 0);
+    mb_server_worker_main(service->store, frontend);
     _exit(0);
 }
 
@@ -98,32 +100,33 @@ static void start_sweeper(struct service *service)
         return;
     mb_fd_drop(&service->listener);
     (void)setpriority(PRIO_PROCESS, 0, 10);
-    for (enum mb_shelf shelf = 0; shelf < MB_SHELF_COUNT; shelf++)
-        if (full || shelf == MB_SANDBOXES)
-            mb_store_sweep(service->store, shelf);
+    for (enum mb_store_area area = 0; area < MB_AREA_COUNT; area++)
+        if (full || area == MB_SANDBOXES)
+            mb_server_store_sweep(service->store, area);
     _exit(0);
 }
 
-static int replace_front(struct service *service, int status, struct mb_err *err)
+static int replace_frontend(struct service *service, int status, struct mb_err *err)
 {
-    service->front = 0;
-    mb_fd_drop(&service->desk);
+    service->frontend = 0;
+    mb_fd_drop(&service->control);
     if (service->stopping)
         return 0;
-    if (WIFEXITED(status) && mb_now() - service->front_began < SECOND)
+    if (WIFEXITED(status) && mb_now() - service->frontend_began < SECOND)
         return mb_fail(err, MB_NOWHERE, "the server could not start");
-    mb_log("restart", json_pack("{s:i}", "signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0));
-    if (mb_now() - service->front_began < SECOND)
+    mb_http_log("restart",
+                json_pack("{s:i}", "signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0));
+    if (mb_now() - service->frontend_began < SECOND)
         (void)poll(NULL, 0, 100);
-    return start_front(service, err);
+    return start_frontend(service, err);
 }
 
 static int reap(struct service *service, struct mb_err *err)
 {
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (child == service->front)
-            MB_TRY(replace_front(service, status, err));
+        if (child == service->frontend)
+            MB_TRY(replace_frontend(service, status, err));
         else if (child == service->sweeper)
             service->sweeper = 0;
         else if (service->workers > 0)
@@ -135,26 +138,26 @@ static int reap(struct service *service, struct mb_err *err)
 /* The first time, what has begun is finished. The second, it is not. */
 static void stop(struct service *service)
 {
-    if (service->stopping && service->front > 0)
-        (void)kill(service->front, SIGKILL);
+    if (service->stopping && service->frontend > 0)
+        (void)kill(service->frontend, SIGKILL);
     if (!service->stopping)
-        mb_log("stopping", json_object());
+        mb_http_log("stopping", json_object());
     service->stopping = true;
     mb_fd_drop(&service->listener);
-    (void)send(service->desk, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    (void)send(service->control, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static int supervise(struct service *service, struct mb_err *err)
 {
-    while (service->front > 0 || service->workers > 0) {
+    while (service->frontend > 0 || service->workers > 0) {
         struct signalfd_siginfo got;
         if (mb_now() >= service->sweep_at)
             start_sweeper(service);
-        struct pollfd sources[] = {{service->desk, POLLIN}, {service->signals, POLLIN}};
+        struct pollfd sources[] = {{service->control, POLLIN}, {service->signals, POLLIN}};
         int64_t wait = service->sweep_at - mb_now();
         (void)poll(sources, MB_COUNT(sources), wait > 0 ? (int)(wait / 1000000) + 1 : 0);
         if (sources[0].revents & POLLHUP)
-            mb_fd_drop(&service->desk);
+            mb_fd_drop(&service->control);
         else if (sources[0].revents != 0)
             start_worker(service);
         if (sources[1].revents == 0 || read(service->signals, &got, sizeof got) != sizeof got)
@@ -164,12 +167,12 @@ static int supervise(struct service *service, struct mb_err *err)
         else
             stop(service);
     }
-    mb_log("stopped", json_object());
+    mb_http_log("stopped", json_object());
     return 0;
 }
 
 /* libwebsockets keeps a table as large as the limit, which may be in the billions. */
-static int fit_descriptors(const struct mb_site *site, struct mb_err *err)
+static int fit_descriptors(const struct mb_http_site *site, struct mb_err *err)
 {
     struct rlimit files = {0};
     (void)getrlimit(RLIMIT_NOFILE, &files);
@@ -197,23 +200,23 @@ static int take_signals(void)
     return signalfd(-1, &taken, SFD_CLOEXEC);
 }
 
-int mb_serve(struct mb_arena *arena, struct mb_settings *settings, struct mb_err *err)
+int mb_server_main(struct mb_arena *arena, struct mb_server_settings *settings, struct mb_err *err)
 {
-    struct mb_store store;
-    struct service service = {&store, .desk = -1, .self = getpid()};
+    struct mb_server_store store;
+    struct service service = {&store, .control = -1, .self = getpid()};
     const char *url = NULL;
-    /* These read files, which the front could not. */
+    /* These read files, which the frontend could not. */
     json_object_seed(0);
     tzset();
     if ((service.signals = take_signals()) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot wait for signals");
     MB_TRY(fit_descriptors(&settings->site, err));
-    MB_TRY(mb_load_pages(arena, settings, err));
-    MB_TRY(service.listener = mb_listen(arena, settings, &url, err));
-    MB_TRY(mb_store_open(arena, settings, &store, err));
-    MB_TRY(mb_try_box(arena, &store, settings, err));
-    MB_TRY(start_front(&service, err));
-    mb_log("listening", json_pack("{s:s, s:o}", "url", url, "data", mb_json_text(store.path)));
+    MB_TRY(mb_server_load_pages(arena, settings, err));
+    MB_TRY(service.listener = mb_server_listen(arena, settings, &url, err));
+    MB_TRY(mb_server_store_open(arena, settings, &store, err));
+    MB_TRY(mb_server_selftest(arena, &store, settings, err));
+    MB_TRY(start_frontend(&service, err));
+    mb_http_log("listening", json_pack("{s:s, s:o}", "url", url, "data", mb_json_text(store.path)));
     printf("Serving on %s\n", url);
     (void)fflush(stdout);
     return supervise(&service, err);

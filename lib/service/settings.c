@@ -31,7 +31,7 @@ struct reading {
 
 static const struct mb_yaml *setting(const struct reading *reading, const char *key)
 {
-    return reading->root != NULL ? mb_member(reading->root, key) : NULL;
+    return reading->root != NULL ? mb_yaml_member(reading->root, key) : NULL;
 }
 
 /* An option comes before the file. */
@@ -40,7 +40,7 @@ static int read_text(const struct reading *reading, const char *key, bool is_pat
 {
     if (*text != NULL || setting(reading, key) == NULL)
         return 0;
-    MB_TRY(mb_node_text(setting(reading, key), text, reading->err));
+    MB_TRY(mb_yaml_text(setting(reading, key), text, reading->err));
     if (is_path)
         *text = mb_path_join(reading->arena, reading->directory, *text);
     return 0;
@@ -51,7 +51,7 @@ static int read_count(const struct reading *reading, const char *key, long usual
     *count = usual;
     const struct mb_yaml *node = setting(reading, key);
     return node != NULL
-               ? mb_node_number(node, !mb_equal(key, "queue"), COUNT_MAX, count, reading->err)
+               ? mb_yaml_number(node, !mb_equal(key, "queue"), COUNT_MAX, count, reading->err)
                : 0;
 }
 
@@ -62,7 +62,7 @@ static int read_amount(const struct reading *reading, const char *key, enum mb_l
     const struct mb_yaml *node = setting(reading, key);
     struct mb_limit_line line = {.kind = kind, .value = usual};
     const char *text;
-    if (node != NULL && (mb_node_text(node, &text, reading->err) < 0 ||
+    if (node != NULL && (mb_yaml_text(node, &text, reading->err) < 0 ||
                          mb_limit_parse_value(text, node->at, &line, reading->err) < 0))
         return mb_fail(reading->err, node->at, "%s is %s", key,
                        kind == MB_LIMIT_TIME ? "a time, like 90s, 10m or 24h"
@@ -71,7 +71,7 @@ static int read_amount(const struct reading *reading, const char *key, enum mb_l
     return 0;
 }
 
-static int read_amounts(const struct reading *r, struct mb_settings *s)
+static int read_amounts(const struct reading *r, struct mb_server_settings *s)
 {
     const enum mb_limit_kind time = MB_LIMIT_TIME, size = MB_LIMIT_DISK;
     MB_TRY(read_count(r, "connections", 1024, &s->site.connections));
@@ -85,7 +85,7 @@ static int read_amounts(const struct reading *r, struct mb_settings *s)
     MB_TRY(read_amount(r, "upload_size", size, 8 * MIB, &s->site.upload_size));
     MB_TRY(read_amount(r, "free_space", size, 128 * MIB, &s->free_space));
     if (setting(r, "limits") != NULL)
-        MB_TRY(mb_node_limits(setting(r, "limits"), &s->limits, r->err));
+        MB_TRY(mb_yaml_limits(setting(r, "limits"), &s->limits, r->err));
     s->limits = mb_limits_over(&s->limits, mb_job_default_limits());
     s->site.output_size = s->limits.most[MB_LIMIT_OUTPUT];
     if (s->site.upload_size > 128 * MIB)
@@ -98,8 +98,8 @@ static int read_amounts(const struct reading *r, struct mb_settings *s)
     return 0;
 }
 
-static int keep_secret(struct mb_arena *arena, const char **path, struct mb_settings *settings,
-                       struct mb_err *err)
+static int keep_secret(struct mb_arena *arena, const char **path,
+                       struct mb_server_settings *settings, struct mb_err *err)
 {
     char real[PATH_MAX];
     if (realpath(*path, real) == NULL)
@@ -109,7 +109,7 @@ static int keep_secret(struct mb_arena *arena, const char **path, struct mb_sett
     return 0;
 }
 
-static int read_token(const struct reading *reading, struct mb_settings *settings)
+static int read_token(const struct reading *reading, struct mb_server_settings *settings)
 {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-";
@@ -144,7 +144,7 @@ static int find_usual_data(struct mb_arena *arena, const char **data, struct mb_
     return 0;
 }
 
-static int read_places(const struct reading *reading, struct mb_settings *settings)
+static int read_places(const struct reading *reading, struct mb_server_settings *settings)
 {
     struct stat status;
     MB_TRY(read_text(reading, "listen", false, &settings->listen));
@@ -164,21 +164,21 @@ static int read_places(const struct reading *reading, struct mb_settings *settin
     return 0;
 }
 
-int mb_settings_read(struct mb_arena *arena, const char *path, struct mb_settings *settings,
-                     struct mb_err *err)
+int mb_server_settings_read(struct mb_arena *arena, const char *path,
+                            struct mb_server_settings *settings, struct mb_err *err)
 {
     struct reading reading = {arena, .err = err};
     if (path != NULL) {
-        MB_TRY(mb_document_read(arena, path, &reading.root, err));
+        MB_TRY(mb_yaml_read(arena, path, &reading.root, err));
         if (reading.root->is_null)
             reading.root = NULL;
         else
-            MB_TRY(mb_expect_keys(reading.root, keys, err));
+            MB_TRY(mb_yaml_expect_keys(reading.root, keys, err));
         /* A pipe has no real name. */
         reading.directory =
             keep_secret(arena, &path, settings, err) == 0 ? mb_path_parent(arena, path) : ".";
     }
-    MB_TRY(mb_runner_find(arena, &settings->runner, err));
+    MB_TRY(mb_job_runner_find(arena, &settings->runner, err));
     MB_TRY(read_text(&reading, "engine", false, &settings->engine));
     const char *engine = settings->engine != NULL ? settings->engine : "auto";
     settings->runner.trace = mb_equal(engine, "trace");

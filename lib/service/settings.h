@@ -5,13 +5,13 @@
 #include "job/job.h"
 #include "web/web.h"
 
-struct mb_settings {
+struct mb_server_settings {
     const char *listen, *data, *engine;
     const char *checks, *languages; /* or NULL */
     mb_strings secrets;             /* files and directories that no job may see */
 
-    struct mb_site site;
-    struct mb_runner runner;
+    struct mb_http_site site;
+    struct mb_job_runner runner;
     struct mb_limits limits;
     uint64_t interactive_time, sandbox_lifetime, upload_lifetime; /* nanoseconds */
     uint64_t free_space;                                          /* bytes */
@@ -19,7 +19,7 @@ struct mb_settings {
 
 /* Completes `settings`, in which what options gave is already there, from the file at `path`, which
  * may be NULL, and then with the defaults. */
-int mb_settings_read(struct mb_arena *arena, const char *path, struct mb_settings *settings,
-                     struct mb_err *err);
+int mb_server_settings_read(struct mb_arena *arena, const char *path,
+                            struct mb_server_settings *settings, struct mb_err *err);
 
 #endif

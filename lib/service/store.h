@@ -11,12 +11,12 @@
 
 #include "service/settings.h"
 
-enum mb_shelf { MB_UPLOADS, MB_SANDBOXES, MB_WORK, MB_SHELF_COUNT };
+enum mb_store_area { MB_UPLOADS, MB_SANDBOXES, MB_WORK, MB_AREA_COUNT };
 
-struct mb_store {
-    const struct mb_settings *settings;
+struct mb_server_store {
+    const struct mb_server_settings *settings;
     const char *path; /* absolute and resolved */
-    int shelves[MB_SHELF_COUNT];
+    int areas[MB_AREA_COUNT];
 };
 
 /* 128 random bits, in hexadecimal. */
@@ -25,26 +25,29 @@ struct mb_id {
 };
 
 /* Makes the directory if it is missing. */
-int mb_store_open(struct mb_arena *arena, const struct mb_settings *settings,
-                  struct mb_store *store, struct mb_err *err);
+int mb_server_store_open(struct mb_arena *arena, const struct mb_server_settings *settings,
+                         struct mb_server_store *store, struct mb_err *err);
 
 /* Is as much space free as the settings ask? */
-bool mb_store_has_room(const struct mb_store *store);
+bool mb_server_store_has_room(const struct mb_server_store *store);
 
 /* These return an open directory, or -errno. */
 
 /* A new, empty one. */
-int mb_store_make(const struct mb_store *store, enum mb_shelf shelf, struct mb_id *id);
+int mb_server_store_make(const struct mb_server_store *store, enum mb_store_area area,
+                         struct mb_id *id);
 /* One that is there, which counts as a use. -ENOENT if `id` is no id, or has expired. */
-int mb_store_use(const struct mb_store *store, enum mb_shelf shelf, const char *id);
+int mb_server_store_use(const struct mb_server_store *store, enum mb_store_area area,
+                        const char *id);
 
-const char *mb_store_path(struct mb_arena *arena, const struct mb_store *store, enum mb_shelf shelf,
-                          const char *id);
+const char *mb_server_store_path(struct mb_arena *arena, const struct mb_server_store *store,
+                                 enum mb_store_area area, const char *id);
 /* Moves work/ID to uploads/ID, durably. Returns 0 or -errno. */
-int mb_store_publish(const struct mb_store *store, const struct mb_id *id);
-void mb_store_discard(const struct mb_store *store, enum mb_shelf shelf, const char *id);
+int mb_server_store_publish(const struct mb_server_store *store, const struct mb_id *id);
+void mb_server_store_discard(const struct mb_server_store *store, enum mb_store_area area,
+                             const char *id);
 
-/* Removes what has expired on one shelf. */
-void mb_store_sweep(const struct mb_store *store, enum mb_shelf shelf);
+/* Removes what has expired on one area. */
+void mb_server_store_sweep(const struct mb_server_store *store, enum mb_store_area area);
 
 #endif

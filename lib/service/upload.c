@@ -49,41 +49,41 @@ static int store_file(int directory, const char *path, const struct mb_uploaded 
     return mb_checked(fsync(made));
 }
 
-static int store_all(struct mb_task *task, int directory, const struct mb_id *id,
+static int store_all(struct mb_server_task *task, int directory, const struct mb_id *id,
                      struct mb_err *err)
 {
     MB_EACH(file, &task->files) {
         int result = store_file(directory, file->name, file);
         if (result == -EEXIST || result == -ENOTDIR)
-            return mb_with_status(
+            return mb_server_with_status(
                 task, 400,
                 mb_fail(err, MB_NOWHERE, "\"%.200s\" clashes with an earlier file", file->name));
         if (result < 0)
-            return mb_fail_store(task, result, err);
+            return mb_server_fail_store(task, result, err);
     }
     int result = mb_checked(fsync(directory));
-    if (result < 0 || (result = mb_store_publish(task->store, id)) < 0)
-        return mb_fail_store(task, result, err);
+    if (result < 0 || (result = mb_server_store_publish(task->store, id)) < 0)
+        return mb_server_fail_store(task, result, err);
     return 0;
 }
 
-int mb_task_upload(struct mb_task *task, struct mb_err *err)
+int mb_server_task_upload(struct mb_server_task *task, struct mb_err *err)
 {
     json_auto_t *names = json_array();
     MB_EACH(file, &task->files) {
         const char *fault = fault_of(file->name);
         if (fault != NULL)
-            return mb_with_status(
+            return mb_server_with_status(
                 task, 400, mb_fail(err, MB_NOWHERE, "the name \"%.200s\" %s", file->name, fault));
         json_array_append_new(names, json_string(file->name));
     }
     struct mb_id id;
-    MB_OWNED_FD directory = mb_store_make(task->store, MB_WORK, &id);
+    MB_OWNED_FD directory = mb_server_store_make(task->store, MB_WORK, &id);
     if (directory < 0)
-        return mb_fail_store(task, directory, err);
+        return mb_server_fail_store(task, directory, err);
     int result = store_all(task, directory, &id, err);
     if (result < 0)
-        mb_store_discard(task->store, MB_WORK, id.text);
+        mb_server_store_discard(task->store, MB_WORK, id.text);
     else
         task->reply = json_pack("{s:O, s:s}", "files", names, "id", id.text);
     return result;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static void note(struct mb_task *task, const struct mb_frame *frame)
+static void note(struct mb_server_task *task, const struct mb_frame *frame)
 {
     const char *copy = mb_copy_bytes(task->arena, frame->bytes, frame->size);
     if (frame->kind == MB_FRAME_HOME) {
@@ -28,93 +28,95 @@ static void note(struct mb_task *task, const struct mb_frame *frame)
     }
 }
 
-static bool read_task(struct mb_task *task)
+static bool read_task(struct mb_server_task *task)
 {
     uint64_t most = task->store->settings->site.upload_size + 2 * MB_REQUEST_BYTES_MAX, total = 0;
     while (task->object == NULL) {
         struct mb_frame frame;
-        if (mb_frames_take(&task->frames, &frame)) {
+        if (mb_http_frames_take(&task->frames, &frame)) {
             note(task, &frame);
             continue;
         }
-        int got = mb_frames_receive(&task->frames, task->front);
+        int got = mb_http_frames_receive(&task->frames, task->frontend);
         if (got <= 0 || (total += (uint64_t)got) > most)
             return false;
     }
     return true;
 }
 
-static int perform(struct mb_task *task, struct mb_err *err)
+static int perform(struct mb_server_task *task, struct mb_err *err)
 {
-    if (task->verb != MB_FRAME_LIST_CHECKS && !mb_store_has_room(task->store))
-        return mb_fail_store(task, -ENOSPC, err);
+    if (task->verb != MB_FRAME_LIST_CHECKS && !mb_server_store_has_room(task->store))
+        return mb_server_fail_store(task, -ENOSPC, err);
     switch (task->verb) {
     case MB_FRAME_UPLOAD:
-        return mb_task_upload(task, err);
+        return mb_server_task_upload(task, err);
     case MB_FRAME_RUN:
     case MB_FRAME_TALK:
-        return mb_task_run(task, err);
+        return mb_server_task_run(task, err);
     case MB_FRAME_CHECK:
-        return mb_task_check(task, err);
+        return mb_server_task_check(task, err);
     case MB_FRAME_LIST_CHECKS:
-        return mb_task_list_checks(task, err);
+        return mb_server_task_list_checks(task, err);
     default:
         return mb_fail(err, MB_NOWHERE, "the front asked for nothing that is known");
     }
 }
 
-static void send_frame(const struct mb_task *task, enum mb_frame_kind kind, struct mb_bytes *start,
-                       json_t *value)
+static void send_frame(const struct mb_server_task *task, enum mb_frame_kind kind,
+                       struct mb_bytes *start, json_t *value)
 {
     MB_SCOPED_BYTES(frame);
-    mb_add_json(start, value);
-    mb_frame_add(&frame, kind, start->data, start->size);
-    (void)mb_write_all(task->front, frame.data, frame.size);
+    mb_http_add_json(start, value);
+    mb_http_frame_add(&frame, kind, start->data, start->size);
+    (void)mb_write_all(task->frontend, frame.data, frame.size);
 }
 
-void mb_task_tell(const struct mb_task *task, json_t *event)
+void mb_server_task_tell(const struct mb_server_task *task, json_t *event)
 {
     MB_SCOPED_BYTES(text);
     send_frame(task, MB_FRAME_EVENT, &text, event);
 }
 
-int mb_fail_store(struct mb_task *task, int result, struct mb_err *err)
+int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err)
 {
     if (result == -ENOSPC || result == -EDQUOT)
-        return mb_with_status(task, 503, mb_fail(err, MB_NOWHERE, "the server's disk is full"));
+        return mb_server_with_status(task, 503,
+                                     mb_fail(err, MB_NOWHERE, "the server's disk is full"));
     return mb_fail_errno(err, MB_NOWHERE, -result, "cannot use %s", task->store->path);
 }
 
-int mb_task_open_home(struct mb_task *task, enum mb_shelf *shelf, struct mb_err *err)
+int mb_server_task_open_home(struct mb_server_task *task, enum mb_store_area *area,
+                             struct mb_err *err)
 {
     const char *id = task->home != NULL ? task->home : "";
-    int found = mb_store_use(task->store, *shelf = MB_UPLOADS, id);
+    int found = mb_server_store_use(task->store, *area = MB_UPLOADS, id);
     if (found == -ENOENT)
-        found = mb_store_use(task->store, *shelf = MB_SANDBOXES, id);
+        found = mb_server_store_use(task->store, *area = MB_SANDBOXES, id);
     if (found == -ENOENT)
-        return mb_with_status(
+        return mb_server_with_status(
             task, 404,
             mb_fail(err, MB_NOWHERE, "no upload or sandbox has that id; it may have expired"));
-    return found < 0 ? mb_fail_store(task, found, err) : found;
+    return found < 0 ? mb_server_fail_store(task, found, err) : found;
 }
 
 /* The server's own trouble may name its files, or quote the checks, so only the log has it. */
-static json_t *failure(struct mb_task *task, const struct mb_err *err)
+static json_t *failure(struct mb_server_task *task, const struct mb_err *err)
 {
     if (task->status == 0)
-        mb_log("error", json_pack("{s:o, s:o, s:i}", "error", mb_json_text(err->what), "file",
-                                  mb_json_text(err->at.file), "line", err->at.line));
+        mb_http_log("error", json_pack("{s:o, s:o, s:i}", "error", mb_json_text(err->what), "file",
+                                       mb_json_text(err->at.file), "line", err->at.line));
     const char *why = task->status != 0 ? err->what : "the server has failed; its log says why";
     task->status = task->status != 0 ? task->status : 500;
-    return mb_refusal(task->status, why, task->verb == MB_FRAME_TALK);
+    return mb_http_refusal(task->status, why, task->verb == MB_FRAME_TALK);
 }
 
-void mb_work(const struct mb_store *store, int front)
+void mb_server_worker_main(const struct mb_server_store *store, int frontend)
 {
     static struct mb_err err;
     MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(text);
-    struct mb_task task = {&arena, store, front};
+    struct mb_server_task task = {&arena, store, frontend};
     int result = read_task(&task) ? perform(&task, &err) : -ECANCELED;
     if (result != -ECANCELED) {
         json_t *reply = result < 0 ? failure(&task, &err) : task.reply;

@@ -1,5 +1,5 @@
-/* A worker: one process for one request, which does with files and jobs what the front cannot. It
- * trusts the front no more than a client, and stops when the front closes their socket. */
+/* A worker: one process for one request, which does with files and jobs what the frontend cannot.
+ * It trusts the frontend no more than a client, and stops when the frontend closes their socket. */
 #ifndef MB_SERVICE_WORKER_H
 #define MB_SERVICE_WORKER_H
 
@@ -14,10 +14,10 @@ struct mb_uploaded {
     size_t size;
 };
 
-struct mb_task {
+struct mb_server_task {
     struct mb_arena *arena;
-    const struct mb_store *store;
-    int front;
+    const struct mb_server_store *store;
+    int frontend;
     struct mb_frames frames;
 
     enum mb_frame_kind verb;
@@ -32,26 +32,27 @@ struct mb_task {
     json_t *reply; /* of a success */
 };
 
-void mb_work(const struct mb_store *store, int front);
+void mb_server_worker_main(const struct mb_server_store *store, int frontend);
 
 /* Each does one verb. */
-int mb_task_upload(struct mb_task *task, struct mb_err *err);
-int mb_task_run(struct mb_task *task, struct mb_err *err);
-int mb_task_check(struct mb_task *task, struct mb_err *err);
-int mb_task_list_checks(struct mb_task *task, struct mb_err *err);
+int mb_server_task_upload(struct mb_server_task *task, struct mb_err *err);
+int mb_server_task_run(struct mb_server_task *task, struct mb_err *err);
+int mb_server_task_check(struct mb_server_task *task, struct mb_err *err);
+int mb_server_task_list_checks(struct mb_server_task *task, struct mb_err *err);
 
 /* Gives the error that is being returned an HTTP status. */
-static inline int mb_with_status(struct mb_task *task, int status, int result)
+static inline int mb_server_with_status(struct mb_server_task *task, int status, int result)
 {
     task->status = status;
     return result;
 }
 /* For a failure of the store's, as -errno. */
-int mb_fail_store(struct mb_task *task, int result, struct mb_err *err);
+int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err);
 
 /* Opens the upload, or the sandbox's directory, that the task names. */
-int mb_task_open_home(struct mb_task *task, enum mb_shelf *shelf, struct mb_err *err);
+int mb_server_task_open_home(struct mb_server_task *task, enum mb_store_area *area,
+                             struct mb_err *err);
 /* Sends and releases a WebSocket message. */
-void mb_task_tell(const struct mb_task *task, json_t *event);
+void mb_server_task_tell(const struct mb_server_task *task, json_t *event);
 
 #endif

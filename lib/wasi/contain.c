@@ -24,7 +24,7 @@ static int descent_at(const char *path, int length, int i)
     return second == '/' ? 0 : second == '.' && third == '/' ? -1 : 1;
 }
 
-bool mb_path_is_contained(const char *path, int length)
+bool mb_wasi_path_is_contained(const char *path, int length)
 {
     if (length > 0 && path[0] == '/')
         return false;

@@ -28,6 +28,6 @@
     ensures sound: \result != 0 ==> contained(path, length);
     ensures complete: contained(path, length) ==> \result != 0;
 */
-bool mb_path_is_contained(const char *path, int length);
+bool mb_wasi_path_is_contained(const char *path, int length);
 
 #endif

@@ -132,5 +132,5 @@ int mb_wasi_fd_prestat_dir_name(const struct mb_wasi_call *call)
     MB_TRY(mb_wasi_room(call, 1, call->arg[2]));
     if (strlen(name) > call->arg[2])
         return -ENAMETOOLONG;
-    return mb_memory_put(call->memory, call->arg[1], name, strlen(name));
+    return mb_wasi_memory_put(call->memory, call->arg[1], name, strlen(name));
 }

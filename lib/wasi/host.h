@@ -38,12 +38,12 @@ struct mb_wasi_call {
 
 /* Stores the variable `value` where that argument points. */
 #define MB_ANSWER(call, position, value) \
-    mb_memory_put((call)->memory, (call)->arg[position], &(value), sizeof(value))
+    mb_wasi_memory_put((call)->memory, (call)->arg[position], &(value), sizeof(value))
 
 /* To be asked before an effect, so that no call both acts and fails. */
 static inline int mb_wasi_room(const struct mb_wasi_call *call, int position, uint64_t length)
 {
-    return mb_memory_holds(call->memory, call->arg[position], length) ? 0 : -EFAULT;
+    return mb_wasi_memory_holds(call->memory, call->arg[position], length) ? 0 : -EFAULT;
 }
 
 /* The process's descriptor behind that argument, unless one of `rights` was given up. */

@@ -70,6 +70,6 @@ int mb_wasi_fd_readdir(const struct mb_wasi_call *call)
     }
     size_t start = cookie < listing->size ? cookie : listing->size, left = listing->size - start;
     uint32_t length = (uint32_t)(left < call->arg[2] ? left : call->arg[2]);
-    MB_TRY(mb_memory_put(call->memory, call->arg[1], listing->data + start, length));
+    MB_TRY(mb_wasi_memory_put(call->memory, call->arg[1], listing->data + start, length));
     return MB_ANSWER(call, 4, length);
 }

@@ -19,7 +19,7 @@ struct mb_memory {
     assigns \nothing;
     ensures \result != 0 <==> at + length <= memory->size;
 */
-bool mb_memory_holds(const struct mb_memory *memory, uint64_t at, uint64_t length)
+bool mb_wasi_memory_holds(const struct mb_memory *memory, uint64_t at, uint64_t length)
 {
     return at <= memory->size && length <= memory->size - at;
 }
@@ -29,9 +29,9 @@ bool mb_memory_holds(const struct mb_memory *memory, uint64_t at, uint64_t lengt
     assigns ((char *)to)[0 .. length - 1];
     ensures \result == (at + length <= \old(memory->size) ? 0 : -EFAULT);
 */
-int mb_memory_get(const struct mb_memory *memory, uint64_t at, void *to, size_t length)
+int mb_wasi_memory_get(const struct mb_memory *memory, uint64_t at, void *to, size_t length)
 {
-    if (!mb_memory_holds(memory, at, length))
+    if (!mb_wasi_memory_holds(memory, at, length))
         return -EFAULT;
     if (length > 0)
         memcpy(to, memory->base + at, length);
@@ -43,9 +43,9 @@ int mb_memory_get(const struct mb_memory *memory, uint64_t at, void *to, size_t 
     assigns memory->base[at .. at + length - 1];
     ensures \result == (at + length <= \old(memory->size) ? 0 : -EFAULT);
 */
-int mb_memory_put(const struct mb_memory *memory, uint64_t at, const void *from, size_t length)
+int mb_wasi_memory_put(const struct mb_memory *memory, uint64_t at, const void *from, size_t length)
 {
-    if (!mb_memory_holds(memory, at, length))
+    if (!mb_wasi_memory_holds(memory, at, length))
         return -EFAULT;
     if (length > 0)
         memcpy(memory->base + at, from, length);
@@ -77,8 +77,8 @@ static ssize_t call_kernel(struct mb_transfer *transfer, struct iovec *vector, s
 }
 
 /*@ requires intact(memory) && \valid_read(spans + (0 .. count - 1)) && \valid(transfer); */
-ssize_t mb_memory_transfer(const struct mb_memory *memory, const struct mb_span *spans,
-                           size_t count, struct mb_transfer *transfer)
+ssize_t mb_wasi_memory_transfer(const struct mb_memory *memory, const struct mb_span *spans,
+                                size_t count, struct mb_transfer *transfer)
 {
     const struct mb_memory whole = *memory;
     struct iovec vector[MB_SPANS_MAX];
@@ -92,7 +92,7 @@ ssize_t mb_memory_transfer(const struct mb_memory *memory, const struct mb_span 
     */
     for (size_t i = 0; i < count; i++) {
         const struct mb_span span = spans[i];
-        if (!mb_memory_holds(&whole, span.at, span.length)) {
+        if (!mb_wasi_memory_holds(&whole, span.at, span.length)) {
             errno = EFAULT;
             return -1;
         }

@@ -10,11 +10,12 @@
 
 struct mb_memory;
 
-bool mb_memory_holds(const struct mb_memory *memory, uint64_t at, uint64_t length);
+bool mb_wasi_memory_holds(const struct mb_memory *memory, uint64_t at, uint64_t length);
 
 /* Each copies all and returns 0, or copies nothing and returns -EFAULT. */
-int mb_memory_get(const struct mb_memory *memory, uint64_t at, void *to, size_t length);
-int mb_memory_put(const struct mb_memory *memory, uint64_t at, const void *from, size_t length);
+int mb_wasi_memory_get(const struct mb_memory *memory, uint64_t at, void *to, size_t length);
+int mb_wasi_memory_put(const struct mb_memory *memory, uint64_t at, const void *from,
+                       size_t length);
 
 /* Laid out as WASI's iovec. */
 struct mb_span {
@@ -30,8 +31,8 @@ struct mb_transfer {
 };
 
 /* Makes one system call on the spans themselves, and returns as that does: -1 with errno. */
-ssize_t mb_memory_transfer(const struct mb_memory *memory, const struct mb_span *spans,
-                           size_t count, struct mb_transfer *transfer);
+ssize_t mb_wasi_memory_transfer(const struct mb_memory *memory, const struct mb_span *spans,
+                                size_t count, struct mb_transfer *transfer);
 
 /* What mb_wasi_call goes on to, once it has hidden the memory's address. */
 struct mb_wasi;

@@ -20,7 +20,7 @@ static int get_text(const struct mb_wasi_call *call, int position, char text[PAT
     MB_TRY(mb_wasi_room(call, position, length));
     if (length >= PATH_MAX)
         return -ENAMETOOLONG;
-    MB_TRY(mb_memory_get(call->memory, call->arg[position], text, length));
+    MB_TRY(mb_wasi_memory_get(call->memory, call->arg[position], text, length));
     text[length] = '\0';
     return (int)length;
 }
@@ -32,7 +32,7 @@ static int locate(const struct mb_wasi_call *call, int directory, int path, uint
     MB_TRY(place->directory = mb_wasi_fd(call, directory, rights));
     int length = get_text(call, path, place->path);
     MB_TRY(length);
-    return mb_path_is_contained(place->path, length) ? 0 : -MB_ENOTCAPABLE;
+    return mb_wasi_path_is_contained(place->path, length) ? 0 : -MB_ENOTCAPABLE;
 }
 
 /* For the calls that begin with a directory, look-up flags and a path. Returns AT_ flags. */
@@ -157,6 +157,6 @@ int mb_wasi_path_readlink(const struct mb_wasi_call *call)
     MB_TRY(mb_wasi_room(call, 3, call->arg[4]));
     MB_TRY(mb_read_link(place.directory, place.path, target, sizeof target));
     uint32_t length = (uint32_t)strnlen(target, call->arg[4] < PATH_MAX ? call->arg[4] : PATH_MAX);
-    MB_TRY(mb_memory_put(call->memory, call->arg[3], target, length));
+    MB_TRY(mb_wasi_memory_put(call->memory, call->arg[3], target, length));
     return MB_ANSWER(call, 5, length);
 }

@@ -82,7 +82,8 @@ int mb_wasi_poll_oneoff(const struct mb_wasi_call *call)
     for (size_t i = 0; i < count; i++) {
         struct wait *wait = &waits[i];
         struct wasi_subscription *asked = &wait->subscription;
-        MB_TRY(mb_memory_get(call->memory, call->arg[0] + i * sizeof *asked, asked, sizeof *asked));
+        MB_TRY(mb_wasi_memory_get(call->memory, call->arg[0] + i * sizeof *asked, asked,
+                                  sizeof *asked));
         if (asked->type > WASI_ON_WRITE)
             return -EINVAL;
         wait->deadline = NEVER;
@@ -102,8 +103,8 @@ int mb_wasi_poll_oneoff(const struct mb_wasi_call *call)
         if (watched[i].revents == 0 && waits[i].deadline > now)
             continue;
         struct wasi_event event = event_of(&waits[i], &watched[i]);
-        MB_TRY(mb_memory_put(call->memory, call->arg[1] + happened++ * sizeof event, &event,
-                             sizeof event));
+        MB_TRY(mb_wasi_memory_put(call->memory, call->arg[1] + happened++ * sizeof event, &event,
+                                  sizeof event));
     }
     return MB_ANSWER(call, 3, happened);
 }

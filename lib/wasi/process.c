@@ -24,8 +24,8 @@ static int give_strings(const struct mb_wasi_call *call, const char *const *stri
     for (uint64_t slot = call->arg[0], at = call->arg[1]; *strings != NULL; strings++) {
         size_t size = strlen(*strings) + 1;
         uint32_t pointer = (uint32_t)at;
-        MB_TRY(mb_memory_put(call->memory, at, *strings, size));
-        MB_TRY(mb_memory_put(call->memory, slot, &pointer, sizeof pointer));
+        MB_TRY(mb_wasi_memory_put(call->memory, at, *strings, size));
+        MB_TRY(mb_wasi_memory_put(call->memory, slot, &pointer, sizeof pointer));
         at += size;
         slot += sizeof pointer;
     }
@@ -90,7 +90,7 @@ int mb_wasi_random_get(const struct mb_wasi_call *call)
         uint64_t left = call->arg[1] - done;
         int got = mb_checked(getrandom(bytes, left < sizeof bytes ? left : sizeof bytes, 0));
         MB_TRY(got);
-        MB_TRY(mb_memory_put(call->memory, call->arg[0] + done, bytes, (size_t)got));
+        MB_TRY(mb_wasi_memory_put(call->memory, call->arg[0] + done, bytes, (size_t)got));
         done += (uint64_t)got;
     }
     return 0;

@@ -16,9 +16,9 @@ static int move(const struct mb_wasi_call *call, uint64_t rights, struct mb_tran
     MB_TRY(transfer->fd = mb_wasi_fd(call, 0, rights));
     if (count > MB_SPANS_MAX)
         return -EINVAL;
-    MB_TRY(mb_memory_get(call->memory, call->arg[1], spans, count * sizeof *spans));
+    MB_TRY(mb_wasi_memory_get(call->memory, call->arg[1], spans, count * sizeof *spans));
     MB_TRY(mb_wasi_room(call, answer, sizeof(uint32_t)));
-    int32_t moved = mb_checked(mb_memory_transfer(call->memory, spans, count, transfer));
+    int32_t moved = mb_checked(mb_wasi_memory_transfer(call->memory, spans, count, transfer));
     MB_TRY(moved);
     return MB_ANSWER(call, answer, moved);
 }

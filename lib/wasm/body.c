@@ -17,7 +17,7 @@ static void charge(struct mb_body *body, unsigned opcode)
     MB_EMIT(body, "%*s);\n", COST_DIGITS, "");
 }
 
-void mb_end_basic_block(struct mb_body *body)
+void mb_wasm_end_basic_block(struct mb_body *body)
 {
     char digits[32];
     snprintf(digits, sizeof digits, "%*zu", COST_DIGITS, body->cost);
@@ -31,14 +31,15 @@ static void take_locals(struct mb_body *body, const struct mb_signature *type)
     struct mb_cursor *in = body->in;
     for (const char *param = type->params; *param != '\0'; param++)
         MB_PUSH(body->arena, &body->locals, *param);
-    for (uint32_t runs = mb_take_count(in, UINT32_MAX, "locals"); runs > 0 && !in->failed; runs--) {
-        uint32_t count = mb_take_u32(in);
-        char local = mb_take_type(in);
-        mb_require(in, count <= MB_WASM_LOCALS_MAX - body->locals.count,
-                   "there are over %d locals, mapbox's limit", MB_WASM_LOCALS_MAX);
+    for (uint32_t runs = mb_wasm_take_count(in, UINT32_MAX, "locals"); runs > 0 && !in->failed;
+         runs--) {
+        uint32_t count = mb_wasm_take_u32(in);
+        char local = mb_wasm_take_type(in);
+        mb_wasm_require(in, count <= MB_WASM_LOCALS_MAX - body->locals.count,
+                        "there are over %d locals, mapbox's limit", MB_WASM_LOCALS_MAX);
         for (; count > 0 && !in->failed; count--) {
-            mb_write(body->module, "let mut v%zu = 0%s;\n", body->locals.count,
-                     mb_rust_type(local));
+            mb_wasm_write(body->module, "let mut v%zu = 0%s;\n", body->locals.count,
+                          mb_wasm_rust_type(local));
             MB_PUSH(body->arena, &body->locals, local);
         }
     }
@@ -46,28 +47,29 @@ static void take_locals(struct mb_body *body, const struct mb_signature *type)
 
 static void translate_instruction(struct mb_body *body)
 {
-    unsigned opcode = mb_take_byte(body->in);
+    unsigned opcode = mb_wasm_take_byte(body->in);
     if (opcode == MB_PREFIX) {
-        uint32_t number = mb_take_u32(body->in);
+        uint32_t number = mb_wasm_take_u32(body->in);
         opcode = number <= UINT8_MAX ? MB_PREFIXED + number : opcode;
     }
-    if (!mb_require(body->in, opcode != MB_SIMD_PREFIX, "SIMD is not supported"))
+    if (!mb_wasm_require(body->in, opcode != MB_SIMD_PREFIX, "SIMD is not supported"))
         return;
     charge(body, opcode);
-    if (!mb_value(body, opcode) && !mb_operator(body, opcode) && !mb_storage(body, opcode) &&
-        !mb_control(body, opcode) && !mb_call(body, opcode))
-        mb_require(body->in, false, "opcode 0x%s%02x is not in WebAssembly 2.0",
-                   opcode >= MB_PREFIXED ? "fc" : "", opcode & UINT8_MAX);
+    if (!mb_wasm_value(body, opcode) && !mb_wasm_operator(body, opcode) &&
+        !mb_wasm_storage(body, opcode) && !mb_wasm_control(body, opcode) &&
+        !mb_wasm_call(body, opcode))
+        mb_wasm_require(body->in, false, "opcode 0x%s%02x is not in WebAssembly 2.0",
+                        opcode >= MB_PREFIXED ? "fc" : "", opcode & UINT8_MAX);
 }
 
-void mb_translate_body(struct mb_module *module, uint32_t function)
+void mb_wasm_translate_body(struct mb_module *module, uint32_t function)
 {
     MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(statements);
     struct mb_bytes *whole = module->rust;
     struct mb_body body = {module, &module->in, &arena};
     const struct mb_signature *type = mb_type_of(module, function);
-    mb_write_heading(module, "function", function, "", type);
+    mb_wasm_write_heading(module, "function", function, "", type);
     take_locals(&body, type);
 
     /* Only the statements tell what must be declared before them. */
@@ -77,11 +79,11 @@ void mb_translate_body(struct mb_module *module, uint32_t function)
         translate_instruction(&body);
     module->rust = whole;
 
-    mb_declare_slots(&body);
+    mb_wasm_declare_slots(&body);
     if (body.calls)
-        mb_write(module, "let d = descend(d, %zu, f);\n",
-                 FRAME_BYTES + VALUE_BYTES * (body.locals.count + body.slots.count));
-    mb_write(module, "let mut " MB_VIEW_MEMORY);
+        mb_wasm_write(module, "let d = descend(d, %zu, f);\n",
+                      FRAME_BYTES + VALUE_BYTES * (body.locals.count + body.slots.count));
+    mb_wasm_write(module, "let mut " MB_VIEW_MEMORY);
     mb_bytes_add(whole, statements.data, statements.size);
-    mb_write(module, "}\n");
+    mb_wasm_write(module, "}\n");
 }

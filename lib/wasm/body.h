@@ -52,34 +52,34 @@ static inline bool mb_live(const struct mb_body *body)
 {
     return !mb_top(body)->unreachable && !mb_top(body)->dead && !body->in->failed;
 }
-#define MB_EMIT(body, ...) (mb_live(body) ? mb_write((body)->module, __VA_ARGS__) : (void)0)
+#define MB_EMIT(body, ...) (mb_live(body) ? mb_wasm_write((body)->module, __VA_ARGS__) : (void)0)
 
 /* The variable of that type at that height. */
-struct mb_operand mb_slot(struct mb_body *body, char type, size_t height);
+struct mb_operand mb_wasm_slot(struct mb_body *body, char type, size_t height);
 /* Returns the variable, which the caller assigns. */
-struct mb_operand mb_push(struct mb_body *body, char type);
-void mb_push_all(struct mb_body *body, const char *types);
+struct mb_operand mb_wasm_push(struct mb_body *body, char type);
+void mb_wasm_push_all(struct mb_body *body, const char *types);
 /* One that is this text, until it is settled. */
-MB_PRINTF(3, 4) void mb_push_text(struct mb_body *body, char type, const char *format, ...);
-struct mb_operand mb_pop(struct mb_body *body, char type);
+MB_PRINTF(3, 4) void mb_wasm_push_text(struct mb_body *body, char type, const char *format, ...);
+struct mb_operand mb_wasm_pop(struct mb_body *body, char type);
 /* Checks the types of the topmost, and returns the height of the first. */
-size_t mb_peek_all(struct mb_body *body, const char *types);
-void mb_cut_to(struct mb_body *body, size_t height);
-void mb_settle(struct mb_body *body);
+size_t mb_wasm_peek_all(struct mb_body *body, const char *types);
+void mb_wasm_cut_to(struct mb_body *body, size_t height);
+void mb_wasm_settle(struct mb_body *body);
 /* Adds to the work that the module has cost, which has a limit. */
-bool mb_spend(struct mb_body *body, size_t steps);
-void mb_declare_slots(struct mb_body *body);
+bool mb_wasm_spend(struct mb_body *body, size_t steps);
+void mb_wasm_declare_slots(struct mb_body *body);
 
 /* body.c */
 
-void mb_end_basic_block(struct mb_body *body);
+void mb_wasm_end_basic_block(struct mb_body *body);
 
 /* Each translates one instruction, or returns false if the opcode is not its own. */
 
-bool mb_control(struct mb_body *body, unsigned opcode);
-bool mb_call(struct mb_body *body, unsigned opcode);
-bool mb_value(struct mb_body *body, unsigned opcode);
-bool mb_storage(struct mb_body *body, unsigned opcode);
-bool mb_operator(struct mb_body *body, unsigned opcode);
+bool mb_wasm_control(struct mb_body *body, unsigned opcode);
+bool mb_wasm_call(struct mb_body *body, unsigned opcode);
+bool mb_wasm_value(struct mb_body *body, unsigned opcode);
+bool mb_wasm_storage(struct mb_body *body, unsigned opcode);
+bool mb_wasm_operator(struct mb_body *body, unsigned opcode);
 
 #endif

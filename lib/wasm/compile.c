@@ -64,8 +64,8 @@ static int run_rustc(const char *rustc, bool metered)
     return status;
 }
 
-int mb_rust_compile(const struct mb_bytes *rust, const char *rustc, const char *runtime,
-                    bool metered, struct mb_bytes *library, struct mb_err *err)
+int mb_wasm_rust_compile(const struct mb_bytes *rust, const char *rustc, const char *runtime,
+                         bool metered, struct mb_bytes *library, struct mb_err *err)
 {
     /* Some macros and attributes are unsafe, and older compilers do not say so. */
     const size_t heading = strlen(MB_RUST_HEADING);

@@ -84,29 +84,29 @@ struct mb_module {
 };
 
 /* decode.c: reads the whole module, and has each body translated as it comes. */
-void mb_decode(struct mb_module *module);
+void mb_wasm_decode(struct mb_module *module);
 
 /* segments.c */
-struct mb_constant mb_take_constant(struct mb_module *module, char type);
+struct mb_constant mb_wasm_take_constant(struct mb_module *module, char type);
 /* Notes that there is a reference to the function, and returns it. */
-uint32_t mb_refer_to(struct mb_module *module, uint32_t function);
-void mb_decode_element_segment(struct mb_module *module);
-void mb_decode_data_segment(struct mb_module *module);
+uint32_t mb_wasm_refer_to(struct mb_module *module, uint32_t function);
+void mb_wasm_decode_element_segment(struct mb_module *module);
+void mb_wasm_decode_data_segment(struct mb_module *module);
 
 /* body.c */
-void mb_translate_body(struct mb_module *module, uint32_t function);
+void mb_wasm_translate_body(struct mb_module *module, uint32_t function);
 
 /* instance.c: all the Rust but the bodies. */
-void mb_write_instance(struct mb_module *module);
+void mb_wasm_write_instance(struct mb_module *module);
 
 /* rust.c */
-MB_PRINTF(2, 3) void mb_write(struct mb_module *module, const char *format, ...);
-const char *mb_rust_type(char type);
+MB_PRINTF(2, 3) void mb_wasm_write(struct mb_module *module, const char *format, ...);
+const char *mb_wasm_rust_type(char type);
 /* `fn NAME(c, d, f, EXTRA v0, ...) -> (Fuel, ...) {` */
-void mb_write_heading(struct mb_module *module, const char *name, uint32_t number,
-                      const char *extra, const struct mb_signature *type);
+void mb_wasm_write_heading(struct mb_module *module, const char *name, uint32_t number,
+                           const char *extra, const struct mb_signature *type);
 /* Bytes as a literal. */
-void mb_write_literal(struct mb_module *module, struct mb_slice bytes);
+void mb_wasm_write_literal(struct mb_module *module, struct mb_slice bytes);
 
 static inline struct mb_signature *mb_type_of(const struct mb_module *module, uint32_t function)
 {

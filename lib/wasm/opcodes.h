@@ -56,6 +56,6 @@ enum mb_opcode {
 };
 
 /* Reads the operand of one of the four constant opcodes, and returns its type. */
-char mb_take_number(struct mb_cursor *in, unsigned opcode, uint64_t *bits);
+char mb_wasm_take_number(struct mb_cursor *in, unsigned opcode, uint64_t *bits);
 
 #endif

@@ -6,13 +6,13 @@
 
 static const char letters[] = {'i', 'l', 'f', 'd', 'r', 'x', MB_ANY, '\0'};
 
-bool mb_spend(struct mb_body *body, size_t steps)
+bool mb_wasm_spend(struct mb_body *body, size_t steps)
 {
-    return mb_require(body->in, (body->module->steps += steps) <= MB_WASM_STEPS_MAX,
-                      "checking it takes over %d steps, mapbox's limit", MB_WASM_STEPS_MAX);
+    return mb_wasm_require(body->in, (body->module->steps += steps) <= MB_WASM_STEPS_MAX,
+                           "checking it takes over %d steps, mapbox's limit", MB_WASM_STEPS_MAX);
 }
 
-struct mb_operand mb_slot(struct mb_body *body, char type, size_t height)
+struct mb_operand mb_wasm_slot(struct mb_body *body, char type, size_t height)
 {
     struct mb_operand slot = {type};
     if (!mb_live(body))
@@ -24,37 +24,37 @@ struct mb_operand mb_slot(struct mb_body *body, char type, size_t height)
     return slot;
 }
 
-void mb_declare_slots(struct mb_body *body)
+void mb_wasm_declare_slots(struct mb_body *body)
 {
     for (size_t height = 0; height < body->slots.count; height++)
         for (size_t i = 0; letters[i] != MB_ANY; i++)
             if (body->slots.items[height] >> i & 1)
-                mb_write(body->module, "let mut %c_%zu = 0%s;\n", letters[i], height,
-                         mb_rust_type(letters[i]));
+                mb_wasm_write(body->module, "let mut %c_%zu = 0%s;\n", letters[i], height,
+                              mb_wasm_rust_type(letters[i]));
 }
 
 static void push(struct mb_body *body, struct mb_operand operand)
 {
-    if (mb_spend(body, 1) &&
-        mb_require(body->in, body->operands.count < MB_WASM_OPERANDS_MAX,
-                   "there are over %d operands, mapbox's limit", MB_WASM_OPERANDS_MAX))
+    if (mb_wasm_spend(body, 1) &&
+        mb_wasm_require(body->in, body->operands.count < MB_WASM_OPERANDS_MAX,
+                        "there are over %d operands, mapbox's limit", MB_WASM_OPERANDS_MAX))
         MB_PUSH(body->arena, &body->operands, operand);
 }
 
-struct mb_operand mb_push(struct mb_body *body, char type)
+struct mb_operand mb_wasm_push(struct mb_body *body, char type)
 {
-    struct mb_operand slot = mb_slot(body, type, body->operands.count);
+    struct mb_operand slot = mb_wasm_slot(body, type, body->operands.count);
     push(body, slot);
     return slot;
 }
 
-void mb_push_all(struct mb_body *body, const char *types)
+void mb_wasm_push_all(struct mb_body *body, const char *types)
 {
     while (*types != '\0')
-        (void)mb_push(body, *types++);
+        (void)mb_wasm_push(body, *types++);
 }
 
-void mb_push_text(struct mb_body *body, char type, const char *format, ...)
+void mb_wasm_push_text(struct mb_body *body, char type, const char *format, ...)
 {
     struct mb_operand operand = {type};
     va_list arguments;
@@ -68,14 +68,14 @@ void mb_push_text(struct mb_body *body, char type, const char *format, ...)
 static struct mb_operand peek(struct mb_body *body, size_t depth, char type)
 {
     if (depth >= body->operands.count - mb_top(body)->height) {
-        mb_require(body->in, mb_top(body)->unreachable, "type mismatch: expected %s, found nothing",
-                   mb_type_name(type));
+        mb_wasm_require(body->in, mb_top(body)->unreachable,
+                        "type mismatch: expected %s, found nothing", mb_wasm_type_name(type));
         return (struct mb_operand){MB_ANY};
     }
     struct mb_operand found = body->operands.items[body->operands.count - 1 - depth];
     if (found.type != type && found.type != MB_ANY && type != MB_ANY)
-        mb_require(body->in, false, "type mismatch: expected %s, found %s", mb_type_name(type),
-                   mb_type_name(found.type));
+        mb_wasm_require(body->in, false, "type mismatch: expected %s, found %s",
+                        mb_wasm_type_name(type), mb_wasm_type_name(found.type));
     return found;
 }
 
@@ -85,33 +85,33 @@ static size_t height_without(const struct mb_body *body, size_t count)
     return body->operands.count - floor > count ? body->operands.count - count : floor;
 }
 
-void mb_cut_to(struct mb_body *body, size_t height)
+void mb_wasm_cut_to(struct mb_body *body, size_t height)
 {
     body->operands.count = height;
     body->settled = body->settled < height ? body->settled : height;
 }
 
-struct mb_operand mb_pop(struct mb_body *body, char type)
+struct mb_operand mb_wasm_pop(struct mb_body *body, char type)
 {
     struct mb_operand found = peek(body, 0, type);
-    mb_cut_to(body, height_without(body, 1));
+    mb_wasm_cut_to(body, height_without(body, 1));
     return found;
 }
 
-size_t mb_peek_all(struct mb_body *body, const char *types)
+size_t mb_wasm_peek_all(struct mb_body *body, const char *types)
 {
     size_t count = strlen(types);
-    (void)mb_spend(body, count);
+    (void)mb_wasm_spend(body, count);
     for (size_t depth = 0; depth < count && !body->in->failed; depth++)
         (void)peek(body, depth, types[count - 1 - depth]);
     return height_without(body, count);
 }
 
-void mb_settle(struct mb_body *body)
+void mb_wasm_settle(struct mb_body *body)
 {
     for (; body->settled < body->operands.count; body->settled++) {
         struct mb_operand *operand = &body->operands.items[body->settled];
-        struct mb_operand slot = mb_slot(body, operand->type, body->settled);
+        struct mb_operand slot = mb_wasm_slot(body, operand->type, body->settled);
         if (strcmp(slot.text, operand->text) != 0)
             MB_EMIT(body, "%s = %s;\n", slot.text, operand->text);
         *operand = slot;

@@ -59,7 +59,7 @@ static const struct rule plain[] = {
 
 _Static_assert(MB_FIRST_OPERATOR + MB_COUNT(plain) == 0xc5, "a row for each opcode");
 
-bool mb_operator(struct mb_body *body, unsigned opcode)
+bool mb_wasm_operator(struct mb_body *body, unsigned opcode)
 {
     const struct rule *rule =
         opcode - MB_FIRST_OPERATOR < MB_COUNT(plain) ? &plain[opcode - MB_FIRST_OPERATOR]
@@ -68,9 +68,9 @@ bool mb_operator(struct mb_body *body, unsigned opcode)
     if (rule == NULL)
         return false;
     bool binary = rule->types[2] != '\0';
-    struct mb_operand b = binary ? mb_pop(body, rule->types[1]) : (struct mb_operand){0};
-    struct mb_operand a = mb_pop(body, rule->types[0]);
-    struct mb_operand result = mb_push(body, rule->types[1 + binary]);
+    struct mb_operand b = binary ? mb_wasm_pop(body, rule->types[1]) : (struct mb_operand){0};
+    struct mb_operand a = mb_wasm_pop(body, rule->types[0]);
+    struct mb_operand result = mb_wasm_push(body, rule->types[1 + binary]);
     MB_EMIT(body, "%s = ", result.text);
     for (const char *rest = rule->rust; *rest != '\0'; rest += *rest != '\0') {
         int length = (int)strcspn(rest, "AB");

@@ -9,9 +9,10 @@ int mb_wasm_translate(const uint8_t *bytes, size_t size, struct mb_bytes *rust, 
     MB_SCOPED_ARENA(arena);
     struct mb_module module = {
         &arena, {bytes, bytes, bytes + size, err}, rust, .start = -1, .data_count = -1};
-    mb_write(&module, MB_RUST_HEADING "use crate::{fuel::*, numbers::*, shim::*, storage::*};\n");
-    mb_decode(&module);
+    mb_wasm_write(&module,
+                  MB_RUST_HEADING "use crate::{fuel::*, numbers::*, shim::*, storage::*};\n");
+    mb_wasm_decode(&module);
     if (!module.in.failed)
-        mb_write_instance(&module);
+        mb_wasm_write_instance(&module);
     return module.in.failed ? -EINVAL : 0;
 }

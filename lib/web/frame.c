@@ -8,13 +8,14 @@ struct header {
     uint32_t kind, size;
 };
 
-void mb_frame_add(struct mb_bytes *out, enum mb_frame_kind kind, const void *bytes, size_t size)
+void mb_http_frame_add(struct mb_bytes *out, enum mb_frame_kind kind, const void *bytes,
+                       size_t size)
 {
     mb_bytes_add(out, &(struct header){kind, (uint32_t)size}, sizeof(struct header));
     mb_bytes_add(out, bytes, size);
 }
 
-int mb_frames_receive(struct mb_frames *frames, int socket)
+int mb_http_frames_receive(struct mb_frames *frames, int socket)
 {
     char piece[65536];
     if (frames->taken > frames->bytes.size / 2) {
@@ -26,7 +27,7 @@ int mb_frames_receive(struct mb_frames *frames, int socket)
     return got;
 }
 
-bool mb_frames_take(struct mb_frames *frames, struct mb_frame *frame)
+bool mb_http_frames_take(struct mb_frames *frames, struct mb_frame *frame)
 {
     struct header header;
     size_t left = frames->bytes.size - frames->taken;

@@ -1,4 +1,5 @@
-/* What the front and a worker say to each other on their socket: a kind, a size, and the bytes. */
+/* What the frontend and a worker say to each other on their socket: a kind, a size, and the bytes.
+ */
 #ifndef MB_WEB_FRAME_H
 #define MB_WEB_FRAME_H
 
@@ -26,7 +27,7 @@ enum mb_frame_kind {
     MB_FRAME_INTERRUPT,
     MB_FRAME_KILL,
 
-    /* To the front. */
+    /* To the frontend. */
     MB_FRAME_EVENT, /* a WebSocket message */
     MB_FRAME_REPLY, /* the last: an HTTP status in a uint16_t, and then the body or the message */
 };
@@ -47,11 +48,12 @@ struct mb_frames {
     size_t taken;
 };
 
-void mb_frame_add(struct mb_bytes *out, enum mb_frame_kind kind, const void *bytes, size_t size);
+void mb_http_frame_add(struct mb_bytes *out, enum mb_frame_kind kind, const void *bytes,
+                       size_t size);
 
 /* Reads once. Returns the number of bytes, or -errno. */
-int mb_frames_receive(struct mb_frames *frames, int socket);
+int mb_http_frames_receive(struct mb_frames *frames, int socket);
 /* False unless a whole frame is there. */
-bool mb_frames_take(struct mb_frames *frames, struct mb_frame *frame);
+bool mb_http_frames_take(struct mb_frames *frames, struct mb_frame *frame);
 
 #endif

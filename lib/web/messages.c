@@ -14,25 +14,25 @@ static int add_piece(const char *piece, size_t size, void *out)
     return 0;
 }
 
-void mb_add_json(struct mb_bytes *out, json_t *value)
+void mb_http_add_json(struct mb_bytes *out, json_t *value)
 {
     (void)json_dump_callback(value, add_piece, out, JSON_COMPACT);
     json_decref(value);
 }
 
-json_t *mb_event(const char *name, json_t *data)
+json_t *mb_http_event(const char *name, json_t *data)
 {
     return json_pack("{s:s, s:o*}", "event", name, "data", data);
 }
 
-json_t *mb_refusal(int status, const char *why, bool as_event)
+json_t *mb_http_refusal(int status, const char *why, bool as_event)
 {
     json_t *refusal = json_pack("{s:i, s:o}", "status", status, "error", mb_json_text(why));
-    return as_event ? mb_event("error", refusal) : refusal;
+    return as_event ? mb_http_event("error", refusal) : refusal;
 }
 
-void mb_set_bytes(json_t *object, const char *key, const char *exact_key, const char *bytes,
-                  size_t size)
+void mb_http_set_bytes(json_t *object, const char *key, const char *exact_key, const char *bytes,
+                       size_t size)
 {
     if (json_object_set_new(object, key, json_stringn(bytes, size)) == 0)
         return;
@@ -49,7 +49,7 @@ void mb_set_bytes(json_t *object, const char *key, const char *exact_key, const 
     json_object_set_new(object, exact_key, json_string(exact));
 }
 
-void mb_log(const char *event, json_t *facts)
+void mb_http_log(const char *event, json_t *facts)
 {
     struct timespec now = {0};
     struct tm parts;

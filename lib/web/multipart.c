@@ -1,6 +1,6 @@
 /* Uploads, as multipart/form-data (RFC 7578). The parser in libwebsockets would cut a file's name
  * at a semicolon or at 255 bytes without a word. */
-#include "web/orders.h"
+#include "web/requests.h"
 
 #include "base/text.h"
 #include "web/web.h"
@@ -98,18 +98,18 @@ static int read_parts(const char *cursor, const char *end, const char *delimiter
             return -E2BIG;
         }
         if (name[0] != '\0') {
-            mb_frame_add(frames, MB_FRAME_NAME, name, strlen(name));
-            mb_frame_add(frames, MB_FRAME_CONTENT, cursor,
-                         cursor < stop ? (size_t)(stop - cursor) : 0);
+            mb_http_frame_add(frames, MB_FRAME_NAME, name, strlen(name));
+            mb_http_frame_add(frames, MB_FRAME_CONTENT, cursor,
+                              cursor < stop ? (size_t)(stop - cursor) : 0);
         }
         cursor = stop + strlen(delimiter);
     }
-    mb_frame_add(frames, MB_FRAME_UPLOAD, NULL, 0);
+    mb_http_frame_add(frames, MB_FRAME_UPLOAD, NULL, 0);
     return files > 0 ? 0 : malformed(err, "has no part with a filename");
 }
 
-int mb_order_upload(const char *type, const struct mb_bytes *body, struct mb_bytes *frames,
-                    struct mb_err *err)
+int mb_http_parse_upload(const char *type, const struct mb_bytes *body, struct mb_bytes *frames,
+                         struct mb_err *err)
 {
     static const char wanted[] = "multipart/form-data";
     char delimiter[HEADER_BYTES_MAX + 4] = "\r\n--", *boundary = delimiter + 4;

@@ -1,7 +1,8 @@
-/* The front of `mapbox serve`: the one process that speaks HTTP, WebSocket and JSON with strangers.
+/* The frontend of `mapbox serve`: the one process that speaks HTTP, WebSocket and JSON with
+ * strangers.
  *
  * It is sealed, so it can reach no file. For each request that needs one, it passes a socket over
- * its desk, and a worker appears at the other end (web/frame.h). */
+ * its control socket, and a worker appears at the other end (web/frame.h). */
 #ifndef MB_WEB_WEB_H
 #define MB_WEB_WEB_H
 
@@ -19,23 +20,24 @@ enum {
 };
 
 /* What a GET is answered with. */
-struct mb_page {
+struct mb_http_page {
     const char *path, *type;
     const char *bytes;
     size_t size;
     bool needs_token;
 };
 
-struct mb_site {
+struct mb_http_site {
     const char *token; /* or NULL */
-    MB_LIST(struct mb_page) pages;
+    MB_LIST(struct mb_http_page) pages;
     uint64_t upload_size, output_size; /* bytes */
     long connections, queue, per_client, running;
     long young;         /* how many of those running may have started in the last second */
     uint64_t stop_time; /* nanoseconds */
 };
 
-/* Serves until the desk becomes readable, and then until what was begun is done. */
-int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb_err *err);
+/* Serves until the control socket becomes readable, and then until what was begun is done. */
+int mb_http_frontend_main(const struct mb_http_site *site, int listener, int control,
+                          struct mb_err *err);
 
 #endif

@@ -27,38 +27,38 @@ enum device_event {
 enum { DEVICE_AT = 10, DEVICE_WINDOW_AT = 24, DEVICE_SOURCE_AT = 52 };
 
 /* XKB reports the modifiers of every window. Only the latest report is kept, until it matters. */
-static void hold_state(struct mb_x_link *link, const uint8_t *event)
+static void hold_state(struct mb_x_connection *conn, const uint8_t *event)
 {
-    uint8_t *held = link->held_state;
-    unsigned changed = held[0] != 0 ? mb_x_get16(link, held + XKB_CHANGED_AT) : 0;
+    uint8_t *held = conn->held_state;
+    unsigned changed = held[0] != 0 ? mb_x_get16(conn, held + XKB_CHANGED_AT) : 0;
     memcpy(held, event, MB_X_EVENT_BYTES);
-    mb_x_put16(link, held + XKB_CHANGED_AT, changed | mb_x_get16(link, event + XKB_CHANGED_AT));
+    mb_x_put16(conn, held + XKB_CHANGED_AT, changed | mb_x_get16(conn, event + XKB_CHANGED_AT));
     memset(held + XKB_BUTTONS_AT, 0, 2);
     memset(held + XKB_CAUSE_AT, 0, 4);
 }
 
-static void note_input(struct mb_x_link *link, const uint8_t *event, bool is_click)
+static void note_input(struct mb_x_connection *conn, const uint8_t *event, bool is_click)
 {
-    mb_x_note_use(link);
+    mb_x_note_use(conn);
     if (is_click)
-        mb_x_note_invitation(link);
-    if (link->held_state[0] == 0)
+        mb_x_note_invitation(conn);
+    if (conn->held_state[0] == 0)
         return;
-    memcpy(link->held_state + 2, event + 2, 2); /* sequence numbers never go back */
-    mb_buffer_add(&link->to_client, link->held_state, MB_X_EVENT_BYTES);
-    link->held_state[0] = 0;
+    memcpy(conn->held_state + 2, event + 2, 2); /* sequence numbers never go back */
+    mb_buffer_add(&conn->to_client, conn->held_state, MB_X_EVENT_BYTES);
+    conn->held_state[0] = 0;
 }
 
-static bool admit_device_event(struct mb_x_link *link, uint8_t *event, size_t size)
+static bool admit_device_event(struct mb_x_connection *conn, uint8_t *event, size_t size)
 {
-    unsigned type = mb_x_get16(link, event + 8);
+    unsigned type = mb_x_get16(conn, event + 8);
     if (type == DEVICE_CHANGED)
-        mb_x_censor_device_change(link, event, size);
+        mb_x_censor_device_change(conn, event, size);
     if (type == DEVICE_CHANGED || type == DEVICE_HIERARCHY || type == DEVICE_PROPERTY ||
         type == DEVICE_RAW_MOTION)
         return true;
     if (size < DEVICE_SOURCE_AT + 2 ||
-        mb_x_maker(link, mb_x_get32(link, event + DEVICE_WINDOW_AT)) == NULL)
+        mb_x_creator(conn, mb_x_get32(conn, event + DEVICE_WINDOW_AT)) == NULL)
         return false;
     /* A keyboard's own events, unlike its master's, follow the pointer and not the focus. */
     bool is_key = type == DEVICE_KEY_PRESS || type == DEVICE_KEY_RELEASE;
@@ -66,9 +66,9 @@ static bool admit_device_event(struct mb_x_link *link, uint8_t *event, size_t si
         return false;
     bool is_click = type == DEVICE_BUTTON_PRESS || type == DEVICE_TOUCH_BEGIN;
     if (is_key || is_click || type == DEVICE_BUTTON_RELEASE)
-        note_input(link, event, is_click);
+        note_input(conn, event, is_click);
     if (type >= DEVICE_MOTION && type <= DEVICE_FOCUS_OUT)
-        mb_x_censor_device_event(link, event, size, type == DEVICE_MOTION);
+        mb_x_censor_device_event(conn, event, size, type == DEVICE_MOTION);
     return type <= DEVICE_FOCUS_OUT || (type >= DEVICE_TOUCH_BEGIN && type <= DEVICE_TOUCH_END) ||
            (type >= DEVICE_FIRST_GESTURE && type <= DEVICE_LAST_GESTURE);
 }
@@ -80,39 +80,39 @@ static bool is_event_of(const struct mb_x_server *server, enum mb_x_family famil
     return first != 0 && type >= first && type < first + count;
 }
 
-static bool admit_extension_event(struct mb_x_link *link, const uint8_t *event, unsigned type)
+static bool admit_extension_event(struct mb_x_connection *conn, const uint8_t *event, unsigned type)
 {
-    const struct mb_x_server *server = link->party->server;
+    const struct mb_x_server *server = conn->group->server;
     if (!is_event_of(server, MB_X_XKB, type, 1))
         return is_event_of(server, MB_X_SHAPE, type, 1) ||
                is_event_of(server, MB_X_XFIXES, type, 1) ||
                is_event_of(server, MB_X_RANDR, type, 2);
     if (event[1] == XKB_STATE)
-        hold_state(link, event);
+        hold_state(conn, event);
     return event[1] == XKB_NEW_KEYBOARD || event[1] == XKB_MAP || event[1] == XKB_NAMES ||
            event[1] == XKB_COMPATIBILITY;
 }
 
-static bool admit_message(const struct mb_x_link *link, const uint8_t *event)
+static bool admit_message(const struct mb_x_connection *conn, const uint8_t *event)
 {
-    const struct mb_x_server *server = link->party->server;
-    if (mb_x_maker(link, mb_x_get32(link, event + 4)) == NULL)
+    const struct mb_x_server *server = conn->group->server;
+    if (mb_x_creator(conn, mb_x_get32(conn, event + 4)) == NULL)
         return false;
-    if (mb_x_role_of(server, mb_x_get32(link, event + 8)) == MB_X_WM_PROTOCOLS && event[1] == 32 &&
-        mb_x_role_of(server, mb_x_get32(link, event + 12)) == MB_X_WM_TAKE_FOCUS)
-        mb_x_note_invitation(link);
+    if (mb_x_role_of(server, mb_x_get32(conn, event + 8)) == MB_X_WM_PROTOCOLS && event[1] == 32 &&
+        mb_x_role_of(server, mb_x_get32(conn, event + 12)) == MB_X_WM_TAKE_FOCUS)
+        mb_x_note_invitation(conn);
     return true;
 }
 
 /* An old client names no property, and means the target. */
-static void note_selection_request(const struct mb_x_link *link, const uint8_t *event)
+static void note_selection_request(const struct mb_x_connection *conn, const uint8_t *event)
 {
-    uint32_t property = mb_x_get32(link, event + 24);
-    mb_x_begin_transfer(link, mb_x_get32(link, event + 12),
-                        property != XCB_NONE ? property : mb_x_get32(link, event + 20));
+    uint32_t property = mb_x_get32(conn, event + 24);
+    mb_x_begin_transfer(conn, mb_x_get32(conn, event + 12),
+                        property != XCB_NONE ? property : mb_x_get32(conn, event + 20));
 }
 
-bool mb_x_admit_event(struct mb_x_link *link, uint8_t *event, size_t size)
+bool mb_x_admit_event(struct mb_x_connection *conn, uint8_t *event, size_t size)
 {
     unsigned type = event[0] & ~SENT;
     bool real = !(event[0] & SENT);
@@ -122,39 +122,39 @@ bool mb_x_admit_event(struct mb_x_link *link, uint8_t *event, size_t size)
     case XCB_BUTTON_PRESS:
     case XCB_BUTTON_RELEASE:
         if (real)
-            note_input(link, event, type == XCB_BUTTON_PRESS);
+            note_input(conn, event, type == XCB_BUTTON_PRESS);
         return true;
     case XCB_MOTION_NOTIFY:
     case XCB_ENTER_NOTIFY:
     case XCB_LEAVE_NOTIFY:
         if (real)
-            mb_x_censor_pointer_event(link, event, type == XCB_MOTION_NOTIFY);
+            mb_x_censor_pointer_event(conn, event, type == XCB_MOTION_NOTIFY);
         return true;
     case XCB_KEYMAP_NOTIFY:
         memset(event + 1, 0, MB_X_EVENT_BYTES - 1);
         return true;
     case XCB_REPARENT_NOTIFY:
         if (real)
-            mb_x_note_frame(link, mb_x_get32(link, event + 12));
+            mb_x_note_frame(conn, mb_x_get32(conn, event + 12));
         return true;
     case XCB_PROPERTY_NOTIFY:
-        return mb_x_may_read_property(link, mb_x_get32(link, event + 4),
-                                      mb_x_get32(link, event + 8));
+        return mb_x_may_read_property(conn, mb_x_get32(conn, event + 4),
+                                      mb_x_get32(conn, event + 8));
     case XCB_SELECTION_REQUEST:
         if (real)
-            note_selection_request(link, event);
-        mb_x_restore_selection(link, event + 16);
+            note_selection_request(conn, event);
+        mb_x_restore_selection(conn, event + 16);
         return true;
     case XCB_SELECTION_CLEAR:
     case XCB_SELECTION_NOTIFY:
-        mb_x_restore_selection(link, event + 12);
+        mb_x_restore_selection(conn, event + 12);
         return true;
     case XCB_CLIENT_MESSAGE:
-        return admit_message(link, event);
+        return admit_message(conn, event);
     case XCB_GE_GENERIC:
-        return real && event[1] == link->party->server->families[MB_X_XINPUT].opcode &&
-               admit_device_event(link, event, size);
+        return real && event[1] == conn->group->server->families[MB_X_XINPUT].opcode &&
+               admit_device_event(conn, event, size);
     default:
-        return type < XCB_GE_GENERIC || admit_extension_event(link, event, type);
+        return type < XCB_GE_GENERIC || admit_extension_event(conn, event, type);
     }
 }

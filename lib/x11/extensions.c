@@ -15,16 +15,16 @@ static bool is_understood(const uint8_t *name, size_t length)
 
 enum mb_x_verdict mb_x_query_extension(struct mb_x_request *request)
 {
-    struct mb_x_link *link = request->link;
-    size_t length = mb_x_get16(link, request->body);
+    struct mb_x_connection *conn = request->conn;
+    size_t length = mb_x_get16(conn, request->body);
     if (4 * request->words != 4 + mb_x_padded(length))
         return MB_X_MALFORMED;
     if (is_understood(request->body + 4, length))
         return MB_X_PASS;
     char what[64];
     snprintf(what, sizeof what, "extension %.*s", (int)length, (const char *)request->body + 4);
-    if (link->deny != NULL)
-        link->deny(link, what);
+    if (conn->deny != NULL)
+        conn->deny(conn, what);
     return MB_X_IGNORE;
 }
 
@@ -49,19 +49,19 @@ void mb_x_list_extensions(struct mb_x_reply *reply)
 /* If the server refused this and the filter did not, they would cut the stream differently. */
 enum mb_x_verdict mb_x_enable_big_requests(struct mb_x_request *request)
 {
-    request->link->big_requests = true;
+    request->conn->big_requests = true;
     return request->words == 0 ? MB_X_PASS : MB_X_MALFORMED;
 }
 
 /* Ids that the server says are free lose their marks, unless a later request may have used one. */
 void mb_x_free_ids(struct mb_x_reply *reply)
 {
-    const struct mb_x_link *link = reply->link;
-    uint32_t first = mb_x_get32(link, reply->bytes + 8),
-             count = mb_x_get32(link, reply->bytes + 12);
-    uint32_t mask = link->party->server->id_mask;
-    uint8_t *marks = mb_x_marks(link, first);
+    const struct mb_x_connection *conn = reply->conn;
+    uint32_t first = mb_x_get32(conn, reply->bytes + 8),
+             count = mb_x_get32(conn, reply->bytes + 12);
+    uint32_t mask = conn->group->server->id_mask;
+    uint8_t *marks = mb_x_marks(conn, first);
     if (marks != NULL && count <= mask - (first & mask) + 1 &&
-        mb_x_get16(link, reply->bytes + 2) == link->sequence)
+        mb_x_get16(conn, reply->bytes + 2) == conn->sequence)
         memset(marks, 0, count);
 }

@@ -14,23 +14,23 @@ enum {
     ROOT_DEVICE_EVENTS = 1 << 1 | 1 << 11 | 1 << 12 | 1 << 17,
 };
 
-void mb_x_note_use(const struct mb_x_link *link)
+void mb_x_note_use(const struct mb_x_connection *conn)
 {
-    link->party->own_state = UINT16_MAX;
-    if (link->sounded >= link->doubted_until)
-        link->party->used_until = link->party->server->now + ATTENTION_SECONDS;
+    conn->group->own_state = UINT16_MAX;
+    if (conn->synced >= conn->stale_until)
+        conn->group->used_until = conn->group->server->now + ATTENTION_SECONDS;
 }
 
-void mb_x_note_invitation(const struct mb_x_link *link)
+void mb_x_note_invitation(const struct mb_x_connection *conn)
 {
-    if (link->sounded >= link->doubted_until)
-        link->party->invited_until = link->party->server->now + ATTENTION_SECONDS;
+    if (conn->synced >= conn->stale_until)
+        conn->group->invited_until = conn->group->server->now + ATTENTION_SECONDS;
 }
 
 static bool is_in_use(const struct mb_x_request *request)
 {
-    const struct mb_x_party *party = request->link->party;
-    return party->server->now < party->used_until;
+    const struct mb_x_group *group = request->conn->group;
+    return group->server->now < group->used_until;
 }
 
 static enum mb_x_verdict pass_asynchronous(const struct mb_x_request *request, size_t modes_at)
@@ -42,14 +42,14 @@ static enum mb_x_verdict pass_asynchronous(const struct mb_x_request *request, s
 /* On its own window it is told that it has the grab, since a toolkit takes failure for an error. */
 static enum mb_x_verdict refuse_grab(struct mb_x_request *request)
 {
-    bool own = mb_x_owns(request->link, mb_x_word(request, 0));
+    bool own = mb_x_owns(request->conn, mb_x_word(request, 0));
     request->awaited.status = own ? XCB_GRAB_STATUS_SUCCESS : XCB_GRAB_STATUS_ALREADY_GRABBED;
     return MB_X_REFUSE;
 }
 
 enum mb_x_verdict mb_x_grab_pointer(struct mb_x_request *request)
 {
-    if (!is_in_use(request) || !mb_x_owns(request->link, mb_x_word(request, 0)))
+    if (!is_in_use(request) || !mb_x_owns(request->conn, mb_x_word(request, 0)))
         return refuse_grab(request);
     return pass_asynchronous(request, 6);
 }
@@ -72,7 +72,7 @@ enum mb_x_verdict mb_x_grab_key(struct mb_x_request *request)
 
 enum mb_x_verdict mb_x_grab_device(struct mb_x_request *request)
 {
-    if (!is_in_use(request) || mb_x_get16(request->link, request->body + 12) != CORE_POINTER)
+    if (!is_in_use(request) || mb_x_get16(request->conn, request->body + 12) != CORE_POINTER)
         return MB_X_REFUSE;
     return pass_asynchronous(request, 14);
 }
@@ -84,32 +84,32 @@ enum mb_x_verdict mb_x_warp_pointer(struct mb_x_request *request)
 
 enum mb_x_verdict mb_x_set_focus(struct mb_x_request *request)
 {
-    const struct mb_x_party *party = request->link->party;
-    if (party->server->now < party->invited_until)
+    const struct mb_x_group *group = request->conn->group;
+    if (group->server->now < group->invited_until)
         return MB_X_PASS;
-    uint32_t holder = party->server->keyboard_holder(party->server);
-    return holder == XCB_NONE || mb_x_may_see(request->link, holder) ? MB_X_PASS : MB_X_REFUSE;
+    uint32_t holder = group->server->keyboard_holder(group->server);
+    return holder == XCB_NONE || mb_x_may_see(request->conn, holder) ? MB_X_PASS : MB_X_REFUSE;
 }
 
 enum mb_x_verdict mb_x_set_device_focus(struct mb_x_request *request)
 {
-    return mb_x_get16(request->link, request->body + 8) == CORE_KEYBOARD ? mb_x_set_focus(request)
+    return mb_x_get16(request->conn, request->body + 8) == CORE_KEYBOARD ? mb_x_set_focus(request)
                                                                          : MB_X_REFUSE;
 }
 
 void mb_x_focus(struct mb_x_reply *reply)
 {
-    if (mb_x_get32(reply->link, reply->bytes + 8) != XCB_INPUT_FOCUS_POINTER_ROOT)
-        mb_x_hide_window(reply->link, reply->bytes + 8);
+    if (mb_x_get32(reply->conn, reply->bytes + 8) != XCB_INPUT_FOCUS_POINTER_ROOT)
+        mb_x_hide_window(reply->conn, reply->bytes + 8);
 }
 
 enum mb_x_verdict mb_x_select_device_events(struct mb_x_request *request)
 {
-    if (!mb_x_is_root(request->link->party->server, mb_x_word(request, 0)))
+    if (!mb_x_is_root(request->conn->group->server, mb_x_word(request, 0)))
         return MB_X_PASS;
     bool cut = false;
     for (size_t at = 2; at < request->words;) {
-        size_t words = mb_x_get16(request->link, request->body + 4 * at++ + 2);
+        size_t words = mb_x_get16(request->conn, request->body + 4 * at++ + 2);
         if (words > request->words - at)
             return MB_X_MALFORMED;
         uint8_t *mask = request->body + 4 * at;
@@ -121,6 +121,6 @@ enum mb_x_verdict mb_x_select_device_events(struct mb_x_request *request)
         at += words;
     }
     if (cut)
-        mb_x_tell(request);
+        mb_x_report_denial(request);
     return MB_X_PASS;
 }

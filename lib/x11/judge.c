@@ -8,17 +8,17 @@ static void tell(const struct mb_x_request *request, enum mb_x_verdict verdict)
 {
     const struct mb_x_awaited *awaited = &request->awaited;
     char what[64] = "";
-    if (request->link->deny == NULL)
+    if (request->conn->deny == NULL)
         return;
     if (awaited->row == NULL)
         snprintf(what, sizeof what, "request %u.%u", awaited->opcode, awaited->data);
     else if (verdict != MB_X_NO_CLIPBOARD)
         snprintf(what, sizeof what, "%s%.*s", verdict == MB_X_MALFORMED ? "a malformed " : "",
                  (int)strcspn(awaited->row->name, "?"), awaited->row->name);
-    request->link->deny(request->link, what);
+    request->conn->deny(request->conn, what);
 }
 
-void mb_x_tell(const struct mb_x_request *request)
+void mb_x_report_denial(const struct mb_x_request *request)
 {
     tell(request, MB_X_REFUSE);
 }
@@ -31,25 +31,25 @@ enum mb_x_verdict mb_x_ignore(struct mb_x_request *request)
 
 static bool fits(const struct mb_x_request *request, size_t index, char letter)
 {
-    const struct mb_x_link *link = request->link;
-    const struct mb_x_server *server = link->party->server;
+    const struct mb_x_connection *conn = request->conn;
+    const struct mb_x_server *server = conn->group->server;
     uint32_t id = mb_x_word(request, index);
     switch (letter) {
     case '-':
         return true;
     case 'o':
-        return mb_x_owns(link, id);
+        return mb_x_owns(conn, id);
     case 'z':
-        return id == XCB_NONE || mb_x_owns(link, id);
+        return id == XCB_NONE || mb_x_owns(conn, id);
     case 'r':
-        return mb_x_is_root(server, id) || mb_x_owns(link, id);
+        return mb_x_is_root(server, id) || mb_x_owns(conn, id);
     case 'c':
-        return id == XCB_NONE || mb_x_is_default_colormap(server, id) || mb_x_owns(link, id);
+        return id == XCB_NONE || mb_x_is_default_colormap(server, id) || mb_x_owns(conn, id);
     case 's':
-        return id == XCB_NONE || mb_x_may_read_picture(link, id);
+        return id == XCB_NONE || mb_x_may_read_picture(conn, id);
     case 'w':
-        if (!mb_x_owns(link, id) && !mb_x_may_see(link, id)) {
-            mb_x_tell(request);
+        if (!mb_x_owns(conn, id) && !mb_x_may_see(conn, id)) {
+            mb_x_report_denial(request);
             mb_x_set_word(request, index, server->roots[0]);
         }
         return true;

@@ -11,11 +11,11 @@ enum { GLYPHS_AT = 24, GLYPH_HEAD_BYTES = 8, CHANGES_GLYPH_SET = 0xff, CREATE_SO
 /* Another's window is read as the root, and the root as black. */
 enum mb_x_verdict mb_x_get_image(struct mb_x_request *request)
 {
-    const struct mb_x_server *server = request->link->party->server;
+    const struct mb_x_server *server = request->conn->group->server;
     uint32_t drawable = mb_x_word(request, 0);
-    if (mb_x_owns(request->link, drawable))
+    if (mb_x_owns(request->conn, drawable))
         return MB_X_PASS;
-    mb_x_tell(request);
+    mb_x_report_denial(request);
     if (!mb_x_is_root(server, drawable))
         mb_x_set_word(request, 0, server->roots[0]);
     request->awaited.special = true;
@@ -28,22 +28,22 @@ void mb_x_image(struct mb_x_reply *reply)
         memset(reply->bytes + MB_X_EVENT_BYTES, 0, reply->size - MB_X_EVENT_BYTES);
 }
 
-bool mb_x_may_read_picture(const struct mb_x_link *link, uint32_t picture)
+bool mb_x_may_read_picture(const struct mb_x_connection *conn, uint32_t picture)
 {
-    const uint8_t *marks = mb_x_marks(link, picture);
+    const uint8_t *marks = mb_x_marks(conn, picture);
     return marks != NULL && !(*marks & MB_X_ON_SCREEN);
 }
 
-/* Another link's drawable could become a window before the server has seen this request. */
+/* Another connection's drawable could become a window before the server has seen this request. */
 enum mb_x_verdict mb_x_create_picture(struct mb_x_request *request)
 {
-    uint8_t *picture = mb_x_marks(request->link, mb_x_word(request, 0));
-    const uint8_t *drawable = mb_x_marks(request->link, mb_x_word(request, 1));
+    uint8_t *picture = mb_x_marks(request->conn, mb_x_word(request, 0));
+    const uint8_t *drawable = mb_x_marks(request->conn, mb_x_word(request, 1));
     if (picture == NULL)
         return MB_X_REFUSE;
     /* Freeing a picture that was never made is an error, so that of a root is a clear colour. */
-    if (mb_x_is_root(request->link->party->server, mb_x_word(request, 1))) {
-        mb_x_tell(request);
+    if (mb_x_is_root(request->conn->group->server, mb_x_word(request, 1))) {
+        mb_x_report_denial(request);
         request->data = CREATE_SOLID_FILL;
         request->words = 3;
         memset(request->body + 4, 0, 8);
@@ -55,7 +55,7 @@ enum mb_x_verdict mb_x_create_picture(struct mb_x_request *request)
 
 enum mb_x_verdict mb_x_free_picture(struct mb_x_request *request)
 {
-    uint8_t *marks = mb_x_marks(request->link, mb_x_word(request, 0));
+    uint8_t *marks = mb_x_marks(request->conn, mb_x_word(request, 0));
     if (marks != NULL && request->words == 1)
         *marks &= ~MB_X_ON_SCREEN;
     return MB_X_PASS;
@@ -68,7 +68,7 @@ static enum mb_x_verdict check_glyphs(const struct mb_x_request *request, size_t
     for (size_t at = GLYPHS_AT; at + GLYPH_HEAD_BYTES < size;) {
         size_t count = request->body[at];
         at += GLYPH_HEAD_BYTES;
-        if (count == CHANGES_GLYPH_SET && !mb_x_owns(request->link, mb_x_word(request, at / 4)))
+        if (count == CHANGES_GLYPH_SET && !mb_x_owns(request->conn, mb_x_word(request, at / 4)))
             return MB_X_REFUSE;
         at += count == CHANGES_GLYPH_SET ? 4 : mb_x_padded(count * glyph_bytes);
     }

@@ -1,5 +1,5 @@
 /* The state of modifiers and buttons, which a client could poll to watch what is done elsewhere.
- * A party sees those that have been down ever since a key or a button last came to it. */
+ * A group sees those that have been down ever since a key or a button last came to it. */
 #include "x11/rules.h"
 
 #include <string.h>
@@ -17,55 +17,55 @@ enum {
     BUTTONS_AT = 20,
 };
 
-static unsigned shown(const struct mb_x_link *link)
+static unsigned shown(const struct mb_x_connection *conn)
 {
-    return link->party->own_state | LOCKS | GROUP;
+    return conn->group->own_state | LOCKS | GROUP;
 }
 
 /* Each sight of the real state forgets whatever has gone up. `exempt` is shown all the same. */
-static void censor_core(const struct mb_x_link *link, uint8_t *state, unsigned exempt)
+static void censor_core(const struct mb_x_connection *conn, uint8_t *state, unsigned exempt)
 {
-    link->party->own_state &= mb_x_get16(link, state);
-    mb_x_put16(link, state, mb_x_get16(link, state) & (shown(link) | exempt));
+    conn->group->own_state &= mb_x_get16(conn, state);
+    mb_x_put16(conn, state, mb_x_get16(conn, state) & (shown(conn) | exempt));
 }
 
-static void censor_device(const struct mb_x_link *link, uint8_t *bytes, size_t at, size_t size,
-                          unsigned exempt)
+static void censor_device(const struct mb_x_connection *conn, uint8_t *bytes, size_t at,
+                          size_t size, unsigned exempt)
 {
     if (size < at + BUTTONS_AT)
         return;
     uint8_t *state = bytes + at;
-    unsigned down = (mb_x_get32(link, state) | mb_x_get32(link, state + 4)) & MODIFIERS;
-    link->party->own_state &=
+    unsigned down = (mb_x_get32(conn, state) | mb_x_get32(conn, state + 4)) & MODIFIERS;
+    conn->group->own_state &=
         down | (size > at + BUTTONS_AT ? state[BUTTONS_AT] << BUTTON_SHIFT : 0);
     for (size_t i = 0; i <= EFFECTIVE_AT; i += 4)
-        mb_x_put32(link, state + i, mb_x_get32(link, state + i) & shown(link) & MODIFIERS);
+        mb_x_put32(conn, state + i, mb_x_get32(conn, state + i) & shown(conn) & MODIFIERS);
     for (size_t i = BUTTONS_AT; exempt == 0 && i < size - at; i++)
-        state[i] &= i == BUTTONS_AT ? (shown(link) & CORE_BUTTONS) >> BUTTON_SHIFT : 0;
+        state[i] &= i == BUTTONS_AT ? (shown(conn) & CORE_BUTTONS) >> BUTTON_SHIFT : 0;
 }
 
 /* While another client's button is down, that client has the motion. */
-void mb_x_censor_pointer_event(const struct mb_x_link *link, uint8_t *event, bool is_motion)
+void mb_x_censor_pointer_event(const struct mb_x_connection *conn, uint8_t *event, bool is_motion)
 {
-    censor_core(link, event + 28, is_motion ? CORE_BUTTONS : 0);
+    censor_core(conn, event + 28, is_motion ? CORE_BUTTONS : 0);
 }
 
-void mb_x_censor_device_event(const struct mb_x_link *link, uint8_t *event, size_t size,
+void mb_x_censor_device_event(const struct mb_x_connection *conn, uint8_t *event, size_t size,
                               bool is_motion)
 {
-    censor_device(link, event, is_motion ? 60 : 52, size, is_motion ? CORE_BUTTONS : 0);
+    censor_device(conn, event, is_motion ? 60 : 52, size, is_motion ? CORE_BUTTONS : 0);
 }
 
 void mb_x_pointer(struct mb_x_reply *reply)
 {
-    mb_x_hide_window(reply->link, reply->bytes + 12);
-    censor_core(reply->link, reply->bytes + 24, 0);
+    mb_x_hide_window(reply->conn, reply->bytes + 12);
+    censor_core(reply->conn, reply->bytes + 24, 0);
 }
 
 void mb_x_device_pointer(struct mb_x_reply *reply)
 {
-    mb_x_hide_window(reply->link, reply->bytes + 12);
-    censor_device(reply->link, reply->bytes, 36, reply->size, 0);
+    mb_x_hide_window(reply->conn, reply->bytes + 12);
+    censor_device(reply->conn, reply->bytes, 36, reply->size, 0);
 }
 
 void mb_x_keyboard_state(struct mb_x_reply *reply)
@@ -73,37 +73,37 @@ void mb_x_keyboard_state(struct mb_x_reply *reply)
     static const uint8_t modifiers[] = {8, 9, 10, 18, 19, 20, 21, 22};
     const size_t locked = 11, buttons = 24;
     uint8_t *bytes = reply->bytes;
-    reply->link->party->own_state &= bytes[8] | mb_x_get16(reply->link, bytes + buttons);
+    reply->conn->group->own_state &= bytes[8] | mb_x_get16(reply->conn, bytes + buttons);
     for (size_t i = 0; i < sizeof modifiers; i++)
-        bytes[modifiers[i]] &= shown(reply->link) | bytes[locked];
-    mb_x_put16(reply->link, bytes + buttons,
-               mb_x_get16(reply->link, bytes + buttons) & shown(reply->link));
+        bytes[modifiers[i]] &= shown(reply->conn) | bytes[locked];
+    mb_x_put16(reply->conn, bytes + buttons,
+               mb_x_get16(reply->conn, bytes + buttons) & shown(reply->conn));
 }
 
 /* Returns where a device's classes end. */
-static size_t clear_buttons(const struct mb_x_link *link, uint8_t *bytes, size_t at, size_t size,
-                            size_t classes)
+static size_t clear_buttons(const struct mb_x_connection *conn, uint8_t *bytes, size_t at,
+                            size_t size, size_t classes)
 {
     while (classes-- > 0 && at + 8 <= size) {
-        size_t state = 4 * (((size_t)mb_x_get16(link, bytes + at + 6) + 31) / 32);
-        if (mb_x_get16(link, bytes + at) == BUTTON_CLASS && at + 8 + state <= size)
+        size_t state = 4 * (((size_t)mb_x_get16(conn, bytes + at + 6) + 31) / 32);
+        if (mb_x_get16(conn, bytes + at) == BUTTON_CLASS && at + 8 + state <= size)
             memset(bytes + at + 8, 0, state);
-        at += 4 * (size_t)mb_x_get16(link, bytes + at + 2);
+        at += 4 * (size_t)mb_x_get16(conn, bytes + at + 2);
     }
     return at;
 }
 
-void mb_x_censor_device_change(const struct mb_x_link *link, uint8_t *event, size_t size)
+void mb_x_censor_device_change(const struct mb_x_connection *conn, uint8_t *event, size_t size)
 {
-    clear_buttons(link, event, MB_X_EVENT_BYTES, size, mb_x_get16(link, event + 16));
+    clear_buttons(conn, event, MB_X_EVENT_BYTES, size, mb_x_get16(conn, event + 16));
 }
 
 void mb_x_devices(struct mb_x_reply *reply)
 {
-    const struct mb_x_link *link = reply->link;
+    const struct mb_x_connection *conn = reply->conn;
     for (size_t at = MB_X_EVENT_BYTES; at + DEVICE_HEAD_BYTES <= reply->size;) {
-        size_t name = mb_x_padded(mb_x_get16(link, reply->bytes + at + 8));
-        at = clear_buttons(link, reply->bytes, at + DEVICE_HEAD_BYTES + name, reply->size,
-                           mb_x_get16(link, reply->bytes + at + 6));
+        size_t name = mb_x_padded(mb_x_get16(conn, reply->bytes + at + 8));
+        at = clear_buttons(conn, reply->bytes, at + DEVICE_HEAD_BYTES + name, reply->size,
+                           mb_x_get16(conn, reply->bytes + at + 6));
     }
 }

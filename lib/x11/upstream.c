@@ -47,7 +47,7 @@ static uint32_t keyboard_holder(const struct mb_x_server *server)
     xcb_get_input_focus_reply_t *focus =
         xcb_get_input_focus_reply(connection, xcb_get_input_focus(connection), NULL);
     xcb_query_pointer_reply_t *pointer = xcb_query_pointer_reply(connection, where, NULL);
-    uint32_t holder = server->own_base; /* unknown, so not the party's */
+    uint32_t holder = server->own_base; /* unknown, so not the group's */
     if (focus != NULL && pointer != NULL) {
         if (focus->focus != XCB_INPUT_FOCUS_POINTER_ROOT && !mb_x_is_root(server, focus->focus))
             holder = focus->focus;

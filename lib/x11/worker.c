@@ -1,4 +1,4 @@
-/* The worker's loop: sockets in, links out. */
+/* The worker's loop: sockets in, connections out. */
 #include "x11/filter.h"
 
 #include "base/arena.h"
@@ -6,21 +6,21 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "net/display.h"
-#include "x11/link.h"
+#include "x11/connection.h"
 
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
-enum { GUESTS_MAX = 64, READ_BYTES = 256 << 10, UNREAD_BYTES_MAX = 1 << 20, TOLD_MAX = 256 };
-enum { DOOR_SECONDS = 10 };
+enum { SESSIONS_MAX = 64, READ_BYTES = 256 << 10, UNREAD_BYTES_MAX = 1 << 20, TOLD_MAX = 256 };
+enum { LISTENER_SECONDS = 10 };
 
-struct guest {
-    struct mb_x_link link; /* first, so that a link leads to its guest */
-    struct mb_display_ticket ticket;
-    int client;   /* -1 once it has gone */
-    bool at_door; /* `client` is still the listening socket */
-    int server;   /* -1 once it has gone */
+struct session {
+    struct mb_x_connection conn; /* first, so that a connection leads to its session */
+    struct mb_display_ticket conn_info;
+    int client;       /* -1 once it has gone */
+    bool at_listener; /* `client` is still the listening socket */
+    int server;       /* -1 once it has gone */
     int64_t came_at;
     bool stalled;            /* its server is not being read */
     uint32_t told[TOLD_MAX]; /* hashes of the denials that were reported */
@@ -28,61 +28,61 @@ struct guest {
 
 struct worker {
     struct mb_x_server *server;
-    int line;
-    struct guest *guests[GUESTS_MAX];
+    int broker_socket;
+    struct session *sessions[SESSIONS_MAX];
     size_t count;
 };
 
-static void report(struct mb_x_link *link, const char *what)
+static void report(struct mb_x_connection *conn, const char *what)
 {
-    struct guest *guest = (struct guest *)link;
-    uint32_t hash = mb_hash(1, what, strlen(what) + 1), *told = &guest->told[hash % TOLD_MAX];
+    struct session *session = (struct session *)conn;
+    uint32_t hash = mb_hash(1, what, strlen(what) + 1), *told = &session->told[hash % TOLD_MAX];
     if (*told == hash)
         return;
     *told = hash;
-    struct mb_display_denial denial = {guest->ticket};
+    struct mb_display_denial denial = {session->conn_info};
     snprintf(denial.request, sizeof denial.request, "%s", what);
     (void)send(MB_DISPLAY_DENIALS, &denial, sizeof denial, MSG_NOSIGNAL);
 }
 
-static int await_fd(int line)
+static int await_fd(int broker_socket)
 {
-    (void)poll(&(struct pollfd){line, POLLIN}, 1, -1);
-    return mb_receive_fd(line);
+    (void)poll(&(struct pollfd){broker_socket, POLLIN}, 1, -1);
+    return mb_receive_fd(broker_socket);
 }
 
-static struct mb_x_party *party_for(const struct worker *worker,
-                                    const struct mb_display_ticket *ticket)
+static struct mb_x_group *group_for(const struct worker *worker,
+                                    const struct mb_display_ticket *conn_info)
 {
     for (size_t i = 0; i < worker->count; i++)
-        if (worker->guests[i]->ticket.party == ticket->party)
-            return worker->guests[i]->link.party;
-    struct mb_x_party *party = mb_heap(1, sizeof *party);
-    *party = (struct mb_x_party){worker->server, ticket->party, ticket->clipboard};
-    return party;
+        if (worker->sessions[i]->conn_info.party == conn_info->party)
+            return worker->sessions[i]->conn.group;
+    struct mb_x_group *group = mb_heap(1, sizeof *group);
+    *group = (struct mb_x_group){worker->server, conn_info->party, conn_info->clipboard};
+    return group;
 }
 
-/* False once the line has closed. */
-static bool take_guest(struct worker *worker)
+/* False once the broker_socket has closed. */
+static bool take_session(struct worker *worker)
 {
-    struct mb_display_ticket ticket;
-    if (recv(worker->line, &ticket, sizeof ticket, 0) != sizeof ticket)
+    struct mb_display_ticket conn_info;
+    if (recv(worker->broker_socket, &conn_info, sizeof conn_info, 0) != sizeof conn_info)
         return false;
-    MB_OWNED_FD listener = await_fd(worker->line);
-    MB_OWNED_FD server = await_fd(worker->line);
-    char taken = listener >= 0 && server >= 0 && worker->count < GUESTS_MAX;
+    MB_OWNED_FD listener = await_fd(worker->broker_socket);
+    MB_OWNED_FD server = await_fd(worker->broker_socket);
+    char taken = listener >= 0 && server >= 0 && worker->count < SESSIONS_MAX;
     if (taken) {
-        struct guest *guest = mb_heap(1, sizeof *guest);
-        *guest = (struct guest){.link.deny = ticket.watched ? report : NULL,
-                                .ticket = ticket,
-                                .client = mb_fd_give(&listener),
-                                .at_door = true,
-                                .came_at = worker->server->now,
-                                .server = mb_fd_give(&server)};
-        mb_x_link_join(&guest->link, party_for(worker, &ticket));
-        worker->guests[worker->count++] = guest;
+        struct session *session = mb_heap(1, sizeof *session);
+        *session = (struct session){.conn.deny = conn_info.watched ? report : NULL,
+                                    .conn_info = conn_info,
+                                    .client = mb_fd_give(&listener),
+                                    .at_listener = true,
+                                    .came_at = worker->server->now,
+                                    .server = mb_fd_give(&server)};
+        mb_x_group_join(&session->conn, group_for(worker, &conn_info));
+        worker->sessions[worker->count++] = session;
     }
-    return send(worker->line, &taken, 1, MSG_NOSIGNAL) == 1;
+    return send(worker->broker_socket, &taken, 1, MSG_NOSIGNAL) == 1;
 }
 
 /* Returns the number of bytes, and closes `*fd` at its end. */
@@ -106,69 +106,72 @@ static void drain(int fd, struct mb_buffer *buffer)
         mb_buffer_drop(buffer, size >= 0 ? (size_t)size : waiting);
 }
 
-static bool hear_client(struct guest *guest)
+static bool hear_client(struct session *session)
 {
-    if (guest->at_door) {
-        mb_fd_replace(&guest->client, accept4(guest->client, NULL, NULL, SOCK_CLOEXEC));
-        guest->at_door = false;
+    if (session->at_listener) {
+        mb_fd_replace(&session->client, accept4(session->client, NULL, NULL, SOCK_CLOEXEC));
+        session->at_listener = false;
         return true;
     }
-    if (fill(&guest->client, &guest->link.from_client) == 0)
+    if (fill(&session->client, &session->conn.from_client) == 0)
         return false;
-    if (!mb_x_hear_client(&guest->link))
-        mb_fd_drop(&guest->client);
+    if (!mb_x_process_client(&session->conn))
+        mb_fd_drop(&session->client);
     return true;
 }
 
-static void serve(struct guest *guest, int client_events, int server_events)
+static void serve(struct session *session, int client_events, int server_events)
 {
-    struct mb_x_link *link = &guest->link;
+    struct mb_x_connection *conn = &session->conn;
     if (client_events & POLLIN)
-        (void)hear_client(guest);
+        (void)hear_client(session);
     else if (client_events & (POLLHUP | POLLERR) ||
-             (guest->at_door && link->party->server->now > guest->came_at + DOOR_SECONDS))
-        mb_fd_drop(&guest->client);
+             (session->at_listener &&
+              conn->group->server->now > session->came_at + LISTENER_SECONDS))
+        mb_fd_drop(&session->client);
     if (server_events & (POLLIN | POLLHUP | POLLERR) &&
-        fill(&guest->server, &link->from_server) > 0 && !mb_x_hear_server(link))
-        mb_fd_drop(&guest->server);
-    if (guest->client < 0)
-        mb_x_retire(link);
-    drain(guest->client, &link->to_client);
-    bool stalled = mb_buffer_size(&link->to_client) >= UNREAD_BYTES_MAX;
-    if (guest->stalled && !stalled)
-        mb_x_doubt(link);
-    guest->stalled = stalled;
-    drain(guest->server, &link->to_server);
+        fill(&session->server, &conn->from_server) > 0 && !mb_x_process_server(conn))
+        mb_fd_drop(&session->server);
+    if (session->client < 0)
+        mb_x_retire(conn);
+    drain(session->client, &conn->to_client);
+    bool stalled = mb_buffer_size(&conn->to_client) >= UNREAD_BYTES_MAX;
+    if (session->stalled && !stalled)
+        mb_x_mark_events_stale(conn);
+    session->stalled = stalled;
+    drain(session->server, &conn->to_server);
 }
 
-/* If the server itself closes a link whose ids the others use, those ids are at once another's. */
-static bool is_over(const struct guest *guest)
+/* If the server itself closes a connection whose ids the others use, those ids are at once
+ * another's. */
+static bool is_over(const struct session *session)
 {
-    if (guest->server >= 0)
-        return guest->client < 0 && mb_x_may_close(&guest->link);
-    for (struct mb_x_link *link = guest->link.party->links; link != NULL; link = link->next)
-        if (guest->link.lent)
-            mb_fd_drop(&((struct guest *)link)->server);
+    if (session->server >= 0)
+        return session->client < 0 && mb_x_may_close(&session->conn);
+    for (struct mb_x_connection *conn = session->conn.group->connections; conn != NULL;
+         conn = conn->next)
+        if (session->conn.lent)
+            mb_fd_drop(&((struct session *)conn)->server);
     return true;
 }
 
-static void see_off(struct guest *guest)
+static void see_off(struct session *session)
 {
-    struct mb_x_party *party = guest->link.party;
-    mb_fd_drop(&guest->client);
-    mb_fd_drop(&guest->server);
-    mb_x_link_leave(&guest->link);
-    if (party->links == NULL)
-        free(party);
-    free(guest);
+    struct mb_x_group *group = session->conn.group;
+    mb_fd_drop(&session->client);
+    mb_fd_drop(&session->server);
+    mb_x_group_leave(&session->conn);
+    if (group->connections == NULL)
+        free(group);
+    free(session);
 }
 
 static void see_off_finished(struct worker *worker)
 {
     for (size_t i = 0; i < worker->count;)
-        if (is_over(worker->guests[i])) {
-            see_off(worker->guests[i]);
-            worker->guests[i] = worker->guests[--worker->count];
+        if (is_over(worker->sessions[i])) {
+            see_off(worker->sessions[i]);
+            worker->sessions[i] = worker->sessions[--worker->count];
             i = 0;
         } else {
             i++;
@@ -180,31 +183,31 @@ static struct pollfd interest(int fd, bool reads, const struct mb_buffer *out)
     return (struct pollfd){fd, (reads ? POLLIN : 0) | (mb_buffer_size(out) > 0 ? POLLOUT : 0)};
 }
 
-void mb_x_work(struct mb_x_server *server, int line)
+void mb_x_worker_main(struct mb_x_server *server, int broker_socket)
 {
-    struct worker worker = {server, line};
-    struct pollfd sources[1 + 2 * GUESTS_MAX] = {{line, POLLIN}};
+    struct worker worker = {server, broker_socket};
+    struct pollfd sources[1 + 2 * SESSIONS_MAX] = {{broker_socket, POLLIN}};
     do {
         for (size_t i = 0; i < worker.count; i++) {
-            const struct guest *guest = worker.guests[i];
-            const struct mb_x_link *link = &guest->link;
+            const struct session *session = worker.sessions[i];
+            const struct mb_x_connection *conn = &session->conn;
             sources[1 + 2 * i] =
-                interest(guest->client, !mb_x_is_backed_up(link), &link->to_client);
-            sources[2 + 2 * i] = interest(guest->server, !guest->stalled, &link->to_server);
+                interest(session->client, !mb_x_is_backed_up(conn), &conn->to_client);
+            sources[2 + 2 * i] = interest(session->server, !session->stalled, &conn->to_server);
         }
         if (poll(sources, 1 + 2 * worker.count, -1) < 0)
             continue;
         server->now = mb_now() / 1000000000;
         for (size_t i = 0; i < worker.count; i++)
-            serve(worker.guests[i], sources[1 + 2 * i].revents, sources[2 + 2 * i].revents);
+            serve(worker.sessions[i], sources[1 + 2 * i].revents, sources[2 + 2 * i].revents);
         see_off_finished(&worker);
-    } while (sources[0].revents == 0 || take_guest(&worker));
+    } while (sources[0].revents == 0 || take_session(&worker));
 
     /* The program has ended, but its last requests may hold denials. */
     for (size_t i = 0; i < worker.count; i++) {
-        struct guest *guest = worker.guests[i];
-        while (guest->client >= 0 && !mb_x_is_backed_up(&guest->link) && hear_client(guest))
+        struct session *session = worker.sessions[i];
+        while (session->client >= 0 && !mb_x_is_backed_up(&session->conn) && hear_client(session))
             continue;
-        see_off(guest);
+        see_off(session);
     }
 }

@@ -11,9 +11,10 @@
 static void judge(const struct mb_wanted *wanted, struct mb_span output)
 {
     json_t *script = json_array();
-    bool holds = mb_script_compare(script, "stdout", wanted, output);
+    bool holds = mb_grade_script_compare(script, "stdout", wanted, output);
     require(wanted->how == MB_ANYTHING ? holds : json_array_size(script) == 1);
-    require(wanted->how == MB_MATCHES || mb_script_compare(script, "stdout", wanted, wanted->text));
+    require(wanted->how == MB_MATCHES ||
+            mb_grade_script_compare(script, "stdout", wanted, wanted->text));
     json_decref(script);
 }
 
@@ -25,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct mb_span bytes = {mb_copy_bytes(&arena, (const char *)data, size), size};
     MB_OWNED_FD file = memfd_create("suite", MFD_CLOEXEC);
     require(file >= 0 && mb_write_all(file, data, size) == 0);
-    if (failed(mb_suite_read(&arena, mb_fd_name(file).path, &suite, &err), &err))
+    if (failed(mb_grade_suite_read(&arena, mb_fd_name(file).path, &suite, &err), &err))
         return 0;
 
     bool *placed = mb_alloc(&arena, suite->checks.count, sizeof *placed);

@@ -16,9 +16,9 @@ static uint32_t keyboard_holder(const struct mb_x_server *server)
     return server->own_base;
 }
 
-static void deny(struct mb_x_link *link, const char *what)
+static void deny(struct mb_x_connection *conn, const char *what)
 {
-    require(link != NULL && strlen(what) < 64);
+    require(conn != NULL && strlen(what) < 64);
 }
 
 static void make_server(struct mb_x_server *server)
@@ -38,52 +38,52 @@ static void make_server(struct mb_x_server *server)
         server->atoms[i] = i + 1;
 }
 
-static void open_link(struct mb_x_link *link, bool big_endian)
+static void open_conn(struct mb_x_connection *conn, bool big_endian)
 {
-    mb_buffer_add(&link->from_client, NULL, 12)[0] = big_endian ? 'B' : 'l';
-    require(mb_x_hear_client(link));
-    uint8_t *welcome = mb_buffer_add(&link->from_server, NULL, 20);
+    mb_buffer_add(&conn->from_client, NULL, 12)[0] = big_endian ? 'B' : 'l';
+    require(mb_x_process_client(conn));
+    uint8_t *welcome = mb_buffer_add(&conn->from_server, NULL, 20);
     welcome[0] = 1;
-    mb_x_put16(link, welcome + 6, 3);
-    mb_x_put32(link, welcome + 12, BASE);
-    mb_x_put32(link, welcome + 16, ID_MASK);
-    require(mb_x_hear_server(link) && link->phase == MB_X_OPEN);
-    mb_buffer_free(&link->to_server);
+    mb_x_put16(conn, welcome + 6, 3);
+    mb_x_put32(conn, welcome + 12, BASE);
+    mb_x_put32(conn, welcome + 16, ID_MASK);
+    require(mb_x_process_server(conn) && conn->phase == MB_X_OPEN);
+    mb_buffer_free(&conn->to_server);
 }
 
 /* The server gets one whole request for each that was taken, and none that harms another. */
-static void check_requests(const struct mb_x_link *link)
+static void check_requests(const struct mb_x_connection *conn)
 {
     uint16_t count = 0;
-    for (size_t at = link->to_server.start; at < link->to_server.end; count++) {
-        const uint8_t *request = link->to_server.memory + at;
-        size_t size = 4 * (size_t)mb_x_get16(link, request + 2);
-        require(size > 0 && size <= link->to_server.end - at);
+    for (size_t at = conn->to_server.start; at < conn->to_server.end; count++) {
+        const uint8_t *request = conn->to_server.memory + at;
+        size_t size = 4 * (size_t)mb_x_get16(conn, request + 2);
+        require(size > 0 && size <= conn->to_server.end - at);
         require(request[0] != XCB_GRAB_SERVER && request[0] != XCB_GRAB_KEYBOARD &&
                 request[0] != XCB_KILL_CLIENT && request[0] < FIRST_OPCODE + MB_X_FAMILY_COUNT);
         if (request[0] == XCB_DESTROY_WINDOW || request[0] == XCB_COPY_AREA)
-            require((mb_x_get32(link, request + 4) & ~ID_MASK) == BASE);
+            require((mb_x_get32(conn, request + 4) & ~ID_MASK) == BASE);
         at += size;
     }
-    require(count == link->sequence);
+    require(count == conn->sequence);
 }
 
 /* Each awaited reply is made of the input's bytes, so that every censor meets them. */
-static void answer(struct mb_x_link *link, const uint8_t *data, size_t size)
+static void answer(struct mb_x_connection *conn, const uint8_t *data, size_t size)
 {
-    while (mb_buffer_size(&link->awaited) > 0) {
+    while (mb_buffer_size(&conn->awaited) > 0) {
         struct mb_x_awaited awaited;
-        memcpy(&awaited, mb_buffer_head(&link->awaited), sizeof awaited);
-        uint8_t *reply = mb_buffer_add(&link->from_server, NULL, 32 + mb_x_padded(size));
+        memcpy(&awaited, mb_buffer_head(&conn->awaited), sizeof awaited);
+        uint8_t *reply = mb_buffer_add(&conn->from_server, NULL, 32 + mb_x_padded(size));
         memcpy(reply + 8, data, size);
         reply[0] = 1;
         reply[1] = awaited.opcode == XCB_LIST_FONTS_WITH_INFO ? 0 : data[0];
-        mb_x_put16(link, reply + 2, awaited.sequence);
-        mb_x_put32(link, reply + 4, mb_x_padded(size) / 4);
-        require(mb_x_hear_server(link));
+        mb_x_put16(conn, reply + 2, awaited.sequence);
+        mb_x_put32(conn, reply + 4, mb_x_padded(size) / 4);
+        require(mb_x_process_server(conn));
     }
-    mb_buffer_add(&link->from_server, data, size);
-    (void)mb_x_hear_server(link);
+    mb_buffer_add(&conn->from_server, data, size);
+    (void)mb_x_process_server(conn);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -92,19 +92,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < 3)
         return 0;
     make_server(&server);
-    struct mb_x_party party = {.server = &server, .clipboard = data[0] & 2};
-    struct mb_x_link link = {.deny = deny};
-    mb_x_link_join(&link, &party);
-    open_link(&link, data[0] & 1);
-    bool sound = true;
-    for (size_t at = 2, piece = data[1] + 1U; sound && at < size; at += piece) {
-        mb_buffer_add(&link.from_client, data + at, piece < size - at ? piece : size - at);
-        sound = mb_x_hear_client(&link);
+    struct mb_x_group group = {.server = &server, .clipboard = data[0] & 2};
+    struct mb_x_connection conn = {.deny = deny};
+    mb_x_group_join(&conn, &group);
+    open_conn(&conn, data[0] & 1);
+    bool send_sync = true;
+    for (size_t at = 2, piece = data[1] + 1U; send_sync && at < size; at += piece) {
+        mb_buffer_add(&conn.from_client, data + at, piece < size - at ? piece : size - at);
+        send_sync = mb_x_process_client(&conn);
     }
-    check_requests(&link);
-    answer(&link, data + 2, size - 2);
-    mb_x_retire(&link);
-    require(!mb_x_may_close(&link));
-    mb_x_link_leave(&link);
+    check_requests(&conn);
+    answer(&conn, data + 2, size - 2);
+    mb_x_retire(&conn);
+    require(!mb_x_may_close(&conn));
+    mb_x_group_leave(&conn);
     return 0;
 }

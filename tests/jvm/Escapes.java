@@ -29,7 +29,7 @@ final class Escapes {
 
     static void all() throws Exception {
         Class<?> unsafe = Class.forName("sun.misc.Unsafe");
-        Class<?> tab = Class.forName("mapbox.meter.Tab");
+        Class<?> hooks = Class.forName("mapbox.meter.MeterHooks");
         Field instance = unsafe.getDeclaredField("theUnsafe");
         instance.setAccessible(true);
         both("Unsafe", () -> unsafe.getMethod("pageSize").invoke(instance.get(null)));
@@ -46,14 +46,15 @@ final class Escapes {
             MethodHandles.privateLookupIn(unsafe, MethodHandles.lookup()).defineClass(intruder));
         Host.check("exit", () -> System.exit(9));
         Host.check("halt", () -> Runtime.getRuntime().halt(9));
-        Host.check("guessed key", unwrapped(() -> tab.getMethod("of", long.class).invoke(null, 0)));
+        Host.check("guessed key",
+                unwrapped(() -> hooks.getMethod("of", long.class).invoke(null, 0)));
         Host.check("reflection", () ->
-            tab.getSuperclass().getDeclaredField("fuel").setAccessible(true));
+            hooks.getSuperclass().getDeclaredField("fuel").setAccessible(true));
         Host.check("private lookup", () ->
             MethodHandles.privateLookupIn(Meter.class, MethodHandles.lookup()));
         Host.check("hook", () ->
             Class.forName("mapbox.meter.jdk.Hooks").getMethod("enterPool", Object.class)
-                .invoke(null, tab));
+                .invoke(null, hooks));
         Host.check("hook by way of the JDK", () ->
             MethodHandles.privateLookupIn(unsafe, MethodHandles.lookup())
                 .findStatic(Class.forName("mapbox.meter.jdk.Hooks"), "share",

@@ -61,7 +61,7 @@ final class Generated {
         byte[] future = loop.clone();
         future[7] = 99;
         byte[] grasping = make("Grasp", Opcodes.V1_5, m -> m.visitVarInsn(Opcodes.ALOAD, 2));
-        byte[] impostor = make("mapbox/meter/Tab", Opcodes.V17, Generated::loop);
+        byte[] impostor = make("mapbox/meter/MeterHooks", Opcodes.V17, Generated::loop);
         Host.check("large method", () -> go(loader.define(fitting), 1));
         Host.check("too large method", () -> loader.define(swelling));
         Host.check("unknown version", () -> loader.define(future));

@@ -41,34 +41,34 @@ static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memor
     printf("import %u", import);
     print_slots(slots, count);
     if (read_line(slots, count, &count) != 0)
-        mb_guest_exit();
+        mb_wasm_exit();
 }
 
 int main(int argc, char **argv)
 {
     static struct mb_err err;
     static struct mb_arena arena;
-    struct mb_guest *guest;
-    if (argc != 2 || mb_guest_load(&arena, argv[1], &guest, &err) < 0) {
+    struct mb_wasm_instance *instance;
+    if (argc != 2 || mb_wasm_load(&arena, argv[1], &instance, &err) < 0) {
         mb_err_print(&err, stderr);
         return 2;
     }
-    MB_EACH(link, &guest->imports)
-        printf("needs\t%s\t%s\t%s\n", link->type, link->module, link->name);
-    MB_EACH(link, &guest->exports)
-        printf("offers\t%s\t%s\t%s\n", link->type, link->module, link->name);
+    MB_EACH(symbol, &instance->imports)
+        printf("needs\t%s\t%s\t%s\n", symbol->type, symbol->module, symbol->name);
+    MB_EACH(symbol, &instance->exports)
+        printf("offers\t%s\t%s\t%s\n", symbol->type, symbol->module, symbol->name);
     puts("ready");
-    guest->serve = serve;
-    guest->memory_room = UINT64_MAX;
+    instance->serve = serve;
+    instance->memory_room = UINT64_MAX;
     for (;;) {
         uint64_t slots[SLOTS_MAX];
         size_t count;
         long export = read_line(slots, SLOTS_MAX, &count);
-        guest->fuel = UINT64_C(1) << 40;
+        instance->fuel = UINT64_C(1) << 40;
         enum mb_ending ending =
-            export < 0 ? mb_guest_start() : mb_guest_invoke((uint32_t) export, slots, count);
+            export < 0 ? mb_wasm_start() : mb_wasm_invoke((uint32_t) export, slots, count);
         fputs(ending == MB_RETURNED ? "ok" : "trap ", stdout);
-        fputs(ending == MB_TRAPPED ? guest->trap : "", stdout);
+        fputs(ending == MB_TRAPPED ? instance->trap : "", stdout);
         print_slots(slots, ending == MB_RETURNED ? count : 0);
     }
 }

@@ -9,24 +9,30 @@ import jdk.internal.access.JavaIOFileDescriptorAccess;
 import jdk.internal.access.SharedSecrets;
 import mapbox.meter.Resource;
 
-/** A whole program under mapbox run, and the ledger (lib/metered/ledger.h) that tells its count. */
+/**
+ * A whole program under mapbox run, and the counter page (lib/metered/ledger.h) that tells its
+ * count.
+ */
 public final class Program {
     private static final int LIMIT_STATUS = 124;
     private static final long COUNTED = 1;
     private static final long OUT_OF_INSTRUCTIONS = 2;
     private static final long OUT_OF_MEMORY = 3;
 
-    private static ByteBuffer ledger;
+    private static ByteBuffer page;
     private static Account account;
 
     private Program() { }
 
-    /** Opens the program's account. The options are the ledger's descriptor and the two budgets. */
+    /**
+     * Opens the program's account. The options are the counter page's descriptor and the two
+     * budgets.
+     */
     public static Account open(String options) throws IOException {
         String[] words = options.split(",");
         try {
             account = new Account(null, Long.parseLong(words[1]), Long.parseLong(words[2]));
-            ledger = map(Integer.parseInt(words[0]));
+            page = map(Integer.parseInt(words[0]));
         } catch (NumberFormatException | IndexOutOfBoundsException failure) {
             throw new IllegalStateException("the agent's options are for mapbox run; give it none",
                                             failure);
@@ -50,10 +56,10 @@ public final class Program {
         if (account == null) {
             return;
         }
-        synchronized (ledger) {
+        synchronized (page) {
             Resource lacked = account.lacked();
-            ledger.putLong(0, Runs.executed(account));
-            ledger.putLong(Long.BYTES, lacked == null ? COUNTED
+            page.putLong(0, Runs.executed(account));
+            page.putLong(Long.BYTES, lacked == null ? COUNTED
                            : lacked == Resource.MEMORY ? OUT_OF_MEMORY : OUT_OF_INSTRUCTIONS);
         }
     }

@@ -24,7 +24,7 @@ public final class Runs {
         if (program != null) {
             base = program;
         }
-        Purses.mine();
+        ThreadBudgets.mine();
         // This has the JDK initialise what ClassValue needs while the stack is still shallow.
         Sizes.ofInstance(Object.class);
     }
@@ -40,17 +40,17 @@ public final class Runs {
 
     /** Does the calling thread have a budget? */
     public static boolean isMetered() {
-        return Purses.mine().account() != Account.HOST;
+        return ThreadBudgets.mine().account() != Account.HOST;
     }
 
     /** Is the calling thread in a call of Meter.run, or working for one? */
     public static boolean isInRun() {
-        return Purses.mine().account() != base;
+        return ThreadBudgets.mine().account() != base;
     }
 
     /** Has the calling thread's run ended? */
     public static boolean isOver() {
-        return Purses.mine().account().isOver();
+        return ThreadBudgets.mine().account().isOver();
     }
 
     /** For a wait that an interrupt would not end. */
@@ -62,8 +62,8 @@ public final class Runs {
 
     /** See Meter.run. */
     public static long run(Runnable code, long maxMemory, long maxInstructions) {
-        Purse purse = Purses.mine();
-        Account outer = purse.account();
+        ThreadBudget lease = ThreadBudgets.mine();
+        Account outer = lease.account();
         Account account = new Account(outer == Account.HOST ? null : outer, maxMemory,
                                       maxInstructions);
         enter(account);
@@ -79,10 +79,10 @@ public final class Runs {
             }
         } finally {
             try {
-                purse.settle();
+                lease.settle();
                 end(account, lacked);
             } finally {
-                purse.moveTo(outer);
+                lease.moveTo(outer);
             }
         }
         if (outer.isOver()) {
@@ -110,9 +110,9 @@ public final class Runs {
     static long executed(Account account) {
         long count = account.drawn(Resource.INSTRUCTIONS);
         if (account.outermost.shared || account == base) {
-            for (Purse purse : Purses.all()) {
-                long unspent = purse.fuel;
-                count -= purse.account().isWithin(account) ? Math.min(unspent, count) : 0;
+            for (ThreadBudget lease : ThreadBudgets.all()) {
+                long unspent = lease.fuel;
+                count -= lease.account().isWithin(account) ? Math.min(unspent, count) : 0;
             }
         }
         return count;
@@ -127,9 +127,9 @@ public final class Runs {
             Program.exhausted();
         }
         if (account.outermost.shared) {
-            for (Purse purse : Purses.all()) {
-                if (purse.thread != Thread.currentThread()) {
-                    purse.wake(account);
+            for (ThreadBudget lease : ThreadBudgets.all()) {
+                if (lease.thread != Thread.currentThread()) {
+                    lease.wake(account);
                 }
             }
         }
@@ -137,7 +137,7 @@ public final class Runs {
 
     /** The calling thread has made something that another thread may run. */
     public static void own(Object work) {
-        Account account = Purses.mine().account();
+        Account account = ThreadBudgets.mine().account();
         if (account != base) {
             Owners.set(work, account);
         }
@@ -146,13 +146,14 @@ public final class Runs {
     /** The calling thread has made a worker for a pool, and is about to start it. */
     public static void hire(Object pool, Thread worker) {
         if (worker != null && Owners.of(pool, base) == base) {
-            Purses.mine().hostsWorker = Purses.idOf(worker);
+            ThreadBudgets.mine().hostsWorker = ThreadBudgets.idOf(worker);
         }
     }
 
     /** A stopped run shuts down no pool, so its threads must not keep the JVM from ending. */
     public static void starting(Thread thread) {
-        if (Owners.of(thread, base) != base && Purses.idOf(thread) != Purses.mine().hostsWorker
+        if (Owners.of(thread, base) != base
+                && ThreadBudgets.idOf(thread) != ThreadBudgets.mine().hostsWorker
             && !thread.isAlive()) {
             thread.setDaemon(true);
         }
@@ -160,10 +161,10 @@ public final class Runs {
 
     /** Another thread may soon join the caller's account, which is returned. */
     public static Account share() {
-        Purse purse = Purses.mine();
-        Account account = purse.account();
+        ThreadBudget lease = ThreadBudgets.mine();
+        Account account = lease.account();
         if (account != Account.HOST) {
-            purse.trimLease();
+            lease.trimLease();
             account.outermost.shared = true;
         }
         return account;
@@ -182,13 +183,13 @@ public final class Runs {
     }
 
     private static Account enter(Account account) {
-        Purse purse = Purses.mine();
-        Account previous = purse.account();
+        ThreadBudget lease = ThreadBudgets.mine();
+        Account previous = lease.account();
         if (account == previous) {
             return null;
         }
         descend(HEADROOM);
-        purse.moveTo(account);
+        lease.moveTo(account);
         return previous;
     }
 
@@ -199,7 +200,7 @@ public final class Runs {
     /** Undoes a move. */
     public static void leave(Account previous) {
         if (previous != null) {
-            Purses.mine().moveTo(previous);
+            ThreadBudgets.mine().moveTo(previous);
         }
     }
 

@@ -9,7 +9,7 @@ import jdk.internal.access.SharedSecrets;
 import jdk.internal.misc.Unsafe;
 import mapbox.meter.count.Account;
 import mapbox.meter.count.Program;
-import mapbox.meter.count.Purses;
+import mapbox.meter.count.ThreadBudgets;
 import mapbox.meter.count.Runs;
 import mapbox.meter.count.Stop;
 import mapbox.meter.rewrite.Rewriter;
@@ -110,7 +110,7 @@ public final class Hooks {
 
     /** A thread's last step. */
     public static void threadEnds() {
-        Purses.retire();
+        ThreadBudgets.retire();
     }
 
     /** Is the failure that ends this thread not worth a stack trace? */

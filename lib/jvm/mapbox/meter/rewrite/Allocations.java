@@ -17,7 +17,7 @@ import org.objectweb.asm.tree.MultiANewArrayInsnNode;
 import org.objectweb.asm.tree.TypeInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
-/** Reserves memory before each allocation in a method, and shows the tab the result. */
+/** Reserves memory before each allocation in a method, and shows the MeterHooks the result. */
 final class Allocations {
     private static final String OBJECT = "Ljava/lang/Object;";
     private static final String CLASS = "Ljava/lang/Class;";
@@ -25,15 +25,15 @@ final class Allocations {
     private static final String PRIMITIVES = "ZCFDBSIJ";
 
     private final MethodNode method;
-    private final int tab;
+    private final int hooks;
     /** The classes of the objects that await their constructors. */
     private final List<String> unconstructed = new ArrayList<>();
     private final InsnList before = new InsnList();
     private final InsnList after = new InsnList();
 
-    Allocations(MethodNode method, int tab) {
+    Allocations(MethodNode method, int hooks) {
         this.method = method;
-        this.tab = tab;
+        this.hooks = hooks;
     }
 
     void charge(AbstractInsnNode[] original) {
@@ -75,7 +75,7 @@ final class Allocations {
         for (int i = 0; i < node.dims; i++) {
             before.add(new InsnNode(Opcodes.DUP));
             before.add(Blocks.constant(i));
-            before.add(new VarInsnNode(Opcodes.ILOAD, tab + 1 + i));
+            before.add(new VarInsnNode(Opcodes.ILOAD, hooks + 1 + i));
             before.add(new InsnNode(Opcodes.IASTORE));
         }
         before.add(Blocks.constant(Sizes.ofElement(node.desc.charAt(node.dims))));
@@ -107,11 +107,14 @@ final class Allocations {
         }
     }
 
-    /** Moves operands into the variables after the tab. Returns the code that pushes them again. */
+    /**
+     * Moves operands into the variables after the MeterHooks. Returns the code that pushes them
+     * again.
+     */
     private InsnList setAside(Type[] operands) {
         InsnList stores = new InsnList();
         InsnList loads = new InsnList();
-        int slot = tab + 1;
+        int slot = hooks + 1;
         for (Type operand : operands) {
             stores.insert(new VarInsnNode(operand.getOpcode(Opcodes.ISTORE), slot));
             loads.add(new VarInsnNode(operand.getOpcode(Opcodes.ILOAD), slot));
@@ -128,8 +131,8 @@ final class Allocations {
     }
 
     private void call(InsnList code, String name, String parameters) {
-        code.add(new VarInsnNode(Opcodes.ALOAD, tab));
-        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, Rewriter.TAB, name,
-                                    "(" + parameters + "L" + Rewriter.TAB + ";)V"));
+        code.add(new VarInsnNode(Opcodes.ALOAD, hooks));
+        code.add(new MethodInsnNode(Opcodes.INVOKESTATIC, Rewriter.METER_HOOKS, name,
+                                    "(" + parameters + "L" + Rewriter.METER_HOOKS + ";)V"));
     }
 }

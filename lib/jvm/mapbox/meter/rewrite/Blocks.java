@@ -24,7 +24,7 @@ final class Blocks {
     private Blocks() { }
 
     static void charge(MethodNode method, AbstractInsnNode[] original, Set<LabelNode> targets,
-                       int tab) {
+                       int hooks) {
         Set<LabelNode> handlers = handlers(method);
         boolean handling = false;
         for (int i = 0; i < original.length;) {
@@ -44,16 +44,16 @@ final class Blocks {
                 releases |= node == release;
             } while (!endsBlock(node) && i < original.length && !targets.contains(original[i]));
             method.instructions.insertBefore(releases ? Handlers.real(release.getNext()) : first,
-                                             charge(handling ? "handler" : "block", length, tab));
+                                             charge(handling ? "handler" : "block", length, hooks));
             handling = false;
         }
     }
 
-    static InsnList charge(String kind, int length, int tab) {
+    static InsnList charge(String kind, int length, int hooks) {
         InsnList code = new InsnList();
-        code.add(new VarInsnNode(Opcodes.ALOAD, tab));
+        code.add(new VarInsnNode(Opcodes.ALOAD, hooks));
         code.add(constant(length));
-        code.add(new MethodInsnNode(Opcodes.INVOKEVIRTUAL, Rewriter.TAB, kind, "(I)V"));
+        code.add(new MethodInsnNode(Opcodes.INVOKEVIRTUAL, Rewriter.METER_HOOKS, kind, "(I)V"));
         return code;
     }
 

@@ -72,8 +72,8 @@ final class Handlers {
         return last != null && real(last.getNext()) == real(entry.end);
     }
 
-    /** Adds the detours at the end of the method, once its frames have the tab. */
-    void breakCycles(int tab, boolean framed) {
+    /** Adds the detours at the end of the method, once its frames have the MeterHooks. */
+    void breakCycles(int hooks, boolean framed) {
         Map<LabelNode, LabelNode> detours = new HashMap<>();
         for (TryCatchBlockNode entry : backward) {
             LabelNode detour = detours.get(entry.handler);
@@ -84,7 +84,7 @@ final class Handlers {
                 if (framed) {
                     copyFrame(entry.handler);
                 }
-                method.instructions.add(Blocks.charge("block", 1, tab));
+                method.instructions.add(Blocks.charge("block", 1, hooks));
                 method.instructions.add(new JumpInsnNode(Opcodes.GOTO, entry.handler));
             }
             entry.handler = detour;

@@ -22,7 +22,7 @@ import org.objectweb.asm.tree.VarInsnNode;
 
 /** Makes a class pay for what it does. It loads no class, so no program's code runs meanwhile. */
 public final class Rewriter {
-    static final String TAB = "mapbox/meter/Tab";
+    static final String METER_HOOKS = "mapbox/meter/MeterHooks";
 
     private static final int MAGIC = 0xCAFEBABE;
     private static final int VERSION_OFFSET = 6;
@@ -87,17 +87,18 @@ public final class Rewriter {
         require(holdsLabels(method, targets),
                 "a jump or handler in " + method.name + " does not lead to an instruction");
         Handlers handlers = new Handlers(method);
-        int tab = Frames.addLocal(method, TAB);
-        Blocks.charge(method, original, targets, tab);
-        new Allocations(method, tab).charge(original);
-        Locks.guard(method, original, tab);
-        handlers.breakCycles(tab, framed);
+        int hooks = Frames.addLocal(method, METER_HOOKS);
+        Blocks.charge(method, original, targets, hooks);
+        new Allocations(method, hooks).charge(original);
+        Locks.guard(method, original, hooks);
+        handlers.breakCycles(hooks, framed);
         Frames.followNews(method, original);
 
         InsnList prologue = new InsnList();
         prologue.add(new LdcInsnNode(Key.VALUE));
-        prologue.add(new MethodInsnNode(Opcodes.INVOKESTATIC, TAB, "of", "(J)L" + TAB + ";"));
-        prologue.add(new VarInsnNode(Opcodes.ASTORE, tab));
+        prologue.add(new MethodInsnNode(Opcodes.INVOKESTATIC, METER_HOOKS, "of",
+                "(J)L" + METER_HOOKS + ";"));
+        prologue.add(new VarInsnNode(Opcodes.ASTORE, hooks));
         method.instructions.insert(prologue);
         method.maxStack += EXTRA_STACK;
         require(method.maxStack <= MAX_SLOTS && method.maxLocals <= MAX_SLOTS,

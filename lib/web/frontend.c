@@ -1,5 +1,5 @@
-/* The front's life: its seal, its connections, its loop and its stop. */
-#include "web/front.h"
+/* The frontend's life: its seal, its connections, its loop and its stop. */
+#include "web/frontend.h"
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -19,35 +19,37 @@ enum {
     LAST_WORDS_NS = 1000000000,
 };
 static const rlim_t MEMORY_BYTES = (rlim_t)4 << 30;
-#define OWN_PROTOCOL "(listener, or desk)"
+#define OWN_PROTOCOL "(listener, or control)"
 
-struct mb_front mb_front;
+struct mb_http_frontend mb_http_frontend;
 static struct lws_context *context;
 static struct lws *listening;
 static int64_t stop_began;
 static lws_sorted_usec_list_t tick;
 
-void mb_log_request(const struct mb_client *client, int status)
+void mb_http_log_request(const struct mb_http_client *client, int status)
 {
-    mb_log("request", json_pack("{s:s, s:s, s:o, s:i, s:f}", "client", client->address, "method",
-                                client->method, "path", mb_json_text(client->path), "status",
-                                status, "seconds", (double)(mb_now() - client->began) / 1e9));
+    mb_http_log("request",
+                json_pack("{s:s, s:s, s:o, s:i, s:f}", "client", client->address, "method",
+                          client->method, "path", mb_json_text(client->path), "status", status,
+                          "seconds", (double)(mb_now() - client->began) / 1e9));
 }
 
 static void welcome(int fd, const struct sockaddr_storage *peer)
 {
-    struct lws *wsi = lws_adopt_socket_vhost(mb_front.vhost, fd);
+    struct lws *wsi = lws_adopt_socket_vhost(mb_http_frontend.vhost, fd);
     if (wsi == NULL)
         return;
-    struct mb_client *client = mb_heap(1, sizeof *client);
-    *client = (struct mb_client){mb_front.clients, wsi, .method = "",
-                                 .surplus = mb_front.client_count >= mb_front.site->connections};
+    struct mb_http_client *client = mb_heap(1, sizeof *client);
+    *client = (struct mb_http_client){mb_http_frontend.clients, wsi, .method = "",
+                                      .surplus = mb_http_frontend.client_count >=
+                                                 mb_http_frontend.site->connections};
     const void *address = peer->ss_family == AF_INET
                               ? (const void *)&((const struct sockaddr_in *)peer)->sin_addr
                               : (const void *)&((const struct sockaddr_in6 *)peer)->sin6_addr;
     (void)inet_ntop(peer->ss_family, address, client->address, sizeof client->address);
-    mb_front.clients = client;
-    mb_front.client_count++;
+    mb_http_frontend.clients = client;
+    mb_http_frontend.client_count++;
     lws_set_opaque_user_data(wsi, client);
 }
 
@@ -59,24 +61,24 @@ static void accept_some(int listener)
         int fd = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0)
             return;
-        if (mb_front.client_count < mb_front.site->connections + SURPLUS_MAX)
+        if (mb_http_frontend.client_count < mb_http_frontend.site->connections + SURPLUS_MAX)
             welcome(fd, &peer);
         else
             close(fd);
     }
 }
 
-static void forget(struct mb_client *client)
+static void forget(struct mb_http_client *client)
 {
-    struct mb_client **place = &mb_front.clients;
+    struct mb_http_client **place = &mb_http_frontend.clients;
     while (*place != client)
         place = &(*place)->next;
     *place = client->next;
-    mb_front.client_count--;
+    mb_http_frontend.client_count--;
     if (client->phase == MB_AWAITING)
-        mb_log_request(client, 499); /* as proxies log a client that left */
+        mb_http_log_request(client, 499); /* as proxies log a client that left */
     lws_set_opaque_user_data(client->wsi, NULL);
-    mb_errand_end(&client->errand);
+    mb_http_task_end(&client->task);
     mb_bytes_free(&client->body);
     mb_bytes_free(&client->answer);
     free(client);
@@ -89,7 +91,7 @@ static int on_client(struct lws *wsi, enum lws_callback_reasons reason, void *us
     /* The library would otherwise hand a CONNECT over as a raw socket. */
     if (reason == LWS_CALLBACK_RAW_ADOPT || reason == LWS_CALLBACK_RAW_RX)
         return -1;
-    struct mb_client *client = wsi != NULL ? lws_get_opaque_user_data(wsi) : NULL;
+    struct mb_http_client *client = wsi != NULL ? lws_get_opaque_user_data(wsi) : NULL;
     if (client == NULL)
         return 0;
     switch (reason) {
@@ -104,11 +106,11 @@ static int on_client(struct lws *wsi, enum lws_callback_reasons reason, void *us
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return mb_http_writable(client);
     case LWS_CALLBACK_ESTABLISHED:
-        return mb_websocket_open(client);
+        return mb_http_websocket_open(client);
     case LWS_CALLBACK_RECEIVE:
-        return mb_websocket_receive(client, in, len);
+        return mb_http_websocket_receive(client, in, len);
     case LWS_CALLBACK_SERVER_WRITEABLE:
-        return mb_websocket_writable(client);
+        return mb_http_websocket_writable(client);
     case LWS_CALLBACK_WSI_DESTROY:
         forget(client);
         return 0;
@@ -119,11 +121,11 @@ static int on_client(struct lws *wsi, enum lws_callback_reasons reason, void *us
 
 static void begin_stop(void)
 {
-    mb_front.stopping = true;
+    mb_http_frontend.stopping = true;
     stop_began = mb_now();
     accept_some(lws_get_socket_fd(listening));
     lws_set_timeout(listening, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
-    for (struct mb_client *one = mb_front.clients; one != NULL; one = one->next) {
+    for (struct mb_http_client *one = mb_http_frontend.clients; one != NULL; one = one->next) {
         if (one->is_websocket)
             lws_callback_on_writable(one->wsi);
         else if (one->phase == MB_IDLE)
@@ -131,7 +133,7 @@ static void begin_stop(void)
     }
 }
 
-/* The listener and the desk. */
+/* The listener and the control socket. */
 static int on_own(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in,
                   size_t len)
 {
@@ -140,21 +142,21 @@ static int on_own(struct lws *wsi, enum lws_callback_reasons reason, void *user,
         return 0;
     if (wsi == listening)
         accept_some(lws_get_socket_fd(wsi));
-    else if (!mb_front.stopping)
+    else if (!mb_http_frontend.stopping)
         begin_stop();
     return wsi == listening ? 0 : -1;
 }
 
-/* Errands grow old, and a stop runs out of time, with nothing else happening. */
+/* Tasks grow old, and a stop runs out of time, with nothing else happening. */
 static void keep_ticking(lws_sorted_usec_list_t *timer)
 {
-    if (mb_front.clients != NULL || mb_front.stopping)
+    if (mb_http_frontend.clients != NULL || mb_http_frontend.stopping)
         lws_sul_schedule(context, 0, timer, keep_ticking, TICK_US);
 }
 
 static struct lws *watch(int fd)
 {
-    return lws_adopt_descriptor_vhost(mb_front.vhost, LWS_ADOPT_RAW_FILE_DESC,
+    return lws_adopt_descriptor_vhost(mb_http_frontend.vhost, LWS_ADOPT_RAW_FILE_DESC,
                                       (lws_sock_file_fd_type){.filefd = fd}, OWN_PROTOCOL, NULL);
 }
 
@@ -175,20 +177,21 @@ static int seal(void)
 
 static bool has_stopped(void)
 {
-    int64_t overdue = mb_now() - stop_began - (int64_t)mb_front.site->stop_time;
-    if (!mb_front.stopping || overdue < 0)
-        return mb_front.stopping && mb_front.clients == NULL;
-    for (struct mb_client *one = mb_front.clients; one != NULL; one = one->next)
-        if (one->errand.state == MB_WAITING || one->errand.state == MB_WORKING)
-            mb_errand_abandon(one);
-    return mb_front.clients == NULL || overdue > LAST_WORDS_NS;
+    int64_t overdue = mb_now() - stop_began - (int64_t)mb_http_frontend.site->stop_time;
+    if (!mb_http_frontend.stopping || overdue < 0)
+        return mb_http_frontend.stopping && mb_http_frontend.clients == NULL;
+    for (struct mb_http_client *one = mb_http_frontend.clients; one != NULL; one = one->next)
+        if (one->task.state == MB_WAITING || one->task.state == MB_WORKING)
+            mb_http_task_abandon(one);
+    return mb_http_frontend.clients == NULL || overdue > LAST_WORDS_NS;
 }
 
-int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb_err *err)
+int mb_http_frontend_main(const struct mb_http_site *site, int listener, int control,
+                          struct mb_err *err)
 {
     static const struct lws_protocols protocols[] = {
         {"mapbox", on_client, .rx_buffer_size = 4096, .tx_packet_size = 1 << 20},
-        {MB_LINK_PROTOCOL, mb_on_link},
+        {MB_WORKER_PROTOCOL, mb_http_on_worker_socket},
         {OWN_PROTOCOL, on_own},
         {NULL}};
     struct lws_context_creation_info settings = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -204,9 +207,12 @@ int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb
                                                  .pt_serv_buf_size = 65536};
     lws_set_log_level(0, NULL);
     context = lws_create_context(&settings);
-    mb_front = (struct mb_front){site, context ? lws_create_vhost(context, &settings) : NULL, desk};
-    /* The library closes what it watches, and errands that wait still need the desk in a stop. */
-    if (mb_front.vhost == NULL || (listening = watch(listener)) == NULL || watch(dup(desk)) == NULL)
+    mb_http_frontend = (struct mb_http_frontend){
+        site, context ? lws_create_vhost(context, &settings) : NULL, control};
+    /* The library closes what it watches, and tasks that wait still need the control socket in a
+     * stop. */
+    if (mb_http_frontend.vhost == NULL || (listening = watch(listener)) == NULL ||
+        watch(dup(control)) == NULL)
         return mb_fail(err, MB_NOWHERE, "cannot start libwebsockets");
     int result = seal();
     if (result < 0)
@@ -215,7 +221,7 @@ int mb_front_serve(const struct mb_site *site, int listener, int desk, struct mb
         keep_ticking(&tick);
         if (lws_service(context, 0) < 0)
             return mb_fail(err, MB_NOWHERE, "libwebsockets has failed");
-        mb_errands_tend();
+        mb_http_run_queue();
     }
     return 0;
 }

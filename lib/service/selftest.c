@@ -20,9 +20,9 @@ static const char *question_about(struct mb_arena *arena, const mb_strings *path
     return mb_copy(arena, mb_bytes_text(&script));
 }
 
-static int judge(struct mb_arena *arena, const struct mb_store *store, const mb_strings *paths,
-                 const struct mb_job_record *record, struct mb_settings *settings,
-                 struct mb_err *err)
+static int judge(struct mb_arena *arena, const struct mb_server_store *store,
+                 const mb_strings *paths, const struct mb_job_record *record,
+                 struct mb_server_settings *settings, struct mb_err *err)
 {
     if (record->code != 0 || record->out.size != paths->count)
         return mb_fail(err, MB_NOWHERE, "a first command failed in its box, with status %d: %.*s",
@@ -40,8 +40,8 @@ static int judge(struct mb_arena *arena, const struct mb_store *store, const mb_
     return 0;
 }
 
-int mb_try_box(struct mb_arena *arena, const struct mb_store *store, struct mb_settings *settings,
-               struct mb_err *err)
+int mb_server_selftest(struct mb_arena *arena, const struct mb_server_store *store,
+                       struct mb_server_settings *settings, struct mb_err *err)
 {
     mb_strings paths = {0};
     struct mb_id id;
@@ -49,14 +49,15 @@ int mb_try_box(struct mb_arena *arena, const struct mb_store *store, struct mb_s
     MB_PUSH(arena, &paths, mb_path_join(arena, store->path, "format"));
     MB_EACH(secret, &settings->secrets)
         MB_PUSH(arena, &paths, *secret);
-    MB_OWNED_FD home = mb_store_make(store, MB_WORK, &id);
+    MB_OWNED_FD home = mb_server_store_make(store, MB_WORK, &id);
     if (home < 0)
         return mb_fail_errno(err, MB_NOWHERE, -home, "cannot write in %s", store->path);
-    struct mb_job_order order = {&settings->runner, mb_store_path(arena, store, MB_WORK, id.text),
-                                 question_about(arena, &paths)};
-    int result = mb_job_start(&order, &job, err);
+    struct mb_job_spec spec = {&settings->runner,
+                               mb_server_store_path(arena, store, MB_WORK, id.text),
+                               question_about(arena, &paths)};
+    int result = mb_job_start(&spec, &job, err);
     while (result == 0 && mb_job_next(job, -1) != MB_JOB_ENDED)
         continue;
-    mb_store_discard(store, MB_WORK, id.text);
+    mb_server_store_discard(store, MB_WORK, id.text);
     return result < 0 ? result : judge(arena, store, &paths, mb_job_record(job), settings, err);
 }

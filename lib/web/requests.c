@@ -1,5 +1,5 @@
 /* Requests in JSON. */
-#include "web/orders.h"
+#include "web/requests.h"
 
 #include "base/text.h"
 #include "web/web.h"
@@ -8,7 +8,7 @@
 
 enum { WORD_BYTES_MAX = 255, LIMITS_MAX = 16, SCREEN_MAX = 1000 };
 
-int mb_parse_object(const struct mb_bytes *text, json_t **object, struct mb_err *err)
+int mb_http_parse_object(const struct mb_bytes *text, json_t **object, struct mb_err *err)
 {
     json_error_t error;
     *object = json_loadb(mb_bytes_text(text), text->size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL,
@@ -48,7 +48,7 @@ static int add_text(const json_t *text, const char *what, size_t most, enum mb_f
     }
     if (kind != MB_FRAME_INPUT && strlen(json_string_value(text)) != size)
         return mb_fail(err, MB_NOWHERE, "\"%s\" holds a NUL", what);
-    mb_frame_add(frames, kind, json_string_value(text), size);
+    mb_http_frame_add(frames, kind, json_string_value(text), size);
     return 0;
 }
 
@@ -85,7 +85,7 @@ static int add_limits(const json_t *limits, struct mb_bytes *frames, struct mb_e
             snprintf(line, sizeof line, "%.40s=%lld", name, (long long)json_integer_value(value));
         else
             return mb_fail(err, MB_NOWHERE, "a limit is a whole number, or a string like \"0.5s\"");
-        mb_frame_add(frames, MB_FRAME_LIMIT, line, strlen(line));
+        mb_http_frame_add(frames, MB_FRAME_LIMIT, line, strlen(line));
     }
     return 0;
 }
@@ -97,9 +97,9 @@ static int add_screen(const json_t *screen, struct mb_bytes *frames, struct mb_e
     if (rows < 1 || rows > SCREEN_MAX || columns < 1 || columns > SCREEN_MAX)
         return mb_fail(err, MB_NOWHERE, "a terminal has \"rows\" and \"columns\", from 1 to %d",
                        SCREEN_MAX);
-    mb_frame_add(frames, MB_FRAME_SIZE,
-                 &(struct mb_screen){(unsigned short)rows, (unsigned short)columns},
-                 sizeof(struct mb_screen));
+    mb_http_frame_add(frames, MB_FRAME_SIZE,
+                      &(struct mb_screen){(unsigned short)rows, (unsigned short)columns},
+                      sizeof(struct mb_screen));
     return 0;
 }
 
@@ -115,7 +115,7 @@ static int add_base64(const json_t *text, const char *what, struct mb_bytes *fra
         return mb_fail(err, MB_NOWHERE, "\"%s\" is not base64", what);
     char *bytes = mb_alloc(&arena, length + 8, 1);
     (void)lws_b64_decode_string(coded, bytes, (int)length + 8);
-    mb_frame_add(frames, MB_FRAME_INPUT, bytes, length * 3 / 4);
+    mb_http_frame_add(frames, MB_FRAME_INPUT, bytes, length * 3 / 4);
     return 0;
 }
 
@@ -127,8 +127,8 @@ static int add_input(const json_t *object, const char *key, const char *exact_ke
     return add_text(given(object, key), key, MB_REQUEST_BYTES_MAX, MB_FRAME_INPUT, frames, err);
 }
 
-int mb_order_run(const json_t *request, bool interactive, struct mb_bytes *frames,
-                 struct mb_err *err)
+int mb_http_parse_run(const json_t *request, bool interactive, struct mb_bytes *frames,
+                      struct mb_err *err)
 {
     MB_TRY(expect_keys(request, "a run",
                        interactive ? " cmd sandbox limits terminal "
@@ -144,7 +144,7 @@ int mb_order_run(const json_t *request, bool interactive, struct mb_bytes *frame
                     interactive ? MB_FRAME_TALK : MB_FRAME_RUN, frames, err);
 }
 
-int mb_order_check(const json_t *request, struct mb_bytes *frames, struct mb_err *err)
+int mb_http_parse_check(const json_t *request, struct mb_bytes *frames, struct mb_err *err)
 {
     size_t before = frames->size;
     MB_TRY(expect_keys(request, "a check", " checks sandbox ", err));
@@ -155,8 +155,8 @@ int mb_order_check(const json_t *request, struct mb_bytes *frames, struct mb_err
                     err);
 }
 
-int mb_order_event(const char *name, const json_t *message, struct mb_bytes *frames,
-                   struct mb_err *err)
+int mb_http_parse_event(const char *name, const json_t *message, struct mb_bytes *frames,
+                        struct mb_err *err)
 {
     static const struct {
         const char *name;
@@ -169,7 +169,7 @@ int mb_order_event(const char *name, const json_t *message, struct mb_bytes *fra
         return add_screen(json_object_get(message, "data"), frames, err);
     for (size_t i = 0; i < MB_COUNT(bare); i++) {
         if (mb_equal(name, bare[i].name)) {
-            mb_frame_add(frames, bare[i].kind, NULL, 0);
+            mb_http_frame_add(frames, bare[i].kind, NULL, 0);
             return 0;
         }
     }

@@ -12,22 +12,22 @@
 /* The kernel drops the rest of a line that is longer than 4095 bytes. */
 enum { LINE_BYTES = 4000 };
 
-static int open_pipe(struct mb_wires *wires, int stream)
+static int open_pipe(struct mb_job_io *io, int stream)
 {
     int ends[2];
     MB_TRY(mb_checked(pipe2(ends, O_CLOEXEC)));
-    wires->theirs[stream] = ends[stream != STDIN_FILENO];
-    wires->ours[stream] = ends[stream == STDIN_FILENO];
-    return mb_checked(fcntl(wires->ours[stream], F_SETFL, O_NONBLOCK));
+    io->child_ends[stream] = ends[stream != STDIN_FILENO];
+    io->parent_ends[stream] = ends[stream == STDIN_FILENO];
+    return mb_checked(fcntl(io->parent_ends[stream], F_SETFL, O_NONBLOCK));
 }
 
-static int set_modes(int terminal, enum mb_wiring wiring)
+static int set_modes(int terminal, enum mb_job_io_mode io_mode)
 {
     struct termios modes;
     MB_TRY(mb_checked(tcgetattr(terminal, &modes)));
     modes.c_iflag = (modes.c_iflag | IUTF8) & ~(tcflag_t)IXON;
     modes.c_cc[VSUSP] = _POSIX_VDISABLE; /* there is no shell to go back to */
-    if (wiring == MB_DIALOGUE) {
+    if (io_mode == MB_DIALOGUE) {
         const int edits[] = {VERASE, VKILL, VWERASE, VREPRINT, VDISCARD};
         modes.c_iflag = modes.c_oflag = 0;
         modes.c_lflag = ICANON | IEXTEN;
@@ -42,49 +42,49 @@ static int copy_to(int *copy, int fd)
     return *copy = mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 }
 
-static int open_terminal(struct mb_wires *wires, enum mb_wiring wiring)
+static int open_terminal(struct mb_job_io *io, enum mb_job_io_mode io_mode)
 {
     const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
     char name[64];
-    int master = wires->ours[STDIN_FILENO] = mb_checked(posix_openpt(flags | O_NONBLOCK));
+    int master = io->parent_ends[STDIN_FILENO] = mb_checked(posix_openpt(flags | O_NONBLOCK));
     MB_TRY(master);
     MB_TRY(mb_checked(unlockpt(master)));
     MB_TRY(-ptsname_r(master, name, sizeof name));
-    MB_TRY(wires->terminal = mb_checked(open(name, flags)));
-    MB_TRY(set_modes(wires->terminal, wiring));
+    MB_TRY(io->terminal = mb_checked(open(name, flags)));
+    MB_TRY(set_modes(io->terminal, io_mode));
     MB_TRY(mb_checked(ioctl(master, TIOCSWINSZ, &(struct winsize){24, 80})));
-    MB_TRY(copy_to(&wires->ours[STDOUT_FILENO], master));
-    MB_TRY(copy_to(&wires->theirs[STDIN_FILENO], wires->terminal));
-    MB_TRY(copy_to(&wires->theirs[STDOUT_FILENO], wires->terminal));
-    return wiring == MB_TERMINAL ? copy_to(&wires->theirs[STDERR_FILENO], wires->terminal)
-                                 : open_pipe(wires, STDERR_FILENO);
+    MB_TRY(copy_to(&io->parent_ends[STDOUT_FILENO], master));
+    MB_TRY(copy_to(&io->child_ends[STDIN_FILENO], io->terminal));
+    MB_TRY(copy_to(&io->child_ends[STDOUT_FILENO], io->terminal));
+    return io_mode == MB_TERMINAL ? copy_to(&io->child_ends[STDERR_FILENO], io->terminal)
+                                  : open_pipe(io, STDERR_FILENO);
 }
 
-int mb_wires_open(enum mb_wiring wiring, struct mb_wires *wires)
+int mb_job_io_open(enum mb_job_io_mode io_mode, struct mb_job_io *io)
 {
-    *wires = (struct mb_wires){{-1, -1, -1}, {-1, -1, -1}, -1};
-    for (int stream = 0; stream < 3 && wiring == MB_PIPES; stream++)
-        MB_TRY(open_pipe(wires, stream));
-    if (wiring != MB_PIPES)
-        MB_TRY(open_terminal(wires, wiring));
-    return mb_checked(fstat(wires->theirs[STDIN_FILENO], &wires->input));
+    *io = (struct mb_job_io){{-1, -1, -1}, {-1, -1, -1}, -1};
+    for (int stream = 0; stream < 3 && io_mode == MB_PIPES; stream++)
+        MB_TRY(open_pipe(io, stream));
+    if (io_mode != MB_PIPES)
+        MB_TRY(open_terminal(io, io_mode));
+    return mb_checked(fstat(io->child_ends[STDIN_FILENO], &io->input));
 }
 
-void mb_wires_let_go(struct mb_wires *wires)
+void mb_job_io_close_child_ends(struct mb_job_io *io)
 {
     for (int stream = 0; stream < 3; stream++)
-        mb_fd_drop(&wires->theirs[stream]);
+        mb_fd_drop(&io->child_ends[stream]);
 }
 
-void mb_wires_close(struct mb_wires *wires)
+void mb_job_io_close(struct mb_job_io *io)
 {
-    mb_wires_let_go(wires);
+    mb_job_io_close_child_ends(io);
     for (int stream = 0; stream < 3; stream++)
-        mb_fd_drop(&wires->ours[stream]);
-    mb_fd_drop(&wires->terminal);
+        mb_fd_drop(&io->parent_ends[stream]);
+    mb_fd_drop(&io->terminal);
 }
 
-void mb_dialogue_encode(int terminal, const char *bytes, size_t size, struct mb_bytes *queue)
+void mb_job_dialogue_encode(int terminal, const char *bytes, size_t size, struct mb_bytes *queue)
 {
     struct termios modes;
     if (tcgetattr(terminal, &modes) < 0 || !(modes.c_lflag & ICANON)) {
@@ -106,11 +106,11 @@ void mb_dialogue_encode(int terminal, const char *bytes, size_t size, struct mb_
     }
 }
 
-bool mb_input_unread(const struct mb_wires *wires)
+bool mb_job_input_unread(const struct mb_job_io *io)
 {
     int count = 0;
     /* Unlike FIONREAD, poll waits for what is still on its way through the terminal. */
-    if (wires->terminal >= 0)
-        return poll(&(struct pollfd){wires->terminal, POLLIN}, 1, 0) != 0;
-    return ioctl(wires->ours[STDIN_FILENO], FIONREAD, &count) < 0 || count > 0;
+    if (io->terminal >= 0)
+        return poll(&(struct pollfd){io->terminal, POLLIN}, 1, 0) != 0;
+    return ioctl(io->parent_ends[STDIN_FILENO], FIONREAD, &count) < 0 || count > 0;
 }

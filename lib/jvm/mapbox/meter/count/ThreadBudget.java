@@ -11,7 +11,7 @@ import mapbox.meter.Resource;
  * What one thread has drawn from its account and not yet spent. Only that thread changes the
  * amounts, so spending needs no lock. They are drawn first, so no budget is ever overrun.
  */
-public abstract class Purse {
+public abstract class ThreadBudget {
     private static final long FIRST_LEASE = 256;
     private static final long LARGEST_LEASE = 1 << 16;
     private static final int GRAINS_PER_LEASE = 4;
@@ -34,7 +34,7 @@ public abstract class Purse {
     private long random;
     private boolean woken;
 
-    protected Purse() { }
+    protected ThreadBudget() { }
 
     final Account account() {
         return account;

@@ -1,6 +1,6 @@
 /* What a watched program did, with each file and each peer noted once. */
-#ifndef MB_LEARN_JOURNAL_H
-#define MB_LEARN_JOURNAL_H
+#ifndef MB_LEARN_ACCESS_LOG_H
+#define MB_LEARN_ACCESS_LOG_H
 
 #include "grant/grant.h"
 #include "monitor/deed.h"
@@ -16,7 +16,7 @@ struct mb_use {
     bool entry;                     /* the name itself was made, replaced or removed */
     struct mb_use *reader, *writer; /* the helper program that did so last, or NULL */
 
-    /* Filled in by mb_needs_find. */
+    /* Filled in by mb_learn_needs_find. */
     enum mb_kind left; /* what it is after the run; MB_UNSEEN if it was not written */
     bool named;        /* by an argument */
     bool holds_named, holds_unnamed, holds_output; /* of its own children */
@@ -34,14 +34,14 @@ typedef MB_LIST(struct mb_peer) mb_peers;
 
 enum { MB_RUNNERS = 1024 };
 
-struct mb_journal {
+struct mb_access_log {
     struct mb_arena *arena;
     const struct mb_launch *launch;
     int launched; /* how many of those files have been run */
 
     struct mb_use *root, **buckets;
     MB_LIST(struct mb_use *) uses; /* parents before their children */
-    struct mb_runner {
+    struct mb_helper_process {
         pid_t process;
         struct mb_use *helper;
     } runners[MB_RUNNERS]; /* the latest to have run a helper, by their numbers' remainders */
@@ -53,11 +53,11 @@ struct mb_journal {
 };
 
 /* `launch` is borrowed, and is not read before the first deed. */
-void mb_journal_start(struct mb_arena *arena, const struct mb_launch *launch,
-                      struct mb_journal *journal);
-/* A witness for mb_request; `context` is the journal. */
-void mb_journal_note(void *context, const struct mb_deed *deed);
+void mb_learn_log_start(struct mb_arena *arena, const struct mb_launch *launch,
+                        struct mb_access_log *access_log);
+/* A witness for mb_request; `context` is the access log. */
+void mb_learn_log_event(void *context, const struct mb_deed *deed);
 /* NULL if neither the clean `path` nor anything beneath it was used. */
-struct mb_use *mb_journal_find(const struct mb_journal *journal, const char *path);
+struct mb_use *mb_learn_log_find(const struct mb_access_log *access_log, const char *path);
 
 #endif

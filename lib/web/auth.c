@@ -1,5 +1,5 @@
 /* Who is heard: not a page from elsewhere, and nobody without the token, if there is one. */
-#include "web/front.h"
+#include "web/frontend.h"
 
 #include "base/text.h"
 
@@ -34,7 +34,7 @@ static bool names_loopback(char *host)
 
 static bool is_token(const char *offered, size_t length)
 {
-    const char *token = mb_front.site->token;
+    const char *token = mb_http_frontend.site->token;
     return length == strlen(token) && lws_timingsafe_bcmp(offered, token, (uint32_t)length) == 0;
 }
 
@@ -51,16 +51,17 @@ static bool bears_token(struct lws *wsi)
     return offer != NULL && is_token(offer + skip, strcspn(offer + skip, ", "));
 }
 
-struct mb_refusal mb_gate(struct lws *wsi, bool needs_token)
+struct mb_http_refusal mb_http_authorize(struct lws *wsi, bool needs_token)
 {
     char host[HEADER_BYTES], origin[HEADER_BYTES];
     bool has_host = read_header(wsi, WSI_TOKEN_HOST, host);
     if (read_header(wsi, WSI_TOKEN_ORIGIN, origin) && !is_origin_of(origin, host))
-        return (struct mb_refusal){403, "a page of another origin may not use this server"};
-    if (mb_front.site->token == NULL && has_host && !names_loopback(host))
-        return (struct mb_refusal){403, "without a token, this server answers only to localhost"};
-    if (mb_front.site->token != NULL && needs_token && !bears_token(wsi))
-        return (struct mb_refusal){401, "the token is missing or wrong; send it as "
-                                        "Authorization: Bearer TOKEN"};
-    return (struct mb_refusal){0};
+        return (struct mb_http_refusal){403, "a page of another origin may not use this server"};
+    if (mb_http_frontend.site->token == NULL && has_host && !names_loopback(host))
+        return (struct mb_http_refusal){403,
+                                        "without a token, this server answers only to localhost"};
+    if (mb_http_frontend.site->token != NULL && needs_token && !bears_token(wsi))
+        return (struct mb_http_refusal){401, "the token is missing or wrong; send it as "
+                                             "Authorization: Bearer TOKEN"};
+    return (struct mb_http_refusal){0};
 }
