@@ -1,9 +1,9 @@
 #include "service/worker.h"
 
-#include "base/fd.h"
 #include "report/json.h"
 #include "web/messages.h"
 
+#include <errno.h>
 #include <string.h>
 
 static void note(struct mb_server_task *task, const struct mb_frame *frame)
@@ -63,43 +63,6 @@ static int perform(struct mb_server_task *task, struct mb_err *err)
     }
 }
 
-static void send_frame(const struct mb_server_task *task, enum mb_frame_kind kind,
-                       struct mb_bytes *start, json_t *value)
-{
-    MB_SCOPED_BYTES(frame);
-    mb_http_add_json(start, value);
-    mb_http_frame_add(&frame, kind, start->data, start->size);
-    (void)mb_write_all(task->frontend, frame.data, frame.size);
-}
-
-void mb_server_task_tell(const struct mb_server_task *task, json_t *event)
-{
-    MB_SCOPED_BYTES(text);
-    send_frame(task, MB_FRAME_EVENT, &text, event);
-}
-
-int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err)
-{
-    if (result == -ENOSPC || result == -EDQUOT)
-        return mb_server_with_status(task, 503,
-                                     mb_fail(err, MB_NOWHERE, "the server's disk is full"));
-    return mb_fail_errno(err, MB_NOWHERE, -result, "cannot use %s", task->store->path);
-}
-
-int mb_server_task_open_home(struct mb_server_task *task, enum mb_store_area *area,
-                             struct mb_err *err)
-{
-    const char *id = task->home != NULL ? task->home : "";
-    int found = mb_server_store_use(task->store, *area = MB_UPLOADS, id);
-    if (found == -ENOENT)
-        found = mb_server_store_use(task->store, *area = MB_SANDBOXES, id);
-    if (found == -ENOENT)
-        return mb_server_with_status(
-            task, 404,
-            mb_fail(err, MB_NOWHERE, "no upload or sandbox has that id; it may have expired"));
-    return found < 0 ? mb_server_fail_store(task, found, err) : found;
-}
-
 /* The server's own trouble may name its files, or quote the checks, so only the log has it. */
 static json_t *failure(struct mb_server_task *task, const struct mb_err *err)
 {
@@ -122,7 +85,7 @@ void mb_server_worker_main(const struct mb_server_store *store, int frontend)
         json_t *reply = result < 0 ? failure(&task, &err) : task.reply;
         uint16_t status = result < 0 ? (uint16_t)task.status : 200;
         mb_bytes_add(&text, &status, sizeof status);
-        send_frame(&task, MB_FRAME_REPLY, &text, reply);
+        mb_server_task_send(&task, MB_FRAME_REPLY, &text, reply);
     }
     mb_bytes_free(&task.frames.bytes);
     mb_bytes_free(&task.input);

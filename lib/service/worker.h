@@ -52,6 +52,9 @@ int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err 
 /* Opens the upload, or the sandbox's directory, that the task names. */
 int mb_server_task_open_home(struct mb_server_task *task, enum mb_store_area *area,
                              struct mb_err *err);
+/* Appends `value` to `start`, releases it, and sends the whole as one frame. */
+void mb_server_task_send(const struct mb_server_task *task, enum mb_frame_kind kind,
+                         struct mb_bytes *start, json_t *value);
 /* Sends and releases a WebSocket message. */
 void mb_server_task_tell(const struct mb_server_task *task, json_t *event);
 

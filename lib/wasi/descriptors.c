@@ -10,6 +10,12 @@
 
 enum { STANDARD = 3, OPENED_MAX = 4096 };
 
+void mb_wasi_forget_listing(struct mb_wasi *wasi, struct mb_descriptor *descriptor)
+{
+    wasi->listed -= descriptor->listing.size;
+    mb_bytes_free(&descriptor->listing);
+}
+
 struct mb_wasi *mb_wasi_new(const struct mb_wasi_setup *setup)
 {
     size_t offered = 0;

@@ -13,12 +13,6 @@ struct lister {
     struct mb_bytes *listing;
 };
 
-void mb_wasi_forget_listing(struct mb_wasi *wasi, struct mb_descriptor *descriptor)
-{
-    wasi->listed -= descriptor->listing.size;
-    mb_bytes_free(&descriptor->listing);
-}
-
 static int add(const struct lister *lister, const char *name, ino_t inode, mode_t mode)
 {
     size_t length = strlen(name), size = sizeof(struct wasi_dirent) + length;

@@ -4,27 +4,7 @@
 #include <string.h>
 
 /* A frame is reckoned from the module alone, so a recursion ends at the same depth everywhere. */
-enum { FRAME_BYTES = 32, VALUE_BYTES = 8, COST_DIGITS = 10 };
-
-/* Every instruction costs one, but for those that only give a function its shape. */
-static void charge(struct mb_body *body, unsigned opcode)
-{
-    if (opcode == MB_BLOCK || opcode == MB_LOOP || opcode == MB_ELSE || opcode == MB_END ||
-        !mb_live(body) || body->cost++ > 0)
-        return;
-    MB_EMIT(body, "f = f.pay(");
-    body->cost_at = body->module->rust->size;
-    MB_EMIT(body, "%*s);\n", COST_DIGITS, "");
-}
-
-void mb_wasm_end_basic_block(struct mb_body *body)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%*zu", COST_DIGITS, body->cost);
-    if (body->cost > 0 && !body->in->failed)
-        memcpy(body->module->rust->data + body->cost_at, digits, COST_DIGITS);
-    body->cost = 0;
-}
+enum { FRAME_BYTES = 32, VALUE_BYTES = 8 };
 
 static void take_locals(struct mb_body *body, const struct mb_signature *type)
 {
@@ -54,7 +34,7 @@ static void translate_instruction(struct mb_body *body)
     }
     if (!mb_wasm_require(body->in, opcode != MB_SIMD_PREFIX, "SIMD is not supported"))
         return;
-    charge(body, opcode);
+    mb_wasm_charge(body, opcode);
     if (!mb_wasm_value(body, opcode) && !mb_wasm_operator(body, opcode) &&
         !mb_wasm_storage(body, opcode) && !mb_wasm_control(body, opcode) &&
         !mb_wasm_call(body, opcode))

@@ -70,9 +70,12 @@ void mb_wasm_settle(struct mb_body *body);
 bool mb_wasm_spend(struct mb_body *body, size_t steps);
 void mb_wasm_declare_slots(struct mb_body *body);
 
-/* body.c */
+/* fuel.c */
 
+void mb_wasm_charge(struct mb_body *body, unsigned opcode);
 void mb_wasm_end_basic_block(struct mb_body *body);
+
+/* body.c */
 
 /* Each translates one instruction, or returns false if the opcode is not its own. */
 

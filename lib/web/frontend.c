@@ -21,19 +21,10 @@ enum {
 static const rlim_t MEMORY_BYTES = (rlim_t)4 << 30;
 #define OWN_PROTOCOL "(listener, or control)"
 
-struct mb_http_frontend mb_http_frontend;
 static struct lws_context *context;
 static struct lws *listening;
 static int64_t stop_began;
 static lws_sorted_usec_list_t tick;
-
-void mb_http_log_request(const struct mb_http_client *client, int status)
-{
-    mb_http_log("request",
-                json_pack("{s:s, s:s, s:o, s:i, s:f}", "client", client->address, "method",
-                          client->method, "path", mb_json_text(client->path), "status", status,
-                          "seconds", (double)(mb_now() - client->began) / 1e9));
-}
 
 static void welcome(int fd, const struct sockaddr_storage *peer)
 {

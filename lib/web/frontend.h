@@ -102,7 +102,7 @@ int mb_http_websocket_open(struct mb_http_client *client);
 int mb_http_websocket_receive(struct mb_http_client *client, const void *bytes, size_t size);
 int mb_http_websocket_writable(struct mb_http_client *client);
 
-/* frontend.c */
+/* state.c */
 
 void mb_http_log_request(const struct mb_http_client *client, int status);
 

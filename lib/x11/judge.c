@@ -1,27 +1,7 @@
 /* Checking a request's resources against its row's shape. */
 #include "x11/rules.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static void tell(const struct mb_x_request *request, enum mb_x_verdict verdict)
-{
-    const struct mb_x_awaited *awaited = &request->awaited;
-    char what[64] = "";
-    if (request->conn->deny == NULL)
-        return;
-    if (awaited->row == NULL)
-        snprintf(what, sizeof what, "request %u.%u", awaited->opcode, awaited->data);
-    else if (verdict != MB_X_NO_CLIPBOARD)
-        snprintf(what, sizeof what, "%s%.*s", verdict == MB_X_MALFORMED ? "a malformed " : "",
-                 (int)strcspn(awaited->row->name, "?"), awaited->row->name);
-    request->conn->deny(request->conn, what);
-}
-
-void mb_x_report_denial(const struct mb_x_request *request)
-{
-    tell(request, MB_X_REFUSE);
-}
 
 enum mb_x_verdict mb_x_ignore(struct mb_x_request *request)
 {
@@ -97,6 +77,6 @@ enum mb_x_verdict mb_x_judge(struct mb_x_request *request)
     if (verdict == MB_X_PASS && row->rule != NULL)
         verdict = row->rule(request);
     if (verdict != MB_X_PASS && verdict != MB_X_IGNORE)
-        tell(request, verdict);
+        mb_x_report_verdict(request, verdict);
     return verdict;
 }

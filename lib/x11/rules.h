@@ -77,11 +77,16 @@ static inline void mb_x_set_word(const struct mb_x_request *request, size_t inde
     mb_x_put32(request->conn, request->body + 4 * index, value);
 }
 
+/* denials.c */
+
+/* Passes the name of a refused request to the connection's `deny`. */
+void mb_x_report_verdict(const struct mb_x_request *request, enum mb_x_verdict verdict);
+/* The same, for a request that passes only in part. */
+void mb_x_report_denial(const struct mb_x_request *request);
+
 /* judge.c */
 /* Applies the row in `request->awaited`, and tells of a refusal. */
 enum mb_x_verdict mb_x_judge(struct mb_x_request *request);
-/* Tells of a request that passes only in part. */
-void mb_x_report_denial(const struct mb_x_request *request);
 mb_x_rule mb_x_ignore;
 
 /* extensions.c */
