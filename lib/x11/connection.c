@@ -16,11 +16,11 @@ void mb_x_group_leave(struct mb_x_connection *conn)
     while (*place != conn)
         place = &(*place)->next;
     *place = conn->next;
-    mb_buffer_free(&conn->from_client);
-    mb_buffer_free(&conn->to_server);
-    mb_buffer_free(&conn->from_server);
-    mb_buffer_free(&conn->to_client);
-    mb_buffer_free(&conn->awaited);
+    mb_bytes_free(&conn->from_client);
+    mb_bytes_free(&conn->to_server);
+    mb_bytes_free(&conn->from_server);
+    mb_bytes_free(&conn->to_client);
+    mb_bytes_free(&conn->awaited);
     free(conn->marks);
 }
 

@@ -10,7 +10,7 @@
 #ifndef MB_X11_CONNECTION_H
 #define MB_X11_CONNECTION_H
 
-#include "x11/buffer.h"
+#include "base/bytes.h"
 #include "x11/server.h"
 
 enum {
@@ -61,7 +61,7 @@ enum mb_x_mark {
 struct mb_x_connection {
     struct mb_x_group *group;
     struct mb_x_connection *next;
-    struct mb_buffer from_client, to_server, from_server, to_client;
+    struct mb_bytes from_client, to_server, from_server, to_client;
     /* Told what was refused: a request's name, or "" for the clipboard. May be NULL. */
     void (*deny)(struct mb_x_connection *conn, const char *what);
 
@@ -74,7 +74,7 @@ struct mb_x_connection {
     /* Rounds of sync requests: the last that it answered, the one that began as it retired, and the
      * one before which its events may be old. */
     uint32_t synced, retired_at, stale_until;
-    struct mb_buffer awaited;             /* a struct mb_x_awaited for each reply to come */
+    struct mb_bytes awaited;              /* a struct mb_x_awaited for each reply to come */
     uint8_t held_state[MB_X_EVENT_BYTES]; /* the latest XKB state event, if not yet passed on */
 };
 

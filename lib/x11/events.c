@@ -45,7 +45,7 @@ static void note_input(struct mb_x_connection *conn, const uint8_t *event, bool 
     if (conn->held_state[0] == 0)
         return;
     memcpy(conn->held_state + 2, event + 2, 2); /* sequence numbers never go back */
-    mb_buffer_add(&conn->to_client, conn->held_state, MB_X_EVENT_BYTES);
+    mb_bytes_add(&conn->to_client, conn->held_state, MB_X_EVENT_BYTES);
     conn->held_state[0] = 0;
 }
 

@@ -22,7 +22,7 @@ static void send_request(struct mb_x_connection *conn, uint8_t opcode, uint8_t d
                          const void *body, size_t words)
 {
     bool big = words >= UINT16_MAX;
-    uint8_t *head = mb_buffer_room(&conn->to_server, 4 * words + 8);
+    uint8_t *head = mb_bytes_room(&conn->to_server, 4 * words + 8);
     head[0] = opcode;
     head[1] = data;
     mb_x_put16(conn, head + 2, big ? 0 : words + 1);
@@ -30,7 +30,7 @@ static void send_request(struct mb_x_connection *conn, uint8_t opcode, uint8_t d
         mb_x_put32(conn, head + 4, words + 2);
     if (words > 0)
         memcpy(head + (big ? 8 : 4), body, 4 * words);
-    conn->to_server.end += 4 * words + (big ? 8 : 4);
+    mb_bytes_commit(&conn->to_server, 4 * words + (big ? 8 : 4));
 }
 
 /* Whatever authority the client offers is dropped, and the real cookie goes in its place. */
@@ -48,9 +48,8 @@ static long take_greeting(struct mb_x_connection *conn, const uint8_t *bytes, si
 
     const struct mb_x_server *server = conn->group->server;
     size_t name = server->cookie_size > 0 ? strlen(MB_X_COOKIE_NAME) : 0;
-    uint8_t *out =
-        mb_buffer_add(&conn->to_server, NULL,
-                      GREETING_BYTES + mb_x_padded(name) + mb_x_padded(server->cookie_size));
+    uint8_t *out = mb_bytes_add_zeros(&conn->to_server, GREETING_BYTES + mb_x_padded(name) +
+                                                            mb_x_padded(server->cookie_size));
     memcpy(out, bytes, 6);
     mb_x_put16(conn, out + 6, name);
     mb_x_put16(conn, out + 8, server->cookie_size);
@@ -67,7 +66,7 @@ static long take_welcome(struct mb_x_connection *conn, const uint8_t *bytes, siz
     size_t whole = WELCOME_BYTES + 4 * (size_t)mb_x_get16(conn, bytes + 6);
     if (size < whole)
         return INCOMPLETE;
-    mb_buffer_add(&conn->to_client, bytes, whole);
+    mb_bytes_add(&conn->to_client, bytes, whole);
     conn->phase = MB_X_TURNED_AWAY;
     if (bytes[0] != 1)
         return (long)whole;
@@ -127,7 +126,7 @@ static long take_request(struct mb_x_connection *conn, uint8_t *bytes, size_t si
     bool answered = row == NULL || mb_ends_with(row->name, "?");
     request.awaited.refused = verdict != MB_X_PASS;
     if (answered)
-        mb_buffer_add(&conn->awaited, &request.awaited, sizeof request.awaited);
+        mb_bytes_add(&conn->awaited, &request.awaited, sizeof request.awaited);
     if (verdict == MB_X_PASS)
         send_request(conn, bytes[0], request.data, request.body, request.words);
     else
@@ -138,7 +137,7 @@ static long take_request(struct mb_x_connection *conn, uint8_t *bytes, size_t si
 static void make_up_answer(struct mb_x_connection *conn, const struct mb_x_awaited *awaited)
 {
     size_t extra = awaited->opcode == XCB_QUERY_KEYMAP ? KEYMAP_EXTRA_BYTES : 0;
-    uint8_t *out = mb_buffer_add(&conn->to_client, NULL, MB_X_EVENT_BYTES + extra);
+    uint8_t *out = mb_bytes_add_zeros(&conn->to_client, MB_X_EVENT_BYTES + extra);
     mb_x_put16(conn, out + 2, awaited->sequence);
     if (awaited->row != NULL) {
         out[0] = REPLY;
@@ -153,9 +152,9 @@ static void make_up_answer(struct mb_x_connection *conn, const struct mb_x_await
 
 static bool peek_awaited(const struct mb_x_connection *conn, struct mb_x_awaited *awaited)
 {
-    if (mb_buffer_size(&conn->awaited) == 0)
+    if (conn->awaited.size == 0)
         return false;
-    memcpy(awaited, mb_buffer_head(&conn->awaited), sizeof *awaited);
+    memcpy(awaited, conn->awaited.data, sizeof *awaited);
     return true;
 }
 
@@ -165,7 +164,7 @@ static bool pass_reply(struct mb_x_connection *conn, uint8_t *bytes, size_t size
     if (!peek_awaited(conn, &awaited) || awaited.sequence != mb_x_get16(conn, bytes + 2))
         return false;
     if (awaited.refused || awaited.opcode != XCB_LIST_FONTS_WITH_INFO || bytes[1] == 0)
-        mb_buffer_drop(&conn->awaited, sizeof awaited);
+        mb_bytes_consume(&conn->awaited, sizeof awaited);
     if (awaited.sync_round != 0) {
         conn->synced = awaited.sync_round;
         conn->unseen++;
@@ -179,7 +178,7 @@ static bool pass_reply(struct mb_x_connection *conn, uint8_t *bytes, size_t size
     if (awaited.row->censor != NULL)
         awaited.row->censor(&reply);
     mb_x_put32(conn, bytes + 4, (reply.size - MB_X_EVENT_BYTES) / 4);
-    mb_buffer_add(&conn->to_client, bytes, reply.size);
+    mb_bytes_add(&conn->to_client, bytes, reply.size);
     return true;
 }
 
@@ -190,8 +189,8 @@ static void pass_error(struct mb_x_connection *conn, const uint8_t *bytes)
     if (peek_awaited(conn, &awaited) && !awaited.refused &&
         awaited.sequence == mb_x_get16(conn, bytes + 2) && awaited.opcode == bytes[10] &&
         (awaited.opcode <= XCB_NO_OPERATION || awaited.data == mb_x_get16(conn, bytes + 8)))
-        mb_buffer_drop(&conn->awaited, sizeof awaited);
-    mb_buffer_add(&conn->to_client, bytes, MB_X_EVENT_BYTES);
+        mb_bytes_consume(&conn->awaited, sizeof awaited);
+    mb_bytes_add(&conn->to_client, bytes, MB_X_EVENT_BYTES);
 }
 
 static long take_answer(struct mb_x_connection *conn, uint8_t *bytes, size_t size)
@@ -211,7 +210,7 @@ static long take_answer(struct mb_x_connection *conn, uint8_t *bytes, size_t siz
     if (bytes[0] == ERROR)
         pass_error(conn, bytes);
     else if (mb_x_admit_event(conn, bytes, whole))
-        mb_buffer_add(&conn->to_client, bytes, whole);
+        mb_bytes_add(&conn->to_client, bytes, whole);
     return (long)whole;
 }
 
@@ -230,13 +229,12 @@ static long take_from_server(struct mb_x_connection *conn, uint8_t *bytes, size_
                                                                    : BROKEN;
 }
 
-static bool take_all(struct mb_x_connection *conn, struct mb_buffer *in,
+static bool take_all(struct mb_x_connection *conn, struct mb_bytes *in,
                      long (*take)(struct mb_x_connection *conn, uint8_t *bytes, size_t size))
 {
     long taken = INCOMPLETE;
-    while (mb_buffer_size(in) > 0 &&
-           (taken = take(conn, mb_buffer_head(in), mb_buffer_size(in))) > 0)
-        mb_buffer_drop(in, (size_t)taken);
+    while (in->size > 0 && (taken = take(conn, (uint8_t *)in->data, in->size)) > 0)
+        mb_bytes_consume(in, (size_t)taken);
     return taken != BROKEN;
 }
 
@@ -255,8 +253,7 @@ bool mb_x_process_server(struct mb_x_connection *conn)
 bool mb_x_is_backed_up(const struct mb_x_connection *conn)
 {
     return conn->phase == MB_X_GREETED || conn->phase == MB_X_TURNED_AWAY ||
-           mb_buffer_size(&conn->to_server) > BACKLOG_BYTES ||
-           mb_buffer_size(&conn->awaited) > BACKLOG_BYTES;
+           conn->to_server.size > BACKLOG_BYTES || conn->awaited.size > BACKLOG_BYTES;
 }
 
 static bool is_served(const struct mb_x_connection *conn)
@@ -268,7 +265,7 @@ static void send_sync(struct mb_x_connection *conn)
 {
     struct mb_x_awaited awaited = {
         .sequence = conn->sequence + 1, .refused = true, .sync_round = conn->group->sync_rounds};
-    mb_buffer_add(&conn->awaited, &awaited, sizeof awaited);
+    mb_bytes_add(&conn->awaited, &awaited, sizeof awaited);
     send_request(conn, XCB_GET_INPUT_FOCUS, 0, NULL, 0);
 }
 

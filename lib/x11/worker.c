@@ -86,24 +86,24 @@ static bool take_session(struct worker *worker)
 }
 
 /* Returns the number of bytes, and closes `*fd` at its end. */
-static size_t fill(int *fd, struct mb_buffer *buffer)
+static size_t fill(int *fd, struct mb_bytes *buffer)
 {
-    ssize_t size = recv(*fd, mb_buffer_room(buffer, READ_BYTES), READ_BYTES, MSG_DONTWAIT);
+    ssize_t size = recv(*fd, mb_bytes_room(buffer, READ_BYTES), READ_BYTES, MSG_DONTWAIT);
     if (size == 0 || (size < 0 && errno != EAGAIN))
         mb_fd_drop(fd);
-    buffer->end += size > 0 ? (size_t)size : 0;
+    mb_bytes_commit(buffer, size > 0 ? (size_t)size : 0);
     return size > 0 ? (size_t)size : 0;
 }
 
 /* What can no longer be delivered is dropped. The reading side will find the end. */
-static void drain(int fd, struct mb_buffer *buffer)
+static void drain(int fd, struct mb_bytes *buffer)
 {
-    size_t waiting = mb_buffer_size(buffer);
+    size_t waiting = buffer->size;
     if (waiting == 0)
         return;
-    ssize_t size = send(fd, mb_buffer_head(buffer), waiting, MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t size = send(fd, buffer->data, waiting, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (size >= 0 || errno != EAGAIN)
-        mb_buffer_drop(buffer, size >= 0 ? (size_t)size : waiting);
+        mb_bytes_consume(buffer, size >= 0 ? (size_t)size : waiting);
 }
 
 static bool hear_client(struct session *session)
@@ -135,7 +135,7 @@ static void serve(struct session *session, int client_events, int server_events)
     if (session->client < 0)
         mb_x_retire(conn);
     drain(session->client, &conn->to_client);
-    bool stalled = mb_buffer_size(&conn->to_client) >= UNREAD_BYTES_MAX;
+    bool stalled = conn->to_client.size >= UNREAD_BYTES_MAX;
     if (session->stalled && !stalled)
         mb_x_mark_events_stale(conn);
     session->stalled = stalled;
@@ -178,9 +178,9 @@ static void see_off_finished(struct worker *worker)
         }
 }
 
-static struct pollfd interest(int fd, bool reads, const struct mb_buffer *out)
+static struct pollfd interest(int fd, bool reads, const struct mb_bytes *out)
 {
-    return (struct pollfd){fd, (reads ? POLLIN : 0) | (mb_buffer_size(out) > 0 ? POLLOUT : 0)};
+    return (struct pollfd){fd, (reads ? POLLIN : 0) | (out->size > 0 ? POLLOUT : 0)};
 }
 
 void mb_x_worker_main(struct mb_x_server *server, int broker_socket)

@@ -40,25 +40,25 @@ static void make_server(struct mb_x_server *server)
 
 static void open_conn(struct mb_x_connection *conn, bool big_endian)
 {
-    mb_buffer_add(&conn->from_client, NULL, 12)[0] = big_endian ? 'B' : 'l';
+    mb_bytes_add_zeros(&conn->from_client, 12)[0] = big_endian ? 'B' : 'l';
     require(mb_x_process_client(conn));
-    uint8_t *welcome = mb_buffer_add(&conn->from_server, NULL, 20);
+    uint8_t *welcome = mb_bytes_add_zeros(&conn->from_server, 20);
     welcome[0] = 1;
     mb_x_put16(conn, welcome + 6, 3);
     mb_x_put32(conn, welcome + 12, BASE);
     mb_x_put32(conn, welcome + 16, ID_MASK);
     require(mb_x_process_server(conn) && conn->phase == MB_X_OPEN);
-    mb_buffer_free(&conn->to_server);
+    mb_bytes_free(&conn->to_server);
 }
 
 /* The server gets one whole request for each that was taken, and none that harms another. */
 static void check_requests(const struct mb_x_connection *conn)
 {
     uint16_t count = 0;
-    for (size_t at = conn->to_server.start; at < conn->to_server.end; count++) {
-        const uint8_t *request = conn->to_server.memory + at;
+    for (size_t at = 0; at < conn->to_server.size; count++) {
+        const uint8_t *request = (const uint8_t *)conn->to_server.data + at;
         size_t size = 4 * (size_t)mb_x_get16(conn, request + 2);
-        require(size > 0 && size <= conn->to_server.end - at);
+        require(size > 0 && size <= conn->to_server.size - at);
         require(request[0] != XCB_GRAB_SERVER && request[0] != XCB_GRAB_KEYBOARD &&
                 request[0] != XCB_KILL_CLIENT && request[0] < FIRST_OPCODE + MB_X_FAMILY_COUNT);
         if (request[0] == XCB_DESTROY_WINDOW || request[0] == XCB_COPY_AREA)
@@ -71,10 +71,10 @@ static void check_requests(const struct mb_x_connection *conn)
 /* Each awaited reply is made of the input's bytes, so that every censor meets them. */
 static void answer(struct mb_x_connection *conn, const uint8_t *data, size_t size)
 {
-    while (mb_buffer_size(&conn->awaited) > 0) {
+    while (conn->awaited.size > 0) {
         struct mb_x_awaited awaited;
-        memcpy(&awaited, mb_buffer_head(&conn->awaited), sizeof awaited);
-        uint8_t *reply = mb_buffer_add(&conn->from_server, NULL, 32 + mb_x_padded(size));
+        memcpy(&awaited, conn->awaited.data, sizeof awaited);
+        uint8_t *reply = mb_bytes_add_zeros(&conn->from_server, 32 + mb_x_padded(size));
         memcpy(reply + 8, data, size);
         reply[0] = 1;
         reply[1] = awaited.opcode == XCB_LIST_FONTS_WITH_INFO ? 0 : data[0];
@@ -82,7 +82,7 @@ static void answer(struct mb_x_connection *conn, const uint8_t *data, size_t siz
         mb_x_put32(conn, reply + 4, mb_x_padded(size) / 4);
         require(mb_x_process_server(conn));
     }
-    mb_buffer_add(&conn->from_server, data, size);
+    mb_bytes_add(&conn->from_server, data, size);
     (void)mb_x_process_server(conn);
 }
 
@@ -98,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     open_conn(&conn, data[0] & 1);
     bool send_sync = true;
     for (size_t at = 2, piece = data[1] + 1U; send_sync && at < size; at += piece) {
-        mb_buffer_add(&conn.from_client, data + at, piece < size - at ? piece : size - at);
+        mb_bytes_add(&conn.from_client, data + at, piece < size - at ? piece : size - at);
         send_sync = mb_x_process_client(&conn);
     }
     check_requests(&conn);
