@@ -7,8 +7,8 @@
 static bool is_understood(const uint8_t *name, size_t length)
 {
     for (size_t i = MB_X_CORE + 1; i < MB_X_FAMILY_COUNT; i++)
-        if (strlen(mb_x_tables[i].extension) == length &&
-            memcmp(mb_x_tables[i].extension, name, length) == 0)
+        if (strlen(mb_x_extension_names[i]) == length &&
+            memcmp(mb_x_extension_names[i], name, length) == 0)
             return true;
     return false;
 }

@@ -61,7 +61,6 @@ struct mb_x_row {
 };
 
 struct mb_x_table {
-    const char *extension; /* its name on the wire */
     const struct mb_x_row *rows;
     size_t count;
 };

@@ -2,6 +2,20 @@
 
 #include "base/arena.h"
 
+const char *const mb_x_extension_names[MB_X_FAMILY_COUNT] = {
+    [MB_X_BIG_REQUESTS] = "BIG-REQUESTS",
+    [MB_X_DOUBLE_BUFFER] = "DOUBLE-BUFFER",
+    [MB_X_GENERIC_EVENTS] = "Generic Event Extension",
+    [MB_X_RANDR] = "RANDR",
+    [MB_X_RENDER] = "RENDER",
+    [MB_X_SHAPE] = "SHAPE",
+    [MB_X_XC_MISC] = "XC-MISC",
+    [MB_X_XFIXES] = "XFIXES",
+    [MB_X_XINERAMA] = "XINERAMA",
+    [MB_X_XINPUT] = "XInputExtension",
+    [MB_X_XKB] = "XKEYBOARD",
+};
+
 const struct mb_x_known_atom mb_x_known_atoms[] = {
     {"RESOURCE_MANAGER", MB_X_SETTING},
     {"SCREEN_RESOURCES", MB_X_SETTING},

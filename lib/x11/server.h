@@ -22,6 +22,8 @@ enum mb_x_family {
     MB_X_XKB,
     MB_X_FAMILY_COUNT
 };
+/* As on the wire; NULL for the core protocol. */
+extern const char *const mb_x_extension_names[MB_X_FAMILY_COUNT];
 
 /* What an atom's name means to the filter. */
 enum mb_x_role {

@@ -381,16 +381,16 @@ static const struct mb_x_row xkb[] = {
 };
 
 const struct mb_x_table mb_x_tables[MB_X_FAMILY_COUNT] = {
-    [MB_X_CORE] = {NULL, core, MB_COUNT(core)},
-    [MB_X_BIG_REQUESTS] = {"BIG-REQUESTS", big_requests, MB_COUNT(big_requests)},
-    [MB_X_DOUBLE_BUFFER] = {"DOUBLE-BUFFER", double_buffer, MB_COUNT(double_buffer)},
-    [MB_X_GENERIC_EVENTS] = {"Generic Event Extension", generic_events, MB_COUNT(generic_events)},
-    [MB_X_RANDR] = {"RANDR", randr, MB_COUNT(randr)},
-    [MB_X_RENDER] = {"RENDER", render, MB_COUNT(render)},
-    [MB_X_SHAPE] = {"SHAPE", shape, MB_COUNT(shape)},
-    [MB_X_XC_MISC] = {"XC-MISC", xc_misc, MB_COUNT(xc_misc)},
-    [MB_X_XFIXES] = {"XFIXES", xfixes, MB_COUNT(xfixes)},
-    [MB_X_XINERAMA] = {"XINERAMA", xinerama, MB_COUNT(xinerama)},
-    [MB_X_XINPUT] = {"XInputExtension", xinput, MB_COUNT(xinput)},
-    [MB_X_XKB] = {"XKEYBOARD", xkb, MB_COUNT(xkb)},
+    [MB_X_CORE] = {core, MB_COUNT(core)},
+    [MB_X_BIG_REQUESTS] = {big_requests, MB_COUNT(big_requests)},
+    [MB_X_DOUBLE_BUFFER] = {double_buffer, MB_COUNT(double_buffer)},
+    [MB_X_GENERIC_EVENTS] = {generic_events, MB_COUNT(generic_events)},
+    [MB_X_RANDR] = {randr, MB_COUNT(randr)},
+    [MB_X_RENDER] = {render, MB_COUNT(render)},
+    [MB_X_SHAPE] = {shape, MB_COUNT(shape)},
+    [MB_X_XC_MISC] = {xc_misc, MB_COUNT(xc_misc)},
+    [MB_X_XFIXES] = {xfixes, MB_COUNT(xfixes)},
+    [MB_X_XINERAMA] = {xinerama, MB_COUNT(xinerama)},
+    [MB_X_XINPUT] = {xinput, MB_COUNT(xinput)},
+    [MB_X_XKB] = {xkb, MB_COUNT(xkb)},
 };

@@ -77,8 +77,8 @@ static bool learn_facts(struct mb_x_server *server)
     for (size_t i = 0; i < mb_x_known_atom_count; i++)
         atoms[i] = ask_for_atom(connection, mb_x_known_atoms[i].name);
     for (size_t i = MB_X_CORE + 1; i < MB_X_FAMILY_COUNT; i++)
-        families[i] = xcb_query_extension(connection, strlen(mb_x_tables[i].extension),
-                                          mb_x_tables[i].extension);
+        families[i] = xcb_query_extension(connection, strlen(mb_x_extension_names[i]),
+                                          mb_x_extension_names[i]);
     server->words_max = xcb_get_maximum_request_length(connection);
     bool known = true;
     for (size_t i = 0; i < mb_x_known_atom_count; i++)

@@ -9,7 +9,10 @@ int main(void)
          table++)
         for (const struct mb_x_row *row = table->rows; row < table->rows + table->count; row++)
             if (row->name != NULL)
-                printf("%s\t%td\t%s\t%s\t%d\n", table->extension != NULL ? table->extension : "",
+                printf("%s\t%td\t%s\t%s\t%d\n",
+                       mb_x_extension_names[table - mb_x_tables] != NULL
+                           ? mb_x_extension_names[table - mb_x_tables]
+                           : "",
                        row - table->rows, row->name, row->shape != NULL ? row->shape : "!",
                        row->rule != NULL);
     return 0;
