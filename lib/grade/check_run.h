@@ -1,4 +1,4 @@
-/* A check run: one check of one submission, in a home of its own. */
+/* A check run: one check applied to one submission, in a home directory of its own. */
 #ifndef MB_GRADE_CHECK_RUN_H
 #define MB_GRADE_CHECK_RUN_H
 

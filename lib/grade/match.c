@@ -6,7 +6,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* The output is a stranger's, and may be made to keep a pattern busy. */
+/* The output is untrusted, and may be crafted to make a pattern backtrack without end. */
 enum { MATCH_STEPS_MAX = 10000000, MATCH_KIB_MAX = 65536 };
 
 static pcre2_code *compile(struct mb_span pattern, uint32_t options, int *error, size_t *offset)

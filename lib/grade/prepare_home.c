@@ -99,7 +99,7 @@ int mb_grade_prepare_home(struct mb_arena *arena, struct mb_check_run *check_run
     int result = fill_home(arena, check_run, check);
     if (result == 0)
         return MB_PASSED;
-    /* The machine's want must not become someone's grade. */
+    /* If the machine itself runs short, that is an error of mapbox's and not a failed check. */
     if (result == -ENOSPC || result == -ENOMEM || result == -ENFILE || result == -EMFILE)
         return result;
     mb_grade_script_add(check_run->script, "files", json_string("a directory that can be copied"),

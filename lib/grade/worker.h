@@ -1,4 +1,4 @@
-/* A check run in a process of its own, so that many can be held at once. */
+/* A check run in a process of its own, so that many can run at once. */
 #ifndef MB_GRADE_WORKER_H
 #define MB_GRADE_WORKER_H
 

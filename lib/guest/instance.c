@@ -40,7 +40,7 @@ static struct {
     enum mb_ending ending;
 } entry;
 
-/* No frame of the module's has anything to clean up. */
+/* Jumping out over the module's frames is safe, since none has anything to clean up. */
 _Noreturn static void leave(enum mb_ending ending)
 {
     entry.ending = ending;

@@ -30,8 +30,8 @@ static mb_strings plain_words(struct mb_arena *arena, const char *command)
     return words;
 }
 
-/* mapbox would follow a link to any file of the user's, and another command could change the file
- * after it was looked at. So it gets a copy. */
+/* The module's path could be a symbolic link to any file of the user's, and another job could
+ * replace the file after it is checked. So mapbox is given a copy. */
 static int copy_module(int home, const char *path)
 {
     MB_SCOPED_BYTES(module);

@@ -1,4 +1,5 @@
-/* A job's home, as seen from outside. A stranger shaped it, so no link in it is ever followed. */
+/* A job's home, as seen from outside the box. Untrusted code may have planted symbolic links in it
+ * that lead to the user's files, so no link is ever followed. */
 #ifndef MB_JOB_HOME_H
 #define MB_JOB_HOME_H
 

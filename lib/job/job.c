@@ -24,8 +24,8 @@ enum {
     REST_FOR_EACH_WEIGHING = 10, /* times as long as it took */
     REPORT_BYTES_MAX = 65536,
 };
-/* mapbox keeps the time limit. This much later, mapbox itself is given up on; a module may
- * first have to be compiled. */
+/* mapbox enforces the time limit. If it has not exited this much later, it is given up on. The
+ * margin allows for compiling a WebAssembly module first. */
 static const int64_t GRACE = 10000 * MILLISECOND, GRACE_TO_COMPILE = 120000 * MILLISECOND;
 
 struct mb_job {

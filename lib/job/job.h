@@ -1,4 +1,4 @@
-/* A job: one shell command of a stranger's, run by `mapbox run` in a box with every limit.
+/* A job: one untrusted shell command, run by `mapbox run` in a box with every limit.
  *
  * The caller must ignore SIGPIPE and have one thread. A job ends when its caller does. */
 #ifndef MB_JOB_JOB_H
@@ -51,14 +51,14 @@ struct mb_job_record {
 
 enum mb_job_event {
     MB_JOB_OUTPUT,  /* there is more in its record */
-    MB_JOB_BLOCKED, /* it has read all that it was given, and waits; once for each gift */
+    MB_JOB_BLOCKED, /* it has read all its input and waits; once per mb_job_send_input */
     MB_JOB_WATCHED, /* the caller's descriptor can be read, or is closed */
     MB_JOB_ENDED,   /* no process of it is left, and all its output has been seen */
 };
 
 struct mb_job;
 
-/* The order is borrowed for this call only. */
+/* `spec` is borrowed for this call only. */
 int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_err *err);
 /* Waits for the next event. `watched` is a descriptor, or -1. The time limit bounds the wait. */
 enum mb_job_event mb_job_next(struct mb_job *job, int watched);

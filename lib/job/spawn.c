@@ -1,4 +1,4 @@
-/* From a job's order to a running `mapbox run`. */
+/* Starts `mapbox run` with the options that a job's spec calls for. */
 #include "job/parts.h"
 
 #include "base/fd.h"

@@ -95,7 +95,7 @@ static enum fate judge_listing(const struct filter *filter, const struct mb_use 
     return (use->holds_named || use->holds_output) && !use->holds_unnamed ? PROBE : NEEDED;
 }
 
-/* With its cookie, a program could get round the display's guard. */
+/* With the X cookie, a program could bypass the display filter. */
 static bool is_display_key(const char *path)
 {
     char real[PATH_MAX];

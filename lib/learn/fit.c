@@ -49,7 +49,7 @@ static int make_policy(struct fit *fit, struct mb_err *err)
                          &fit->grant, err);
 }
 
-/* A process's number means nothing in the next run. */
+/* A pid in a path will be different in the next run. */
 static const char *generalise_path(const struct mb_invocation *invocation, const char *path)
 {
     size_t digits = mb_starts_with(path, "/proc/") ? strspn(path + 6, "0123456789") : 0;

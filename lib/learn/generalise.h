@@ -1,4 +1,5 @@
-/* From the files, hosts and ports of one run to the values of a MAP-type that stand for them. */
+/* Generalises the files, hosts and ports of one run into MAP-type values, so that the type also
+ * fits other command lines. For example, a host taken from a URL argument becomes %H. */
 #ifndef MB_LEARN_GENERALISE_H
 #define MB_LEARN_GENERALISE_H
 

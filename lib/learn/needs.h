@@ -53,7 +53,7 @@ void mb_learn_gather(const struct mb_invocation *invocation, struct mb_access_lo
 void mb_learn_find_contacts(const struct mb_invocation *invocation,
                             const struct mb_access_log *access_log, struct mb_needs *needs);
 
-/* Is it the socket of an X server, which a box reaches only through its guard? */
+/* Is it the socket of an X server, which a box reaches only through the display filter? */
 bool mb_learn_is_display(const char *path);
 /* Is it the home or above, or a place where the files of many programs meet? */
 bool mb_learn_is_shared_place(const struct mb_invocation *invocation, const char *path);

@@ -1,4 +1,4 @@
-/* The box of a learning run, and what that run leaves in doubt. */
+/* The permissive box of a learning run, and warnings about what that run may have missed. */
 #include "learn/learn.h"
 
 #include <sys/wait.h>

@@ -40,7 +40,8 @@ static int prepare_home(struct mb_server_task *task, int sandbox, int upload, st
                                : result;
 }
 
-/* A command can pass the limit before it is first weighed, and so could each that followed. */
+/* Disk use is sampled, so a short command can exceed the limit before the first sample, and so
+ * could each later command in the same home. */
 static int check_weight(struct mb_server_task *task, int sandbox, struct mb_err *err)
 {
     MB_OWNED_FD home = mb_pin(sandbox, "home");

@@ -1,4 +1,4 @@
-/* The job that is run before any stranger's. */
+/* The start-up self-test: one job, run before any client's, to prove that a box can be made. */
 #include "service/start.h"
 
 #include "base/fd.h"

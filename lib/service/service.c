@@ -135,7 +135,7 @@ static int reap(struct service *service, struct mb_err *err)
     return 0;
 }
 
-/* The first time, what has begun is finished. The second, it is not. */
+/* The first signal lets tasks that have begun finish. A second one abandons them. */
 static void stop(struct service *service)
 {
     if (service->stopping && service->frontend > 0)

@@ -138,7 +138,8 @@ int mb_server_store_publish(const struct mb_server_store *store, const struct mb
     return mb_checked(fsync(uploads));
 }
 
-/* Removing changes a directory's time, so it first loses the name by which it could be used. */
+/* Deleting entries updates a directory's mtime, which would make it look recently used. So it is
+ * first renamed out of reach. */
 void mb_server_store_discard(const struct mb_server_store *store, enum mb_store_area area,
                              const char *id)
 {

@@ -1,4 +1,4 @@
-/* Who is heard: not a page from elsewhere, and nobody without the token, if there is one. */
+/* Authorisation: refuses cross-origin requests, and those without the token if one is set. */
 #include "web/frontend.h"
 
 #include "base/text.h"
@@ -23,7 +23,8 @@ static bool is_origin_of(const char *origin, const char *host)
            strcasecmp(strchr(origin, '/') + 2, host) == 0;
 }
 
-/* A stranger's name can be made to lead here, and a page under that name has the same origin. */
+/* DNS rebinding: an attacker can point a name at this address, and a page under that name then
+ * passes the Origin check. So the Host header is checked too. */
 static bool names_loopback(char *host)
 {
     struct in_addr address;

@@ -1,4 +1,4 @@
-/* The frontend's life: its seal, its connections, its loop and its stop. */
+/* The frontend process: its seccomp filter, connections, event loop and shutdown. */
 #include "web/frontend.h"
 
 #include "base/clock.h"
@@ -138,7 +138,7 @@ static int on_own(struct lws *wsi, enum lws_callback_reasons reason, void *user,
     return wsi == listening ? 0 : -1;
 }
 
-/* Tasks grow old, and a stop runs out of time, with nothing else happening. */
+/* A timer, because tasks age and the shutdown deadline passes even when no socket is active. */
 static void keep_ticking(lws_sorted_usec_list_t *timer)
 {
     if (mb_http_frontend.clients != NULL || mb_http_frontend.stopping)
@@ -200,8 +200,8 @@ int mb_http_frontend_main(const struct mb_http_site *site, int listener, int con
     context = lws_create_context(&settings);
     mb_http_frontend = (struct mb_http_frontend){
         site, context ? lws_create_vhost(context, &settings) : NULL, control};
-    /* The library closes what it watches, and tasks that wait still need the control socket in a
-     * stop. */
+    /* libwebsockets closes the descriptors that it watches, but queued tasks still need the control
+     * socket during shutdown. */
     if (mb_http_frontend.vhost == NULL || (listening = watch(listener)) == NULL ||
         watch(dup(control)) == NULL)
         return mb_fail(err, MB_NOWHERE, "cannot start libwebsockets");

@@ -10,7 +10,7 @@
 
 enum { MB_ANSWER_SECONDS = 60 }; /* that a client has to read one */
 
-/* A request, from when it joins the queue until its client has had the answer. */
+/* A task: one request, from when it joins the queue until its client has had the answer. */
 struct mb_http_task {
     enum { MB_NO_TASK, MB_WAITING, MB_WORKING, MB_WORKER_GONE } state;
     bool interactive;
@@ -63,12 +63,12 @@ struct mb_http_refusal {
 
 /* auth.c */
 
-/* May this request be heard? `wsi` still has its headers. */
+/* Checks the request's origin, host and token. `wsi` must still have its headers. */
 struct mb_http_refusal mb_http_authorize(struct lws *wsi, bool needs_token);
 
 /* queue.c */
 
-/* No token, so that a WebSocket cannot ask for it. */
+/* Not a valid HTTP token, so no client can select it with Sec-WebSocket-Protocol. */
 #define MB_WORKER_PROTOCOL "(worker, of a task)"
 /* May this client, which holds `bytes`, take `more`? */
 struct mb_http_refusal mb_http_room_for(const struct mb_http_client *client, size_t bytes,

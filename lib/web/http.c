@@ -278,7 +278,7 @@ int mb_http_body_end(struct mb_http_client *client)
     static struct mb_err err;
     if (client->phase == MB_DISCARDING)
         return -1;
-    /* The library says this again, and again, while bytes lie beyond the body. */
+    /* libwebsockets repeats this callback for as long as bytes lie beyond the body. */
     if (client->phase == MB_ANSWERING)
         return answer_and_close(client);
     if (client->phase != MB_READING) {

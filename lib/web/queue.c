@@ -1,8 +1,8 @@
-/* The queue, and each task's socket to its worker.
+/* The queue of tasks, and each task's socket to its worker.
  *
- * Most tasks are brief and want a core, so only a few young ones run at once. One that has run
- * for a second no longer counts among them, and so no loop and no idle terminal holds up the rest.
- */
+ * Most tasks are brief and CPU-bound, so only a few "young" ones, started within the last second,
+ * run at once. Older ones do not count towards that limit, so an endless loop or an idle terminal
+ * cannot hold up the queue. */
 #include "web/frontend.h"
 
 #include "base/clock.h"
@@ -64,7 +64,7 @@ struct mb_http_refusal mb_http_room_for(const struct mb_http_client *client, siz
     if (bytes + more <= SMALL_BYTES)
         return (struct mb_http_refusal){0};
     struct load load = load_now(client->address);
-    /* An address has as much of the memory as it has of the queue. */
+    /* A client address may use the same share of the memory as of the queue. */
     uint64_t share =
         (uint64_t)HELD_BYTES_MAX * (uint64_t)site->per_client / (uint64_t)(site->queue + 1);
     if (load.bytes + more > HELD_BYTES_MAX)

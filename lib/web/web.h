@@ -1,8 +1,8 @@
-/* The frontend of `mapbox serve`: the one process that speaks HTTP, WebSocket and JSON with
- * strangers.
+/* The HTTP frontend of `mapbox serve`: the one process that parses HTTP, WebSocket and JSON from
+ * untrusted clients.
  *
- * It is sealed, so it can reach no file. For each request that needs one, it passes a socket over
- * its control socket, and a worker appears at the other end (web/frame.h). */
+ * Its seccomp filter lets it open no file. For each request that needs one, it passes a socket over
+ * its control socket, and the service starts a worker on the other end (frame.h). */
 #ifndef MB_WEB_WEB_H
 #define MB_WEB_WEB_H
 

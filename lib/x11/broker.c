@@ -104,7 +104,8 @@ int mb_x_broker_main(void)
 {
     static struct broker broker = {.worker_socket = -1};
     struct mb_display_ticket conn_info;
-    /* The caller's own descriptors are the program's, whose closing them must be seen. */
+    /* Inherited descriptors belong to the program. If the broker held a pipe open, its reader would
+     * not see the program close it, so close them all. */
     closefrom(MB_DISPLAY_DENIALS + 1);
     close(STDIN_FILENO);
     close(STDOUT_FILENO);

@@ -1,12 +1,12 @@
-/* The filter proper: bytes in, bytes out, and no system call.
+/* The filter's protocol logic: bytes in, bytes out, and no system call.
  *
- * A *connection* is one connection of a confined program, and has one of its own to the server. A
- * *group* is all the connections of one box. The server puts a connection's base into the id of
- * each resource that it makes, so an id alone says whose it is.
+ * Each connection of a confined program has its own connection to the X server. A group is all the
+ * connections of one box. The server puts a connection's resource-id base into the id of each
+ * resource that it creates, so an id alone identifies its owner.
  *
- * Invariant: the server gets exactly one request for each of the client's. The filter's own are
- * *sync requests*, whose replies show that all before them is done, and which the client's sequence
- * numbers leave out. */
+ * Invariant: the server gets exactly one request for each of the client's. The filter adds only
+ * sync requests, whose replies prove that all earlier requests are done. They are subtracted from
+ * the sequence numbers that the client sees. */
 #ifndef MB_X11_CONNECTION_H
 #define MB_X11_CONNECTION_H
 
@@ -25,7 +25,7 @@ struct mb_x_group {
     uint64_t serial;
     bool clipboard;
     struct mb_x_connection *connections;
-    uint32_t sync_rounds; /* how many rounds of them have begun */
+    uint32_t sync_rounds; /* how many rounds of sync requests have begun */
 
     /* The window manager's windows that lie around the group's own. The oldest is forgotten. */
     uint32_t frames[MB_X_FRAMES_MAX];
@@ -88,7 +88,8 @@ bool mb_x_process_server(struct mb_x_connection *conn);
 /* Whether so much is waiting that no more should be read from the client. */
 bool mb_x_is_backed_up(const struct mb_x_connection *conn);
 
-/* After its server went unread for a while: the events that waited no longer show a user. */
+/* Call after the server's socket went unread for a while. The input events that queued meanwhile
+ * are old, so they must not count as recent use by the user. */
 void mb_x_mark_events_stale(struct mb_x_connection *conn);
 
 /* For a connection whose client has gone. The server gives a closed connection's base to its next

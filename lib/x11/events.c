@@ -1,4 +1,5 @@
-/* Events on their way to a client. An event that some client sent proves nothing. */
+/* Filters events on their way to a client. Any client can forge an event with SendEvent, so a sent
+ * event never counts as input from the user. */
 #include "x11/rules.h"
 
 #include <string.h>

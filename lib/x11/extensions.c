@@ -46,7 +46,9 @@ void mb_x_list_extensions(struct mb_x_reply *reply)
     memset(bytes + out, 0, reply->size - out);
 }
 
-/* If the server refused this and the filter did not, they would cut the stream differently. */
+/* BigReqEnable changes how requests are framed. If the server rejected a malformed one that the
+ * filter accepted, the two would split the stream differently and a request could pass unchecked.
+ * So a malformed one closes the connection. */
 enum mb_x_verdict mb_x_enable_big_requests(struct mb_x_request *request)
 {
     request->conn->big_requests = true;

@@ -1,8 +1,9 @@
 /* The display filter's two processes.
  *
- * The *broker* makes each listener and dials the server, and never reads what a program sends. It
- * hands both sockets over a line to its child, the *worker*, which can do nothing but move bytes
- * between the sockets that it is given. */
+ * The broker makes a listening socket for each connection and connects to the X server. It never
+ * reads what a program sends. It passes both sockets to its child, the worker, which parses that
+ * untrusted stream under a seccomp filter that lets it only move bytes between the sockets it is
+ * given. */
 #ifndef MB_X11_FILTER_H
 #define MB_X11_FILTER_H
 
@@ -11,8 +12,8 @@
 /* Serves the control socket of net/display.h until it closes. Returns an exit status. */
 int mb_x_broker_main(void);
 
-/* Each connection comes down `line` as three messages: its connection info, a listening socket, and
- * a socket to the server. Returns when the line closes. */
+/* Each connection arrives on `broker_socket` as three messages: its connection info, a listening
+ * socket, and a socket to the server. Returns when `broker_socket` closes. */
 void mb_x_worker_main(struct mb_x_server *server, int broker_socket);
 
 /* Leaves this process only the system calls that the worker makes. Returns 0 or -errno. */

@@ -39,7 +39,8 @@ static enum mb_x_verdict pass_asynchronous(const struct mb_x_request *request, s
     return MB_X_PASS;
 }
 
-/* On its own window it is told that it has the grab, since a toolkit takes failure for an error. */
+/* Toolkits treat a failed grab as an error, so a grab on the client's own window is answered with
+ * success. */
 static enum mb_x_verdict refuse_grab(struct mb_x_request *request)
 {
     bool own = mb_x_owns(request->conn, mb_x_word(request, 0));

@@ -8,7 +8,8 @@
 
 enum { GLYPHS_AT = 24, GLYPH_HEAD_BYTES = 8, CHANGES_GLYPH_SET = 0xff, CREATE_SOLID_FILL = 33 };
 
-/* Another's window is read as the root, and the root as black. */
+/* GetImage on another client's window is redirected to the root, whose pixels are replaced with
+ * black. */
 enum mb_x_verdict mb_x_get_image(struct mb_x_request *request)
 {
     const struct mb_x_server *server = request->conn->group->server;
@@ -41,7 +42,8 @@ enum mb_x_verdict mb_x_create_picture(struct mb_x_request *request)
     const uint8_t *drawable = mb_x_marks(request->conn, mb_x_word(request, 1));
     if (picture == NULL)
         return MB_X_REFUSE;
-    /* Freeing a picture that was never made is an error, so that of a root is a clear colour. */
+    /* If CreatePicture on a root were refused, the later FreePicture would be an X error. So it
+     * becomes CreateSolidFill of a transparent colour. */
     if (mb_x_is_root(request->conn->group->server, mb_x_word(request, 1))) {
         mb_x_report_denial(request);
         request->data = CREATE_SOLID_FILL;

@@ -29,7 +29,8 @@ enum mb_x_verdict mb_x_change_property(struct mb_x_request *request)
 {
     const struct mb_x_connection *conn = request->conn;
     uint32_t window = mb_x_word(request, 0), property = mb_x_word(request, 1);
-    /* A window manager kills the process that this names, and a box's ids are not the machine's. */
+    /* A window manager may kill the process that _NET_WM_PID names. A pid in the box's namespace
+     * could name an unrelated process outside it. */
     if (mb_x_role_of(conn->group->server, property) == MB_X_WM_PID)
         return MB_X_IGNORE;
     if (is_cut_buffer(request))

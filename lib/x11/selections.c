@@ -22,7 +22,8 @@ static uint32_t find_own(const struct mb_x_group *group, uint32_t usual, bool ma
     return XCB_NONE;
 }
 
-/* A server never forgets an atom, so the name is one that a later run can use again. */
+/* The X server never frees an atom, so unique names would leak its memory. Use a name that a later
+ * run can reuse. */
 static uint32_t make_own(struct mb_x_group *group, uint32_t usual)
 {
     const struct mb_x_server *server = group->server;

@@ -22,7 +22,8 @@ static unsigned shown(const struct mb_x_connection *conn)
     return conn->group->own_state | LOCKS | GROUP;
 }
 
-/* Each sight of the real state forgets whatever has gone up. `exempt` is shown all the same. */
+/* Whenever the real state is seen, forget the modifiers and buttons that have been released. Those
+ * in `exempt` are shown regardless. */
 static void censor_core(const struct mb_x_connection *conn, uint8_t *state, unsigned exempt)
 {
     conn->group->own_state &= mb_x_get16(conn, state);

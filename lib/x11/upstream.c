@@ -71,7 +71,8 @@ static bool learn_facts(struct mb_x_server *server)
         server->colormaps[server->screen_count++] = screen.data->default_colormap;
     }
 
-    /* All is asked before any is awaited, since the server may be far away. */
+    /* Send every request before waiting for any reply, to pay for one round trip to a remote
+     * server. */
     xcb_intern_atom_cookie_t atoms[MB_X_KNOWN_ATOMS_MAX];
     xcb_query_extension_cookie_t families[MB_X_FAMILY_COUNT];
     for (size_t i = 0; i < mb_x_known_atom_count; i++)
@@ -95,7 +96,7 @@ static bool learn_facts(struct mb_x_server *server)
     return known && server->screen_count > 0;
 }
 
-/* A server on this machine is filed under the machine's name, and another under its address. */
+/* Xauthority lists a local server under the host name, and a remote one under its address. */
 static void find_cookie(struct mb_x_upstream *upstream, int display)
 {
     const struct sockaddr_in *four = (const struct sockaddr_in *)&upstream->address;

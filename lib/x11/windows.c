@@ -59,7 +59,8 @@ enum mb_x_verdict mb_x_create_window(struct mb_x_request *request)
     uint8_t *marks = mb_x_marks(conn, mb_x_word(request, 0));
     if (marks == NULL)
         return MB_X_REFUSE;
-    /* Its later requests would fail if it were not made, so it is made on the root instead. */
+    /* If CreateWindow were refused, the client's later requests on the window would fail. So it is
+     * created under the root instead. */
     const struct mb_x_server *server = conn->group->server;
     if (!mb_x_owns(conn, parent) && !mb_x_is_root(server, parent)) {
         mb_x_report_denial(request);

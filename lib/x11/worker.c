@@ -142,8 +142,8 @@ static void serve(struct session *session, int client_events, int server_events)
     drain(session->server, &conn->to_server);
 }
 
-/* If the server itself closes a connection whose ids the others use, those ids are at once
- * another's. */
+/* If the server closes a connection whose ids the rest of the group uses, it may give those ids to
+ * an unconfined client at once. */
 static bool is_over(const struct session *session)
 {
     if (session->server >= 0)
