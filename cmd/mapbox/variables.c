@@ -7,9 +7,10 @@
 #include <ctype.h>
 #include <fcntl.h>
 
-enum { MAKEFILE_BYTES_MAX = 4 << 20 };
+enum { MAKEFILE_BYTES_MAX = 4 << 20, RECIPE_BYTES_MAX = 2048 };
 
-static const char name_letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+static const char name_letters[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 static bool is_set_in(const char *const *words, const char *name)
 {
@@ -53,7 +54,8 @@ void audit_variables(const struct mb_prospect *prospect)
         mb_bytes_add(&list, *name, strlen(*name));
     }
     if (names.count > 0)
-        mb_say(stderr, "variables not passed:%s; to pass one: --rule 'putenv NAME'", mb_bytes_text(&list));
+        mb_say(stderr, "variables not passed:%s; to pass one: --rule 'putenv NAME'",
+               mb_bytes_text(&list));
 }
 
 /* The value of an option such as -C, or --directory, if `*word` is that option; else NULL. */
@@ -103,6 +105,28 @@ static bool comes_after(const char *text, const char *place, const char *opening
     return (size_t)(place - text) >= length && memcmp(place - length, opening, length) == 0;
 }
 
+/* Is `place` a shell's $$NAME, which an earlier command of that recipe line has set? */
+static bool is_shell_local(const char *text, const char *place, const char *name)
+{
+    static const char *const setters[] = {"for ", "read ", "read -r "};
+    if (!comes_after(text, place, "$$") && !comes_after(text, place, "$${"))
+        return false;
+    bool separated = false;
+    for (const char *at = place - 1;
+         at > text && (*at != '\n' || at[-1] == '\\') && place - at < RECIPE_BYTES_MAX; at--) {
+        separated = separated || *at == ';' || *at == '&';
+        if (!separated || !mb_starts_with(at, name) || strchr(" \t@;(", at[-1]) == NULL)
+            continue;
+        char next = at[strlen(name)];
+        if (next == '=')
+            return true;
+        for (size_t i = 0; (next == ' ' || next == ';') && i < MB_COUNT(setters); i++)
+            if (comes_after(text, at, setters[i]))
+                return true;
+    }
+    return false;
+}
+
 /* Does the text expand or test the variable, and not give it a value of its own? */
 static bool takes_from_environment(const char *text, const char *name)
 {
@@ -110,7 +134,7 @@ static bool takes_from_environment(const char *text, const char *name)
     bool used = false;
     for (const char *place = text; (place = strstr(place, name)) != NULL; place++) {
         const char *after = place + strlen(name);
-        if (isalnum((unsigned char)*after) || *after == '_')
+        if (isalnum((unsigned char)*after) || *after == '_' || is_shell_local(text, place, name))
             continue;
         after += strspn(after, " \t");
         if (comes_after(text, place, "\n") && after[strspn(after, ":")] == '=')
@@ -133,7 +157,10 @@ bool report_used_variables(const struct mb_prospect *prospect)
     MB_EACH(name, &names) {
         if (!takes_from_environment(mb_bytes_text(&text), *name))
             continue;
-        mb_say(stderr, "the makefile uses %s, which its box does not pass; to pass it: --rule 'putenv %s'; to do without: --rule 'putenv %s='", *name, *name, *name);
+        mb_say(stderr,
+               "the makefile uses %s, which its box does not pass; to pass it: --rule 'putenv %s'; "
+               "to do without: --rule 'putenv %s='",
+               *name, *name, *name);
         any = true;
     }
     return any;

@@ -10,7 +10,7 @@ static bool in_user_namespace(const struct mb_stop *stop)
     return stop->monitor->charge->view != NULL || stop->task->cell->ground->overlaid;
 }
 
-static bool has_second_group(void)
+bool mb_has_second_group(void)
 {
     gid_t only;
     int count = getgroups(1, &only); /* fails if there are more */
@@ -22,7 +22,7 @@ int mb_after_chown(const struct mb_stop *stop, const struct mb_found *found, gid
                    int result)
 {
     if (result == -EINVAL && in_user_namespace(stop) && group != (gid_t)-1 && group != getegid() &&
-        has_second_group())
+        mb_has_second_group())
         mb_lose(stop, MB_LOSS_UNMAPPED_ID, found->spot.path, 0);
     return result;
 }

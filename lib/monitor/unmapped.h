@@ -14,4 +14,7 @@ int mb_after_setxattr(const struct mb_stop *stop, const struct mb_found *found, 
 /* The program is about to be told that the file of `fd` has these ids. */
 void mb_after_stat(const struct mb_stop *stop, int fd, uid_t user, gid_t group);
 
+/* Is this process in a group besides its own? A user namespace cannot map that one. */
+bool mb_has_second_group(void);
+
 #endif

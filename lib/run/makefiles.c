@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "files/system.h"
+#include "monitor/unmapped.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,7 +19,8 @@ static bool is_hidden(const struct mb_prospect *prospect, const char *directory,
 }
 
 /* Any word counts, since `TOP = ..` may be lines away from `-include $(TOP)/config.mk`. */
-static const char *hidden_word(const struct mb_prospect *prospect, const char *directory, char *text)
+static const char *hidden_word(const struct mb_prospect *prospect, const char *directory,
+                               char *text)
 {
     int budget = WORDS_MAX;
     for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()\"'*")) != NULL;) {
@@ -33,37 +35,117 @@ static const char *hidden_word(const struct mb_prospect *prospect, const char *d
     return NULL;
 }
 
-static const char *search(const struct mb_prospect *prospect, const char *directory, const char *name)
+/* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
+typedef const char *finder(const struct mb_prospect *prospect, const char *directory, char *text);
+
+static const char *find_hidden_input(const struct mb_prospect *prospect, const char *directory,
+                                     char *text)
 {
-    const char *path = mb_path_join(prospect->arena, directory, name), *word = NULL;
+    if (!strstr(text, "-include") && !strstr(text, "sinclude") && !strstr(text, "(wildcard"))
+        return NULL;
+    const char *word = hidden_word(prospect, directory, text);
+    return word ? mb_format(prospect->arena, "may look for %s, which is hidden", word) : NULL;
+}
+
+static const char *find_home(const struct mb_prospect *prospect, const char *directory, char *text)
+{
+    static const char *const spellings[] = {"$(HOME)", "${HOME}", "$$HOME", " ~/",
+                                            "\t~/",    "=~/",     ">~/"};
+    (void)prospect, (void)directory;
+    for (char *line; (line = strsep(&text, "\n")) != NULL;)
+        for (size_t i = 0; line[strspn(line, " \t")] != '#' && i < MB_COUNT(spellings); i++)
+            if (strstr(line, spellings[i]) != NULL)
+                return "names the home directory";
+    return NULL;
+}
+
+/* The view's user namespace maps one group, so chown(2) to any other fails with EINVAL. */
+static const char *find_owners(const struct mb_prospect *prospect, const char *directory,
+                               char *text)
+{
+    (void)prospect, (void)directory;
+    for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+        const char *letters = NULL; /* the options with which the line's program sets a group */
+        for (char *word; (word = strsep(&line, " \t@;&|()=")) != NULL;) {
+            if (mb_equal(word, "cp") || mb_equal(word, "CP") || mb_equal(word, "rsync"))
+                letters = "ap";
+            else if (mb_equal(word, "install") || mb_equal(word, "INSTALL"))
+                letters = "g";
+            else if (mb_equal(word, "chgrp") || mb_equal(word, "chown") ||
+                     (letters != NULL && word[0] == '-' && strpbrk(word, letters) != NULL))
+                return "may copy or set a file's group";
+        }
+    }
+    return NULL;
+}
+
+static const char *search(const struct mb_prospect *prospect, const char *directory,
+                          const char *name, finder *find)
+{
+    const char *path = mb_path_join(prospect->arena, directory, name), *remark = NULL;
     struct stat status;
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return NULL;
     MB_OWNED_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     size_t size = status.st_size < SEARCHED_BYTES ? (size_t)status.st_size : SEARCHED_BYTES;
     char *text = mb_heap(size + 1, 1);
-    if (fd >= 0 && read(fd, text, size) > 0 &&
-        (strstr(text, "-include") || strstr(text, "sinclude") || strstr(text, "(wildcard")))
-        word = hidden_word(prospect, directory, text);
+    if (fd >= 0 && read(fd, text, size) > 0)
+        remark = find(prospect, directory, text);
     free(text);
-    return word ? mb_format(prospect->arena, "%s may look for %s, which is hidden", path, word) : NULL;
+    return remark ? mb_format(prospect->arena, "%s %s", path, remark) : NULL;
+}
+
+static bool is_build(const struct mb_prospect *prospect)
+{
+    const struct mb_box *box = &prospect->choice.box;
+    return box->traits.view && box->home != NULL && prospect->command.cwd != NULL;
+}
+
+static const char *search_makefiles(const struct mb_prospect *prospect, finder *find)
+{
+    static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
+    const struct mb_box *box = &prospect->choice.box;
+    const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
+    const char *why = NULL;
+    for (size_t i = 0; i < MB_COUNT(usual) && why == NULL; i++)
+        why = search(prospect, directory, usual[i], find);
+    MB_EACH(line, &box->paths)
+        if (why == NULL && line->allow && line->name.origin == MB_ARGUMENT)
+            why = search(prospect, directory, line->name.path, find);
+    return why;
+}
+
+static const char *names_home(const struct mb_prospect *prospect)
+{
+    /* make expands PREFIX=~/x and 'PREFIX=$(HOME)/x' itself, if the shell did not. */
+    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+        if (find_home(prospect, NULL, mb_copy(prospect->arena, *word)) != NULL)
+            return "an argument names the home directory";
+    return search_makefiles(prospect, find_home);
+}
+
+void mb_makefile_pass_home(struct mb_prospect *prospect)
+{
+    static const struct mb_loc at = {"the makefile"};
+    struct mb_box *box = &prospect->choice.box;
+    if (!is_build(prospect) || prospect->places.home == NULL || names_home(prospect) == NULL)
+        return;
+    MB_EACH(line, &box->environment)
+        if (mb_equal(line->name, "HOME"))
+            return;
+    MB_PUSH(prospect->arena, &box->environment,
+            (struct mb_env_line){"HOME", prospect->places.home, &at});
 }
 
 const char *mb_makefile_looks_outside(const struct mb_prospect *prospect)
 {
-    static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
-    const struct mb_box *box = &prospect->choice.box;
-    if (!box->traits.view || box->home == NULL || prospect->command.cwd == NULL)
+    if (!is_build(prospect))
         return NULL;
-    const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
     for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
         if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
             return "an installation is likely to be refused a file, which the monitor can name";
-    const char *why = NULL;
-    for (size_t i = 0; i < MB_COUNT(usual) && why == NULL; i++)
-        why = search(prospect, directory, usual[i]);
-    MB_EACH(line, &box->paths)
-        if (why == NULL && line->allow && line->name.origin == MB_ARGUMENT)
-            why = search(prospect, directory, line->name.path);
-    return why;
+    const char *why = names_home(prospect);
+    if (why == NULL && mb_has_second_group())
+        why = search_makefiles(prospect, find_owners);
+    return why != NULL ? why : search_makefiles(prospect, find_hidden_input);
 }

@@ -6,7 +6,13 @@
 #include "run/run.h"
 
 /* Why a build must run under the monitor, as a sentence: its makefile has such a line, and some
- * word in it names a hidden file; or its goal is to install. NULL if there is no need. A wrong guess costs only speed. */
+ * word in it names a hidden file; it names the home, or may set a group; or its goal is to
+ * install. NULL if there is no need. A wrong guess costs only speed. */
 const char *mb_makefile_looks_outside(const struct mb_prospect *prospect);
+
+/* A build's HOME is its own directory, where `rm -r $(HOME)/src` would remove the wrong files. So
+ * a makefile that names the home gets the real name, which grants nothing, unless the box sets it.
+ */
+void mb_makefile_pass_home(struct mb_prospect *prospect);
 
 #endif

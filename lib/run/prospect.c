@@ -1,4 +1,5 @@
 /* Everything that is settled before a process starts. */
+#include "run/makefiles.h"
 #include "run/run.h"
 
 #include "base/fd.h"
@@ -120,6 +121,7 @@ int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
         MB_TRY(become(prospect, &user, err));
     /* From here on, root sees files as the program will. */
     (void)mb_powers_use(0);
+    mb_makefile_pass_home(prospect);
     prospect->start = prospect->command;
     if (request->metering != NULL)
         MB_TRY(request->metering->choose(prospect, err));

@@ -1,0 +1,59 @@
+"""What a makefile says of the home, of groups and of variables keeps its meaning in a box."""
+
+import os
+import unittest
+
+from support.case import LEFT_FILES, BoxTest, content, make
+
+
+class Home(BoxTest):
+    def test_the_project_is_not_taken_for_the_home(self):
+        make("src/precious")
+        for home in ("$(HOME)", "${HOME}", "$$HOME", "~"):
+            make("Makefile", text=f"a:\n\t@rm -rf {home}/src\n")
+            self.mapbox("make")
+            self.assertTrue(os.path.exists("src/precious"), home)
+
+    def test_its_name_is_the_real_one(self):
+        make("Makefile", text="a:\n\t@echo $(HOME)\n")
+        self.assertEqual(self.output("make"), f"{self.home}\n")
+        self.assertEqual(self.output("--rule", "putenv HOME=/x", "make"), "/x\n")
+
+    def test_a_comment_does_not_count(self):
+        make("Makefile", text="# See ~/notes\na:\n\t@printenv HOME\n")
+        self.assertEqual(self.output("make"), f"{os.getcwd()}\n")
+
+    def test_a_file_there_needs_a_rule(self):
+        make(self.home / "config.mk", text="X = 1\n")
+        make("Makefile", text="-include $(HOME)/config.mk\na:\n\t@echo x$(X)\n")
+        rule = f"path allow read {self.home}/config.mk"
+        status, output, errors = self.mapbox("make")
+        self.assertNotEqual(status, 0)
+        self.assertNotIn("x1", output)
+        self.assertIn(rule, errors)
+        self.assertEqual(self.output("--rule", rule, "make"), "x1\n")
+
+
+class Groups(BoxTest):
+    @unittest.skipUnless(set(os.getgroups()) - {os.getegid()}, "needs a second group")
+    def test_a_recipe_copies_a_group(self):
+        group = max(set(os.getgroups()) - {os.getegid()})
+        make("f", text="text\n")
+        os.chown("f", -1, group)
+        make("Makefile", text="a:\n\t@cp -p f g; cp -p /bin/true h\n")
+        self.output("make")
+        self.assertEqual((content("g"), os.stat("g").st_gid), ("text\n", group))
+
+
+class ShellVariables(BoxTest):
+    def test_one_that_the_recipe_sets_is_not_missed(self):
+        self.env["T"] = "outer"
+        for recipe in ("T=in; echo $$T", "for T in in; do \\\n echo $${T}; done"):
+            make("Makefile", text=f"a:\n\t@{recipe}\n")
+            self.assertEqual(self.output("make"), "in\n")
+
+    def test_one_that_it_inherits_is(self):
+        self.env["T"] = "outer"
+        for recipe in ("T=$$T:x; echo $$T", "T=in; true\n\techo $$T", "T=in; echo $(T)"):
+            make("Makefile", text=f"a:\n\t@{recipe}\n")
+            self.assertEqual(self.mapbox("make")[0], LEFT_FILES, recipe)
