@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200 };
+enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200, MAKEFILES_MAX = 64 };
 
 static bool is_hidden(const struct mb_prospect *prospect, const char *directory, const char *word)
 {
@@ -79,20 +79,71 @@ static const char *find_owners(const struct mb_prospect *prospect, const char *d
     return NULL;
 }
 
-static const char *search(const struct mb_prospect *prospect, const char *directory,
-                          const char *name, finder *find)
+/* The makefiles still to be searched, each with the directory in which make will read it. */
+struct makefile {
+    const char *directory, *path;
+};
+struct queue {
+    struct mb_arena *arena;
+    MB_LIST(struct makefile) files;
+    int words; /* how many have been looked up as names */
+};
+
+static void add_file(struct queue *queue, const char *directory, const char *name)
 {
-    const char *path = mb_path_join(prospect->arena, directory, name), *remark = NULL;
+    const char *path = mb_path_join(queue->arena, directory, name);
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    MB_EACH(file, &queue->files)
+        if (mb_equal(file->path, path))
+            return;
+    if (queue->files.count < MAKEFILES_MAX && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        MB_PUSH(queue->arena, &queue->files, (struct makefile){directory, path});
+}
+
+static void add_directory(struct queue *queue, const char *directory)
+{
+    static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
+    for (size_t i = 0; i < MB_COUNT(usual); i++)
+        add_file(queue, directory, usual[i]);
+}
+
+/* Adds the makefiles that `text` includes or runs, where it spells out their names. */
+static void add_named(struct queue *queue, const char *directory, char *text)
+{
+    for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+        const char *start = line + strspn(line, " -s");
+        bool includes = mb_starts_with(start, "include ");
+        if (!includes && !strstr(line, "MAKE") && !strstr(line, "make") && !strstr(line, "DIRS"))
+            continue;
+        for (char *word; queue->words < WORDS_MAX && (word = strsep(&line, " \t=;&()")) != NULL;) {
+            word += word[0] == '/'; /* after a variable, which is taken for the directory */
+            if (word[0] == '\0' || strchr("-$/", word[0]) != NULL)
+                continue;
+            queue->words++;
+            if (includes)
+                add_file(queue, directory, word);
+            else
+                add_directory(queue, mb_path_join(queue->arena, directory, word));
+        }
+    }
+}
+
+static const char *search(const struct mb_prospect *prospect, struct queue *queue,
+                          struct makefile file, finder *find)
+{
+    const char *remark = NULL;
+    struct stat status;
+    MB_OWNED_FD fd = open(file.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0)
         return NULL;
-    MB_OWNED_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     size_t size = status.st_size < SEARCHED_BYTES ? (size_t)status.st_size : SEARCHED_BYTES;
-    char *text = mb_heap(size + 1, 1);
-    if (fd >= 0 && read(fd, text, size) > 0)
-        remark = find(prospect, directory, text);
+    char *text = mb_heap(2, size + 1), *copy = text + size + 1;
+    if (read(fd, text, size) > 0) {
+        add_named(queue, file.directory, memcpy(copy, text, size));
+        remark = find(prospect, file.directory, text);
+    }
     free(text);
-    return remark ? mb_format(prospect->arena, "%s %s", path, remark) : NULL;
+    return remark ? mb_format(prospect->arena, "%s %s", file.path, remark) : NULL;
 }
 
 static bool is_build(const struct mb_prospect *prospect)
@@ -103,15 +154,16 @@ static bool is_build(const struct mb_prospect *prospect)
 
 static const char *search_makefiles(const struct mb_prospect *prospect, finder *find)
 {
-    static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
     const struct mb_box *box = &prospect->choice.box;
     const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
-    const char *why = NULL;
-    for (size_t i = 0; i < MB_COUNT(usual) && why == NULL; i++)
-        why = search(prospect, directory, usual[i], find);
+    struct queue queue = {prospect->arena};
+    add_directory(&queue, directory);
     MB_EACH(line, &box->paths)
-        if (why == NULL && line->allow && line->name.origin == MB_ARGUMENT)
-            why = search(prospect, directory, line->name.path, find);
+        if (line->allow && line->name.origin == MB_ARGUMENT)
+            add_file(&queue, directory, line->name.path);
+    const char *why = NULL;
+    for (size_t i = 0; i < queue.files.count && why == NULL; i++)
+        why = search(prospect, &queue, queue.files.items[i], find);
     return why;
 }
 

@@ -137,6 +137,12 @@ class Ids(Planned):
             self.output(*words)
             self.assertEqual(os.stat(result).st_gid, SECOND_GROUP, words)
 
+    def test_a_recipe_copies_a_group(self):
+        os.chown("dir/file", -1, SECOND_GROUP)
+        make("Makefile", text="a:\n\t@cp -p dir/file copy; cp -p /bin/true roots\n")
+        self.output("make")
+        self.assertEqual(os.stat("copy").st_gid, SECOND_GROUP)
+
     def test_an_access_list_is_kept(self):
         wanted = give_access_list("dir/file")
         self.output("sed", "-i", "s/a/b/", "dir/file")

@@ -1,9 +1,8 @@
-"""What a makefile says of the home, of groups and of variables keeps its meaning in a box."""
+"""What a makefile says of the home and of variables keeps its meaning in a box."""
 
 import os
-import unittest
 
-from support.case import LEFT_FILES, BoxTest, content, make
+from support.case import LEFT_FILES, BoxTest, make
 
 
 class Home(BoxTest):
@@ -19,6 +18,13 @@ class Home(BoxTest):
         self.assertEqual(self.output("make"), f"{self.home}\n")
         self.assertEqual(self.output("--rule", "putenv HOME=/x", "make"), "/x\n")
 
+    def test_another_makefile_names_it(self):
+        make("sub/Makefile", text="a:\n\t@echo $(HOME)\n")
+        for text in ("include sub/Makefile", "a:\n\t@$(MAKE) -C sub", "a:\n\t@cd sub && make",
+                     "SUBDIRS = . sub\na:\n\t@$(MAKE) -C $(lastword $(SUBDIRS))"):
+            make("Makefile", text=f"{text}\n")
+            self.assertEqual(self.output("make", "-s"), f"{self.home}\n", text)
+
     def test_a_comment_does_not_count(self):
         make("Makefile", text="# See ~/notes\na:\n\t@printenv HOME\n")
         self.assertEqual(self.output("make"), f"{os.getcwd()}\n")
@@ -32,17 +38,6 @@ class Home(BoxTest):
         self.assertNotIn("x1", output)
         self.assertIn(rule, errors)
         self.assertEqual(self.output("--rule", rule, "make"), "x1\n")
-
-
-class Groups(BoxTest):
-    @unittest.skipUnless(set(os.getgroups()) - {os.getegid()}, "needs a second group")
-    def test_a_recipe_copies_a_group(self):
-        group = max(set(os.getgroups()) - {os.getegid()})
-        make("f", text="text\n")
-        os.chown("f", -1, group)
-        make("Makefile", text="a:\n\t@cp -p f g; cp -p /bin/true h\n")
-        self.output("make")
-        self.assertEqual((content("g"), os.stat("g").st_gid), ("text\n", group))
 
 
 class ShellVariables(BoxTest):
