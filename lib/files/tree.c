@@ -139,8 +139,10 @@ static int copy(int from, const char *name, int to, const char *new_name, int de
     MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
     MB_OWNED_FD sink = mb_tree_enter(to, new_name);
     MB_TRY(sink);
-    return mb_list(source, copy_entry,
-                   &(struct walk){.from = source, .to = sink, .depth = depth + 1});
+    MB_TRY(mb_list(source, copy_entry,
+                   &(struct walk){.from = source, .to = sink, .depth = depth + 1}));
+    (void)chmod(mb_fd_name(sink).path, (status.st_mode & ACCESSPERMS) | S_IRWXU);
+    return 0;
 }
 
 int mb_tree_move(int from, const char *name, int to, const char *new_name)

@@ -43,6 +43,12 @@ class ScratchRescue(BoxTest):
         self.output(*advice, *words)
         self.assertEqual(content(self.new), "data\n")
 
+    def test_a_tree_keeps_its_modes(self):
+        script = f"umask 027; mkdir -p {self.new}/bin; echo data >{self.new}/bin/tool"
+        saved, _ = self.rescue(self.new, *self.build(script), f"DESTDIR={self.new}")
+        self.assertEqual([(saved / name).stat().st_mode & 0o777 for name in ("bin", "bin/tool")],
+                         [0o750, 0o640])
+
     def test_an_argument_names_its_start(self):
         self.rescue("/dev/shm/part-aa", *self.build("echo data >/dev/shm/part-aa"), "/dev/shm/part")
 
