@@ -236,7 +236,8 @@ void mb_note_search(const struct mb_stop *stop, int directory, const char *path,
         strstr(real.spot.path, "/" MB_HIDDEN_PREFIX) != NULL || is_denied(stop, real.spot.path) ||
         is_forbidden(stop, &real))
         return;
-    if (told && is_probe(stop, path) && !is_named(charge, path) &&
+    /* nss-systemd reaches /run from a descriptor of /, by a name that does not show it. */
+    if (told && (is_probe(stop, path) || is_system(real.spot.path)) && !is_named(charge, path) &&
         !is_shown_link(stop, directory, path))
         return;
     /* A rule on the name that was tried also opens the links on its way. */

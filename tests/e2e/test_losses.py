@@ -45,6 +45,15 @@ class ShippedTools(LossTest):
         make("f", text="a\n")
         self.assertEqual(self.output("sed", "r absent", "f"), "a\n")
 
+    def test_a_system_directory_by_a_relative_name(self):
+        make("f", "hidden")
+        make("system", text="r run\n")
+        make("own", text=f"r {os.path.abspath('hidden')[1:]}\n")
+        here = os.getcwd()
+        os.chdir("/")
+        self.assertEqual(self.output("sed", "-f", f"{here}/system", f"{here}/f"), "f\n")
+        self.assertEqual(self.mapbox("sed", "-f", f"{here}/own", f"{here}/f")[0], LEFT_FILES)
+
     def test_a_list_of_checksums(self):
         make("../a", "x")
         make("sums", text=self.shell("md5sum ../a x"))
