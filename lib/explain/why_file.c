@@ -122,7 +122,10 @@ static void judge_unruled(const struct question *q)
         decide(q, true, &on_the_way);
     } else {
         if (q->right == MB_READ && route->verdict.opens)
-            note(q, "the program starts here, and can list only the names that it may see anyway");
+            note(q, marks & MB_START
+                        ? "the program starts here, and can list only the names that it may see "
+                          "anyway"
+                        : "the program can list only the names here that it may use anyway");
         if (route->verdict.excepted & q->right)
             note(q, "a directory that you did not type stops short of the home's dot files");
         if (q->right == MB_EXEC && is_launched(q))

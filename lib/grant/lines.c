@@ -201,6 +201,10 @@ void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
     if (rule.rights == 0)
         return;
     mb_allow_sparing_dot_files(maker, name, node, rule);
+    /* `cp -b` lists the directory for NAME.~N~, and without that tries NAME.~1~ for ever. */
+    if (rule.rights & MB_WRITE && name->origin == MB_ARGUMENT && rule.pattern != NULL &&
+        strchr(rule.pattern, '/') == NULL && node->kind == MB_DIRECTORY)
+        mb_policy_mark(node, MB_OPENS);
     if (rule.rights & MB_WRITE && rule.pattern == NULL)
         MB_PUSH(maker->arena, &maker->outputs,
                 (struct mb_output){node, name->origin == MB_ARGUMENT});

@@ -99,7 +99,7 @@ static void note_own_node(struct tally *tally, const struct mb_node *node)
     tally->verdict.node = node;
     tally->verdict.way |= (marks & (MB_WAY | MB_LAYERED | MB_PROCESSES)) != 0;
     tally->verdict.link = marks & MB_SHOWN_LINK;
-    tally->verdict.opens = marks & MB_START;
+    tally->verdict.opens = (marks & (MB_START | MB_OPENS)) != 0;
     tally->verdict.pinned = node->denied_below != 0 || marks & MB_STANDS_IN;
     tally->verdict.allowed_below |= node->allowed_below;
     tally->verdict.denied_below |= node->denied_below;

@@ -36,6 +36,7 @@ enum mb_mark {
     MB_START = 256,     /* the first current directory: see mb_verdict.opens */
     MB_LINKABLE = 512,  /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
     MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
+    MB_OPENS = 2048,     /* outputs are named by a pattern here: see mb_verdict.opens */
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
 };
 
@@ -110,8 +111,8 @@ struct mb_verdict {
     unsigned excepted, excepted_below; /* what rules would allow but for their exceptions */
     enum mb_entry entry;
     bool way, link; /* it can be seen without a right, if it is a directory, or a link */
-    bool opens;     /* a directory that can be opened without the right, to come back to; it then
-                     * lists only the names that are visible anyway */
+    bool opens;     /* a directory that can be opened without the right, as the first one can; it
+                     * then lists only the names that are visible anyway */
     bool pinned;    /* a rule protects a name beneath it, so it cannot be moved or become a link */
     bool in_denied_pattern; /* a pattern that denies writing names it as a directory */
     unsigned allowed_below, denied_below; /* what rules could add or take further down */

@@ -134,7 +134,7 @@ static int allow_beneath(const struct mb_floor *floor, const struct mb_ground *g
         rights |= MB_FLOOR_READ;
     if (node->marks & MB_PROCESSES)
         rights = MB_FLOOR_READ | MB_FLOOR_LIST | MB_FLOOR_WRITE;
-    if (node->marks & (MB_TEMPORARY | MB_START))
+    if (node->marks & (MB_TEMPORARY | MB_START | MB_OPENS))
         rights |= MB_FLOOR_LIST;
     for (const struct mb_node *child = node->first_child; child; child = child->next_sibling) {
         int more = allow_beneath(floor, ground, child, covered | rights);

@@ -127,6 +127,18 @@ class SingleFiles(BoxTest):
         box.write("db.lock", "held")
         self.assertEqual([content("db.lock"), box.read("db-wal")], ["held", "db-wal"])
 
+    def test_backups_in_another_directory(self):
+        make("new", "sub/new", "sub/other", "sub/tree/inner")
+        self.output("cp", "-b", "new", "sub")
+        self.output("cp", "--backup=numbered", "new", "sub")
+        self.output("cp", "--backup=numbered", "new", "sub/new")
+        self.output("mv", "-b", "new", "sub")
+        backups = ["new.~1~", "new.~2~", "new.~3~"]
+        self.assertEqual(sorted(os.listdir("sub")), ["new", *backups, "new~", "other", "tree"])
+        self.assertEqual(content("sub/new~"), "sub/new")
+        listed = self.output("-t", "compiler(,,,%l.~[0-9]*~)", "sh", "-c", "ls sub", "sub/new")
+        self.assertEqual(listed.split(), backups)
+
     def test_an_editor_keeps_its_backup_and_swap_file(self):
         make("text", "text.other", ".text.swo/inner")
         os.symlink("text.other", "text.save")
