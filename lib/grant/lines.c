@@ -52,6 +52,13 @@ static bool is_above_home(const struct mb_maker *maker, const char *directory)
            (home != NULL && mb_path_beneath(home, directory) != NULL && !mb_equal(home, directory));
 }
 
+/* A link in a download must not open a whole tree outside it, with its .git and the like. */
+static bool is_beside_link(const struct mb_maker *maker, const char *path)
+{
+    const struct mb_node *directory = maker->trail.named_link->parent;
+    return mb_path_beneath(path, mb_node_name(maker->arena, directory)) != NULL;
+}
+
 /* Whoever supplied the current directory may have planted the link that the user typed. So it is
  * written through only to what they could have supplied as well, and not to .git or its like. */
 static bool may_write_through(const struct mb_maker *maker)
@@ -66,7 +73,7 @@ static bool may_write_through(const struct mb_maker *maker)
     return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&
            !mb_is_dot_file(maker, path) && place_hazard(maker, path) == NULL &&
            lstat(path, &status) == 0 && status.st_uid == geteuid() &&
-           (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+           (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && is_beside_link(maker, path)));
 }
 
 /* Outputs such as split's x[a-z][a-z] lie in the home, but take in neither it nor a dot file. */

@@ -103,6 +103,15 @@ class UnderTheUsersOwnType(LinkTest):
         self.assertNotEqual(self.mapbox(*OUTPUTS, "tee", "planted", text="x")[0], 0)
         self.assertEqual(content("authorized_keys"), "mine")
 
+    def test_nor_to_a_tree_outside_the_links_directory(self):
+        make("download/sub/file")
+        os.symlink("../dir", "download/planted")
+        os.symlink("sub", "download/fair")
+        box = self.agent_with(OUTPUTS, "download/planted", "download/fair")
+        self.assertFails(REFUSED, box.write, "download/planted/inner", "x")
+        box.write("download/fair/file", "x")
+        self.assertEqual([content("dir/inner"), content("download/sub/file")], ["dir/inner", "x"])
+
     def test_nor_from_above_the_home(self):
         make(self.home / "notes", text="mine")
         link = self.home / "planted"
