@@ -90,7 +90,7 @@ static bool is_probe(const struct mb_stop *stop, const char *path)
 static bool is_recipes_write(const struct mb_stop *stop, const char *path)
 {
     const struct mb_choice *choice = stop->monitor->charge->choice;
-    return choice->box.traits.view && stop->intent & MB_WRITE && !is_dotted(path, choice->cwd) &&
+    return choice->box.traits.view && stop->intent & MB_WRITE &&
            mb_path_beneath(path, "/dev") == NULL && mb_path_beneath(path, "/proc") == NULL;
 }
 

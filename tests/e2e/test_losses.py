@@ -90,6 +90,11 @@ class ShippedTools(LossTest):
         self.output(*self.assertLoud("stage", *words), *words)
         self.assertEqual(tree("../stage"), ["bin", "bin/Makefile"])
 
+    def test_a_recipe_that_is_refused_a_dot_file(self):
+        make("Makefile", text="all: ; @mkdir $(HOME)/.tool\n")
+        self.output(*self.assertLoud(".tool", "make"), "make")
+        self.assertTrue((self.home / ".tool").is_dir())
+
     def test_a_linker_clears_up(self):
         make("m.c", text="int main(void) { return 0; }\n")
         make("../libx.a", text="!<arch>\n")
