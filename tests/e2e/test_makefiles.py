@@ -25,6 +25,15 @@ class Home(BoxTest):
             make("Makefile", text=f"{text}\n")
             self.assertEqual(self.output("make", "-s"), f"{self.home}\n", text)
 
+    def test_a_refused_dot_directory_is_named(self):
+        make("Makefile", text="a:\n\t@mkdir $(HOME)/.tool\n")
+        rule = f"path allow read,write {self.home}/.tool"
+        status, _, errors = self.mapbox("make")
+        self.assertNotEqual(status, 0)
+        self.assertIn(rule, errors)
+        self.output("--rule", rule, "make")
+        self.assertTrue((self.home / ".tool").is_dir())
+
     def test_a_comment_does_not_count(self):
         make("Makefile", text="# See ~/notes\na:\n\t@printenv HOME\n")
         self.assertEqual(self.output("make"), f"{os.getcwd()}\n")
