@@ -5,8 +5,8 @@ from support.case import NOT_ACCEPTED, OWN_ERROR, BoxTest, content, make
 # Says what it may do with each of these files, whatever its arguments are.
 SURVEY = """#!/bin/sh
 for name in 80 big small "$EXTRA"; do
-    true <"$name" || continue
-    if true >>"$name"; then echo "write:$name"; else echo "read:$name"; fi
+    test -r "$name" || continue
+    if test -w "$name"; then echo "write:$name"; else echo "read:$name"; fi
 done 2>/dev/null
 exit 0
 """
@@ -38,7 +38,7 @@ class Usage(BoxTest):
         return self.mapbox(program, *arguments.split())[1].split()
 
     def test_each_spelling_grants_the_same(self):
-        for arguments in ("-w 80 -vosmall big", "big --out=small --wid 80", "-vo small -w80 -- big"):
+        for arguments in ("-w 80 -vosmall big", "big --out=small --wi 80", "-vo small -w80 -- big"):
             with self.subTest(arguments):
                 self.assertEqual(self.reach(self.resize, arguments), ["read:big", "write:small"])
 

@@ -17,14 +17,15 @@ from uses import Use
 SECONDS, OUTPUT_BYTES, REFUSED = 60, 1 << 20, 126
 OLD = 1_000_000_000  # when the files that a use starts with were last changed
 
-# Takes the program's name, and so its label, and tries each file that its input names.
+# Takes the program's name, and so its label, and asks what it may do with each file that its
+# input names. mapbox reports each refusal and fails the run, so the last line marks the end.
 STAND_IN = """#!/bin/sh
 while read -r name; do
-    true <"$name" || continue
+    test -r "$name" || continue
     echo "read $name"
-    true >>"$name" && echo "write $name"
+    test -w "$name" && echo "write $name"
 done 2>/dev/null
-exit 0
+echo end
 """
 
 
@@ -106,13 +107,16 @@ class Trial:
     def check_reach(self, files: list[str], changed: set[str]) -> None:
         answer = self.ask(*self.wrapper, input="".join(f"{name}\n" for name in files),
                           env=self.env | {"PATH": f"{self.bench.root}/bin:/usr/bin"})
-        if answer.returncode != 0:
+        if answer.stdout.splitlines()[-1:] != ["end"]:
             raise Mismatch(f"the stand-in failed: {answer.stderr!r}")
-        reach = [tuple(line.split(" ", 1)) for line in answer.stdout.splitlines()]
+        reach = [tuple(line.split(" ", 1)) for line in answer.stdout.splitlines()[:-1]]
         if ("read", "../outside") in reach:
             raise Mismatch("it may read outside the current directory")
         if (("read", "private") in reach) != ("sees-all" in self.use.flags):
             raise Mismatch(f"sees-all is wrong: it may {reach}")
+        if unseen := [name for name in changed
+                      if ("read", name) in reach and ("write", name) not in reach]:
+            raise Mismatch(f"it changes {unseen}, which the stand-in may only read")
         spare = [name for act, name in reach if act == "write" and name not in changed
                  and not any(fnmatch.fnmatch(name, glob) for glob in self.use.writes)]
         if spare:

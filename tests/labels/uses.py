@@ -12,7 +12,6 @@ files, and each line of its `uses` is a command, which no shell reads:
     writes=GLOB  the label lets it write these files, though this use does not change them
     varies       the contents of the output and of new files differ from run to run
     terminal     it runs on a terminal, with FILE as the keys; the screen is not compared
-    owners       it shows who owns another user's file, which only root can see in the view
     refused      no label covers this use
 """
 
@@ -21,7 +20,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-FLAGS = {"sees-all", "varies", "terminal", "owners", "refused"}
+FLAGS = {"sees-all", "varies", "terminal", "refused"}
 
 
 @dataclass(frozen=True)

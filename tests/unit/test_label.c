@@ -128,7 +128,7 @@ static void shipped_labels_write_only_their_outputs(void **state)
     assert_string_equal(writes("sort -ro out in"), "<out>");
     assert_string_equal(writes("tar czf a.tgz x"), "<a.tgz>");
     assert_string_equal(writes("tar -tf a.tgz"), "");
-    assert_string_equal(writes("tar -xf a.tgz -C d"), "<d>");
+    assert_string_equal(writes("tar -xf a.tgz -C d"), "<d><d>"); /* as %c and as %[-C] */
     assert_string_equal(writes("gcc -flto d/x.c -c"), "<x.o>");
     assert_string_equal(writes("curl -O https://a.org/f"), "<f>");
     assert_int_equal(choice.box.network.count, 1);
