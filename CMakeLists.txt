@@ -60,8 +60,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
-add_subdirectory(cmd/completions)
-add_subdirectory(cmd/package)
+add_subdirectory(cmd/dist/completions)
+add_subdirectory(cmd/dist/package)
 
 if(MAPBOX_TESTS OR MAPBOX_FUZZ)
   enable_testing()

@@ -1,7 +1,7 @@
 /* mapbox-cgi: what a web server runs. A query string can arrive as arguments, so it takes none. */
 #include "base/fd.h"
+#include "bytecode/driver/driver.h"
 #include "cgi/cgi.h"
-#include "metered/metered.h"
 
 int main(void)
 {

@@ -2,9 +2,9 @@
 #include "options.h"
 
 #include "base/fd.h"
-#include "files/tree.h"
-#include "grade/show.h"
-#include "report/json.h"
+#include "base/tree.h"
+#include "output/json.h"
+#include "service/grade/show.h"
 
 #include <fcntl.h>
 #include <signal.h>

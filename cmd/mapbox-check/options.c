@@ -1,7 +1,7 @@
 #include "options.h"
 
 #include "base/text.h"
-#include "lang/limit.h"
+#include "core/config/parse/limit.h"
 
 #include <fcntl.h>
 #include <getopt.h>

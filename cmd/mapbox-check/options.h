@@ -2,7 +2,7 @@
 #ifndef MAPBOX_CHECK_OPTIONS_H
 #define MAPBOX_CHECK_OPTIONS_H
 
-#include "grade/grade.h"
+#include "service/grade/grade.h"
 
 struct options {
     bool help, json, csv, trace;

@@ -1,5 +1,5 @@
 /* mapbox serve */
-#include "service/start.h"
+#include "service/server/start.h"
 
 #include "base/fd.h"
 #include "base/text.h"

@@ -5,9 +5,9 @@
  * The first two are descriptors, and the next two are limits. COUNT is that of the directories. */
 #include "base/fd.h"
 #include "base/text.h"
-#include "guest/guest.h"
-#include "metered/ledger.h"
-#include "wasi/wasi.h"
+#include "bytecode/wasm/host/loader.h"
+#include "bytecode/wasm/host/wasi.h"
+#include "protocol/counter_page.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

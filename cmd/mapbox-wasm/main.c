@@ -5,9 +5,9 @@
  *     mapbox-wasm compile RUSTC RUNTIME metered|plain */
 #include "base/fd.h"
 #include "base/text.h"
-#include "metered/module.h"
-#include "wasm/compile.h"
-#include "wasm/wasm.h"
+#include "bytecode/wasm/translate/compile.h"
+#include "bytecode/wasm/translate/wasm.h"
+#include "protocol/wasm_module.h"
 
 static int convert(int argc, char **argv, struct mb_bytes *output, struct mb_err *err)
 {

@@ -1,6 +1,6 @@
 /* mapbox-x11: the display filter, which mapbox starts for a box that has a display. */
 #include "base/error.h"
-#include "net/display.h"
+#include "protocol/display.h"
 #include "x11/filter.h"
 
 #include <sys/socket.h>

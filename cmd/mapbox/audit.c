@@ -1,9 +1,9 @@
 #include "audit.h"
 
+#include "base/quote.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/output.h"
-#include "report/quote.h"
+#include "output/json.h"
+#include "output/output.h"
 
 #include <errno.h>
 #include <search.h>

@@ -2,7 +2,7 @@
 #ifndef MAPBOX_AUDIT_H
 #define MAPBOX_AUDIT_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 /* If the request asks for an audit, makes one its witness. */
 int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_err *err);

@@ -3,7 +3,7 @@
 #ifndef MAPBOX_COMMANDS_H
 #define MAPBOX_COMMANDS_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 typedef int command_main(struct mb_arena *arena, const char *const *words, struct mb_err *err);
 command_main run_main, cgi_main, explain_main, why_main, learn_main, lint_main, classes_main,

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "explain/explain.h"
+#include "inspect/explain/explain.h"
 
 static const char usage[] =
     "usage: mapbox explain [OPTION]... [--json] [--] PROGRAM [ARG]...\n\n"

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "learn/learn.h"
+#include "inspect/learn/learn.h"
 
 static const char usage[] =
     "usage: mapbox learn [--mapcap FILE] [--rule LINE]... [--] PROGRAM [ARG]...\n\n"

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "lint/lint.h"
+#include "inspect/lint/lint.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "metered/metered.h"
+#include "bytecode/driver/driver.h"
 
 enum key {
     TYPE,

@@ -1,8 +1,8 @@
 #include "report.h"
 
-#include "lang/limit.h"
-#include "report/json.h"
-#include "report/output.h"
+#include "core/config/parse/limit.h"
+#include "output/json.h"
+#include "output/output.h"
 
 #include <errno.h>
 #include <sys/wait.h>

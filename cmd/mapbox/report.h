@@ -2,7 +2,7 @@
 #ifndef MAPBOX_REPORT_H
 #define MAPBOX_REPORT_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 /* Empties the file, if one is asked for, and keeps the program from it. */
 int start_report(struct mb_arena *arena, struct mb_request *request, struct mb_err *err);

@@ -2,8 +2,8 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "report/print.h"
-#include "setup/setup.h"
+#include "inspect/doctor/doctor.h"
+#include "output/print.h"
 
 static int refuse_word(struct mb_arena *arena, const char *usage, const char *word,
                        struct mb_err *err)

@@ -2,7 +2,7 @@
 #ifndef MB_CMD_VARIABLES_H
 #define MB_CMD_VARIABLES_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 /* Lists their names, for --audit. */
 void audit_variables(const struct mb_prospect *prospect);

@@ -2,8 +2,8 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "explain/explain.h"
-#include "explain/why.h"
+#include "inspect/explain/explain.h"
+#include "inspect/explain/why.h"
 
 static const char usage[] =
     "usage: mapbox why read|write|exec|stat|connect|accept TARGET [OPTION]... -- PROGRAM "

@@ -1,6 +1,6 @@
 #include "api/mapbox.h"
 
-#include "calls/contexts.h"
+#include "protocol/contexts.h"
 
 #include <errno.h>
 #include <sys/prctl.h>

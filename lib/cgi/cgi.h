@@ -3,7 +3,7 @@
 #ifndef MB_CGI_CGI_H
 #define MB_CGI_CGI_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 /* Runs `request->argv`, or, if that is empty, the script that the server's variables name. If the
  * script does not start, answers the client and fails. */

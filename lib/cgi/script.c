@@ -1,9 +1,9 @@
 /* Which script the server means. A client can set only the variables that start with HTTP_. */
-#include "cgi/request.h"
+#include "cgi/internal.h"
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "lang/item.h"
+#include "core/config/parse/item.h"
 
 #include <stdlib.h>
 

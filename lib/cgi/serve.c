@@ -1,5 +1,5 @@
 /* One request, from the server's variables to the script's end or a page that says no. */
-#include "cgi/request.h"
+#include "cgi/internal.h"
 
 #include "base/fd.h"
 #include "base/text.h"

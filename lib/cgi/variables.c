@@ -1,5 +1,5 @@
 /* What a script is told of the request. */
-#include "cgi/request.h"
+#include "cgi/internal.h"
 
 #include "base/text.h"
 

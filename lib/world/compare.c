@@ -1,7 +1,7 @@
 #include "world/record.h"
 
 #include "base/text.h"
-#include "lang/limit.h"
+#include "core/config/parse/limit.h"
 #include "world/copy.h"
 
 #include <fcntl.h>

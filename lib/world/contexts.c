@@ -1,7 +1,7 @@
 #include "world/contexts.h"
 
 #include "base/clock.h"
-#include "walls/powers.h"
+#include "core/kernel/caps.h"
 #include "world/enter.h"
 #include "world/ids.h"
 #include "world/inventory.h"

@@ -1,8 +1,8 @@
-/* The keeper of a simulated context; see calls/contexts.h. */
+/* The keeper of a simulated context; see protocol/contexts.h. */
 #ifndef MB_WORLD_CONTEXTS_H
 #define MB_WORLD_CONTEXTS_H
 
-#include "run/run.h"
+#include "core/launch/run.h"
 
 /* For mb_request.keep_context. */
 void mb_keep_context(const struct mb_prospect *prospect, int line);

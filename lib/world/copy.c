@@ -1,8 +1,8 @@
 #include "world/copy.h"
 
+#include "base/attributes.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "files/attributes.h"
 #include "world/ids.h"
 
 #include <fcntl.h>

@@ -2,13 +2,13 @@
  * world's files for the real ones. */
 #include "world/enter.h"
 
+#include "base/attributes.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "files/attributes.h"
-#include "files/tree.h"
-#include "walls/mounts.h"
-#include "walls/powers.h"
-#include "walls/view.h"
+#include "base/tree.h"
+#include "core/kernel/caps.h"
+#include "core/kernel/mounts.h"
+#include "core/kernel/view.h"
 #include "world/ids.h"
 #include "world/inventory.h"
 

@@ -1,8 +1,8 @@
 #include "world/ids.h"
 
+#include "base/attributes.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "files/attributes.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "world/place.h"
 
+#include "base/attributes.h"
 #include "base/path.h"
-#include "files/attributes.h"
 #include "world/ids.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A user namespace, in which a user may mount an overlay and pass the modes of their own files. */
 #include "world/world.h"
 
-#include "walls/powers.h"
+#include "core/kernel/caps.h"
 #include "world/ids.h"
 
 #include <fcntl.h>

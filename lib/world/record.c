@@ -1,8 +1,8 @@
 #include "world/record.h"
 
 #include "base/text.h"
-#include "files/tree.h"
-#include "lang/limit.h"
+#include "base/tree.h"
+#include "core/config/parse/limit.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

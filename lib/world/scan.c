@@ -2,11 +2,11 @@
  * that was removed and made again has the attribute user.overlay.opaque. */
 #include "world/changes.h"
 
+#include "base/attributes.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "files/attributes.h"
-#include "files/ground.h"
+#include "core/vfs/vfs.h"
 #include "world/copy.h"
 
 #include <fcntl.h>

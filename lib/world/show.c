@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/print.h"
+#include "output/json.h"
+#include "output/print.h"
 
 const char *mb_change_word(const struct mb_change *change)
 {

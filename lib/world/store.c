@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "files/tree.h"
+#include "base/tree.h"
 #include "world/copy.h"
 
 #include <ctype.h>

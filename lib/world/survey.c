@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "files/ground.h"
-#include "files/tree.h"
+#include "base/tree.h"
+#include "core/vfs/vfs.h"
 #include "world/inventory.h"
 
 #include <fcntl.h>

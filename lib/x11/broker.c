@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/fd.h"
-#include "net/display.h"
+#include "protocol/display.h"
 #include "x11/upstream.h"
 
 #include <fcntl.h>

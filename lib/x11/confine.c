@@ -1,7 +1,7 @@
 #include "x11/filter.h"
 
 #include "base/arena.h"
-#include "seal/seal.h"
+#include "base/self_sandbox/self_sandbox.h"
 
 static const rlim_t MEMORY_BYTES = (rlim_t)2 << 30;
 

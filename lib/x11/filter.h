@@ -9,7 +9,7 @@
 
 #include "x11/server.h"
 
-/* Serves the control socket of net/display.h until it closes. Returns an exit status. */
+/* Serves the control socket of protocol/display.h until it closes. Returns an exit status. */
 int mb_x_broker_main(void);
 
 /* Each connection arrives on `broker_socket` as three messages: its connection info, a listening

@@ -1,7 +1,7 @@
 #include "x11/upstream.h"
 
 #include "base/fd.h"
-#include "net/display.h"
+#include "protocol/display.h"
 #include "x11/rules.h"
 
 #include <X11/Xauth.h>

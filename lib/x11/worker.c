@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "net/display.h"
+#include "protocol/display.h"
 #include "x11/connection.h"
 
 #include <poll.h>

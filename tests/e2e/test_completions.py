@@ -14,7 +14,7 @@ from support.host import BINARY, CHECKOUT
 
 def script(source: str, installed: str) -> Path:
     path = Path(BINARY).parents[1] / "share" / installed
-    return path if path.exists() else CHECKOUT / "cmd/completions" / source
+    return path if path.exists() else CHECKOUT / "cmd/dist/completions" / source
 
 
 class Completions:

@@ -30,10 +30,10 @@ class Install(BoxTest):
         copy.mkdir()
         self.succeed("cp", "-R", *SOURCES, copy, cwd=CHECKOUT)
 
-        self.succeed("cmd/from-source", "run", "gzip", "-k", "README", cwd=copy)
+        self.succeed("cmd/dist/from-source", "run", "gzip", "-k", "README", cwd=copy)
         self.assertEqual(gzip.decompress((copy / "README.gz").read_bytes()),
                          (copy / "README").read_bytes())
-        again = self.succeed(copy / "cmd/from-source", "run", "-t", "filter()", "pwd")
+        again = self.succeed(copy / "cmd/dist/from-source", "run", "-t", "filter()", "pwd")
         self.assertEqual((again.stdout, again.stderr), (f"{self.work}\n", ""))
 
         self.succeed("cmake", "--install", copy / "build", "--prefix", prefix)

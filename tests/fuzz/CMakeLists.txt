@@ -3,7 +3,7 @@ set(MAPBOX_FUZZ_RUNS 40000 CACHE STRING "How many inputs each fuzzer tries under
 # The arguments after `name` are directories of first inputs, which are only read.
 function(mapbox_fuzzer name)
   add_executable(fuzz_${name} fuzz_${name}.c)
-  target_link_libraries(fuzz_${name} PRIVATE mb_lang mb_x11)
+  target_link_libraries(fuzz_${name} PRIVATE mb_parse mb_x11)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ REGEX "^[^/]" OUTPUT_VARIABLE seeds)
   # libFuzzer writes to its first directory, which starts empty so that a run can be repeated.
@@ -22,7 +22,7 @@ mapbox_fuzzer(claim tests/fuzz/claims)
 mapbox_fuzzer(dns tests/fuzz/queries)
 mapbox_fuzzer(x11 tests/fuzz/x11)
 mapbox_fuzzer(wasm ${CMAKE_CURRENT_BINARY_DIR}/made-wasm)
-target_link_libraries(fuzz_wasm PRIVATE mb_wasm)
+target_link_libraries(fuzz_wasm PRIVATE mb_wasm_translate)
 # Its first inputs are the modules of the tests' own script.
 add_custom_command(TARGET fuzz_wasm POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory made-wasm
                    COMMAND wast2json ${PROJECT_SOURCE_DIR}/tests/wasm/semantics.wast
@@ -31,7 +31,7 @@ if(TARGET mb_grade)
   mapbox_fuzzer(suite tests/fuzz/suites)
   target_link_libraries(fuzz_suite PRIVATE mb_grade)
 endif()
-if(TARGET mb_web)
+if(TARGET mb_http)
   mapbox_fuzzer(request tests/fuzz/requests)
-  target_link_libraries(fuzz_request PRIVATE mb_web)
+  target_link_libraries(fuzz_request PRIVATE mb_http)
 endif()

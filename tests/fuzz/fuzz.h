@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "lang/expand.h"
+#include "core/config/parse/expand.h"
 
 #include <stdlib.h>
 #include <string.h>

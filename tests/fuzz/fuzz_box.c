@@ -1,6 +1,6 @@
 /* Any bytes as a box, which every include names again. */
+#include "core/config/parse/read_box.h"
 #include "fuzz.h"
-#include "lang/read_box.h"
 
 static int include(void *context, const char *name, struct mb_loc at, struct mb_text *text,
                    struct mb_err *err)

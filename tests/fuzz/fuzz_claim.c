@@ -1,6 +1,6 @@
 /* Any bytes as a script, a README and a .maptype file. */
+#include "core/config/parse/claim.h"
 #include "fuzz.h"
-#include "lang/claim.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Any bytes as a query to the name server of a box that may look up no name. */
+#include "core/net/dns.h"
 #include "fuzz.h"
-#include "net/dns.h"
 
 #include <arpa/nameser.h>
 

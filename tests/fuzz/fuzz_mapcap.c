@@ -1,7 +1,7 @@
 /* Any bytes as a mapcap, whose lines are then tried on a program and on some types. */
+#include "core/config/parse/mapcap.h"
+#include "core/config/parse/match.h"
 #include "fuzz.h"
-#include "lang/mapcap.h"
-#include "lang/match.h"
 
 static void try_entry(struct mb_arena *arena, const struct mb_type *entry)
 {

@@ -1,6 +1,6 @@
 /* Any text as a provider's claim: parsed, checked, matched and expanded. */
+#include "core/config/parse/match.h"
 #include "fuzz.h"
-#include "lang/match.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

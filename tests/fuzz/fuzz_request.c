@@ -1,6 +1,6 @@
 /* Any bytes as each kind of request to the service. */
 #include "fuzz.h"
-#include "web/requests.h"
+#include "service/http/requests.h"
 
 /* What is accepted is whole frames, and what is not has a reason. */
 static void judge(int result, struct mb_frames *frames, const struct mb_err *err)

@@ -2,9 +2,9 @@
 #include "fuzz.h"
 
 #include "base/fd.h"
-#include "grade/grade.h"
-#include "grade/results.h"
-#include "grade/suite.h"
+#include "service/grade/grade.h"
+#include "service/grade/results.h"
+#include "service/grade/suite.h"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 /* Any bytes as a WebAssembly module. */
+#include "bytecode/wasm/translate/wasm.h"
 #include "fuzz.h"
-#include "wasm/wasm.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(unit_support STATIC support.c random_rules.c)
 target_compile_definitions(unit_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_support PUBLIC mb_label mb_net mb_walls mb_wasi PkgConfig::CMOCKA)
+target_link_libraries(unit_support PUBLIC mb_lookup mb_net mb_kernel mb_wasm_host PkgConfig::CMOCKA)
 
 # test_NAME.c becomes the test unit.NAME.
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)

@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_RANDOM_RULES_H
 #define TESTS_UNIT_RANDOM_RULES_H
 
-#include "policy/policy.h"
+#include "core/policy/policy.h"
 
 enum { RULES_MAX = 8 };
 

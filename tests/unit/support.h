@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SUPPORT_H
 #define TESTS_UNIT_SUPPORT_H
 
-#include "lang/read_box.h"
+#include "core/config/parse/read_box.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The box language. paper/ holds figures of "MAPbox" (Acharya and Raje, USENIX Security 2000). */
 #include "base/text.h"
-#include "lang/expand.h"
+#include "core/config/parse/expand.h"
 #include "support.h"
 
 #include <arpa/inet.h>
@@ -300,7 +300,8 @@ static void companions(void **state)
     read_as("mine()", "p", "companion %~ .%.swp");
     assert_int_equal(box.companions.count, 2);
     assert_string_equal(box.companions.items[1].text, ".%.swp");
-    static const char *const faulty[] = {"companion %", "companion a", "companion %%a", "companion ../%"};
+    static const char *const faulty[] = {"companion %", "companion a", "companion %%a",
+                                         "companion ../%"};
     for (size_t i = 0; i < MB_COUNT(faulty); i++)
         assert_non_null(strstr(failure(text_of("t.box", faulty[i])), "one % and no slash"));
 }
@@ -309,7 +310,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(companions),
-cmocka_unit_test(path_lines),
+        cmocka_unit_test(path_lines),
         cmocka_unit_test(macros),
         cmocka_unit_test(parameters_are_never_read_again),
         cmocka_unit_test(an_empty_homedir_is_scratch),

@@ -1,5 +1,5 @@
 /* mb_decide on random rules, against a model that looks at every rule for every path. */
-#include "policy/glob.h"
+#include "core/policy/glob.h"
 #include "random_rules.h"
 #include "support.h"
 

@@ -1,7 +1,7 @@
 /* The generated seccomp filter, run in an interpreter, against the table that it was made from. */
-#include "calls/arch.h"
+#include "core/kernel/seccomp.h"
+#include "core/syscalls/arch.h"
 #include "support.h"
-#include "walls/filter.h"
 
 #include <inttypes.h>
 #include <linux/seccomp.h>

@@ -1,5 +1,5 @@
 /* Patterns on paths, against the C library's fnmatch and a matcher that tries everything. */
-#include "policy/glob.h"
+#include "core/policy/glob.h"
 #include "support.h"
 
 #include <fnmatch.h>

@@ -1,8 +1,8 @@
 /* From a command to its box, with the shipped files and a scratch home and site. */
 #include "base/path.h"
 #include "base/text.h"
-#include "label/label.h"
-#include "lang/classes.h"
+#include "core/config/lookup/label.h"
+#include "core/config/parse/classes.h"
 #include "support.h"
 
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* The lines of a .mapcap. paper/ holds figures of "MAPbox" (Acharya and Raje, USENIX Security
  * 2000). */
-#include "lang/mapcap.h"
-#include "lang/match.h"
+#include "core/config/parse/mapcap.h"
+#include "core/config/parse/match.h"
 #include "support.h"
 
 #include <glob.h>

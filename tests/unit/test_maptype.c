@@ -1,6 +1,6 @@
 /* MAP-types: their syntax, and what their meta-values stand for. */
 #include "base/text.h"
-#include "lang/expand.h"
+#include "core/config/parse/expand.h"
 #include "support.h"
 
 static struct mb_err err;
@@ -71,7 +71,8 @@ static void derived_names(void **state)
     (void)state;
     assert_string_equal(names("%a.gz", "p data"), "<data.gz:4>");
     assert_string_equal(names("%a~.gz", "p d/x.gz y"), "<d/x:2>");
-    assert_string_equal(names("%a~.*=.o", "p d/x.y.cc d.e/x .z .."), "<d/x.y.o:2><d.e/x.o:4><.z.o:0>");
+    assert_string_equal(names("%a~.*=.o", "p d/x.y.cc d.e/x .z .."),
+                        "<d/x.y.o:2><d.e/x.o:4><.z.o:0>");
     assert_string_equal(names("{%a~.c=.o,%b~.c=.o}", "p d/x.c"), "<d/x.o:2><x.o:0>");
     assert_string_equal(names("{%c/out,%h,\"%c/a b\"}", "p"), "</work/out:5></app:4></work/a b:5>");
     assert_string_equal(names("%c/*.h", "p"), "</work|*.h:5>");

@@ -1,8 +1,8 @@
 /* Which types an entry accepts. The seeded tests compare matching with what the values admit. */
 #include "base/text.h"
-#include "lang/endpoint.h"
-#include "lang/match.h"
-#include "policy/glob.h"
+#include "core/config/parse/endpoint.h"
+#include "core/config/parse/match.h"
+#include "core/policy/glob.h"
 #include "support.h"
 
 static struct mb_err err;

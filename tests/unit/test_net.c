@@ -1,6 +1,6 @@
 /* What network rules mean, and addresses in the kernel's forms. Only numbers are looked up. */
-#include "lang/endpoint.h"
-#include "net/rules.h"
+#include "core/config/parse/endpoint.h"
+#include "core/net/rules.h"
 #include "support.h"
 
 #include <arpa/inet.h>

@@ -1,6 +1,6 @@
 /* The planner on random rules and machines: whatever it leaves to the walls, they can judge. */
-#include "calls/calls.h"
-#include "plan/plan.h"
+#include "core/policy/plan.h"
+#include "core/syscalls/syscalls.h"
 #include "random_rules.h"
 #include "support.h"
 

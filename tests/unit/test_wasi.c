@@ -4,8 +4,8 @@
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "wasi/abi.h"
-#include "wasi/wasi.h"
+#include "bytecode/wasm/host/abi.h"
+#include "bytecode/wasm/host/wasi.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -4,7 +4,7 @@
  * Then each line that it reads is "-1" to start the instance, or an export's number and the slots.
  * It answers "ok" and the slots, or "trap" and why. To use an import it prints "import", the number
  * and the slots, and reads 0 and the new slots. */
-#include "guest/guest.h"
+#include "bytecode/wasm/host/loader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

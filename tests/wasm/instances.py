@@ -22,7 +22,7 @@ class Shared(Exception):
 
 @dataclass
 class Export:
-    type: str  # as in lib/guest/guest.h
+    type: str  # as in lib/bytecode/wasm/host/loader.h
     use: Callable[[list[int]], list[int]]
     owner: "Instance | None" = None
 

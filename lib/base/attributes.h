@@ -1,0 +1,19 @@
+/* The users' attributes and the access lists of pinned files. One thread at a time may call these.
+ */
+#ifndef MB_BASE_ATTRIBUTES_H
+#define MB_BASE_ATTRIBUTES_H
+
+#include <stdbool.h>
+
+enum {
+    MB_USER_ATTRIBUTES = 1,
+    MB_ACCESS_LISTS = 2,
+    MB_ATTRIBUTES = MB_USER_ATTRIBUTES | MB_ACCESS_LISTS,
+    MB_OPAQUE_MARK = 4, /* an overlay's, on a directory */
+};
+
+bool mb_same_attributes(int a, int b);
+/* Makes those of the given kinds the same. Returns 0 or -errno. */
+int mb_copy_attributes(int from, int to, unsigned kinds);
+
+#endif

@@ -1,0 +1,19 @@
+/* The box of a helper that reads a stranger's bytes: it keeps the descriptors that it has, and can
+ * get no file, program or address. */
+#ifndef MB_BASE_SELF_SANDBOX_SELF_SANDBOX_H
+#define MB_BASE_SELF_SANDBOX_SELF_SANDBOX_H
+
+#include <seccomp.h>
+#include <stddef.h>
+#include <sys/resource.h>
+
+struct mb_permit {
+    int call;
+    struct scmp_arg_cmp only; /* zero: with any arguments */
+};
+
+/* From now on the process may allocate `memory` bytes, wait, accept, and use connected sockets,
+ * and beyond that make only the calls in `more`. Returns 0 or -errno. */
+int mb_seal(rlim_t memory, const struct mb_permit *more, size_t count);
+
+#endif

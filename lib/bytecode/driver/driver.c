@@ -1,0 +1,76 @@
+#include "bytecode/driver/driver.h"
+
+#include "base/fd.h"
+#include "bytecode/driver/internal.h"
+#include "protocol/counter_page.h"
+#include "protocol/wasm_module.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+/* A process makes one run at a time. */
+static const struct mb_kind_of_code *chosen;
+static int ledger = -1;
+
+const struct mb_limit_line *mb_instruction_line(const struct mb_box *box)
+{
+    MB_EACH(line, &box->limits)
+        if (line->kind == MB_LIMIT_INSTRUCTIONS)
+            return line;
+    return NULL;
+}
+
+int mb_hand_down(struct mb_prospect *prospect, int fd)
+{
+    MB_TRY(mb_checked(fcntl(fd, F_SETFD, 0)));
+    mb_hold(prospect->arena, &prospect->grant.held, fd);
+    return 0;
+}
+
+static int choose(struct mb_prospect *prospect, struct mb_err *err)
+{
+    const struct mb_kind_of_code *const kinds[] = {&mb_webassembly, &mb_java};
+    for (size_t i = 0; i < MB_COUNT(kinds) && !prospect->counted; i++) {
+        chosen = kinds[i];
+        int result = chosen->choose(prospect, err);
+        MB_TRY(result);
+        prospect->counted = result > 0;
+    }
+    return 0;
+}
+
+static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err)
+{
+    mb_fd_replace(&ledger, memfd_create("ledger", MFD_CLOEXEC));
+    /* The run lets go of the descriptor that it hands down. */
+    int theirs = ledger < 0 || ftruncate(ledger, sizeof(struct mb_count_ledger)) < 0
+                     ? -1
+                     : fcntl(ledger, F_DUPFD_CLOEXEC, 0);
+    if (theirs < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare to count instructions");
+    MB_TRY(chosen->begin(prospect, limits, theirs, err));
+    int result = mb_hand_down(prospect, theirs);
+    return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the ledger on") : 0;
+}
+
+static void conclude(struct mb_result *result)
+{
+    struct mb_count_ledger entry;
+    if (pread(ledger, &entry, sizeof entry, 0) != sizeof entry || entry.state == MB_LEDGER_BLANK ||
+        entry.instructions > INT64_MAX)
+        return;
+    result->counted = true;
+    result->instructions = entry.instructions;
+    if (entry.state == MB_LEDGER_OUT_OF_INSTRUCTIONS || entry.state == MB_LEDGER_OUT_OF_MEMORY) {
+        result->limited = true;
+        result->limit =
+            entry.state == MB_LEDGER_OUT_OF_MEMORY ? MB_LIMIT_MEMORY : MB_LIMIT_INSTRUCTIONS;
+    }
+}
+
+static bool is_module(const char *path)
+{
+    return mb_is_module_at(AT_FDCWD, path);
+}
+
+const struct mb_metering mb_metering = {is_module, choose, begin, conclude};

@@ -1,0 +1,9 @@
+/* WebAssembly and Java under `mapbox run`: which program runs them, and what it counted. */
+#ifndef MB_BYTECODE_DRIVER_DRIVER_H
+#define MB_BYTECODE_DRIVER_DRIVER_H
+
+#include "core/launch/run.h"
+
+extern const struct mb_metering mb_metering;
+
+#endif

@@ -1,0 +1,25 @@
+/* What the kinds of metered code share. Nothing outside lib/bytecode/driver includes this. */
+#ifndef MB_BYTECODE_DRIVER_INTERNAL_H
+#define MB_BYTECODE_DRIVER_INTERNAL_H
+
+#include "core/launch/run.h"
+
+struct mb_kind_of_code {
+    /* Once the box is chosen, and before the policy is made; `explain` comes this far too. If the
+     * command is of this kind, returns 1, and may change `prospect->start` and add lines to the
+     * box. Otherwise 0, or an error. */
+    int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
+    /* Just before the start: completes `start.argv`, and sets `memory_allowance`. `limits` are as
+     * the user gave them, and the program will inherit `ledger` (protocol/counter_page.h). */
+    int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
+                 struct mb_err *err);
+};
+extern const struct mb_kind_of_code mb_webassembly, mb_java;
+
+/* The line that limits instructions, or NULL. */
+const struct mb_limit_line *mb_instruction_line(const struct mb_box *box);
+
+/* Lets the program inherit a descriptor, which is then the run's. Returns 0 or -errno. */
+int mb_hand_down(struct mb_prospect *prospect, int fd);
+
+#endif

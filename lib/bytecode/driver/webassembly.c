@@ -1,0 +1,111 @@
+/* A module runs as cmd/mapbox-wasi, which is handed its machine code. */
+#include "bytecode/driver/internal.h"
+
+#include "base/text.h"
+#include "bytecode/driver/build.h"
+#include "bytecode/driver/directories.h"
+#include "protocol/wasm_module.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+/* The module's limit is exact, so the sampled one must leave room for its stack and its host. */
+static const uint64_t ALLOWANCE_BYTES = 64 << 20;
+
+/* By the name that was typed, since the directories above the current one may be closed. */
+static const char *way_to(const struct mb_command *command)
+{
+    bool here =
+        strchr(command->argv[0], '/') != NULL ||
+        (mb_ends_with(command->argv[0], ".wasm") && mb_is_module_at(AT_FDCWD, command->argv[0]));
+    return here ? command->argv[0] : command->found;
+}
+
+static int choose(struct mb_prospect *prospect, struct mb_err *err)
+{
+    struct mb_arena *arena = prospect->arena;
+    (void)err;
+    if (!mb_is_module_at(AT_FDCWD, way_to(&prospect->command)))
+        return 0;
+    const char **argv = mb_alloc(arena, 2, sizeof *argv);
+    argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &prospect->places), "mapbox-wasi");
+    prospect->start = (struct mb_command){argv, argv[0], argv[0], prospect->command.cwd};
+    return 1;
+}
+
+static int read_module(const struct mb_prospect *prospect, struct mb_bytes *module,
+                       struct mb_err *err)
+{
+    const char *name = prospect->command.argv[0];
+    MB_OWNED_FD file =
+        mb_checked(open(way_to(&prospect->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    char real[PATH_MAX];
+    int result = file < 0 ? file : mb_read_link(AT_FDCWD, mb_fd_name(file).path, real, sizeof real);
+    /* This is read from outside the box, which was chosen for the file that was there before. */
+    if (result == 0 && !mb_equal(real, prospect->command.real))
+        return mb_refuse(err, MB_NOWHERE, "cannot run %s: it changed as it was starting", name);
+    if (result == 0)
+        result = mb_bytes_read(module, file, MB_MODULE_BYTES_MAX);
+    if (result == -EFBIG)
+        return mb_refuse(err, MB_NOWHERE, "cannot run %s: a module is at most %d MiB", name,
+                         MB_MODULE_BYTES_MAX >> 20);
+    return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot read %s", name) : 0;
+}
+
+/* A module that came as a file in memory goes by that file's name. */
+static void take_name(struct mb_prospect *prospect)
+{
+    static const char before[] = "/memfd:", after[] = " (deleted)";
+    struct mb_command *command = &prospect->command;
+    if (!mb_starts_with(command->real, before) || !mb_ends_with(command->real, after))
+        return;
+    mb_strings argv = {0};
+    MB_PUSH(prospect->arena, &argv,
+            mb_copy_bytes(prospect->arena, command->real + strlen(before),
+                          strlen(command->real) - strlen(before) - strlen(after)));
+    for (const char *const *word = command->argv; *word != NULL; word++)
+        MB_PUSH(prospect->arena, &argv, word[1]);
+    command->argv = argv.items;
+}
+
+static uint64_t limit_or(const struct mb_limits *limits, enum mb_limit_kind kind,
+                         uint64_t otherwise)
+{
+    return mb_has_limit(limits, kind) ? limits->most[kind] : otherwise;
+}
+
+static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
+                 struct mb_err *err)
+{
+    struct mb_arena *arena = prospect->arena;
+    MB_SCOPED_BYTES(module);
+    MB_TRY(read_module(prospect, &module, err));
+    take_name(prospect);
+    bool metered = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || prospect->request->metered;
+    int code = mb_build_module(
+        &(struct mb_build){arena, &prospect->places, prospect->command.argv[0], module, metered,
+                           prospect->request->trace, prospect->request->overlaid},
+        err);
+    MB_TRY(code);
+    int result = mb_hand_down(prospect, code);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the module on");
+
+    mb_strings directories = mb_module_directories(prospect), argv = {0};
+    const uint64_t numbers[] = {(uint64_t)code, (uint64_t)ledger,
+                                limit_or(limits, MB_LIMIT_INSTRUCTIONS, INT64_MAX),
+                                limit_or(limits, MB_LIMIT_MEMORY, INT64_MAX), directories.count};
+    MB_PUSH(arena, &argv, prospect->start.argv[0]);
+    for (size_t i = 0; i < MB_COUNT(numbers); i++)
+        MB_PUSH(arena, &argv, mb_format(arena, "%" PRIu64, numbers[i]));
+    MB_EACH(directory, &directories)
+        MB_PUSH(arena, &argv, *directory);
+    for (const char *const *word = prospect->command.argv; *word != NULL; word++)
+        MB_PUSH(arena, &argv, *word);
+    MB_PUSH(arena, &argv, NULL);
+    prospect->start.argv = argv.items;
+    prospect->memory_allowance = ALLOWANCE_BYTES;
+    return 0;
+}
+
+const struct mb_kind_of_code mb_webassembly = {choose, begin};

@@ -1,0 +1,57 @@
+/* From a box, whose paths are text, to a policy about the files that they name now. */
+#ifndef MB_CORE_CONFIG_COMPILE_GRANT_H
+#define MB_CORE_CONFIG_COMPILE_GRANT_H
+
+#include "core/config/lookup/label.h"
+#include "core/net/rules.h"
+#include "core/policy/policy.h"
+#include "core/vfs/inherited_fds.h"
+
+/* The files that start a program whatever its box says of exec: its own, then what `env` finds. */
+struct mb_launch {
+    struct stat files[3];
+    int count;
+};
+
+/* The X display as the program knows it. It leads to the filter (protocol/display.h). */
+struct mb_display {
+    const char *name;   /* its DISPLAY; NULL if it has none, and then the rest means nothing */
+    const char *socket; /* the address, abstract or not, that a client derives from that */
+    int desk, denials;  /* to the filter, once the run has started it */
+};
+
+struct mb_grant {
+    struct mb_policy *policy;
+    struct mb_policy *sockets; /* MB_READ here is the right to connect to a unix socket */
+    struct mb_network network;
+    struct mb_display display; /* a child uses that of the first box */
+    mb_held_list held;
+    struct mb_launch launch;
+    mb_strings environment; /* NAME=VALUE, with a final NULL */
+    mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
+};
+
+/* Where the rules come from that let a program read its own file and its interpreters. */
+extern const struct mb_loc mb_own_program;
+
+/* Fails if the program cannot be run, or a rule cannot be honoured. */
+int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
+                  const struct mb_command *command, const struct mb_box *box,
+                  struct mb_grant *grant, struct mb_err *err);
+
+/* The same for a program that a process under `outer` starts. It finds its parent's private files
+ * and stand-ins where they are, and keeps its descriptors and environment. The caller fills in
+ * `held`, and cuts every verdict down to the parent's (core/vfs/vfs.h). */
+int mb_grant_child(struct mb_arena *arena, const struct mb_places *places,
+                   const struct mb_command *command, const struct mb_box *box,
+                   const struct mb_grant *outer, struct mb_grant *grant, struct mb_err *err);
+
+/* The program that a shell would start for `name`: an absolute path, or NULL. A file that cannot be
+ * run is the answer only if no other can. */
+const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
+                           const char *name);
+
+/* Where mapbox's own helper programs are: libexec/mapbox, beside share/mapbox. */
+const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_places *places);
+
+#endif

@@ -1,0 +1,255 @@
+/* One `path` or `rename` line at a time. */
+#include "core/config/compile/internal.h"
+
+#include "base/text.h"
+
+#include <unistd.h>
+
+static bool is_system_place(const char *path)
+{
+    static const char *const trees[] = {"/usr",  "/etc", "/bin",  "/sbin",
+                                        "/boot", "/dev", "/proc", "/sys"};
+    for (size_t i = 0; i < MB_COUNT(trees); i++)
+        if (mb_path_beneath(path, trees[i]) != NULL)
+            return true;
+    static const char *const places[] = {"/", "/var", "/opt"};
+    for (size_t i = 0; i < MB_COUNT(places); i++)
+        if (mb_equal(path, places[i]))
+            return true;
+    return mb_starts_with(path, "/lib");
+}
+
+/* Why a meta-value may not grant writing to `path`; NULL if it may. */
+static const char *place_hazard(const struct mb_maker *maker, const char *path)
+{
+    const char *const homes[] = {maker->real_home, maker->places->home};
+    for (size_t i = 0; i < MB_COUNT(homes); i++)
+        if (homes[i] != NULL && mb_path_beneath(homes[i], path) != NULL)
+            return "it is your home directory, or above it";
+    return is_system_place(path) ? "it is a system directory, or in one" : NULL;
+}
+
+/* Did a third party make the typed link, or one that it leads through? Anyone can in /tmp, and
+ * fs.protected_symlinks does not apply to a link that the monitor follows. */
+static bool has_foreign_link(const struct mb_maker *maker)
+{
+    bool reached = false;
+    MB_EACH(hop, &maker->trail.hops) {
+        struct stat status;
+        reached = reached || hop->link == maker->trail.named_link;
+        if (reached && (lstat(mb_node_name(maker->arena, hop->link), &status) < 0 ||
+                        (status.st_uid != geteuid() && status.st_uid != 0)))
+            return true;
+    }
+    return false;
+}
+
+/* Beneath such a directory lies all that the user owns. */
+static bool is_above_home(const struct mb_maker *maker, const char *directory)
+{
+    const char *home = maker->real_home;
+    return mb_path_is_root(directory) ||
+           (home != NULL && mb_path_beneath(home, directory) != NULL && !mb_equal(home, directory));
+}
+
+/* A link in a download must not open a whole tree outside it, with its .git and the like. */
+static bool is_beside_link(const struct mb_maker *maker, const char *path)
+{
+    const struct mb_node *directory = maker->trail.named_link->parent;
+    return mb_path_beneath(path, mb_node_name(maker->arena, directory)) != NULL;
+}
+
+/* Whoever supplied the current directory may have planted the link that the user typed. So it is
+ * written through only to what they could have supplied as well, and not to .git or its like. */
+static bool may_write_through(const struct mb_maker *maker)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    const char *cwd = maker->command->cwd;
+    if (!maker->trail.typed_link || cwd == NULL || !mb_node_path(maker->trail.end, path) ||
+        is_above_home(maker, cwd) || has_foreign_link(maker))
+        return false;
+    const char *rest = mb_path_beneath(path, cwd);
+    return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&
+           !mb_is_dot_file(maker, path) && place_hazard(maker, path) == NULL &&
+           lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+           (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && is_beside_link(maker, path)));
+}
+
+/* Outputs such as split's x[a-z][a-z] lie in the home, but take in neither it nor a dot file. */
+static bool is_stem_in_home(const struct mb_maker *maker, const struct mb_name *name,
+                            const char *path)
+{
+    return name->origin == MB_ARGUMENT && name->pattern != NULL &&
+           strchr(name->pattern, '/') == NULL && strchr("*?[\\.", name->pattern[0]) == NULL &&
+           maker->real_home != NULL && mb_equal(path, maker->real_home) && !is_system_place(path);
+}
+
+/* Why the name may not grant writing to the end of the trail; NULL if it may. */
+static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
+{
+    char path[PATH_MAX];
+    (void)mb_node_path(maker->trail.end, path);
+    if (maker->trail.doubtful)
+        return mb_format(maker->arena,
+                         "it leads through a symbolic link to %s; if you mean that, type that name",
+                         path);
+    if (name->origin == MB_WRITTEN || is_stem_in_home(maker, name, path))
+        return NULL;
+    return place_hazard(maker, path);
+}
+
+static void drop_write(struct mb_maker *maker, const struct mb_name *name, struct mb_node *end,
+                       const char *hazard)
+{
+    /* A plain device, say, can be written all the same. */
+    if (mb_decide_node(maker->policy, end).rights & MB_WRITE)
+        return;
+    if (maker->trail.typed_link)
+        end->marks |= MB_UNWRITTEN;
+    MB_PUSH(maker->arena, &maker->unwritten, end);
+    MB_PUSH(maker->arena, &maker->grant->dropped,
+            mb_format(maker->arena, "writing to %s was not granted: %s", name->path, hazard));
+}
+
+/* A rule on /proc/self is about every process of the box. */
+static void add_in_process(struct mb_maker *maker, const struct mb_path_line *line)
+{
+    const char *rest = maker->trail.in_process;
+    int fd = mb_starts_with(rest, "fd/") ? mb_decimal(rest + 3, strlen(rest + 3)) : -1;
+    if (line->allow) {
+        if (fd >= 0 && maker->outer == NULL && (!maker->trail.doubtful || maker->trail.typed_link))
+            mb_hold(maker->arena, &maker->grant->held, fd);
+        mb_trail_show(maker);
+        return;
+    }
+    static const char *const owners[] = {"[0-9]*", "[0-9]*/task/*"};
+    const char *pattern = line->name.pattern != NULL ? line->name.pattern : "";
+    for (size_t i = 0; i < MB_COUNT(owners); i++)
+        mb_policy_add(maker->policy, maker->trail.end,
+                      (struct mb_rule){
+                          .pattern = mb_format(maker->arena, "%s/%s/%s", owners[i], rest, pattern),
+                          .at = line->at,
+                          .rights = (uint8_t)line->rights});
+}
+
+/* The name stays denied if the program puts something else in place of a link on the way. */
+static void deny_by_name_too(struct mb_maker *maker, struct mb_rule rule)
+{
+    MB_EACH(hop, &maker->trail.hops) {
+        struct mb_node *node = hop->link;
+        const char *rest = hop->rest;
+        for (struct mb_part part; mb_path_next(&rest, &part) && !mb_part_is(part, "..");)
+            if (!mb_part_is(part, "."))
+                node = mb_policy_child(maker->policy, node, part);
+        mb_policy_add(maker->policy, node, rule);
+    }
+}
+
+/* An output that is a link can be removed, renamed or replaced, wherever it leads. Returns whether
+ * that is all that the program needs. */
+static bool grant_link(struct mb_maker *maker, const struct mb_name *name, struct mb_rule rule)
+{
+    struct mb_node *link = maker->trail.named_link;
+    if (link == NULL || name->origin != MB_ARGUMENT || !rule.allow || !(rule.rights & MB_WRITE) ||
+        rule.pattern != NULL)
+        return false;
+    bool nofollow = maker->box->traits.nofollow;
+    const char *hazard = place_hazard(maker, mb_node_name(maker->arena, link));
+    if (hazard == NULL) {
+        mb_policy_add(maker->policy, link, rule);
+        MB_PUSH(maker->arena, &maker->outputs, (struct mb_output){link, true});
+    } else if (nofollow) {
+        drop_write(maker, name, link, hazard);
+    }
+    MB_EACH(hop, &maker->trail.hops) {
+        mb_policy_mark(hop->link, MB_SHOWN_LINK);
+        if (hop->link == link)
+            break;
+    }
+    MB_EACH(directory, &maker->trail.left)
+        mb_policy_mark(*directory, MB_WAY);
+    return nofollow;
+}
+
+void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
+{
+    const struct mb_name *name = &line->name;
+    struct mb_rule rule = {NULL, name->pattern, line->at, (uint8_t)line->rights, line->allow};
+    if (name->origin == MB_SCRATCH) {
+        maker->policy->scratch_exec |= line->allow && line->rights & MB_EXEC;
+        return;
+    }
+    struct mb_node *node = mb_follow(maker, name);
+    if (grant_link(maker, name, rule))
+        return;
+    if (node != NULL && maker->trail.in_process != NULL) {
+        add_in_process(maker, line);
+        return;
+    }
+    if (!line->allow) {
+        if (node != NULL)
+            mb_policy_add(maker->policy, node, rule);
+        deny_by_name_too(maker, rule);
+        return;
+    }
+    mb_trail_show(maker);
+    if (node == NULL)
+        return;
+    if (rule.rights & MB_WRITE && may_write_through(maker))
+        maker->trail.doubtful = false;
+    const char *hazard = rule.rights & MB_WRITE ? write_hazard(maker, name) : NULL;
+    if (hazard != NULL) {
+        drop_write(maker, name, node, hazard);
+        rule.rights &= ~MB_WRITE;
+    }
+    if (maker->trail.doubtful)
+        rule.rights &= maker->trail.typed_link ? MB_READ | MB_STAT : 0;
+    if (rule.rights == 0)
+        return;
+    mb_allow_sparing_dot_files(maker, name, node, rule);
+    /* `cp -b` lists the directory for NAME.~N~, and without that tries NAME.~1~ for ever. */
+    if (rule.rights & MB_WRITE && name->origin == MB_ARGUMENT && rule.pattern != NULL &&
+        strchr(rule.pattern, '/') == NULL && node->kind == MB_DIRECTORY)
+        mb_policy_mark(node, MB_OPENS);
+    if (rule.rights & MB_WRITE && rule.pattern == NULL)
+        MB_PUSH(maker->arena, &maker->outputs,
+                (struct mb_output){node, name->origin == MB_ARGUMENT});
+}
+
+struct mb_node *mb_grant_built_in(struct mb_maker *maker, const char *path, unsigned rights,
+                                  const struct mb_loc *why)
+{
+    struct mb_node *node = mb_follow_path(maker, path);
+    mb_trail_show(maker);
+    if (node == NULL || maker->trail.in_process != NULL)
+        return NULL;
+    if (rights & ~mb_decide_node(maker->policy, node).rights)
+        mb_policy_add(maker->policy, node,
+                      (struct mb_rule){.at = why, .rights = (uint8_t)rights, .allow = true});
+    return node;
+}
+
+int mb_grant_rename(struct mb_maker *maker, const struct mb_rename_line *line, struct mb_err *err)
+{
+    unsigned modes = line->modes != 0 ? line->modes : MB_READ | MB_WRITE;
+    struct mb_node *from = mb_follow(maker, &line->from);
+    if (from == NULL || from->parent == NULL || maker->trail.in_process != NULL)
+        return mb_fail(err, *line->at, "%s cannot be renamed", line->from.path);
+    if (from->stand_in != NULL)
+        return mb_fail(err, *line->at, "%s is renamed twice", line->from.path);
+    mb_trail_show(maker);
+
+    unsigned rights = line->modes != 0 ? line->modes : MB_READ;
+    mb_grant_path(maker, &(struct mb_path_line){line->to, line->at, rights, true});
+    struct mb_node *to = line->to.origin != MB_SCRATCH ? maker->trail.end : NULL;
+    if (to == NULL || to == from || maker->trail.in_process != NULL)
+        return mb_fail(err, *line->at, "%s cannot stand in for %s", line->to.path, line->from.path);
+    mb_policy_mark(to, MB_STANDS_IN);
+    mb_policy_stand_in(maker->policy, from,
+                       (struct mb_stand_in){mb_node_name(maker->arena, to), NULL, line->at, modes});
+    /* The real file can still be opened for writing, and must not be read that way. */
+    if (modes == MB_READ)
+        mb_policy_add(maker->policy, from, (struct mb_rule){.at = line->at, .rights = MB_READ});
+    return 0;
+}

@@ -1,0 +1,360 @@
+/* From a label to an entry, from the entry to a box, and from the box's text to its rules. */
+#include "base/path.h"
+#include "base/text.h"
+#include "core/config/lookup/config.h"
+#include "core/config/parse/match.h"
+
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+struct chooser {
+    struct mb_arena *arena;
+    struct mb_config *config;
+    const struct mb_command *command;
+    const struct mb_wishes *wishes;
+    struct mb_choice *choice;
+    struct mb_err *err;
+    struct mb_facts facts;
+};
+
+static enum mb_presence look(const struct mb_facts *facts, const char *name)
+{
+    char path[2 * PATH_MAX];
+    struct stat status;
+    bool relative = name[0] != '/' && facts->cwd != NULL;
+    int length = snprintf(path, sizeof path, "%s%s%s", relative ? facts->cwd : "",
+                          relative ? "/" : "", name);
+    if (name[0] == '\0' || length >= PATH_MAX || lstat(path, &status) < 0)
+        return MB_ABSENT;
+    if (S_ISDIR(status.st_mode))
+        return MB_IS_DIRECTORY;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? MB_IS_DIRECTORY_LINK : MB_IS_FILE;
+}
+
+static struct chooser start(struct mb_arena *arena, struct mb_config *config,
+                            const struct mb_command *command, const struct mb_wishes *wishes,
+                            struct mb_choice *choice, struct mb_err *err)
+{
+    *choice = (struct mb_choice){.cwd = command->cwd ? mb_copy(arena, command->cwd) : NULL};
+    struct mb_facts facts = {wishes->cgi ? NULL : command->argv, command->cwd, config->places->home,
+                             .look = look};
+    return (struct chooser){arena, config, command, wishes, choice, err, facts};
+}
+
+static int absolute(struct chooser *c, const char *name, struct mb_loc at, const char **path)
+{
+    *path = name;
+    /* The current directory is the script's, where it could write a box of its own. */
+    if (name[0] != '/' && c->wishes->cgi) {
+        if (strchr(name, '/') != NULL)
+            return mb_fail(c->err, at, "under CGI a box needs its absolute path, not %s", name);
+        *path = mb_path_join(c->arena, c->config->boxes, name);
+        return 0;
+    }
+    if (name[0] != '/' && c->command->cwd == NULL)
+        return mb_fail(c->err, at, "cannot find %s: the current directory was deleted", name);
+    *path = mb_path_join(c->arena, c->command->cwd, name);
+    return 0;
+}
+
+/* Reads `path`; if that is absent and `name` is bare, the shipped box of that name. */
+static int read_named_box(struct chooser *c, const char *name, const char *path, unsigned flags,
+                          struct mb_loc at, struct mb_text *text)
+{
+    struct mb_file *file;
+    struct stat status;
+    int result = mb_read_file(c->config, path, flags, at, &file, c->err);
+    const char *shipped = mb_path_join(c->arena, c->config->boxes, name);
+    if (result == -ENOENT && strchr(name, '/') == NULL && stat(shipped, &status) == 0)
+        result = mb_read_file(c->config, shipped, 0, at, &file, c->err);
+    *text = file->text;
+    return result;
+}
+
+static int include_box(void *context, const char *name, struct mb_loc at, struct mb_text *text,
+                       struct mb_err *err)
+{
+    struct chooser *c = context;
+    const char *path = mb_beside(c->arena, at.file, name);
+    (void)err; /* it is c->err */
+    if (mb_loc_is_option(at))
+        MB_TRY(absolute(c, name, at, &path));
+    return read_named_box(c, name, path, 0, at, text);
+}
+
+static int read_mapfile(struct chooser *c)
+{
+    const struct mb_mapcap *mapcap;
+    MB_TRY(absolute(c, c->choice->box.mapfile->path, MB_NOWHERE, &c->choice->mapfile));
+    MB_TRY(mb_load_mapcap(c->config, c->choice->mapfile, 0, &mapcap, c->err));
+    for (size_t n = 0; n < mapcap->lines.count; n++)
+        if (mapcap->lines.items[n]->kind != MB_MAPCAP_PROGRAM)
+            return mb_fail(c->err, mapcap->lines.items[n]->at,
+                           "a shell's mapfile holds only program lines");
+    return 0;
+}
+
+/* The usage's variables go first, so that any putenv line overrides them. */
+static void apply_usage(struct chooser *c, const struct mb_command_line *parsed)
+{
+    struct mb_box *box = &c->choice->box;
+    __typeof__(box->environment) lines = {0};
+    MB_EACH(line, &parsed->usage->variables)
+        MB_PUSH(c->arena, &lines, *line);
+    MB_EACH(line, &box->environment)
+        MB_PUSH(c->arena, &lines, *line);
+    box->environment = lines;
+    box->traits = parsed->traits;
+}
+
+static int build_box(struct chooser *c, struct mb_text text)
+{
+    struct mb_config *config = c->config;
+    struct mb_choice *choice = c->choice;
+    struct mb_box_input input = {.rules = c->wishes->rules,
+                                 .limits = c->wishes->limits,
+                                 .params = choice->params,
+                                 .class_name = choice->class_name,
+                                 .home = config->places->home,
+                                 .include = include_box,
+                                 .context = c};
+    struct mb_file *common, *site;
+    MB_TRY(mb_read_file(config, mb_path_join(c->arena, config->boxes, "common.box"), 0, MB_NOWHERE,
+                        &common, c->err));
+    MB_TRY(mb_read_file(config, mb_path_join(c->arena, config->places->site, "site.box"),
+                        MB_MAY_BE_ABSENT, MB_NOWHERE, &site, c->err));
+    MB_PUSH(c->arena, &input.texts, common->text);
+    if (site->error == 0)
+        MB_PUSH(c->arena, &input.texts, site->text);
+    MB_PUSH(c->arena, &input.texts, text);
+
+    choice->box_file = text.file;
+    MB_TRY(mb_read_box(c->arena, &input, &choice->box, c->err));
+    if (c->facts.parsed != NULL)
+        apply_usage(c, c->facts.parsed);
+    return choice->box.mapfile != NULL ? read_mapfile(c) : 0;
+}
+
+static int build_box_at(struct chooser *c, const char *path, struct mb_loc at)
+{
+    struct mb_file *file;
+    MB_TRY(mb_read_file(c->config, path, 0, at, &file, c->err));
+    return build_box(c, file->text);
+}
+
+static const char *shipped_box(const struct chooser *c, const char *class_name)
+{
+    return mb_format(c->arena, "%s/%s.box", c->config->boxes, class_name);
+}
+
+static int add_param(struct chooser *c, const char *name, const struct mb_argument *argument)
+{
+    if (c->facts.own == NULL && mb_argument_uses(argument, MB_META_OWN)) {
+        bool is_state;
+        c->facts.own =
+            mb_own_directory(c->arena, c->config->places, c->command, c->wishes->cgi, &is_state);
+        c->choice->own_state = is_state ? c->facts.own : NULL;
+    }
+    struct mb_param param = {name};
+    MB_TRY(mb_expand(c->arena, argument, &c->facts, &param.values, c->err));
+    MB_PUSH(c->arena, &c->choice->params, param);
+    return 0;
+}
+
+static int choose_by_box(struct chooser *c)
+{
+    const struct mb_loc option = {"--box"};
+    for (size_t n = 0; n < c->wishes->params.count; n++) {
+        const char *const *text = &c->wishes->params.items[n];
+        struct mb_argument argument;
+        MB_TRY(mb_argument_parse(c->arena, (struct mb_loc){"--param", *text}, &argument, c->err));
+        MB_TRY(add_param(c, NULL, &argument));
+    }
+    const char *path;
+    struct mb_text text;
+    c->choice->labelled = c->choice->accepted = option;
+    MB_TRY(absolute(c, c->wishes->box, option, &path));
+    MB_TRY(read_named_box(c, c->wishes->box, path, MB_MAY_BE_STREAM, option, &text));
+    return build_box(c, text);
+}
+
+/* The first entry that matches, or else the `trust own` line if that applies. */
+static int find_acceptance(struct chooser *c, const struct mb_mapcap *mapcap,
+                           const struct mb_label *label, const struct mb_mapcap_line **accepted)
+{
+    for (size_t n = 0; n < mapcap->lines.count; n++) {
+        const struct mb_mapcap_line *const *each = &mapcap->lines.items[n];
+        const struct mb_mapcap_line *line = *each;
+        if (line->kind == MB_MAPCAP_TRUST && !label->is_claim && label->type.shipped != NULL)
+            *accepted = *accepted != NULL ? *accepted : line;
+        if (line->kind != MB_MAPCAP_ENTRY || !mb_equal(line->name, label->type.name))
+            continue;
+        MB_SCOPED_ARENA(scratch);
+        struct mb_type entry;
+        MB_TRY(mb_mapcap_type(&scratch, line, &entry, c->err));
+        int matches = mb_type_matches(&entry, &label->type, &c->facts, c->err);
+        MB_TRY(matches);
+        if (matches) {
+            *accepted = line;
+            return 0;
+        }
+    }
+    return 0;
+}
+
+static int check_claim(struct chooser *c, const struct mb_type *claim)
+{
+    MB_TRY(mb_claim_check(claim, &c->facts, c->err));
+    for (size_t i = 0; i < c->choice->params.count; i++) {
+        enum mb_parameter_kind kind = mb_type_kind(claim, i);
+        MB_EACH(item, &c->choice->params.items[i].values)
+            if (kind == MB_KIND_PATH || kind == MB_KIND_UNKNOWN)
+                MB_TRY(mb_distrust_links(c->arena, &c->facts, item, c->err));
+    }
+    return 0;
+}
+
+static int choose_by_label(struct chooser *c, const struct mb_label *label)
+{
+    const struct mb_type *type = &label->type;
+    c->choice->type = type->text;
+    c->choice->class_name = type->name;
+    c->choice->labelled = type->at;
+    c->facts.parsed = label->parsed;
+    for (size_t i = 0; i < type->arguments.count; i++)
+        MB_TRY(add_param(c, type->shipped != NULL ? type->shipped->params[i].name : NULL,
+                         &type->arguments.items[i]));
+    if (label->is_claim)
+        MB_TRY(check_claim(c, type));
+
+    const struct mb_mapcap_line *line = NULL;
+    const struct mb_mapcap *mapcap;
+    MB_TRY(mb_user_mapcap(c->config, &mapcap, c->err));
+    MB_TRY(find_acceptance(c, mapcap, label, &line));
+    if (line == NULL)
+        return mb_refuse_unaccepted(c->config, mapcap, c->command, label, c->err);
+    c->choice->accepted = line->at;
+    if (line->kind == MB_MAPCAP_TRUST)
+        return build_box_at(c, shipped_box(c, type->name), line->at);
+    int result = build_box_at(c, mb_entry_box(c->arena, c->config, line), line->at);
+    if (result == -ENOENT && c->choice->box_file == NULL && strchr(line->file, '/') == NULL)
+        mb_hint(c->err, "a bare name is a shipped box; one beside the mapcap is ./%s", line->file);
+    return result;
+}
+
+int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_command *command,
+              const struct mb_wishes *wishes, struct mb_choice *choice, struct mb_err *err)
+{
+    struct chooser c = start(arena, config, command, wishes, choice, err);
+    if (wishes->box != NULL && wishes->type != NULL)
+        return mb_fail(err, MB_NOWHERE, "give --type or --box, not both");
+    if (wishes->box != NULL)
+        return choose_by_box(&c);
+    if (wishes->params.count > 0)
+        return mb_fail(err, MB_NOWHERE, "--param needs --box; a MAP-type has its own arguments");
+
+    struct mb_label label = {0};
+    if (wishes->type != NULL) {
+        struct mb_loc at = {"--type", wishes->type};
+        MB_TRY(mb_type_parse(arena, at, MB_AS_LABEL, &label.type, NULL, err));
+        return choose_by_label(&c, &label);
+    }
+    int labelled = mb_find_label(arena, config, command, NULL, wishes->cgi, &label, err);
+    MB_TRY(labelled);
+    if (labelled)
+        return choose_by_label(&c, &label);
+    const struct mb_mapcap *mapcap;
+    MB_TRY(mb_user_mapcap(config, &mapcap, err));
+    return mb_refuse_unlabelled(config, mapcap, command, label.remark, err);
+}
+
+static int admits_child(struct chooser *c, const struct mb_box *parent, const struct mb_type *type)
+{
+    int admitted = parent->needs_labels && parent->maptypes.count == 0;
+    for (size_t i = 0; admitted == 0 && i < parent->maptypes.count; i++)
+        admitted = mb_maptype_admits(parent->maptypes.items[i], type, &c->facts, c->err);
+    for (size_t n = 0; n < parent->child_classes.count; n++)
+        admitted = admitted != 0 ? admitted : mb_equal(parent->child_classes.items[n], type->name);
+    if (admitted != 0)
+        return admitted;
+    return mb_refuse(c->err, *parent->childbox, "%s is labelled %s, which may not be a child here",
+                     c->command->found, type->text);
+}
+
+static bool inherits(const struct mb_choice *parent, const char *from, const char *to)
+{
+    if (from == NULL)
+        return false;
+    bool is_editor = parent->class_name != NULL && mb_equal(parent->class_name, "editor");
+    if (strcasecmp(from, "files") == 0 && (mb_equal(to, "infiles") || mb_equal(to, "outfiles")))
+        return is_editor;
+    return strcasecmp(from, to) == 0;
+}
+
+/* The child may start in another directory, so relative names are made absolute. */
+static void inherit_param(struct chooser *c, const struct mb_choice *parent,
+                          struct mb_class_param wanted)
+{
+    struct mb_param param = {wanted.name};
+    for (size_t n = 0; n < parent->params.count; n++) {
+        const struct mb_param *own = &parent->params.items[n];
+        for (size_t i = 0; inherits(parent, own->name, wanted.name) && i < own->values.count; i++) {
+            struct mb_item item = own->values.items[i];
+            if (wanted.kind == MB_KIND_PATH && item.text[0] != '/') {
+                if (parent->cwd == NULL)
+                    continue;
+                size_t length = strlen(parent->cwd);
+                item.text =
+                    mb_format(c->arena, "%s/%s", mb_mark(c->arena, parent->cwd, length), item.text);
+                item.typed += item.origin != MB_WRITTEN ? (uint32_t)length + 1 : 0;
+            }
+            MB_PUSH(c->arena, &param.values, item);
+        }
+    }
+    MB_PUSH(c->arena, &c->choice->params, param);
+}
+
+static int choose_unlabelled_child(struct chooser *c, const struct mb_choice *parent)
+{
+    const struct mb_box *box = &parent->box;
+    struct mb_choice *choice = c->choice;
+    size_t listed = box->child_classes.count;
+    const struct mb_class *last =
+        listed > 0 ? mb_class_find(box->child_classes.items[listed - 1]) : NULL;
+    if (last == NULL)
+        return mb_refuse(c->err, *box->childbox, "%s has no label", c->command->found);
+    choice->type = last->usage;
+    choice->class_name = last->name;
+    choice->labelled = choice->accepted = *box->childbox;
+    for (size_t i = 0; i < last->count; i++)
+        inherit_param(c, parent, last->params[i]);
+    MB_TRY(build_box_at(c, shipped_box(c, last->name), *box->childbox));
+
+    choice->box.childbox = box->childbox;
+    choice->box.child_classes = box->child_classes;
+    choice->box.keepers = box->keepers;
+    for (size_t n = 0; n < box->paths.count; n++) {
+        const struct mb_path_line *line = &box->paths.items[n];
+        struct mb_path_line runnable = *line;
+        runnable.rights &= MB_READ | MB_EXEC;
+        if (line->allow && (line->rights & MB_EXEC) && line->name.path[0] == '/')
+            MB_PUSH(c->arena, &choice->box.paths, runnable);
+    }
+    return 0;
+}
+
+int mb_choose_child(struct mb_arena *arena, struct mb_config *config,
+                    const struct mb_command *command, const struct mb_choice *parent,
+                    struct mb_choice *choice, struct mb_err *err)
+{
+    const struct mb_wishes none = {0};
+    struct chooser c = start(arena, config, command, &none, choice, err);
+    struct mb_label label;
+    int labelled = mb_find_label(arena, config, command, parent->mapfile, false, &label, err);
+    MB_TRY(labelled);
+    if (!labelled)
+        return choose_unlabelled_child(&c, parent);
+    MB_TRY(admits_child(&c, &parent->box, &label.type));
+    return choose_by_label(&c, &label);
+}

@@ -1,0 +1,141 @@
+/* Reading each file of the configuration once, and remembering which files those were. */
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "core/config/lookup/config.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_places *places)
+{
+    struct mb_config *config = MB_NEW(arena, struct mb_config);
+    config->arena = arena;
+    config->places = places;
+    config->boxes = mb_path_join(arena, places->share, "boxes");
+    config->shipped_labels = mb_path_join(arena, places->share, "mapcap.d");
+    config->site_labels = mb_path_join(arena, places->site, "mapcap.d");
+    if (places->home != NULL)
+        config->home_mapcap = mb_path_join(arena, places->home, ".mapcap");
+    mb_trust(config, config->boxes);
+    mb_trust(config, config->shipped_labels);
+    mb_trust(config, places->site);
+    return config;
+}
+
+void mb_trust(struct mb_config *config, const char *path)
+{
+    /* Of the shipped files only the directories are listed; a site's may be links to elsewhere. */
+    bool shipped = !mb_has_dot_dot(path) && (mb_path_beneath(path, config->boxes) != NULL ||
+                                             mb_path_beneath(path, config->shipped_labels) != NULL);
+    if (shipped && path != config->boxes && path != config->shipped_labels)
+        return;
+    MB_EACH(known, &config->trusted)
+        if (mb_equal(*known, path))
+            return;
+    MB_PUSH(config->arena, &config->trusted, mb_copy(config->arena, path));
+}
+
+const char *mb_beside(struct mb_arena *arena, const char *from, const char *name)
+{
+    return mb_path_join(arena, mb_path_parent(arena, from), name);
+}
+
+struct listing {
+    struct mb_arena *arena;
+    struct mb_file *directory;
+};
+
+static int add_member(void *context, const struct dirent *entry)
+{
+    const struct listing *listing = context;
+    if (entry->d_name[0] != '.' && mb_ends_with(entry->d_name, ".mapcap"))
+        MB_PUSH(listing->arena, &listing->directory->members,
+                mb_path_join(listing->arena, listing->directory->path, entry->d_name));
+    return 0;
+}
+
+static int list_members(struct mb_arena *arena, int fd, struct mb_file *file)
+{
+    MB_TRY(mb_list(fd, add_member, &(struct listing){arena, file}));
+    mb_sort_strings(file->members.items, file->members.count);
+    return -EISDIR;
+}
+
+/* Stops one byte past the limit, which the parsers then report. */
+static int read_bytes(struct mb_arena *arena, int fd, size_t expected, struct mb_text *text)
+{
+    size_t room = (expected < MB_FILE_BYTES_MAX ? expected : MB_FILE_BYTES_MAX) + 1;
+    char *bytes = mb_alloc(arena, room, 1);
+    text->bytes = bytes;
+    while (text->length <= MB_FILE_BYTES_MAX) {
+        if (text->length == room) {
+            room = room * 4 < MB_FILE_BYTES_MAX ? room * 4 : MB_FILE_BYTES_MAX + 1;
+            text->bytes = bytes = memcpy(mb_alloc(arena, room, 1), bytes, text->length);
+        }
+        int count = mb_checked(read(fd, bytes + text->length, room - text->length));
+        if (count <= 0 && count != -EINTR)
+            return count;
+        text->length += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+static bool names_descriptor(const char *path)
+{
+    return mb_starts_with(path, "/dev/fd/") || mb_starts_with(path, "/proc/") ||
+           mb_equal(path, "/dev/stdin");
+}
+
+static int fetch(struct mb_config *config, struct mb_file *file, unsigned flags)
+{
+    int wait = flags & MB_MAY_BE_STREAM ? 0 : O_NONBLOCK;
+    MB_OWNED_FD fd = mb_checked(open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | wait));
+    struct stat status = {.st_mode = S_IFREG};
+    int result = fd < 0 ? fd : mb_checked(fstat(fd, &status));
+
+    /* A pipe or a device holds nothing to protect, and /dev/null must stay writable. */
+    char real[PATH_MAX];
+    bool stream = !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    if (!stream && !names_descriptor(file->path))
+        mb_trust(config, file->path);
+    else if (!stream && realpath(file->path, real) != NULL)
+        mb_trust(config, real);
+
+    MB_TRY(result);
+    if (S_ISDIR(status.st_mode))
+        return list_members(config->arena, fd, file);
+    if (stream && !(flags & MB_MAY_BE_STREAM) && !S_ISCHR(status.st_mode))
+        return -ESPIPE;
+    return read_bytes(config->arena, fd, (size_t)status.st_size, &file->text);
+}
+
+static struct mb_file *recall(struct mb_config *config, const char *path, unsigned flags)
+{
+    MB_EACH(known, &config->files)
+        if (mb_equal((*known)->path, path))
+            return *known;
+    struct mb_file *file = MB_NEW(config->arena, struct mb_file);
+    file->text.file = file->path = mb_copy(config->arena, path);
+    file->error = -fetch(config, file, flags);
+    MB_PUSH(config->arena, &config->files, file);
+    return file;
+}
+
+int mb_read_file(struct mb_config *config, const char *path, unsigned flags, struct mb_loc at,
+                 struct mb_file **file, struct mb_err *err)
+{
+    *file = recall(config, path, flags);
+    int error = (*file)->error;
+    if (error == 0 || (error == EISDIR && (flags & MB_MAY_BE_DIRECTORY)))
+        return 0;
+    if (flags & MB_MAY_BE_ABSENT) {
+        /* A directory that cannot be searched, such as another user's home, holds nothing. */
+        struct stat status;
+        if (error == ENOENT || error == ENOTDIR || (error == EACCES && lstat(path, &status) < 0))
+            return 0;
+    }
+    if (error == ESPIPE)
+        return mb_fail(err, at, "cannot read %s: it is not a regular file", path);
+    return mb_fail_errno(err, at, error, "cannot read %s", path);
+}

@@ -1,0 +1,248 @@
+#include "core/config/parse/source.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { GUESS_BYTES_MAX = 64 };
+
+/* iconv's name for the text's encoding if that is UTF-16 or UTF-32; else NULL. */
+static const char *wide_encoding(struct mb_text text)
+{
+    static const struct {
+        const char *name;
+        char start[4]; /* a '?' is any byte but NUL, and a '*' any at all */
+    } forms[] = {{"UTF-32", "\xff\xfe\0\0"}, {"UTF-32", "\0\0\xfe\xff"}, {"UTF-16", "\xff\xfe**"},
+                 {"UTF-16", "\xfe\xff**"},   {"UTF-32LE", "?\0\0\0"},    {"UTF-32BE", "\0\0\0?"},
+                 {"UTF-16LE", "?\0?\0"},     {"UTF-16BE", "\0?\0?"}};
+    for (size_t i = 0; i < MB_COUNT(forms); i++) {
+        bool fits = true;
+        for (size_t at = 0; fits && at < sizeof forms[i].start; at++) {
+            char wanted = forms[i].start[at];
+            fits = wanted == '*' ||
+                   (at < text.length &&
+                    (wanted == '?' ? text.bytes[at] != '\0' : text.bytes[at] == wanted));
+        }
+        if (fits)
+            return forms[i].name;
+    }
+    return NULL;
+}
+
+int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source *source,
+                   struct mb_err *err)
+{
+    struct mb_loc at = {.file = text.file};
+    *source = (struct mb_source){at, mb_copy(arena, "")};
+    if (text.length > MB_FILE_BYTES_MAX)
+        return mb_fail(err, at, "the file is larger than the limit of %d bytes", MB_FILE_BYTES_MAX);
+    at.line = 1;
+    const char *encoding = wide_encoding(text);
+    if (encoding != NULL) {
+        mb_fail(err, at, "the file is saved as %s, and must be UTF-8", encoding);
+        return mb_hint(err, "save it as UTF-8, or convert it with: iconv -f %s -t UTF-8", encoding);
+    }
+    char *copy = mb_copy_bytes(arena, text.bytes, text.length);
+    if (strlen(copy) < text.length) {
+        for (const char *c = copy; *c != '\0'; c++)
+            at.line += *c == '\n';
+        return mb_fail(err, at, "the file holds a NUL byte, so it is not text");
+    }
+    /* The end-of-file mark of DOS. */
+    if (mb_ends_with(copy, "\x1a"))
+        copy[text.length - 1] = '\0';
+    source->rest = copy;
+    return 0;
+}
+
+bool mb_source_next(struct mb_source *source)
+{
+    char *line = source->rest;
+    if (*line == '\0')
+        return false;
+    char *end = line + strcspn(line, "\r\n");
+    source->rest = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
+    *end = '\0';
+    /* On any line, since files that are joined keep their marks. */
+    source->at.text = mb_starts_with(line, "\xef\xbb\xbf") ? line + 3 : line;
+    source->at.line++;
+    return true;
+}
+
+struct mb_loc mb_loc_of(struct mb_loc line, const char *cursor)
+{
+    line.column = (int)(cursor - line.text) + 1;
+    return line;
+}
+
+const struct mb_loc *mb_loc_keep(struct mb_arena *arena, struct mb_loc at)
+{
+    struct mb_loc *kept = MB_NEW(arena, struct mb_loc);
+    *kept = at;
+    return kept;
+}
+
+bool mb_loc_is_option(struct mb_loc at)
+{
+    return at.file != NULL && mb_starts_with(at.file, "--");
+}
+
+const char *mb_skip_blanks(const char *cursor)
+{
+    while (mb_is_blank(*cursor))
+        cursor++;
+    return cursor;
+}
+
+size_t mb_name_length(const char *cursor)
+{
+    size_t length = 0;
+    while (mb_is_letter(cursor[length]) || cursor[length] == '_' ||
+           (length > 0 && mb_is_digit(cursor[length])))
+        length++;
+    return length;
+}
+
+char *mb_lower(struct mb_arena *arena, const char *text, size_t length)
+{
+    char *copy = mb_copy_bytes(arena, text, length);
+    for (char *c = copy; *c != '\0'; c++)
+        if (*c >= 'A' && *c <= 'Z')
+            *c = (char)(*c - 'A' + 'a');
+    return copy;
+}
+
+/* Is it a blank other than the plain one, or a mark that takes no room? Pasted text brings them. */
+static bool is_unseen(const char *text)
+{
+    static const char *const ranges[][2] = {
+        {"\xc2\xa0", "\xc2\xa0"},         /* no-break space */
+        {"\xe2\x80\x80", "\xe2\x80\x8b"}, /* spaces of other widths, and of none */
+        {"\xe2\x80\x8e", "\xe2\x80\x8f"}, /* marks of direction */
+        {"\xe2\x80\xa8", "\xe2\x80\xaf"}, /* line ends, more such marks, narrow no-break space */
+        {"\xe2\x81\x9f", "\xe2\x81\xaf"}, /* word joiner, isolates */
+        {"\xe3\x80\x80", "\xe3\x80\x80"}, /* ideographic space */
+        {"\xef\xbb\xbf", "\xef\xbb\xbf"}, /* byte-order mark */
+    };
+    for (size_t i = 0; i < MB_COUNT(ranges); i++) {
+        size_t length = strlen(ranges[i][0]);
+        if (strncmp(text, ranges[i][0], length) >= 0 && strncmp(text, ranges[i][1], length) <= 0)
+            return true;
+    }
+    return false;
+}
+
+int mb_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
+                      struct mb_err *err)
+{
+    const char *start = *cursor;
+    size_t length = 1;
+    struct mb_loc at = mb_loc_of(line, start);
+    if (*start == '\033' && !quoted && !mb_loc_is_option(line)) {
+        mb_fail(err, at, "this control character starts a terminal's colour code");
+        return mb_hint(err, "remove the code, or write \\x1b if the name holds it");
+    }
+    if ((unsigned char)*start >= 0x80) {
+        if (!quoted && is_unseen(start)) {
+            mb_fail(err, at, "this is a no-break or zero-width space, or another unseen character");
+            return mb_hint(err, "type a plain space, or quote it if it is part of a name");
+        }
+        length = mb_utf8_length(start, strnlen(start, 4));
+        if (length == 0 && !mb_loc_is_option(line)) {
+            mb_fail(err, at, "this byte is not UTF-8");
+            return mb_hint(err, "save the file as UTF-8, or write \\x%02x if the name holds it",
+                           (unsigned char)*start);
+        }
+        length += length == 0;
+    }
+    memcpy(out, start, length);
+    *cursor += length;
+    return (int)length;
+}
+
+int mb_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err)
+{
+    const char *start = *cursor;
+    if (start[1] == '\0')
+        return mb_fail(err, mb_loc_of(line, start), "nothing follows this backslash");
+    if (start[1] != 'x' || !isxdigit((unsigned char)start[2]) ||
+        !isxdigit((unsigned char)start[3])) {
+        *cursor += 2;
+        return (unsigned char)start[1];
+    }
+    int byte = (int)strtol((char[]){start[2], start[3], '\0'}, NULL, 16);
+    if (byte == 0)
+        return mb_fail(err, mb_loc_of(line, start), "a name cannot hold a NUL byte");
+    *cursor += 4;
+    return byte;
+}
+
+int mb_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err)
+{
+    if (*cursor != '\'' && !mb_starts_with(cursor, "\xe2\x80\x9c") &&
+        !mb_starts_with(cursor, "\xe2\x80\x98"))
+        return 0;
+    mb_fail(err, mb_loc_of(line, cursor), "only the plain double quote (\") quotes");
+    return mb_hint(err, "if the name really starts with this mark, put it in double quotes");
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, with case ignored. */
+static size_t edit_distance(const char *a, size_t rows, const char *b, size_t columns)
+{
+    unsigned char cost[GUESS_BYTES_MAX + 1][GUESS_BYTES_MAX + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0) {
+                bool differ = strncasecmp(a + i - 1, b + j - 1, 1) != 0;
+                best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
+                             (size_t)cost[i - 1][j - 1] + differ);
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = least(best, (size_t)cost[i - 2][j - 2] + 1);
+            cost[i][j] = (unsigned char)best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+void mb_guess_offer(struct mb_guess *guess, const char *candidate)
+{
+    size_t rows = strnlen(guess->word, GUESS_BYTES_MAX + 1);
+    size_t columns = strnlen(candidate, GUESS_BYTES_MAX + 1);
+    if (rows > GUESS_BYTES_MAX || columns > GUESS_BYTES_MAX)
+        return;
+    size_t distance = edit_distance(guess->word, rows, candidate, columns);
+    if (distance <= (rows > 5 ? 2U : 1U) && distance < rows &&
+        (guess->best == NULL || distance < guess->distance)) {
+        guess->best = candidate;
+        guess->distance = distance;
+    }
+}
+
+int mb_keyword(const char *word, const char *const *keywords, const char *what, struct mb_loc at,
+               struct mb_err *err)
+{
+    for (int i = 0; keywords[i] != NULL; i++)
+        if (strcasecmp(word, keywords[i]) == 0)
+            return i;
+
+    MB_SCOPED_ARENA(arena);
+    struct mb_guess guess = {word};
+    const char *all = "";
+    for (int i = 0; keywords[i] != NULL; i++) {
+        mb_guess_offer(&guess, keywords[i]);
+        all = mb_format(&arena, "%s%s%s", all, i > 0 ? ", " : "", keywords[i]);
+    }
+    mb_fail(err, at, "unknown %s '%.80s'", what, word);
+    if (guess.best != NULL)
+        return mb_hint(err, "did you mean '%s'?", guess.best);
+    return mb_hint(err, "write one of: %s", all);
+}

@@ -1,0 +1,47 @@
+#include "core/kernel/caps.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+
+#include <cap-ng.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* Straight to the kernel, since a view does this around every mount. */
+int mb_powers_use(uint64_t powers)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    MB_TRY(mb_checked(syscall(SYS_capget, &header, sets)));
+    for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
+        sets[i].effective = sets[i].permitted & (uint32_t)(powers >> 32 * i);
+    return mb_checked(syscall(SYS_capset, &header, sets));
+}
+
+static void clear_all(void)
+{
+    /* libcap-ng remembers a thread's id, which is stale after a fork. */
+    capng_clear(CAPNG_SELECT_BOTH);
+    capng_setpid(0);
+}
+
+int mb_powers_keep_for_view(void)
+{
+    clear_all();
+    if (capng_updatev(CAPNG_ADD, CAPNG_PERMITTED, CAP_SYS_ADMIN, CAP_DAC_READ_SEARCH, -1) != 0 ||
+        capng_apply(CAPNG_SELECT_CAPS) != 0)
+        return -EPERM;
+    return 0;
+}
+
+int mb_powers_drop(void)
+{
+    /* Most users cannot empty the bounding set; no_new_privs makes it harmless. */
+    MB_TRY(mb_powers_use(MB_POWER_ALL));
+    for (unsigned long power = 0; prctl(PR_CAPBSET_DROP, power, 0L, 0L, 0L) == 0; power++)
+        continue;
+    clear_all();
+    if (capng_apply(CAPNG_SELECT_CAPS) != 0)
+        return -EPERM;
+    return mb_checked(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
+}

@@ -1,0 +1,21 @@
+/* Capabilities. Each function acts on the calling thread, and returns 0 or -errno. */
+#ifndef MB_CORE_KERNEL_CAPS_H
+#define MB_CORE_KERNEL_CAPS_H
+
+#include <linux/capability.h>
+#include <stdint.h>
+
+#define MB_POWER_MOUNT (1ULL << CAP_SYS_ADMIN)
+#define MB_POWER_LIST (1ULL << CAP_DAC_READ_SEARCH)
+#define MB_POWER_ALL UINT64_MAX
+
+/* Of the capabilities that the thread keeps, puts just these in force. */
+int mb_powers_use(uint64_t powers);
+
+/* Keeps, out of force, only what a view's mounts need. */
+int mb_powers_keep_for_view(void);
+
+/* Gives up every capability, and every way of gaining one. */
+int mb_powers_drop(void);
+
+#endif

@@ -1,0 +1,33 @@
+#include "core/kernel/seccomp.h"
+
+#include "base/arena.h"
+#include "base/fd.h"
+#include "core/syscalls/syscalls.h"
+
+#include <linux/seccomp.h>
+#include <sys/syscall.h>
+
+static const struct sock_filter generated[] = {
+#include "filter_code.inc"
+};
+
+void mb_filter_make(struct mb_filter *filter, unsigned stops, int channel)
+{
+    filter->length = MB_COUNT(generated);
+    for (size_t i = 0; i < MB_COUNT(generated); i++) {
+        struct sock_filter step = generated[i];
+        if (step.code == (BPF_JMP | BPF_JEQ | BPF_K) && step.k == MB_NO_CHANNEL)
+            step.k = (unsigned)channel;
+        if (step.code == (BPF_RET | BPF_K) &&
+            (step.k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE &&
+            !(step.k & SECCOMP_RET_DATA & (stops | MB_STOP_ALWAYS)))
+            step.k = SECCOMP_RET_ALLOW;
+        filter->code[i] = step;
+    }
+}
+
+int mb_filter_install(struct mb_filter *filter)
+{
+    struct sock_fprog program = {filter->length, filter->code};
+    return mb_checked(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program));
+}

@@ -1,0 +1,103 @@
+/* Setting a view up and entering it. What it holds is mirror.c's job. */
+#include "core/kernel/view.h"
+
+#include "base/text.h"
+#include "base/tree.h"
+#include "core/kernel/caps.h"
+#include "core/kernel/mirror.h"
+#include "core/kernel/mounts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+/* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
+enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
+/* What the view's own files may take, beside the scratch space. */
+enum { OWN_BYTES = 128 << 10 };
+
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
+                  uint64_t room)
+{
+    *view = (struct mb_view){.ground = ground, .arena = arena, .root = -1, .skeleton = -1};
+    view->budget = 2 * (long)ground->policy->node_count + SPARE_ENTRIES;
+    MB_OWNED_FD processes = mb_mount_new("proc", (const char *[]){"hidepid", "ptraceable", NULL});
+    MB_TRY(processes);
+    MB_TRY(mb_mount_attach(processes, AT_FDCWD, "/proc"));
+    mb_fd_replace(&ground->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
+    MB_TRY(ground->root);
+
+    /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
+     * kernel names every file in it just as the program does. */
+    const char *size = mb_format(arena, "%" PRIu64, room + OWN_BYTES);
+    view->skeleton = mb_mount_new(
+        "tmpfs", (const char *[]){"mode", "0700", room != UINT64_MAX ? "size" : NULL, size, NULL});
+    MB_TRY(view->skeleton);
+    MB_TRY(mb_mount_attach(view->skeleton, ground->root, ""));
+    struct stat status;
+    MB_TRY(mb_checked(fstat(view->skeleton, &status)));
+    view->skeleton_device = status.st_dev;
+
+    ground->scratch_path =
+        mb_format(arena, "/%s%s", MB_SCRATCH_PREFIX, ground->hidden + strlen(MB_HIDDEN_PREFIX));
+    MB_TRY(mb_checked(mkdirat(view->skeleton, ground->scratch_path + 1, S_IRWXU)));
+    ground->scratch = mb_pin(view->skeleton, ground->scratch_path + 1);
+    MB_TRY(ground->scratch);
+
+    MB_TRY(mb_checked(mkdirat(view->skeleton, MB_MIRRORS, S_IRWXU)));
+    view->root = mb_mount_copy(view->skeleton, MB_MIRRORS, false);
+    MB_TRY(view->root);
+    return mb_mount_attach(view->root, view->skeleton, "");
+}
+
+int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held)
+{
+    struct rlimit files = {0};
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    view->watches_max = files.rlim_cur / 4 < WATCHES_MAX ? files.rlim_cur / 4 : WATCHES_MAX;
+    view->held = held;
+    view->floor = floor;
+    MB_TRY(mb_floor_allow(floor, view->root, MB_FLOOR_READ | MB_FLOOR_LIST));
+    MB_TRY(mb_floor_allow(floor, view->ground->scratch, MB_FLOOR_READ));
+    MB_TRY(mb_mirror_all(view));
+    view->floor = NULL;
+    view->built = true;
+    return 0;
+}
+
+int mb_view_refresh(struct mb_view *view)
+{
+    view->watching = true;
+    MB_EACH(watch, &view->watches)
+        close(*watch);
+    view->watches.count = 0;
+    return mb_mirror_all(view);
+}
+
+int mb_view_enter(struct mb_view *view, struct mb_floor *floor)
+{
+    view->floor = floor;
+    MB_TRY(mb_mirror_processes(view));
+    MB_TRY(mb_powers_use(MB_POWER_ALL));
+    if (fchdir(view->root) < 0 || chroot(".") < 0)
+        return mb_checked(-1);
+    return 0;
+}
+
+/* A socket that holds itself and the namespace is freed by the kernel's collector, as soon as this
+ * process closes it. Should any step fail, the namespace goes at exit as usual. */
+void mb_view_abandon(void)
+{
+    int ends[2];
+    MB_OWNED_FD space = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    if (space < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    if (mb_send_fd(ends[0], space) == 0)
+        (void)mb_send_fd(ends[0], ends[1]);
+}
+
+int mb_view_pin(const struct mb_view *view, const char *path)
+{
+    return mb_pin_under(view->root, path);
+}

@@ -1,0 +1,55 @@
+/* The view: a mount namespace in which only what the box grants exists, under its real name.
+ *
+ * A tree with one set of rights is bound whole. Any other directory is *mirrored*: a read-only
+ * directory of the view's own, in which each visible entry is bound or mirrored in turn. What is
+ * denied is simply absent. The process that builds the view keeps the real root, and must be the
+ * first in new user, mount and pid namespaces. Functions return 0 or -errno. */
+#ifndef MB_CORE_KERNEL_VIEW_H
+#define MB_CORE_KERNEL_VIEW_H
+
+#include "core/kernel/landlock.h"
+
+struct mb_view {
+    const struct mb_ground *ground;
+    int root;     /* as the program sees it */
+    int skeleton; /* the writable file system behind every mirror and the scratch space */
+    dev_t skeleton_device;
+    struct mb_floor *floor; /* while it is being built: takes a rule for each writable bind */
+    const mb_held_list *held;
+    size_t watches_max;
+    bool built;
+    long budget;   /* how many more entries may be placed before the view is judged too large */
+    bool watching; /* for outside changes in every mirror, not just in those that can be listed */
+    MB_LIST(int) watches;
+    struct mb_arena *arena;
+};
+
+/* Mounts the skeleton and a /proc for the new pid namespace, and gives `ground` its scratch,
+ * which holds little more than `room` bytes unless that is UINT64_MAX. */
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
+                  uint64_t room);
+
+/* Fills the view in, and adds to `floor` what the program needs. */
+int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held);
+
+/* For the builder's child, which may do this meanwhile: puts /proc in, and makes the view the
+ * calling process's root. */
+int mb_view_enter(struct mb_view *view, struct mb_floor *floor);
+
+/* Brings one name up to date, after the monitor made, replaced or removed it. */
+int mb_view_update(struct mb_view *view, const char *path);
+
+/* Before the update for a renamed directory: carries its mount along, for those who are inside. */
+void mb_view_move(struct mb_view *view, const char *from, const char *to);
+
+/* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */
+int mb_view_refresh(struct mb_view *view);
+#define MB_VIEW_SIGNAL SIGUSR2
+
+/* Before the builder exits: leaves the unmounting to the kernel, so that nobody waits for it. */
+void mb_view_abandon(void);
+
+/* An O_PATH descriptor for a clean path within the view, or -errno. */
+int mb_view_pin(const struct mb_view *view, const char *path);
+
+#endif

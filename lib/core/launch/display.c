@@ -1,0 +1,79 @@
+/* Starting and ending the display filter, which is a child of the front. */
+#include "core/launch/internal.h"
+
+#include "core/monitor/net/display.h"
+#include "protocol/display.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+/* Returns our end, and leaves the filter's above the numbers that it is to have. */
+static int open_line(int *theirs)
+{
+    int ends[2];
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
+    MB_OWNED_FD ours = ends[0];
+    MB_OWNED_FD low = ends[1];
+    MB_TRY(*theirs = mb_checked(fcntl(low, F_DUPFD_CLOEXEC, MB_DISPLAY_DENIALS + 1)));
+    return mb_fd_give(&ours);
+}
+
+static int spawn(struct mb_run *run, const char *path)
+{
+    struct mb_display *display = &run->prospect->grant.display;
+    MB_OWNED_FD desk = -1;
+    MB_OWNED_FD denials = -1;
+    MB_TRY(display->desk = open_line(&desk));
+    MB_TRY(display->denials = open_line(&denials));
+    posix_spawn_file_actions_t actions;
+    MB_TRY(-posix_spawn_file_actions_init(&actions));
+    int cause = posix_spawn_file_actions_adddup2(&actions, desk, MB_DISPLAY_DESK);
+    if (cause == 0)
+        cause = posix_spawn_file_actions_adddup2(&actions, denials, MB_DISPLAY_DENIALS);
+    if (cause == 0)
+        cause = posix_spawn(&run->display_filter, path, &actions, NULL,
+                            (char *[]){MB_DISPLAY_FILTER, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return -cause;
+}
+
+int mb_display_start(struct mb_run *run, struct mb_err *err)
+{
+    struct mb_prospect *prospect = run->prospect;
+    if (prospect->grant.display.name == NULL)
+        return 0;
+    const char *path =
+        mb_path_join(prospect->arena, mb_helpers_directory(prospect->arena, &prospect->places),
+                     MB_DISPLAY_FILTER);
+    int result = spawn(run, path);
+    if (result < 0) {
+        (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot start the display filter %s", path);
+        return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
+    }
+    prospect->machine.passes_descriptors = true;
+    return 0;
+}
+
+static void ignore(void *context, const struct mb_deed *deed)
+{
+    (void)context;
+    (void)deed;
+}
+
+void mb_display_end(struct mb_run *run)
+{
+    const struct mb_request *request = run->prospect->request;
+    struct mb_display *display = &run->prospect->grant.display;
+    if (run->display_filter <= 0)
+        return;
+    mb_fd_drop(&display->desk);
+    /* It closes this as it ends, unless it is waiting for a server that does not answer. */
+    (void)setsockopt(display->denials, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
+                     sizeof(struct timeval));
+    mb_display_relay(display->denials, request->witness != NULL ? request->witness : ignore,
+                     request->witness_context);
+    mb_fd_drop(&display->denials);
+    (void)kill(run->display_filter, SIGKILL);
+    (void)waitpid(run->display_filter, NULL, 0);
+}

@@ -1,0 +1,84 @@
+/* The front while the program runs: to the caller's shell, it is the program. */
+#include "core/launch/internal.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/* One that came before the program was born is passed on whatever its source. */
+static void pass_signals(const struct mb_run *run, int signals, bool early)
+{
+    struct signalfd_siginfo got;
+    while (read(signals, &got, sizeof got) == sizeof got) {
+        bool kernel = got.ssi_code == SI_KERNEL;
+        if (!kernel && (got.ssi_code > 0 || (pid_t)got.ssi_pid == getpid()))
+            continue; /* about this process's own child, socket or pipe */
+        struct mb_notice notice = {kernel && !early ? MB_NOTICE_TERMINAL : MB_NOTICE_SIGNAL,
+                                   (int)got.ssi_signo, (pid_t)got.ssi_pid};
+        (void)send(run->notices, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+}
+
+/* Stops as the program did. Any word from the keeper, or its end, is turned into SIGCONT. */
+static void stop_too(const struct mb_run *run, int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    (void)signal(number, SIG_DFL);
+    if (number != SIGSTOP)
+        (void)kill(getpid(), number);
+    (void)fcntl(run->notices, F_SETOWN, getpid());
+    (void)fcntl(run->notices, F_SETSIG, SIGCONT);
+    (void)fcntl(run->notices, F_SETFL, O_ASYNC);
+    if (poll(&(struct pollfd){run->notices, POLLIN}, 1, 0) > 0)
+        (void)kill(getpid(), SIGCONT);
+    else if (number == SIGSTOP)
+        (void)kill(getpid(), number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+    (void)fcntl(run->notices, F_SETFL, 0);
+}
+
+static void stand_in(struct mb_run *run)
+{
+    enum { NOTICES, SIGNALS, ERRANDS };
+    sigset_t all;
+    sigfillset(&all);
+    MB_OWNED_FD signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+    pass_signals(run, signals, true);
+    mb_release_held(run, false);
+    mb_output_start(run);
+    mb_scratch_sweep(run);
+
+    struct pollfd sources[] = {{run->notices, POLLIN}, {signals, POLLIN}, {run->errands, POLLIN}};
+    while (poll(sources, MB_COUNT(sources), -1) > 0 || errno == EINTR) {
+        if (sources[SIGNALS].revents != 0)
+            pass_signals(run, signals, false);
+        if (sources[ERRANDS].revents != 0)
+            (void)mb_run_errand(run);
+        if (sources[NOTICES].revents == 0)
+            continue;
+        struct mb_notice notice;
+        if (recv(run->notices, &notice, sizeof notice, 0) != sizeof notice)
+            return;
+        if (notice.kind == MB_NOTICE_STOPPED)
+            stop_too(run, notice.signal);
+    }
+}
+
+int mb_front_wait(struct mb_run *run)
+{
+    /* The first notice says that the program is on its way, and that no second attempt follows. */
+    struct mb_notice notice;
+    if (recv(run->notices, &notice, sizeof notice, 0) == sizeof notice)
+        stand_in(run);
+    while (mb_run_errand(run))
+        continue;
+    mb_fd_drop(&run->notices);
+    mb_fd_drop(&run->errands);
+    int status;
+    return waitpid(run->keeper, &status, 0) < 0 ? mb_checked(-1) : status;
+}

@@ -1,0 +1,44 @@
+/* Which limits a run has, and the two that the kernel keeps. */
+#include "core/launch/internal.h"
+
+#include "core/config/parse/limit.h"
+
+#include <sys/resource.h>
+
+int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err)
+{
+    *limits = (struct mb_limits){0};
+    MB_EACH(line, &prospect->choice.box.limits) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS && !prospect->counted) {
+            (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
+            return mb_hint(err, "limit its cpu time instead, or build it for WebAssembly");
+        }
+        mb_add_limit(limits, line->kind, line->value);
+    }
+    *limits = mb_limits_over(limits, &prospect->request->default_limits);
+    return 0;
+}
+
+static int lower(const struct mb_limits *limits, enum mb_limit_kind kind, int resource)
+{
+    struct rlimit now;
+    if (!mb_has_limit(limits, kind))
+        return 0;
+    MB_TRY(mb_checked(getrlimit(resource, &now)));
+    rlim_t most = limits->most[kind] < now.rlim_max ? limits->most[kind] : now.rlim_max;
+    return mb_checked(
+        setrlimit(resource, &(struct rlimit){most < now.rlim_cur ? most : now.rlim_cur, most}));
+}
+
+int mb_limits_impose(const struct mb_limits *limits)
+{
+    MB_TRY(lower(limits, MB_LIMIT_FILES, RLIMIT_NOFILE));
+    return lower(limits, MB_LIMIT_FILESIZE, RLIMIT_FSIZE);
+}
+
+void mb_say_limit(FILE *log, const struct mb_prospect *prospect, const struct mb_result *result)
+{
+    enum mb_limit_kind kind = result->limit;
+    mb_say(log, "%s was ended by its %s limit of %s", prospect->command.argv[0],
+           mb_limit_name(kind), mb_limit_text(prospect->arena, kind, result->limit_value));
+}

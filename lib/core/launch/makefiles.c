@@ -1,0 +1,203 @@
+#include "core/launch/makefiles.h"
+
+#include "base/fd.h"
+#include "base/system_dirs.h"
+#include "base/text.h"
+#include "core/monitor/losses/unmapped.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200, MAKEFILES_MAX = 64 };
+
+static bool is_hidden(const struct mb_prospect *prospect, const char *directory, const char *word)
+{
+    char real[PATH_MAX];
+    return realpath(mb_path_join(prospect->arena, directory, word), real) != NULL &&
+           !mb_path_is_root(real) && !mb_system_file(real) && !mb_equal(real, "/tmp") &&
+           !(mb_decide(prospect->grant.policy, real).rights & MB_READ);
+}
+
+/* Any word counts, since `TOP = ..` may be lines away from `-include $(TOP)/config.mk`. */
+static const char *hidden_word(const struct mb_prospect *prospect, const char *directory,
+                               char *text)
+{
+    int budget = WORDS_MAX;
+    for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()\"'*")) != NULL;) {
+        /* A variable before it, as in $(CURDIR)/../x, is taken for the directory. */
+        word += mb_starts_with(word, "/..");
+        if (word[0] != '/' && !mb_starts_with(word, ".."))
+            continue;
+        budget--;
+        if (is_hidden(prospect, directory, word))
+            return mb_copy(prospect->arena, word);
+    }
+    return NULL;
+}
+
+/* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
+typedef const char *finder(const struct mb_prospect *prospect, const char *directory, char *text);
+
+static const char *find_hidden_input(const struct mb_prospect *prospect, const char *directory,
+                                     char *text)
+{
+    if (!strstr(text, "-include") && !strstr(text, "sinclude") && !strstr(text, "(wildcard"))
+        return NULL;
+    const char *word = hidden_word(prospect, directory, text);
+    return word ? mb_format(prospect->arena, "may look for %s, which is hidden", word) : NULL;
+}
+
+static const char *find_home(const struct mb_prospect *prospect, const char *directory, char *text)
+{
+    static const char *const spellings[] = {"$(HOME)", "${HOME}", "$$HOME", " ~/",
+                                            "\t~/",    "=~/",     ">~/"};
+    (void)prospect, (void)directory;
+    for (char *line; (line = strsep(&text, "\n")) != NULL;)
+        for (size_t i = 0; line[strspn(line, " \t")] != '#' && i < MB_COUNT(spellings); i++)
+            if (strstr(line, spellings[i]) != NULL)
+                return "names the home directory";
+    return NULL;
+}
+
+/* The view's user namespace maps one group, so chown(2) to any other fails with EINVAL. */
+static const char *find_owners(const struct mb_prospect *prospect, const char *directory,
+                               char *text)
+{
+    (void)prospect, (void)directory;
+    for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+        const char *letters = NULL; /* the options with which the line's program sets a group */
+        for (char *word; (word = strsep(&line, " \t@;&|()=")) != NULL;) {
+            if (mb_equal(word, "cp") || mb_equal(word, "CP") || mb_equal(word, "rsync"))
+                letters = "ap";
+            else if (mb_equal(word, "install") || mb_equal(word, "INSTALL"))
+                letters = "g";
+            else if (mb_equal(word, "chgrp") || mb_equal(word, "chown") ||
+                     (letters != NULL && word[0] == '-' && strpbrk(word, letters) != NULL))
+                return "may copy or set a file's group";
+        }
+    }
+    return NULL;
+}
+
+/* The makefiles still to be searched, each with the directory in which make will read it. */
+struct makefile {
+    const char *directory, *path;
+};
+struct queue {
+    struct mb_arena *arena;
+    MB_LIST(struct makefile) files;
+    int words; /* how many have been looked up as names */
+};
+
+static void add_file(struct queue *queue, const char *directory, const char *name)
+{
+    const char *path = mb_path_join(queue->arena, directory, name);
+    struct stat status;
+    MB_EACH(file, &queue->files)
+        if (mb_equal(file->path, path))
+            return;
+    if (queue->files.count < MAKEFILES_MAX && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        MB_PUSH(queue->arena, &queue->files, (struct makefile){directory, path});
+}
+
+static void add_directory(struct queue *queue, const char *directory)
+{
+    static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
+    for (size_t i = 0; i < MB_COUNT(usual); i++)
+        add_file(queue, directory, usual[i]);
+}
+
+/* Adds the makefiles that `text` includes or runs, where it spells out their names. */
+static void add_named(struct queue *queue, const char *directory, char *text)
+{
+    for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+        const char *start = line + strspn(line, " -s");
+        bool includes = mb_starts_with(start, "include ");
+        if (!includes && !strstr(line, "MAKE") && !strstr(line, "make") && !strstr(line, "DIRS"))
+            continue;
+        for (char *word; queue->words < WORDS_MAX && (word = strsep(&line, " \t=;&()")) != NULL;) {
+            word += word[0] == '/'; /* after a variable, which is taken for the directory */
+            if (word[0] == '\0' || strchr("-$/", word[0]) != NULL)
+                continue;
+            queue->words++;
+            if (includes)
+                add_file(queue, directory, word);
+            else
+                add_directory(queue, mb_path_join(queue->arena, directory, word));
+        }
+    }
+}
+
+static const char *search(const struct mb_prospect *prospect, struct queue *queue,
+                          struct makefile file, finder *find)
+{
+    const char *remark = NULL;
+    struct stat status;
+    MB_OWNED_FD fd = open(file.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return NULL;
+    size_t size = status.st_size < SEARCHED_BYTES ? (size_t)status.st_size : SEARCHED_BYTES;
+    char *text = mb_heap(2, size + 1), *copy = text + size + 1;
+    if (read(fd, text, size) > 0) {
+        add_named(queue, file.directory, memcpy(copy, text, size));
+        remark = find(prospect, file.directory, text);
+    }
+    free(text);
+    return remark ? mb_format(prospect->arena, "%s %s", file.path, remark) : NULL;
+}
+
+static bool is_build(const struct mb_prospect *prospect)
+{
+    const struct mb_box *box = &prospect->choice.box;
+    return box->traits.view && box->home != NULL && prospect->command.cwd != NULL;
+}
+
+static const char *search_makefiles(const struct mb_prospect *prospect, finder *find)
+{
+    const struct mb_box *box = &prospect->choice.box;
+    const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
+    struct queue queue = {prospect->arena};
+    add_directory(&queue, directory);
+    MB_EACH(line, &box->paths)
+        if (line->allow && line->name.origin == MB_ARGUMENT)
+            add_file(&queue, directory, line->name.path);
+    const char *why = NULL;
+    for (size_t i = 0; i < queue.files.count && why == NULL; i++)
+        why = search(prospect, &queue, queue.files.items[i], find);
+    return why;
+}
+
+static const char *names_home(const struct mb_prospect *prospect)
+{
+    /* make expands PREFIX=~/x and 'PREFIX=$(HOME)/x' itself, if the shell did not. */
+    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+        if (find_home(prospect, NULL, mb_copy(prospect->arena, *word)) != NULL)
+            return "an argument names the home directory";
+    return search_makefiles(prospect, find_home);
+}
+
+void mb_makefile_pass_home(struct mb_prospect *prospect)
+{
+    static const struct mb_loc at = {"the makefile"};
+    struct mb_box *box = &prospect->choice.box;
+    if (!is_build(prospect) || prospect->places.home == NULL || names_home(prospect) == NULL)
+        return;
+    MB_EACH(line, &box->environment)
+        if (mb_equal(line->name, "HOME"))
+            return;
+    MB_PUSH(prospect->arena, &box->environment,
+            (struct mb_env_line){"HOME", prospect->places.home, &at});
+}
+
+const char *mb_makefile_looks_outside(const struct mb_prospect *prospect)
+{
+    if (!is_build(prospect))
+        return NULL;
+    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+        if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
+            return "an installation is likely to be refused a file, which the monitor can name";
+    const char *why = names_home(prospect);
+    if (why == NULL && mb_has_second_group())
+        why = search_makefiles(prospect, find_owners);
+    return why != NULL ? why : search_makefiles(prospect, find_hidden_input);
+}

@@ -1,0 +1,209 @@
+/* A run, as the front sees it: one list of steps. */
+#include "core/launch/internal.h"
+
+#include "base/text.h"
+#include "base/tree.h"
+#include "core/syscalls/syscalls.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { REASONS_SHOWN = 3 };
+
+int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err)
+{
+    const char *state = prospect->state_made ? NULL : prospect->choice.own_state;
+    prospect->state_made = true;
+    if (state == NULL || access(state, F_OK) == 0)
+        return 0;
+    int result = mb_make_directories(AT_FDCWD, state, S_IRWXU);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
+    mb_strings environment = prospect->grant.environment;
+    MB_TRY(mb_grant_make(prospect->arena, &prospect->places, prospect->config, &prospect->start,
+                         &prospect->choice.box, &prospect->grant, err));
+    prospect->grant.environment = environment;
+    return 0;
+}
+
+static int prepare(struct mb_run *run, struct mb_err *err)
+{
+    const struct mb_prospect *prospect = run->prospect;
+    uint64_t token;
+    run->outcome =
+        mmap(NULL, sizeof *run->outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    run->ground =
+        (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
+                           .anchor = -1, .scratch = -1, .overlaid = prospect->request->overlaid};
+    if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
+        getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
+    snprintf(run->ground.hidden, sizeof run->ground.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
+    if (prospect->machine.cwd_lost && prospect->command.cwd != NULL) {
+        run->ground.anchor = open(".", O_PATH | O_CLOEXEC);
+        run->ground.anchor_path = prospect->command.cwd;
+    }
+    run->terminal = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    run->group = getpgrp();
+    (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    return 0;
+}
+
+static void take_signals(struct mb_run *run)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &run->caller_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &run->caller_sigchld);
+}
+
+/* Returns the keeper's wait status, or -errno. */
+static int attempt(struct mb_run *run)
+{
+    struct mb_prospect *prospect = run->prospect;
+    run->plan = mb_make_plan(prospect->grant.policy, &prospect->machine);
+    /* Only at its rename does a file that moves to the scratch space differ from a new one. */
+    if (mb_notes_losses(run))
+        run->plan.stops |= MB_STOP_MOVE;
+    run->outcome->kind = MB_UNDECIDED;
+    if (!run->plan.view)
+        mb_scratch_make(run);
+    int result = mb_keeper_start(run);
+    if (result == 0)
+        result = mb_front_wait(run);
+    if (run->plan.view && (result < 0 || run->outcome->kind == MB_NO_VIEW)) {
+        prospect->machine.namespaces = false;
+        return attempt(run);
+    }
+    mb_scratch_remove(run);
+    return result;
+}
+
+/* A program that took the terminal for a group of its own may be unable to name ours again. */
+static void take_terminal_back(const struct mb_run *run)
+{
+    pid_t holder = tcgetpgrp(run->terminal);
+    if (holder > 0 && holder != run->group && kill(-holder, 0) < 0 && errno == ESRCH)
+        (void)tcsetpgrp(run->terminal, run->group);
+}
+
+static const char *walls_name(const struct mb_plan *plan)
+{
+    return plan->view ? "view" : plan->landlock >= MB_ABI_REFER ? "floor" : "none";
+}
+
+static void print_stats(const struct mb_run *run, FILE *log)
+{
+    const uint64_t *tally = run->outcome->tally;
+    uint64_t stops = 0;
+    for (int i = 0; i < MB_TALLY_COUNT; i++)
+        stops += tally[i];
+    mb_say(log,
+           "stats: walls=%s stops=%" PRIu64 " open=%" PRIu64 " look=%" PRIu64 " list=%" PRIu64
+           " change=%" PRIu64 " meta=%" PRIu64 " exec=%" PRIu64 " other=%" PRIu64,
+           walls_name(&run->plan), stops, tally[MB_TALLY_OPEN], tally[MB_TALLY_LOOK],
+           tally[MB_TALLY_LIST], tally[MB_TALLY_CHANGE], tally[MB_TALLY_META], tally[MB_TALLY_EXEC],
+           tally[MB_TALLY_OTHER]);
+    if (run->plan.why_slow != NULL && mb_equal(getenv("MAPBOX_STATS"), "2"))
+        mb_say(log, "no view: %s %s", run->plan.why_slow, run->outcome->err.what);
+}
+
+static void explain_failure(const struct mb_run *run, FILE *log)
+{
+    const mb_strings *dropped = &run->prospect->grant.dropped;
+    for (size_t i = 0; i < dropped->count && i < REASONS_SHOWN; i++)
+        mb_say(log, "%s", dropped->items[i]);
+    if (dropped->count > REASONS_SHOWN)
+        mb_say(log, "%zu more grants were dropped", dropped->count - REASONS_SHOWN);
+}
+
+static struct mb_result result_of(const struct mb_run *run, bool left_files)
+{
+    const struct mb_usage *usage = &run->outcome->usage;
+    struct mb_result result = {run->outcome->status,
+                               usage->breach != 0,
+                               .wall_ns = usage->wall_ns,
+                               .cpu_ns = usage->cpu_ns,
+                               .peak_bytes = usage->peak_bytes,
+                               .losses = &run->outcome->losses,
+                               .walls = walls_name(&run->plan),
+                               .printed = run->streams[0].number == STDOUT_FILENO &&
+                                          run->streams[0].bytes > 0};
+    if (result.limited)
+        result.limit = (enum mb_limit_kind)(usage->breach - 1);
+    if (run->prospect->counted)
+        run->prospect->request->metering->conclude(&result);
+    if (result.limited) {
+        result.limit_value =
+            run->limits.most[result.limit] -
+            (result.limit == MB_LIMIT_MEMORY ? run->prospect->memory_allowance : 0);
+        result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
+    } else if (result.losses->killed ||
+               (result.status == 0 && (left_files || result.losses->fails))) {
+        result.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
+    }
+    return result;
+}
+
+int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err)
+{
+    /* A thread that waits for a stalled reader may use it until the process exits. */
+    static struct mb_run run;
+    run = (struct mb_run){.prospect = prospect, .journal.fd = -1};
+    MB_TRY(mb_limits_of(prospect, &run.limits, err));
+    MB_TRY(mb_make_own_state(prospect, err));
+    if (prospect->counted)
+        MB_TRY(prospect->request->metering->begin(prospect, &run.limits, err));
+    run.limits.most[MB_LIMIT_MEMORY] += prospect->memory_allowance;
+    MB_TRY(prepare(&run, err));
+    if (!run.ground.overlaid)
+        mb_rescue_earlier(&run, log);
+    bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
+    take_signals(&run);
+    MB_TRY(mb_display_start(&run, err));
+
+    int keeper_status = attempt(&run);
+    if (in_front)
+        take_terminal_back(&run);
+    mb_output_end(&run);
+    mb_reap_contexts(&run, 0);
+    mb_display_end(&run);
+    mb_shelter_say(&run, log);
+    bool left_files = mb_siblings_end(&run, log);
+    if (keeper_status < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -keeper_status, "cannot start the monitor");
+    if (run.outcome->kind == MB_FAILED) {
+        *err = run.outcome->err;
+        return -err->cause;
+    }
+    if (run.outcome->kind != MB_ENDED)
+        return mb_fail(err, MB_NOWHERE, "the monitor was killed (%s), and the program with it",
+                       strsignal(WTERMSIG(keeper_status)));
+
+    *result = result_of(&run, left_files);
+    mb_say_losses(&run, log);
+    if (run.outcome->status != 0 && !result->limited)
+        explain_failure(&run, log);
+    if (getenv("MAPBOX_STATS") != NULL)
+        print_stats(&run, log);
+    return 0;
+}
+
+void mb_end_as(int status)
+{
+    if (WIFSIGNALED(status)) {
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(status));
+        (void)signal(WTERMSIG(status), SIG_DFL);
+        (void)kill(getpid(), WTERMSIG(status));
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    }
+    /* The first process of a container cannot kill itself. */
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}

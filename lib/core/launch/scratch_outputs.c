@@ -1,0 +1,173 @@
+/* Outputs that a program left in its scratch space, which is about to be removed.
+ *
+ * The keeper picks them out once the whole tree has ended, so nothing changes under it. It follows
+ * no link, and hands each to the front by its directory's descriptor: a view's tmpfs has no name
+ * outside. */
+#include "core/launch/internal.h"
+
+#include "base/text.h"
+#include "core/monitor/losses/mention.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+enum { ENTRIES_MAX = 1000000, OUTPUTS_MAX = 10000, DEPTH_MAX = 64, HOLE_BYTES_MAX = 1 << 30 };
+
+struct search {
+    struct mb_run *run;
+    const char *root; /* /tmp or another temporary directory */
+    int directory;
+    bool is_home;
+    long entries, outputs; /* how many more may be looked at, and rescued */
+    int64_t holes;         /* how many more bytes copies may take, beyond what the files do */
+};
+
+struct measure {
+    struct search *search;
+    int directory, depth;
+    int64_t *holes;
+    bool *has_data;
+};
+
+static int measure_name(const struct measure *measure, const char *name);
+
+static int measure_entry(void *context, const struct dirent *entry)
+{
+    return measure_name(context, entry->d_name);
+}
+
+/* A copy fills holes and splits hard links, so a small tree could fill the user's disk. */
+static int measure_name(const struct measure *measure, const char *name)
+{
+    struct stat status;
+    MB_OWNED_FD fd = mb_pin(measure->directory, name);
+    if (--measure->search->entries < 0 || measure->depth > DEPTH_MAX)
+        return -E2BIG;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return 0;
+    if (!S_ISDIR(status.st_mode)) {
+        int64_t holes = status.st_size - status.st_blocks * S_BLKSIZE / (int64_t)status.st_nlink;
+        *measure->has_data |= status.st_size > 0;
+        *measure->holes += holes < 0 ? 0 : holes > HOLE_BYTES_MAX ? HOLE_BYTES_MAX + 1 : holes;
+        return 0;
+    }
+    struct measure deeper = *measure;
+    deeper.directory = fd;
+    deeper.depth++;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        (void)chmod(mb_fd_name(fd).path, (status.st_mode & ACCESSPERMS) | S_IRWXU);
+    return mb_list(fd, measure_entry, &deeper);
+}
+
+static bool is_named_in_home(const struct search *search, const char *name)
+{
+    const char *const *argv = search->run->prospect->command.argv;
+    return search->is_home &&
+           (mb_mentions_entry(argv, "~", name) || mb_mentions_entry(argv, "$HOME", name));
+}
+
+/* A file that an inline script both writes and reads is that script's own temporary. */
+static bool is_named(const struct search *search, const char *path)
+{
+    const struct mb_command *command = &search->run->prospect->command;
+    const char *name = mb_path_base(path);
+    if (mb_redirects_from(command->argv, path))
+        return false;
+    return mb_mentions_entry(command->argv, search->root, name) ||
+           (command->cwd != NULL && mb_equal(command->cwd, search->root) &&
+            mb_mentions(command->argv, name));
+}
+
+static bool was_moved(const struct mb_run *run, const char *path)
+{
+    MB_EACH(moved, &run->moved.paths) {
+        MB_OWNED_FD fd =
+            mb_path_beneath(*moved, path) != NULL ? mb_pin_under(run->ground.scratch, *moved) : -1;
+        if (fd >= 0)
+            return true;
+    }
+    return run->moved.more;
+}
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+    while (*patterns != NULL && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* Was it meant for a directory of the real /tmp? Some are there only as a program's own cache. */
+static bool has_real_twin(const struct mb_run *run, const struct mb_spot *spot)
+{
+    static const char *const caches[] = {".*", "hsperfdata_*", "*-compile-cache*", NULL};
+    if (!S_ISDIR(spot->status.st_mode) || matches_any(caches, mb_path_base(spot->path)))
+        return false;
+    struct stat status;
+    MB_OWNED_FD real = mb_pin_real(&run->ground, spot->path);
+    return real >= 0 && fstat(real, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool was_saved(const struct mb_run *run, const struct mb_spot *spot)
+{
+    static const char *const own[] = {".*.sw?",   ".sw?", "*.sw[a-p]", ".viminf*", ".*hist*",
+                                      ".lesshst", ".#*",  ".*_state",  "*~",       NULL};
+    return mb_runs_editor(run) && S_ISREG(spot->status.st_mode) &&
+           !matches_any(own, mb_path_base(spot->path));
+}
+
+static int consider(void *context, const struct dirent *entry)
+{
+    struct search *search = context;
+    struct mb_run *run = search->run;
+    MB_SCOPED_SPOT(spot);
+    snprintf(spot.path, sizeof spot.path, "%s/%s", search->root, entry->d_name);
+    if (--search->entries < 0)
+        return -E2BIG;
+    /* A real file's mount point is no private file. */
+    if (mb_probe(&run->ground, &spot) < 0 || spot.layer == NULL ||
+        spot.layer->marks & MB_SIBLINGS || mb_kind_of(spot.status.st_mode) == MB_SPECIAL)
+        return 0;
+    bool in_home = is_named_in_home(search, entry->d_name);
+    bool meant = in_home || is_named(search, spot.path) || was_moved(run, spot.path);
+    bool saved = !meant && was_saved(run, &spot);
+    if (!meant && !saved && !has_real_twin(run, &spot))
+        return 0;
+
+    int64_t holes = 0;
+    bool has_data = false;
+    int result = measure_name(&(struct measure){search, search->directory, 0, &holes, &has_data},
+                              entry->d_name);
+    if (result == 0 && !meant && !has_data)
+        return 0;
+    enum mb_stray stray = MB_STRAY_PLAIN;
+    if (search->is_home && (in_home || saved || mb_equal(search->root, MB_OWN_SCRATCH)))
+        stray =
+            saved && !mb_equal(search->root, MB_OWN_SCRATCH) ? MB_STRAY_EITHER : MB_STRAY_IN_HOME;
+    bool fits = result == 0 && holes <= search->holes;
+    search->holes -= fits ? holes : 0;
+    (void)mb_ask_for_rescue(run, fits ? search->directory : -1, spot.path, stray);
+    return --search->outputs < 0 ? -E2BIG : 0;
+}
+
+static bool is_home(const struct mb_run *run, const char *root)
+{
+    MB_EACH(entry, &run->prospect->grant.environment)
+        if (*entry != NULL && mb_starts_with(*entry, "HOME="))
+            return mb_equal(*entry + strlen("HOME="), root);
+    return false;
+}
+
+void mb_scratch_hand_over(struct mb_run *run)
+{
+    static const char *const roots[] = {"/tmp", "/dev/shm", MB_OWN_SCRATCH};
+    struct search search = {run, .entries = ENTRIES_MAX, .outputs = OUTPUTS_MAX,
+                            .holes = HOLE_BYTES_MAX};
+    for (size_t i = 0; i < MB_COUNT(roots) && run->ground.scratch >= 0; i++) {
+        MB_OWNED_FD directory = mb_pin_under(run->ground.scratch, roots[i]);
+        search.root = roots[i];
+        search.directory = directory;
+        search.is_home = is_home(run, roots[i]);
+        if (directory >= 0 && mb_list(directory, consider, &search) == -E2BIG)
+            (void)mb_ask_for_rescue(run, -1, roots[i], MB_STRAY_PLAIN);
+    }
+}

@@ -1,0 +1,83 @@
+/* Keeping and naming the outputs that the keeper found in the scratch space. */
+#include "core/launch/internal.h"
+
+#include "base/quote.h"
+#include "base/tree.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+enum { NAMES_SHOWN = 20 };
+
+/* Returns a new directory that only the user can enter, or NULL. */
+static const char *make_shelter(const struct mb_run *run)
+{
+    struct mb_arena *arena = run->prospect->arena;
+    const char *state = run->prospect->places.state_home;
+    const char *name = mb_rescue_name(arena, mb_run_token(run), 0);
+    const char *path = state != NULL ? mb_format(arena, "%s/rescue/%s", state, name) : NULL;
+    if (path != NULL && mb_make_directories(AT_FDCWD, path, S_IRWXU) == 0)
+        return path;
+    const char *const places[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+    for (size_t i = 0; i < MB_COUNT(places); i++) {
+        if (places[i] == NULL || places[i][0] != '/')
+            continue;
+        path = mb_format(arena, "%s/mapbox-rescue-%s", places[i], name);
+        if (mkdir(path, S_IRWXU) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+/* Each output is an entry of a temporary directory, so none lies on the way to another. */
+static int move_in(struct mb_run *run, int directory, const char *path, const char **to)
+{
+    struct mb_arena *arena = run->prospect->arena;
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    if (run->shelter.path == NULL)
+        run->shelter.path = make_shelter(run);
+    int result = -EACCES;
+    if (run->shelter.path != NULL) {
+        *to = mb_format(arena, "%s%s", run->shelter.path, path);
+        result = mb_make_directories(AT_FDCWD, mb_path_parent(arena, *to), S_IRWXU);
+    }
+    if (result == 0)
+        result = mb_tree_move(directory, mb_path_base(path), AT_FDCWD, *to);
+    umask(mask);
+    return result;
+}
+
+void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray)
+{
+    struct mb_arena *arena = run->prospect->arena;
+    const char *to = NULL, *home = run->prospect->places.home, *name = mb_path_base(path);
+    int result = directory >= 0 ? move_in(run, directory, path, &to) : -EFBIG;
+    const char *fate = result == 0
+                           ? mb_format(arena, "it is now %s", to)
+                           : mb_format(arena, "it could not be kept (%s)", strerror(-result));
+    struct mb_loss loss = {MB_LOSS_SCRATCH, MB_READ | MB_WRITE};
+    snprintf(loss.path, sizeof loss.path, "%s",
+             stray == MB_STRAY_IN_HOME && home != NULL ? mb_path_join(arena, home, name) : path);
+    mb_losses_add(&run->outcome->losses, loss.cause, loss.path, loss.rights);
+    if (run->shelter.count++ >= NAMES_SHOWN &&
+        (result == 0 || run->shelter.lines.count >= 2UL * NAMES_SHOWN))
+        return;
+    const char *known = path;
+    if (stray != MB_STRAY_PLAIN)
+        known = stray == MB_STRAY_IN_HOME ? mb_format(arena, "~/%s", name)
+                                          : mb_format(arena, "%s (or ~/%s)", path, name);
+    MB_PUSH(arena, &run->shelter.lines,
+            mb_format(arena,
+                      "the program left %s in its private scratch space; %s; to write the real "
+                      "one: %s--rule %s",
+                      known, fate, stray == MB_STRAY_PLAIN ? "" : "spell out its path, and add ",
+                      mb_shell_word(arena, mb_loss_rule(arena, &loss))));
+}
+
+void mb_shelter_say(const struct mb_run *run, FILE *log)
+{
+    MB_EACH(line, &run->shelter.lines)
+        mb_say(log, "%s", *line);
+    if (run->shelter.count > run->shelter.lines.count && run->shelter.path != NULL)
+        mb_say(log, "all that was rescued from there is now in %s", run->shelter.path);
+}

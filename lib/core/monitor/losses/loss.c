@@ -1,0 +1,43 @@
+#include "core/monitor/losses/loss.h"
+
+#include "base/text.h"
+#include "core/monitor/syscall_req.h"
+
+static bool is_warning(enum mb_cause cause)
+{
+    return cause == MB_LOSS_SET_ID || cause == MB_LOSS_IF_FAILED;
+}
+
+void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *path, unsigned rights)
+{
+    losses->fails |= !is_warning(cause);
+    struct mb_loss *place = NULL;
+    for (struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
+        if (loss->cause == cause && mb_equal(loss->path, path)) {
+            loss->rights |= rights;
+            return;
+        }
+        /* In a full list, warnings give way to what decides the status. */
+        if (is_warning(loss->cause) && !is_warning(cause))
+            place = loss;
+    }
+    if (losses->count < MB_LOSSES_MAX)
+        place = &losses->items[losses->count++];
+    else
+        losses->more |= cause != MB_LOSS_IF_FAILED;
+    if (place == NULL)
+        return;
+    place->cause = cause;
+    place->rights = rights;
+    snprintf(place->path, sizeof place->path, "%s", path);
+}
+
+void mb_lose(const struct mb_stop *stop, enum mb_cause cause, const char *path, unsigned rights)
+{
+    const struct mb_charge *charge = stop->monitor->charge;
+    if (charge->notes_losses || cause == MB_LOSS_SET_ID)
+        mb_losses_add(charge->losses, cause, path, rights);
+    /* The copy that lost its group must not be renamed over the original. A world keeps both. */
+    if (charge->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !charge->ground->overlaid)
+        charge->losses->frozen |= !charge->attended;
+}

@@ -1,0 +1,25 @@
+/* Refusals that are losses (loss.h): the program was evidently told to use a file, and may take a
+ * hidden one for an absent one, or swallow the error. Nothing here allows what the box does not. */
+#ifndef MB_CORE_MONITOR_LOSSES_REFUSALS_H
+#define MB_CORE_MONITOR_LOSSES_REFUSALS_H
+
+#include "core/monitor/path/path_walk.h"
+
+/* Takes the outcome of following a name that the program gave. */
+void mb_note_search(const struct mb_stop *stop, int directory, const char *path, unsigned how,
+                    const struct mb_found *found, int result);
+
+/* Takes the box's answer to a call that needs `rights` on a file. Returns it, or -EPERM for a
+ * change to a real file once an input is missing. */
+int mb_note_verdict(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
+                    int result);
+
+/* Once an input is missing, kills the program and returns -EPERM; else 0. */
+int mb_may_connect(const struct mb_stop *stop);
+
+/* ---- moved.c ---- */
+
+/* Takes the new name of a rename, and remembers it if a file is moving to the scratch space. */
+void mb_note_move(const struct mb_stop *stop, const struct mb_found *to);
+
+#endif

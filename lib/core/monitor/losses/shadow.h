@@ -1,0 +1,12 @@
+/* A search of PATH passes over what the box hides, and would run the system's cc in place of the
+ * user's own without a word. */
+#ifndef MB_CORE_MONITOR_LOSSES_SHADOW_H
+#define MB_CORE_MONITOR_LOSSES_SHADOW_H
+
+#include "core/monitor/path/path_walk.h"
+
+/* For an exec of `path`, which led to `found`. If the task came to it by a search of PATH that
+ * would have ended earlier unconfined, notes a loss and returns -EACCES; else 0. */
+int mb_refuse_shadowed(const struct mb_stop *stop, const char *path, const struct mb_found *found);
+
+#endif

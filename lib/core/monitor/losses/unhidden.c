@@ -1,0 +1,38 @@
+#include "core/monitor/losses/unhidden.h"
+
+#include "base/text.h"
+
+int mb_resolve_real(const struct mb_stop *stop, int directory, const char *path, unsigned how,
+                    struct mb_found *found)
+{
+    static const struct mb_loc nowhere;
+    static struct mb_arena arena;
+    static struct mb_policy *policy;
+    if (policy == NULL) {
+        policy = mb_policy_new(&arena);
+        mb_policy_add(policy, policy->root,
+                      (struct mb_rule){.at = &nowhere, .rights = MB_STAT, .allow = true});
+        mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
+    }
+    return mb_resolve_under(stop, policy, directory, path, how, found);
+}
+
+void mb_absolute_name(const struct mb_stop *stop, int directory, const char *path,
+                      char name[PATH_MAX])
+{
+    char start[PATH_MAX] = "";
+    bool deleted;
+    name[0] = '\0';
+    if (path[0] != '/' && mb_directory_name(stop, directory, start, &deleted) != 0)
+        return;
+    /* The directory's name holds no link, so leading dots can be taken as text. */
+    while (mb_starts_with(path, "./") || mb_starts_with(path, "../")) {
+        if (path[1] == '.')
+            mb_path_pop(start);
+        path += strspn(path, ".");
+        path += strspn(path, "/");
+    }
+    if (snprintf(name, PATH_MAX, "%s%s%s", start, path[0] == '/' || mb_equal(start, "/") ? "" : "/",
+                 path) >= PATH_MAX)
+        name[0] = '\0';
+}

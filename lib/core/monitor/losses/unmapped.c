@@ -1,0 +1,59 @@
+#include "core/monitor/losses/unmapped.h"
+
+#include "base/system_dirs.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+
+static bool in_user_namespace(const struct mb_stop *stop)
+{
+    return stop->monitor->charge->view != NULL || stop->task->cell->ground->overlaid;
+}
+
+bool mb_has_second_group(void)
+{
+    gid_t only;
+    int count = getgroups(1, &only); /* fails if there are more */
+    return count < 0 || (count == 1 && only != getegid());
+}
+
+/* Without a second group, the same chown would have failed unconfined. */
+int mb_after_chown(const struct mb_stop *stop, const struct mb_found *found, gid_t group,
+                   int result)
+{
+    if (result == -EINVAL && in_user_namespace(stop) && group != (gid_t)-1 && group != getegid() &&
+        mb_has_second_group())
+        mb_lose(stop, MB_LOSS_UNMAPPED_ID, found->spot.path, 0);
+    return result;
+}
+
+int mb_after_setxattr(const struct mb_stop *stop, const struct mb_found *found, const char *name,
+                      int result)
+{
+    if (result == -EINVAL && in_user_namespace(stop) && mb_starts_with(name, "system.posix_acl_"))
+        mb_lose(stop, MB_LOSS_UNMAPPED_ID, found->spot.path, 0);
+    return result;
+}
+
+static bool is_beneath_argument(const struct mb_box *box, const char *path)
+{
+    MB_EACH(line, &box->paths)
+        if (line->name.origin == MB_ARGUMENT && mb_path_beneath(path, line->name.path) != NULL)
+            return true;
+    return false;
+}
+
+/* A program that uses owners has no view, so only a world can hide them from it. */
+void mb_after_stat(const struct mb_stop *stop, int fd, uid_t user, gid_t group)
+{
+    const struct mb_charge *charge = stop->monitor->charge;
+    const struct mb_box *box = &charge->choice->box;
+    char path[PATH_MAX];
+    if (!box->traits.owners || !charge->ground->overlaid || geteuid() == 0 ||
+        (user == geteuid() && group == getegid()) ||
+        mb_read_link(AT_FDCWD, mb_fd_name(fd).path, path, sizeof path) < 0 || path[0] != '/')
+        return;
+    if (mb_decide(charge->ground->policy, path).rights & MB_READ &&
+        (!mb_system_file(path) || is_beneath_argument(box, path)))
+        mb_lose(stop, MB_LOSS_UNMAPPED_ID, path, 0);
+}

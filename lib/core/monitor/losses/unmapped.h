@@ -1,0 +1,20 @@
+/* An ordinary user's view or world maps one user and one group. Every other id reads as 65534 there
+ * and cannot be written, and programs that copy ids ignore that failure. So it is a loss. */
+#ifndef MB_CORE_MONITOR_LOSSES_UNMAPPED_H
+#define MB_CORE_MONITOR_LOSSES_UNMAPPED_H
+
+#include "core/monitor/path/path_walk.h"
+
+/* Each passes on the result of a call on the file: a chown to `group`, or a setxattr of `name`. */
+int mb_after_chown(const struct mb_stop *stop, const struct mb_found *found, gid_t group,
+                   int result);
+int mb_after_setxattr(const struct mb_stop *stop, const struct mb_found *found, const char *name,
+                      int result);
+
+/* The program is about to be told that the file of `fd` has these ids. */
+void mb_after_stat(const struct mb_stop *stop, int fd, uid_t user, gid_t group);
+
+/* Is this process in a group besides its own? A user namespace cannot map that one. */
+bool mb_has_second_group(void);
+
+#endif

@@ -1,0 +1,85 @@
+/* The monitor: a tracer that takes each call that the filter stops, and performs it if the box
+ * allows it. It copies every argument once, and acts only on descriptors that it has judged. */
+#ifndef MB_CORE_MONITOR_MONITOR_H
+#define MB_CORE_MONITOR_MONITOR_H
+
+#include "core/config/compile/grant.h"
+#include "core/kernel/view.h"
+#include "core/limits/sampler.h"
+#include "core/monitor/audit_event.h"
+#include "core/monitor/losses/loss.h"
+#include "core/vfs/vfs.h"
+
+#include <sys/types.h>
+
+/* A socket pair on which descriptors pass between the monitor and the processes of one box. */
+struct mb_channel {
+    int near, far; /* both ends, as the monitor holds them; -1 if the plan needs none */
+    int number;    /* of the far end in the program, or MB_NO_CHANNEL */
+};
+
+enum mb_tally {
+    MB_TALLY_OTHER,
+    MB_TALLY_OPEN,
+    MB_TALLY_LOOK,
+    MB_TALLY_LIST,
+    MB_TALLY_CHANGE,
+    MB_TALLY_META,
+    MB_TALLY_EXEC,
+    MB_TALLY_COUNT
+};
+
+/* What the monitor and the front process, which stands in the caller's job, tell each other. */
+struct mb_notice {
+    enum {
+        MB_NOTICE_SIGNAL = 1, /* the front got `signal` from the process `sender` */
+        MB_NOTICE_TERMINAL,   /* it got `signal` from the kernel */
+        MB_NOTICE_STOPPED,    /* the program was stopped by `signal` */
+        MB_NOTICE_CONTINUED,
+    } kind;
+    int signal;
+    pid_t sender;
+};
+
+struct mb_charge {
+    const struct mb_places *places; /* these two are for choosing children's boxes */
+    struct mb_config *config;
+    const struct mb_choice *choice;
+    const struct mb_grant *grant;
+    const struct mb_ground *ground;
+    struct mb_view *view; /* NULL if there is none */
+    unsigned stops;       /* enum mb_family */
+    struct mb_channel channel;
+    pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
+    pid_t group;     /* the process group that it starts in */
+    int front;       /* a socket for notices; when it closes, the whole tree is killed */
+    uint64_t *tally; /* counts the stops, by enum mb_tally */
+    const struct mb_limits *limits;
+    struct mb_meter *meter; /* may be NULL */
+    struct mb_losses *losses;
+    struct mb_moved *moved;
+    bool notes_losses;
+    const char *const *argv;
+    bool attended; /* an editor at a terminal, which must be able to save whatever it has missed */
+
+    /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
+    int (*open_terminal)(void *context, int flags);
+    /* Starts the keeper of a context (protocol/contexts.h). Returns a socket to it, or -errno. */
+    int (*start_context)(void *context);
+    /* If set, is told of each denial, and with `witness_all` of the rest too, from any thread. */
+    void (*witness)(void *context, const struct mb_deed *deed);
+    bool witness_all;
+    void *context;
+};
+
+/* Can a monitor take a descriptor from a task without the task's help? */
+bool mb_monitor_takes_descriptors(void);
+
+/* Starts to trace a child that has not yet run its program. Returns 0 or -errno. */
+int mb_monitor_attach(pid_t program);
+
+/* Serves the tree until the program ends, then kills the rest. Every signal must be blocked.
+ * Returns the program's wait status, or -errno if the monitor could not start. */
+int mb_monitor_run(const struct mb_charge *charge);
+
+#endif

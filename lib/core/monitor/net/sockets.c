@@ -1,0 +1,158 @@
+/* Making sockets and setting their options. None can reach anybody by itself. */
+#include "core/monitor/net/sockets.h"
+
+#include "core/monitor/audit.h"
+#include "core/net/udp_peer_filter.h"
+
+#include <netinet/udp.h>
+#include <string.h>
+
+enum { TYPE_MASK = 0xf };
+
+int mb_socket_take(struct mb_stop *stop, struct mb_socket *socket)
+{
+    socklen_t size = sizeof(int);
+    MB_TRY(socket->fd = mb_borrow(stop, (int)mb_arg(stop, 'h')));
+    MB_TRY(mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_DOMAIN, &socket->family, &size)));
+    return mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_TYPE, &socket->type, &size));
+}
+
+int mb_socket_address_read(const struct mb_stop *stop, uint64_t pointer, uint64_t size,
+                           struct mb_socket_address *address)
+{
+    *address = (struct mb_socket_address){.size = (socklen_t)size};
+    if (address->size > sizeof address->raw || address->size < sizeof(sa_family_t))
+        return -EINVAL;
+    return mb_peek(stop, pointer, &address->raw, address->size);
+}
+
+/* A socket's filter knows only the names that had been resolved when it was attached. */
+static void renew_senders(const struct mb_stop *stop, int socket)
+{
+    struct mb_cell *cell = stop->task->cell;
+    const struct mb_network *network = &cell->grant->network;
+    struct stat status;
+    socklen_t steps = 0;
+    size_t known = mb_book_size(network->book);
+    if (known == 0 || fstat(socket, &status) < 0 ||
+        (cell->renewed_socket == status.st_ino && cell->renewed_at == known) ||
+        getsockopt(socket, SOL_SOCKET, SO_GET_FILTER, NULL, &steps) < 0 || steps == 0)
+        return;
+    (void)mb_restrict_senders(socket, network);
+    cell->renewed_socket = status.st_ino;
+    cell->renewed_at = known;
+}
+
+int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *socket,
+                          struct mb_socket_address *address)
+{
+    struct mb_endpoint peer;
+    if (!mb_is_internet(socket->family) ||
+        (socket->type != SOCK_STREAM && socket->type != SOCK_DGRAM))
+        return -EACCES;
+    mb_settle_destination(&address->raw);
+    if (!mb_endpoint_read(&address->raw, address->size, &peer))
+        return mb_is_internet(address->raw.ss_family) ? -EINVAL : -EAFNOSUPPORT;
+    unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
+    const struct mb_network *network = &stop->task->cell->grant->network;
+    struct sockaddr_storage raw;
+    socklen_t size = sizeof raw;
+    struct mb_endpoint own = {.port = 0};
+    if (protocol == MB_UDP && getsockname(socket->fd, (struct sockaddr *)&raw, &size) == 0)
+        (void)mb_endpoint_read(&raw, size, &own);
+    /* A UDP server may answer those whom it may hear from. */
+    own.address = peer.address;
+    bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
+    if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own) ||
+        mb_net_denies(network, MB_CONNECT, protocol, peer))
+        MB_TRY(mb_witness_peer(stop, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
+    if (protocol == MB_UDP && stop->task->cell->outer == NULL)
+        renew_senders(stop, socket->fd);
+    return 0;
+}
+
+static int open_datagram(const struct mb_stop *stop, int family, int type)
+{
+    const struct mb_network *network = &stop->task->cell->grant->network;
+    struct mb_net_needs needs = mb_net_needs(network->rules);
+    if (!needs.datagrams || network->book == NULL)
+        /* A witness wants to hear which name, or which address, the socket was for. */
+        return needs.names || stop->monitor->charge->witness != NULL
+                   ? mb_resolver_open(stop, type & SOCK_NONBLOCK)
+                   : -EACCES;
+    MB_OWNED_FD fd = mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
+    MB_TRY(fd);
+    MB_TRY(mb_restrict_senders(fd, network));
+    return mb_fd_give(&fd);
+}
+
+long mb_do_socket(struct mb_stop *stop)
+{
+    int family = (int)mb_arg(stop, 'a'), type = (int)mb_arg(stop, 'b');
+    int protocol = (int)mb_arg(stop, 'c'), kind = type & TYPE_MASK;
+    /* A datagram socket can send to any address. This kind keeps messages apart just as well. */
+    if (family == AF_UNIX && kind == SOCK_DGRAM) {
+        uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
+        return mb_inject(
+            stop, &(struct mb_injected){stop->regs.nr,
+                                        {AF_UNIX, packets, (uint64_t)protocol, mb_arg(stop, 'e')}});
+    }
+    if (!mb_is_internet(family))
+        return -EAFNOSUPPORT;
+    if (mb_has_arg(stop, 'e'))
+        return -EOPNOTSUPP;
+    if (kind != SOCK_STREAM && kind != SOCK_DGRAM)
+        return -EPERM;
+    if (protocol != 0 && protocol != (kind == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP))
+        return -EPROTONOSUPPORT;
+    if (kind == SOCK_STREAM)
+        return MB_LET_PASS;
+    MB_OWNED_FD fd = open_datagram(stop, family, type);
+    return fd < 0 ? fd : mb_hand_over(stop, fd, type & SOCK_CLOEXEC);
+}
+
+/* Not those that change a socket's filter, route its packets by way of another host, or join a
+ * multicast group. The filter itself passes TCP's, and the socket level's oldest. */
+static bool is_harmless(int level, int name)
+{
+    /* clang-format off */
+    static const struct { int level, name; } options[] = {
+#define S(name) {SOL_SOCKET, SO_##name}
+#define V4(name) {SOL_IP, IP_##name}
+#define V6(name) {SOL_IPV6, IPV6_##name}
+        S(BINDTODEVICE), S(TIMESTAMP), S(TIMESTAMPNS), S(TIMESTAMPING), S(SNDBUFFORCE),
+        S(RCVBUFFORCE), S(PASSSEC), S(MARK), S(RXQ_OVFL), S(PEEK_OFF), S(BUSY_POLL),
+        S(MAX_PACING_RATE), S(INCOMING_CPU), S(ZEROCOPY),
+        V4(TOS), V4(TTL), V4(MINTTL), V4(PKTINFO), V4(MTU_DISCOVER), V4(RECVERR), V4(RECVTTL),
+        V4(RECVTOS), V4(RECVORIGDSTADDR), V4(FREEBIND), V4(BIND_ADDRESS_NO_PORT),
+        V4(MULTICAST_IF), V4(MULTICAST_TTL), V4(MULTICAST_LOOP), V4(MULTICAST_ALL),
+        V6(V6ONLY), V6(TCLASS), V6(UNICAST_HOPS), V6(RECVPKTINFO), V6(MTU_DISCOVER), V6(MTU),
+        V6(RECVERR), V6(RECVHOPLIMIT), V6(RECVTCLASS), V6(RECVORIGDSTADDR), V6(DONTFRAG),
+        V6(FREEBIND), V6(MULTICAST_IF), V6(MULTICAST_HOPS), V6(MULTICAST_LOOP), V6(MULTICAST_ALL),
+        {SOL_UDP, UDP_CORK}, {SOL_UDP, UDP_SEGMENT}, {SOL_UDP, UDP_GRO},
+    };
+    /* clang-format on */
+    for (size_t i = 0; i < MB_COUNT(options); i++)
+        if (options[i].level == level && options[i].name == name)
+            return true;
+    return false;
+}
+
+long mb_do_set_option(struct mb_stop *stop)
+{
+    int level = (int)mb_arg(stop, 'a'), name = (int)mb_arg(stop, 'b'), value = 0;
+    if (level == SOL_SOCKET && name == SO_LINGER)
+        return mb_set_linger(stop);
+    if (!is_harmless(level, name))
+        return -ENOPROTOOPT;
+    if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
+        return MB_LET_PASS;
+    /* The C library's resolver gives up if its socket refuses this one. */
+    MB_SCOPED_SOCKET(socket);
+    MB_TRY(mb_socket_take(stop, &socket));
+    size_t size = (socklen_t)mb_arg(stop, 'e') < sizeof value ? 1 : sizeof value;
+    MB_TRY(mb_peek(stop, mb_arg(stop, 'c'), &value, size));
+    if (socket.family == AF_UNIX)
+        return 0;
+    return mb_checked(setsockopt(socket.fd, level, name, &value, sizeof value));
+}

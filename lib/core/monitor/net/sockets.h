@@ -1,0 +1,67 @@
+/* What the operations on sockets share. */
+#ifndef MB_CORE_MONITOR_NET_SOCKETS_H
+#define MB_CORE_MONITOR_NET_SOCKETS_H
+
+#include "core/monitor/ops/operations.h"
+
+#include <sys/socket.h>
+
+/* The monitor's copy of a task's socket. */
+struct mb_socket {
+    int fd, family, type;
+};
+
+static inline void mb_socket_drop(struct mb_socket *socket)
+{
+    mb_fd_drop(&socket->fd);
+}
+#define MB_SCOPED_SOCKET(name) \
+    __attribute__((cleanup(mb_socket_drop))) struct mb_socket name = {.fd = -1}
+
+struct mb_socket_address {
+    struct sockaddr_storage raw;
+    socklen_t size;
+};
+
+static inline bool mb_is_internet(int family)
+{
+    return family == AF_INET || family == AF_INET6;
+}
+
+/* All of these return 0 or -errno. */
+
+/* ---- sockets.c ---- */
+
+/* Borrows the socket in the argument h. */
+int mb_socket_take(struct mb_stop *stop, struct mb_socket *socket);
+int mb_socket_address_read(const struct mb_stop *stop, uint64_t pointer, uint64_t size,
+                           struct mb_socket_address *address);
+/* May the socket send to this address? An address of all zeros is changed to what it means. */
+int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *socket,
+                          struct mb_socket_address *address);
+
+/* ---- resolver.c ----
+ * A box that may look names up does so over what it takes for a UDP socket. That is one end of a
+ * socket pair, and a thread of the monitor answers at the other. */
+
+/* A new such socket, or -errno. */
+int mb_resolver_open(const struct mb_stop *stop, bool non_blocking);
+bool mb_is_resolver_socket(const struct mb_socket *socket, const struct mb_socket_address *address);
+bool mb_is_resolver_address(const struct mb_stop *stop, const struct mb_socket_address *address);
+/* What such a socket gets for naming any other address. */
+int mb_refuse_datagram(const struct mb_stop *stop, const struct mb_socket_address *address);
+
+/* ---- unix.c ---- */
+
+/* Opens the socket file that `address` names, if the box may connect to it. */
+int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *address);
+int mb_unix_bind(struct mb_stop *stop, int socket, const struct mb_socket_address *address);
+/* The address of the socket file that `pinned` holds, or of `name` in that directory. */
+int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address);
+
+/* ---- linger.c ---- */
+
+/* setsockopt for SO_LINGER. */
+long mb_set_linger(struct mb_stop *stop);
+
+#endif

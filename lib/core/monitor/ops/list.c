@@ -1,0 +1,238 @@
+/* Reading a directory in which the program sees other names than the kernel holds.
+ *
+ * Such a listing is ordered by a hash of each name, and the descriptor's offset is the next hash to
+ * give out. A reader thus keeps its place while names come and go. A listing that fits in one
+ * buffer has no place to keep, and goes out in the kernel's own order, as it would unconfined. */
+#include "core/monitor/ops/operations.h"
+#include "core/monitor/path/path_walk.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+enum { BUFFER_MAX = 65536, FIRST_KEY = 2, KEY_END = 0x7fff0000 };
+
+struct entry {
+    const char *name;
+    ino_t inode;
+    off_t key;
+    unsigned char type;
+    unsigned rank; /* its place in the kernel's listing, from 1; 0 if it is not there */
+};
+
+struct listing {
+    struct mb_arena arena;
+    MB_LIST(struct entry) entries;
+    const struct mb_stop *stop; /* these three while it is being made */
+    const struct mb_spot *directory;
+    bool readable; /* by a rule: any box can list a temporary directory, but not its real files */
+    uint64_t cell; /* whose it is, and of what */
+    struct stat status;
+};
+
+/* Is the kernel's own listing the right one? */
+static bool is_plain(const struct mb_found *found)
+{
+    const struct mb_spot *spot = &found->spot;
+    const struct mb_node *node = spot->verdict.node;
+    if (!S_ISDIR(spot->status.st_mode))
+        return true;
+    if (found->nameless)
+        return spot->status.st_nlink == 0 || found->held & MB_READ;
+    if (mb_process_of(spot->path) >= 0 && mb_ends_with(spot->path, "/fd"))
+        return false;
+    if (spot->layer != NULL && spot->layer != node)
+        return spot->verdict.denied_below == 0;
+    if (node != NULL && node->marks & (MB_LAYERED | MB_PROCESSES))
+        return false;
+    return spot->verdict.rights & MB_READ && !spot->verdict.special_below &&
+           !(spot->verdict.denied_below & spot->verdict.rights);
+}
+
+static off_t key_of(const char *name)
+{
+    if (mb_equal(name, ".") || mb_equal(name, ".."))
+        return (off_t)strlen(name) - 1;
+    return FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
+}
+
+static int add_name(void *context, const char *name)
+{
+    struct listing *listing = context;
+    MB_SCOPED_SPOT(spot);
+    snprintf(spot.path, sizeof spot.path, "%s", listing->directory->path);
+    if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}) ||
+        mb_hidden_in_proc(listing->stop, spot.path) ||
+        mb_probe_through(listing->stop->task->cell->ground, &spot, MB_READ) < 0)
+        return 0;
+    /* A directory that cannot be read does not give away names that can only be seen. */
+    if (!listing->readable && spot.verdict.rights == MB_STAT && !spot.verdict.way)
+        return 0;
+    MB_PUSH(&listing->arena, &listing->entries,
+            (struct entry){mb_copy(&listing->arena, name), spot.status.st_ino, key_of(name),
+                           IFTODT(spot.status.st_mode)});
+    return 0;
+}
+
+static int by_key(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : strcmp(a->name, b->name);
+}
+
+/* The last listing is kept, since a reader comes back for each bufferful. */
+static const struct listing *listing_for(const struct mb_stop *stop,
+                                         const struct mb_spot *directory, off_t offset)
+{
+    static struct listing kept;
+    if (offset > 0 && kept.cell == stop->task->cell->serial &&
+        mb_same_file(&kept.status, &directory->status))
+        return &kept;
+    mb_arena_free(&kept.arena);
+    const struct mb_ground *ground = stop->task->cell->ground;
+    kept = (struct listing){.stop = stop,
+                            .directory = directory,
+                            .readable =
+                                mb_ground_decide(ground, NULL, directory->path).rights & MB_READ,
+                            .cell = stop->task->cell->serial,
+                            .status = directory->status};
+    MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
+    MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
+    (void)mb_spot_names(ground, directory, add_name, &kept);
+    qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
+    return &kept;
+}
+
+static size_t record_size(const struct entry *entry)
+{
+    size_t head = offsetof(struct dirent64, d_name);
+    return (head + strlen(entry->name) + sizeof(ino_t)) & ~(sizeof(ino_t) - 1);
+}
+
+static void put_record(char *place, const struct entry *entry, off_t next)
+{
+    const size_t head = offsetof(struct dirent64, d_name);
+    struct dirent64 record = {entry->inode, next, (unsigned short)record_size(entry), entry->type};
+    memcpy(place, &record, head);
+    memcpy(place + head, entry->name, strlen(entry->name) + 1);
+}
+
+/* Names with the same key go out together, or not at all. Returns the size, or -EINVAL. */
+static int fill_buffer(const struct listing *listing, off_t *offset, char *buffer, size_t room)
+{
+    size_t used = 0, whole = 0;
+    const struct entry *end = listing->entries.items + listing->entries.count;
+    MB_EACH(entry, &listing->entries) {
+        const struct entry *next = entry + 1;
+        if (entry->key < *offset || (next < end && by_key(entry, next) == 0))
+            continue;
+        size_t size = record_size(entry);
+        if (used + size > room)
+            return whole > 0 ? (int)whole : -EINVAL;
+        put_record(buffer + used, entry, entry->key + 1);
+        used += size;
+        if (next == end || next->key != entry->key) {
+            whole = used;
+            *offset = entry->key + 1;
+        }
+    }
+    return (int)whole;
+}
+
+static int by_rank(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank) : by_key(a, b);
+}
+
+/* `entries` are in the order of their keys. */
+static void rank_entries(const struct mb_spot *directory, struct entry *entries, size_t count)
+{
+    DIR *real = opendir(mb_fd_name(directory->fd).path);
+    if (real == NULL)
+        return;
+    unsigned rank = 0;
+    for (const struct dirent *name; (name = readdir(real)) != NULL;) {
+        const struct entry wanted = {name->d_name, .key = key_of(name->d_name)};
+        struct entry *entry = bsearch(&wanted, entries, count, sizeof wanted, by_key);
+        if (entry != NULL)
+            entry->rank = ++rank;
+    }
+    closedir(real);
+}
+
+/* Gives all of a listing in the kernel's order. For seekdir(3), an offset above KEY_END counts the
+ * names to pass over. Returns the size, or -EINVAL if that does not fit. */
+static int fill_whole(const struct listing *listing, const struct mb_spot *directory, off_t offset,
+                      char *buffer, size_t room)
+{
+    MB_SCOPED_ARENA(arena);
+    MB_LIST(struct entry) once = {0};
+    size_t size = 0;
+    MB_EACH(entry, &listing->entries) {
+        if (entry > listing->entries.items && by_key(entry - 1, entry) == 0)
+            continue;
+        if ((size += record_size(entry)) > room)
+            return -EINVAL;
+        MB_PUSH(&arena, &once, *entry);
+    }
+    if (once.count == 0)
+        return 0;
+    rank_entries(directory, once.items, once.count);
+    qsort(once.items, once.count, sizeof(struct entry), by_rank);
+    size = 0;
+    for (size_t i = offset > KEY_END ? (size_t)(offset - KEY_END) : 0; i < once.count; i++) {
+        put_record(buffer + size, &once.items[i],
+                   KEY_END + (i + 1 < once.count ? (off_t)i + 1 : 0));
+        size += record_size(&once.items[i]);
+    }
+    return (int)size;
+}
+
+static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot *directory,
+                        char *buffer, size_t room)
+{
+    off_t offset = lseek(fd, 0, SEEK_CUR);
+    if (offset < 0)
+        return mb_checked(-1);
+    if (offset == KEY_END)
+        return 0;
+    const struct listing *listing = listing_for(stop, directory, offset);
+    int size = -EINVAL;
+    if (offset > KEY_END || (offset == 0 && listing->readable))
+        size = fill_whole(listing, directory, offset, buffer, room);
+    if (size >= 0)
+        offset = KEY_END;
+    else if (offset < KEY_END)
+        size = fill_buffer(listing, &offset, buffer, room);
+    return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
+}
+
+long mb_do_list(struct mb_stop *stop)
+{
+    MB_SCOPED_FOUND(found);
+    /* With other threads about, the number may mean another directory once the task goes on. */
+    if (!stop->task->shares_files) {
+        MB_TRY(mb_resolve_args(stop, 0, &found));
+        if (is_plain(&found))
+            return MB_LET_PASS;
+    }
+    MB_OWNED_FD fd = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+    MB_TRY(fd);
+    MB_TRY(mb_identify(stop, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &found));
+
+    /* Without its name there is no telling what a directory hides. */
+    if (found.nameless && !is_plain(&found))
+        return -EACCES;
+    unsigned asked = (unsigned)mb_arg(stop, 'b');
+    size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
+    char *buffer = mb_heap(room + 1, 1);
+    int size = is_plain(&found) ? mb_checked(getdents64(fd, buffer, room))
+                                : read_listing(stop, fd, &found.spot, buffer, room);
+    if (size > 0 && mb_poke(stop, mb_arg(stop, 'a'), buffer, (size_t)size) < 0)
+        size = -EFAULT;
+    free(buffer);
+    return size;
+}

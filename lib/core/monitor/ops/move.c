@@ -1,0 +1,185 @@
+/* Renaming and linking, which must never give a file a right that it lacked.
+ * Where only that stands in the way the answer is EXDEV, on which programs copy instead. */
+#include "core/monitor/ops/operations.h"
+#include "core/monitor/path/path_walk.h"
+
+#include "base/text.h"
+#include "base/tree.h"
+
+#include <fcntl.h>
+
+enum { SUBTREE_ENTRIES_MAX = 100000, SUBTREE_DEPTH_MAX = 64 };
+
+struct subtree {
+    const struct mb_ground *ground;
+    const struct mb_spot *tops[2]; /* the old name and the new */
+    char rest[PATH_MAX];           /* beneath them */
+    int directory, depth, budget;
+};
+
+static bool gains(const struct mb_verdict *from, const struct mb_verdict *to)
+{
+    return to->rights & ~from->rights;
+}
+
+static int check_beneath(struct subtree *tree, int directory);
+
+static int check_entry(void *context, const struct dirent *entry)
+{
+    struct subtree *tree = context;
+    if (--tree->budget < 0 ||
+        !mb_path_push(tree->rest, (struct mb_part){entry->d_name, strlen(entry->d_name)}))
+        return -EXDEV;
+    struct mb_verdict verdicts[2];
+    for (int side = 0; side < 2; side++) {
+        char path[PATH_MAX];
+        if (!mb_path_splice(path, tree->tops[side]->path, tree->rest))
+            return -EXDEV;
+        verdicts[side] = mb_ground_decide(tree->ground, tree->tops[side]->layer, path);
+        if (!(verdicts[side].rights & MB_WRITE))
+            return -EACCES;
+    }
+    if (gains(&verdicts[0], &verdicts[1]))
+        return -EXDEV;
+    int result = 0;
+    if (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) {
+        MB_OWNED_FD inner = mb_checked(
+            openat(tree->directory, entry->d_name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        result = inner == -ENOTDIR ? 0 : check_beneath(tree, inner);
+    }
+    mb_path_pop(tree->rest);
+    return result;
+}
+
+static int check_beneath(struct subtree *tree, int directory)
+{
+    if (directory < 0 || tree->depth == SUBTREE_DEPTH_MAX)
+        return -EXDEV;
+    int above = tree->directory;
+    tree->directory = directory;
+    tree->depth++;
+    int result = mb_list(directory, check_entry, tree);
+    tree->depth--;
+    tree->directory = above;
+    return result;
+}
+
+/* The scratch space counts as a file system of its own, wherever it lies. */
+static const struct mb_node *scratch_of(const struct mb_spot *spot)
+{
+    return spot->layer != NULL && !(spot->layer->marks & MB_SIBLINGS) ? spot->layer : NULL;
+}
+
+/* Could a socket at or beneath the old name be connected to under the new one, but not before? */
+static bool opens_socket(const struct mb_cell *cell, const struct mb_spot *from, const char *to)
+{
+    mode_t mode = from->status.st_mode;
+    for (; cell != NULL && (S_ISSOCK(mode) || S_ISDIR(mode)); cell = cell->outer) {
+        struct mb_verdict old = mb_decide(cell->grant->sockets, from->path);
+        struct mb_verdict new = mb_decide(cell->grant->sockets, to);
+        if ((new.rights | new.allowed_below) & MB_READ &&
+            (!(old.rights & MB_READ) || (S_ISDIR(mode) && old.denied_below != 0)))
+            return true;
+    }
+    return false;
+}
+
+static int check_move(const struct mb_stop *stop, const struct mb_found *from,
+                      const struct mb_found *to)
+{
+    const struct mb_verdict *old = &from->spot.verdict, *new = &to->spot.verdict;
+    enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
+    MB_TRY(mb_permit_arrival(stop, from, to));
+    if (scratch_of(&from->spot) != scratch_of(&to->spot) || gains(old, new) ||
+        opens_socket(stop->task->cell, &from->spot, to->spot.path))
+        return -EXDEV;
+    if (kind != MB_DIRECTORY)
+        return 0;
+    if (old->pinned || new->pinned || old->special_below || new->special_below)
+        return -EACCES;
+    if (mb_uniform(old, MB_USE) && mb_uniform(new, MB_USE))
+        return 0;
+    struct subtree tree = {
+        stop->task->cell->ground, {&from->spot, &to->spot}, "/", .budget = SUBTREE_ENTRIES_MAX};
+    return check_beneath(&tree, from->spot.fd);
+}
+
+long mb_do_rename(struct mb_stop *stop)
+{
+    const struct mb_ground *ground = stop->task->cell->ground;
+    unsigned flags = (unsigned)mb_flags(stop), how = MB_TO_WRITE | MB_ENTRY_ONLY;
+    MB_SCOPED_FOUND(from);
+    MB_SCOPED_FOUND(to);
+    MB_TRY(mb_resolve_pair(stop, false, how, &from));
+    MB_TRY(mb_resolve_pair(stop, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
+    if (flags == RENAME_NOREPLACE && mb_exists(&to))
+        return -EEXIST;
+    if (from.dots || to.dots)
+        return -EBUSY;
+    const struct mb_found *arriving = flags & RENAME_EXCHANGE ? &to : &from;
+    if ((from.slash && !S_ISDIR(from.spot.status.st_mode)) ||
+        (to.slash && !S_ISDIR(arriving->spot.status.st_mode)))
+        return -ENOTDIR;
+    MB_TRY(mb_permit_entry(stop, &from, MB_MISSING));
+    MB_TRY(check_move(stop, &from, &to));
+    if (flags & RENAME_EXCHANGE)
+        MB_TRY(check_move(stop, &to, &from));
+
+    MB_OWNED_FD source = mb_spot_directory(ground, &from.spot, false);
+    MB_TRY(source);
+    MB_OWNED_FD sink = mb_spot_directory(ground, &to.spot, true);
+    MB_TRY(sink);
+    const char *names[] = {mb_path_base(from.spot.path), mb_path_base(to.spot.path)};
+    int result = mb_checked(renameat2(source, names[0], sink, names[1], flags));
+    if (result == -EXDEV && ground->overlaid && S_ISDIR(from.spot.status.st_mode) &&
+        !(flags & RENAME_EXCHANGE))
+        result = mb_tree_carry(source, names[0], sink, names[1]);
+    MB_TRY(result);
+    struct mb_view *view = mb_view_of(stop);
+    if (view != NULL && S_ISDIR(from.spot.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
+        !mb_equal(from.spot.path, to.spot.path) && stop->task->cell->outer == NULL)
+        mb_view_move(view, from.spot.path, to.spot.path);
+    return mb_changed(stop, &from, mb_changed(stop, &to, 0));
+}
+
+static int link_into(const struct mb_found *from, int directory, const struct mb_found *to)
+{
+    return mb_checked(linkat(AT_FDCWD, mb_fd_name(from->spot.fd).path, directory,
+                             mb_path_base(to->spot.path), AT_SYMLINK_FOLLOW));
+}
+
+long mb_do_link(struct mb_stop *stop)
+{
+    int flags = mb_flags(stop);
+    if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
+        return -EINVAL;
+    MB_SCOPED_FOUND(from);
+    MB_SCOPED_FOUND(to);
+    unsigned how =
+        (flags & AT_SYMLINK_FOLLOW ? MB_FOLLOW : 0) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
+    MB_TRY(mb_resolve_pair(stop, false, how, &from));
+    MB_TRY(mb_resolve_pair(stop, true, MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY, &to));
+    if (mb_exists(&to))
+        return -EEXIST;
+    if (S_ISDIR(from.spot.status.st_mode))
+        return -EPERM;
+    MB_TRY(check_move(stop, &from, &to));
+    /* Whoever writes a single file later must not reach another real file through it. */
+    if (to.spot.verdict.entry < MB_ENTRY_LINK && from.spot.layer == NULL &&
+        from.spot.status.st_nlink > 0)
+        return -EXDEV;
+
+    MB_OWNED_FD directory = mb_prepare_entry(stop, &to, mb_kind_of(from.spot.status.st_mode));
+    MB_TRY(directory);
+    int result = link_into(&from, directory, &to);
+    const struct mb_view *view = mb_view_of(stop);
+    if (result == -EXDEV && from.nameless && view != NULL) {
+        /* An unnamed file that the program made by itself is on the view's mount. */
+        char parent[PATH_MAX];
+        snprintf(parent, sizeof parent, "%s", to.spot.path);
+        mb_path_pop(parent);
+        mb_fd_replace(&directory, mb_view_pin(view, parent));
+        result = directory < 0 ? -EXDEV : link_into(&from, directory, &to);
+    }
+    return mb_changed(stop, &to, result);
+}

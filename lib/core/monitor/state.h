@@ -1,0 +1,152 @@
+/* What the monitor knows of the processes that it traces. */
+#ifndef MB_CORE_MONITOR_STATE_H
+#define MB_CORE_MONITOR_STATE_H
+
+#include "base/clock.h"
+#include "core/monitor/monitor.h"
+#include "core/syscalls/arch.h"
+
+#include <sched.h>
+#include <signal.h>
+
+/* One box, and what its processes share. */
+struct mb_cell {
+    unsigned holders;
+    struct mb_cell *outer; /* the box that it was started from; NULL for the first */
+    int depth;
+    uint64_t serial;
+    const struct mb_choice *choice;
+    const struct mb_grant *grant;
+    const struct mb_ground *ground;
+    unsigned stops;
+    struct mb_channel channel;
+    pid_t first;          /* the process that it was made for */
+    int launched;         /* how many steps of that process's launch are done */
+    ino_t renewed_socket; /* the last UDP socket whose filter was renewed, and for how many names */
+    size_t renewed_at;
+};
+
+struct mb_cell *mb_cell_hold(struct mb_cell *cell);
+/* Takes NULL too. */
+void mb_cell_release(struct mb_cell *cell);
+
+/* An exec that the monitor has let through, and has yet to see the end of. */
+struct mb_exec {
+    struct stat image;    /* what must be running afterwards */
+    bool launching;       /* it is a step of the launch */
+    struct mb_cell *cell; /* the box that it leads to, if that is another */
+    bool rewritten;       /* its path was replaced, and `regs` must come back if it fails */
+    struct mb_regs regs;
+};
+
+struct mb_task {
+    struct mb_task *same_hash;
+    pid_t tid, process;
+    struct mb_cell *cell;      /* NULL until its parent has reported the fork */
+    struct mb_cell *next_cell; /* that it moves to when it pays */
+    unsigned stops;            /* the families that its filters stop */
+    bool owes;                 /* see cells.h */
+    int first_status;          /* its first stop, if that came before the report */
+    int64_t waiting_since;     /* when that was */
+    bool shares_files;         /* another task may be changing its descriptors */
+    bool knows_cores;
+    cpu_set_t cores;
+    struct mb_job *job; /* the blocking call that it is waiting for */
+    struct mb_exec *exec;
+};
+
+struct mb_event {
+    pid_t tid;
+    int status;
+};
+
+enum { MB_TASK_BUCKETS = 1024 };
+
+struct mb_monitor {
+    const struct mb_charge *charge;
+    struct mb_cell first_cell;
+    struct mb_task *tasks[MB_TASK_BUCKETS];
+    int proc;           /* the directory /proc */
+    uint64_t cookie;    /* marks the calls that the monitor has a task make */
+    size_t unclaimed;   /* tasks that wait for their parent's report */
+    int64_t claims_due; /* when they are next looked at */
+    uint64_t cells_made;
+    struct mb_resolver *resolvers;
+    struct mb_bound *bound;
+    struct mb_context *contexts; /* a table; NULL until the first is made */
+
+    struct mb_event *events; /* reported by the kernel, and not yet handled */
+    size_t first_event, event_count, event_capacity;
+    int signals, jobs_done; /* a signalfd and an eventfd */
+    struct mb_job *jobs;
+    bool front_spoke, front_gone, jobs_ready, view_stale;
+    int64_t refresh_at; /* the view is not refreshed before this */
+
+    bool program_stopped;
+    struct {
+        int64_t at;
+        pid_t sender;
+    } delivered[NSIG]; /* the last time that the program got each signal from outside */
+
+    pid_t last_resumed;
+    unsigned streak; /* of stops by that same task */
+    int core;        /* that the monitor keeps to, or -1 */
+    cpu_set_t own_cores;
+};
+
+/* ---- tasks.c ---- */
+
+struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid);
+struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid);
+/* Forgets the exec that the task was last let into. */
+void mb_task_drop_exec(struct mb_task *task);
+void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task);
+/* The task after `task`, or the first if that is NULL; NULL at the end. */
+struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task);
+/* The value of a line of /proc/TID/status, such as "Umask", in the given base; or -1. */
+long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char *field, int base);
+/* Is this a task of the tree, or one that has ended and whose parent has yet to hear of it? */
+bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid);
+
+/* A name beneath /proc: "TID/cwd" for AT_FDCWD, else "TID/fd/N". */
+struct mb_task_link {
+    char path[32];
+};
+struct mb_task_link mb_task_link(const struct mb_task *task, int fd);
+
+/* ---- events.c ---- */
+
+/* Queues all that the kernel has to report, without waiting. */
+void mb_events_collect(struct mb_monitor *monitor);
+/* Waits for anything at all, up to `timeout_ms` (-1: no limit), and notes what it was. */
+void mb_events_wait(struct mb_monitor *monitor, int timeout_ms);
+bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event);
+/* Waits for one task's next stop, leaving the others queued. False if it is gone instead. */
+bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status);
+
+#define MB_SYSCALL_STOP (SIGTRAP | 0x80)
+static inline int mb_event_of(int status)
+{
+    return status >> 16;
+}
+
+/* ---- cores.c ---- */
+
+/* Lets a stopped task go on, on whichever core the kernel picks. */
+void mb_release(const struct mb_task *task, int signal);
+/* The same for a task that is likely to stop again soon. */
+void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
+               int signal);
+/* Gives a new task the cores that its parent is meant to have. */
+void mb_cores_inherit(const struct mb_task *parent, const struct mb_task *child);
+
+/* ---- relay.c ---- */
+
+/* Passes on the signals that the front has reported. */
+void mb_relay_from_front(struct mb_monitor *monitor);
+/* Notes that a signal is about to reach a task. */
+void mb_relay_note_delivery(struct mb_monitor *monitor, const struct mb_task *task, int signal);
+/* Tells the front that the program was stopped by `signal`, or has gone on if that is 0. */
+void mb_relay_stopped(struct mb_monitor *monitor, int signal);
+
+#endif

@@ -1,0 +1,123 @@
+/* One stopped call: its arguments, the task's memory, and the ways in which it can end. */
+#ifndef MB_CORE_MONITOR_SYSCALL_REQ_H
+#define MB_CORE_MONITOR_SYSCALL_REQ_H
+
+#include "core/monitor/state.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct mb_stop {
+    struct mb_monitor *monitor;
+    struct mb_task *task;
+    const struct mb_call *row;
+    struct mb_regs regs; /* as the program left them */
+    uint64_t args[MB_ARGS];
+    unsigned intent; /* the rights that the call needs on the files that it names */
+
+    bool spent;       /* the task has made a call for the monitor, so its own cannot pass */
+    bool gone;        /* it died meanwhile */
+    bool masked;      /* its signals are blocked, and `mask` must come back */
+    bool missed_stop; /* its process was stopped meanwhile */
+    uint64_t mask;
+};
+
+/* An operation returns the call's result, -errno, or one of these. */
+enum {
+    MB_LET_PASS = -5000,   /* the kernel makes the call; only where no race can matter */
+    MB_RESUMED = -5001,    /* the task is already on its way */
+    MB_AGAIN = -5002,      /* the task, which has made calls for the monitor, makes its own anew */
+    MB_INTERRUPTED = -514, /* as the next, but it fails with EINTR if a handler runs */
+    MB_RESTART = -512,     /* the kernel's own mark for a call that a signal broke off */
+};
+typedef long mb_operation(struct mb_stop *stop);
+
+/* The argument that the row's shape calls `letter`, or `otherwise` if there is none. */
+uint64_t mb_arg_or(const struct mb_stop *stop, char letter, uint64_t otherwise);
+static inline uint64_t mb_arg(const struct mb_stop *stop, char letter)
+{
+    return mb_arg_or(stop, letter, 0);
+}
+/* The flags argument, with those that the call's name implies. */
+static inline int mb_flags(const struct mb_stop *stop)
+{
+    return (int)mb_arg(stop, 'f') | stop->row->flags;
+}
+bool mb_has_arg(const struct mb_stop *stop, char letter);
+
+/* The view that holds the task's files; NULL if there is none, or the task is in a context. */
+static inline struct mb_view *mb_view_of(const struct mb_stop *stop)
+{
+    return stop->task->cell->ground->simulated ? NULL : stop->monitor->charge->view;
+}
+
+/* Takes a task that is stopped at a call, and lets it go on. */
+void mb_serve(struct mb_monitor *monitor, struct mb_task *task);
+/* Ends a stop with an operation's result. */
+void mb_finish(struct mb_stop *stop, long result);
+
+/* ---- memory.c: each returns 0 or -errno ---- */
+
+int mb_peek(const struct mb_stop *stop, uint64_t address, void *out, size_t size);
+int mb_poke(const struct mb_stop *stop, uint64_t address, const void *bytes, size_t size);
+/* -ENAMETOOLONG if there is no NUL within `size` bytes. */
+int mb_peek_text(const struct mb_stop *stop, uint64_t address, char *out, size_t size);
+
+/* ---- inject.c: calls that the task makes for the monitor ---- */
+
+struct mb_injected {
+    int nr;
+    uint64_t args[MB_ARGS - 1];
+};
+#define MB_CALL(name, ...) (&(struct mb_injected){SYS_##name, {__VA_ARGS__}})
+
+/* Makes a call that does not block. Returns its result or -errno. */
+long mb_inject(struct mb_stop *stop, const struct mb_injected *call);
+/* Sets the task off on a call. Its next stop, unless it dies, is at that call's end. */
+int mb_inject_start(struct mb_stop *stop, const struct mb_injected *call);
+/* Undoes what injection did to the task's signals. */
+void mb_inject_end(struct mb_stop *stop);
+
+/* ---- handover.c ---- */
+
+/* Gives the task a copy of `fd`. Returns its number there, or -errno. */
+int mb_hand_over(struct mb_stop *stop, int fd, bool close_on_exec);
+/* A copy of the task's descriptor `number`, or -errno. */
+int mb_borrow(struct mb_stop *stop, int number);
+
+/* ---- jobs.c: calls that may block ---- */
+
+struct mb_job {
+    /* Runs in a thread of its own, and returns -EINTR if a signal breaks it off. */
+    long (*work)(struct mb_job *job);
+    /* Turns what `work` returned into the call's result; NULL if the two are the same. */
+    long (*conclude)(struct mb_stop *stop, struct mb_job *job);
+    /* Frees whatever else the job holds; may be NULL. */
+    void (*discard)(struct mb_job *job);
+    int fd, other_fd; /* closed with the job; -1 if unused */
+    int flags;
+    bool yields_fd; /* a result that is not negative is a descriptor, closed with the job */
+    long result;
+
+    struct mb_job *next;
+    struct mb_stop stop;
+    pthread_t thread;
+    atomic_bool done, cancelled;
+    bool woken;
+};
+
+/* Takes over a job from mb_heap, which may be the start of something larger. The task sleeps until
+ * it is done or a signal comes. */
+long mb_defer(struct mb_stop *stop, struct mb_job *job);
+/* For a job that turns out not to need deferring. */
+void mb_job_free(struct mb_job *job);
+/* Returns 0 or -errno. */
+int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context);
+/* Wakes the tasks whose jobs are done. */
+void mb_jobs_wake(struct mb_monitor *monitor);
+/* Ends the call of a task that has woken. */
+void mb_job_finish(struct mb_task *task);
+/* Drops the job of a task that has died. */
+void mb_job_abandon(struct mb_task *task);
+
+#endif

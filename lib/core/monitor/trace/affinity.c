@@ -1,0 +1,61 @@
+/* Resuming a task on the monitor's own core.
+ *
+ * The kernel wakes a task on an idle core, and waking a core costs several times what the rest of a
+ * stop does. While one task stops again and again, the monitor therefore stays on one core, and
+ * narrows the task to it for just the moment of waking it. */
+#include "core/monitor/state.h"
+
+/* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
+enum { STREAK_MIN = 2, STREAK_MAX = 512 };
+
+static void leave_core(struct mb_monitor *monitor)
+{
+    if (monitor->core >= 0)
+        (void)sched_setaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
+    monitor->core = -1;
+}
+
+static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
+{
+    if (task->tid != monitor->last_resumed)
+        monitor->streak = 0;
+    monitor->last_resumed = task->tid;
+    if (++monitor->streak % STREAK_MAX == 0)
+        leave_core(monitor);
+    if (monitor->streak < STREAK_MIN || monitor->streak % STREAK_MAX == 0 ||
+        CPU_COUNT(&monitor->own_cores) < 2)
+        return false;
+
+    if (!task->knows_cores)
+        task->knows_cores = sched_getaffinity(task->tid, sizeof task->cores, &task->cores) == 0;
+    int core = monitor->core >= 0 ? monitor->core : sched_getcpu();
+    if (!task->knows_cores || core < 0 || core >= CPU_SETSIZE || !CPU_ISSET(core, &task->cores))
+        return false;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(core, &one);
+    if (monitor->core < 0 && sched_setaffinity(0, sizeof one, &one) < 0)
+        return false;
+    monitor->core = core;
+    return sched_setaffinity(task->tid, sizeof one, &one) == 0;
+}
+
+void mb_release(const struct mb_task *task, int signal)
+{
+    (void)ptrace(task->owes ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal);
+}
+
+void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
+               int signal)
+{
+    bool narrowed = narrow(monitor, task);
+    (void)ptrace(task->owes ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
+    if (narrowed)
+        (void)sched_setaffinity(task->tid, sizeof task->cores, &task->cores);
+}
+
+void mb_cores_inherit(const struct mb_task *parent, const struct mb_task *child)
+{
+    if (parent->knows_cores)
+        (void)sched_setaffinity(child->tid, sizeof parent->cores, &parent->cores);
+}

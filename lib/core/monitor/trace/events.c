@@ -1,0 +1,83 @@
+/* Waiting. Reports are queued, so that a busy task cannot starve the others, and so that the
+ * monitor can wait for one task without blocking another's exit. */
+#include "core/monitor/state.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+static void make_room(struct mb_monitor *monitor)
+{
+    if (monitor->first_event + monitor->event_count < monitor->event_capacity)
+        return;
+    monitor->event_capacity = 2 * monitor->event_count + 64;
+    struct mb_event *events = mb_heap(monitor->event_capacity, sizeof *events);
+    if (monitor->event_count > 0)
+        memcpy(events, monitor->events + monitor->first_event,
+               monitor->event_count * sizeof *events);
+    free(monitor->events);
+    monitor->events = events;
+    monitor->first_event = 0;
+}
+
+void mb_events_collect(struct mb_monitor *monitor)
+{
+    for (struct mb_event event;
+         (event.tid = mb_meter_wait(monitor->charge->meter, &event.status, WNOHANG)) > 0;) {
+        make_room(monitor);
+        monitor->events[monitor->first_event + monitor->event_count++] = event;
+    }
+}
+
+void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
+{
+    enum { SIGNALS, FRONT, JOBS };
+    struct pollfd sources[] = {
+        [SIGNALS] = {monitor->signals, POLLIN},
+        [FRONT] = {monitor->charge->front, monitor->front_spoke ? 0 : POLLIN},
+        [JOBS] = {monitor->jobs_done, POLLIN},
+    };
+    if (poll(sources, MB_COUNT(sources), timeout_ms) <= 0)
+        return;
+    monitor->front_spoke = monitor->front_spoke || sources[FRONT].revents & POLLIN;
+    monitor->front_gone = sources[FRONT].revents & (POLLHUP | POLLERR);
+    uint64_t count;
+    if (sources[JOBS].revents != 0 && read(monitor->jobs_done, &count, sizeof count) > 0)
+        monitor->jobs_ready = true;
+    if (sources[SIGNALS].revents == 0)
+        return;
+    struct signalfd_siginfo got[2];
+    ssize_t size = read(monitor->signals, got, sizeof got);
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof *got; i++)
+        monitor->view_stale = monitor->view_stale || got[i].ssi_signo == MB_VIEW_SIGNAL;
+    mb_events_collect(monitor);
+}
+
+bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
+{
+    if (monitor->event_count == 0)
+        return false;
+    *event = monitor->events[monitor->first_event];
+    monitor->first_event = --monitor->event_count > 0 ? monitor->first_event + 1 : 0;
+    return true;
+}
+
+bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
+{
+    for (size_t seen = 0; !monitor->front_gone; mb_events_wait(monitor, -1)) {
+        for (; seen < monitor->event_count; seen++) {
+            struct mb_event *event = &monitor->events[monitor->first_event + seen];
+            if (event->tid != tid)
+                continue;
+            /* After another thread's exec, this id belongs to that thread. */
+            if (!WIFSTOPPED(event->status) || mb_event_of(event->status) == PTRACE_EVENT_EXEC)
+                return false;
+            *status = event->status;
+            memmove(event, event + 1, (--monitor->event_count - seen) * sizeof *event);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,129 @@
+/* Passing descriptors to and from a task, over its box's channel.
+ *
+ * One message is in flight at a time. Another task of the same box could take it or send its own,
+ * and gains nothing: what goes in was judged for that box, and what comes out is judged anew. */
+#include "core/monitor/syscall_req.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+struct parcel {
+    struct msghdr message;
+    struct {
+        size_t length;
+        int level, type;
+        int fd;
+    } control;
+};
+_Static_assert(sizeof(((struct parcel *)0)->control) == CMSG_SPACE(sizeof(int)), "one descriptor");
+
+static uint64_t below_stack(const struct mb_stop *stop)
+{
+    return (MB_REG_SP(&stop->regs) - sizeof(struct parcel)) & ~(uint64_t)7;
+}
+
+/* The parcel borrows the bytes just below the stack pointer, since a small stack may have no
+ * others to spare, and they are put back before the task runs on. */
+static long exchange(struct mb_stop *stop, int nr, int socket, int flags, struct parcel *parcel)
+{
+    struct parcel before;
+    uint64_t address = below_stack(stop);
+    parcel->message = (struct msghdr){
+        .msg_control = (void *)(uintptr_t)(address + offsetof(struct parcel, control)),
+        .msg_controllen = CMSG_LEN(sizeof(int)),
+    };
+    MB_TRY(mb_peek(stop, address, &before, sizeof before));
+    MB_TRY(mb_poke(stop, address, parcel, sizeof *parcel));
+    long result = mb_inject(
+        stop,
+        &(struct mb_injected){nr, {(uint64_t)socket, address, (uint64_t)flags | MSG_DONTWAIT}});
+    if (stop->gone)
+        return result;
+    if (result >= 0)
+        result = mb_peek(stop, address, parcel, sizeof *parcel);
+    (void)mb_poke(stop, address, &before, sizeof before);
+    return result;
+}
+
+static void drain(int socket)
+{
+    enum { MESSAGES_MAX = 4096 };
+    for (int i = 0; i < MESSAGES_MAX; i++) {
+        MB_OWNED_FD stale = mb_receive_fd(socket);
+        if (stale < 0 && stale != -EBADMSG)
+            return;
+    }
+}
+
+static int take_directly(const struct mb_task *task, int number)
+{
+    enum { OF_THREAD = 0200 }; /* from Linux 6.9 */
+    MB_OWNED_FD handle =
+        mb_checked(syscall(SYS_pidfd_open, task->tid, task->tid == task->process ? 0 : OF_THREAD));
+    if (handle == -EINVAL && task->cell->channel.near < 0)
+        handle = mb_checked(syscall(SYS_pidfd_open, task->process, 0));
+    return handle < 0 ? handle : mb_checked(syscall(SYS_pidfd_getfd, handle, number, 0));
+}
+
+static int receive(struct mb_stop *stop, int socket, bool close_on_exec)
+{
+    struct parcel parcel = {.control = {0}};
+    long result =
+        exchange(stop, SYS_recvmsg, socket, close_on_exec ? MSG_CMSG_CLOEXEC : 0, &parcel);
+    if (result < 0)
+        return result == -EFAULT ? -EFAULT : -EIO;
+    return parcel.control.type == SCM_RIGHTS ? parcel.control.fd : -EMFILE;
+}
+
+/* Where a plan seldom needs a channel it has none, and the task makes one for the occasion. */
+static int hand_over_once(struct mb_stop *stop, int fd, bool close_on_exec)
+{
+    int before[2], ends[2];
+    uint64_t address = below_stack(stop);
+    MB_TRY(mb_peek(stop, address, before, sizeof before));
+    MB_TRY(
+        mb_inject(stop, MB_CALL(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, address)));
+    MB_TRY(mb_peek(stop, address, ends, sizeof ends));
+    MB_TRY(mb_poke(stop, address, before, sizeof before));
+    MB_OWNED_FD near = take_directly(stop->task, ends[0]);
+    int result = near < 0 ? near : mb_send_fd(near, fd);
+    /* That frees the lowest number, which the new descriptor must get. */
+    (void)mb_inject(stop, MB_CALL(close, (uint64_t)ends[0]));
+    if (result >= 0)
+        result = receive(stop, ends[1], close_on_exec);
+    (void)mb_inject(stop, MB_CALL(close, (uint64_t)ends[1]));
+    return result;
+}
+
+int mb_hand_over(struct mb_stop *stop, int fd, bool close_on_exec)
+{
+    const struct mb_channel *channel = &stop->task->cell->channel;
+    if (channel->near < 0)
+        return hand_over_once(stop, fd, close_on_exec);
+    MB_TRY(mb_send_fd(channel->near, fd));
+    int result = receive(stop, channel->number, close_on_exec);
+    if (result < 0)
+        drain(channel->far);
+    return result;
+}
+
+bool mb_monitor_takes_descriptors(void)
+{
+    return syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;
+}
+
+int mb_borrow(struct mb_stop *stop, int number)
+{
+    const struct mb_channel *channel = &stop->task->cell->channel;
+    if (number == channel->number)
+        return -EBADF;
+    int fd = take_directly(stop->task, number);
+    if (fd >= 0 || fd == -EBADF || channel->near < 0)
+        return fd;
+    drain(channel->near);
+    struct parcel parcel = {.control = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS, number}};
+    MB_TRY(exchange(stop, SYS_sendmsg, channel->number, MSG_NOSIGNAL, &parcel));
+    return mb_receive_fd(channel->near);
+}

@@ -1,0 +1,58 @@
+/* Copying to and from a stopped task's memory. */
+#include "core/monitor/syscall_req.h"
+
+#include <string.h>
+
+enum { PAGE_MIN = 4096, FIRST_READ = 256 };
+
+static struct iovec remote(uint64_t address, size_t size)
+{
+    return (struct iovec){(void *)(uintptr_t)address, size};
+}
+
+/* Unlike process_vm_readv and its twin, this makes a stack grow to the address. */
+static bool touch(const struct mb_stop *stop, uint64_t address)
+{
+    errno = 0;
+    (void)ptrace(PTRACE_PEEKDATA, stop->task->tid, address & ~(uint64_t)7, NULL);
+    return errno == 0;
+}
+
+static int copy(const struct mb_stop *stop, bool in, uint64_t address, void *bytes, size_t size)
+{
+    const struct iovec here = {bytes, size}, there = remote(address, size);
+    for (int attempt = 0; attempt < 2 && (attempt == 0 || touch(stop, address)); attempt++) {
+        ssize_t copied = in ? process_vm_readv(stop->task->tid, &here, 1, &there, 1, 0)
+                            : process_vm_writev(stop->task->tid, &here, 1, &there, 1, 0);
+        if (copied == (ssize_t)size)
+            return 0;
+    }
+    return -EFAULT;
+}
+
+int mb_peek(const struct mb_stop *stop, uint64_t address, void *out, size_t size)
+{
+    return copy(stop, true, address, out, size);
+}
+
+int mb_poke(const struct mb_stop *stop, uint64_t address, const void *bytes, size_t size)
+{
+    return copy(stop, false, address, (void *)bytes, size);
+}
+
+int mb_peek_text(const struct mb_stop *stop, uint64_t address, char *out, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        /* The text may end just before a page that cannot be read. */
+        size_t step = PAGE_MIN - (address + done) % PAGE_MIN;
+        if (done == 0 && step > FIRST_READ)
+            step = FIRST_READ;
+        if (step > size - done)
+            step = size - done;
+        MB_TRY(mb_peek(stop, address + done, out + done, step));
+        if (memchr(out + done, '\0', step) != NULL)
+            return 0;
+        done += step;
+    }
+    return -ENAMETOOLONG;
+}

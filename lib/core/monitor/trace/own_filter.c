@@ -1,0 +1,65 @@
+/* A program's own seccomp filter must not refuse the calls that the monitor has it make. It goes in
+ * behind a few instructions that let those through; mapbox's filter still judges them all. */
+#include "core/monitor/ops/operations.h"
+
+#include "core/kernel/seccomp.h"
+
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+enum { PREAMBLE_STEPS = 6 };
+
+struct image {
+    struct sock_fprog program;
+    struct sock_filter code[BPF_MAXINSNS];
+};
+
+long mb_install_filter(struct mb_stop *stop, const struct mb_filter *filter, unsigned flags)
+{
+    size_t size = offsetof(struct image, code) + filter->length * sizeof *filter->code;
+    long address = mb_inject(stop, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
+    if (address < 0)
+        return address;
+    uint64_t start = (uint64_t)address, code = start + offsetof(struct image, code);
+    struct sock_fprog program = {filter->length, (struct sock_filter *)(uintptr_t)code};
+    long result = mb_poke(stop, start, &program, sizeof program);
+    if (result == 0)
+        result = mb_poke(stop, code, filter->code, filter->length * sizeof *filter->code);
+    if (result == 0)
+        result = mb_inject(stop, MB_CALL(seccomp, SECCOMP_SET_MODE_FILTER, flags, start));
+    (void)mb_inject(stop, MB_CALL(munmap, start, size));
+    return result;
+}
+
+long mb_do_own_filter(struct mb_stop *stop)
+{
+    struct sock_fprog own;
+    MB_TRY(mb_peek(stop, mb_arg(stop, 'a'), &own, sizeof own));
+    if (own.len == 0 || own.len > BPF_MAXINSNS - PREAMBLE_STEPS)
+        return -EINVAL;
+
+    const uint32_t last = offsetof(struct seccomp_data, args[MB_ARGS - 1]);
+    uint64_t cookie = stop->monitor->cookie;
+    const struct sock_filter preamble[PREAMBLE_STEPS] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, last),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)cookie, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, last + sizeof(uint32_t)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(cookie >> 32), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_LD | BPF_IMM, 0),
+    };
+    struct mb_filter *filter = mb_heap(1, sizeof *filter);
+    filter->length = PREAMBLE_STEPS + own.len;
+    memcpy(filter->code, preamble, sizeof preamble);
+    long result = mb_peek(stop, (uintptr_t)own.filter, filter->code + PREAMBLE_STEPS,
+                          own.len * sizeof *own.filter);
+    if (result == 0)
+        result = mb_install_filter(stop, filter, (unsigned)mb_flags(stop));
+    free(filter);
+    return result;
+}

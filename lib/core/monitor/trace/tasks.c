@@ -1,0 +1,89 @@
+/* The table of traced tasks. */
+#include "core/monitor/state.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+static size_t bucket_of(pid_t tid)
+{
+    return (size_t)tid % MB_TASK_BUCKETS;
+}
+
+struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid)
+{
+    struct mb_task *task = monitor->tasks[bucket_of(tid)];
+    while (task != NULL && task->tid != tid)
+        task = task->same_hash;
+    return task;
+}
+
+struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid)
+{
+    struct mb_task *task = mb_heap(1, sizeof *task);
+    task->tid = task->process = tid;
+    task->same_hash = monitor->tasks[bucket_of(tid)];
+    monitor->tasks[bucket_of(tid)] = task;
+    return task;
+}
+
+void mb_task_drop_exec(struct mb_task *task)
+{
+    if (task->exec != NULL)
+        mb_cell_release(task->exec->cell);
+    free(task->exec);
+    task->exec = NULL;
+}
+
+void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
+{
+    struct mb_task **link = &monitor->tasks[bucket_of(task->tid)];
+    while (*link != task)
+        link = &(*link)->same_hash;
+    *link = task->same_hash;
+    mb_task_drop_exec(task);
+    mb_cell_release(task->next_cell);
+    mb_cell_release(task->cell);
+    free(task);
+}
+
+struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task)
+{
+    if (task != NULL && task->same_hash != NULL)
+        return task->same_hash;
+    for (size_t i = task != NULL ? bucket_of(task->tid) + 1 : 0; i < MB_TASK_BUCKETS; i++)
+        if (monitor->tasks[i] != NULL)
+            return monitor->tasks[i];
+    return NULL;
+}
+
+long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char *field, int base)
+{
+    char path[32], label[32], text[8192];
+    snprintf(path, sizeof path, "%d/status", tid);
+    snprintf(label, sizeof label, "\n%s:\t", field);
+    const char *line =
+        mb_read_start(monitor->proc, path, text, sizeof text) > 0 ? strstr(text, label) : NULL;
+    return line != NULL ? (long long)strtoull(line + strlen(label), NULL, base) : -1;
+}
+
+bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid)
+{
+    if (tid <= 0)
+        return false;
+    if (mb_task_find(monitor, tid) != NULL)
+        return true;
+    long long parent = mb_task_status(monitor, tid, "PPid", 10);
+    return parent > 0 && mb_task_find(monitor, (pid_t)parent) != NULL;
+}
+
+struct mb_task_link mb_task_link(const struct mb_task *task, int fd)
+{
+    struct mb_task_link link;
+    if (fd == AT_FDCWD)
+        snprintf(link.path, sizeof link.path, "%d/cwd", task->tid);
+    else
+        snprintf(link.path, sizeof link.path, "%d/fd/%d", task->tid, fd);
+    return link;
+}

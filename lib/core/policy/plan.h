@@ -1,0 +1,50 @@
+/* Which walls go up, and which calls are left for the monitor. Pure. */
+#ifndef MB_CORE_POLICY_PLAN_H
+#define MB_CORE_POLICY_PLAN_H
+
+#include "core/policy/policy.h"
+
+/* The Landlock ABI that first offers each thing. */
+enum {
+    MB_ABI_REFER = 2,
+    MB_ABI_TRUNCATE = 3,
+    MB_ABI_TCP = 4,
+    MB_ABI_SCOPES = 6,
+};
+
+/* What the kernel offers, and what besides files the run involves. */
+struct mb_machine {
+    int landlock;    /* its ABI; 0 if there is none */
+    bool namespaces; /* wanted, and not yet seen to fail */
+    bool trace;      /* the user asked for the monitor to decide every file call */
+    bool cwd_lost;   /* the current directory cannot be reached from the root by name */
+    bool inherits_directory;
+    bool inherits_read_end;  /* of a pipe, or of anything else that Landlock does not judge */
+    bool needs_channel;      /* the monitor cannot take descriptors from a task */
+    bool datagrams;          /* the program can have a socket that sends to any address */
+    bool picks_peers;        /* its listeners must turn some peers away */
+    bool passes_descriptors; /* it has sockets or children that the monitor must reach */
+    bool overlaid;           /* its files lie in a world, which renames no directory by itself */
+    bool names_sockets;      /* a rename could bring a unix socket under a rule */
+    const char *view_shows;  /* how the program could tell a view from the real files; or NULL */
+};
+
+struct mb_plan {
+    bool view;
+    bool floor_reads;     /* with no view, the floor alone judges what is opened for reading */
+    int landlock;         /* the ABI to build the floor with; 0 for no floor */
+    unsigned stops;       /* enum mb_family */
+    const char *why_slow; /* why there is no view; NULL if there is one */
+};
+
+/* Invariant: under the plan, every call ends as mb_decide says, because each family either stops
+ * or is judged exactly by the walls. */
+struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_machine *machine);
+
+/* Must the view hold this directory entry by entry, rather than bind it whole? */
+bool mb_mirrored(const struct mb_verdict *verdict);
+
+/* Can the view make this MB_TEMPORARY directory a plain writable one of its own? */
+bool mb_plain_scratch(const struct mb_verdict *verdict);
+
+#endif

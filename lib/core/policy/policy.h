@@ -1,0 +1,150 @@
+/* The meaning of a box: plain data, and one pure function that judges a path.
+ *
+ * Rules hang on a tree of names, so that a verdict costs the path's depth however many rules there
+ * are. Every path here is clean (base/path.h) and resolved: it holds no symbolic link, except
+ * perhaps its last component. */
+#ifndef MB_CORE_POLICY_POLICY_H
+#define MB_CORE_POLICY_POLICY_H
+
+#include "base/path.h"
+#include "core/policy/net.h"
+#include "core/policy/rights.h"
+
+#include <stdint.h>
+
+struct mb_rule {
+    const struct mb_rule *next;
+    const char *pattern;     /* NULL: the node and all beneath it; else relative to the node */
+    const struct mb_loc *at; /* never NULL */
+    uint8_t rights;
+    bool allow;
+    const char *except; /* NULL, or a pattern relative to the node: what the rule does not cover */
+};
+
+/* What a name was when the policy was made. */
+enum mb_kind { MB_UNSEEN, MB_MISSING, MB_DIRECTORY, MB_SYMLINK, MB_REGULAR, MB_SPECIAL };
+
+enum mb_mark {
+    MB_WAY = 1,         /* a directory to pass through and stat */
+    MB_SHOWN_LINK = 2,  /* a symbolic link to follow and read */
+    MB_SINGLE = 4,      /* this name and its companions can be made and removed, but not as links */
+    MB_MOVABLE = 8,     /* the same, without companions */
+    MB_SIBLINGS = 16,   /* other new names here are private, and are rescued at the end */
+    MB_TEMPORARY = 32,  /* other new names here are private; the directory itself is too */
+    MB_PROCESSES = 64,  /* /proc: it can be listed, and holds the box's own processes */
+    MB_STANDS_IN = 128, /* it is the target of a stand-in */
+    MB_START = 256,     /* the first current directory: see mb_verdict.opens */
+    MB_LINKABLE = 512,  /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
+    MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
+    MB_OPENS = 2048,     /* outputs are named by a pattern here: see mb_verdict.opens */
+    MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
+};
+
+/* The temporary directory that HOME and TMPDIR name when /tmp is not wholly private. */
+#define MB_OWN_SCRATCH "/.scratch"
+
+/* What the program finds under a name instead of the real file. */
+struct mb_stand_in {
+    const char *target;  /* another file, as if by an invisible link; or NULL */
+    const char *content; /* if there is no target: the text of a read-only file */
+    const struct mb_loc *at;
+    unsigned modes; /* the uses that it serves: MB_READ, MB_WRITE or both */
+};
+
+struct mb_node {
+    struct mb_node *parent, *first_child, *next_sibling, *same_hash;
+    const struct mb_rule *rules;
+    const struct mb_stand_in *stand_in;
+    uint16_t marks;
+    uint8_t kind;
+    uint8_t allowed_below, denied_below; /* all that the rules on descendants name */
+    bool special_below;                  /* a descendant is layered or has a stand-in */
+    char name[];
+};
+
+struct mb_policy {
+    struct mb_arena *arena;
+    struct mb_node *root;
+    struct mb_node **buckets;
+    size_t bucket_count, node_count;
+    bool scratch_exec; /* programs in the private scratch space may run */
+};
+
+/* ---- Building ---- */
+
+struct mb_policy *mb_policy_new(struct mb_arena *arena);
+/* Finds or makes a node. A node alone changes no verdict. */
+struct mb_node *mb_policy_child(struct mb_policy *policy, struct mb_node *parent,
+                                struct mb_part name);
+struct mb_node *mb_policy_node(struct mb_policy *policy, const char *path);
+/* An allow rule also marks the way to its node. */
+void mb_policy_add(struct mb_policy *policy, struct mb_node *node, struct mb_rule rule);
+/* These also mark the way to the node. */
+void mb_policy_mark(struct mb_node *node, unsigned marks);
+void mb_policy_stand_in(struct mb_policy *policy, struct mb_node *node,
+                        struct mb_stand_in stand_in);
+
+/* ---- Asking ---- */
+
+const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struct mb_node *parent,
+                                     struct mb_part name);
+/* False if the path is too long. */
+bool mb_node_path(const struct mb_node *node, char path[PATH_MAX]);
+/* The next node of a walk that visits every parent before its children; NULL at the end. */
+struct mb_node *mb_node_next(const struct mb_node *node);
+
+/* The endings of the regular files that a single-file grant takes in, with a final NULL. */
+extern const char *const mb_companions[];
+
+/* What may happen to a name itself, in the directory that holds it. */
+enum mb_entry {
+    MB_ENTRY_FIXED,  /* nothing */
+    MB_ENTRY_SINGLE, /* it can be made, replaced and removed, but cannot become a link */
+    MB_ENTRY_LINK,   /* it can become a link too */
+    MB_ENTRY_FREE,   /* so can every name beside it */
+};
+
+struct mb_verdict {
+    unsigned rights; /* on the file; any of them brings MB_STAT */
+    unsigned denied; /* what deny rules take, whether or not it was granted */
+    unsigned lent;   /* those of `rights` that it has only as a companion: see mb_decide_kind */
+    unsigned excepted, excepted_below; /* what rules would allow but for their exceptions */
+    enum mb_entry entry;
+    bool way, link; /* it can be seen without a right, if it is a directory, or a link */
+    bool opens;     /* a directory that can be opened without the right, as the first one can; it
+                     * then lists only the names that are visible anyway */
+    bool pinned;    /* a rule protects a name beneath it, so it cannot be moved or become a link */
+    bool in_denied_pattern; /* a pattern that denies writing names it as a directory */
+    unsigned allowed_below, denied_below; /* what rules could add or take further down */
+    bool special_below;
+    bool patterned;             /* a pattern could allow names beneath it */
+    const struct mb_node *node; /* the path's own, if it has one */
+    bool layered;               /* a directory above it is layered */
+    bool diverted;              /* a directory above it is /proc or has a stand-in */
+};
+
+/* What the box may do with `path`. No system call, allocation or global.
+ * Invariants: the order of the rules never matters; a deny rule never adds a right. */
+struct mb_verdict mb_decide(const struct mb_policy *policy, const char *path);
+
+/* The same for a private file of that name, in the layer of the directory `layer`. */
+struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct mb_node *layer,
+                                    const char *path);
+
+/* What is left of a verdict once the file's kind is known. A companion must be a regular file. */
+void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind);
+
+/* What is left of a child's verdict under its parent's. Never more than either. */
+struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling);
+
+/* The rule that settles one `right` on `path`: a deny if there is one, else an allow, else NULL. */
+const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,
+                                       unsigned right);
+
+/* Does a file of this kind exist, for the program? */
+bool mb_visible(const struct mb_verdict *verdict, enum mb_kind kind);
+
+/* Does everything beneath the path get the path's own `rights`, under its real name? */
+bool mb_uniform(const struct mb_verdict *verdict, unsigned rights);
+
+#endif

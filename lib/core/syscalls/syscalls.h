@@ -1,0 +1,120 @@
+/* The one table of system calls. It generates the filter, and tells the monitor what a stopped
+ * call means. A call that has no row gets ENOSYS. */
+#ifndef MB_CORE_SYSCALLS_SYSCALLS_H
+#define MB_CORE_SYSCALLS_SYSCALLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The families of calls that a plan can stop. */
+enum mb_family {
+    MB_STOP_ALWAYS = 1 << 0,
+    MB_STOP_READ = 1 << 1,    /* opening without writing */
+    MB_STOP_LOOK = 1 << 2,    /* stat, access, readlink, chdir and their like */
+    MB_STOP_LIST = 1 << 3,    /* reading a directory's entries */
+    MB_STOP_WRITE = 1 << 4,   /* opening, for writing, a name that may exist already */
+    MB_STOP_CHANGE = 1 << 5,  /* making and removing names */
+    MB_STOP_MOVE = 1 << 6,    /* renaming and linking */
+    MB_STOP_SIGNAL = 1 << 7,  /* sending signals, now or when a descriptor is ready */
+    MB_STOP_SEND = 1 << 8,    /* sending a message that may name its destination */
+    MB_STOP_CHANNEL = 1 << 9, /* closing descriptors wholesale, the monitor's among them */
+    MB_STOP_ACCEPT = 1 << 10, /* taking a connection from a listener */
+    MB_STOP_PRY = 1 << 11,    /* reading attributes and watching, which Landlock does not judge */
+    MB_STOP_FILES = MB_STOP_READ | MB_STOP_LOOK | MB_STOP_PRY | MB_STOP_LIST | MB_STOP_WRITE |
+                    MB_STOP_CHANGE | MB_STOP_MOVE,
+};
+
+/* What the monitor does with a stopped call. */
+enum mb_op {
+    MB_OP_ANSWER, /* nothing: the call ends with the row's errno */
+    MB_OP_OPEN,
+    MB_OP_STAT,
+    MB_OP_STATX,
+    MB_OP_STATFS,
+    MB_OP_ACCESS,
+    MB_OP_READLINK,
+    MB_OP_GETXATTR,
+    MB_OP_LISTXATTR,
+    MB_OP_WATCH,
+    MB_OP_CHDIR,
+    MB_OP_GETCWD,
+    MB_OP_LIST,
+    MB_OP_MKDIR,
+    MB_OP_MKNOD,
+    MB_OP_SYMLINK,
+    MB_OP_REMOVE,
+    MB_OP_RENAME,
+    MB_OP_LINK,
+    MB_OP_TRUNCATE,
+    MB_OP_ALLOCATE,
+    MB_OP_CHMOD,
+    MB_OP_CHOWN,
+    MB_OP_UTIME,
+    MB_OP_UTIMES,
+    MB_OP_UTIMENS,
+    MB_OP_SETXATTR,
+    MB_OP_REMOVEXATTR,
+    MB_OP_SETFLAGS,
+    MB_OP_EXEC,
+    MB_OP_KILL,
+    MB_OP_OWN_TASK,
+    MB_OP_AFFINITY,
+    MB_OP_SET_OWNER,
+    MB_OP_SET_ASYNC,
+    MB_OP_OWN_FILTER,
+    MB_OP_CONTEXT,
+    MB_OP_CLOSE_RANGE,
+    MB_OP_SOCKET,
+    MB_OP_CONNECT,
+    MB_OP_BIND,
+    MB_OP_LISTEN,
+    MB_OP_ACCEPT,
+    MB_OP_SET_OPTION,
+    MB_OP_SENDTO,
+    MB_OP_SENDMSG,
+    MB_OP_COUNT
+};
+
+enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_CHANNEL };
+
+struct mb_test {
+    enum mb_compare compare;
+    unsigned arg;
+    uint64_t mask, value;
+};
+
+enum mb_route {
+    MB_REFUSE,    /* the filter answers with `error` */
+    MB_PASS,      /* the kernel does it */
+    MB_STOP,      /* it stops if the plan stops one of its `families`, and passes if not */
+    MB_OTHERWISE, /* it stops whenever no earlier row of the call applies */
+};
+
+enum { MB_TESTS_MAX = 3, MB_ARGS = 6 };
+
+/* The rows of one call stand together and, but for MB_OTHERWISE, never apply at once. */
+struct mb_call {
+    int nr; /* negative if this architecture lacks the call */
+    const char *name;
+    enum mb_route route;
+    unsigned families;
+    enum mb_op op;
+    /* A letter for each argument. d, p: a directory and a path; D, P: a second pair; h: a
+     * descriptor in place of d and p; f: flags; a, b, c, e: the operation's own; -: unused. */
+    const char *shape;
+    int flags; /* implied by the call's name */
+    int error;
+    struct mb_test tests[MB_TESTS_MAX];
+};
+
+extern const struct mb_call mb_calls[];
+extern const size_t mb_call_count;
+
+/* The row that applies to a call, or NULL. `channel` is the monitor's descriptor in the program. */
+const struct mb_call *mb_call_row(long nr, const uint64_t args[MB_ARGS], int channel);
+
+/* Does the filter stop a call of this row, under a plan that stops the families `stops`? */
+bool mb_call_stops(const struct mb_call *row, unsigned stops);
+
+#endif

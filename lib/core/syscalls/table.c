@@ -1,0 +1,316 @@
+/* Every system call that a confined program can make, and what becomes of it. */
+#include "core/syscalls/syscalls.h"
+
+#include "protocol/contexts.h"
+
+#include <asm/ioctls.h>
+#include <asm/termbits.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/random.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <seccomp.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* clang-format off */
+#define ROW(call, ...) {.nr = __SNR_##call, .name = #call, __VA_ARGS__}
+#define PASS(call) ROW(call, .route = MB_PASS)
+#define PASS_IF(call, ...) ROW(call, .route = MB_PASS, .tests = {__VA_ARGS__})
+#define REFUSE(call, number) ROW(call, .route = MB_REFUSE, .error = (number))
+#define STOP(call, which, operation, ...) \
+    ROW(call, .route = MB_STOP, .families = (which), .op = MB_OP_##operation, .shape = __VA_ARGS__)
+#define OTHERWISE(call, operation, ...) \
+    ROW(call, .route = MB_OTHERWISE, .op = MB_OP_##operation, .shape = __VA_ARGS__)
+#define OTHERWISE_FAIL(call, number) OTHERWISE(call, ANSWER, "", .error = (number))
+#define IF(...) .tests = {__VA_ARGS__}
+
+/* The kernel reads only the low half of an int, so a test must too. */
+#define BITS(arg, mask, value) {MB_MASKED_EQUAL, arg, (uint32_t)(mask), (uint32_t)(value)}
+#define IS(arg, value) BITS(arg, UINT32_MAX, value)
+#define IS_NULL(arg) {MB_MASKED_EQUAL, arg, UINT64_MAX, 0}
+#define NOT_CHANNEL(arg) {MB_NOT_CHANNEL, arg, 0, 0}
+#define CHANNEL_LOOKS_CLOSED(call, ...) PASS_IF(call, __VA_ARGS__), OTHERWISE_FAIL(call, EBADF)
+
+#define ALWAYS MB_STOP_ALWAYS
+#define LOOK MB_STOP_LOOK
+#define CHANGE MB_STOP_CHANGE
+#define MOVE MB_STOP_MOVE
+#define SIGNAL MB_STOP_SIGNAL
+#define WRITE (MB_STOP_WRITE | MB_STOP_CHANGE)
+#define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
+
+/* Odd mixtures of flags, and a mode with a set-id bit, always stop. So does emptying a file without
+ * opening it for writing, here and with truncate: the floor is not trusted to judge that. */
+#define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
+#define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | UNNAMED)
+#define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
+#define OPEN_TO_WRITE(call, form, at, mask, value) \
+    STOP(call, WRITE, OPEN, form, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
+#define OPEN(call, form, at) \
+    STOP(call, MB_STOP_READ, OPEN, form, IF(BITS(at, WRITING, 0))), \
+    STOP(call, CHANGE, OPEN, form, \
+         IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_WRONLY), \
+    OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_RDWR), \
+    OTHERWISE(call, OPEN, form)
+
+/* Whether a directory takes new names is known only to whoever makes them. */
+#define ACCESS(call, form, at) \
+    STOP(call, LOOK, ACCESS, form, IF(BITS(at, W_OK, 0))), \
+    STOP(call, LOOK | CHANGE, ACCESS, form, IF(BITS(at, W_OK, W_OK)))
+
+/* A call that names a process: 0 is the caller, and any other must be in the box. */
+#define ON_TASK(call) PASS_IF(call, IS(0, 0)), OTHERWISE(call, OWN_TASK, "a")
+#define ON_TASK_OF_KIND(call, kind) \
+    PASS_IF(call, IS(0, kind), IS(1, 0)), OTHERWISE(call, OWN_TASK, "-a", IF(IS(0, kind))), \
+    OTHERWISE_FAIL(call, EPERM)
+enum { IOPRIO_OF_PROCESS = 1 };
+
+#define FCNTL(command) PASS_IF(fcntl, NOT_CHANNEL(0), IS(1, command))
+#define IOCTL(request) PASS_IF(ioctl, IS(1, request))
+#define PRCTL(option) PASS_IF(prctl, IS(0, option))
+#define SOCKET(call, family, type) PASS_IF(call, IS(0, family), BITS(1, 0xf, type))
+
+#define LEAVES_THE_BOX \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | \
+     CLONE_NEWNET | CLONE_UNTRACED)
+
+const struct mb_call mb_calls[] = {
+    /* Descriptors were judged when they were opened. */
+    PASS(read), PASS(write), PASS(readv), PASS(writev), PASS(pread64), PASS(pwrite64), PASS(preadv),
+    PASS(pwritev), PASS(preadv2), PASS(pwritev2), PASS(lseek), PASS(sendfile), PASS(splice),
+    PASS(tee), PASS(vmsplice), PASS(copy_file_range), PASS(fsync), PASS(fdatasync), PASS(sync),
+    PASS(syncfs), PASS(sync_file_range), PASS(ftruncate), PASS(fadvise64),
+    PASS(readahead), PASS(flock), PASS(fstatfs), PASS(fchdir), PASS(fgetxattr), PASS(flistxattr),
+    PASS(pipe), PASS(pipe2), PASS(eventfd), PASS(eventfd2), PASS(signalfd), PASS(signalfd4),
+    PASS(memfd_create), PASS(inotify_init), PASS(inotify_init1), PASS(inotify_rm_watch),
+    PASS(timerfd_create), PASS(timerfd_settime), PASS(timerfd_gettime), PASS(select),
+    PASS(pselect6), PASS(poll), PASS(ppoll), PASS(epoll_create), PASS(epoll_create1),
+    PASS(epoll_ctl), PASS(epoll_wait), PASS(epoll_pwait), PASS(io_setup), PASS(io_destroy),
+    PASS(io_submit), PASS(io_cancel), PASS(io_getevents), PASS(io_pgetevents),
+    {.nr = __NR_epoll_pwait2, .name = "epoll_pwait2", .route = MB_PASS},
+    /* The kernel's limit on a file's size misses space that does not add to the size. */
+    PASS_IF(fallocate, BITS(1, ~FALLOC_FL_ZERO_RANGE, 0)),
+    PASS_IF(fallocate, IS(1, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)),
+    OTHERWISE(fallocate, ALLOCATE, ""),
+
+    /* The monitor hands descriptors over on a socket, which a program must not close by chance. */
+    CHANNEL_LOOKS_CLOSED(close, NOT_CHANNEL(0)),
+    CHANNEL_LOOKS_CLOSED(fstat, NOT_CHANNEL(0)),
+    CHANNEL_LOOKS_CLOSED(dup, NOT_CHANNEL(0)),
+    CHANNEL_LOOKS_CLOSED(dup2, NOT_CHANNEL(1)),
+    CHANNEL_LOOKS_CLOSED(dup3, NOT_CHANNEL(1)),
+    STOP(close_range, MB_STOP_CHANNEL, CLOSE_RANGE, "abf"),
+
+    FCNTL(F_DUPFD), FCNTL(F_DUPFD_CLOEXEC), FCNTL(F_GETFD), FCNTL(F_SETFD), FCNTL(F_GETFL),
+    FCNTL(F_GETLK), FCNTL(F_SETLK), FCNTL(F_SETLKW), FCNTL(F_OFD_GETLK), FCNTL(F_OFD_SETLK),
+    FCNTL(F_OFD_SETLKW), FCNTL(F_GETOWN), FCNTL(F_GETOWN_EX), FCNTL(F_GETSIG), FCNTL(F_SETSIG),
+    FCNTL(F_GETLEASE), FCNTL(F_GETPIPE_SZ), FCNTL(F_SETPIPE_SZ), FCNTL(F_ADD_SEALS),
+    FCNTL(F_GET_SEALS),
+    PASS_IF(fcntl, NOT_CHANNEL(0), IS(1, F_SETFL), BITS(2, O_ASYNC, 0)),
+    STOP(fcntl, SIGNAL, SET_ASYNC, "hab",
+         IF(NOT_CHANNEL(0), IS(1, F_SETFL), BITS(2, O_ASYNC, O_ASYNC))),
+    STOP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_CHANNEL(0), IS(1, F_SETOWN))),
+    STOP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_CHANNEL(0), IS(1, F_SETOWN_EX))),
+    OTHERWISE(fcntl, ANSWER, "", .error = EINVAL, IF(NOT_CHANNEL(0))),
+    OTHERWISE_FAIL(fcntl, EBADF),
+
+    /* Not TIOCSTI or TIOCLINUX, which type into the terminal. */
+    IOCTL(TCGETS), IOCTL(TCSETS), IOCTL(TCSETSW), IOCTL(TCSETSF), IOCTL(TCGETS2), IOCTL(TCSETS2),
+    IOCTL(TCSETSW2), IOCTL(TCSETSF2), IOCTL(TCGETA), IOCTL(TCFLSH), IOCTL(TCXONC), IOCTL(TCSBRK),
+    IOCTL(TIOCGWINSZ), IOCTL(TIOCSWINSZ), IOCTL(TIOCGPGRP), IOCTL(TIOCSPGRP), IOCTL(TIOCGSID),
+    IOCTL(TIOCOUTQ), IOCTL(TIOCNOTTY), IOCTL(FIONREAD), IOCTL(FIONBIO), IOCTL(FIONCLEX),
+    IOCTL(FIOQSIZE), IOCTL(FICLONE), IOCTL(FICLONERANGE), IOCTL(FS_IOC_FIEMAP),
+    IOCTL(FS_IOC_GETFLAGS), IOCTL(FS_IOC_GETVERSION), IOCTL(FS_IOC_FSGETXATTR), IOCTL(BLKGETSIZE64),
+    IOCTL(BLKSSZGET), IOCTL(RNDGETENTCNT), IOCTL(SIOCATMARK),
+    PASS_IF(ioctl, IS(1, FIOCLEX), NOT_CHANNEL(0)),
+    STOP(ioctl, SIGNAL, SET_ASYNC, "hab", IF(IS(1, FIOASYNC))),
+    OTHERWISE(ioctl, SETFLAGS, "h-a", IF(IS(1, FS_IOC_SETFLAGS))),
+    OTHERWISE_FAIL(ioctl, ENOTTY),
+
+    /* Opening and looking. The filter cannot see into openat2's structure. */
+    OPEN(open, "pfa", 1),
+    OPEN(openat, "dpfa", 2),
+    STOP(creat, WRITE, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC, IF(PLAIN_MODE(1))),
+    OTHERWISE(creat, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC),
+    REFUSE(openat2, ENOSYS),
+    STOP(stat, LOOK, STAT, "pa"),
+    STOP(lstat, LOOK, STAT, "pa", NOFOLLOW),
+    STOP(newfstatat, LOOK, STAT, "dpaf"),
+    STOP(statx, LOOK, STATX, "dpfba"),
+    STOP(statfs, LOOK, STATFS, "pa"),
+    ACCESS(access, "pa", 1),
+    ACCESS(faccessat, "dpa", 2),
+    ACCESS(faccessat2, "dpaf", 2),
+    STOP(readlink, LOOK, READLINK, "pab", NOFOLLOW),
+    STOP(readlinkat, LOOK, READLINK, "dpab", .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
+    STOP(getxattr, MB_STOP_PRY, GETXATTR, "pcab"),
+    STOP(lgetxattr, MB_STOP_PRY, GETXATTR, "pcab", NOFOLLOW),
+    STOP(listxattr, MB_STOP_PRY, LISTXATTR, "pab"),
+    STOP(llistxattr, MB_STOP_PRY, LISTXATTR, "pab", NOFOLLOW),
+    STOP(inotify_add_watch, MB_STOP_PRY, WATCH, "apb"),
+    STOP(chdir, LOOK, CHDIR, "p"),
+    STOP(getcwd, LOOK, GETCWD, "ab"),
+    STOP(getdents64, MB_STOP_LIST, LIST, "hab"),
+
+    /* Making and removing names. */
+    STOP(mkdir, CHANGE, MKDIR, "pa"),
+    STOP(mkdirat, CHANGE, MKDIR, "dpa"),
+    STOP(mknod, ALWAYS, MKNOD, "pa"),
+    STOP(mknodat, ALWAYS, MKNOD, "dpa"),
+    STOP(symlink, CHANGE, SYMLINK, "ap"),
+    STOP(symlinkat, CHANGE, SYMLINK, "adp"),
+    STOP(unlink, CHANGE, REMOVE, "p"),
+    STOP(unlinkat, CHANGE, REMOVE, "dpf"),
+    STOP(rmdir, CHANGE, REMOVE, "p", .flags = AT_REMOVEDIR),
+    STOP(rename, MOVE, RENAME, "pP"),
+    STOP(renameat, MOVE, RENAME, "dpDP"),
+    STOP(renameat2, MOVE, RENAME, "dpDPf", IF(BITS(4, ~(RENAME_NOREPLACE | RENAME_EXCHANGE), 0))),
+    OTHERWISE_FAIL(renameat2, EINVAL),
+    STOP(link, MOVE, LINK, "pP"),
+    STOP(linkat, MOVE, LINK, "dpDPf"),
+    STOP(truncate, ALWAYS, TRUNCATE, "pa"),
+
+    /* Metadata. No wall judges an inherited descriptor, and /proc/self/fd gives each one a path. */
+    STOP(chmod, ALWAYS, CHMOD, "pa"),
+    STOP(fchmod, ALWAYS, CHMOD, "ha"),
+    STOP(fchmodat, ALWAYS, CHMOD, "dpa"),
+    STOP(chown, ALWAYS, CHOWN, "pab"),
+    STOP(lchown, ALWAYS, CHOWN, "pab", NOFOLLOW),
+    STOP(fchown, ALWAYS, CHOWN, "hab"),
+    STOP(fchownat, ALWAYS, CHOWN, "dpabf"),
+    STOP(utime, ALWAYS, UTIME, "pa"),
+    STOP(utimes, ALWAYS, UTIMES, "pa"),
+    STOP(futimesat, ALWAYS, UTIMES, "dpa"),
+    STOP(utimensat, ALWAYS, UTIMENS, "dpaf"),
+    STOP(setxattr, ALWAYS, SETXATTR, "pcabe"),
+    STOP(lsetxattr, ALWAYS, SETXATTR, "pcabe", NOFOLLOW),
+    STOP(fsetxattr, ALWAYS, SETXATTR, "hcabe"),
+    STOP(removexattr, ALWAYS, REMOVEXATTR, "pc"),
+    STOP(lremovexattr, ALWAYS, REMOVEXATTR, "pc", NOFOLLOW),
+    STOP(fremovexattr, ALWAYS, REMOVEXATTR, "hc"),
+
+    /* The program's own memory, time and identity. With no capability, it cannot change user. */
+    PASS(brk), PASS(mmap), PASS(munmap), PASS(mremap), PASS(mprotect), PASS(madvise), PASS(msync),
+    PASS(mincore), PASS(mlock), PASS(mlock2), PASS(munlock), PASS(mlockall), PASS(munlockall),
+    PASS(pkey_alloc), PASS(pkey_free), PASS(pkey_mprotect), PASS(membarrier), PASS(mbind),
+    PASS(get_mempolicy), PASS(set_mempolicy), PASS(futex), PASS(set_robust_list),
+    PASS(set_tid_address), PASS(rseq), PASS(arch_prctl), PASS(clock_gettime), PASS(clock_getres),
+    PASS(clock_nanosleep), PASS(nanosleep), PASS(gettimeofday), PASS(time), PASS(times),
+    PASS(alarm), PASS(getitimer), PASS(setitimer), PASS(timer_create), PASS(timer_settime),
+    PASS(timer_gettime), PASS(timer_getoverrun), PASS(timer_delete), PASS(getpid), PASS(getppid),
+    PASS(gettid), PASS(getpgrp), PASS(getpgid), PASS(getsid), PASS(setpgid), PASS(setsid),
+    PASS(getuid), PASS(geteuid), PASS(getgid), PASS(getegid), PASS(getresuid), PASS(getresgid),
+    PASS(getgroups), PASS(setuid), PASS(setgid), PASS(setreuid), PASS(setregid), PASS(setresuid),
+    PASS(setresgid), PASS(setfsuid), PASS(setfsgid), PASS(setgroups), PASS(capget), PASS(capset),
+    PASS(umask), PASS(uname), PASS(sysinfo), PASS(getrusage), PASS(getrlimit), PASS(setrlimit),
+    PASS(getrandom), PASS(getcpu), PASS(sched_yield), PASS(sched_get_priority_max),
+    PASS(sched_get_priority_min), PASS(restart_syscall),
+    {.nr = __NR_futex_waitv, .name = "futex_waitv", .route = MB_PASS},
+    PASS_IF(personality, BITS(0, ~ADDR_NO_RANDOMIZE, 0)),
+    PASS_IF(personality, IS(0, UINT32_MAX)),
+    OTHERWISE_FAIL(personality, EPERM),
+
+    PRCTL(PR_SET_NAME), PRCTL(PR_GET_NAME), PRCTL(PR_SET_PDEATHSIG), PRCTL(PR_GET_PDEATHSIG),
+    PRCTL(PR_GET_DUMPABLE), PRCTL(PR_SET_KEEPCAPS), PRCTL(PR_GET_KEEPCAPS), PRCTL(PR_CAPBSET_READ),
+    PRCTL(PR_CAPBSET_DROP), PRCTL(PR_CAP_AMBIENT), PRCTL(PR_GET_SECUREBITS), PRCTL(PR_GET_SECCOMP),
+    PRCTL(PR_SET_NO_NEW_PRIVS), PRCTL(PR_GET_NO_NEW_PRIVS), PRCTL(PR_SET_TIMERSLACK),
+    PRCTL(PR_GET_TIMERSLACK), PRCTL(PR_SET_THP_DISABLE), PRCTL(PR_GET_THP_DISABLE),
+    PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_GET_CHILD_SUBREAPER), PRCTL(PR_SET_VMA),
+    PRCTL(PR_GET_SPECULATION_CTRL), PRCTL(PR_SET_SPECULATION_CTRL),
+    /* The monitor could not read a process that is not dumpable, so that only seems to succeed. */
+    ROW(prctl, .route = MB_REFUSE, .error = 0, IF(IS(0, PR_SET_DUMPABLE))),
+    OTHERWISE(prctl, OWN_FILTER, "--a", IF(IS(0, PR_SET_SECCOMP), IS(1, SECCOMP_MODE_FILTER))),
+    OTHERWISE(prctl, CONTEXT, "-ab", IF(IS(0, MB_PRCTL_CONTEXT))),
+    OTHERWISE_FAIL(prctl, EINVAL),
+    /* For mapbox's own floor. A program can make no ruleset: the monitor would not heed it. */
+    PASS(landlock_restrict_self),
+    PASS_IF(seccomp, IS(0, SECCOMP_GET_ACTION_AVAIL)),
+    /* A listener's answer would outrank the monitor's. */
+    OTHERWISE(seccomp, OWN_FILTER, "-fa",
+              IF(IS(0, SECCOMP_SET_MODE_FILTER), BITS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0))),
+    OTHERWISE_FAIL(seccomp, EINVAL),
+
+    /* Processes. The filter cannot see clone3's flags; the C library falls back on ENOSYS. */
+    PASS(fork), PASS(vfork), PASS(exit), PASS(exit_group), PASS(wait4), PASS(waitid),
+    PASS_IF(clone, BITS(0, LEAVES_THE_BOX, 0)),
+    OTHERWISE_FAIL(clone, EPERM),
+    REFUSE(clone3, ENOSYS),
+    PASS_IF(unshare, BITS(0, ~(CLONE_FILES | CLONE_FS | CLONE_SYSVSEM), 0)),
+    OTHERWISE_FAIL(unshare, EPERM),
+    STOP(execve, ALWAYS, EXEC, "pab"),
+    STOP(execveat, ALWAYS, EXEC, "dpabf"),
+    ON_TASK(prlimit64), ON_TASK(sched_setscheduler), ON_TASK(sched_getscheduler),
+    ON_TASK(sched_setparam), ON_TASK(sched_getparam), ON_TASK(sched_setattr),
+    ON_TASK(sched_getattr), ON_TASK(sched_rr_get_interval),
+    ON_TASK_OF_KIND(getpriority, PRIO_PROCESS), ON_TASK_OF_KIND(setpriority, PRIO_PROCESS),
+    ON_TASK_OF_KIND(ioprio_get, IOPRIO_OF_PROCESS), ON_TASK_OF_KIND(ioprio_set, IOPRIO_OF_PROCESS),
+    /* The monitor narrows a task's cores for a moment as it resumes it; a stop waits that out. */
+    STOP(sched_getaffinity, ALWAYS, AFFINITY, "abc"),
+    STOP(sched_setaffinity, ALWAYS, AFFINITY, "abc"),
+    STOP(pidfd_open, ALWAYS, OWN_TASK, "a"),
+
+    /* Signals. A flag would widen pidfd_send_signal to a whole process group. */
+    PASS(rt_sigaction), PASS(rt_sigprocmask), PASS(rt_sigreturn), PASS(rt_sigpending),
+    PASS(rt_sigsuspend), PASS(rt_sigtimedwait), PASS(sigaltstack), PASS(pause),
+    STOP(kill, SIGNAL, KILL, "ab"),
+    STOP(tkill, SIGNAL, OWN_TASK, "a"),
+    STOP(tgkill, SIGNAL, OWN_TASK, "-a"),
+    STOP(rt_sigqueueinfo, SIGNAL, OWN_TASK, "a"),
+    STOP(rt_tgsigqueueinfo, SIGNAL, OWN_TASK, "-a"),
+    PASS_IF(pidfd_send_signal, IS(3, 0)),
+    OTHERWISE_FAIL(pidfd_send_signal, EINVAL),
+
+    /* Sockets. Those that pass here can reach nobody without connect, bind or listen. */
+    SOCKET(socket, AF_UNIX, SOCK_STREAM), SOCKET(socket, AF_UNIX, SOCK_SEQPACKET),
+    OTHERWISE(socket, SOCKET, "abc"),
+    SOCKET(socketpair, AF_UNIX, SOCK_STREAM), SOCKET(socketpair, AF_UNIX, SOCK_SEQPACKET),
+    OTHERWISE(socketpair, SOCKET, "abce"),
+    STOP(connect, ALWAYS, CONNECT, "hab"),
+    STOP(bind, ALWAYS, BIND, "hab"),
+    STOP(listen, ALWAYS, LISTEN, "ha"),
+    PASS_IF(sendto, BITS(3, MSG_FASTOPEN, 0), IS_NULL(4)),
+    OTHERWISE(sendto, SENDTO, "habfce", IF(BITS(3, MSG_FASTOPEN, 0))),
+    OTHERWISE_FAIL(sendto, EOPNOTSUPP),
+    STOP(sendmsg, MB_STOP_SEND, SENDMSG, "haf", IF(BITS(2, MSG_FASTOPEN, 0))),
+    OTHERWISE_FAIL(sendmsg, EOPNOTSUPP),
+    STOP(sendmmsg, MB_STOP_SEND, SENDMSG, "habf", IF(BITS(3, MSG_FASTOPEN, 0))),
+    OTHERWISE_FAIL(sendmmsg, EOPNOTSUPP),
+    STOP(accept, MB_STOP_ACCEPT, ACCEPT, "hab"),
+    STOP(accept4, MB_STOP_ACCEPT, ACCEPT, "habf"),
+    /* The socket level's first 24 options set buffers, time-outs and the like. But not
+     * SO_LINGER, which can hold up the monitor. */
+    PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x3, 8)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), IS(2, SO_PRIORITY)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x1, 14)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
+    OTHERWISE(setsockopt, SET_OPTION, "habce"),
+    PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
+    PASS(getsockname), PASS(getpeername), PASS(getsockopt),
+
+    /* What a program may ask for in good faith, and expects to be told no. */
+    REFUSE(ptrace, EPERM), REFUSE(process_vm_readv, EPERM), REFUSE(process_vm_writev, EPERM),
+    REFUSE(pidfd_getfd, EPERM), REFUSE(mount, EPERM), REFUSE(umount2, EPERM), REFUSE(chroot, EPERM),
+    REFUSE(pivot_root, EPERM), REFUSE(setns, EPERM), REFUSE(sethostname, EPERM),
+    REFUSE(settimeofday, EPERM), REFUSE(clock_settime, EPERM),
+    /* Queued operations never meet the filter. */
+    REFUSE(io_uring_setup, ENOSYS),
+};
+/* clang-format on */
+
+const size_t mb_call_count = sizeof mb_calls / sizeof mb_calls[0];

@@ -1,0 +1,14 @@
+/* A `rename` line can put a file beneath directories that do not exist. The program finds an empty
+ * directory of the scratch space in place of each, until it makes a file there. */
+#ifndef MB_CORE_VFS_ABSENT_H
+#define MB_CORE_VFS_ABSENT_H
+
+#include "core/vfs/vfs.h"
+
+/* mb_pin_real for a judged spot, which also finds such a directory. */
+int mb_pin_or_imply(const struct mb_ground *ground, const struct mb_spot *spot);
+
+/* mb_pin_real for a directory, which is really made if it is such a one and the box may make it. */
+int mb_pin_or_make(const struct mb_ground *ground, const char *path);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the kernel makes of a file that it is asked to run. */
+#ifndef MB_CORE_VFS_IMAGE_H
+#define MB_CORE_VFS_IMAGE_H
+
+#include <limits.h>
+
+enum { MB_SCRIPT_LINE_MAX = 256, MB_SCRIPT_DEPTH_MAX = 5 };
+
+enum mb_image_kind { MB_IMAGE_OTHER, MB_IMAGE_SCRIPT, MB_IMAGE_NATIVE, MB_IMAGE_FOREIGN };
+
+struct mb_image {
+    enum mb_image_kind kind;
+    char interpreter[PATH_MAX];        /* after #!, or an ELF file's loader; may be empty */
+    char argument[MB_SCRIPT_LINE_MAX]; /* the rest of the #! line */
+};
+
+/* Reads the start of the regular file that `pinned` holds. Returns 0 or -errno. */
+int mb_image_read(int pinned, struct mb_image *image);
+
+#endif

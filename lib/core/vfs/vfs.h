@@ -1,0 +1,95 @@
+/* Where the program's names lead: to a real file, to a private one, or nowhere.
+ *
+ * A private file has a name in a layered directory (core/policy/policy.h) but lies elsewhere: a
+ * sibling in a hidden directory beside the real files, any other beneath the run's scratch
+ * directory. */
+#ifndef MB_CORE_VFS_VFS_H
+#define MB_CORE_VFS_VFS_H
+
+#include "base/fd.h"
+#include "core/policy/policy.h"
+
+enum { MB_TOKEN_LENGTH = 16 };
+#define MB_HIDDEN_PREFIX ".mapbox-"
+#define MB_SCRATCH_PREFIX MB_HIDDEN_PREFIX "scratch-"
+
+struct mb_ground {
+    const struct mb_policy *policy;
+    /* For a child's box, its parent's, to which every verdict is cut down. With `own_exec`, what it
+     * may run is its own affair, among the files that the parent may read. */
+    const struct mb_ground *outer;
+    bool own_exec;
+    int root;
+    bool overlaid; /* what can be written lies in a world */
+    /* In a context, the root of its files, but for /proc. */
+    bool simulated;
+    int simulated_root;
+    /* The first current directory, if it cannot be reached from the root; else -1 and NULL. */
+    int anchor;
+    const char *anchor_path;
+    /* Holds each MB_TEMPORARY directory under its own path; -1 and NULL if there is no room. */
+    int scratch;
+    const char *scratch_path;
+    char hidden[sizeof MB_HIDDEN_PREFIX + MB_TOKEN_LENGTH]; /* holds a directory's siblings */
+    /* Makes `hidden` in a real directory, after noting it for the rescue. Returns 0 or -errno. */
+    int (*make_hidden)(void *context, const char *directory);
+    void *context;
+};
+
+/* A name, and what the program finds under it. */
+struct mb_spot {
+    int fd; /* O_PATH; negative if nothing is there that the program may see */
+    struct stat status;
+    struct mb_verdict verdict;
+    const struct mb_node *layer; /* whose private file it is or would be; NULL for a real one */
+    size_t layer_length;         /* of that directory's path */
+    char path[PATH_MAX];
+};
+
+static inline void mb_spot_drop(struct mb_spot *spot)
+{
+    mb_fd_drop(&spot->fd);
+}
+
+/* Declares an empty spot that is closed at the end of its scope. */
+#define MB_SCOPED_SPOT(name)                                    \
+    __attribute__((cleanup(mb_spot_drop))) struct mb_spot name; \
+    (name).fd = -1
+
+enum mb_kind mb_kind_of(mode_t mode);
+
+/* Is this the name of a directory that holds some run's private files? The monitor shows no box
+ * one. */
+bool mb_hidden_name(struct mb_part name);
+
+/* mb_pin for the real file of a clean path, whatever the box says. */
+int mb_pin_real(const struct mb_ground *ground, const char *path);
+
+/* The verdict on a private file of `layer`, or on a real file if that is NULL. */
+struct mb_verdict mb_ground_decide(const struct mb_ground *ground, const struct mb_node *layer,
+                                   const char *path);
+
+/* Judges `spot->path` and opens it, following no link. Returns 0, or -errno with a verdict all the
+ * same: -ENOENT if the file is missing or hidden, -ELOOP if a directory on the way is a link. */
+int mb_probe(const struct mb_ground *ground, struct mb_spot *spot);
+
+/* Opens the directory that really holds a probed spot's name. With `making`, the layer that is to
+ * hold a private name is made first. Returns an O_PATH descriptor or -errno. */
+int mb_spot_directory(const struct mb_ground *ground, const struct mb_spot *spot, bool making);
+
+/* The same for the private files of a layered directory. */
+int mb_layer_open(const struct mb_ground *ground, const struct mb_spot *directory, bool making);
+
+/* Where a probed spot lies for the kernel. False if that is too long. */
+bool mb_spot_real_path(const struct mb_ground *ground, const struct mb_spot *spot,
+                       char real[PATH_MAX]);
+
+/* Turns the real path of a private file into the program's name for it. False for any other. */
+bool mb_unalias(const struct mb_ground *ground, char *path);
+
+/* Calls `visit` with each name that a directory may hold for the program, some more than once.
+ * Stops at the first negative result. */
+int mb_spot_names(const struct mb_ground *ground, const struct mb_spot *directory,
+                  int (*visit)(void *context, const char *name), void *context);
+
+#endif

@@ -1,0 +1,91 @@
+/* What the kernel offers is tried. Its settings are read only to explain a failure. */
+#include "inspect/doctor/doctor.h"
+
+#include "base/text.h"
+#include "core/kernel/landlock.h"
+#include "core/policy/plan.h"
+#include "inspect/explain/trial.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+/* A number under /proc/sys; -1 if this kernel has no such setting. */
+static int setting(const char *name)
+{
+    char path[PATH_MAX], text[32];
+    snprintf(path, sizeof path, "/proc/sys/%s", name);
+    if (mb_read_start(AT_FDCWD, path, text, sizeof text) < 0)
+        return -1;
+    return mb_decimal(text, strcspn(text, "\n"));
+}
+
+static const char *namespaces_cure(struct mb_view_trial trial)
+{
+    if (trial.cause == ENOSYS && prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) <= 0)
+        return "A view needs the mount calls of Linux 5.12 or later.";
+    if (setting("kernel/apparmor_restrict_unprivileged_userns") == 1 && geteuid() != 0)
+        return "AppArmor keeps namespaces from programs that have no profile. Install mapbox's "
+               ".deb, which carries one, or load it as mapbox-doctor(1) shows.";
+    if (setting("kernel/unprivileged_userns_clone") == 0 && geteuid() != 0)
+        return "To allow user namespaces, run as root: sysctl kernel.unprivileged_userns_clone=1";
+    if (setting("user/max_user_namespaces") == 0 || trial.cause == ENOSPC)
+        return "To allow user namespaces, run as root: sysctl user.max_user_namespaces=15000";
+    if (trial.failed == MB_STEP_PROCESSES)
+        return "Part of /proc is covered, as in a container, so no new one can be mounted. Docker "
+               "uncovers it with --security-opt systempaths=unconfined, which weakens the "
+               "container.";
+    if (prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) > 0)
+        return "A seccomp filter is in force, as in a container or a hardened service. Run mapbox "
+               "outside it, or have it allow namespaces and mounts: in Docker, --security-opt "
+               "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
+               "systempaths=unconfined, which weakens the container.";
+    return "A view needs a kernel built with CONFIG_USER_NS, no chroot, and no security module "
+           "that forbids mounts in a user namespace.";
+}
+
+static void advise(struct mb_arena *arena, struct mb_view_trial trial, struct mb_checkup *checkup)
+{
+    mb_strings *advice = &checkup->advice;
+    if (checkup->seccomp_fault != NULL)
+        MB_PUSH(arena, advice, "mapbox needs a kernel built with CONFIG_SECCOMP_FILTER.");
+    if (checkup->ptrace_fault != NULL)
+        MB_PUSH(arena, advice,
+                setting("kernel/yama/ptrace_scope") > 1
+                    ? "mapbox traces its own children, so kernel.yama.ptrace_scope must be 0 or 1."
+                    : "mapbox needs ptrace, so it cannot run under a debugger, in another box, or "
+                      "where a filter refuses that call.");
+    if (trial.failed != MB_STEP_NONE)
+        MB_PUSH(arena, advice, namespaces_cure(trial));
+    if (checkup->landlock < MB_ABI_REFER)
+        MB_PUSH(arena, advice,
+                "A view needs Landlock ABI 2: Linux 5.19 or later, with landlock in the lsm= boot "
+                "parameter or in CONFIG_LSM.");
+    else if (trial.failed != MB_STEP_NONE)
+        MB_PUSH(arena, advice,
+                "--rule 'path allow stat /' leaves reading to Landlock, which is much faster and "
+                "needs no namespaces. The price is that the program can see every name and size.");
+}
+
+struct mb_checkup mb_checkup_make(struct mb_arena *arena)
+{
+    struct utsname system = {0};
+    (void)uname(&system);
+    struct mb_checkup checkup = {mb_copy(arena, system.release), mb_copy(arena, system.machine),
+                                 .landlock = mb_floor_abi()};
+    int filtering = mb_try_filtering(), tracing = mb_try_tracing();
+    struct mb_view_trial trial = mb_try_view();
+    if (filtering < 0)
+        checkup.seccomp_fault = mb_copy(arena, strerror(-filtering));
+    if (tracing < 0)
+        checkup.ptrace_fault = mb_copy(arena, strerror(-tracing));
+    if (trial.failed != MB_STEP_NONE)
+        checkup.namespaces_fault =
+            mb_format(arena, "%s: %s", mb_view_step_text(trial.failed), strerror(trial.cause));
+
+    struct mb_machine machine = {checkup.landlock, trial.failed == MB_STEP_NONE};
+    if (filtering >= 0 && tracing >= 0)
+        checkup.engine = mb_make_plan(mb_policy_new(arena), &machine).view ? "view" : "trace";
+    advise(arena, trial, &checkup);
+    return checkup;
+}

@@ -1,0 +1,52 @@
+/* Gathering an explanation, and putting it in the order that a reader wants. */
+#include "inspect/explain/explain.h"
+
+#include "base/text.h"
+#include "output/print.h"
+
+#include <stdlib.h>
+
+static int rank(const struct mb_loc *at)
+{
+    if (at->line == 0)
+        return 3;
+    return mb_ends_with(at->file, "/common.box") ? 2 : at->file[0] == '-';
+}
+
+bool mb_is_routine(const struct mb_loc *at)
+{
+    return rank(at) >= 2;
+}
+
+static int compare_clauses(const void *first, const void *second)
+{
+    const struct mb_clause *a = first, *b = second;
+    int order = rank(a->at) - rank(b->at);
+    order = order != 0 ? order : strcmp(a->at->file, b->at->file);
+    order = order != 0 ? order : a->at->line - b->at->line;
+    order = order != 0 ? order : strcmp(a->words, b->words);
+    order = order != 0 ? order : a->at->column - b->at->column;
+    return order != 0 || a->target == NULL || b->target == NULL ? order
+                                                                : strcmp(a->target, b->target);
+}
+
+int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err)
+{
+    struct mb_limits limits;
+    return mb_limits_of(prospect, &limits, err);
+}
+
+struct mb_explanation mb_explain(const struct mb_prospect *prospect)
+{
+    struct mb_explanation explanation = {prospect};
+    mb_clauses *clauses = &explanation.clauses;
+    mb_add_file_clauses(prospect, clauses);
+    mb_add_box_clauses(prospect->arena, &prospect->choice.box, clauses);
+    qsort(clauses->items, clauses->count, sizeof *clauses->items, compare_clauses);
+    mb_explain_walls(&explanation);
+    struct mb_err err;
+    if (mb_find_obstacle(prospect, &err) < 0)
+        explanation.obstacle =
+            mb_format(prospect->arena, "%s (%s)", err.what, mb_loc_text(prospect->arena, &err.at));
+    return explanation;
+}

@@ -1,0 +1,40 @@
+/* `mapbox explain`: what a run would allow, and how that would be enforced. */
+#ifndef MB_INSPECT_EXPLAIN_EXPLAIN_H
+#define MB_INSPECT_EXPLAIN_EXPLAIN_H
+
+#include "core/launch/run.h"
+#include "inspect/explain/clauses.h"
+
+enum { MB_WALL_COUNT = 4 };
+
+struct mb_wall {
+    const char *name;
+    bool used;
+    mb_strings duties;  /* what it enforces */
+    const char *reason; /* why it is not used; else NULL */
+};
+
+struct mb_explanation {
+    const struct mb_prospect *prospect;
+    mb_clauses clauses; /* the box's own first, then common.box's, then mapbox's */
+    struct mb_plan plan;
+    struct mb_wall walls[MB_WALL_COUNT];
+    const char *obstacle; /* why a run would not start; or NULL */
+};
+
+struct mb_explanation mb_explain(const struct mb_prospect *prospect);
+
+/* Fails as mb_run would before it starts anything. */
+int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err);
+
+/* Is this line common.box's or mapbox's own, rather than the box's or the user's? */
+bool mb_is_routine(const struct mb_loc *at);
+
+/* Fills in the plan and the walls, after trying whether namespaces work. */
+void mb_explain_walls(struct mb_explanation *explanation);
+
+void mb_explanation_print(const struct mb_explanation *explanation, FILE *out);
+int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *out,
+                              struct mb_err *err);
+
+#endif

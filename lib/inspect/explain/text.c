@@ -1,0 +1,143 @@
+/* An explanation, for a person. */
+#include "inspect/explain/explain.h"
+
+#include "base/quote.h"
+#include "base/text.h"
+#include "output/print.h"
+
+static void print_field(FILE *out, const char *name, const char *value)
+{
+    mb_print(out, MB_STRONG, "%-10s", name);
+    mb_print(out, MB_PLAIN, "%s\n", value);
+}
+
+static void print_choice(struct mb_arena *arena, const struct mb_prospect *prospect, FILE *out)
+{
+    const struct mb_choice *choice = &prospect->choice;
+    print_field(out, "Program", prospect->command.real);
+    if (choice->type != NULL) {
+        print_field(out, "Type", choice->type);
+        print_field(out, "From", mb_loc_text(arena, &choice->labelled));
+        print_field(out, "Accepted", mb_loc_text(arena, &choice->accepted));
+        print_field(out, "", mb_line_text(arena, &choice->accepted));
+    } else {
+        print_field(out, "Type", "none: --box chose the box");
+    }
+    print_field(out, "Box", choice->box_file);
+    if (choice->box.sets_umask)
+        print_field(out, "Umask", mb_format(arena, "%03o", choice->box.umask));
+}
+
+/* Lines that follow each other and say the same are shown as one. */
+static bool share_a_heading(const struct mb_clause *a, const struct mb_clause *next)
+{
+    return next->at->line - a->at->line <= 1 && mb_equal(a->at->file, next->at->file) &&
+           mb_equal(a->words, next->words);
+}
+
+/* The box has been named in full above, and there is only one common.box. */
+static const char *source_text(const struct mb_prospect *prospect, const struct mb_loc *first,
+                               const struct mb_loc *last)
+{
+    struct mb_arena *arena = prospect->arena;
+    const char *box = prospect->choice.box_file;
+    if (first->file[0] == '(')
+        return first->file;
+    struct mb_loc shown = *first;
+    if (mb_equal(mb_path_parent(arena, first->file), mb_path_parent(arena, box)) ||
+        (mb_is_routine(first) && !mb_ends_with(box, "/common.box")))
+        shown.file = first->file[0] == '/' ? mb_path_base(first->file) : first->file;
+    if (last->line == first->line || first->file[0] != '/')
+        return mb_format(arena, "(%s)", mb_loc_text(arena, &shown));
+    return mb_format(arena, "(%s:%d-%d)", shown.file, first->line, last->line);
+}
+
+static const char *target_text(struct mb_arena *arena, const struct mb_clause *clause)
+{
+    bool is_endpoint = clause->protocols != 0;
+    const char *target = is_endpoint ? clause->target : mb_shell_word(arena, clause->target);
+    if (clause->value == NULL)
+        return target;
+    return mb_format(arena, "%s%s%s", target, mb_equal(clause->kind, "rename") ? " -> " : "=",
+                     mb_shell_word(arena, clause->value));
+}
+
+/* Links lead many of a line's names into one directory. Only the first few are compared, so that a
+ * long list takes no longer than it does to print. */
+static bool is_covered(const struct mb_clause *first, const struct mb_clause *clause)
+{
+    enum { COMPARED = 32 };
+    for (const struct mb_clause *other = first; other < clause && other < first + COMPARED; other++)
+        if (mb_equal(clause->kind, "path") && mb_path_beneath(clause->target, other->target))
+            return true;
+    return false;
+}
+
+static void print_group(const struct mb_prospect *prospect, const struct mb_clause *first,
+                        const struct mb_clause *last, FILE *out)
+{
+    size_t column = MB_WIDTH;
+    mb_print(out, first->allow ? MB_GOOD : MB_BAD, "  %s", first->words);
+    mb_print(out, MB_FAINT, "  %s", source_text(prospect, first->at, last->at));
+    for (const struct mb_clause *clause = first; clause <= last; clause++) {
+        if (clause->target == NULL || is_covered(first, clause))
+            continue;
+        const char *text = target_text(prospect->arena, clause);
+        if (column + 1 + strlen(text) > MB_WIDTH)
+            column = (size_t)fprintf(out, "\n     ") - 1;
+        mb_print(out, MB_PLAIN, " %s", text);
+        column += 1 + strlen(text);
+    }
+    fputc('\n', out);
+}
+
+static void print_clauses(const struct mb_explanation *explanation, FILE *out)
+{
+    const mb_clauses *clauses = &explanation->clauses;
+    const struct mb_clause *start = clauses->items, *end = start + clauses->count;
+    for (const struct mb_clause *first = start, *last; first < end; first = last + 1) {
+        for (last = first; last + 1 < end && share_a_heading(last, last + 1);)
+            last++;
+        if (first == start) {
+            mb_print(out, MB_STRONG, "The program\n");
+        } else if (mb_is_routine(first->at) && !mb_is_routine(first[-1].at)) {
+            fputc('\n', out);
+            mb_print(out, MB_STRONG, "As in any box, it also\n");
+        }
+        print_group(explanation->prospect, first, last, out);
+    }
+    fputs("\nAll else is denied. A directory covers all that is beneath it.\n", out);
+}
+
+static void print_walls(const struct mb_explanation *explanation, FILE *out)
+{
+    mb_print(out, MB_STRONG, "Walls\n");
+    for (const struct mb_wall *wall = explanation->walls; wall < explanation->walls + MB_WALL_COUNT;
+         wall++) {
+        if (!wall->used)
+            mb_print(out, MB_DOUBTFUL, "  %-8s not used: %s\n", wall->name, wall->reason);
+        MB_EACH(duty, &wall->duties)
+            mb_print(out, MB_PLAIN, "  %-8s %s\n", duty == wall->duties.items ? wall->name : "",
+                     *duty);
+    }
+}
+
+void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
+{
+    const struct mb_prospect *prospect = explanation->prospect;
+    print_choice(prospect->arena, prospect, out);
+    fputc('\n', out);
+    print_clauses(explanation, out);
+    fputc('\n', out);
+    if (prospect->grant.dropped.count > 0) {
+        mb_print(out, MB_STRONG, "Dropped\n");
+        MB_EACH(sentence, &prospect->grant.dropped)
+            mb_print(out, MB_DOUBTFUL, "  %s\n", *sentence);
+        fputc('\n', out);
+    }
+    print_walls(explanation, out);
+    if (explanation->obstacle != NULL) {
+        fputc('\n', out);
+        mb_print(out, MB_BAD, "It would not start: %s\n", explanation->obstacle);
+    }
+}

@@ -1,0 +1,29 @@
+/* What the kernel lets this user do, found out by trying it in a child. */
+#ifndef MB_INSPECT_EXPLAIN_TRIAL_H
+#define MB_INSPECT_EXPLAIN_TRIAL_H
+
+#include "base/error.h"
+
+enum mb_view_step {
+    MB_STEP_NONE, /* none failed */
+    MB_STEP_NAMESPACES,
+    MB_STEP_IDENTITY,
+    MB_STEP_MOUNT,
+    MB_STEP_PROCESSES,
+};
+
+struct mb_view_trial {
+    enum mb_view_step failed;
+    int cause;
+};
+
+/* Takes the first steps of a view, in namespaces that end with the child. */
+struct mb_view_trial mb_try_view(void);
+/* Such as "cannot mount in a namespace". */
+const char *mb_view_step_text(enum mb_view_step step);
+
+/* Each returns 0 or -errno. */
+int mb_try_tracing(void);
+int mb_try_filtering(void);
+
+#endif

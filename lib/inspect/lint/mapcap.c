@@ -1,0 +1,291 @@
+/* Checking a mapcap, with all that it includes and the boxes that it names. */
+#include "inspect/lint/lint.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "core/config/lookup/config.h"
+#include "core/config/parse/match.h"
+
+/* Each line is compared with all before it. */
+enum { COMPARED_MAX = 2000 };
+
+struct item {
+    struct mb_mapcap_line line;
+    struct mb_type type;
+    bool is_default; /* `include defaults` brought it in */
+};
+
+struct survey {
+    struct mb_lint *lint;
+    struct mb_arena *arena;
+    struct mb_facts facts;
+    MB_LIST(struct item) items;
+    mb_strings files;
+    mb_strings boxes, good_boxes;
+    bool trusts, has_entries;
+};
+
+static bool holds(const mb_strings *list, const char *text)
+{
+    MB_EACH(each, list)
+        if (mb_equal(*each, text))
+            return true;
+    return false;
+}
+
+static void read_path(struct survey *survey, const char *path, struct mb_loc at, int depth);
+
+static void add_item(struct survey *survey, const struct mb_mapcap_line *line, bool is_default)
+{
+    struct item item = {*line, .is_default = is_default};
+    struct mb_err err;
+    survey->trusts = survey->trusts || line->kind == MB_MAPCAP_TRUST;
+    survey->has_entries = survey->has_entries || line->kind == MB_MAPCAP_ENTRY;
+    if (line->kind != MB_MAPCAP_TRUST &&
+        mb_lint_passes(survey->lint, mb_mapcap_type(survey->arena, line, &item.type, &err), &err))
+        MB_PUSH(survey->arena, &survey->items, item);
+}
+
+/* They are what a user with no mapcap gets. */
+static void add_defaults(struct survey *survey)
+{
+    struct mb_places homeless = *survey->lint->places;
+    homeless.home = NULL;
+    homeless.mapcap = NULL;
+    const struct mb_mapcap *defaults;
+    struct mb_err err;
+    int result = mb_user_mapcap(mb_config_new(survey->arena, &homeless), &defaults, &err);
+    if (mb_lint_passes(survey->lint, result, &err))
+        MB_EACH(line, &defaults->lines)
+            add_item(survey, *line, true);
+}
+
+/* Each line is parsed alone, so that every bad one is reported. */
+static void read_line(struct survey *survey, struct mb_loc at, int depth)
+{
+    struct mb_err err;
+    mb_mapcap_lines lines = {0};
+    struct mb_text text = {at.file, at.text, strlen(at.text)};
+    int result = mb_mapcap_parse(survey->arena, text, survey->facts.home, &lines, &err);
+    err.at.line = at.line;
+    (void)mb_lint_passes(survey->lint, result, &err);
+    MB_EACH(line, &lines) {
+        line->at.line = at.line;
+        if (line->kind == MB_MAPCAP_INCLUDE)
+            read_path(survey, mb_beside(survey->arena, at.file, line->file), line->at, depth + 1);
+        else if (line->kind == MB_MAPCAP_DEFAULTS)
+            add_defaults(survey);
+        else if (line->kind == MB_MAPCAP_USAGE)
+            mb_lint_usage(survey->lint, mb_beside(survey->arena, at.file, line->file), line->at);
+        else
+            add_item(survey, line, false);
+    }
+}
+
+/* The loader reports a cycle, or too many includes. Here it is enough to stop. */
+static void read_path(struct survey *survey, const char *path, struct mb_loc at, int depth)
+{
+    struct mb_lint *lint = survey->lint;
+    struct mb_file *file;
+    struct mb_source source;
+    struct mb_err err;
+    if (depth > MB_INCLUDE_DEPTH_MAX || survey->files.count > MB_INCLUDES_MAX ||
+        holds(&survey->files, path))
+        return;
+    MB_PUSH(survey->arena, &survey->files, path);
+    if (!mb_lint_passes(
+            lint, mb_read_file(lint->config, path, MB_MAY_BE_DIRECTORY, at, &file, &err), &err))
+        return;
+    MB_EACH(member, &file->members)
+        read_path(survey, *member, at, depth + 1);
+    if (file->error != 0 ||
+        !mb_lint_passes(lint, mb_source_open(survey->arena, file->text, &source, &err), &err))
+        return;
+    while (mb_source_next(&source))
+        read_line(survey, source.at, depth);
+}
+
+static bool accepts(struct survey *survey, const struct mb_type *entry, const struct mb_type *type)
+{
+    struct mb_err err;
+    if (!mb_equal(entry->name, type->name))
+        return false;
+    int result = mb_type_matches(entry, type, &survey->facts, &err);
+    return mb_lint_passes(survey->lint, result, &err) && result > 0;
+}
+
+static bool has_regex(const struct mb_type *type)
+{
+    MB_EACH(argument, &type->arguments)
+        MB_EACH(value, &argument->values)
+            if (value->regex)
+                return true;
+    return false;
+}
+
+/* The first entry before `end` that accepts the type. */
+static const struct item *first_entry(struct survey *survey, const struct mb_type *type,
+                                      const struct item *end)
+{
+    for (const struct item *item = survey->items.items; item < end; item++)
+        if (item->line.kind == MB_MAPCAP_ENTRY && accepts(survey, &item->type, type))
+            return item;
+    return NULL;
+}
+
+/* Does `earlier` label that marked name or pattern whenever `later` would? */
+static bool labels_first(struct mb_arena *arena, const struct mb_mapcap_line *earlier,
+                         const struct mb_mapcap_line *later, const char *name)
+{
+    if (earlier->kind != MB_MAPCAP_PROGRAM)
+        return false;
+    MB_EACH(option, &earlier->when)
+        if (!holds(&later->when, *option))
+            return false;
+    if (mb_has_wildcard(name))
+        return mb_equal(earlier->name, later->name);
+    struct mb_mapcap_line always = *earlier;
+    always.when.count = 0;
+    const char *plain = mb_unmark(arena, name, strlen(name));
+    struct mb_program program = {plain[0] != '/' ? plain : NULL, {plain[0] == '/' ? plain : NULL}};
+    return mb_mapcap_labels(&always, &program);
+}
+
+static void check_names(struct survey *survey, const struct item *item)
+{
+    MB_SCOPED_ARENA(arena);
+    for (const char *rest = item->line.name; *rest != '\0';) {
+        const char *end = mb_marked_find(rest, ",");
+        const char *name = mb_copy_bytes(&arena, rest, (size_t)(end - rest));
+        for (const struct item *earlier = survey->items.items; earlier < item; earlier++)
+            if (labels_first(&arena, &earlier->line, &item->line, name))
+                mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
+                             "this never labels %s: the line at %s comes first", name,
+                             mb_lint_place(survey->lint, earlier->line.at));
+        rest = end + (*end == ',');
+    }
+}
+
+/* Stands in for a regular expression with the widest places that it matches. */
+static void add_matches(struct survey *survey, const struct mb_value *regex, mb_items *values)
+{
+    static const char *const probes[] = {"reader(/)", "reader(~)", "reader(~/.ssh)"};
+    for (size_t i = 0; i < MB_COUNT(probes); i++) {
+        struct mb_type probe;
+        struct mb_err err;
+        struct mb_loc at = {"--type", probes[i]};
+        if (mb_type_parse(survey->arena, at, MB_AS_LABEL, &probe, NULL, &err) < 0 ||
+            (i > 0 && survey->facts.home == NULL))
+            continue;
+        struct mb_value value = *regex;
+        struct mb_type entry = probe;
+        entry.arguments.items = &(struct mb_argument){{&value, 1, 1}};
+        if (accepts(survey, &entry, &probe))
+            (void)mb_expand(survey->arena, probe.arguments.items, &survey->facts, values, &err);
+    }
+}
+
+static int fill_params(struct survey *survey, const struct mb_type *type, mb_params *params,
+                       struct mb_err *err)
+{
+    for (size_t i = 0; i < type->arguments.count; i++) {
+        struct mb_param param = {0};
+        MB_EACH(value, &type->arguments.items[i].values) {
+            if (!value->regex)
+                MB_TRY(mb_expand(survey->arena, &(struct mb_argument){{value, 1, 1}},
+                                 &survey->facts, &param.values, err));
+            else if (mb_type_kind(type, i) == MB_KIND_PATH)
+                add_matches(survey, value, &param.values);
+        }
+        MB_PUSH(survey->arena, params, param);
+    }
+    return 0;
+}
+
+/* What does the box grant, with the arguments that the line spells out? `named` names the box. */
+static void check_box(struct survey *survey, const struct item *item, const char *path,
+                      struct mb_loc named)
+{
+    struct mb_lint *lint = survey->lint;
+    if (!holds(&survey->boxes, path)) {
+        MB_PUSH(survey->arena, &survey->boxes, path);
+        if (mb_lint_box(lint, path, named))
+            MB_PUSH(survey->arena, &survey->good_boxes, path);
+    }
+    mb_params params = {0};
+    struct mb_box box;
+    struct mb_err err;
+    if (!holds(&survey->good_boxes, path) ||
+        !mb_lint_passes(lint, fill_params(survey, &item->type, &params, &err), &err))
+        return;
+    int result = mb_lint_read_box(lint, path, item->type.name, params, &box, &err);
+    /* An error in the box itself is one that only a run's arguments can settle. */
+    if (result == 0)
+        mb_lint_wide_rules(lint, &box, &item->line.at);
+    else if (err.at.text == item->line.at.text)
+        (void)mb_lint_passes(lint, result, &err);
+}
+
+static void check_entry(struct survey *survey, const struct item *item)
+{
+    const struct item *earlier =
+        has_regex(&item->type) ? NULL : first_entry(survey, &item->type, item);
+    if (earlier != NULL)
+        mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
+                     "this entry is never used: the one at %s accepts all that it does",
+                     mb_lint_place(survey->lint, earlier->line.at));
+    check_box(survey, item, mb_entry_box(survey->arena, survey->lint->config, &item->line),
+              item->line.at);
+}
+
+/* A file of labels alone may be meant for another mapcap's entries. */
+static void check_label(struct survey *survey, const struct item *item, bool is_whole)
+{
+    const struct mb_type *type = &item->type;
+    struct mb_config *config = survey->lint->config;
+    check_names(survey, item);
+    const struct item *entry = first_entry(survey, type, survey->items.items + survey->items.count);
+    if (entry != NULL) {
+        check_box(survey, item, mb_entry_box(survey->arena, config, &entry->line), entry->line.at);
+    } else if (type->shipped != NULL && (survey->trusts || !is_whole)) {
+        check_box(survey, item, mb_format(survey->arena, "%s/%s.box", config->boxes, type->name),
+                  item->line.at);
+    } else if (type->shipped != NULL) {
+        mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
+                     "no entry accepts this label; begin the file with: include defaults");
+    } else if (mb_class_guess(type->name) != NULL) {
+        mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
+                     "no entry accepts the class '%s'; did you mean '%s'?", type->name,
+                     mb_class_guess(type->name));
+    } else if (is_whole || survey->trusts) {
+        mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
+                     "no entry accepts the class '%s', which is not a shipped one", type->name);
+    }
+}
+
+void mb_lint_mapcap(struct mb_lint *lint, const char *path)
+{
+    struct survey survey = {lint, lint->arena, {.home = lint->places->home}};
+    size_t errors = lint->errors;
+    read_path(&survey, path, MB_NOWHERE, 0);
+    const struct mb_mapcap *loaded;
+    struct mb_err err;
+    int result = mb_load_mapcap(lint->config, path, 0, &loaded, &err);
+    /* Only the loader finds a cycle, or too many includes. */
+    if (result < 0 && lint->errors == errors) {
+        (void)mb_lint_passes(lint, result, &err);
+        return;
+    }
+    bool is_whole = survey.has_entries || mb_equal(mb_path_base(path), ".mapcap");
+    if (survey.items.count > COMPARED_MAX) {
+        mb_lint_warn(lint, MB_FAULT_UNCHECKED, survey.items.items[COMPARED_MAX].line.at,
+                     "past %d entries and labels, only the syntax is checked", COMPARED_MAX);
+        survey.items.count = COMPARED_MAX;
+    }
+    MB_EACH(item, &survey.items) {
+        if (item->line.kind == MB_MAPCAP_PROGRAM)
+            check_label(&survey, item, is_whole);
+        else if (!item->is_default)
+            check_entry(&survey, item);
+    }
+}

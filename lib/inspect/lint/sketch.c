@@ -1,0 +1,34 @@
+/* As much of a policy as a box gives before any program or argument is known. */
+#include "inspect/lint/lint.h"
+
+#include "core/config/parse/item.h"
+#include "core/policy/policy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *mb_lint_resolve(struct mb_arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    const char *clean = mb_normalise(arena, path);
+    char *head = mb_copy(arena, clean);
+    while (realpath(head, real) == NULL && head[1] != '\0')
+        mb_path_pop(head);
+    if (head[1] == '\0')
+        return clean;
+    return mb_normalise(arena, mb_format(arena, "%s%s", real, clean + strlen(head)));
+}
+
+const struct mb_policy *mb_lint_sketch(struct mb_arena *arena, const struct mb_box *box,
+                                       bool allows, bool denies)
+{
+    struct mb_policy *policy = mb_policy_new(arena);
+    MB_EACH(line, &box->paths) {
+        const struct mb_name *name = &line->name;
+        if (name->path[0] == '/' && name->origin != MB_SCRATCH && (line->allow ? allows : denies))
+            mb_policy_add(policy, mb_policy_node(policy, mb_lint_resolve(arena, name->path)),
+                          (struct mb_rule){NULL, name->pattern, line->at, (uint8_t)line->rights,
+                                           line->allow});
+    }
+    return policy;
+}

@@ -1,0 +1,20 @@
+/* How a program that counts instructions tells mapbox. It maps a file of this shape, in the
+ * machine's byte order, and closes the descriptor before any of a stranger's code runs. */
+#ifndef MB_PROTOCOL_COUNTER_PAGE_H
+#define MB_PROTOCOL_COUNTER_PAGE_H
+
+#include <stdint.h>
+
+enum mb_ledger_state {
+    MB_LEDGER_BLANK, /* the count was not written, as when the program was killed */
+    MB_LEDGER_COUNTED,
+    MB_LEDGER_OUT_OF_INSTRUCTIONS, /* these two are counted as well */
+    MB_LEDGER_OUT_OF_MEMORY,
+};
+
+struct mb_count_ledger {
+    uint64_t instructions;
+    uint64_t state;
+};
+
+#endif

@@ -1,2 +1,0 @@
-/* Reports quote names as refusals do. */
-#include "base/quote.h"

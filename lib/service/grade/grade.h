@@ -1,0 +1,44 @@
+/* Series of checks, and grading a submission by one. */
+#ifndef MB_SERVICE_GRADE_GRADE_H
+#define MB_SERVICE_GRADE_GRADE_H
+
+#include "service/job/job.h"
+
+#include <jansson.h>
+
+struct mb_suite;
+
+int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
+                        struct mb_err *err);
+
+struct mb_grader {
+    const struct mb_job_runner *runner;
+    const char *work_dir;    /* an absolute, private directory in which to make the copies */
+    struct mb_limits limits; /* for a step that names none of that kind, nor its suite */
+    unsigned parallel;       /* checks at one time */
+    int cancel;              /* grading stops with -ECANCELED once this can be read; or -1 */
+    mb_strings hidden;       /* what commands must not see, besides the suite's own files */
+};
+
+/* Grades the directory that `submission` holds, which is only read. `*results` is a new object with
+ * a member for each check, in the suite's order. A failed check is no error. Leaves nothing in the
+ * work directory. Forks, so the caller must be as job.h asks. */
+int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int submission,
+             json_t **results, struct mb_err *err);
+
+struct mb_submission {
+    int base; /* what `path` is relative to, as for openat */
+    const char *path;
+    json_t *results; /* NULL at first; the caller releases it, also after an error */
+};
+
+/* The same for many at once. One that cannot be copied fails its checks, and harms no other.
+ * The entries of these results may have a `note`, which is for people. */
+int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
+                 struct mb_submission *submissions, size_t count, struct mb_err *err);
+
+void mb_grade_results_drop_notes(json_t *results);
+/* How many of the checks passed. */
+size_t mb_grade_results_passed(json_t *results);
+
+#endif

@@ -1,0 +1,206 @@
+/* Which check of which submission runs when. Earlier submissions go first, so that only a few have
+ * copies in the work directory at one time. */
+#include "service/grade/worker.h"
+
+#include "base/fd.h"
+#include "base/tree.h"
+#include "output/json.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+
+enum stage { WAITING, RUNNING, PASSED, NOT_PASSED };
+
+/* Of one submission. */
+struct progress {
+    enum stage *stages;
+    size_t settled;
+    char *homes_dir;
+};
+
+struct grading {
+    struct mb_arena *arena;
+    const struct mb_grader *grader;
+    const struct mb_suite *suite;
+    struct mb_submission *submissions;
+    struct progress *progress;
+    size_t count, first; /* the submissions before `first` are graded */
+    struct mb_grade_worker *workers;
+    size_t places, busy;
+    struct pollfd *sources; /* each worker's, and then the grader's `cancel` */
+    int stop[2];            /* closing the second stops every worker, as does this process's end */
+    int error;              /* the first, which `err` describes */
+    struct mb_err *err;
+};
+
+/* As they stand while no check has run. */
+static json_t *blank_results(const struct mb_suite *suite)
+{
+    json_t *results = json_object();
+    MB_EACH(check, &suite->checks) {
+        json_t *needs = json_array();
+        MB_EACH(need, &check->needs)
+            json_array_append_new(needs, json_string(suite->checks.items[*need].name));
+        json_object_set_new(results, check->name,
+                            json_pack("{sososns[]}", "dependencies", needs, "description",
+                                      mb_json_text(check->description), "result", "script"));
+    }
+    return results;
+}
+
+static void stop_for(struct grading *grading, int error)
+{
+    if (error < 0 && grading->error == 0) {
+        grading->error = error;
+        mb_fd_drop(&grading->stop[1]);
+    }
+}
+
+static int begin_submission(struct grading *grading, size_t index)
+{
+    const char *work_dir = grading->grader->work_dir;
+    struct progress *progress = &grading->progress[index];
+    progress->stages = mb_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage));
+    progress->homes_dir = mkdtemp(mb_format(grading->arena, "%s/XXXXXX", work_dir));
+    if (progress->homes_dir == NULL)
+        return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", work_dir);
+    grading->submissions[index].results = blank_results(grading->suite);
+    return 0;
+}
+
+static void clear_homes_dir(struct progress *progress)
+{
+    if (progress->homes_dir != NULL)
+        (void)mb_tree_remove(AT_FDCWD, progress->homes_dir);
+    progress->homes_dir = NULL;
+}
+
+static void settle(const struct grading *grading, struct progress *progress, size_t check,
+                   enum stage stage)
+{
+    progress->stages[check] = stage;
+    if (++progress->settled == grading->suite->checks.count)
+        clear_homes_dir(progress);
+}
+
+/* PASSED if all of them did, NOT_PASSED if any did not, and otherwise WAITING. */
+static enum stage stage_of_needs(const struct mb_check *check, const enum stage *stages)
+{
+    enum stage all = PASSED;
+    MB_EACH(need, &check->needs) {
+        if (stages[*need] == NOT_PASSED)
+            return NOT_PASSED;
+        all = stages[*need] == PASSED ? all : WAITING;
+    }
+    return all;
+}
+
+static int start_check(struct grading *grading, size_t index, size_t check)
+{
+    struct mb_grade_worker *worker = grading->workers;
+    while (worker->process != 0)
+        worker++;
+    *worker = (struct mb_grade_worker){.submission = index, .check = check};
+    struct mb_check_run check_run = {grading->grader,
+                                     grading->suite,
+                                     &grading->submissions[index],
+                                     check,
+                                     grading->progress[index].homes_dir,
+                                     grading->stop[0]};
+    MB_TRY(mb_grade_worker_start(worker, check_run, grading->stop[1], grading->err));
+    grading->progress[index].stages[check] = RUNNING;
+    grading->busy++;
+    return 0;
+}
+
+static int start_ready(struct grading *grading)
+{
+    const struct mb_suite *suite = grading->suite;
+    for (size_t i = grading->first; i < grading->count && grading->busy < grading->places; i++) {
+        struct progress *progress = &grading->progress[i];
+        if (progress->stages == NULL)
+            MB_TRY(begin_submission(grading, i));
+        MB_EACH(check, &suite->order) {
+            if (progress->stages[*check] != WAITING)
+                continue;
+            enum stage needs = stage_of_needs(&suite->checks.items[*check], progress->stages);
+            if (needs == NOT_PASSED)
+                settle(grading, progress, *check, NOT_PASSED);
+            else if (needs == PASSED && grading->busy < grading->places)
+                MB_TRY(start_check(grading, i, *check));
+        }
+        grading->first += i == grading->first && progress->settled == suite->checks.count;
+    }
+    return 0;
+}
+
+static int finish_check(struct grading *grading, struct mb_grade_worker *worker)
+{
+    json_t *outcome;
+    struct mb_err later;
+    grading->busy--;
+    MB_TRY(mb_grade_worker_finish(worker, &outcome, grading->error == 0 ? grading->err : &later));
+    settle(grading, &grading->progress[worker->submission], worker->check,
+           json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED);
+    json_object_update_new(json_object_get(grading->submissions[worker->submission].results,
+                                           grading->suite->checks.items[worker->check].name),
+                           outcome);
+    return 0;
+}
+
+static void await_workers(struct grading *grading)
+{
+    struct pollfd *sources = grading->sources, *cancel = &sources[grading->places];
+    for (size_t i = 0; i < grading->places; i++)
+        sources[i] = (struct pollfd){
+            grading->workers[i].process != 0 ? grading->workers[i].reply : -1, POLLIN};
+    *cancel = (struct pollfd){grading->error == 0 ? grading->grader->cancel : -1, POLLIN};
+    (void)poll(sources, grading->places + 1, -1);
+    if (cancel->revents != 0)
+        stop_for(grading, mb_fail_errno(grading->err, MB_NOWHERE, ECANCELED, "grading stopped"));
+    for (size_t i = 0; i < grading->places; i++)
+        if (sources[i].revents != 0 && mb_grade_worker_listen(&grading->workers[i]))
+            stop_for(grading, finish_check(grading, &grading->workers[i]));
+}
+
+int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
+                 struct mb_submission *submissions, size_t count, struct mb_err *err)
+{
+    MB_SCOPED_ARENA(arena);
+    size_t places = grader->parallel > 0 ? grader->parallel : 1;
+    struct grading grading = {&arena,
+                              grader,
+                              suite,
+                              submissions,
+                              mb_alloc(&arena, count, sizeof(struct progress)),
+                              count,
+                              .workers = mb_alloc(&arena, places, sizeof(struct mb_grade_worker)),
+                              .places = places,
+                              .sources = mb_alloc(&arena, places + 1, sizeof(struct pollfd)),
+                              .err = err};
+    if (pipe2(grading.stop, O_CLOEXEC) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start grading");
+    for (;;) {
+        if (grading.error == 0)
+            stop_for(&grading, start_ready(&grading));
+        if (grading.busy == 0)
+            break;
+        await_workers(&grading);
+    }
+    for (size_t i = 0; i < count; i++)
+        clear_homes_dir(&grading.progress[i]);
+    mb_fd_drop(&grading.stop[0]);
+    mb_fd_drop(&grading.stop[1]);
+    return grading.error;
+}
+
+int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int submission,
+             json_t **results, struct mb_err *err)
+{
+    struct mb_submission only = {submission, "."};
+    int result = mb_grade_all(grader, suite, &only, 1, err);
+    *results = result == 0 ? json_incref(only.results) : NULL;
+    json_decref(only.results);
+    return result;
+}

@@ -1,0 +1,24 @@
+/* A check run in a process of its own, so that many can run at once. */
+#ifndef MB_SERVICE_GRADE_WORKER_H
+#define MB_SERVICE_GRADE_WORKER_H
+
+#include "service/grade/check_run.h"
+
+struct mb_grade_worker {
+    pid_t process; /* 0 while it is idle */
+    int reply;
+    struct mb_bytes replied;
+    size_t submission, check;
+};
+
+/* `stopper` is the other end of the check run's `stop`, which the worker must not hold. */
+int mb_grade_worker_start(struct mb_grade_worker *worker, struct mb_check_run check_run,
+                          int stopper, struct mb_err *err);
+
+/* Takes what can be read from `reply`. True once the worker has said all. */
+bool mb_grade_worker_listen(struct mb_grade_worker *worker);
+
+/* Makes it idle again. `*outcome` is a new object with the check's `result` and `script`. */
+int mb_grade_worker_finish(struct mb_grade_worker *worker, json_t **outcome, struct mb_err *err);
+
+#endif

@@ -1,0 +1,39 @@
+/* Where the mapbox that runs jobs is, and the limits that it gives them. */
+#include "service/job/job.h"
+
+#include "base/fd.h"
+#include "base/prefix.h"
+
+#include <fcntl.h>
+
+#define SECOND UINT64_C(1000000000)
+#define MIB (UINT64_C(1) << 20)
+
+int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err)
+{
+    char prefix[PATH_MAX];
+    int result = mb_read_link(AT_FDCWD, "/proc/self/exe", prefix, sizeof prefix);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read /proc/self/exe");
+    for (int i = 0; i < 3; i++) /* libexec/mapbox/NAME */
+        mb_path_pop(prefix);
+    runner->share = mb_path_join(arena, prefix, "share/mapbox");
+    runner->mapbox = mb_mapbox_under(arena, prefix);
+    if (access(runner->mapbox, X_OK) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot run %s", runner->mapbox);
+    return 0;
+}
+
+const struct mb_limits *mb_job_default_limits(void)
+{
+    static const struct mb_limits limits = {(1U << MB_LIMIT_INSTRUCTIONS) - 1,
+                                            {[MB_LIMIT_TIME] = 30 * SECOND,
+                                             [MB_LIMIT_CPU] = 10 * SECOND,
+                                             [MB_LIMIT_MEMORY] = 512 * MIB,
+                                             [MB_LIMIT_PROCESSES] = 128,
+                                             [MB_LIMIT_FILES] = 256,
+                                             [MB_LIMIT_FILESIZE] = 32 * MIB,
+                                             [MB_LIMIT_DISK] = 64 * MIB,
+                                             [MB_LIMIT_OUTPUT] = MIB}};
+    return &limits;
+}

@@ -1,0 +1,148 @@
+/* Starts `mapbox run` with the options that a job's spec calls for. */
+#include "service/job/internal.h"
+
+#include "base/fd.h"
+#include "base/quote.h"
+#include "core/config/parse/limit.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum { REPORT_FD = 3, MODULE_FD, STACK_BYTES = 65536 };
+
+struct birth {
+    mb_strings argv, environment;
+    int home, descriptors[MODULE_FD + 1];
+    bool on_terminal;
+    pid_t parent;
+    int error;
+};
+
+static void add_option(struct mb_arena *arena, mb_strings *argv, const char *name,
+                       const char *value)
+{
+    MB_PUSH(arena, argv, name);
+    MB_PUSH(arena, argv, value);
+}
+
+static const char *limit_option(struct mb_arena *arena, enum mb_limit_kind kind, uint64_t most)
+{
+    if (kind == MB_LIMIT_TIME || kind == MB_LIMIT_CPU)
+        return mb_format(arena, "%s=%" PRIu64 "us", mb_limit_name(kind), most / 1000);
+    return mb_format(arena, "%s=%" PRIu64, mb_limit_name(kind), most);
+}
+
+static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec *spec,
+                               const struct mb_limits *limits, const mb_strings *direct,
+                               const char *box)
+{
+    mb_strings argv = {0};
+    add_option(arena, &argv, spec->runner->mapbox, "run");
+    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/%s", spec->runner->share, box));
+    add_option(arena, &argv, "--param", ".");
+    add_option(arena, &argv, "--engine", spec->runner->trace ? "trace" : "auto");
+    add_option(arena, &argv, "--report", mb_format(arena, "/dev/fd/%d", REPORT_FD));
+    /* Output is counted here, since mapbox would put pipes in a terminal's place. */
+    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
+        if (mb_has_limit(limits, kind) && kind != MB_LIMIT_OUTPUT)
+            add_option(arena, &argv, "--limit", limit_option(arena, kind, limits->most[kind]));
+    MB_EACH(path, &spec->hidden)
+        add_option(
+            arena, &argv, "--rule",
+            mb_format(arena, "path deny read,write,exec,stat %s", mb_box_word(arena, *path)));
+    MB_EACH(word, direct)
+        MB_PUSH(arena, &argv, *word);
+    if (direct->count == 0) {
+        add_option(arena, &argv, "/bin/sh", "-c");
+        add_option(arena, &argv, "--", spec->command);
+    }
+    MB_PUSH(arena, &argv, NULL);
+    return argv;
+}
+
+/* The job gets the first three. The others are mapbox's own, and the box withholds them. */
+static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_mode)
+{
+    static const char *const passed[] = {"HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME",
+                                         "XDG_STATE_HOME"};
+    mb_strings environment = {0};
+    MB_PUSH(arena, &environment, "PATH=" MB_JOB_PATH);
+    MB_PUSH(arena, &environment, "LANG=C.UTF-8");
+    MB_PUSH(arena, &environment, io_mode == MB_TERMINAL ? "TERM=xterm-256color" : "TERM=dumb");
+    for (size_t i = 0; i < MB_COUNT(passed); i++)
+        if (getenv(passed[i]) != NULL)
+            MB_PUSH(arena, &environment, mb_format(arena, "%s=%s", passed[i], getenv(passed[i])));
+    MB_PUSH(arena, &environment, NULL);
+    return environment;
+}
+
+static int settle(const struct birth *birth)
+{
+    int moved[MODULE_FD + 1];
+    sigset_t none;
+    /* A session of its own keeps the job from the caller's terminal. */
+    MB_TRY(mb_checked(setsid()));
+    MB_TRY(mb_checked(prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L)));
+    if (getppid() != birth->parent)
+        return -ESRCH;
+    MB_TRY(mb_checked(fchdir(birth->home)));
+    for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
+        MB_TRY(moved[fd] =
+                   mb_checked(fcntl(birth->descriptors[fd], F_DUPFD_CLOEXEC, MODULE_FD + 1)));
+    for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
+        MB_TRY(mb_checked(dup2(moved[fd], fd)));
+    if (birth->on_terminal)
+        MB_TRY(mb_checked(ioctl(STDIN_FILENO, TIOCSCTTY, 0)));
+    for (int number = 1; number < SIGSYS; number++)
+        (void)signal(number, SIG_DFL);
+    umask(S_IWGRP | S_IWOTH);
+    sigemptyset(&none);
+    return mb_checked(sigprocmask(SIG_SETMASK, &none, NULL));
+}
+
+/* Runs in the caller's memory, while the caller waits. */
+static int become_mapbox(void *context)
+{
+    struct birth *birth = context;
+    birth->error = settle(birth);
+    if (birth->error == 0)
+        birth->error = mb_checked(execve(birth->argv.items[0], (char *const *)birth->argv.items,
+                                         (char *const *)birth->environment.items));
+    return MB_EXIT_ERROR;
+}
+
+pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limits, int home,
+                   const struct mb_job_io *io, int report, bool *metered)
+{
+    static _Alignas(16) char stack[STACK_BYTES];
+    MB_SCOPED_ARENA(arena);
+    MB_OWNED_FD module = -1;
+    mb_strings direct = mb_job_direct_words(&arena, spec->command, limits, home, &module);
+    if (module >= 0)
+        direct.items[0] = mb_format(&arena, "/proc/self/fd/%d", MODULE_FD);
+    *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
+    /* A module starts no compiler, and its count must not depend on which are installed. */
+    const char *box = module >= 0 ? "maintainer.box" : "job.box";
+    struct birth birth = {command_line(&arena, spec, limits, &direct, box),
+                          environment_of(&arena, spec->io_mode),
+                          home,
+                          {io->child_ends[0], io->child_ends[1], io->child_ends[2], report, module},
+                          io->terminal >= 0,
+                          getpid()};
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t child = mb_checked(
+        clone(become_mapbox, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth));
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (child < 0 || birth.error == 0)
+        return child;
+    (void)waitpid(child, NULL, 0);
+    return birth.error;
+}

@@ -1,0 +1,118 @@
+/* POST /check and GET /checks */
+#include "service/server/worker.h"
+
+#include "base/fd.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "output/json.h"
+#include "service/grade/grade.h"
+
+#include <fcntl.h>
+
+enum { CHECKS_AT_ONCE = 2, NESTING_MAX = 3 };
+static const char *const endings[] = {".yaml", ".yml", "/checks.yaml", "/.cs50.yaml", "/.cs50.yml"};
+
+/* The file of the series that has this name, or NULL. A name cannot leave the directory. */
+static const char *find_series(const struct mb_server_task *task, const char *name)
+{
+    const char *directory = task->store->settings->checks, *rest = name;
+    struct stat status;
+    for (struct mb_part part; mb_path_next(&rest, &part);)
+        if (part.name[0] == '.')
+            return NULL;
+    for (size_t i = 0; directory != NULL && i < MB_COUNT(endings); i++) {
+        const char *path = mb_format(task->arena, "%s/%s%s", directory, name, endings[i]);
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return path;
+    }
+    return NULL;
+}
+
+static int open_submission(struct mb_server_task *task, struct mb_err *err)
+{
+    enum mb_store_area area;
+    MB_OWNED_FD found = mb_server_task_open_home(task, &area, err);
+    if (found < 0 || area == MB_UPLOADS)
+        return mb_fd_give(&found);
+    int home = mb_pin(found, "home");
+    return home < 0 ? mb_server_fail_store(task, home, err) : home;
+}
+
+int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
+{
+    const struct mb_server_settings *settings = task->store->settings;
+    const char *path = find_series(task, task->object);
+    const struct mb_suite *suite;
+    struct mb_id id;
+    json_t *results;
+    if (path == NULL)
+        return mb_server_with_status(
+            task, 404,
+            mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
+                    settings->checks == NULL ? ": the server has no --checks" : ""));
+    MB_TRY(mb_grade_suite_read(task->arena, path, &suite, err));
+    MB_OWNED_FD submission = open_submission(task, err);
+    MB_TRY(submission);
+    MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
+    if (work_dir < 0)
+        return mb_server_fail_store(task, work_dir, err);
+    struct mb_grader grader = {.runner = &settings->runner,
+                               .work_dir =
+                                   mb_server_store_path(task->arena, task->store, MB_WORK, id.text),
+                               .limits = settings->limits,
+                               .parallel = CHECKS_AT_ONCE,
+                               .cancel = task->frontend,
+                               .hidden = settings->secrets};
+    int result = mb_grade(&grader, suite, submission, &results, err);
+    mb_server_store_discard(task->store, MB_WORK, id.text);
+    MB_TRY(result);
+    task->reply = json_pack("{s:o}", "results", results);
+    return 0;
+}
+
+struct listing {
+    const struct mb_server_task *task;
+    const char *prefix;
+    int directory, depth;
+    mb_strings *names;
+};
+
+static int list_entry(void *context, const struct dirent *entry)
+{
+    const struct listing *listing = context;
+    struct mb_arena *arena = listing->task->arena;
+    char *name = mb_format(arena, "%s%s", listing->prefix, entry->d_name);
+    if (entry->d_name[0] == '.')
+        return 0;
+    if (mb_ends_with(name, ".yaml") || mb_ends_with(name, ".yml"))
+        *strrchr(name, '.') = '\0';
+    if (find_series(listing->task, name) != NULL) {
+        MB_PUSH(arena, listing->names, name);
+        return 0;
+    }
+    MB_OWNED_FD inner = openat(listing->directory, entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (inner >= 0 && listing->depth < NESTING_MAX)
+        (void)mb_list(inner, list_entry,
+                      &(struct listing){listing->task, mb_format(arena, "%s/", name), inner,
+                                        listing->depth + 1, listing->names});
+    return 0;
+}
+
+int mb_server_task_list_checks(struct mb_server_task *task, struct mb_err *err)
+{
+    const char *path = task->store->settings->checks;
+    mb_strings found = {0}, names = {0};
+    if (path != NULL) {
+        MB_OWNED_FD top = mb_checked(open(path, O_PATH | O_CLOEXEC));
+        int result =
+            top < 0 ? top : mb_list(top, list_entry, &(struct listing){task, "", top, 0, &found});
+        if (result < 0)
+            return mb_fail_errno(err, MB_NOWHERE, -result, "cannot list %s", path);
+    }
+    mb_sort_strings(found.items, found.count);
+    MB_EACH(name, &found)
+        if (name == found.items || !mb_equal(name[0], name[-1]))
+            MB_PUSH(task->arena, &names, *name);
+    task->reply = json_pack("{s:o}", "checks", mb_json_texts(&names));
+    return 0;
+}
