@@ -9,10 +9,10 @@ int main(void)
     MB_SCOPED_ARENA(arena);
     mb_plug_standard_descriptors();
     struct mb_request request = {.argv = (const char *const[]){NULL}, .metering = &mb_metering};
-    struct mb_prospect prospect;
+    struct mb_run_spec spec;
     struct mb_result result;
-    if (mb_cgi_serve(&arena, &request, &prospect, &result, &err) == 0)
-        mb_end_as(result.status);
+    if (mb_cgi_serve(&arena, &request, &spec, &result, &err) == 0)
+        mb_run_exit_as(result.status);
     mb_err_print(&err, stderr);
     return (int)err.status;
 }

@@ -20,7 +20,8 @@ static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
     if (temporary == NULL || temporary[0] == '\0')
         temporary = "/tmp";
     if (realpath(temporary, parent) == NULL ||
-        (grader.work_dir = mkdtemp(mb_format(arena, "%s/mapbox-check.XXXXXX", parent))) == NULL)
+        (grader.work_dir = mkdtemp(mb_arena_format(arena, "%s/mapbox-check.XXXXXX", parent))) ==
+            NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make a directory in %s", temporary);
     int result = mb_grade_all(&grader, suite, options->submissions, options->count, err);
     (void)mb_tree_remove(AT_FDCWD, grader.work_dir);

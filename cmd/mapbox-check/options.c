@@ -51,7 +51,7 @@ static int apply(struct mb_arena *arena, int key, struct options *options, struc
         if (!options->trace && !mb_equal(optarg, "auto"))
             return fail_usage(err, "the engine is auto or trace, not ", optarg);
     } else if (key == 'j') {
-        int number = mb_decimal(optarg, strlen(optarg));
+        int number = mb_text_decimal(optarg, strlen(optarg));
         if (number < 1 || number > PARALLEL_MAX)
             return mb_fail(err, MB_NOWHERE, "-j takes a number from 1 to %d, not \"%s\"",
                            PARALLEL_MAX, optarg);
@@ -97,7 +97,7 @@ int read_options(struct mb_arena *arena, int argc, char **argv, struct options *
         return fail_usage(err, "expected a checks file and a directory", "");
     options->checks = argv[optind++];
     options->count = (size_t)(argc - optind);
-    options->submissions = mb_alloc(arena, options->count, sizeof *options->submissions);
+    options->submissions = mb_arena_alloc(arena, options->count, sizeof *options->submissions);
     for (size_t i = 0; i < options->count; i++) {
         const char *path = argv[optind + (int)i];
         if (path[0] == '-' && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)

@@ -35,11 +35,11 @@ static int serve(struct mb_arena *arena, int argc, char **argv, struct mb_err *e
             return fputs(usage, stdout) < 0;
         if (found == ':' || (found == 0 && optarg[0] == '\0'))
             return mb_fail(err, MB_NOWHERE, "%s needs a value",
-                           found == 0 ? mb_format(arena, "--%s", options[which].name)
+                           found == 0 ? mb_arena_format(arena, "--%s", options[which].name)
                                       : argv[optind - 1]);
         if (found != 0) {
             (void)mb_fail(err, MB_NOWHERE, "there is no option %s",
-                          optopt != 0 ? mb_format(arena, "-%c", optopt) : argv[optind - 1]);
+                          optopt != 0 ? mb_arena_format(arena, "-%c", optopt) : argv[optind - 1]);
             return mb_hint(err, "mapbox serve --help lists the options");
         }
         *values[which] = optarg;

@@ -40,7 +40,7 @@ static void exit_with(uint32_t code)
 static int symbol_imports(struct mb_arena *arena, const struct mb_wasm_instance *instance,
                           const char *name, struct mb_err *err)
 {
-    functions = mb_alloc(arena, instance->imports.count + 1, sizeof *functions);
+    functions = mb_arena_alloc(arena, instance->imports.count + 1, sizeof *functions);
     MB_EACH(import, &instance->imports) {
         const struct mb_wasi_function *function =
             mb_equal(import->module, MB_WASI_MODULE) ? mb_wasi_find(import->name) : NULL;
@@ -48,7 +48,8 @@ static int symbol_imports(struct mb_arena *arena, const struct mb_wasm_instance 
             return mb_refuse(err, MB_NOWHERE,
                              "%s imports %.80s from %.80s, which is not in WASI preview 1", name,
                              import->name, import->module);
-        if (!mb_equal(import->type, mb_format(arena, "function %s", mb_wasi_signature(function))))
+        if (!mb_equal(import->type,
+                      mb_arena_format(arena, "function %s", mb_wasi_signature(function))))
             return mb_refuse(err, MB_NOWHERE, "%s imports %s with the wrong type", name,
                              import->name);
         functions[import - instance->imports.items] = function;
@@ -91,7 +92,7 @@ static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err
             : MAP_FAILED;
     if (ledger == MAP_FAILED)
         return mb_fail(err, MB_NOWHERE, "only mapbox itself starts this; see mapbox-metered(7)");
-    const char **directories = mb_alloc(arena, numbers[COUNT] + 1, sizeof *directories);
+    const char **directories = mb_arena_alloc(arena, numbers[COUNT] + 1, sizeof *directories);
     memcpy(directories, argv + DIRECTORIES, numbers[COUNT] * sizeof *directories);
     const char *const *arguments = (const char *const *)argv + DIRECTORIES + numbers[COUNT];
 

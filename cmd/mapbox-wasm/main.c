@@ -31,7 +31,7 @@ int main(int argc, char **argv)
     static struct mb_err err;
     MB_SCOPED_BYTES(output);
     if (convert(argc, argv, &output, &err) == 0)
-        return mb_write_all(STDOUT_FILENO, output.data, output.size) < 0 ? MB_EXIT_ERROR : 0;
+        return mb_fd_write_all(STDOUT_FILENO, output.data, output.size) < 0 ? MB_EXIT_ERROR : 0;
     mb_err_print(&err, stderr);
     return (int)err.status;
 }

@@ -9,7 +9,7 @@ int main(void)
 {
     int type = 0;
     socklen_t size = sizeof type;
-    if (getsockopt(MB_DISPLAY_DESK, SOL_SOCKET, SO_TYPE, &type, &size) < 0 ||
+    if (getsockopt(MB_DISPLAY_CONTROL_SOCKET, SOL_SOCKET, SO_TYPE, &type, &size) < 0 ||
         type != SOCK_SEQPACKET) {
         mb_say(stderr, "only mapbox itself starts the display filter; see mapbox-display(7)");
         return MB_EXIT_ERROR;

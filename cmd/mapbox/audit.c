@@ -26,66 +26,69 @@ struct denial {
     const char *act, *target, *rule;
 };
 
-static struct denial of_file(struct mb_arena *arena, const struct mb_deed *deed)
+static struct denial of_file(struct mb_arena *arena, const struct mb_audit_event *event)
 {
-    const char *act = "stat", *rights = deed->kind == MB_DIRECTORY ? "stat" : "read";
-    if (deed->rights & MB_READ)
+    const char *act = "stat", *rights = event->kind == MB_DIRECTORY ? "stat" : "read";
+    if (event->rights & MB_READ)
         act = rights = "read";
-    if (deed->rights & MB_WRITE) {
+    if (event->rights & MB_WRITE) {
         act = "write";
         rights = "read,write";
     }
-    if (deed->rights & MB_EXEC) {
+    if (event->rights & MB_EXEC) {
         act = "exec";
         rights = "read,exec";
     }
     /* A rule on the name that was tried also opens the links on its way. */
     const char *name =
-        deed->name[0] != '\0' && deed->kind != MB_SYMLINK ? deed->name : deed->target;
-    return (struct denial){act, deed->target,
-                           mb_format(arena, "path allow %s %s", rights, mb_box_word(arena, name))};
+        event->name[0] != '\0' && event->kind != MB_SYMLINK ? event->name : event->target;
+    return (struct denial){
+        act, event->target,
+        mb_arena_format(arena, "path allow %s %s", rights, mb_quote_for_box(arena, name))};
 }
 
-static struct denial of_peer(struct mb_arena *arena, const struct mb_deed *deed)
+static struct denial of_peer(struct mb_arena *arena, const struct mb_audit_event *event)
 {
-    const char *protocol = deed->protocol == MB_TCP ? "tcp" : "udp";
-    const char *act = deed->act == MB_ACT_CONNECT ? "connect" : "accept";
-    const char *host = mb_format(arena, mb_address_is_v4(&deed->peer.address) ? "%s" : "[%s]",
-                                 mb_address_text(&deed->peer.address).text);
-    const char *named = deed->target[0] != '\0' ? deed->target : host;
-    if (deed->act == MB_ACT_LISTEN) {
+    const char *protocol = event->protocol == MB_TCP ? "tcp" : "udp";
+    const char *act = event->act == MB_ACT_CONNECT ? "connect" : "accept";
+    const char *host =
+        mb_arena_format(arena, mb_address_is_v4(&event->peer.address) ? "%s" : "[%s]",
+                        mb_address_text(&event->peer.address).text);
+    const char *named = event->target[0] != '\0' ? event->target : host;
+    if (event->act == MB_ACT_LISTEN) {
         host = "*";
         named = "localhost";
     }
     return (struct denial){
-        deed->act == MB_ACT_LISTEN ? "listen" : act,
-        mb_format(arena, "%s %s:%u", protocol, host, deed->peer.port),
-        mb_format(arena, "%s allow %s %s:%u", act, protocol, named, deed->peer.port)};
+        event->act == MB_ACT_LISTEN ? "listen" : act,
+        mb_arena_format(arena, "%s %s:%u", protocol, host, event->peer.port),
+        mb_arena_format(arena, "%s allow %s %s:%u", act, protocol, named, event->peer.port)};
 }
 
-static struct denial describe(struct mb_arena *arena, const struct mb_deed *deed)
+static struct denial describe(struct mb_arena *arena, const struct mb_audit_event *event)
 {
-    const char *target = deed->target;
-    switch (deed->act) {
+    const char *target = event->target;
+    switch (event->act) {
     case MB_ACT_FILE:
-        return of_file(arena, deed);
+        return of_file(arena, event);
     case MB_ACT_UNIX:
         return (struct denial){
-            "connect", mb_format(arena, "unix %s", target),
-            mb_format(arena, "connect allow unix %s",
-                      mb_box_word(arena, deed->name[0] != '\0' ? deed->name : target))};
+            "connect", mb_arena_format(arena, "unix %s", target),
+            mb_arena_format(
+                arena, "connect allow unix %s",
+                mb_quote_for_box(arena, event->name[0] != '\0' ? event->name : target))};
     case MB_ACT_LOOK_UP:
         return (struct denial){"resolve", target,
-                               mb_format(arena, "connect allow tcp %s:*", target)};
+                               mb_arena_format(arena, "connect allow tcp %s:*", target)};
     case MB_ACT_CHILD:
         return (struct denial){"exec", target};
     case MB_ACT_CALL:
         return (struct denial){"call", target};
     case MB_ACT_DISPLAY:
-        return (struct denial){deed->reason[0] != '\0' ? "display" : "connect", target,
-                               mb_format(arena, "connect allow %s", target)};
+        return (struct denial){event->reason[0] != '\0' ? "display" : "connect", target,
+                               mb_arena_format(arena, "connect allow %s", target)};
     default:
-        return of_peer(arena, deed);
+        return of_peer(arena, event);
     }
 }
 
@@ -101,16 +104,16 @@ static bool is_new(struct audit *audit, const char *key)
     if (++audit->count > DENIALS_MAX)
         mb_say(stderr, "the audit ends here, after %d denials", DENIALS_MAX);
     return audit->count <= DENIALS_MAX &&
-           tsearch(mb_copy(audit->arena, key), &audit->seen, compare);
+           tsearch(mb_arena_copy(audit->arena, key), &audit->seen, compare);
 }
 
-static void write_json(struct audit *audit, const struct mb_deed *deed, struct denial denial,
-                       const char *reason)
+static void write_json(struct audit *audit, const struct mb_audit_event *event,
+                       struct denial denial, const char *reason)
 {
-    json_t *line = json_pack("{s:i,s:o,s:o,s:o,s:o,s:o}", "pid", (int)deed->process, "process",
-                             mb_json_text(deed->command), "act", mb_json_text(denial.act), "target",
-                             mb_json_text(denial.target), "rule", mb_json_text(denial.rule),
-                             "reason", mb_json_text(reason));
+    json_t *line = json_pack("{s:i,s:o,s:o,s:o,s:o,s:o}", "pid", (int)event->process, "process",
+                             mb_json_text(event->command), "act", mb_json_text(denial.act),
+                             "target", mb_json_text(denial.target), "rule",
+                             mb_json_text(denial.rule), "reason", mb_json_text(reason));
     if (json_dumpf(line, audit->file, JSON_COMPACT | JSON_ENSURE_ASCII) < 0 ||
         fputc('\n', audit->file) < 0 || fflush(audit->file) != 0) {
         mb_say(stderr, "cannot write to %s: %s; the audit goes on here", audit->path,
@@ -120,29 +123,29 @@ static void write_json(struct audit *audit, const struct mb_deed *deed, struct d
     json_decref(line);
 }
 
-static void hear(void *context, const struct mb_deed *deed)
+static void hear(void *context, const struct mb_audit_event *event)
 {
     struct audit *audit = context;
     MB_SCOPED_ARENA(arena);
-    struct denial denial = describe(&arena, deed);
-    if (!is_new(audit, mb_format(&arena, "%s %s", denial.act, denial.target)))
+    struct denial denial = describe(&arena, event);
+    if (!is_new(audit, mb_arena_format(&arena, "%s %s", denial.act, denial.target)))
         return;
-    const char *reason = deed->reason[0] != '\0' ? deed->reason : NULL;
-    if (deed->act == MB_ACT_CALL)
+    const char *reason = event->reason[0] != '\0' ? event->reason : NULL;
+    if (event->act == MB_ACT_CALL)
         reason = "no box allows this system call";
-    else if (reason == NULL && deed->depth > 0)
+    else if (reason == NULL && event->depth > 0)
         reason = "a child has only what both its own box and its parent's allow";
     if (reason != NULL)
         denial.rule = NULL;
 
     if (audit->file != NULL)
-        write_json(audit, deed, denial, reason);
+        write_json(audit, event, denial, reason);
     if (audit->file == NULL)
-        mb_say(stderr, "denied: %s (pid %d) %s %s; %s", deed->command, deed->process, denial.act,
+        mb_say(stderr, "denied: %s (pid %d) %s %s; %s", event->command, event->process, denial.act,
                denial.target,
                reason != NULL ? reason
-                              : mb_format(&arena, "to allow it: --rule %s",
-                                          mb_shell_word(&arena, denial.rule)));
+                              : mb_arena_format(&arena, "to allow it: --rule %s",
+                                                mb_quote_for_shell(&arena, denial.rule)));
 }
 
 int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
@@ -155,8 +158,8 @@ int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_er
         MB_TRY(mb_open_output(audit->path, "the audit", &audit->file, err));
         MB_PUSH(arena, &request->outputs, audit->path);
     }
-    request->witness = hear;
-    request->witness_context = audit;
+    request->on_audit_event = hear;
+    request->audit_context = audit;
     return 0;
 }
 

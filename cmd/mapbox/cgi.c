@@ -45,9 +45,9 @@ int cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         result = start_report(arena, &request, err);
     if (result < 0)
         return mb_cgi_decline(err);
-    struct mb_prospect prospect = {0};
+    struct mb_run_spec spec = {0};
     struct mb_result outcome;
-    MB_TRY(write_report(&request, &prospect,
-                        mb_cgi_serve(arena, &request, &prospect, &outcome, err), &outcome, err));
-    mb_end_as(outcome.status);
+    MB_TRY(write_report(&request, &spec, mb_cgi_serve(arena, &request, &spec, &outcome, err),
+                        &outcome, err));
+    mb_run_exit_as(outcome.status);
 }

@@ -40,9 +40,9 @@ int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err
     if (request.argv[0] == NULL)
         return fail_usage(err, usage, "no program to explain");
     request.trace = request.trace || request.audit;
-    struct mb_prospect prospect;
-    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
-    struct mb_explanation explanation = mb_explain(&prospect);
+    struct mb_run_spec spec;
+    MB_TRY(mb_run_spec_make(arena, &request, &spec, err));
+    struct mb_explanation explanation = mb_explain(&spec);
     if (json)
         return mb_explanation_print_json(&explanation, stdout, err);
     mb_explanation_print(&explanation, stdout);

@@ -6,11 +6,11 @@
 static int become(struct mb_arena *arena, const char *command, const char *needs,
                   const char *const *words, struct mb_err *err)
 {
-    struct mb_places places;
+    struct mb_dirs dirs;
     mb_strings argv = {0};
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
     const char *path =
-        mb_format(arena, "%s/mapbox-%s", mb_helpers_directory(arena, &places), command);
+        mb_arena_format(arena, "%s/mapbox-%s", mb_helpers_directory(arena, &dirs), command);
     MB_PUSH(arena, &argv, path);
     do
         MB_PUSH(arena, &argv, *words);

@@ -19,11 +19,11 @@ static int read_request(struct mb_arena *arena, const char *const *words,
     int result = read_options(arena, words, usage, request, err);
     if (result != 0)
         return result;
-    if (request->wishes.type != NULL || request->wishes.box != NULL || request->audit) {
+    if (request->options.type != NULL || request->options.box != NULL || request->audit) {
         (void)mb_fail(err, MB_NOWHERE, "learn confines nothing, so it takes no %s",
-                      request->audit         ? "--audit"
-                      : request->wishes.type ? "--type"
-                                             : "--box");
+                      request->audit          ? "--audit"
+                      : request->options.type ? "--type"
+                                              : "--box");
         return mb_hint(err, "to see what a box lacks, use mapbox run --audit");
     }
     return request->argv[0] != NULL ? 0 : fail_usage(err, usage, "no program to learn from");
@@ -38,20 +38,20 @@ int learn_main(struct mb_arena *arena, const char *const *words, struct mb_err *
     if (result != 0)
         return result == OPTIONS_HELPED ? 0 : result;
 
-    struct mb_prospect prospect;
+    struct mb_run_spec spec;
     struct mb_access_log access_log;
     struct mb_learn_result learned;
-    mb_strings given = request.wishes.rules;
+    mb_strings given = request.options.rules;
     struct mb_result outcome;
-    MB_TRY(mb_learn_prepare(arena, &request, &prospect, &access_log, err));
+    MB_TRY(mb_learn_prepare(arena, &request, &spec, &access_log, err));
     mb_say(stderr,
            "running %s with your files and the network open to it; learn only from a "
            "program that you trust",
            request.argv[0]);
-    MB_TRY(mb_run(&prospect, stderr, &outcome, err));
+    MB_TRY(mb_run(&spec, stderr, &outcome, err));
     int status = outcome.status;
-    MB_TRY(mb_learn(&prospect, &access_log, given, &learned, err));
-    mb_learn_print_doubts(&prospect, &access_log, status, stderr);
-    mb_learn_print_result(&prospect, &learned, stderr);
-    mb_end_as(status);
+    MB_TRY(mb_learn(&spec, &access_log, given, &learned, err));
+    mb_learn_print_doubts(&spec, &access_log, status, stderr);
+    mb_learn_print_result(&spec, &learned, stderr);
+    mb_run_exit_as(status);
 }

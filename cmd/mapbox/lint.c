@@ -18,15 +18,15 @@ int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
     if (words[0] != NULL && mb_equal(words[0], "--"))
         words++;
     else if (words[0] != NULL && words[0][0] == '-')
-        return fail_usage(err, usage, mb_format(arena, "there is no option %s", words[0]));
+        return fail_usage(err, usage, mb_arena_format(arena, "there is no option %s", words[0]));
     if (words[0] == NULL)
         return fail_usage(err, usage, "no file to check");
 
-    struct mb_places places;
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
     char here[PATH_MAX];
     const char *cwd = getcwd(here, sizeof here);
-    struct mb_lint lint = {arena, &places, mb_config_new(arena, &places), stdout, cwd};
+    struct mb_lint lint = {arena, &dirs, mb_config_new(arena, &dirs), stdout, cwd};
     for (; *words != NULL; words++) {
         if ((*words)[0] != '/' && cwd == NULL)
             return mb_fail(err, MB_NOWHERE, "cannot find %s: the current directory was deleted",

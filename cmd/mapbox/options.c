@@ -98,19 +98,19 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
 {
     switch (option->key) {
     case TYPE:
-        return set_once(&request->wishes.type, option, value, err);
+        return set_once(&request->options.type, option, value, err);
     case BOX:
-        return set_once(&request->wishes.box, option, value, err);
+        return set_once(&request->options.box, option, value, err);
     case MAPCAP:
         return set_once(&request->mapcap, option, value, err);
     case PARAM:
-        MB_PUSH(arena, &request->wishes.params, value);
+        MB_PUSH(arena, &request->options.params, value);
         return 0;
     case RULE:
-        MB_PUSH(arena, &request->wishes.rules, value);
+        MB_PUSH(arena, &request->options.rules, value);
         return 0;
     case LIMIT:
-        MB_PUSH(arena, &request->wishes.limits, value);
+        MB_PUSH(arena, &request->options.limits, value);
         return 0;
     case REPORT:
         return set_once(&request->report_file, option, value, err);
@@ -179,9 +179,9 @@ int read_options(struct mb_arena *arena, const char *const *words, const char *u
         else
             MB_TRY(apply(arena, option, value, request, err));
     }
-    if (request->wishes.type != NULL && request->wishes.box != NULL)
+    if (request->options.type != NULL && request->options.box != NULL)
         return mb_fail(err, MB_NOWHERE, "--type and --box each choose the box; give only one");
-    if (request->wishes.params.count > 0 && request->wishes.box == NULL)
+    if (request->options.params.count > 0 && request->options.box == NULL)
         return mb_fail(err, MB_NOWHERE, "--param fills the params of a --box, and there is none");
     request->argv = words;
     request->metering = &mb_metering;

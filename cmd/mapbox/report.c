@@ -12,7 +12,7 @@ int start_report(struct mb_arena *arena, struct mb_request *request, struct mb_e
     if (request->report_file == NULL)
         return 0;
     MB_PUSH(arena, &request->outputs, request->report_file);
-    request->metered = true;
+    request->measured = true;
     return mb_open_output(request->report_file, "the report", &request->report, err);
 }
 
@@ -36,7 +36,7 @@ static json_t *losses_of(const struct mb_result *result)
     return list;
 }
 
-int write_report(const struct mb_request *request, const struct mb_prospect *prospect, int failure,
+int write_report(const struct mb_request *request, const struct mb_run_spec *spec, int failure,
                  const struct mb_result *result, struct mb_err *err)
 {
     if (request->report == NULL)
@@ -53,7 +53,7 @@ int write_report(const struct mb_request *request, const struct mb_prospect *pro
                   seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns),
                   "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
                   result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
-                  "type", mb_json_text(prospect->choice.type), "engine",
+                  "type", mb_json_text(spec->selected.type), "engine",
                   request->trace || request->audit ? "trace" : "auto", "walls", result->walls,
                   "losses", losses_of(result));
     MB_TRY(mb_json_print(report, request->report, err));

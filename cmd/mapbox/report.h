@@ -9,7 +9,7 @@ int start_report(struct mb_arena *arena, struct mb_request *request, struct mb_e
 
 /* `failure` is what the run returned, and is returned again; if it is negative, `err` takes the
  * place of `result`. */
-int write_report(const struct mb_request *request, const struct mb_prospect *prospect, int failure,
+int write_report(const struct mb_request *request, const struct mb_run_spec *spec, int failure,
                  const struct mb_result *result, struct mb_err *err);
 
 #endif

@@ -22,24 +22,24 @@ static int read_command(struct mb_arena *arena, const char *const *words, const 
 static int open_world(struct mb_arena *arena, const struct mb_request *request, bool make,
                       struct mb_world *world, struct mb_err *err)
 {
-    struct mb_places places;
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
     MB_TRY(request->simulate
-               ? mb_world_make_temporary(arena, places.state_home, world, err)
-               : mb_world_open(arena, places.state_home, request->world, make, world, err));
+               ? mb_world_make_temporary(arena, dirs.state_home, world, err)
+               : mb_world_open(arena, dirs.state_home, request->world, make, world, err));
     return mb_ledger_read(world, err);
 }
 
 static int run_in_world(struct mb_arena *arena, struct mb_request *request,
-                        struct mb_prospect *prospect, struct mb_result *outcome, struct mb_err *err)
+                        struct mb_run_spec *spec, struct mb_result *outcome, struct mb_err *err)
 {
     static struct mb_err later;
     struct mb_world world;
     mb_changes changes;
     MB_TRY(open_world(arena, request, true, &world, err));
-    int result = mb_world_gain_powers(true, err);
+    int result = mb_world_gain_caps(true, err);
     if (result == 0)
-        result = (request->record ? mb_record : mb_run_in_world)(&world, request, prospect, outcome,
+        result = (request->record ? mb_record : mb_run_in_world)(&world, request, spec, outcome,
                                                                  &changes, err);
     if (result == 0 && request->simulate) {
         size_t count = mb_count_changes(&changes);
@@ -61,24 +61,24 @@ int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     int result = read_command(arena, words, usage, &request, err);
     if (result != 0)
         return result == OPTIONS_HELPED ? 0 : result;
-    struct mb_prospect prospect = {0};
+    struct mb_run_spec spec = {0};
     struct mb_result outcome = {0};
     MB_TRY(start_audit(arena, &request, err));
     MB_TRY(start_report(arena, &request, err));
     if (request.world != NULL || request.simulate)
-        result = run_in_world(arena, &request, &prospect, &outcome, err);
-    else if ((result = mb_prospect_make(arena, &request, &prospect, err)) == 0)
-        result = mb_run(&prospect, stderr, &outcome, err);
+        result = run_in_world(arena, &request, &spec, &outcome, err);
+    else if ((result = mb_run_spec_make(arena, &request, &spec, err)) == 0)
+        result = mb_run(&spec, stderr, &outcome, err);
     if (result == 0 && request.audit && request.audit_file == NULL)
-        audit_variables(&prospect);
-    if (result == 0 && prospect.choice.type != NULL && report_used_variables(&prospect) &&
+        audit_variables(&spec);
+    if (result == 0 && spec.selected.type != NULL && report_used_variables(&spec) &&
         outcome.status == 0)
         outcome.status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
-    MB_TRY(write_report(&request, &prospect, result, &outcome, err));
+    MB_TRY(write_report(&request, &spec, result, &outcome, err));
     if (outcome.limited)
-        mb_say_limit(stderr, &prospect, &outcome);
+        mb_limit_say(stderr, &spec, &outcome);
     point_to_audit(&request, outcome.status);
-    mb_end_as(outcome.status);
+    mb_run_exit_as(outcome.status);
 }
 
 int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
@@ -97,7 +97,7 @@ int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err
                           "compare needs --world, and takes neither --record nor --report");
     MB_TRY(start_audit(arena, &request, err));
     MB_TRY(open_world(arena, &request, false, &world, err));
-    MB_TRY(mb_world_gain_powers(true, err));
+    MB_TRY(mb_world_gain_caps(true, err));
     /* A run lets go of standard output. */
     FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
     if (out == NULL)

@@ -8,7 +8,7 @@
 static int refuse_word(struct mb_arena *arena, const char *usage, const char *word,
                        struct mb_err *err)
 {
-    return fail_usage(err, usage, mb_format(arena, "unexpected argument \"%s\"", word));
+    return fail_usage(err, usage, mb_arena_format(arena, "unexpected argument \"%s\"", word));
 }
 
 int classes_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
@@ -19,9 +19,9 @@ int classes_main(struct mb_arena *arena, const char *const *words, struct mb_err
         return print_usage(usage);
     if (words[0] != NULL && words[1] != NULL)
         return refuse_word(arena, usage, words[1], err);
-    struct mb_places places;
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
-    return mb_classes_print(arena, &places, words[0], stdout, err);
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
+    return mb_classes_print(arena, &dirs, words[0], stdout, err);
 }
 
 int init_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
@@ -32,15 +32,15 @@ int init_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
     if (words[0] != NULL)
         return asks_for_help(words[0]) ? print_usage(usage)
                                        : refuse_word(arena, usage, *words, err);
-    struct mb_places places;
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
-    if (places.home == NULL)
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
+    if (dirs.home == NULL)
         return mb_fail(err, MB_NOWHERE, "there is no home directory to write in; set HOME");
-    const char *path = mb_path_join(arena, places.home, ".mapcap");
+    const char *path = mb_path_join(arena, dirs.home, ".mapcap");
     MB_TRY(mb_mapcap_create(path, err));
     mb_print(stdout, MB_PLAIN, "Wrote %s.\n", path);
-    if (places.mapcap != NULL)
-        mb_say(stderr, "while MAPBOX_MAPCAP is set, %s is read instead", places.mapcap);
+    if (dirs.mapcap != NULL)
+        mb_say(stderr, "while MAPBOX_MAPCAP is set, %s is read instead", dirs.mapcap);
     return 0;
 }
 

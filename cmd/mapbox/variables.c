@@ -30,24 +30,24 @@ static bool is_routine(const char *name)
     return mb_starts_with(name, "MAPBOX_");
 }
 
-static mb_strings dropped_names(const struct mb_prospect *prospect)
+static mb_strings dropped_names(const struct mb_run_spec *spec)
 {
     mb_strings names = {0};
-    for (char **entry = environ; prospect->grant.environment.count > 0 && *entry != NULL; entry++) {
+    for (char **entry = environ; spec->grant.environment.count > 0 && *entry != NULL; entry++) {
         size_t length = strspn(*entry, name_letters);
-        const char *name = mb_copy_bytes(prospect->arena, *entry, length);
+        const char *name = mb_arena_copy_bytes(spec->arena, *entry, length);
         if (length > 0 && (*entry)[length] == '=' && (*entry)[length + 1] != '\0' &&
-            !is_routine(name) && !is_set_in(prospect->grant.environment.items, name))
-            MB_PUSH(prospect->arena, &names, name);
+            !is_routine(name) && !is_set_in(spec->grant.environment.items, name))
+            MB_PUSH(spec->arena, &names, name);
     }
     if (names.count > 0)
-        mb_sort_strings(names.items, names.count);
+        mb_text_sort(names.items, names.count);
     return names;
 }
 
-void audit_variables(const struct mb_prospect *prospect)
+void audit_variables(const struct mb_run_spec *spec)
 {
-    mb_strings names = dropped_names(prospect);
+    mb_strings names = dropped_names(spec);
     MB_SCOPED_BYTES(list);
     MB_EACH(name, &names) {
         mb_bytes_add(&list, " ", 1);
@@ -145,14 +145,14 @@ static bool takes_from_environment(const char *text, const char *name)
     return used;
 }
 
-bool report_used_variables(const struct mb_prospect *prospect)
+bool report_used_variables(const struct mb_run_spec *spec)
 {
-    const char *program = mb_path_base(prospect->command.argv[0]);
+    const char *program = mb_path_base(spec->command.argv[0]);
     if (!mb_equal(program, "make") && !mb_equal(program, "gmake"))
         return false;
     MB_SCOPED_BYTES(text);
-    read_make_input(prospect->arena, prospect->command.argv, &text);
-    mb_strings names = dropped_names(prospect);
+    read_make_input(spec->arena, spec->command.argv, &text);
+    mb_strings names = dropped_names(spec);
     bool any = false;
     MB_EACH(name, &names) {
         if (!takes_from_environment(mb_bytes_text(&text), *name))

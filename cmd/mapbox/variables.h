@@ -5,8 +5,8 @@
 #include "core/launch/run.h"
 
 /* Lists their names, for --audit. */
-void audit_variables(const struct mb_prospect *prospect);
+void audit_variables(const struct mb_run_spec *spec);
 /* Names those that make's command line or makefile uses. Returns whether there were any. */
-bool report_used_variables(const struct mb_prospect *prospect);
+bool report_used_variables(const struct mb_run_spec *spec);
 
 #endif

@@ -23,7 +23,7 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
         return read_options(arena, (const char *[]){"--help", NULL}, usage, &request, err) < 0;
     if (words[0] == NULL || words[1] == NULL || words[0][0] == '-' || words[1][0] == '-')
         return fail_usage(err, usage, "why needs an act and its target, before any option");
-    int act = mb_keyword(words[0], acts, "act", MB_NOWHERE, err);
+    int act = mb_source_keyword(words[0], acts, "act", MB_NOWHERE, err);
     MB_TRY(act);
     int result = read_options(arena, words + 2, usage, &request, err);
     if (result != 0)
@@ -31,15 +31,15 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     if (request.argv[0] == NULL)
         return fail_usage(err, usage, "no program to ask about");
 
-    struct mb_prospect prospect;
+    struct mb_run_spec spec;
     struct mb_answer answer;
-    MB_TRY(mb_prospect_make(arena, &request, &prospect, err));
-    MB_TRY(mb_find_obstacle(&prospect, err));
+    MB_TRY(mb_run_spec_make(arena, &request, &spec, err));
+    MB_TRY(mb_find_obstacle(&spec, err));
     if (act < CONNECT)
-        MB_TRY(mb_why_file(&prospect, rights[act], words[1], &answer, err));
+        MB_TRY(mb_why_file(&spec, rights[act], words[1], &answer, err));
     else
-        MB_TRY(mb_why_network(&prospect, act == CONNECT ? MB_CONNECT : MB_ACCEPT, words[1], &answer,
-                              err));
+        MB_TRY(
+            mb_why_network(&spec, act == CONNECT ? MB_CONNECT : MB_ACCEPT, words[1], &answer, err));
     mb_answer_print(&answer, acts[act], stdout);
     return !answer.allowed;
 }

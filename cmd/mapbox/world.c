@@ -37,19 +37,20 @@ static int read_order(struct mb_arena *arena, const char *const *words, struct o
                  (mb_equal(*words, "--patch") || mb_equal(*words, "--json")))
             order->form = *words;
         else
-            return fail_usage(err, usage, mb_format(arena, "%s has no use here", *words));
+            return fail_usage(err, usage, mb_arena_format(arena, "%s has no use here", *words));
     }
     size_t least = mb_equal(order->action, "list") ? 0 : 1;
     bool is_commit = mb_equal(order->action, "commit");
     if (least > 0 && !is_commit && !mb_equal(order->action, "diff") &&
         !mb_equal(order->action, "discard"))
-        return fail_usage(err, usage,
-                          mb_format(arena, "there is no command \"world %s\"", order->action));
+        return fail_usage(
+            err, usage, mb_arena_format(arena, "there is no command \"world %s\"", order->action));
     if (order->operands.count < least)
         return fail_usage(err, usage, "which world?");
     if (order->operands.count > least && !is_commit)
         return fail_usage(
-            err, usage, mb_format(arena, "%s is one word too many", order->operands.items[least]));
+            err, usage,
+            mb_arena_format(arena, "%s is one word too many", order->operands.items[least]));
     return 0;
 }
 
@@ -66,7 +67,7 @@ static const char *resolved(struct mb_arena *arena, const char *cwd, const char 
         else if (!mb_part_is(part, ".") && !mb_path_push(path, part))
             return name;
     }
-    return mb_copy(arena, path);
+    return mb_arena_copy(arena, path);
 }
 
 static int commit(struct mb_world *world, const struct order *order, const char *cwd,
@@ -109,23 +110,23 @@ static int discard(struct mb_world *world, struct mb_err *err)
 int world_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
     struct order order = {0};
-    struct mb_places places;
+    struct mb_dirs dirs;
     struct mb_world world;
     char here[PATH_MAX];
     if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
         return print_usage(usage);
     MB_TRY(read_order(arena, words, &order, err));
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
     if (order.operands.count == 0) {
-        mb_strings names = mb_world_names(arena, places.state_home);
+        mb_strings names = mb_world_names(arena, dirs.state_home);
         MB_EACH(name, &names) {
-            mb_put_escaped(stdout, *name, strlen(*name));
+            mb_text_put_escaped(stdout, *name, strlen(*name));
             putchar('\n');
         }
         return 0;
     }
-    MB_TRY(mb_world_open(arena, places.state_home, order.operands.items[0], false, &world, err));
-    MB_TRY(mb_world_gain_powers(false, err));
+    MB_TRY(mb_world_open(arena, dirs.state_home, order.operands.items[0], false, &world, err));
+    MB_TRY(mb_world_gain_caps(false, err));
     if (mb_equal(order.action, "discard"))
         return discard(&world, err);
     MB_TRY(mb_ledger_read(&world, err));

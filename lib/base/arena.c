@@ -23,7 +23,7 @@ struct mb_block {
     uint64_t bytes[];
 };
 
-void *mb_heap(size_t count, size_t size)
+void *mb_heap_alloc(size_t count, size_t size)
 {
     void *memory = calloc(count > 0 ? count : 1, size > 0 ? size : 1);
     if (memory == NULL)
@@ -33,13 +33,13 @@ void *mb_heap(size_t count, size_t size)
 
 static char *add_block(struct mb_arena *arena, size_t size)
 {
-    struct mb_block *block = mb_heap(1, sizeof *block + size);
+    struct mb_block *block = mb_heap_alloc(1, sizeof *block + size);
     block->older = arena->blocks;
     arena->blocks = block;
     return (char *)block->bytes;
 }
 
-void *mb_alloc(struct mb_arena *arena, size_t count, size_t size)
+void *mb_arena_alloc(struct mb_arena *arena, size_t count, size_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
@@ -67,20 +67,20 @@ void mb_arena_free(struct mb_arena *arena)
     *arena = (struct mb_arena){0};
 }
 
-char *mb_copy_bytes(struct mb_arena *arena, const char *text, size_t length)
+char *mb_arena_copy_bytes(struct mb_arena *arena, const char *text, size_t length)
 {
-    char *copy = mb_alloc(arena, length + 1, 1);
+    char *copy = mb_arena_alloc(arena, length + 1, 1);
     if (length > 0)
         memcpy(copy, text, length);
     return copy;
 }
 
-char *mb_copy(struct mb_arena *arena, const char *text)
+char *mb_arena_copy(struct mb_arena *arena, const char *text)
 {
-    return mb_copy_bytes(arena, text, strlen(text));
+    return mb_arena_copy_bytes(arena, text, strlen(text));
 }
 
-char *mb_format(struct mb_arena *arena, const char *format, ...)
+char *mb_arena_format(struct mb_arena *arena, const char *format, ...)
 {
     va_list list;
     char *text;
@@ -89,17 +89,18 @@ char *mb_format(struct mb_arena *arena, const char *format, ...)
     va_end(list);
     if (length < 0)
         abort();
-    char *copy = mb_copy_bytes(arena, text, (size_t)length);
+    char *copy = mb_arena_copy_bytes(arena, text, (size_t)length);
     free(text);
     return copy;
 }
 
-void *mb_make_room(struct mb_arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+void *mb_arena_make_room(struct mb_arena *arena, void *items, size_t count, size_t *capacity,
+                         size_t size)
 {
     if (count < *capacity)
         return items;
     *capacity = count > 0 ? 2 * count : 4;
-    void *larger = mb_alloc(arena, *capacity, size);
+    void *larger = mb_arena_alloc(arena, *capacity, size);
     if (count > 0)
         memcpy(larger, items, count * size);
     return larger;

@@ -20,13 +20,14 @@ void mb_arena_free(struct mb_arena *arena);
 #define MB_SCOPED_ARENA(name) __attribute__((cleanup(mb_arena_free))) struct mb_arena name = {0}
 
 /* Zeroed, and aligned for pointers and 64-bit numbers. */
-__attribute__((returns_nonnull)) void *mb_alloc(struct mb_arena *arena, size_t count, size_t size);
-#define MB_NEW(arena, type) ((type *)mb_alloc(arena, 1, sizeof(type)))
+__attribute__((returns_nonnull)) void *mb_arena_alloc(struct mb_arena *arena, size_t count,
+                                                      size_t size);
+#define MB_NEW(arena, type) ((type *)mb_arena_alloc(arena, 1, sizeof(type)))
 
-char *mb_copy(struct mb_arena *arena, const char *text);
+char *mb_arena_copy(struct mb_arena *arena, const char *text);
 /* Copies exactly `length` bytes and adds a NUL. */
-char *mb_copy_bytes(struct mb_arena *arena, const char *text, size_t length);
-MB_PRINTF(2, 3) char *mb_format(struct mb_arena *arena, const char *format, ...);
+char *mb_arena_copy_bytes(struct mb_arena *arena, const char *text, size_t length);
+MB_PRINTF(2, 3) char *mb_arena_format(struct mb_arena *arena, const char *format, ...);
 
 /* A list that grows in an arena; zero is the empty list. Growing moves the items. */
 #define MB_LIST(type)           \
@@ -36,12 +37,12 @@ MB_PRINTF(2, 3) char *mb_format(struct mb_arena *arena, const char *format, ...)
     }
 typedef MB_LIST(const char *) mb_strings;
 
-#define MB_PUSH(arena, list, ...)                                                            \
-    do {                                                                                     \
-        (list)->items = mb_make_room(arena, (list)->items, (list)->count, &(list)->capacity, \
-                                     sizeof(__typeof__(*(list)->items)));                    \
-        (list)->items[(list)->count] = (__VA_ARGS__);                                        \
-        (list)->count++;                                                                     \
+#define MB_PUSH(arena, list, ...)                                                                  \
+    do {                                                                                           \
+        (list)->items = mb_arena_make_room(arena, (list)->items, (list)->count, &(list)->capacity, \
+                                           sizeof(__typeof__(*(list)->items)));                    \
+        (list)->items[(list)->count] = (__VA_ARGS__);                                              \
+        (list)->count++;                                                                           \
     } while (0)
 
 /* Declares `item` as a pointer to each item in turn. */
@@ -51,10 +52,11 @@ typedef MB_LIST(const char *) mb_strings;
 
 #define MB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-__attribute__((returns_nonnull)) void *mb_make_room(struct mb_arena *arena, void *items,
-                                                    size_t count, size_t *capacity, size_t size);
+__attribute__((returns_nonnull)) void *mb_arena_make_room(struct mb_arena *arena, void *items,
+                                                          size_t count, size_t *capacity,
+                                                          size_t size);
 
 /* Zeroed memory for what comes and goes while a program runs; release it with free(). */
-__attribute__((returns_nonnull)) void *mb_heap(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *mb_heap_alloc(size_t count, size_t size);
 
 #endif

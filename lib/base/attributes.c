@@ -19,7 +19,7 @@ static mb_strings attribute_names(struct mb_arena *arena, int pinned, unsigned k
 {
     mb_strings names = {0};
     ssize_t size = listxattr(mb_fd_name(pinned).path, NULL, 0);
-    char *text = mb_alloc(arena, size > 0 ? (size_t)size + 1 : 1, 1);
+    char *text = mb_arena_alloc(arena, size > 0 ? (size_t)size + 1 : 1, 1);
     size = size > 0 ? listxattr(mb_fd_name(pinned).path, text, (size_t)size) : 0;
     for (const char *name = text; name < text + size; name += strlen(name) + 1)
         if (is_carried(name, kinds))
@@ -27,7 +27,7 @@ static mb_strings attribute_names(struct mb_arena *arena, int pinned, unsigned k
     return names;
 }
 
-bool mb_same_attributes(int a, int b)
+bool mb_attributes_equal(int a, int b)
 {
     static char first[XATTR_SIZE_MAX], second[XATTR_SIZE_MAX];
     MB_SCOPED_ARENA(arena);
@@ -41,7 +41,7 @@ bool mb_same_attributes(int a, int b)
     return names.count == attribute_names(&arena, b, MB_ATTRIBUTES).count;
 }
 
-int mb_copy_attributes(int from, int to, unsigned kinds)
+int mb_attributes_copy(int from, int to, unsigned kinds)
 {
     static char value[XATTR_SIZE_MAX];
     MB_SCOPED_ARENA(arena);

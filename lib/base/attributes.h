@@ -12,8 +12,8 @@ enum {
     MB_OPAQUE_MARK = 4, /* an overlay's, on a directory */
 };
 
-bool mb_same_attributes(int a, int b);
+bool mb_attributes_equal(int a, int b);
 /* Makes those of the given kinds the same. Returns 0 or -errno. */
-int mb_copy_attributes(int from, int to, unsigned kinds);
+int mb_attributes_copy(int from, int to, unsigned kinds);
 
 #endif

@@ -76,12 +76,12 @@ static size_t print_excerpt(FILE *out, const char *text, size_t length)
     size_t width = 0;
     const char *tab;
     while ((tab = memchr(text, '\t', length)) != NULL) {
-        width += mb_put_escaped(out, text, (size_t)(tab - text)) + 1;
+        width += mb_text_put_escaped(out, text, (size_t)(tab - text)) + 1;
         fputc(' ', out);
         length -= (size_t)(tab + 1 - text);
         text = tab + 1;
     }
-    return width + mb_put_escaped(out, text, length);
+    return width + mb_text_put_escaped(out, text, length);
 }
 
 static void print_line_and_caret(struct mb_loc at, FILE *out)
@@ -105,20 +105,20 @@ void mb_err_print(const struct mb_err *err, FILE *out)
 {
     fputs("mapbox: ", out);
     if (err->at.file != NULL) {
-        mb_put_escaped(out, err->at.file, strlen(err->at.file));
+        mb_text_put_escaped(out, err->at.file, strlen(err->at.file));
         if (err->at.line > 0)
             fprintf(out, ":%d", err->at.line);
         if (err->at.line > 0 && err->at.column > 0)
             fprintf(out, ":%d", err->at.column);
         fputs(": ", out);
     }
-    mb_put_escaped(out, err->what, strlen(err->what));
+    mb_text_put_escaped(out, err->what, strlen(err->what));
     fputc('\n', out);
     if (err->at.text != NULL)
         print_line_and_caret(err->at, out);
     for (int i = 0; i < err->hint_count; i++) {
         fputs("  ", out);
-        mb_put_escaped(out, err->hints[i], strlen(err->hints[i]));
+        mb_text_put_escaped(out, err->hints[i], strlen(err->hints[i]));
         fputc('\n', out);
     }
     fflush(out);
@@ -135,7 +135,7 @@ void mb_say(FILE *out, const char *format, ...)
     char line[4 * sizeof message + sizeof "mapbox: \n"];
     FILE *buffer = fmemopen(line, sizeof line, "w"), *first = buffer != NULL ? buffer : out;
     fputs("mapbox: ", first);
-    mb_put_escaped(first, message, strlen(message));
+    mb_text_put_escaped(first, message, strlen(message));
     fputc('\n', first);
     if (buffer != NULL && fclose(buffer) == 0)
         fputs(line, out);

@@ -36,7 +36,7 @@ static int pin_by_steps(int directory, const char *path)
     return mb_fd_give(&at);
 }
 
-int mb_pin(int directory, const char *path)
+int mb_open_path(int directory, const char *path)
 {
     struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
                            .resolve = RESOLVE_NO_SYMLINKS};
@@ -54,7 +54,7 @@ void mb_plug_standard_descriptors(void)
     close(fd);
 }
 
-int mb_reopen(int fd, int flags)
+int mb_fd_reopen(int fd, int flags)
 {
     return mb_checked(open(mb_fd_name(fd).path, flags | O_CLOEXEC | O_NOCTTY, 0));
 }
@@ -79,7 +79,7 @@ int mb_read_start(int directory, const char *path, char *out, size_t size)
     return length;
 }
 
-int mb_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context)
+int mb_dir_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context)
 {
     MB_OWNED_FD own = mb_checked(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (own < 0)
@@ -109,7 +109,7 @@ union one_descriptor {
     char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-int mb_send_fd(int socket, int fd)
+int mb_fd_send(int socket, int fd)
 {
     union one_descriptor control = {.bytes = {0}};
     control.header = (struct cmsghdr){
@@ -119,7 +119,7 @@ int mb_send_fd(int socket, int fd)
     return mb_checked(sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL));
 }
 
-int mb_receive_fd(int socket)
+int mb_fd_receive(int socket)
 {
     union one_descriptor control = {.bytes = {0}};
     /* Room for exactly one, so that the kernel discards any others. */
@@ -132,7 +132,7 @@ int mb_receive_fd(int socket)
     return fd;
 }
 
-int mb_write_all(int fd, const void *bytes, size_t size)
+int mb_fd_write_all(int fd, const void *bytes, size_t size)
 {
     for (const char *rest = bytes, *end = rest + size; rest < end;) {
         int written = mb_checked(write(fd, rest, (size_t)(end - rest)));

@@ -57,16 +57,16 @@ struct mb_fd_name mb_fd_name(int fd);
 
 /* An O_PATH descriptor for `path`, following no symbolic link: one among the directories gives
  * -ELOOP, and a final one is itself the result. */
-int mb_pin(int directory, const char *path);
+int mb_open_path(int directory, const char *path);
 
 /* The same for a clean path, or "", taken to start at `top`. */
-static inline int mb_pin_under(int top, const char *path)
+static inline int mb_open_path_under(int top, const char *path)
 {
-    return mb_pin(top, path[0] == '\0' || path[1] == '\0' ? "." : path + 1);
+    return mb_open_path(top, path[0] == '\0' || path[1] == '\0' ? "." : path + 1);
 }
 
 /* Opens the file that `fd` holds once more, close-on-exec. Returns a descriptor or -errno. */
-int mb_reopen(int fd, int flags);
+int mb_fd_reopen(int fd, int flags);
 
 /* readlinkat into a terminated string of at most `size` bytes. Returns 0 or -errno. */
 int mb_read_link(int directory, const char *path, char *out, size_t size);
@@ -75,15 +75,15 @@ int mb_read_link(int directory, const char *path, char *out, size_t size);
 int mb_read_start(int directory, const char *path, char *out, size_t size);
 
 /* Writes every byte, waiting if it must. Returns 0 or -errno. */
-int mb_write_all(int fd, const void *bytes, size_t size);
+int mb_fd_write_all(int fd, const void *bytes, size_t size);
 
 /* Calls `visit` for each entry but "." and ".." of the directory that `fd` holds, which may be an
  * O_PATH descriptor. Stops at the first negative result, and returns that, 0 or -errno. */
-int mb_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context);
+int mb_dir_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context);
 
 /* Sends a descriptor as one empty message on a SOCK_SEQPACKET socket. Never blocks. */
-int mb_send_fd(int socket, int fd);
+int mb_fd_send(int socket, int fd);
 /* The descriptor in the next message, or -errno. Never blocks. */
-int mb_receive_fd(int socket);
+int mb_fd_receive(int socket);
 
 #endif

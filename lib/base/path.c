@@ -72,13 +72,14 @@ bool mb_path_splice(char out[PATH_MAX], const char *head, const char *tail)
 char *mb_path_join(struct mb_arena *arena, const char *directory, const char *name)
 {
     if (name[0] == '/')
-        return mb_copy(arena, name);
-    return mb_format(arena, "%s%s%s", directory, mb_ends_with(directory, "/") ? "" : "/", name);
+        return mb_arena_copy(arena, name);
+    return mb_arena_format(arena, "%s%s%s", directory, mb_ends_with(directory, "/") ? "" : "/",
+                           name);
 }
 
 char *mb_path_parent(struct mb_arena *arena, const char *path)
 {
-    char *parent = mb_copy(arena, path);
+    char *parent = mb_arena_copy(arena, path);
     mb_path_pop(parent);
     return parent;
 }

@@ -24,7 +24,7 @@ static size_t shown_length(const char *text)
  * special byte that ends it is \xNN too, since a box reads "\ " there as a continued line. */
 static char *escape(struct mb_arena *arena, const char *text, const char *special)
 {
-    char *escaped = mb_alloc(arena, strlen(text) + 1, strlen("\\x00")), *out = escaped;
+    char *escaped = mb_arena_alloc(arena, strlen(text) + 1, strlen("\\x00")), *out = escaped;
     while (*text != '\0') {
         size_t length = shown_length(text);
         bool is_special = strchr(special, *text) != NULL;
@@ -38,15 +38,15 @@ static char *escape(struct mb_arena *arena, const char *text, const char *specia
     return escaped;
 }
 
-const char *mb_shell_word(struct mb_arena *arena, const char *text)
+const char *mb_quote_for_shell(struct mb_arena *arena, const char *text)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789%+,-./:=@_";
     if (text[0] != '\0' && text[0] != '=' && text[strspn(text, plain)] == '\0')
         return text;
     if (!mb_equal(escape(arena, text, ""), text))
-        return mb_format(arena, "$'%s'", escape(arena, text, "\\'"));
-    char *word = mb_alloc(arena, strlen(text) + 1, strlen("'\\''")), *out = word;
+        return mb_arena_format(arena, "$'%s'", escape(arena, text, "\\'"));
+    char *word = mb_arena_alloc(arena, strlen(text) + 1, strlen("'\\''")), *out = word;
     *out++ = '\'';
     for (; *text != '\0'; text++)
         out = *text == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, text, 1);
@@ -54,7 +54,7 @@ const char *mb_shell_word(struct mb_arena *arena, const char *text)
     return word;
 }
 
-const char *mb_box_word(struct mb_arena *arena, const char *text)
+const char *mb_quote_for_box(struct mb_arena *arena, const char *text)
 {
     return escape(arena, text, " \"#$'*,?[\\");
 }

@@ -5,9 +5,9 @@
 #include "base/arena.h"
 
 /* For a shell. What cannot be shown, such as a control character, needs the $'...' form. */
-const char *mb_shell_word(struct mb_arena *arena, const char *text);
+const char *mb_quote_for_shell(struct mb_arena *arena, const char *text);
 
 /* For a box or a mapcap, where it is to mean just that name. */
-const char *mb_box_word(struct mb_arena *arena, const char *text);
+const char *mb_quote_for_box(struct mb_arena *arena, const char *text);
 
 #endif

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-int mb_decimal(const char *text, size_t length)
+int mb_text_decimal(const char *text, size_t length)
 {
     if (length == 0 || (length > 1 && text[0] == '0'))
         return -1;
@@ -18,7 +18,7 @@ int mb_decimal(const char *text, size_t length)
     return (int)value;
 }
 
-uint32_t mb_hash(uint32_t seed, const void *bytes, size_t length)
+uint32_t mb_text_hash(uint32_t seed, const void *bytes, size_t length)
 {
     uint32_t hash = seed ^ 2166136261U;
     for (size_t i = 0; i < length; i++)
@@ -62,7 +62,7 @@ static bool steers_the_terminal(uint32_t point)
            (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
-size_t mb_put_escaped(FILE *out, const char *text, size_t length)
+size_t mb_text_put_escaped(FILE *out, const char *text, size_t length)
 {
     size_t width = 0;
     for (size_t i = 0; i < length;) {
@@ -88,7 +88,7 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void mb_sort_strings(const char **strings, size_t count)
+void mb_text_sort(const char **strings, size_t count)
 {
     if (count > 0)
         qsort((void *)strings, count, sizeof *strings, compare_strings);

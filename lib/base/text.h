@@ -25,18 +25,18 @@ static inline bool mb_ends_with(const char *text, const char *suffix)
 }
 
 /* The value of `length` plain decimal digits with no leading zero; -1 otherwise or past INT_MAX. */
-int mb_decimal(const char *text, size_t length);
+int mb_text_decimal(const char *text, size_t length);
 
-void mb_sort_strings(const char **strings, size_t count);
+void mb_text_sort(const char **strings, size_t count);
 
 /* FNV-1a, continued from `seed`. */
-uint32_t mb_hash(uint32_t seed, const void *bytes, size_t length);
+uint32_t mb_text_hash(uint32_t seed, const void *bytes, size_t length);
 
 /* The length of the valid UTF-8 character at the start of `text`, or 0 if there is none. */
 size_t mb_utf8_length(const char *text, size_t length);
 
 /* Writes `text` with control characters and invalid UTF-8 as \n, \t or \xNN.
  * Returns the number of characters written. */
-size_t mb_put_escaped(FILE *out, const char *text, size_t length);
+size_t mb_text_put_escaped(FILE *out, const char *text, size_t length);
 
 #endif

@@ -42,7 +42,7 @@ static int remove_entry(void *context, const struct dirent *entry)
         return moved == -EEXIST ? 0 : moved;
     }
     struct walk deeper = {walk->top, inner, -1, walk->depth + 1, walk->hoisted};
-    MB_TRY(mb_list(inner, remove_entry, &deeper));
+    MB_TRY(mb_dir_list(inner, remove_entry, &deeper));
     int removed = mb_checked(unlinkat(walk->from, name, AT_REMOVEDIR));
     return removed == -ENOTEMPTY ? 0 : removed;
 }
@@ -57,7 +57,7 @@ int mb_tree_remove(int directory, const char *name)
     unsigned hoisted = 0;
     for (int pass = 0; pass < PASSES_MAX; pass++) {
         unsigned before = hoisted;
-        MB_TRY(mb_list(top, remove_entry, &(struct walk){top, top, -1, 0, &hoisted}));
+        MB_TRY(mb_dir_list(top, remove_entry, &(struct walk){top, top, -1, 0, &hoisted}));
         if (hoisted == before)
             break;
     }
@@ -85,7 +85,7 @@ static void prune(int directory, const char *name, int depth)
     }
     MB_OWNED_FD inner = mb_tree_enter(directory, name);
     if (inner >= 0 && depth < DEPTH_MAX)
-        (void)mb_list(inner, prune_entry, &(struct walk){.from = inner, .depth = depth + 1});
+        (void)mb_dir_list(inner, prune_entry, &(struct walk){.from = inner, .depth = depth + 1});
     (void)unlinkat(directory, name, AT_REMOVEDIR);
 }
 
@@ -98,7 +98,7 @@ static int copy_file(int pinned, const struct stat *status, int to, const char *
 {
     if (!(status->st_mode & S_IRUSR))
         (void)chmod(mb_fd_name(pinned).path, (status->st_mode & ACCESSPERMS) | S_IRUSR);
-    MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY);
+    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY);
     MB_TRY(source);
     MB_OWNED_FD sink = mb_checked(openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     MB_TRY(sink);
@@ -139,8 +139,8 @@ static int copy(int from, const char *name, int to, const char *new_name, int de
     MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));
     MB_OWNED_FD sink = mb_tree_enter(to, new_name);
     MB_TRY(sink);
-    MB_TRY(mb_list(source, copy_entry,
-                   &(struct walk){.from = source, .to = sink, .depth = depth + 1}));
+    MB_TRY(mb_dir_list(source, copy_entry,
+                       &(struct walk){.from = source, .to = sink, .depth = depth + 1}));
     (void)chmod(mb_fd_name(sink).path, (status.st_mode & ACCESSPERMS) | S_IRWXU);
     return 0;
 }
@@ -161,7 +161,7 @@ int mb_tree_move(int from, const char *name, int to, const char *new_name)
     return result;
 }
 
-int mb_make_directories(int directory, const char *path, mode_t mode)
+int mb_tree_make_directories(int directory, const char *path, mode_t mode)
 {
     char prefix[PATH_MAX];
     const char *rest = path;

@@ -24,6 +24,6 @@ int mb_tree_enter(int directory, const char *name);
 int mb_tree_carry(int from, const char *name, int to, const char *new_name);
 
 /* Makes each missing directory of `path`, which this alone may reach through links. */
-int mb_make_directories(int directory, const char *path, mode_t mode);
+int mb_tree_make_directories(int directory, const char *path, mode_t mode);
 
 #endif

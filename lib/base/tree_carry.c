@@ -40,7 +40,7 @@ static int by_inode(const void *a, const void *b)
 static bool link_again(const struct walk *walk, const struct carried *first, const char *name)
 {
     struct stat now;
-    MB_OWNED_FD file = mb_pin(walk->links->top, first->path);
+    MB_OWNED_FD file = mb_open_path(walk->links->top, first->path);
     return fstat(file, &now) == 0 && mb_same_file(&now, &first->after) &&
            linkat(AT_FDCWD, mb_fd_name(file).path, walk->to, name, AT_SYMLINK_FOLLOW) == 0;
 }
@@ -88,7 +88,7 @@ static int carry(const struct walk *walk, const char *name, const char *new_name
     MB_OWNED_FD source = mb_tree_enter(from, name);
     MB_OWNED_FD sink = mb_tree_enter(to, new_name);
     struct stat made;
-    int result = mb_copy_attributes(source, sink, MB_ATTRIBUTES);
+    int result = mb_attributes_copy(source, sink, MB_ATTRIBUTES);
     /* An access list that names an unmapped id gives EINVAL, which from rename(2) would mean a
      * move into itself. */
     if (result == -EINVAL)
@@ -97,16 +97,16 @@ static int carry(const struct walk *walk, const char *name, const char *new_name
         (made.st_gid != status.st_gid && fchownat(sink, "", -1, status.st_gid, AT_EMPTY_PATH) < 0))
         result = -EXDEV;
     if (result == 0)
-        result = mb_list(source, carry_entry,
-                         &(struct walk){source, sink, walk->depth + 1,
-                                        mb_path_join(walk->links->arena, walk->path, new_name),
-                                        walk->links});
+        result = mb_dir_list(source, carry_entry,
+                             &(struct walk){source, sink, walk->depth + 1,
+                                            mb_path_join(walk->links->arena, walk->path, new_name),
+                                            walk->links});
     if (result == 0)
         result = mb_checked(unlinkat(from, name, AT_REMOVEDIR));
     if (result < 0) {
-        (void)mb_list(sink, carry_entry,
-                      &(struct walk){sink, source, walk->depth + 1, walk->path,
-                                     &(struct links){walk->links->arena, -1}});
+        (void)mb_dir_list(sink, carry_entry,
+                          &(struct walk){sink, source, walk->depth + 1, walk->path,
+                                         &(struct links){walk->links->arena, -1}});
         (void)unlinkat(to, new_name, AT_REMOVEDIR);
     }
     struct mb_fd_name kept = mb_fd_name(result == 0 ? sink : source);

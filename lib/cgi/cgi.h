@@ -7,7 +7,7 @@
 
 /* Runs `request->argv`, or, if that is empty, the script that the server's variables name. If the
  * script does not start, answers the client and fails. */
-int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_prospect *prospect,
+int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_run_spec *spec,
                  struct mb_result *result, struct mb_err *err);
 
 /* Answers the client for a start that `err` prevented: 403 if it is a refusal, and otherwise 500.

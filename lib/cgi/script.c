@@ -26,7 +26,7 @@ static size_t file_prefix(struct mb_arena *arena, const char *path)
     const char *rest = path;
     struct stat status = {.st_mode = S_IFDIR};
     for (struct mb_part part; S_ISDIR(status.st_mode) && mb_path_next(&rest, &part);)
-        if (stat(mb_copy_bytes(arena, path, (size_t)(rest - path)), &status) < 0)
+        if (stat(mb_arena_copy_bytes(arena, path, (size_t)(rest - path)), &status) < 0)
             break;
     return (size_t)(rest - path);
 }
@@ -38,16 +38,16 @@ static int unwrap_action(struct mb_arena *arena, const char **script, struct mb_
     if (url == NULL || path == NULL || strlen(path) >= PATH_MAX)
         return mb_refuse(err, MB_NOWHERE, "the Action gave no usable PATH_TRANSLATED");
     size_t length = file_prefix(arena, path);
-    const char *extra = mb_copy(arena, path + length), *root = variable("DOCUMENT_ROOT");
-    *script = mb_copy_bytes(arena, path, length);
+    const char *extra = mb_arena_copy(arena, path + length), *root = variable("DOCUMENT_ROOT");
+    *script = mb_arena_copy_bytes(arena, path, length);
     if (!mb_ends_with(url, extra))
         return mb_refuse(err, MB_NOWHERE, "cannot tell which part of %s names the script", url);
-    MB_TRY(
-        set_variable("SCRIPT_NAME", mb_copy_bytes(arena, url, strlen(url) - strlen(extra)), err));
+    MB_TRY(set_variable("SCRIPT_NAME", mb_arena_copy_bytes(arena, url, strlen(url) - strlen(extra)),
+                        err));
     MB_TRY(set_variable("PATH_INFO", extra, err));
     bool translates = root != NULL && extra[0] != '\0';
-    return set_variable("PATH_TRANSLATED", translates ? mb_format(arena, "%s%s", root, extra) : "",
-                        err);
+    return set_variable("PATH_TRANSLATED",
+                        translates ? mb_arena_format(arena, "%s%s", root, extra) : "", err);
 }
 
 static int from_server(struct mb_arena *arena, const char **script, struct mb_err *err)
@@ -77,13 +77,13 @@ static int resolve_top(struct mb_arena *arena, const char *path, const char **sc
                        struct mb_err *err)
 {
     const char *root = variable("DOCUMENT_ROOT");
-    const char *top = root != NULL && root[0] == '/' ? mb_normalise(arena, root) : NULL;
+    const char *top = root != NULL && root[0] == '/' ? mb_path_normalise(arena, root) : NULL;
     if (top == NULL || mb_equal(top, "/") || mb_path_beneath(path, top) == NULL)
         top = mb_path_parent(arena, path);
     char real[PATH_MAX];
     if (realpath(top, real) == NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot find %s", path);
-    *script = mb_normalise(arena, mb_format(arena, "%s/%s", real, path + strlen(top)));
+    *script = mb_path_normalise(arena, mb_arena_format(arena, "%s/%s", real, path + strlen(top)));
     return 0;
 }
 
@@ -94,15 +94,16 @@ int mb_cgi_find_script(struct mb_arena *arena, const char *named, const char **s
     char directory[PATH_MAX];
     if (named == NULL) {
         MB_TRY(from_server(arena, &path, err));
-        if (path[0] != '/' || mb_has_dot_dot(path))
+        if (path[0] != '/' || mb_path_has_dot_dot(path))
             return mb_refuse(err, MB_NOWHERE,
                              "the script's path must be absolute, with no '..': %s", path);
-    } else if (named[0] != '/' || mb_has_dot_dot(named)) {
+    } else if (named[0] != '/' || mb_path_has_dot_dot(named)) {
         const char *base = mb_path_base(named);
-        if (realpath(mb_format(arena, "%.*s.", (int)(base - named), named), directory) == NULL)
+        if (realpath(mb_arena_format(arena, "%.*s.", (int)(base - named), named), directory) ==
+            NULL)
             return mb_fail_errno(err, MB_NOWHERE, errno, "cannot find %s", named);
         path = mb_path_join(arena, directory, base);
     }
-    MB_TRY(resolve_top(arena, mb_normalise(arena, path), script, err));
+    MB_TRY(resolve_top(arena, mb_path_normalise(arena, path), script, err));
     return set_variable("SCRIPT_FILENAME", *script, err);
 }

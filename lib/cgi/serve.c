@@ -49,7 +49,7 @@ static int enter_directory(struct mb_arena *arena, const char *script, struct mb
     char real[PATH_MAX];
     if (realpath(script, real) != NULL && !mb_equal(real, script))
         return refuse_link(script, real, err);
-    MB_OWNED_FD directory = mb_pin(AT_FDCWD, mb_path_parent(arena, script));
+    MB_OWNED_FD directory = mb_open_path(AT_FDCWD, mb_path_parent(arena, script));
     int result = directory < 0 ? directory : mb_checked(fchdir(directory));
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot enter the directory of %s", script);
@@ -58,15 +58,15 @@ static int enter_directory(struct mb_arena *arena, const char *script, struct mb
 
 /* A program may read its interpreter, so a script could read a neighbour's by naming that as one.
  */
-static int check_interpreters(const struct mb_prospect *prospect, struct mb_err *err)
+static int check_interpreters(const struct mb_run_spec *spec, struct mb_err *err)
 {
-    const struct mb_policy *policy = prospect->grant.policy;
-    const char *script = prospect->command.real;
+    const struct mb_policy *policy = spec->grant.policy;
+    const char *script = spec->command.real;
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next) {
             char path[PATH_MAX] = "";
             if (rule->at != &mb_own_program ||
-                (mb_node_path(node, path) && mb_equal(path, prospect->start.real)))
+                (mb_node_path(node, path) && mb_equal(path, spec->start.real)))
                 continue;
             (void)mb_refuse(err, MB_NOWHERE,
                             "%s needs the interpreter %s, which is outside its box", script, path);
@@ -77,7 +77,7 @@ static int check_interpreters(const struct mb_prospect *prospect, struct mb_err 
     return 0;
 }
 
-static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb_prospect *prospect,
+static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb_run_spec *spec,
                    struct mb_err *err)
 {
     const char *script;
@@ -91,14 +91,14 @@ static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb
         MB_PUSH(arena, &argv, request->argv[i]);
     MB_PUSH(arena, &argv, NULL);
     request->argv = argv.items;
-    request->wishes.cgi = true;
-    MB_TRY(mb_prospect_make(arena, request, prospect, err));
+    request->options.cgi = true;
+    MB_TRY(mb_run_spec_make(arena, request, spec, err));
     /* Another request's script may have made the link since it was looked for. */
-    if (!mb_equal(prospect->command.real, script))
-        return refuse_link(script, prospect->command.real, err);
-    MB_TRY(mb_make_own_state(prospect, err));
-    MB_TRY(check_interpreters(prospect, err));
-    mb_cgi_pass_variables(arena, &prospect->grant.environment);
+    if (!mb_equal(spec->command.real, script))
+        return refuse_link(script, spec->command.real, err);
+    MB_TRY(mb_run_make_own_state(spec, err));
+    MB_TRY(check_interpreters(spec, err));
+    mb_cgi_pass_variables(arena, &spec->grant.environment);
     return 0;
 }
 
@@ -115,17 +115,17 @@ static struct mb_limits default_limits(void)
     return limits;
 }
 
-int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_prospect *prospect,
+int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_run_spec *spec,
                  struct mb_result *result, struct mb_err *err)
 {
     request->default_limits = default_limits();
-    if (prepare(arena, request, prospect, err) < 0)
+    if (prepare(arena, request, spec, err) < 0)
         return mb_cgi_decline(err);
     /* A run lets go of standard output before it knows that the script has started. */
     MB_OWNED_FD client = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int failure = mb_run(prospect, stderr, result, err);
+    int failure = mb_run(spec, stderr, result, err);
     if (failure == 0 && result->limited)
-        mb_say_limit(stderr, prospect, result);
+        mb_limit_say(stderr, spec, result);
     if (failure < 0 || (result->limited && !result->printed))
         answer(client, BROKEN);
     return failure;

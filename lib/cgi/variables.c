@@ -30,7 +30,7 @@ void mb_cgi_pass_variables(struct mb_arena *arena, mb_strings *environment)
     size_t own = --environment->count;
     for (char **entry = environ; *entry != NULL; entry++) {
         size_t length = strcspn(*entry, "=");
-        bool wanted = (*entry)[length] == '=' && passes(mb_copy_bytes(arena, *entry, length));
+        bool wanted = (*entry)[length] == '=' && passes(mb_arena_copy_bytes(arena, *entry, length));
         for (size_t i = 0; wanted && i < own; i++)
             wanted = strncmp(environment->items[i], *entry, length + 1) != 0;
         if (wanted)
@@ -46,7 +46,7 @@ bool mb_cgi_opens_query(struct mb_arena *arena, const char *word)
     if (query == NULL || strchr(query, '=') != NULL)
         return false;
     query += strspn(query, "+");
-    char *first = mb_copy_bytes(arena, query, strcspn(query, "+")), *out = first;
+    char *first = mb_arena_copy_bytes(arena, query, strcspn(query, "+")), *out = first;
     for (const char *in = first; *in != '\0'; in++) {
         char byte = *in;
         if (byte == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {

@@ -10,7 +10,7 @@ json_t *mb_json_text(const char *bytes)
         return json_null();
     MB_SCOPED_ARENA(arena);
     size_t length = strlen(bytes);
-    char *text = mb_alloc(&arena, length + 1, strlen("\\x00")), *out = text;
+    char *text = mb_arena_alloc(&arena, length + 1, strlen("\\x00")), *out = text;
     for (size_t i = 0; i < length;) {
         size_t character = mb_utf8_length(bytes + i, length - i);
         if (character > 0)

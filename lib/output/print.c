@@ -31,7 +31,7 @@ void mb_print(FILE *out, enum mb_tone tone, const char *format, ...)
     bool ends_line = mb_ends_with(format, "\n"), coloured = tone != MB_PLAIN && takes_colour(out);
     if (coloured)
         fprintf(out, "\033[%sm", codes[tone]);
-    mb_put_escaped(out, text, (size_t)length - ends_line);
+    mb_text_put_escaped(out, text, (size_t)length - ends_line);
     fputs(coloured ? "\033[0m" : "", out);
     fputs(ends_line ? "\n" : "", out);
     free(text);
@@ -41,12 +41,12 @@ const char *mb_loc_text(struct mb_arena *arena, const struct mb_loc *at)
 {
     if (at->line == 0 || at->file[0] == '-')
         return at->file;
-    return mb_format(arena, "%s:%d", at->file, at->line);
+    return mb_arena_format(arena, "%s:%d", at->file, at->line);
 }
 
 const char *mb_line_text(struct mb_arena *arena, const struct mb_loc *at)
 {
-    char *line = mb_copy(arena, at->text + strspn(at->text, " \t"));
+    char *line = mb_arena_copy(arena, at->text + strspn(at->text, " \t"));
     for (char *tab = strchr(line, '\t'); tab != NULL; tab = strchr(tab, '\t'))
         *tab = ' ';
     return line;

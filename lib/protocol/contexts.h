@@ -4,7 +4,7 @@
  * Programs that are already built make this call, so its numbers never change.
  *
  * The monitor has each simulated context kept by a process outside the walls, on a socket. That
- * keeper first sends an int, 0 or -errno, and then a descriptor for the root of the context's
+ * helper first sends an int, 0 or -errno, and then a descriptor for the root of the context's
  * files. Any message asks it to commit, and it answers with another int. It drops the context when
  * the socket closes. */
 #ifndef MB_PROTOCOL_CONTEXTS_H

@@ -9,8 +9,8 @@ bool mb_display_name_read(const char *text, struct mb_display_name *name)
         return false;
     size_t digits = strcspn(colon + 1, ".");
     const char *dot = colon + 1 + digits;
-    name->number = mb_decimal(colon + 1, digits);
-    name->screen = *dot != '\0' ? mb_decimal(dot + 1, strlen(dot + 1)) : 0;
+    name->number = mb_text_decimal(colon + 1, digits);
+    name->screen = *dot != '\0' ? mb_text_decimal(dot + 1, strlen(dot + 1)) : 0;
 
     const char *slash = memchr(text, '/', (size_t)(colon - text));
     const char *host = slash != NULL ? slash + 1 : text;

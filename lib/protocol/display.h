@@ -1,8 +1,9 @@
 /* The name of an X display, and what mapbox and its display filter say to each other.
  *
- * The filter starts with two SOCK_SEQPACKET sockets. On the *desk*, the monitor sends a ticket for
- * each connection that a program asks for, and gets back a *door*: an O_PATH descriptor for a
- * socket that has no name and takes that one connection. On the other, the filter sends denials. */
+ * The filter starts with two SOCK_SEQPACKET sockets. On the *control socket*, the monitor sends a
+ * ticket for each connection that a program asks for, and gets back a *door*: an O_PATH descriptor
+ * for a socket that has no name and takes that one connection. On the other, the filter sends
+ * denials. */
 #ifndef MB_PROTOCOL_DISPLAY_H
 #define MB_PROTOCOL_DISPLAY_H
 
@@ -12,7 +13,7 @@
 
 #define MB_DISPLAY_FILTER "mapbox-x11"
 #define MB_DISPLAY_SOCKETS "/tmp/.X11-unix"
-enum { MB_DISPLAY_FIRST_PORT = 6000, MB_DISPLAY_DESK = 3, MB_DISPLAY_DENIALS = 4 };
+enum { MB_DISPLAY_FIRST_PORT = 6000, MB_DISPLAY_CONTROL_SOCKET = 3, MB_DISPLAY_DENIALS = 4 };
 
 struct mb_display_name {
     char host[256]; /* empty for a Unix socket */
@@ -22,8 +23,8 @@ struct mb_display_name {
 /* Reads [PROTOCOL/][HOST]:NUMBER[.SCREEN]. False for anything else, and for NULL. */
 bool mb_display_name_read(const char *text, struct mb_display_name *name);
 
-struct mb_display_ticket {
-    uint64_t party; /* the box: connections of one party share their resources */
+struct mb_display_conn_info {
+    uint64_t group; /* the box: connections of one party share their resources */
     pid_t process;
     int depth;
     char command[16];
@@ -32,7 +33,7 @@ struct mb_display_ticket {
 };
 
 struct mb_display_denial {
-    struct mb_display_ticket ticket;
+    struct mb_display_conn_info conn_info;
     char request[64]; /* empty if it was the clipboard that was wanted */
 };
 

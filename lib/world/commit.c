@@ -29,7 +29,7 @@ void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
     MB_EACH(change, changes) {
         if (!world->committing || !S_ISDIR(change->real.st_mode))
             continue;
-        MB_OWNED_FD directory = mb_pin_under(world->real, change->path);
+        MB_OWNED_FD directory = mb_open_path_under(world->real, change->path);
         (void)unlinkat(directory, mb_stage_name(world), 0);
     }
 }
@@ -149,7 +149,7 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
 {
     struct stat status;
     MB_OWNED_FD own = mb_pin_own(commit->world, change->path);
-    MB_OWNED_FD real = mb_pin_under(commit->world->real, change->path);
+    MB_OWNED_FD real = mb_open_path_under(commit->world->real, change->path);
     MB_TRY(own);
     MB_TRY(real);
     MB_TRY(mb_checked(fstat(real, &status)));
@@ -166,7 +166,7 @@ static int place(struct commit *commit, const struct mb_change *change)
     bool directory = S_ISDIR(change->own.st_mode);
     if (change->kind == MB_UNCHANGED && S_ISREG(change->own.st_mode) &&
         mb_nanoseconds(change->own.st_mtim) != mb_nanoseconds(change->real.st_mtim)) {
-        MB_OWNED_FD real = mb_pin_under(commit->world->real, change->path);
+        MB_OWNED_FD real = mb_open_path_under(commit->world->real, change->path);
         (void)utimensat(AT_FDCWD, mb_fd_name(real).path,
                         (struct timespec[]){change->own.st_atim, change->own.st_mtim}, 0);
     }
@@ -234,8 +234,8 @@ static int apply(struct commit *commit, struct mb_err *err)
         advance(commit, 0);
     }
     MB_EACH(root, &commit->world->roots) {
-        MB_OWNED_FD pinned = commit->done > 0 ? mb_pin_under(commit->world->real, *root) : -1;
-        MB_OWNED_FD fd = pinned >= 0 ? mb_reopen(pinned, O_RDONLY | O_DIRECTORY) : -1;
+        MB_OWNED_FD pinned = commit->done > 0 ? mb_open_path_under(commit->world->real, *root) : -1;
+        MB_OWNED_FD fd = pinned >= 0 ? mb_fd_reopen(pinned, O_RDONLY | O_DIRECTORY) : -1;
         if (fd >= 0 && syncfs(fd) < 0)
             return fail_at(commit, &(struct mb_change){*root}, mb_checked(-1), err);
     }

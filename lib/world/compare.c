@@ -49,10 +49,10 @@ static int load(const struct mb_world *world, struct comparison *comparison, str
     comparison->status = (int)strtol(text, &rest, 10);
     comparison->wall_ns = strtoull(rest, &rest, 10);
     rest += strspn(rest, " ");
-    comparison->limit = mb_copy_bytes(world->arena, rest, strcspn(rest, "\n"));
+    comparison->limit = mb_arena_copy_bytes(world->arena, rest, strcspn(rest, "\n"));
     for (size_t i = 0; i < MB_COUNT(mb_stream_names); i++) {
         const char *path =
-            mb_format(world->arena, "%s/" MB_RECORD "/%s", world->path, mb_stream_names[i]);
+            mb_arena_format(world->arena, "%s/" MB_RECORD "/%s", world->path, mb_stream_names[i]);
         if ((comparison->streams[i].recorded = fopen(path, "re")) == NULL)
             return mb_fail_errno(err, MB_NOWHERE, errno, "cannot read %s", path);
     }
@@ -64,7 +64,7 @@ static void tell(struct comparison *comparison, const char *subject, const char 
 {
     if (comparison->differences++ >= FILES_SHOWN)
         return;
-    mb_put_escaped(comparison->out, subject, strlen(subject));
+    mb_text_put_escaped(comparison->out, subject, strlen(subject));
     fprintf(comparison->out, ": %s\n", text);
 }
 
@@ -75,16 +75,16 @@ static void compare_streams(struct comparison *comparison, bool ended)
         const struct stream *stream = &comparison->streams[i];
         if (stream->differs || (ended && getc(stream->recorded) != EOF))
             tell(comparison, mb_stream_names[i],
-                 mb_format(arena, "%s at byte %" PRIu64 ", line %" PRIu64,
-                           stream->differs ? "differs" : "ends early", stream->bytes + 1,
-                           stream->lines + 1));
+                 mb_arena_format(arena, "%s at byte %" PRIu64 ", line %" PRIu64,
+                                 stream->differs ? "differs" : "ends early", stream->bytes + 1,
+                                 stream->lines + 1));
     }
 }
 
 static const char *ending(struct mb_arena *arena, int status)
 {
-    return WIFSIGNALED(status) ? mb_format(arena, "signal %d", WTERMSIG(status))
-                               : mb_format(arena, "%d", WEXITSTATUS(status));
+    return WIFSIGNALED(status) ? mb_arena_format(arena, "signal %d", WTERMSIG(status))
+                               : mb_arena_format(arena, "%d", WEXITSTATUS(status));
 }
 
 static void compare_file(struct comparison *comparison, const struct mb_change *then,
@@ -96,22 +96,22 @@ static void compare_file(struct comparison *comparison, const struct mb_change *
                            now != NULL ? mb_change_word(now) : "unchanged"};
     if (!mb_equal(words[0], words[1])) {
         tell(comparison, path,
-             mb_format(arena, "%s now, but %s in the recorded run", words[1], words[0]));
+             mb_arena_format(arena, "%s now, but %s in the recorded run", words[1], words[0]));
         return;
     }
     if (then == NULL || now == NULL || now->kind == MB_UNCHANGED || now->kind == MB_REMOVED)
         return;
     if (then->own.st_mode != now->own.st_mode) {
         tell(comparison, path,
-             mb_format(arena, "type and mode %o, but %o in the recorded run", now->own.st_mode,
-                       then->own.st_mode));
+             mb_arena_format(arena, "type and mode %o, but %o in the recorded run",
+                             now->own.st_mode, then->own.st_mode));
         return;
     }
     MB_OWNED_FD old = mb_pin_own(&comparison->after, path);
     MB_OWNED_FD new = mb_pin_own(&comparison->trial, path);
     int64_t at = mb_first_difference(old, new);
     if (at >= 0)
-        tell(comparison, path, mb_format(arena, "differs at byte %" PRId64, at + 1));
+        tell(comparison, path, mb_arena_format(arena, "differs at byte %" PRId64, at + 1));
 }
 
 static int by_path(const void *a, const void *b)
@@ -139,13 +139,13 @@ static void compare_files(struct comparison *comparison, mb_changes *then, mb_ch
 static int replay(struct comparison *comparison, struct mb_request *request, struct mb_err *err)
 {
     struct mb_arena *arena = comparison->trial.arena;
-    struct mb_prospect prospect;
+    struct mb_run_spec spec;
     struct mb_result result;
     mb_changes then, now;
     uint64_t allowed = TIMES_ALLOWED * comparison->wall_ns;
-    MB_PUSH(
-        arena, &request->wishes.limits,
-        mb_format(arena, "time=%" PRIu64 "us", (allowed > LEAST_NS ? allowed : LEAST_NS) / 1000));
+    MB_PUSH(arena, &request->options.limits,
+            mb_arena_format(arena, "time=%" PRIu64 "us",
+                            (allowed > LEAST_NS ? allowed : LEAST_NS) / 1000));
     request->tap = match;
     request->tap_context = comparison;
     MB_TRY(mb_world_copy(&comparison->before, comparison->trial.directory, err));
@@ -154,7 +154,7 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
     pid_t feeder = mb_feed_input(fileno(comparison->streams[STDIN_FILENO].recorded), -1);
     if (feeder < 0)
         return mb_fail_errno(err, MB_NOWHERE, -feeder, "cannot replay the input");
-    int failure = mb_run_in_world(&comparison->trial, request, &prospect, &result, &now, err);
+    int failure = mb_run_in_world(&comparison->trial, request, &spec, &result, &now, err);
     (void)mb_end_feeding(feeder);
     MB_TRY(failure);
 
@@ -163,15 +163,15 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
                                     !comparison->streams[STDERR_FILENO].differs);
     if (cut_short && comparison->differences == 0)
         tell(comparison, mb_limit_name(result.limit),
-             mb_format(arena, "over its limit of %s; the recorded run took %.3fs",
-                       mb_limit_text(arena, result.limit, result.limit_value),
-                       (double)comparison->wall_ns / 1e9));
+             mb_arena_format(arena, "over its limit of %s; the recorded run took %.3fs",
+                             mb_limit_text(arena, result.limit, result.limit_value),
+                             (double)comparison->wall_ns / 1e9));
     if (result.limited && comparison->differences > 0)
         return 0;
     if (result.status != comparison->status)
         tell(comparison, "exit status",
-             mb_format(arena, "%s, but %s in the recorded run", ending(arena, result.status),
-                       ending(arena, comparison->status)));
+             mb_arena_format(arena, "%s, but %s in the recorded run", ending(arena, result.status),
+                             ending(arena, comparison->status)));
     compare_files(comparison, &then, &now);
     return 0;
 }

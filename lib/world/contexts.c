@@ -10,13 +10,13 @@
 #include <sys/socket.h>
 
 /* Returns the root of the context's files. */
-static int furnish(const struct mb_prospect *prospect, struct mb_world *world, struct mb_err *err)
+static int furnish(const struct mb_run_spec *spec, struct mb_world *world, struct mb_err *err)
 {
     struct mb_visit visit;
     world->since = mb_clock(CLOCK_REALTIME);
-    MB_TRY(mb_world_gain_powers(true, err));
+    MB_TRY(mb_world_gain_caps(true, err));
     MB_TRY(mb_visit_begin(&visit, world, err));
-    MB_TRY(mb_visit_extend(&visit, prospect->grant.policy, err));
+    MB_TRY(mb_visit_extend(&visit, spec->grant.policy, err));
     mb_inventory_take(world);
     return mb_checked(open("/", O_PATH | O_CLOEXEC));
 }
@@ -30,20 +30,19 @@ static void answer(int line, int result, const struct mb_err *err)
     (void)send(line, &result, sizeof result, MSG_NOSIGNAL);
 }
 
-void mb_keep_context(const struct mb_prospect *prospect, int line)
+void mb_keep_context(const struct mb_run_spec *spec, int line)
 {
     static struct mb_err err;
     struct mb_world world;
     /* The program can ask again and again, and these messages would not be counted. */
-    MB_EACH(limit, &prospect->choice.box.limits)
+    MB_EACH(limit, &spec->selected.box.limits)
         if (limit->kind == MB_LIMIT_OUTPUT)
             (void)dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-    (void)mb_powers_use(MB_POWER_ALL);
-    int result =
-        mb_world_make_temporary(prospect->arena, prospect->places.state_home, &world, &err);
-    MB_OWNED_FD root = result < 0 ? result : furnish(prospect, &world, &err);
+    (void)mb_caps_use(MB_CAP_ALL);
+    int result = mb_world_make_temporary(spec->arena, spec->dirs.state_home, &world, &err);
+    MB_OWNED_FD root = result < 0 ? result : furnish(spec, &world, &err);
     answer(line, root, &err);
-    if (root >= 0 && mb_send_fd(line, root) == 0)
+    if (root >= 0 && mb_fd_send(line, root) == 0)
         for (char order; recv(line, &order, 1, 0) == 1;)
             answer(line, mb_commit(&world, &(mb_strings){0}, stderr, &err), &err);
     mb_ids_stop();

@@ -23,7 +23,7 @@ int mb_copy_metadata(int from, int to, bool within_world)
     if (!S_ISLNK(status.st_mode)) {
         mode_t set_id = S_ISDIR(status.st_mode) || within_world ? 0 : S_ISUID | S_ISGID;
         MB_TRY(
-            mb_copy_attributes(from, to, MB_USER_ATTRIBUTES | (within_world ? MB_OPAQUE_MARK : 0)));
+            mb_attributes_copy(from, to, MB_USER_ATTRIBUTES | (within_world ? MB_OPAQUE_MARK : 0)));
         /* A copy of a world is only compared, and that leaves access lists out. */
         int result = mb_copy_access_lists(from, to);
         MB_TRY(within_world && result == -EINVAL ? 0 : result);
@@ -64,7 +64,7 @@ static int make_like(int pinned, int directory, const char *name, const struct m
     }
     if (!S_ISREG(status.st_mode))
         return mb_checked(mknodat(directory, name, (status.st_mode & S_IFMT) | 0600, 0));
-    MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY);
+    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY);
     MB_TRY(source);
     MB_OWNED_FD sink =
         mb_checked(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -74,20 +74,20 @@ static int make_like(int pinned, int directory, const char *name, const struct m
 int mb_copy_file(int pinned, int directory, const char *name, const struct mb_copying *how)
 {
     MB_TRY(make_like(pinned, directory, name, how));
-    MB_OWNED_FD made = mb_pin(directory, name);
+    MB_OWNED_FD made = mb_open_path(directory, name);
     return made < 0 ? made : mb_copy_metadata(pinned, made, how->within_world);
 }
 
 int mb_copy_tree(int from, const char *name, int to)
 {
     struct stat status;
-    MB_OWNED_FD source = mb_pin(from, name);
+    MB_OWNED_FD source = mb_open_path(from, name);
     MB_TRY(source);
     MB_TRY(mb_checked(fstat(source, &status)));
     if (!S_ISDIR(status.st_mode))
         return mb_copy_file(source, to, name, &(struct mb_copying){.within_world = true});
     MB_TRY(mb_checked(mkdirat(to, name, S_IRWXU)));
-    MB_OWNED_FD sink = mb_pin(to, name);
+    MB_OWNED_FD sink = mb_open_path(to, name);
     MB_SCOPED_ARENA(arena);
     mb_strings names = {0};
     MB_TRY(sink);
@@ -110,8 +110,8 @@ int64_t mb_first_difference(int a, int b)
                    : 0;
     if (!S_ISREG(status.st_mode))
         return -1;
-    MB_OWNED_FD one = mb_reopen(a, O_RDONLY | O_NONBLOCK);
-    MB_OWNED_FD other = mb_reopen(b, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD one = mb_fd_reopen(a, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD other = mb_fd_reopen(b, O_RDONLY | O_NONBLOCK);
     for (int64_t at = 0;; at += COMPARED_BYTES) {
         ssize_t sizes[] = {read(one, first, sizeof first), read(other, second, sizeof second)};
         ssize_t both = sizes[0] < sizes[1] ? sizes[0] : sizes[1], same = 0;
@@ -134,13 +134,13 @@ struct listing {
 static int note_name(void *context, const struct dirent *entry)
 {
     const struct listing *listing = context;
-    MB_PUSH(listing->arena, listing->names, mb_copy(listing->arena, entry->d_name));
+    MB_PUSH(listing->arena, listing->names, mb_arena_copy(listing->arena, entry->d_name));
     return 0;
 }
 
 int mb_sorted_names(struct mb_arena *arena, int directory, mb_strings *names)
 {
-    MB_TRY(mb_list(directory, note_name, &(struct listing){arena, names}));
-    mb_sort_strings(names->items, names->count);
+    MB_TRY(mb_dir_list(directory, note_name, &(struct listing){arena, names}));
+    mb_text_sort(names->items, names->count);
     return 0;
 }

@@ -52,14 +52,14 @@ static int refuse_inner_mounts(const struct mb_world *world, struct mb_err *err)
 static int mount_root(const struct mb_world *world, int directory, size_t index)
 {
     const char *root = world->roots.items[index];
-    const char *work_name = mb_format(world->arena, "work-%zu", index);
+    const char *work_name = mb_arena_format(world->arena, "work-%zu", index);
     struct stat status;
-    MB_OWNED_FD lower = mb_pin(AT_FDCWD, root);
+    MB_OWNED_FD lower = mb_open_path(AT_FDCWD, root);
     if (lower < 0 || fstat(lower, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     (void)mkdirat(directory, work_name, S_IRWXU);
-    MB_OWNED_FD upper = mb_pin(directory, mb_format(world->arena, "upper%s", root));
-    MB_OWNED_FD work = mb_pin(directory, work_name);
+    MB_OWNED_FD upper = mb_open_path(directory, mb_arena_format(world->arena, "upper%s", root));
+    MB_OWNED_FD work = mb_open_path(directory, work_name);
     MB_TRY(upper);
     MB_TRY(work);
     struct mb_fd_name names[] = {mb_fd_name(lower), mb_fd_name(upper), mb_fd_name(work)};
@@ -110,7 +110,8 @@ static int mount_all(struct mb_visit *visit, struct mb_err *err)
 int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err *err)
 {
     char cwd[PATH_MAX];
-    *visit = (struct mb_visit){world, getcwd(cwd, sizeof cwd) ? mb_copy(world->arena, cwd) : NULL};
+    *visit =
+        (struct mb_visit){world, getcwd(cwd, sizeof cwd) ? mb_arena_copy(world->arena, cwd) : NULL};
     return mount_all(visit, err);
 }
 
@@ -119,20 +120,20 @@ int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err
 static int shape_directory(struct mb_world *world, const char *path)
 {
     struct stat status;
-    MB_OWNED_FD real = mb_pin_under(world->real, path);
+    MB_OWNED_FD real = mb_open_path_under(world->real, path);
     MB_OWNED_FD own = mb_pin_own(world, path);
     MB_TRY(own);
     if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     mode_t mode = status.st_mode;
-    (void)mb_copy_attributes(real, own, MB_USER_ATTRIBUTES);
+    (void)mb_attributes_copy(real, own, MB_USER_ATTRIBUTES);
     (void)mb_copy_access_lists(real, own);
     if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
         mode &= ~(mode_t)S_IRWXU;
-        (void)mb_powers_use(0);
+        (void)mb_caps_use(0);
         for (int right = X_OK; right <= R_OK; right <<= 1)
             mode |= faccessat(real, ".", right, AT_EACCESS) == 0 ? (mode_t)right << 6 : 0;
-        (void)mb_powers_use(MB_POWER_ALL);
+        (void)mb_caps_use(MB_CAP_ALL);
     }
     MB_TRY(mb_checked(chmod(mb_fd_name(own).path, mode & ALLPERMS)));
     MB_TRY(mb_checked(fstat(own, &status)));
@@ -142,8 +143,8 @@ static int shape_directory(struct mb_world *world, const char *path)
 
 static int add_root(struct mb_world *world, const char *root)
 {
-    MB_TRY(
-        mb_make_directories(world->directory, mb_format(world->arena, "upper%s", root), S_IRWXU));
+    MB_TRY(mb_tree_make_directories(world->directory,
+                                    mb_arena_format(world->arena, "upper%s", root), S_IRWXU));
     size_t kept = 0;
     MB_EACH(old, &world->roots) {
         if (mb_path_beneath(*old, root) == NULL) {
@@ -187,11 +188,11 @@ int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, stru
             node->rules != NULL && mb_node_path(node, path) ? written_directory(node, path) : NULL;
         if (directory != NULL && mb_node_path(directory, path) && !lies_in(&visit->mounted, path) &&
             !lies_in(&wanted, path) && mb_path_beneath(path, world->state) == NULL)
-            MB_PUSH(world->arena, &wanted, mb_copy(world->arena, path));
+            MB_PUSH(world->arena, &wanted, mb_arena_copy(world->arena, path));
     }
     if (wanted.count == 0)
         return 0;
-    (void)mb_powers_use(MB_POWER_ALL);
+    (void)mb_caps_use(MB_CAP_ALL);
     MB_EACH(root, &visit->mounted)
         if (umount2(*root, MNT_DETACH) < 0)
             return mb_fail_errno(err, MB_NOWHERE, errno, "cannot take the world off %s", *root);
@@ -207,36 +208,35 @@ int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, stru
 
 /* Which box a program gets can depend on which files exist, so this goes on until it settles. */
 static int prepare(struct mb_visit *visit, const struct mb_request *request,
-                   struct mb_prospect *prospect, struct mb_err *err)
+                   struct mb_run_spec *spec, struct mb_err *err)
 {
     for (int round = 0; round < ROUNDS_MAX; round++) {
-        MB_TRY(mb_prospect_make(visit->world->arena, request, prospect, err));
-        MB_TRY(mb_make_own_state(prospect, err));
-        int extended = mb_visit_extend(visit, prospect->grant.policy, err);
+        MB_TRY(mb_run_spec_make(visit->world->arena, request, spec, err));
+        MB_TRY(mb_run_make_own_state(spec, err));
+        int extended = mb_visit_extend(visit, spec->grant.policy, err);
         if (extended <= 0)
             return extended;
     }
     return mb_fail(err, MB_NOWHERE, "the directories that the program may write keep changing");
 }
 
-int mb_run_in_world(struct mb_world *world, struct mb_request *request,
-                    struct mb_prospect *prospect, struct mb_result *result, mb_changes *changes,
-                    struct mb_err *err)
+int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                    struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
     struct mb_visit visit;
     request->overlaid = true;
     MB_TRY(mb_survey(world, changes, err));
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_visit_begin(&visit, world, err));
-    MB_TRY(prepare(&visit, request, prospect, err));
+    MB_TRY(prepare(&visit, request, spec, err));
     /* The monitor waits for every child. */
     mb_ids_stop();
     if (!world->temporary) {
         mb_inventory_take(world);
         MB_TRY(mb_ledger_write(world, world->directory, err));
     }
-    MB_TRY(mb_run(prospect, stderr, result, err));
-    (void)mb_powers_use(MB_POWER_ALL);
+    MB_TRY(mb_run(spec, stderr, result, err));
+    (void)mb_caps_use(MB_CAP_ALL);
     MB_TRY(mb_survey(world, changes, err));
     mb_view_abandon();
     return world->temporary ? 0 : mb_ledger_write(world, world->directory, err);

@@ -19,9 +19,8 @@ int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err
  * and so changed which files the policy's names lead to. */
 int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, struct mb_err *err);
 
-/* mb_prospect_make and mb_run, in the world. `changes` becomes all that the world then holds. */
-int mb_run_in_world(struct mb_world *world, struct mb_request *request,
-                    struct mb_prospect *prospect, struct mb_result *result, mb_changes *changes,
-                    struct mb_err *err);
+/* mb_run_spec_make and mb_run, in the world. `changes` becomes all that the world then holds. */
+int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                    struct mb_result *result, mb_changes *changes, struct mb_err *err);
 
 #endif

@@ -19,7 +19,7 @@ static int perform(enum task task, int from, int to)
 {
     struct stat status;
     if (task == ACCESS_LISTS)
-        return mb_copy_attributes(from, to, MB_ACCESS_LISTS);
+        return mb_attributes_copy(from, to, MB_ACCESS_LISTS);
     MB_TRY(mb_checked(fstat(from, &status)));
     int result = mb_checked(fchownat(to, "", -1, status.st_gid, AT_EMPTY_PATH));
     return result == -EPERM || result == -EINVAL ? 0 : result;
@@ -28,7 +28,7 @@ static int perform(enum task task, int from, int to)
 static int await_fd(int socket)
 {
     (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){socket, POLLIN}, 1, -1));
-    return mb_receive_fd(socket);
+    return mb_fd_receive(socket);
 }
 
 static void serve(int socket)
@@ -77,8 +77,8 @@ static int ask(enum task task, int from, int to)
     if (line < 0)
         return perform(task, from, to);
     MB_TRY(mb_checked(send(line, &task, sizeof task, MSG_NOSIGNAL)));
-    MB_TRY(mb_send_fd(line, from));
-    MB_TRY(mb_send_fd(line, to));
+    MB_TRY(mb_fd_send(line, from));
+    MB_TRY(mb_fd_send(line, to));
     return TEMP_FAILURE_RETRY(recv(line, &result, sizeof result, 0)) == sizeof result ? result
                                                                                       : -EPIPE;
 }

@@ -39,11 +39,11 @@ static void visit(const struct mb_world *world, struct walk *walk, size_t index)
 {
     struct stat status;
     walk->directory = walk->names.items[index].path;
-    MB_OWNED_FD fd = mb_pin_under(world->real, walk->directory);
+    MB_OWNED_FD fd = mb_open_path_under(world->real, walk->directory);
     if (fd < 0 || fstat(fd, &status) < 0 || !S_ISDIR(status.st_mode))
         return;
     bool complete = walk->names.count < NAMES_MAX && !mb_equal(walk->directory, world->state) &&
-                    mb_list(fd, note_entry, walk) == 0;
+                    mb_dir_list(fd, note_entry, walk) == 0;
     walk->names.items[index] =
         (struct mb_sighting){walk->directory, status.st_ino, status.st_mode, complete};
 }
@@ -84,7 +84,7 @@ struct mb_inventory mb_inventory_read(const struct mb_world *world)
     struct stat status;
     if (world->since == 0 || fstatat(world->directory, MB_INVENTORY, &status, 0) < 0)
         return inventory;
-    char *text = mb_alloc(world->arena, (size_t)status.st_size + 1, 1);
+    char *text = mb_arena_alloc(world->arena, (size_t)status.st_size + 1, 1);
     const char *end = text + status.st_size;
     if (mb_read_start(world->directory, MB_INVENTORY, text, (size_t)status.st_size + 1) !=
             status.st_size ||
@@ -128,7 +128,7 @@ static bool was_absent(const struct mb_inventory *inventory, const char *path)
 
 static bool look(const struct mb_world *world, const char *path, struct stat *status)
 {
-    MB_OWNED_FD fd = mb_pin_under(world->real, path);
+    MB_OWNED_FD fd = mb_open_path_under(world->real, path);
     return fd >= 0 && fstat(fd, status) == 0;
 }
 

@@ -50,7 +50,7 @@ int mb_ledger_read(struct mb_world *world, struct mb_err *err)
         return 0;
     if (fd < 0 || fstat(fd, &status) < 0)
         return mb_fail_errno(err, MB_NOWHERE, -fd, "cannot read %s/ledger", world->path);
-    char *text = mb_alloc(world->arena, (size_t)status.st_size + 1, 1);
+    char *text = mb_arena_alloc(world->arena, (size_t)status.st_size + 1, 1);
     const char *end = text + status.st_size, *record = text;
     if (read(fd, text, (size_t)status.st_size) == status.st_size)
         while (record < end && read_record(world, record))

@@ -17,8 +17,8 @@ struct side {
 
 static const char *label(struct mb_arena *arena, char side, const char *name)
 {
-    const char *plain = mb_format(arena, "%c/%s", side, name);
-    char *quoted = mb_alloc(arena, strlen(plain) + 1, sizeof "\\000"), *out = quoted;
+    const char *plain = mb_arena_format(arena, "%c/%s", side, name);
+    char *quoted = mb_arena_alloc(arena, strlen(plain) + 1, sizeof "\\000"), *out = quoted;
     for (const unsigned char *in = (const unsigned char *)plain; *in != '\0'; in++)
         if (*in < ' ' || *in > '~' || *in == '"' || *in == '\\')
             out += snprintf(out, sizeof "\\000", "\\%03o", *in);
@@ -26,7 +26,7 @@ static const char *label(struct mb_arena *arena, char side, const char *name)
             *out++ = (char)*in;
     return mb_equal(quoted, plain) && strchr(plain, ' ') == NULL
                ? plain
-               : mb_format(arena, "\"%s\"", quoted);
+               : mb_arena_format(arena, "\"%s\"", quoted);
 }
 
 /* A link's content is its target. The descriptor is for diff to inherit. */
@@ -39,7 +39,7 @@ static int open_content(struct side side)
         MB_TRY(mb_read_link(side.pinned, "", text, sizeof text));
     MB_OWNED_FD fd = mb_checked(memfd_create("content", 0));
     MB_TRY(fd);
-    MB_TRY(mb_write_all(fd, text, strlen(text)));
+    MB_TRY(mb_fd_write_all(fd, text, strlen(text)));
     return mb_fd_give(&fd);
 }
 
@@ -53,7 +53,7 @@ static int as_readable(int content)
         return mb_fd_give(&fd);
     MB_OWNED_FD copy = mb_checked(memfd_create("content", 0));
     for (ssize_t got; copy >= 0 && (got = read(fd, bytes, sizeof bytes)) > 0;)
-        MB_TRY(mb_write_all(copy, bytes, (size_t)got));
+        MB_TRY(mb_fd_write_all(copy, bytes, (size_t)got));
     return mb_fd_give(&copy);
 }
 
@@ -110,7 +110,7 @@ static struct side side_of(const struct stat *status, int pinned)
 static int print_change(const struct mb_world *world, const struct mb_change *change,
                         const char *name)
 {
-    MB_OWNED_FD real = mb_pin_under(world->real, change->path);
+    MB_OWNED_FD real = mb_open_path_under(world->real, change->path);
     MB_OWNED_FD own = mb_pin_own(world, change->path);
     struct side before = side_of(&change->real, real), after = side_of(&change->own, own);
     if (mb_same_type(before.mode, after.mode))

@@ -8,11 +8,11 @@
 #include <search.h>
 #include <sys/xattr.h>
 
-enum { HELD_MAX = 512 };
+enum { INHERITED_MAX = 512 };
 
 const char *mb_stage_name(const struct mb_world *world)
 {
-    return mb_format(world->arena, MB_STAGE_PREFIX "%s", mb_path_base(world->path));
+    return mb_arena_format(world->arena, MB_STAGE_PREFIX "%s", mb_path_base(world->path));
 }
 
 int mb_pin_real_parent(const struct mb_world *world, const char *path)
@@ -20,7 +20,7 @@ int mb_pin_real_parent(const struct mb_world *world, const char *path)
     char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%s", path);
     mb_path_pop(parent);
-    return mb_pin_under(world->real, parent);
+    return mb_open_path_under(world->real, parent);
 }
 
 static int by_inode(const void *a, const void *b)
@@ -48,9 +48,10 @@ void mb_placing_begin(struct mb_placing *placing, const struct mb_world *world,
         if (change->kind == MB_UNCHANGED)
             (void)twin_of(placing, change);
         if (source != NULL && source->kind == MB_MODIFIED && source->real.st_nlink > 1 &&
-            placing->held.count < HELD_MAX)
-            MB_PUSH(world->arena, &placing->held,
-                    (struct mb_held){source, mb_pin_under(world->real, source->path)});
+            placing->inherited.count < INHERITED_MAX)
+            MB_PUSH(
+                world->arena, &placing->inherited,
+                (struct mb_inherited_fd){source, mb_open_path_under(world->real, source->path)});
     }
 }
 
@@ -62,8 +63,8 @@ static void keep(void *node)
 void mb_placing_end(struct mb_placing *placing)
 {
     tdestroy(placing->linked, keep);
-    MB_EACH(held, &placing->held)
-        mb_fd_drop(&held->fd);
+    MB_EACH(inherited, &placing->inherited)
+        mb_fd_drop(&inherited->fd);
 }
 
 static bool link_real(const struct mb_world *world, const char *path, int parent, const char *stage)
@@ -74,10 +75,10 @@ static bool link_real(const struct mb_world *world, const char *path, int parent
 
 static int pin_source(struct mb_placing *placing, const struct mb_change *source)
 {
-    MB_EACH(held, &placing->held)
-        if (held->source == source && held->fd >= 0)
-            return mb_fd_give(&held->fd);
-    return mb_pin_under(placing->world->real, source->path);
+    MB_EACH(inherited, &placing->inherited)
+        if (inherited->source == source && inherited->fd >= 0)
+            return mb_fd_give(&inherited->fd);
+    return mb_open_path_under(placing->world->real, source->path);
 }
 
 /* A renamed file that has other hard links stays the same file. */
@@ -90,7 +91,7 @@ static bool link_source(struct mb_placing *placing, const struct mb_change *chan
         return false;
     MB_OWNED_FD real = pin_source(placing, source);
     return fstat(real, &status) == 0 && mb_same_file(&status, &source->real) &&
-           status.st_mode == change->own.st_mode && mb_same_attributes(own, real) &&
+           status.st_mode == change->own.st_mode && mb_attributes_equal(own, real) &&
            mb_first_difference(own, real) < 0 &&
            linkat(AT_FDCWD, mb_fd_name(real).path, parent, stage, AT_SYMLINK_FOLLOW) == 0;
 }
@@ -102,8 +103,8 @@ static int keep_group(const struct mb_world *world, const struct mb_change *chan
     const struct mb_change *former = change->source != NULL ? change->source : change;
     if (geteuid() == 0 || !S_ISREG(change->own.st_mode) || !S_ISREG(former->real.st_mode))
         return 0;
-    MB_OWNED_FD real = mb_pin_under(world->real, former->path);
-    MB_OWNED_FD made = mb_pin(parent, stage);
+    MB_OWNED_FD real = mb_open_path_under(world->real, former->path);
+    MB_OWNED_FD made = mb_open_path(parent, stage);
     return real < 0 || made < 0 ? 0 : mb_copy_group(real, made);
 }
 
@@ -115,7 +116,7 @@ static int keep_access_list(const struct mb_change *change, int own, int parent)
         change->own.st_mode != change->real.st_mode ||
         getxattr(mb_fd_name(own).path, "user.overlay.origin", NULL, 0) >= 0)
         return 0;
-    MB_OWNED_FD real = mb_pin(parent, mb_path_base(change->path));
+    MB_OWNED_FD real = mb_open_path(parent, mb_path_base(change->path));
     return getxattr(mb_fd_name(real).path, "system.posix_acl_access", NULL, 0) > 0
                ? mb_copy_access_lists(real, own)
                : 0;
@@ -131,7 +132,7 @@ int mb_place_file(struct mb_placing *placing, const struct mb_change *change, in
     MB_OWNED_FD own = mb_pin_own(world, change->path);
     MB_TRY(own);
     if (change->same_content && mb_is_copy_of_linked(change, own)) {
-        MB_OWNED_FD real = mb_pin(parent, name);
+        MB_OWNED_FD real = mb_open_path(parent, name);
         return real < 0 ? real : mb_copy_metadata(own, real, false);
     }
     MB_TRY(keep_access_list(change, own, parent));

@@ -5,7 +5,7 @@
 #include "world/changes.h"
 #include "world/copy.h"
 
-struct mb_held {
+struct mb_inherited_fd {
     const struct mb_change *source;
     int fd;
 };
@@ -14,7 +14,8 @@ struct mb_placing {
     const struct mb_world *world;
     struct mb_copying how;
     void *linked; /* a tree of the changes that are in place and have other links in the world */
-    MB_LIST(struct mb_held) held; /* sources whose own names may be taken before they are linked */
+    MB_LIST(struct mb_inherited_fd)
+    inherited; /* sources whose own names may be taken before they are linked */
 };
 
 void mb_placing_begin(struct mb_placing *placing, const struct mb_world *world,

@@ -15,7 +15,7 @@
 static int write_setting(const char *path, const char *text)
 {
     MB_OWNED_FD fd = mb_checked(open(path, O_WRONLY | O_CLOEXEC));
-    return fd < 0 ? fd : mb_write_all(fd, text, strlen(text));
+    return fd < 0 ? fd : mb_fd_write_all(fd, text, strlen(text));
 }
 
 static int enter_user_namespace(void)
@@ -39,9 +39,9 @@ static bool user_namespaces_work(void)
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-int mb_world_gain_powers(bool mounts, struct mb_err *err)
+int mb_world_gain_caps(bool mounts, struct mb_err *err)
 {
-    (void)mb_powers_use(MB_POWER_ALL);
+    (void)mb_caps_use(MB_CAP_ALL);
     (void)atexit(mb_ids_stop);
     if (!mounts) {
         if (geteuid() != 0 && user_namespaces_work()) {

@@ -25,9 +25,9 @@ static _Noreturn void feed(int source, int sink, int copy)
         _exit(1);
     closefrom(3);
     for (ssize_t got; (got = read(0, bytes, sizeof bytes)) > 0;) {
-        if (copy >= 0 && mb_write_all(2, bytes, (size_t)got) < 0)
+        if (copy >= 0 && mb_fd_write_all(2, bytes, (size_t)got) < 0)
             _exit(1);
-        if (mb_write_all(1, bytes, (size_t)got) < 0)
+        if (mb_fd_write_all(1, bytes, (size_t)got) < 0)
             break;
     }
     _exit(0);
@@ -63,7 +63,7 @@ struct recording {
 static enum mb_tap keep(void *context, int stream, const char *bytes, size_t size)
 {
     struct recording *recording = context;
-    int result = mb_write_all(recording->streams[stream], bytes, size);
+    int result = mb_fd_write_all(recording->streams[stream], bytes, size);
     if (result < 0)
         recording->failure = result;
     return MB_TAP_PASS;
@@ -72,9 +72,9 @@ static enum mb_tap keep(void *context, int stream, const char *bytes, size_t siz
 static int begin(const struct mb_world *world, struct recording *recording)
 {
     MB_TRY(mb_tree_remove(world->directory, UNFINISHED));
-    MB_TRY(mb_make_directories(world->directory, UNFINISHED "/before", S_IRWXU));
-    MB_TRY(mb_make_directories(world->directory, UNFINISHED "/after", S_IRWXU));
-    MB_TRY(recording->directory = mb_pin(world->directory, UNFINISHED));
+    MB_TRY(mb_tree_make_directories(world->directory, UNFINISHED "/before", S_IRWXU));
+    MB_TRY(mb_tree_make_directories(world->directory, UNFINISHED "/after", S_IRWXU));
+    MB_TRY(recording->directory = mb_open_path(world->directory, UNFINISHED));
     for (size_t i = 0; i < MB_COUNT(mb_stream_names); i++)
         MB_TRY(recording->streams[i] = mb_checked(openat(recording->directory, mb_stream_names[i],
                                                          O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
@@ -85,8 +85,8 @@ static int end(const struct mb_world *world, const struct recording *recording,
                const struct mb_result *result)
 {
     const char *text =
-        mb_format(world->arena, "%d %" PRIu64 " %s\n", result->status, result->wall_ns,
-                  result->limited ? mb_limit_name(result->limit) : "-");
+        mb_arena_format(world->arena, "%d %" PRIu64 " %s\n", result->status, result->wall_ns,
+                        result->limited ? mb_limit_name(result->limit) : "-");
     MB_TRY(recording->failure);
     MB_TRY(mb_replace_file(recording->directory, "outcome", text, strlen(text)));
     MB_TRY(mb_tree_remove(world->directory, MB_RECORD));
@@ -96,11 +96,11 @@ static int end(const struct mb_world *world, const struct recording *recording,
 static int snapshot(const struct mb_world *world, const struct recording *recording,
                     const char *name, struct mb_err *err)
 {
-    MB_OWNED_FD place = mb_pin(recording->directory, name);
+    MB_OWNED_FD place = mb_open_path(recording->directory, name);
     return mb_world_copy(world, place, err);
 }
 
-int mb_record(struct mb_world *world, struct mb_request *request, struct mb_prospect *prospect,
+int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
               struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
     struct recording *recording = MB_NEW(world->arena, struct recording);
@@ -111,7 +111,7 @@ int mb_record(struct mb_world *world, struct mb_request *request, struct mb_pros
     request->tap_context = recording;
     int failure = snapshot(world, recording, "before", err);
     if (failure == 0)
-        failure = mb_run_in_world(world, request, prospect, result, changes, err);
+        failure = mb_run_in_world(world, request, spec, result, changes, err);
     if (!mb_end_feeding(feeder))
         recording->failure = -ENOSPC;
     MB_TRY(failure);

@@ -5,7 +5,7 @@
 #include "world/enter.h"
 
 /* mb_run_in_world, keeping the world before and after, the input, the output and the time. */
-int mb_record(struct mb_world *world, struct mb_request *request, struct mb_prospect *prospect,
+int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
               struct mb_result *result, mb_changes *changes, struct mb_err *err);
 
 /* Runs the program in a copy of the world as the recorded run found it. Returns 0 if all is the

@@ -31,14 +31,14 @@ int mb_compare_paths(const char *a, const char *b)
 
 int mb_pin_own(const struct mb_world *world, const char *path)
 {
-    MB_OWNED_FD upper = mb_pin(world->directory, "upper");
-    return upper < 0 ? upper : mb_pin_under(upper, path);
+    MB_OWNED_FD upper = mb_open_path(world->directory, "upper");
+    return upper < 0 ? upper : mb_open_path_under(upper, path);
 }
 
 /* A link on the way means that there is no such file. */
 static int look(int top, const char *path, struct stat *status, int *fd)
 {
-    *fd = mb_pin_under(top, path);
+    *fd = mb_open_path_under(top, path);
     if (*fd == -ENOENT || *fd == -ENOTDIR || *fd == -ELOOP)
         return 0;
     return *fd < 0 ? *fd : mb_checked(fstat(*fd, status));
@@ -58,7 +58,7 @@ static void classify(struct mb_change *change, int own, int real)
     bool same =
         change->same_content &&
         (mine == theirs || (S_ISREG(mine) && (mine & ~(mode_t)(S_ISUID | S_ISGID)) == theirs)) &&
-        (!S_ISREG(mine) || mb_same_attributes(own, real));
+        (!S_ISREG(mine) || mb_attributes_equal(own, real));
     change->kind = same ? MB_UNCHANGED : MB_MODIFIED;
 }
 
@@ -110,7 +110,7 @@ static int scan_path(const struct scan *scan, const char *path, bool hidden)
         const char *inner = mb_path_join(arena, path, *name);
         if (strlen(inner) >= PATH_MAX)
             scan->changes->items[index].too_deep = true;
-        else if (mb_hidden_name((struct mb_part){*name, strlen(*name)}))
+        else if (mb_vfs_is_private_name((struct mb_part){*name, strlen(*name)}))
             MB_PUSH(arena, scan->left, inner);
         else
             MB_TRY(scan_path(scan, inner, change.hides));
@@ -121,10 +121,10 @@ static int scan_path(const struct scan *scan, const char *path, bool hidden)
 int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left, struct mb_err *err)
 {
     *changes = (mb_changes){0};
-    MB_OWNED_FD upper = mb_pin(world->directory, "upper");
+    MB_OWNED_FD upper = mb_open_path(world->directory, "upper");
     MB_EACH(root, &world->roots) {
         /* Were a root missing from the world, all of it would seem to be removed. */
-        MB_OWNED_FD own = upper < 0 ? upper : mb_pin_under(upper, *root);
+        MB_OWNED_FD own = upper < 0 ? upper : mb_open_path_under(upper, *root);
         if (own < 0)
             return mb_fail_errno(err, MB_NOWHERE, -own, "cannot open %s/upper%s", world->path,
                                  *root);

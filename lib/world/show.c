@@ -34,7 +34,7 @@ void mb_print_changes(const mb_changes *changes, const char *prefix, FILE *out)
                  : change->kind == MB_REMOVED ? MB_BAD
                                               : MB_DOUBTFUL,
                  "%-9s", mb_change_word(change));
-        mb_put_escaped(out, change->path, strlen(change->path));
+        mb_text_put_escaped(out, change->path, strlen(change->path));
         fputs(S_ISDIR(own != 0 ? own : real) ? "/" : "", out);
         if (change->kind == MB_MODIFIED && !mb_same_type(own, real))
             fprintf(out, "  (a %s, which was a %s)", type_of(own), type_of(real));
@@ -71,7 +71,7 @@ int mb_print_changes_json(const struct mb_world *world, const mb_changes *change
                 list,
                 json_pack("{s:o, s:s, s:b, s:o, s:o}", "path", mb_json_text(change->path), "change",
                           mb_change_word(change), "conflict", change->conflict, "real",
-                          file_json(&change->real, mb_pin_under(world->real, change->path)),
+                          file_json(&change->real, mb_open_path_under(world->real, change->path)),
                           "world", file_json(&change->own, mb_pin_own(world, change->path))));
     return mb_json_print(
         json_pack("{s:o, s:o}", "world", mb_json_text(world->name), "changes", list), out, err);

@@ -27,7 +27,7 @@ int mb_replace_file(int directory, const char *name, const char *bytes, size_t s
     MB_OWNED_FD fd =
         mb_checked(openat(directory, spare, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     MB_TRY(fd);
-    MB_TRY(mb_write_all(fd, bytes, size));
+    MB_TRY(mb_fd_write_all(fd, bytes, size));
     return mb_checked(renameat(directory, spare, directory, name));
 }
 
@@ -50,16 +50,17 @@ static int begin(struct mb_arena *arena, const char *state_home, bool make, stru
         return mb_fail(err, MB_NOWHERE, "worlds need a place: set HOME or XDG_STATE_HOME");
     char real[PATH_MAX];
     const char *worlds = mb_path_join(arena, state_home, "worlds");
-    int result = make && access(worlds, F_OK) < 0 ? mb_make_directories(AT_FDCWD, worlds, 0700) : 0;
+    int result =
+        make && access(worlds, F_OK) < 0 ? mb_tree_make_directories(AT_FDCWD, worlds, 0700) : 0;
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make %s", worlds);
-    world->state = realpath(state_home, real) != NULL ? mb_copy(arena, real) : state_home;
+    world->state = realpath(state_home, real) != NULL ? mb_arena_copy(arena, real) : state_home;
     return 0;
 }
 
 static const char *place_of(const struct mb_world *world, const char *name)
 {
-    return mb_format(world->arena, "%s/worlds/%s", world->state, name);
+    return mb_arena_format(world->arena, "%s/worlds/%s", world->state, name);
 }
 
 static const char *passing_place(const struct mb_world *world)
@@ -67,13 +68,14 @@ static const char *passing_place(const struct mb_world *world)
     uint64_t token = 0;
     if (getrandom(&token, sizeof token, 0) < 0)
         token = (uint64_t)getpid();
-    return place_of(world, mb_format(world->arena, PASSING "%016" PRIx64, token));
+    return place_of(world, mb_arena_format(world->arena, PASSING "%016" PRIx64, token));
 }
 
 static bool is_still_there(int directory, const char *path)
 {
-    struct stat held, named;
-    return fstat(directory, &held) == 0 && lstat(path, &named) == 0 && mb_same_file(&held, &named);
+    struct stat inherited, named;
+    return fstat(directory, &inherited) == 0 && lstat(path, &named) == 0 &&
+           mb_same_file(&inherited, &named);
 }
 
 static int sweep_entry(void *context, const struct dirent *entry)
@@ -90,7 +92,7 @@ static int sweep_entry(void *context, const struct dirent *entry)
 static void sweep(const struct mb_world *world)
 {
     MB_OWNED_FD worlds = open(place_of(world, ""), O_PATH | O_CLOEXEC);
-    (void)mb_list(worlds, sweep_entry, &worlds);
+    (void)mb_dir_list(worlds, sweep_entry, &worlds);
 }
 
 /* Another's sweep may take the directory before it is locked. */
@@ -189,7 +191,7 @@ int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb
                               owner->name,
                               owner->state,
                               mb_path_join(owner->arena, owner->path, path),
-                              mb_pin(owner->directory, path),
+                              mb_open_path(owner->directory, path),
                               owner->real};
     if (copy->directory < 0)
         return mb_fail_errno(err, MB_NOWHERE, -copy->directory, "cannot open %s", copy->path);

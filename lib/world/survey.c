@@ -118,10 +118,11 @@ static int rescue(const struct mb_world *world, const char *path, struct mb_err 
     mb_tree_prune(parent, name);
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
-    const char *shelter = mb_format(world->arena, "%s/rescue", world->state);
-    const char *to = mb_format(world->arena, "%s/world-%s-%ju", shelter,
-                               name + strlen(name) - MB_TOKEN_LENGTH, (uintmax_t)status.st_ino);
-    int result = mb_make_directories(AT_FDCWD, shelter, S_IRWXU);
+    const char *shelter = mb_arena_format(world->arena, "%s/rescue", world->state);
+    const char *to =
+        mb_arena_format(world->arena, "%s/world-%s-%ju", shelter,
+                        name + strlen(name) - MB_TOKEN_LENGTH, (uintmax_t)status.st_ino);
+    int result = mb_tree_make_directories(AT_FDCWD, shelter, S_IRWXU);
     if (result < 0 || (result = mb_tree_move(parent, name, AT_FDCWD, to)) < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot rescue what a run left in %s",
                              place);

@@ -65,6 +65,6 @@ int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *
 
 /* Lets this process, which must have one thread, pass the modes of its user's own files. With
  * `mounts` it also gets a mount namespace, or fails; without, it does what it can. */
-int mb_world_gain_powers(bool mounts, struct mb_err *err);
+int mb_world_gain_caps(bool mounts, struct mb_err *err);
 
 #endif

@@ -39,10 +39,10 @@ static int bind_unlinked_in(const char *place, int listener)
 
 static int bind_unlinked(int listener)
 {
-    const char *const places[] = {getenv("XDG_RUNTIME_DIR"), "/dev/shm", getenv("TMPDIR"), "/tmp"};
+    const char *const dirs[] = {getenv("XDG_RUNTIME_DIR"), "/dev/shm", getenv("TMPDIR"), "/tmp"};
     int socket_file = -ENOENT;
-    for (size_t i = 0; i < MB_COUNT(places) && socket_file < 0; i++)
-        socket_file = bind_unlinked_in(places[i], listener);
+    for (size_t i = 0; i < MB_COUNT(dirs) && socket_file < 0; i++)
+        socket_file = bind_unlinked_in(dirs[i], listener);
     if (socket_file >= 0 && listen(listener, 1) < 0)
         mb_fd_drop(&socket_file);
     return socket_file;
@@ -50,7 +50,7 @@ static int bind_unlinked(int listener)
 
 static _Noreturn void become_worker(struct broker *broker, int worker_socket)
 {
-    close(MB_DISPLAY_DESK);
+    close(MB_DISPLAY_CONTROL_SOCKET);
     (void)prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
     int result = mb_x_confine();
     if (result < 0) {
@@ -82,7 +82,7 @@ static int start_worker(struct broker *broker)
 
 /* Returns an O_PATH descriptor of the unlinked socket file that the program is to connect to, or
  * -errno. The worker's answer says whether it has room for the connection. */
-static int admit(struct broker *broker, const struct mb_display_ticket *conn_info)
+static int admit(struct broker *broker, const struct mb_display_conn_info *conn_info)
 {
     if (broker->worker_socket < 0)
         MB_TRY(start_worker(broker));
@@ -93,8 +93,8 @@ static int admit(struct broker *broker, const struct mb_display_ticket *conn_inf
     MB_TRY(server);
     MB_TRY(mb_checked(send(broker->worker_socket, conn_info, sizeof *conn_info, MSG_NOSIGNAL)));
     char taken = false;
-    if (mb_send_fd(broker->worker_socket, listener) < 0 ||
-        mb_send_fd(broker->worker_socket, server) < 0 ||
+    if (mb_fd_send(broker->worker_socket, listener) < 0 ||
+        mb_fd_send(broker->worker_socket, server) < 0 ||
         recv(broker->worker_socket, &taken, 1, 0) != 1)
         (void)shutdown(broker->worker_socket, SHUT_RDWR);
     return taken ? mb_fd_give(&socket_file) : -ECONNREFUSED;
@@ -103,7 +103,7 @@ static int admit(struct broker *broker, const struct mb_display_ticket *conn_inf
 int mb_x_broker_main(void)
 {
     static struct broker broker = {.worker_socket = -1};
-    struct mb_display_ticket conn_info;
+    struct mb_display_conn_info conn_info;
     /* Inherited descriptors belong to the program. If the broker held a pipe open, its reader would
      * not see the program close it, so close them all. */
     closefrom(MB_DISPLAY_DENIALS + 1);
@@ -111,10 +111,10 @@ int mb_x_broker_main(void)
     close(STDOUT_FILENO);
     mb_plug_standard_descriptors();
     umask(S_IRWXG | S_IRWXO);
-    while (recv(MB_DISPLAY_DESK, &conn_info, sizeof conn_info, 0) == sizeof conn_info) {
+    while (recv(MB_DISPLAY_CONTROL_SOCKET, &conn_info, sizeof conn_info, 0) == sizeof conn_info) {
         MB_OWNED_FD socket_file = admit(&broker, &conn_info);
-        if (socket_file < 0 || mb_send_fd(MB_DISPLAY_DESK, socket_file) < 0)
-            (void)send(MB_DISPLAY_DESK, "", 1, MSG_NOSIGNAL);
+        if (socket_file < 0 || mb_fd_send(MB_DISPLAY_CONTROL_SOCKET, socket_file) < 0)
+            (void)send(MB_DISPLAY_CONTROL_SOCKET, "", 1, MSG_NOSIGNAL);
     }
     mb_fd_drop(&broker.worker_socket);
     return broker.worker > 0 && waitpid(broker.worker, NULL, 0) < 0 ? MB_EXIT_ERROR : 0;

@@ -75,7 +75,7 @@ static long take_welcome(struct mb_x_connection *conn, const uint8_t *bytes, siz
     if (whole < WELCOME_BASE_AT + 8 || mb_x_get32(conn, bytes + WELCOME_BASE_AT + 4) != mask)
         return BROKEN;
     conn->base = mb_x_get32(conn, bytes + WELCOME_BASE_AT);
-    conn->marks = mb_heap((size_t)mask + 1, 1);
+    conn->marks = mb_heap_alloc((size_t)mask + 1, 1);
     conn->synced = conn->group->sync_rounds;
     conn->phase = MB_X_OPEN;
     return (long)whole;

@@ -17,7 +17,7 @@ enum { LISTENER_SECONDS = 10 };
 
 struct session {
     struct mb_x_connection conn; /* first, so that a connection leads to its session */
-    struct mb_display_ticket conn_info;
+    struct mb_display_conn_info conn_info;
     int client;       /* -1 once it has gone */
     bool at_listener; /* `client` is still the listening socket */
     int server;       /* -1 once it has gone */
@@ -36,7 +36,8 @@ struct worker {
 static void report(struct mb_x_connection *conn, const char *what)
 {
     struct session *session = (struct session *)conn;
-    uint32_t hash = mb_hash(1, what, strlen(what) + 1), *told = &session->told[hash % TOLD_MAX];
+    uint32_t hash = mb_text_hash(1, what, strlen(what) + 1),
+             *told = &session->told[hash % TOLD_MAX];
     if (*told == hash)
         return;
     *told = hash;
@@ -48,31 +49,31 @@ static void report(struct mb_x_connection *conn, const char *what)
 static int await_fd(int broker_socket)
 {
     (void)poll(&(struct pollfd){broker_socket, POLLIN}, 1, -1);
-    return mb_receive_fd(broker_socket);
+    return mb_fd_receive(broker_socket);
 }
 
 static struct mb_x_group *group_for(const struct worker *worker,
-                                    const struct mb_display_ticket *conn_info)
+                                    const struct mb_display_conn_info *conn_info)
 {
     for (size_t i = 0; i < worker->count; i++)
-        if (worker->sessions[i]->conn_info.party == conn_info->party)
+        if (worker->sessions[i]->conn_info.group == conn_info->group)
             return worker->sessions[i]->conn.group;
-    struct mb_x_group *group = mb_heap(1, sizeof *group);
-    *group = (struct mb_x_group){worker->server, conn_info->party, conn_info->clipboard};
+    struct mb_x_group *group = mb_heap_alloc(1, sizeof *group);
+    *group = (struct mb_x_group){worker->server, conn_info->group, conn_info->clipboard};
     return group;
 }
 
 /* False once the broker_socket has closed. */
 static bool take_session(struct worker *worker)
 {
-    struct mb_display_ticket conn_info;
+    struct mb_display_conn_info conn_info;
     if (recv(worker->broker_socket, &conn_info, sizeof conn_info, 0) != sizeof conn_info)
         return false;
     MB_OWNED_FD listener = await_fd(worker->broker_socket);
     MB_OWNED_FD server = await_fd(worker->broker_socket);
     char taken = listener >= 0 && server >= 0 && worker->count < SESSIONS_MAX;
     if (taken) {
-        struct session *session = mb_heap(1, sizeof *session);
+        struct session *session = mb_heap_alloc(1, sizeof *session);
         *session = (struct session){.conn.deny = conn_info.watched ? report : NULL,
                                     .conn_info = conn_info,
                                     .client = mb_fd_give(&listener),

@@ -10,7 +10,7 @@
 static bool shows(struct mb_verdict verdict, enum mb_kind kind)
 {
     mb_decide_kind(&verdict, kind);
-    return mb_visible(&verdict, kind);
+    return mb_verdict_is_visible(&verdict, kind);
 }
 
 static void answer(struct mb_policy *policy, const char *path, const char *layer)
@@ -19,18 +19,18 @@ static void answer(struct mb_policy *policy, const char *path, const char *layer
         layer[0] == '\0' ? mb_decide(policy, path)
                          : mb_decide_private(policy, mb_policy_node(policy, layer), path);
     static const struct mb_node no_node;
-    static const struct mb_stand_in no_stand_in;
+    static const struct mb_redirect no_redirect;
     const struct mb_node *node = verdict.node != NULL ? verdict.node : &no_node;
-    const struct mb_stand_in *stand_in = node->stand_in != NULL ? node->stand_in : &no_stand_in;
-    bool reserved = node->stand_in != NULL || verdict.special_below ||
+    const struct mb_redirect *redirect = node->redirect != NULL ? node->redirect : &no_redirect;
+    bool reserved = node->redirect != NULL || verdict.special_below ||
                     node->allowed_below & MB_WRITE ||
                     (node->kind == MB_DIRECTORY && node->marks & MB_WAY);
     printf("%u %u %u %d %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
            verdict.lent, (int)verdict.entry, shows(verdict, MB_DIRECTORY),
            shows(verdict, MB_SYMLINK), verdict.opens, verdict.pinned, verdict.in_denied_pattern,
            verdict.special_below, (node->marks & MB_SIBLINGS) != 0,
-           (node->marks & MB_TEMPORARY) != 0, reserved, stand_in->modes,
-           stand_in->target != NULL ? stand_in->target : "", '\0');
+           (node->marks & MB_TEMPORARY) != 0, reserved, redirect->modes,
+           redirect->target != NULL ? redirect->target : "", '\0');
     fflush(stdout);
 }
 
@@ -40,9 +40,9 @@ int main(int argc, char **argv)
         return MB_EXIT_ERROR;
     MB_SCOPED_ARENA(arena);
     static struct mb_err err;
-    struct mb_request request = {.argv = (const char *const *)argv + 2, .wishes.box = argv[1]};
-    struct mb_prospect prospect;
-    if (mb_prospect_make(&arena, &request, &prospect, &err) < 0) {
+    struct mb_request request = {.argv = (const char *const *)argv + 2, .options.box = argv[1]};
+    struct mb_run_spec spec;
+    if (mb_run_spec_make(&arena, &request, &spec, &err) < 0) {
         mb_err_print(&err, stderr);
         return MB_EXIT_ERROR;
     }
@@ -53,7 +53,7 @@ int main(int argc, char **argv)
     size_t path_room = 0, layer_room = 0;
     while (getdelim(&path, &path_room, '\0', stdin) > 0 &&
            getdelim(&layer, &layer_room, '\0', stdin) > 0)
-        answer(prospect.grant.policy, path, layer);
+        answer(spec.grant.policy, path, layer);
     free(path);
     free(layer);
     return 0;

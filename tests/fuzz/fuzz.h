@@ -41,7 +41,8 @@ static inline bool failed(int result, const struct mb_err *err)
 static inline void check_name(struct mb_name name)
 {
     require(name.path[0] != '\0' && name.typed <= strlen(name.path));
-    require(name.pattern == NULL || (name.pattern[0] != '\0' && !mb_has_dot_dot(name.pattern)));
+    require(name.pattern == NULL ||
+            (name.pattern[0] != '\0' && !mb_path_has_dot_dot(name.pattern)));
 }
 
 #endif

@@ -19,7 +19,7 @@ static void add_params(struct mb_arena *arena, struct mb_box_input *input)
         struct mb_param param = {0};
         struct mb_loc at = {"--param", arguments[i]};
         require(mb_argument_parse(arena, at, &argument, &err) == 0);
-        require(mb_expand(arena, &argument, &facts, &param.values, &err) == 0);
+        require(mb_argument_expand(arena, &argument, &facts, &param.values, &err) == 0);
         MB_PUSH(arena, &input->params, param);
     }
 }

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct mb_type type;
     struct mb_argument alone;
     struct mb_facts facts = fixed_facts();
-    struct mb_loc at = {"claim", mb_copy_bytes(&arena, (const char *)data, size), 1};
+    struct mb_loc at = {"claim", mb_arena_copy_bytes(&arena, (const char *)data, size), 1};
     failed(mb_argument_parse(&arena, at, &alone, &err), &err);
     if (failed(mb_type_parse(&arena, at, MB_AS_LABEL, &type, NULL, &err), &err))
         return 0;
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     mb_items items = {0};
     MB_EACH(argument, &type.arguments)
-        require(mb_expand(&arena, argument, &facts, &items, &err) == 0);
+        require(mb_argument_expand(&arena, argument, &facts, &items, &err) == 0);
     MB_EACH(item, &items) {
         struct mb_name name;
         if (!failed(mb_item_name(&arena, *item, &name, &err), &err))

@@ -23,13 +23,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     MB_SCOPED_ARENA(arena);
     struct mb_err err;
     const struct mb_suite *suite;
-    struct mb_span bytes = {mb_copy_bytes(&arena, (const char *)data, size), size};
+    struct mb_span bytes = {mb_arena_copy_bytes(&arena, (const char *)data, size), size};
     MB_OWNED_FD file = memfd_create("suite", MFD_CLOEXEC);
-    require(file >= 0 && mb_write_all(file, data, size) == 0);
+    require(file >= 0 && mb_fd_write_all(file, data, size) == 0);
     if (failed(mb_grade_suite_read(&arena, mb_fd_name(file).path, &suite, &err), &err))
         return 0;
 
-    bool *placed = mb_alloc(&arena, suite->checks.count, sizeof *placed);
+    bool *placed = mb_arena_alloc(&arena, suite->checks.count, sizeof *placed);
     require(suite->checks.count > 0 && suite->order.count == suite->checks.count);
     MB_EACH(index, &suite->order) {
         const struct mb_check *check = &suite->checks.items[*index];

@@ -12,7 +12,7 @@ static void expand_all(struct mb_arena *arena, const struct mb_facts *facts)
     struct mb_argument argument;
     mb_items items = {0};
     require(mb_argument_parse(arena, (struct mb_loc){"label", values}, &argument, &err) == 0);
-    require(mb_expand(arena, &argument, facts, &items, &err) == 0);
+    require(mb_argument_expand(arena, &argument, facts, &items, &err) == 0);
     MB_EACH(item, &items)
         require(item->text[0] != '\0');
 }
@@ -33,10 +33,10 @@ static void check_words(const struct mb_command_line *line, const char *const *a
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     MB_SCOPED_ARENA(arena);
-    const char *input = mb_copy_bytes(&arena, (const char *)data, size);
+    const char *input = mb_arena_copy_bytes(&arena, (const char *)data, size);
     struct mb_text text = {"usage", input, strlen(input)};
     struct mb_err err;
-    struct mb_usage_spec usage;
+    struct mb_usage usage;
     /* A seed that was cut short still declares what came before the fault. */
     failed(mb_usage_read(&arena, text, NULL, &usage, &err), &err);
 

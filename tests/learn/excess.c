@@ -11,7 +11,7 @@
 
 struct sides {
     struct mb_arena *arena;
-    struct mb_prospect listed, learned, bare; /* `bare` is the learned class with no arguments */
+    struct mb_run_spec listed, learned, bare; /* `bare` is the learned class with no arguments */
 };
 
 static void compare_path(const struct sides *sides, const char *path)
@@ -44,7 +44,7 @@ static void compare_nodes(const struct sides *sides, const struct mb_policy *pol
         if (node->kind != MB_REGULAR)
             compare_path(sides, mb_path_join(sides->arena, path, "(any name)"));
         for (size_t i = 0; node->marks & MB_SINGLE && mb_companions[i] != NULL; i++)
-            compare_path(sides, mb_format(sides->arena, "%s%s", path, mb_companions[i]));
+            compare_path(sides, mb_arena_format(sides->arena, "%s%s", path, mb_companions[i]));
     }
 }
 
@@ -112,7 +112,8 @@ static void compare_shells(const struct mb_box *learned, const struct mb_box *li
 
 static void compare(const struct sides *sides)
 {
-    const struct mb_box *learned = &sides->learned.choice.box, *listed = &sides->listed.choice.box;
+    const struct mb_box *learned = &sides->learned.selected.box,
+                        *listed = &sides->listed.selected.box;
     compare_nodes(sides, sides->learned.grant.policy);
     compare_nodes(sides, sides->learned.grant.sockets);
     compare_nodes(sides, sides->listed.grant.policy);
@@ -149,14 +150,14 @@ int main(int argc, char **argv)
         return MB_EXIT_ERROR;
 
     const char *const *command = (const char *const *)argv + next + 1;
-    const char *bare = mb_format(&arena, "%.*s(%s)", (int)strcspn(argv[3], "("), argv[3],
-                                 mb_starts_with(argv[3], "browser") ? ",," : "");
+    const char *bare = mb_arena_format(&arena, "%.*s(%s)", (int)strcspn(argv[3], "("), argv[3],
+                                       mb_starts_with(argv[3], "browser") ? ",," : "");
     struct mb_request listed = {command, {.type = argv[2]}}, empty = {command, {.type = bare}},
                       learned = {command, {.type = argv[3], .rules = rules}};
     struct sides sides = {&arena};
-    if (mb_prospect_make(&arena, &learned, &sides.learned, &err) < 0 ||
-        mb_prospect_make(&arena, &empty, &sides.bare, &err) < 0 || setenv("HOME", argv[1], 1) < 0 ||
-        mb_prospect_make(&arena, &listed, &sides.listed, &err) < 0) {
+    if (mb_run_spec_make(&arena, &learned, &sides.learned, &err) < 0 ||
+        mb_run_spec_make(&arena, &empty, &sides.bare, &err) < 0 || setenv("HOME", argv[1], 1) < 0 ||
+        mb_run_spec_make(&arena, &listed, &sides.listed, &err) < 0) {
         mb_err_print(&err, stderr);
         return MB_EXIT_ERROR;
     }

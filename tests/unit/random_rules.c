@@ -15,8 +15,8 @@ const mb_strings *universe(void)
         for (size_t end = paths.count; parent < end; parent++)
             for (size_t i = 0; i < NAMES; i++)
                 MB_PUSH(&test_arena, &paths,
-                        mb_format(&test_arena, "%s/%s", parent > 0 ? paths.items[parent] : "",
-                                  names[i]));
+                        mb_arena_format(&test_arena, "%s/%s", parent > 0 ? paths.items[parent] : "",
+                                        names[i]));
     return &paths;
 }
 

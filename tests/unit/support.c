@@ -18,7 +18,7 @@ unsigned random_below(unsigned bound)
 const char *const *split_words(const char *line)
 {
     mb_strings words = {0};
-    char *rest = mb_copy(&test_arena, line);
+    char *rest = mb_arena_copy(&test_arena, line);
     while (rest != NULL)
         MB_PUSH(&test_arena, &words, strsep(&rest, " "));
     MB_PUSH(&test_arena, &words, NULL);
@@ -28,8 +28,8 @@ const char *const *split_words(const char *line)
 struct mb_text source_file(const char *name)
 {
     enum { ROOM = 64 * 1024 };
-    char *bytes = mb_alloc(&test_arena, ROOM, 1);
-    const char *path = mb_format(&test_arena, "%s/%s", SOURCE_DIR, name);
+    char *bytes = mb_arena_alloc(&test_arena, ROOM, 1);
+    const char *path = mb_arena_format(&test_arena, "%s/%s", SOURCE_DIR, name);
     int length = mb_read_start(AT_FDCWD, path, bytes, ROOM);
     assert_in_range(length, 1, ROOM - 2);
     return (struct mb_text){name, bytes, (size_t)length};
@@ -37,7 +37,8 @@ struct mb_text source_file(const char *name)
 
 const char *show_name(struct mb_name name)
 {
-    return name.pattern ? mb_format(&test_arena, "%s|%s", name.path, name.pattern) : name.path;
+    return name.pattern ? mb_arena_format(&test_arena, "%s|%s", name.path, name.pattern)
+                        : name.path;
 }
 
 const char *show_paths(const struct mb_box *box)
@@ -46,10 +47,11 @@ const char *show_paths(const struct mb_box *box)
     for (size_t i = 0; i < box->paths.count; i++) {
         const struct mb_path_line *line = &box->paths.items[i];
         if (!mb_ends_with(line->at->file, "common.box"))
-            all = mb_format(&test_arena, "%s%s%c%s%s%s%s:%s", all, *all ? " " : "",
-                            line->allow ? '+' : '-', line->rights & MB_READ ? "r" : "",
-                            line->rights & MB_WRITE ? "w" : "", line->rights & MB_EXEC ? "x" : "",
-                            line->rights & MB_STAT ? "s" : "", show_name(line->name));
+            all = mb_arena_format(&test_arena, "%s%s%c%s%s%s%s:%s", all, *all ? " " : "",
+                                  line->allow ? '+' : '-', line->rights & MB_READ ? "r" : "",
+                                  line->rights & MB_WRITE ? "w" : "",
+                                  line->rights & MB_EXEC ? "x" : "",
+                                  line->rights & MB_STAT ? "s" : "", show_name(line->name));
     }
     return all;
 }
@@ -62,7 +64,7 @@ const char *show_error(const struct mb_err *err)
     assert_non_null(out);
     mb_err_print(err, out);
     fclose(out);
-    const char *copy = mb_copy_bytes(&test_arena, text, length);
+    const char *copy = mb_arena_copy_bytes(&test_arena, text, length);
     free(text);
     return copy;
 }

@@ -32,7 +32,7 @@ static struct mb_box_input input_for(const char *type_text, const char *command)
     struct mb_box_input input = {.class_name = type.name, .home = facts.home, .include = include};
     MB_EACH(argument, &type.arguments) {
         struct mb_param param = {0};
-        assert_worked(mb_expand(&test_arena, argument, &facts, &param.values, &err), &err);
+        assert_worked(mb_argument_expand(&test_arena, argument, &facts, &param.values, &err), &err);
         MB_PUSH(&test_arena, &input.params, param);
     }
     return input;
@@ -66,7 +66,8 @@ static const char *show_address(struct mb_address address)
 {
     char text[INET6_ADDRSTRLEN];
     assert_non_null(inet_ntop(AF_INET6, address.bytes, text, sizeof text));
-    return mb_copy(&test_arena, text + (mb_starts_with(text, "::ffff:") ? strlen("::ffff:") : 0));
+    return mb_arena_copy(&test_arena,
+                         text + (mb_starts_with(text, "::ffff:") ? strlen("::ffff:") : 0));
 }
 
 static const char *network(void)
@@ -74,10 +75,10 @@ static const char *network(void)
     const char *all = "";
     MB_EACH(rule, &box.network) {
         const char *host = rule->host.kind == MB_HOST_ANY ? "*" : rule->host.name;
-        all = mb_format(&test_arena, "%s<%s%s %u-%u>", all,
-                        rule->host.kind == MB_HOST_DOMAIN ? "." : "",
-                        host != NULL ? host : show_address(rule->host.address), rule->ports.low,
-                        rule->ports.high);
+        all = mb_arena_format(&test_arena, "%s<%s%s %u-%u>", all,
+                              rule->host.kind == MB_HOST_DOMAIN ? "." : "",
+                              host != NULL ? host : show_address(rule->host.address),
+                              rule->ports.low, rule->ports.high);
     }
     return all;
 }
@@ -256,11 +257,11 @@ static void expansion_is_bounded_but_grows_with_the_arguments(void **state)
     (void)state;
     const char *doubling = "define M /a\n";
     for (int i = 0; i < 40; i++)
-        doubling = mb_format(&test_arena, "%sdefine M $M $M\n", doubling);
+        doubling = mb_arena_format(&test_arena, "%sdefine M $M $M\n", doubling);
     assert_contains(failure(text_of("t.box", doubling)), "more than the limit");
 
     const size_t count = 50000;
-    char *command = mb_alloc(&test_arena, count + 1, 2);
+    char *command = mb_arena_alloc(&test_arena, count + 1, 2);
     for (size_t i = 0; i <= 2 * count; i++)
         command[i] = i % 2 ? ' ' : 'a';
     read_as("reader({%a,%a.gz,%a.xz})", command, "params f\npath allow read $f");
@@ -273,8 +274,8 @@ static void the_papers_figures(void **state)
     static const char *const commons[] = {"boxes/common.box", "tests/unit/paper/figure8.box"};
     struct mb_text printed = source_file("tests/unit/paper/figure9.box");
     const char *slip = strstr(printed.bytes, "$NETWORK_LIBS");
-    const char *mended =
-        mb_format(&test_arena, "%.*s$_%s", (int)(slip - printed.bytes), printed.bytes, slip + 1);
+    const char *mended = mb_arena_format(&test_arena, "%.*s$_%s", (int)(slip - printed.bytes),
+                                         printed.bytes, slip + 1);
     for (size_t i = 0; i < MB_COUNT(commons); i++) {
         struct mb_box_input input = input_for("browser(%h,www.aol.com,80)", "p");
         MB_PUSH(&test_arena, &input.texts, source_file(commons[i]));

@@ -49,7 +49,8 @@ static void rights_are_what_is_allowed_less_what_is_denied(void **state)
             assert_claim(verdict.entry == MB_ENTRY_FIXED || verdict.rights & MB_WRITE, &rules,
                          *path);
             struct mb_verdict above = mb_decide(policy, parent);
-            assert_claim(verdict.rights == 0 || mb_visible(&above, MB_DIRECTORY), &rules, *path);
+            assert_claim(verdict.rights == 0 || mb_verdict_is_visible(&above, MB_DIRECTORY), &rules,
+                         *path);
         }
     }
 }
@@ -57,7 +58,8 @@ static void rights_are_what_is_allowed_less_what_is_denied(void **state)
 static bool same_meaning(const struct mb_verdict *a, const struct mb_verdict *b)
 {
     return a->rights == b->rights && a->denied == b->denied && a->entry == b->entry &&
-           a->pinned == b->pinned && mb_visible(a, MB_DIRECTORY) == mb_visible(b, MB_DIRECTORY);
+           a->pinned == b->pinned &&
+           mb_verdict_is_visible(a, MB_DIRECTORY) == mb_verdict_is_visible(b, MB_DIRECTORY);
 }
 
 static void order_never_matters(void **state)
@@ -83,7 +85,7 @@ static void order_never_matters(void **state)
 static bool gives_no_more(const struct mb_verdict *less, const struct mb_verdict *more)
 {
     return !(less->rights & ~more->rights) && less->entry <= more->entry &&
-           mb_visible(less, MB_DIRECTORY) <= mb_visible(more, MB_DIRECTORY) &&
+           mb_verdict_is_visible(less, MB_DIRECTORY) <= mb_verdict_is_visible(more, MB_DIRECTORY) &&
            less->pinned >= more->pinned;
 }
 
@@ -116,7 +118,7 @@ static void a_uniform_directory_has_no_exception_beneath_it(void **state)
         struct mb_verdict verdict = mb_decide(policy, top);
         unsigned asked = 1 + random_below(MB_USE);
         MB_EACH(path, universe())
-            if (mb_uniform(&verdict, asked) && mb_path_beneath(*path, top) != NULL)
+            if (mb_verdict_is_uniform(&verdict, asked) && mb_path_beneath(*path, top) != NULL)
                 assert_claim(!((naive_rights(&rules, *path) ^ verdict.rights) & asked), &rules,
                              *path);
     }
@@ -148,7 +150,8 @@ static void a_single_file_takes_in_its_companions_and_no_other_name(void **state
     mb_policy_mark(mb_policy_node(policy, "/d/out"), MB_SINGLE);
     mb_policy_mark(mb_policy_node(policy, "/d"), MB_SIBLINGS);
     for (const char *const *ending = mb_companions; *ending != NULL; ending++) {
-        struct mb_verdict verdict = mb_decide(policy, mb_format(&test_arena, "/d/out%s", *ending));
+        struct mb_verdict verdict =
+            mb_decide(policy, mb_arena_format(&test_arena, "/d/out%s", *ending));
         assert_int_equal(verdict.rights, MB_ALL_RIGHTS & ~MB_EXEC);
         assert_int_equal(verdict.entry, MB_ENTRY_SINGLE);
     }

@@ -25,7 +25,7 @@ static bool jumps(const struct sock_filter *step, uint32_t value)
 }
 
 /* Knows the instructions that libseccomp writes. */
-static uint32_t interpret(const struct mb_filter *filter, const struct seccomp_data *data)
+static uint32_t interpret(const struct mb_seccomp_filter *filter, const struct seccomp_data *data)
 {
     uint32_t value = 0;
     for (size_t at = 0; at < filter->length; at++) {
@@ -48,17 +48,17 @@ static uint32_t interpret(const struct mb_filter *filter, const struct seccomp_d
 }
 
 /* A call with no row stops, and the monitor answers it. */
-static uint32_t action_of(const struct mb_call *row, unsigned stops)
+static uint32_t action_of(const struct mb_syscall_row *row, unsigned traps)
 {
-    if (row == NULL || mb_call_stops(row, stops))
+    if (row == NULL || mb_syscall_is_trapped(row, traps))
         return SECCOMP_RET_TRACE;
     return row->route == MB_REFUSE ? SECCOMP_RET_ERRNO | (uint32_t)row->error : SECCOMP_RET_ALLOW;
 }
 
 struct trial {
-    struct mb_filter filter;
-    unsigned stops;
-    int channel;
+    struct mb_seccomp_filter filter;
+    unsigned traps;
+    int fd_socket;
 };
 
 static void check_call(const struct trial *trial, int nr, const uint64_t args[MB_ARGS])
@@ -68,15 +68,15 @@ static void check_call(const struct trial *trial, int nr, const uint64_t args[MB
     uint32_t action = interpret(&trial->filter, &data);
     if ((action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE)
         action = SECCOMP_RET_TRACE;
-    const struct mb_call *row = mb_call_row(nr, args, trial->channel);
-    if (action != action_of(row, trial->stops))
+    const struct mb_syscall_row *row = mb_syscall_find(nr, args, trial->fd_socket);
+    if (action != action_of(row, trial->traps))
         fail_msg("call %d, %s(%#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64
                  "), stops %#x, channel %d: the filter gives %#x and the table %#x",
                  nr, row != NULL ? row->name : "no row", args[0], args[1], args[2], args[3],
-                 args[4], trial->stops, trial->channel, action, action_of(row, trial->stops));
+                 args[4], trial->traps, trial->fd_socket, action, action_of(row, trial->traps));
 }
 
-static uint64_t random_argument(int channel)
+static uint64_t random_argument(int fd_socket)
 {
     uint64_t noise = 0;
     for (int i = 0; i < 4; i++)
@@ -90,19 +90,19 @@ static uint64_t random_argument(int channel)
                                 (uint32_t)noise,
                                 UINT64_MAX,
                                 UINT32_MAX,
-                                MB_NO_CHANNEL,
-                                (uint64_t)channel,
-                                noise << 32 | (uint32_t)channel};
+                                MB_NO_FD_SOCKET,
+                                (uint64_t)fd_socket,
+                                noise << 32 | (uint32_t)fd_socket};
     return RANDOM_OF(choices);
 }
 
 /* Arguments that pass the row's tests, or miss one of them by a single bit. */
-static void check_row(const struct trial *trial, const struct mb_call *row)
+static void check_row(const struct trial *trial, const struct mb_syscall_row *row)
 {
     uint64_t args[MB_ARGS];
     for (int vector = 0; vector < VECTORS_PER_ROW; vector++) {
         for (int i = 0; i < MB_ARGS; i++)
-            args[i] = random_argument(trial->channel);
+            args[i] = random_argument(trial->fd_socket);
         check_call(trial, row->nr, args);
         for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++)
             args[test->arg] = (args[test->arg] & ~test->mask) | test->value;
@@ -115,15 +115,16 @@ static void check_row(const struct trial *trial, const struct mb_call *row)
     }
 }
 
-static void check_plan(unsigned stops, int channel)
+static void check_plan(unsigned traps, int fd_socket)
 {
     static struct trial trial;
-    trial.stops = stops;
-    trial.channel = channel;
-    mb_filter_make(&trial.filter, stops, channel);
+    trial.traps = traps;
+    trial.fd_socket = fd_socket;
+    mb_seccomp_make(&trial.filter, traps, fd_socket);
     for (int nr = 0; nr < NUMBERS; nr++)
-        check_row(&trial, &(struct mb_call){.nr = nr});
-    for (const struct mb_call *row = mb_calls; row < mb_calls + mb_call_count; row++)
+        check_row(&trial, &(struct mb_syscall_row){.nr = nr});
+    for (const struct mb_syscall_row *row = mb_syscall_table;
+         row < mb_syscall_table + mb_syscall_count; row++)
         if (row->nr >= 0)
             check_row(&trial, row);
 }
@@ -131,19 +132,19 @@ static void check_plan(unsigned stops, int channel)
 static void the_filter_agrees_with_the_table(void **state)
 {
     (void)state;
-    static const int channels[] = {3, 255, 1031, MB_NO_CHANNEL};
+    static const int channels[] = {3, 255, 1031, MB_NO_FD_SOCKET};
     check_plan(0, RANDOM_OF(channels));
-    check_plan(MB_STOP_FILES | MB_STOP_CHANNEL, RANDOM_OF(channels));
+    check_plan(MB_TRAP_FILES | MB_TRAP_FD_SOCKET, RANDOM_OF(channels));
     check_plan(EVERY_FAMILY, RANDOM_OF(channels));
-    for (unsigned family = MB_STOP_READ; family <= MB_STOP_CHANNEL; family <<= 1)
+    for (unsigned family = MB_TRAP_READ; family <= MB_TRAP_FD_SOCKET; family <<= 1)
         check_plan(family, channels[__builtin_ctz(family) % MB_COUNT(channels)]);
 }
 
 static void no_other_convention_of_calls_gets_through(void **state)
 {
     (void)state;
-    static struct mb_filter filter;
-    mb_filter_make(&filter, 0, 3);
+    static struct mb_seccomp_filter filter;
+    mb_seccomp_make(&filter, 0, 3);
     for (int nr = 0; nr < NUMBERS; nr++) {
         assert_int_equal(interpret(&filter, &(struct seccomp_data){nr, AUDIT_ARCH_I386}),
                          SECCOMP_RET_KILL_PROCESS);
@@ -159,13 +160,13 @@ static void the_rows_of_a_call_stand_together(void **state)
 {
     (void)state;
     bool seen[NUMBERS] = {false};
-    for (size_t i = 0; i < mb_call_count; i++) {
-        int nr = mb_calls[i].nr;
+    for (size_t i = 0; i < mb_syscall_count; i++) {
+        int nr = mb_syscall_table[i].nr;
         if (nr < 0)
             continue;
         assert_true(nr < NUMBERS);
-        if (seen[nr] && mb_calls[i - 1].nr != nr)
-            fail_msg("%s has rows in two places", mb_calls[i].name);
+        if (seen[nr] && mb_syscall_table[i - 1].nr != nr)
+            fail_msg("%s has rows in two places", mb_syscall_table[i].name);
         seen[nr] = true;
     }
 }

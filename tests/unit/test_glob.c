@@ -22,7 +22,7 @@ static const char *random_text(struct mb_arena *arena, const char *const *pieces
 {
     const char *text = "";
     for (unsigned left = 1 + random_below(5); left > 0; left--)
-        text = mb_format(arena, "%s%s", text, pieces[random_below(choices)]);
+        text = mb_arena_format(arena, "%s%s", text, pieces[random_below(choices)]);
     return text;
 }
 
@@ -79,7 +79,7 @@ static const char *random_path(struct mb_arena *arena, struct parts *parts, unsi
     parts->count = least + random_below(PARTS - least + 1);
     for (unsigned i = 0; i < parts->count; i++) {
         parts->items[i] = pieces[random_below(choices)];
-        text = mb_format(arena, "%s/%s", text, parts->items[i]);
+        text = mb_arena_format(arena, "%s/%s", text, parts->items[i]);
     }
     return text;
 }
@@ -111,15 +111,15 @@ static void the_longest_patterns_are_quick(void **state)
     (void)state;
     const char *stars = "", *name = "", *depths = "", *path = "";
     for (int i = 0; i < MB_GLOB_PARTS_MAX / 2 - 1; i++) {
-        stars = mb_format(&test_arena, "%s*a", stars);
-        name = mb_format(&test_arena, "%saaaaaaaa", name);
-        depths = mb_format(&test_arena, "%s**/a/", depths);
-        path = mb_format(&test_arena, "%s/a/a/a/a/a/a/a/a", path);
+        stars = mb_arena_format(&test_arena, "%s*a", stars);
+        name = mb_arena_format(&test_arena, "%saaaaaaaa", name);
+        depths = mb_arena_format(&test_arena, "%s**/a/", depths);
+        path = mb_arena_format(&test_arena, "%s/a/a/a/a/a/a/a/a", path);
     }
-    assert_false(part_matches(mb_format(&test_arena, "%sb", stars), name));
-    const char *longest = mb_format(&test_arena, "%s**/b", depths);
+    assert_false(part_matches(mb_arena_format(&test_arena, "%sb", stars), name));
+    const char *longest = mb_arena_format(&test_arena, "%s**/b", depths);
     assert_int_equal(mb_glob(longest, path), MB_GLOB_DEEPER);
-    assert_true(mb_glob(longest, mb_format(&test_arena, "%s/b", path)) & MB_GLOB_EXACT);
+    assert_true(mb_glob(longest, mb_arena_format(&test_arena, "%s/b", path)) & MB_GLOB_EXACT);
 }
 
 int main(void)

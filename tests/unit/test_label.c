@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 static struct mb_err err;
-static struct mb_places places;
+static struct mb_dirs dirs;
 static struct mb_config *config;
-static struct mb_choice choice;
+static struct mb_selected_box choice;
 static char root[PATH_MAX];
 
 static const char *in_root(const char *name)
@@ -41,8 +41,8 @@ static int make_root(void **state)
     for (size_t i = 0; i < MB_COUNT(directories); i++)
         if (mkdir(in_root(directories[i]), 0700) < 0)
             return -1;
-    places = (struct mb_places){SOURCE_DIR, in_root("site"), in_root("home"), "/data",
-                                .search = mb_format(&test_arena, ".:%s/", in_root("tools"))};
+    dirs = (struct mb_dirs){SOURCE_DIR, in_root("site"), in_root("home"), "/data",
+                            .search = mb_arena_format(&test_arena, ".:%s/", in_root("tools"))};
     return 0;
 }
 
@@ -69,27 +69,27 @@ static struct mb_command command_of(const char *line)
     return (struct mb_command){argv, path, path, in_root("work")};
 }
 
-static int choose_command(struct mb_command command, struct mb_wishes wishes)
+static int choose_command(struct mb_command command, struct mb_cli_options options)
 {
-    config = mb_config_new(&test_arena, &places);
-    return mb_choose(&test_arena, config, &command, &wishes, &choice, &err);
+    config = mb_config_new(&test_arena, &dirs);
+    return mb_box_select(&test_arena, config, &command, &options, &choice, &err);
 }
 
-static const char *grants(const char *line, struct mb_wishes wishes)
+static const char *grants(const char *line, struct mb_cli_options options)
 {
-    assert_worked(choose_command(command_of(line), wishes), &err);
+    assert_worked(choose_command(command_of(line), options), &err);
     return show_paths(&choice.box);
 }
 
 static const char *label(const char *line)
 {
-    grants(line, (struct mb_wishes){0});
+    grants(line, (struct mb_cli_options){0});
     return choice.type;
 }
 
-static const char *refusal(enum mb_status status, const char *line, struct mb_wishes wishes)
+static const char *refusal(enum mb_status status, const char *line, struct mb_cli_options options)
 {
-    assert_true(choose_command(command_of(line), wishes) < 0);
+    assert_true(choose_command(command_of(line), options) < 0);
     assert_int_equal(err.status, status);
     return show_error(&err);
 }
@@ -102,7 +102,7 @@ static const char *writes(const char *line)
     MB_EACH(path, &choice.box.paths)
         if ((path->rights & MB_WRITE) && path->name.origin != MB_SCRATCH &&
             !mb_starts_with(path->name.path, "/dev/"))
-            all = mb_format(&test_arena, "%s<%s>", all, path->name.path);
+            all = mb_arena_format(&test_arena, "%s<%s>", all, path->name.path);
     return all;
 }
 
@@ -139,10 +139,11 @@ static void every_class_has_a_box_with_its_parameters(void **state)
 {
     (void)state;
     for (size_t i = 0; i < MB_CLASS_COUNT; i++) {
-        struct mb_wishes wishes = {.box = mb_format(&test_arena, "%s.box", mb_classes[i].name)};
+        struct mb_cli_options options = {
+            .box = mb_arena_format(&test_arena, "%s.box", mb_classes[i].name)};
         for (size_t n = 0; n < mb_classes[i].count; n++)
-            MB_PUSH(&test_arena, &wishes.params, "");
-        grants("tool", wishes);
+            MB_PUSH(&test_arena, &options.params, "");
+        grants("tool", options);
         for (size_t n = 0; n < mb_classes[i].count; n++)
             assert_string_equal(choice.params.items[n].name, mb_classes[i].params[n].name);
         assert_int_equal(choice.box.network.count, 0);
@@ -164,22 +165,22 @@ static void labels_come_in_order(void **state)
     write_file("home/.mapcap", "include defaults\nprogram cat reader(mine)");
     assert_string_equal(label("cat"), "reader(mine)");
     assert_int_equal(choice.labelled.line, 2);
-    assert_string_equal(grants("cat", (struct mb_wishes){"reader(typed)"}), "+r:typed");
+    assert_string_equal(grants("cat", (struct mb_cli_options){"reader(typed)"}), "+r:typed");
 }
 
 static void a_bare_name_needs_a_known_directory(void **state)
 {
     (void)state;
     assert_string_equal(label("tools/cat"), "reader(%a)");
-    const char *message = refusal(MB_EXIT_REFUSED, "work/cat x", (struct mb_wishes){0});
+    const char *message = refusal(MB_EXIT_REFUSED, "work/cat x", (struct mb_cli_options){0});
     assert_contains(message, "--type");
     assert_contains(message, "include defaults");
-    write_file("home/.mapcap", mb_format(&test_arena, "%s\n%s", err.hints[2], err.hints[3]));
+    write_file("home/.mapcap", mb_arena_format(&test_arena, "%s\n%s", err.hints[2], err.hints[3]));
     assert_string_equal(label("work/cat x"), "filter()");
 
     struct mb_command link = command_of("work/link");
     link.real = "/usr/bin/true";
-    assert_worked(choose_command(link, (struct mb_wishes){0}), &err);
+    assert_worked(choose_command(link, (struct mb_cli_options){0}), &err);
     assert_string_equal(choice.type, "filter()");
 }
 
@@ -188,13 +189,15 @@ static void a_mapcap_is_the_whole_list(void **state)
     (void)state;
     write_file("home/own.box", "params f\npath deny read $f");
     write_file("home/.mapcap", "reader(%a1) ./own.box\nreader(%a1) reader.box\nmine(*) ~/own.box");
-    assert_string_equal(grants("tool x", (struct mb_wishes){"reader(%a1)"}), "-r:x");
-    assert_string_equal(grants("tool", (struct mb_wishes){"mine(y)"}), "-r:y");
-    assert_contains(refusal(MB_EXIT_REFUSED, "cat", (struct mb_wishes){0}),
+    assert_string_equal(grants("tool x", (struct mb_cli_options){"reader(%a1)"}), "-r:x");
+    assert_string_equal(grants("tool", (struct mb_cli_options){"mine(y)"}), "-r:y");
+    assert_contains(refusal(MB_EXIT_REFUSED, "cat", (struct mb_cli_options){0}),
                     "reader(%a) reader.box");
-    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_wishes){"raeder()"}), "'reader'?");
-    places.mapcap = "/dev/null";
-    assert_contains(refusal(MB_EXIT_REFUSED, "cat", (struct mb_wishes){"reader(%a1)"}), "no entry");
+    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_cli_options){"raeder()"}),
+                    "'reader'?");
+    dirs.mapcap = "/dev/null";
+    assert_contains(refusal(MB_EXIT_REFUSED, "cat", (struct mb_cli_options){"reader(%a1)"}),
+                    "no entry");
     assert_false(is_trusted("/dev/null"));
     assert_true(is_trusted("home/own.box"));
 }
@@ -205,14 +208,14 @@ static void boxes_are_read_in_order(void **state)
     write_file("site/site.box", "path deny read /site");
     write_file("work/my.box", "include reader.box\ninclude ../app/more");
     write_file("app/more", "path allow read /more");
-    struct mb_wishes wishes = {.box = "my.box"};
-    assert_contains(refusal(MB_EXIT_ERROR, "tool", wishes), "'files' has no value");
-    MB_PUSH(&test_arena, &wishes.params, "a, (b)");
-    MB_PUSH(&test_arena, &wishes.rules, "path allow read rule");
-    assert_string_equal(grants("tool", wishes), "-r:/site +r:a, (b) +r:/more +r:rule");
+    struct mb_cli_options options = {.box = "my.box"};
+    assert_contains(refusal(MB_EXIT_ERROR, "tool", options), "'files' has no value");
+    MB_PUSH(&test_arena, &options.params, "a, (b)");
+    MB_PUSH(&test_arena, &options.rules, "path allow read rule");
+    assert_string_equal(grants("tool", options), "-r:/site +r:a, (b) +r:/more +r:rule");
     assert_true(is_trusted("work/my.box") && is_trusted("work/../app/more"));
-    MB_PUSH(&test_arena, &wishes.params, "c");
-    assert_contains(refusal(MB_EXIT_ERROR, "tool", wishes), "1 parameter, and --param gives 2");
+    MB_PUSH(&test_arena, &options.params, "c");
+    assert_contains(refusal(MB_EXIT_ERROR, "tool", options), "1 parameter, and --param gives 2");
 }
 
 static void only_a_named_box_may_be_a_pipe(void **state)
@@ -223,14 +226,15 @@ static void only_a_named_box_may_be_a_pipe(void **state)
     assert_int_equal(pipe(ends), 0);
     assert_int_equal(write(ends[1], text, strlen(text)), strlen(text));
     close(ends[1]);
-    const char *name = mb_format(&test_arena, "/dev/fd/%d", ends[0]);
-    assert_string_equal(grants("tool", (struct mb_wishes){.box = name}), "+r:/piped");
+    const char *name = mb_arena_format(&test_arena, "/dev/fd/%d", ends[0]);
+    assert_string_equal(grants("tool", (struct mb_cli_options){.box = name}), "+r:/piped");
     assert_false(is_trusted(name));
     close(ends[0]);
 
     assert_int_equal(mkfifo(in_root("home/.mapcap"), 0600), 0);
-    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_wishes){0}), "not a regular file");
-    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_wishes){.box = "/dev/zero"}),
+    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_cli_options){0}),
+                    "not a regular file");
+    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_cli_options){.box = "/dev/zero"}),
                     "larger");
 }
 
@@ -240,8 +244,8 @@ static void an_unused_broken_mapcap_is_still_protected(void **state)
     write_file("home/.mapcap",
                "oops\ninclude absent\ninclude more\ninclude .mapcap\ninclude .mapcap");
     write_file("home/more", "filter() ~/f.box");
-    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_wishes){0}), ".mapcap:1:1:");
-    grants("tool", (struct mb_wishes){.box = "filter.box"});
+    assert_contains(refusal(MB_EXIT_ERROR, "cat", (struct mb_cli_options){0}), ".mapcap:1:1:");
+    grants("tool", (struct mb_cli_options){.box = "filter.box"});
     static const char *const names[] = {"home/.mapcap", "home/absent", "home/more", "home/f.box",
                                         "site"};
     for (size_t i = 0; i < MB_COUNT(names); i++)
@@ -251,7 +255,7 @@ static void an_unused_broken_mapcap_is_still_protected(void **state)
 
 static const char *own(const char *program, bool cgi)
 {
-    grants(program, (struct mb_wishes){"maintainer(%h)", .cgi = cgi});
+    grants(program, (struct mb_cli_options){"maintainer(%h)", .cgi = cgi});
     return choice.own_state != NULL ? "state" : choice.box.home->path;
 }
 
@@ -269,17 +273,17 @@ static void a_shared_place_is_no_programs_own(void **state)
     assert_string_equal(own("app/bin/x", false), "state");
 }
 
-static int choose_child(const char *line, struct mb_choice *child)
+static int choose_child(const char *line, struct mb_selected_box *child)
 {
     struct mb_command command = command_of(line);
-    return mb_choose_child(&test_arena, config, &command, &choice, child, &err);
+    return mb_box_select_child(&test_arena, config, &command, &choice, child, &err);
 }
 
 static void an_editors_children(void **state)
 {
     (void)state;
-    struct mb_choice child;
-    grants("ed text", (struct mb_wishes){"editor(,%a)"});
+    struct mb_selected_box child;
+    grants("ed text", (struct mb_cli_options){"editor(,%a)"});
     assert_worked(choose_child("cat x", &child), &err);
     assert_string_equal(show_paths(&child.box), "+r:x");
     assert_true(choose_child("gcc x.c", &child) < 0);
@@ -287,16 +291,16 @@ static void an_editors_children(void **state)
     assert_worked(choose_child("sh", &child), &err);
     assert_string_equal(child.class_name, "transformer");
     assert_contains(show_paths(&child.box),
-                    mb_format(&test_arena, "+rw:%s +rx:/usr", in_root("work/text")));
+                    mb_arena_format(&test_arena, "+rw:%s +rx:/usr", in_root("work/text")));
     assert_ptr_equal(child.box.childbox, choice.box.childbox);
 }
 
 static void a_shells_children(void **state)
 {
     (void)state;
-    struct mb_choice child;
+    struct mb_selected_box child;
     write_file("work/map", "program sort filter()\nprogram wide reader(/)");
-    grants("sh", (struct mb_wishes){"shell(/usr/bin,map,{filter,reader(%a)},)"});
+    grants("sh", (struct mb_cli_options){"shell(/usr/bin,map,{filter,reader(%a)},)"});
     write_file("work/map", "program sh filter()");
     assert_worked(choose_child("sort", &child), &err);
     assert_string_equal(child.type, "filter()");

@@ -44,7 +44,7 @@ static void each_kind_of_line(void **state)
 
 static bool labels(const char *line, const char *name, const char *path, const char *command)
 {
-    assert_worked(parse(mb_format(&test_arena, "program %s filter()", line)), &err);
+    assert_worked(parse(mb_arena_format(&test_arena, "program %s filter()", line)), &err);
     return mb_mapcap_labels(&lines.items[0],
                             &(struct mb_program){name, {path}, split_words(command)});
 }

@@ -24,8 +24,9 @@ static mb_items expand(const char *argument, const char *const *argv)
     struct mb_type type;
     mb_items items = {0};
     struct mb_facts facts = {argv, "/work", "/home/u", "/app", look};
-    assert_worked(parse(mb_format(&test_arena, "reader(%s)", argument), &type), &err);
-    assert_worked(mb_expand(&test_arena, &type.arguments.items[0], &facts, &items, &err), &err);
+    assert_worked(parse(mb_arena_format(&test_arena, "reader(%s)", argument), &type), &err);
+    assert_worked(mb_argument_expand(&test_arena, &type.arguments.items[0], &facts, &items, &err),
+                  &err);
     return items;
 }
 
@@ -38,8 +39,8 @@ static const char *names(const char *argument, const char *command)
         struct mb_name name;
         assert_worked(mb_item_name(&test_arena, *item, &name, &err), &err);
         const char *typed =
-            name.origin == MB_WRITTEN ? "" : mb_format(&test_arena, ":%u", name.typed);
-        all = mb_format(&test_arena, "%s<%s%s>", all, show_name(name), typed);
+            name.origin == MB_WRITTEN ? "" : mb_arena_format(&test_arena, ":%u", name.typed);
+        all = mb_arena_format(&test_arena, "%s<%s%s>", all, show_name(name), typed);
     }
     return all;
 }
@@ -138,12 +139,12 @@ static void any_argument_stays_literal(void **state)
     for (int round = 0; round < 2000; round++) {
         const char *word = "";
         for (unsigned count = 1 + random_below(6); count > 0; count--)
-            word = mb_format(&test_arena, "%s%s", word, RANDOM_OF(pieces));
+            word = mb_arena_format(&test_arena, "%s%s", word, RANDOM_OF(pieces));
         mb_items items = expand("%a.gz", (const char *[]){"p", word, NULL});
         struct mb_name name;
         assert_int_equal(items.count, 1);
         assert_worked(mb_item_name(&test_arena, items.items[0], &name, &err), &err);
-        assert_string_equal(name.path, mb_format(&test_arena, "%s.gz", word));
+        assert_string_equal(name.path, mb_arena_format(&test_arena, "%s.gz", word));
         assert_null(name.pattern);
         assert_int_equal(name.typed, strlen(word));
     }
@@ -200,9 +201,10 @@ static void size_has_a_limit(void **state)
 {
     (void)state;
     struct mb_type type;
-    assert_worked(parse(mb_format(&test_arena, "reader(%0*d)", MB_TYPE_BYTES_MAX - 8, 0), &type),
-                  &err);
-    assert_true(parse(mb_format(&test_arena, "reader(%0*d)", MB_TYPE_BYTES_MAX - 7, 0), &type) < 0);
+    assert_worked(
+        parse(mb_arena_format(&test_arena, "reader(%0*d)", MB_TYPE_BYTES_MAX - 8, 0), &type), &err);
+    assert_true(
+        parse(mb_arena_format(&test_arena, "reader(%0*d)", MB_TYPE_BYTES_MAX - 7, 0), &type) < 0);
     assert_contains(err.what, "at most");
 }
 

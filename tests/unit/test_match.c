@@ -88,13 +88,14 @@ static void a_claim_may_not_climb_or_take_everything(void **state)
                                          "/**", "/h*/u", "%h/../x", "a/../b", "{a,/home/u/}"};
     static const char *const modest[] = {"%h", "~/doc", "/home/user", "a..b", "%c/*", ""};
     for (size_t i = 0; i < MB_COUNT(greedy); i++) {
-        struct mb_type claim = parsed(mb_format(&test_arena, "reader(%s)", greedy[i]), MB_AS_LABEL);
+        struct mb_type claim =
+            parsed(mb_arena_format(&test_arena, "reader(%s)", greedy[i]), MB_AS_LABEL);
         assert_true(mb_claim_check(&claim, &facts, &err) < 0);
         assert_int_equal(err.status, MB_EXIT_REFUSED);
     }
     for (size_t i = 0; i < MB_COUNT(modest); i++) {
         struct mb_type claim =
-            parsed(mb_format(&test_arena, "applet(*,*,%s)", modest[i]), MB_AS_LABEL);
+            parsed(mb_arena_format(&test_arena, "applet(*,*,%s)", modest[i]), MB_AS_LABEL);
         assert_worked(mb_claim_check(&claim, &facts, &err), &err);
     }
 }
@@ -103,7 +104,7 @@ static const char *random_path(const char *const *parts, unsigned choices, unsig
 {
     const char *path = "";
     for (unsigned count = 1 + random_below(depth); count > 0; count--)
-        path = mb_format(&test_arena, "%s/%s", path, parts[random_below(choices)]);
+        path = mb_arena_format(&test_arena, "%s/%s", path, parts[random_below(choices)]);
     return path;
 }
 
@@ -117,11 +118,11 @@ static void an_accepted_pattern_reaches_nothing_new(void **state)
         const char *wide = random_path(parts, MB_COUNT(parts), 3);
         const char *narrow = random_path(parts, MB_COUNT(parts), 3);
         const char *literal = random_path(parts, LITERALS, 4);
-        const char *entry = mb_format(&test_arena, "reader(%s)", wide);
+        const char *entry = mb_arena_format(&test_arena, "reader(%s)", wide);
         assert_int_equal(matches(entry, entry), 1);
-        assert_int_equal(matches(entry, mb_format(&test_arena, "reader(%s)", literal)),
+        assert_int_equal(matches(entry, mb_arena_format(&test_arena, "reader(%s)", literal)),
                          (mb_glob(wide, literal) & MB_GLOB_COVERS) != 0);
-        if (matches(entry, mb_format(&test_arena, "reader(%s)", narrow)) != 1)
+        if (matches(entry, mb_arena_format(&test_arena, "reader(%s)", narrow)) != 1)
             continue;
         accepted++;
         for (int probe = 0; probe < 30; probe++) {
@@ -136,8 +137,9 @@ static void an_accepted_pattern_reaches_nothing_new(void **state)
 static struct mb_ports random_ports(void)
 {
     unsigned low = random_below(32), other = random_below(32);
-    const char *text = random_below(2) ? mb_format(&test_arena, "[%u-%u]", low, low + other)
-                                       : mb_format(&test_arena, "%u/%#x", low, 0xffe0 | other);
+    const char *text = random_below(2)
+                           ? mb_arena_format(&test_arena, "[%u-%u]", low, low + other)
+                           : mb_arena_format(&test_arena, "%u/%#x", low, 0xffe0 | other);
     struct mb_ports ports;
     assert_true(mb_ports_parse(text, &ports));
     return ports;
@@ -166,9 +168,10 @@ static void networks_match_exactly_when_they_are_a_subset(void **state)
     for (int round = 0; round < 3000; round++) {
         unsigned a = random_below(256), b = random_below(256);
         unsigned free_a = random_below(9), free_b = random_below(9);
-        assert_int_equal(matches(mb_format(&test_arena, "netclient(10.0.0.%u/%u)", a, 32 - free_a),
-                                 mb_format(&test_arena, "netclient(10.0.0.%u/%u)", b, 32 - free_b)),
-                         free_b <= free_a && a >> free_a == b >> free_a);
+        assert_int_equal(
+            matches(mb_arena_format(&test_arena, "netclient(10.0.0.%u/%u)", a, 32 - free_a),
+                    mb_arena_format(&test_arena, "netclient(10.0.0.%u/%u)", b, 32 - free_b)),
+            free_b <= free_a && a >> free_a == b >> free_a);
     }
 }
 

@@ -9,7 +9,7 @@
 static struct mb_address address(const char *text)
 {
     struct mb_address out;
-    const char *six = strchr(text, ':') ? text : mb_format(&test_arena, "::ffff:%s", text);
+    const char *six = strchr(text, ':') ? text : mb_arena_format(&test_arena, "::ffff:%s", text);
     assert_int_equal(inet_pton(AF_INET6, six, out.bytes), 1);
     return out;
 }
@@ -147,7 +147,7 @@ static void a_domain_allows_no_local_address_but_denies_one(void **state)
     }
 }
 
-static void a_name_means_the_addresses_in_the_book(void **state)
+static void a_name_means_the_addresses_in_the_dns_cache(void **state)
 {
     (void)state;
     struct mb_network box = network("+c t a.test 80");
@@ -155,11 +155,11 @@ static void a_name_means_the_addresses_in_the_book(void **state)
     /* The resolver answers for this "name" by itself. */
     box.rules->items[0].host.name = "192.0.2.1";
     assert_false(reaches(&box, "192.0.2.1", 80));
-    static struct mb_book *book; /* a book is never freed */
-    box.book = book = mb_book_new();
-    assert_int_equal(mb_book_look_up(book, "192.0.2.2", &answers), 0);
+    static struct mb_dns_cache *dns_cache; /* a book is never freed */
+    box.dns_cache = dns_cache = mb_dns_cache_new();
+    assert_int_equal(mb_dns_cache_look_up(dns_cache, "192.0.2.2", &answers), 0);
     assert_false(reaches(&box, "192.0.2.1", 80));
-    assert_int_equal(mb_book_look_up(book, "192.0.2.1", &answers), 0);
+    assert_int_equal(mb_dns_cache_look_up(dns_cache, "192.0.2.1", &answers), 0);
     assert_true(reaches(&box, "192.0.2.1", 80));
     assert_false(reaches(&box, "192.0.2.2", 80));
 }
@@ -237,7 +237,7 @@ static void destinations_are_settled_and_read_whole(void **state)
         struct sockaddr_storage raw;
         struct mb_endpoint found;
         socklen_t size = make_raw(rows[i][0], &raw);
-        mb_settle_destination(&raw);
+        mb_address_settle_destination(&raw);
         assert_false(mb_endpoint_read(&raw, size - 1, &found));
         assert_true(mb_endpoint_read(&raw, size, &found));
         struct mb_address_text shown = mb_address_text(&found.address);
@@ -258,7 +258,7 @@ int main(void)
         cmocka_unit_test(a_port_is_served_unless_everyone_is_denied),
         cmocka_unit_test(only_allowed_names_resolve),
         cmocka_unit_test(a_domain_allows_no_local_address_but_denies_one),
-        cmocka_unit_test(a_name_means_the_addresses_in_the_book),
+        cmocka_unit_test(a_name_means_the_addresses_in_the_dns_cache),
         cmocka_unit_test(needs_follow_the_rules),
         cmocka_unit_test(local_addresses_end_where_their_blocks_do),
         cmocka_unit_test(destinations_are_settled_and_read_whole),

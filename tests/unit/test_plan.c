@@ -8,11 +8,11 @@
 
 enum { ROUNDS = 4000, NEWEST_ABI = 7 };
 
-static const struct mb_machine modern = {.landlock = NEWEST_ABI, .namespaces = true};
+static const struct mb_host_features modern = {.landlock = NEWEST_ABI, .namespaces = true};
 
 static bool stops_all(const struct mb_plan *plan, unsigned families)
 {
-    return (plan->stops & families) == families;
+    return (plan->traps & families) == families;
 }
 
 /* Seeing everything is a trade of its own, with other walls. */
@@ -31,26 +31,26 @@ static void what_the_machine_lacks_goes_to_the_monitor(void **state)
         MB_SCOPED_ARENA(arena);
         struct rules rules = random_rules();
         const struct mb_policy *policy = policy_of(&arena, &rules);
-        struct mb_machine machine = {.landlock = (int)random_below(NEWEST_ABI + 1)};
-        machine.namespaces = random_below(4) > 0;
-        machine.trace = random_below(6) == 0;
-        machine.cwd_lost = random_below(6) == 0;
-        machine.inherits_directory = random_below(6) == 0;
-        machine.datagrams = random_below(6) == 0;
-        struct mb_plan plan = mb_make_plan(policy, &machine);
+        struct mb_host_features features = {.landlock = (int)random_below(NEWEST_ABI + 1)};
+        features.namespaces = random_below(4) > 0;
+        features.trace = random_below(6) == 0;
+        features.cwd_lost = random_below(6) == 0;
+        features.inherits_directory = random_below(6) == 0;
+        features.datagrams = random_below(6) == 0;
+        struct mb_plan plan = mb_plan_make(policy, &features);
 
         assert_true(plan.view == (plan.why_slow == NULL));
-        assert_true(plan.landlock <= machine.landlock);
-        if (!machine.namespaces || machine.trace || machine.cwd_lost ||
-            machine.inherits_directory || machine.landlock < MB_ABI_REFER)
+        assert_true(plan.landlock <= features.landlock);
+        if (!features.namespaces || features.trace || features.cwd_lost ||
+            features.inherits_directory || features.landlock < MB_ABI_REFER)
             assert_false(plan.view);
-        if (machine.trace || (!plan.view && !sees_everything(policy)))
-            assert_true(stops_all(&plan, MB_STOP_FILES));
-        assert_true(machine.landlock >= MB_ABI_SCOPES || stops_all(&plan, MB_STOP_SIGNAL));
-        assert_true(!machine.datagrams || stops_all(&plan, MB_STOP_SEND));
-        /* A stopped open hands its descriptor over the channel. */
-        if (plan.stops & (MB_STOP_READ | MB_STOP_WRITE | MB_STOP_CHANGE))
-            assert_true(stops_all(&plan, MB_STOP_CHANNEL));
+        if (features.trace || (!plan.view && !sees_everything(policy)))
+            assert_true(stops_all(&plan, MB_TRAP_FILES));
+        assert_true(features.landlock >= MB_ABI_SCOPES || stops_all(&plan, MB_TRAP_SIGNAL));
+        assert_true(!features.datagrams || stops_all(&plan, MB_TRAP_SEND));
+        /* A stopped open hands its descriptor over the fd socket. */
+        if (plan.traps & (MB_TRAP_READ | MB_TRAP_WRITE | MB_TRAP_CHANGE))
+            assert_true(stops_all(&plan, MB_TRAP_FD_SOCKET));
     }
 }
 
@@ -62,7 +62,7 @@ static const char *mount_of(struct mb_arena *arena, const struct mb_policy *poli
         return NULL;
     const char *above = mount_of(arena, policy, mb_path_parent(arena, path));
     struct mb_verdict verdict = mb_decide(policy, path);
-    return above != NULL ? above : mb_mirrored(&verdict) ? NULL : path;
+    return above != NULL ? above : mb_plan_mirrors(&verdict) ? NULL : path;
 }
 
 static void check_view(struct mb_arena *arena, const struct rules *rules,
@@ -77,7 +77,7 @@ static void check_view(struct mb_arena *arena, const struct rules *rules,
         if (mount == NULL || strcmp(mount, *path) == 0) {
             /* The directory that holds this name is read-only. */
             assert_claim(verdict.entry == MB_ENTRY_FIXED ||
-                             stops_all(plan, MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE),
+                             stops_all(plan, MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE),
                          rules, *path);
             continue;
         }
@@ -86,7 +86,7 @@ static void check_view(struct mb_arena *arena, const struct rules *rules,
         if (!(verdict.rights & MB_WRITE))
             continue;
         writable = writable != NULL ? writable : mount;
-        assert_claim(stops_all(plan, MB_STOP_MOVE) || (!uneven && strcmp(writable, mount) == 0),
+        assert_claim(stops_all(plan, MB_TRAP_MOVE) || (!uneven && strcmp(writable, mount) == 0),
                      rules, *path);
     }
 }
@@ -101,7 +101,7 @@ static void a_view_is_exact_or_stops_for_what_it_cannot_judge(void **state)
         struct mb_policy *policy = policy_of(&arena, &rules);
         /* Every real policy has this, which makes the root a mirror. */
         mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
-        struct mb_plan plan = mb_make_plan(policy, &modern);
+        struct mb_plan plan = mb_plan_make(policy, &modern);
         if (plan.view)
             check_view(&arena, &rules, policy, &plan);
         views += plan.view;
@@ -123,9 +123,9 @@ static void everyday_boxes_stop_for_no_more_than_they_must(void **state)
                            line_of(false, MB_STAT, "/src/keys", NULL),
                            line_of(true, MB_READ | MB_WRITE, "/out", NULL)},
                           4};
-    struct mb_plan plan = mb_make_plan(policy_of(&test_arena, &rules), &modern);
+    struct mb_plan plan = mb_plan_make(policy_of(&test_arena, &rules), &modern);
     assert_true(plan.view);
-    assert_int_equal(plan.stops, 0);
+    assert_int_equal(plan.traps, 0);
 
     rules.lines[rules.count++] = line_of(true, MB_READ | MB_WRITE, "/home/file", NULL);
     struct mb_policy *policy = policy_of(&test_arena, &rules);
@@ -133,13 +133,13 @@ static void everyday_boxes_stop_for_no_more_than_they_must(void **state)
     file->kind = MB_MISSING;
     mb_policy_mark(file, MB_SINGLE);
     mb_policy_mark(file->parent, MB_SIBLINGS);
-    plan = mb_make_plan(policy, &modern);
+    plan = mb_plan_make(policy, &modern);
     assert_true(plan.view);
-    assert_int_equal(plan.stops & MB_STOP_FILES, MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE);
+    assert_int_equal(plan.traps & MB_TRAP_FILES, MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE);
 
     rules.lines[rules.count++] = line_of(false, MB_READ, "/out", "**/*.pem");
-    plan = mb_make_plan(policy_of(&test_arena, &rules), &modern);
-    assert_true(stops_all(&plan, MB_STOP_FILES));
+    plan = mb_plan_make(policy_of(&test_arena, &rules), &modern);
+    assert_true(stops_all(&plan, MB_TRAP_FILES));
 }
 
 int main(void)

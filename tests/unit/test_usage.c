@@ -80,7 +80,7 @@ static enum mb_presence look(const struct mb_facts *facts, const char *name)
     return mb_equal(name, "dir") || mb_equal(name, "dir/a") ? MB_IS_DIRECTORY : MB_ABSENT;
 }
 
-static int read_usage(const char *text, const char *program, struct mb_usage_spec *usage)
+static int read_usage(const char *text, const char *program, struct mb_usage *usage)
 {
     return mb_usage_read(&test_arena, (struct mb_text){"test.usage", text, strlen(text)}, program,
                          usage, &err);
@@ -88,7 +88,7 @@ static int read_usage(const char *text, const char *program, struct mb_usage_spe
 
 static int parse(const char *const *argv)
 {
-    struct mb_usage_spec *usage = MB_NEW(&test_arena, struct mb_usage_spec);
+    struct mb_usage *usage = MB_NEW(&test_arena, struct mb_usage);
     assert_worked(read_usage(USAGE, argv[0], usage), &err);
     assert_true(usage->declared);
     return mb_command_line_parse(&test_arena, usage, argv, &line, &err);
@@ -104,11 +104,11 @@ static const char *names(const char *argument, const char *command)
     struct mb_facts facts = {argv, "/work", "/home/u", "/app", look, &line};
     assert_worked(
         mb_argument_parse(&test_arena, (struct mb_loc){"--param", argument}, &values, &err), &err);
-    assert_worked(mb_expand(&test_arena, &values, &facts, &items, &err), &err);
+    assert_worked(mb_argument_expand(&test_arena, &values, &facts, &items, &err), &err);
     const char *all = "";
     MB_EACH(item, &items)
-        all = mb_format(&test_arena, "%s%s%s", all, *all ? " " : "",
-                        mb_unmark(&test_arena, item->text, strlen(item->text)));
+        all = mb_arena_format(&test_arena, "%s%s%s", all, *all ? " " : "",
+                              mb_marked_to_text(&test_arena, item->text, strlen(item->text)));
     return all;
 }
 
@@ -214,7 +214,7 @@ static void slips_in_a_file_are_named(void **state)
         {"program x\nvariables A=b", "the name of a variable"},
     };
     for (size_t i = 0; i < MB_COUNT(rows); i++) {
-        struct mb_usage_spec usage;
+        struct mb_usage usage;
         assert_int_equal(read_usage(rows[i][0], "x", &usage), -EINVAL);
         assert_contains(show_error(&err), rows[i][1]);
     }
@@ -236,14 +236,15 @@ static const char *as_getopt_long(int count, char **argv)
         if (option == '?')
             return NULL;
         if (option == 'o' && *optarg && !mb_equal(optarg, "-"))
-            outputs = mb_format(&test_arena, "%s %s", outputs, optarg);
+            outputs = mb_arena_format(&test_arena, "%s %s", outputs, optarg);
         if (strchr("os", option) && *optarg && !mb_equal(optarg, "-"))
-            files = mb_format(&test_arena, "%s %s", files, optarg);
+            files = mb_arena_format(&test_arena, "%s %s", files, optarg);
     }
     for (; optind < count; optind++)
         if (!mb_equal(argv[optind], "-"))
-            files = mb_format(&test_arena, "%s %s", files, argv[optind]);
-    return mb_format(&test_arena, "%s;%s", outputs + (*outputs != '\0'), files + (*files != '\0'));
+            files = mb_arena_format(&test_arena, "%s %s", files, argv[optind]);
+    return mb_arena_format(&test_arena, "%s;%s", outputs + (*outputs != '\0'),
+                           files + (*files != '\0'));
 }
 
 static void random_lines_parse_as_getopt_long_has_them(void **state)
@@ -255,19 +256,20 @@ static void random_lines_parse_as_getopt_long_has_them(void **state)
     enum { LINES = 5000, WORDS_MAX = 6 };
     int compared = 0;
     for (int i = 0; i < LINES; i++) {
-        char *argv[WORDS_MAX + 2] = {mb_copy(&test_arena, "sort")};
+        char *argv[WORDS_MAX + 2] = {mb_arena_copy(&test_arena, "sort")};
         const char *command = "sort";
         int count = 1 + (int)random_below(WORDS_MAX + 1);
         for (int n = 1; n < count; n++) {
-            argv[n] = mb_copy(&test_arena, RANDOM_OF(words));
-            command = mb_format(&test_arena, "%s %s", command, argv[n]);
+            argv[n] = mb_arena_copy(&test_arena, RANDOM_OF(words));
+            command = mb_arena_format(&test_arena, "%s %s", command, argv[n]);
         }
         const char *expected = as_getopt_long(count, argv);
         if (expected == NULL)
             continue;
         compared++;
         assert_string_equal(
-            mb_format(&test_arena, "%s;%s", names("%o", command), names("%a", command)), expected);
+            mb_arena_format(&test_arena, "%s;%s", names("%o", command), names("%a", command)),
+            expected);
     }
     assert_true(compared > LINES / 2);
 }

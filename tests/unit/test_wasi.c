@@ -76,7 +76,7 @@ static int start(void **state)
     static MB_LIST(struct mb_wasi *) hosts; /* a host lasts as long as its process */
     int pair[2];
     (void)state;
-    directory = mkdtemp(mb_copy(&test_arena, "/tmp/wasi-test-XXXXXX"));
+    directory = mkdtemp(mb_arena_copy(&test_arena, "/tmp/wasi-test-XXXXXX"));
     if (directory == NULL || chdir(directory) < 0 || symlink("file", "link") < 0 ||
         socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) < 0 || dup2(pair[0], 0) < 0)
         return -1;
@@ -84,7 +84,7 @@ static int start(void **state)
     mb_fd_replace(&peer, pair[1]);
     wasi = mb_wasi_new(&(struct mb_wasi_setup){arguments, variables, offered});
     MB_PUSH(&test_arena, &hosts, wasi);
-    memory = mb_heap(SIZE, 1);
+    memory = mb_heap_alloc(SIZE, 1);
     set_span(DATA, 4);
     return opened("file", WASI_O_CREAT, READ_WRITE) == FIRST_FREE ? 0 : -1;
 }
@@ -233,7 +233,7 @@ static void a_path_stays_in_its_directory(void **state)
 {
     (void)state;
     EXPECT(0, path_create_directory, HERE, TEXT("..."));
-    const char *outside = mb_format(&test_arena, "../%s/file", strrchr(directory, '/') + 1);
+    const char *outside = mb_arena_format(&test_arena, "../%s/file", strrchr(directory, '/') + 1);
     const char *const inside[] = {".", "./file", ".../../file", "...//.//..", "link"};
     const char *const escaping[] = {"..", "./..", ".//../", ".../../..", directory, outside};
     for (size_t i = 0; i < MB_COUNT(inside); i++)
@@ -338,13 +338,13 @@ static void a_listing_goes_on_after_a_cut_entry(void **state)
         EXPECT(0, fd_readdir, HERE, DATA, ROOM, entry.next, OUT);
         assert_int_equal(word_at(OUT), i + 1 < MB_COUNT(names) ? ROOM : ROOM - 1);
         memcpy(&entry, memory + DATA, sizeof entry);
-        names[i] =
-            mb_copy_bytes(&test_arena, (char *)memory + DATA + sizeof entry, entry.name_length);
-        names[i] = mb_format(&test_arena, "%d%s", entry.filetype, names[i]);
+        names[i] = mb_arena_copy_bytes(&test_arena, (char *)memory + DATA + sizeof entry,
+                                       entry.name_length);
+        names[i] = mb_arena_format(&test_arena, "%d%s", entry.filetype, names[i]);
     }
-    mb_sort_strings(names, MB_COUNT(names));
+    mb_text_sort(names, MB_COUNT(names));
     assert_string_equal(
-        mb_format(&test_arena, "%s %s %s %s", names[0], names[1], names[2], names[3]),
+        mb_arena_format(&test_arena, "%s %s %s %s", names[0], names[1], names[2], names[3]),
         "3. 3.. 4file 7link");
     EXPECT(0, fd_readdir, HERE, DATA, ROOM, UINT64_MAX, OUT);
     assert_int_equal(word_at(OUT), 0);

@@ -14,7 +14,7 @@ static int permit(scmp_filter_ctx filter, const struct mb_permit *permits, size_
     return 0;
 }
 
-int mb_seal(rlim_t memory, const struct mb_permit *more, size_t count)
+int mb_self_sandbox(rlim_t memory, const struct mb_permit *more, size_t count)
 {
     const struct mb_permit always[] = {
         {SCMP_SYS(accept4)},

@@ -14,6 +14,6 @@ struct mb_permit {
 
 /* From now on the process may allocate `memory` bytes, wait, accept, and use connected sockets,
  * and beyond that make only the calls in `more`. Returns 0 or -errno. */
-int mb_seal(rlim_t memory, const struct mb_permit *more, size_t count);
+int mb_self_sandbox(rlim_t memory, const struct mb_permit *more, size_t count);
 
 #endif

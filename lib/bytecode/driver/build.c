@@ -16,14 +16,15 @@ static mb_strings boxed(const struct mb_build *build, const char *box)
 {
     struct mb_arena *arena = build->arena;
     /* This process may be mapbox-cgi. */
-    const char *prefix = mb_path_parent(arena, mb_path_parent(arena, build->places->share));
-    const char *const words[] = {mb_mapbox_under(arena, prefix),
-                                 "run",
-                                 build->trace ? "--engine=trace" : "--engine=auto",
-                                 mb_format(arena, "--box=%s/boxes/%s", build->places->share, box),
-                                 mb_format(arena, "--limit=time=%d", MB_COMPILE_SECONDS_MAX),
-                                 "--limit=memory=4G",
-                                 "--limit=filesize=1G"};
+    const char *prefix = mb_path_parent(arena, mb_path_parent(arena, build->dirs->share));
+    const char *const words[] = {
+        mb_mapbox_under(arena, prefix),
+        "run",
+        build->trace ? "--engine=trace" : "--engine=auto",
+        mb_arena_format(arena, "--box=%s/boxes/%s", build->dirs->share, box),
+        mb_arena_format(arena, "--limit=time=%d", MB_COMPILE_SECONDS_MAX),
+        "--limit=memory=4G",
+        "--limit=filesize=1G"};
     mb_strings argv = {0};
     for (size_t i = 0; i < MB_COUNT(words); i++)
         MB_PUSH(arena, &argv, words[i]);
@@ -57,7 +58,7 @@ static int step(const struct mb_build *build, mb_strings argv, const char *const
     if (output < 0 || errors < 0 || lseek(input, 0, SEEK_SET) < 0)
         return fail_step(build, -errno, errors, err);
     MB_PUSH(arena, &argv,
-            mb_path_join(arena, mb_helpers_directory(arena, build->places), "mapbox-wasm"));
+            mb_path_join(arena, mb_helpers_directory(arena, build->dirs), "mapbox-wasm"));
     do
         MB_PUSH(arena, &argv, *words);
     while (*words++ != NULL);
@@ -68,7 +69,8 @@ static int step(const struct mb_build *build, mb_strings argv, const char *const
 static int translate(const struct mb_build *build, struct mb_err *err)
 {
     MB_OWNED_FD module = mb_checked(memfd_create("module", MFD_CLOEXEC));
-    int result = module < 0 ? module : mb_write_all(module, build->module.data, build->module.size);
+    int result =
+        module < 0 ? module : mb_fd_write_all(module, build->module.data, build->module.size);
     if (result < 0)
         return fail_step(build, result, -1, err);
     return step(build, boxed(build, "filter.box"), (const char *const[]){"translate", NULL}, module,
@@ -85,13 +87,13 @@ static int compile(const struct mb_build *build, const struct mb_toolchain *tool
         MB_PUSH(arena, &argv, "--param=");
     MB_PUSH(arena, &argv, "--rule=putenv PATH=/usr/bin:/bin:/usr/local/bin");
     MB_PUSH(arena, &argv,
-            mb_format(arena, "--rule=path allow read %s", mb_box_word(arena, runtime)));
+            mb_arena_format(arena, "--rule=path allow read %s", mb_quote_for_box(arena, runtime)));
     if (tools->root != NULL)
-        MB_PUSH(
-            arena, &argv,
-            mb_format(arena, "--rule=path allow read,exec %s", mb_box_word(arena, tools->root)));
+        MB_PUSH(arena, &argv,
+                mb_arena_format(arena, "--rule=path allow read,exec %s",
+                                mb_quote_for_box(arena, tools->root)));
     const char *const words[] = {"compile", tools->rustc, runtime,
-                                 build->metered ? "metered" : "plain", NULL};
+                                 build->measured ? "metered" : "plain", NULL};
     return step(build, argv, words, rust, "compiling", err);
 }
 
@@ -100,7 +102,7 @@ int mb_build_module(const struct mb_build *build, struct mb_err *err)
     MB_SCOPED_BYTES(key);
     struct mb_toolchain tools;
     mb_bytes_add(&key, build->module.data, build->module.size);
-    mb_bytes_add(&key, &build->metered, sizeof build->metered);
+    mb_bytes_add(&key, &build->measured, sizeof build->measured);
     MB_TRY(mb_toolchain_find(build, &tools, &key, err));
     mb_bytes_add(&key, &build->module.size, sizeof build->module.size);
     int cached = mb_cache_find(build, &key);

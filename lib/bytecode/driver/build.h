@@ -7,10 +7,10 @@
 
 struct mb_build {
     struct mb_arena *arena;
-    const struct mb_places *places;
+    const struct mb_dirs *dirs;
     const char *name; /* of the module, for messages */
     struct mb_bytes module;
-    bool metered;
+    bool measured;
     bool trace;    /* --engine trace */
     bool in_world; /* so some of the files that it sees are a box's work */
 };
@@ -35,7 +35,7 @@ struct mb_toolchain {
 /* The rustc on PATH. Adds to `key` what changes when that, or mapbox's own part, does. */
 int mb_toolchain_find(const struct mb_build *build, struct mb_toolchain *tools,
                       struct mb_bytes *key, struct mb_err *err);
-/* If that is only rustup's stand-in, or lies elsewhere than the system's programs: asks it. */
+/* If that is only rustup's redirect, or lies elsewhere than the system's programs: asks it. */
 int mb_toolchain_resolve(const struct mb_build *build, struct mb_toolchain *tools,
                          struct mb_err *err);
 const char *mb_rust_runtime(const struct mb_build *build);

@@ -14,15 +14,15 @@ enum { CACHE_BYTES_MAX = 512 << 20, STALE_SECONDS = 3600 };
 
 static const char *cache_path(const struct mb_build *build)
 {
-    const char *state = build->places->state_home;
+    const char *state = build->dirs->state_home;
     return state != NULL ? mb_path_join(build->arena, state, "wasm") : NULL;
 }
 
 /* Two keys of one name only displace each other. */
 static const char *entry_path(const struct mb_build *build, const struct mb_bytes *key)
 {
-    return mb_format(build->arena, "%s/%08x-%zx", cache_path(build),
-                     mb_hash(0, key->data, key->size), key->size);
+    return mb_arena_format(build->arena, "%s/%08x-%zx", cache_path(build),
+                           mb_text_hash(0, key->data, key->size), key->size);
 }
 
 int mb_cache_find(const struct mb_build *build, const struct mb_bytes *key)
@@ -59,7 +59,7 @@ struct survey {
 static int note_entry(void *context, const struct dirent *found)
 {
     struct survey *survey = context;
-    struct entry entry = {mb_copy(survey->arena, found->d_name)};
+    struct entry entry = {mb_arena_copy(survey->arena, found->d_name)};
     if (fstatat(survey->directory, entry.name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0)
         MB_PUSH(survey->arena, &survey->entries, entry);
     return 0;
@@ -77,7 +77,7 @@ static void make_room(const char *path)
     MB_SCOPED_ARENA(arena);
     MB_OWNED_FD directory = open(path, O_PATH | O_CLOEXEC);
     struct survey survey = {&arena, directory};
-    if (mb_list(directory, note_entry, &survey) < 0 || survey.entries.count == 0)
+    if (mb_dir_list(directory, note_entry, &survey) < 0 || survey.entries.count == 0)
         return;
     qsort(survey.entries.items, survey.entries.count, sizeof(struct entry), newest_first);
     int64_t total = 0;
@@ -90,14 +90,14 @@ void mb_cache_add(const struct mb_build *build, const struct mb_bytes *key, int 
 {
     MB_SCOPED_BYTES(entry);
     const char *path = cache_path(build);
-    if (path == NULL || mb_make_directories(AT_FDCWD, path, S_IRWXU) < 0 ||
+    if (path == NULL || mb_tree_make_directories(AT_FDCWD, path, S_IRWXU) < 0 ||
         lseek(library, 0, SEEK_SET) < 0 || mb_bytes_read(&entry, library, SIZE_MAX) < 0)
         return;
     make_room(path);
     mb_bytes_add(&entry, key->data, key->size);
     char *draft = mb_path_join(build->arena, path, "draft-XXXXXX");
     MB_OWNED_FD file = mkostemp(draft, O_CLOEXEC);
-    if (file >= 0 && (mb_write_all(file, entry.data, entry.size) < 0 || fsync(file) < 0 ||
+    if (file >= 0 && (mb_fd_write_all(file, entry.data, entry.size) < 0 || fsync(file) < 0 ||
                       rename(draft, entry_path(build, key)) < 0))
         (void)unlink(draft);
 }

@@ -30,15 +30,14 @@ static bool is_for_native_code(const char *path)
     return false;
 }
 
-static bool is_shadowed(struct mb_arena *arena, const struct mb_prospect *prospect,
-                        const char *path)
+static bool is_shadowed(struct mb_arena *arena, const struct mb_run_spec *spec, const char *path)
 {
-    const char *cwd = prospect->command.cwd;
+    const char *cwd = spec->command.cwd;
     if (path[0] != '/' || cwd == NULL || mb_equal(cwd, "/"))
         return false;
     struct mb_verdict verdict =
-        mb_decide(prospect->grant.policy, mb_format(arena, "%s%s", cwd, path));
-    return mb_visible(&verdict, MB_DIRECTORY) && access(path + 1, F_OK) == 0;
+        mb_decide(spec->grant.policy, mb_arena_format(arena, "%s%s", cwd, path));
+    return mb_verdict_is_visible(&verdict, MB_DIRECTORY) && access(path + 1, F_OK) == 0;
 }
 
 /* NULL if "." reaches it. */
@@ -46,7 +45,7 @@ static const char *directory_for(struct mb_arena *arena, const char *name)
 {
     if (name[0] != '/' && strstr(name, "..") == NULL)
         return NULL;
-    char *path = mb_copy(arena, name);
+    char *path = mb_arena_copy(arena, name);
     while (mb_ends_with(path, "/") && path[1] != '\0')
         path[strlen(path) - 1] = '\0';
     if (is_for_native_code(path))
@@ -66,7 +65,8 @@ static void add(struct mb_arena *arena, mb_strings *found, const char *name);
 static int add_top_entry(void *context, const struct dirent *entry)
 {
     const struct gathering *gathering = context;
-    add(gathering->arena, gathering->found, mb_format(gathering->arena, "/%s", entry->d_name));
+    add(gathering->arena, gathering->found,
+        mb_arena_format(gathering->arena, "/%s", entry->d_name));
     return 0;
 }
 
@@ -75,19 +75,19 @@ static void add(struct mb_arena *arena, mb_strings *found, const char *name)
     /* To wasi-libc, / is the same as "." */
     MB_OWNED_FD root = mb_equal(name, "/") ? open(name, O_PATH | O_CLOEXEC) : -1;
     if (root >= 0)
-        (void)mb_list(root, add_top_entry, &(struct gathering){arena, found});
+        (void)mb_dir_list(root, add_top_entry, &(struct gathering){arena, found});
     const char *path = directory_for(arena, name);
     char real[PATH_MAX];
     if (path != NULL)
         MB_PUSH(arena, found, path);
     if (path != NULL && path[0] != '/' && realpath(path, real) != NULL && !mb_equal(real, "/"))
-        MB_PUSH(arena, found, mb_copy(arena, real));
+        MB_PUSH(arena, found, mb_arena_copy(arena, real));
 }
 
-mb_strings mb_module_directories(const struct mb_prospect *prospect)
+mb_strings mb_module_directories(const struct mb_run_spec *spec)
 {
-    struct mb_arena *arena = prospect->arena;
-    const struct mb_box *box = &prospect->choice.box;
+    struct mb_arena *arena = spec->arena;
+    const struct mb_box *box = &spec->selected.box;
     mb_strings found = {0}, offered = {0};
     /* The module spends instructions on each, so they must not vary with the machine. */
     static const char *const always[] = {MB_OWN_SCRATCH, "/dev", "/etc", "/tmp", "/usr"};
@@ -98,7 +98,7 @@ mb_strings mb_module_directories(const struct mb_prospect *prospect)
             add(arena, &found, line->name.path);
     MB_EACH(line, &box->renames)
         add(arena, &found, line->from.path);
-    mb_sort_strings(found.items, found.count);
+    mb_text_sort(found.items, found.count);
 
     MB_PUSH(arena, &offered, ".");
     MB_EACH(path, &found) {
@@ -106,7 +106,7 @@ mb_strings mb_module_directories(const struct mb_prospect *prospect)
         bool covered =
             last[0] == '/' && mb_path_beneath(*path, last) != NULL && !strstr(*path, "..");
         if (!covered && !mb_equal(*path, last) && offered.count < DIRECTORIES_MAX &&
-            !is_shadowed(arena, prospect, *path))
+            !is_shadowed(arena, spec, *path))
             MB_PUSH(arena, &offered, *path);
     }
     return offered;

@@ -4,6 +4,6 @@
 #include "core/launch/run.h"
 
 /* WASI's preopened directories for a module in this box, "." first. */
-mb_strings mb_module_directories(const struct mb_prospect *prospect);
+mb_strings mb_module_directories(const struct mb_run_spec *spec);
 
 #endif

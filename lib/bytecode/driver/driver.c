@@ -20,26 +20,26 @@ const struct mb_limit_line *mb_instruction_line(const struct mb_box *box)
     return NULL;
 }
 
-int mb_hand_down(struct mb_prospect *prospect, int fd)
+int mb_hand_down(struct mb_run_spec *spec, int fd)
 {
     MB_TRY(mb_checked(fcntl(fd, F_SETFD, 0)));
-    mb_hold(prospect->arena, &prospect->grant.held, fd);
+    mb_inherited_add(spec->arena, &spec->grant.inherited, fd);
     return 0;
 }
 
-static int choose(struct mb_prospect *prospect, struct mb_err *err)
+static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
     const struct mb_kind_of_code *const kinds[] = {&mb_webassembly, &mb_java};
-    for (size_t i = 0; i < MB_COUNT(kinds) && !prospect->counted; i++) {
+    for (size_t i = 0; i < MB_COUNT(kinds) && !spec->counted; i++) {
         chosen = kinds[i];
-        int result = chosen->choose(prospect, err);
+        int result = chosen->choose(spec, err);
         MB_TRY(result);
-        prospect->counted = result > 0;
+        spec->counted = result > 0;
     }
     return 0;
 }
 
-static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err)
+static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, struct mb_err *err)
 {
     mb_fd_replace(&ledger, memfd_create("ledger", MFD_CLOEXEC));
     /* The run lets go of the descriptor that it hands down. */
@@ -48,8 +48,8 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, s
                      : fcntl(ledger, F_DUPFD_CLOEXEC, 0);
     if (theirs < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare to count instructions");
-    MB_TRY(chosen->begin(prospect, limits, theirs, err));
-    int result = mb_hand_down(prospect, theirs);
+    MB_TRY(chosen->begin(spec, limits, theirs, err));
+    int result = mb_hand_down(spec, theirs);
     return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the ledger on") : 0;
 }
 

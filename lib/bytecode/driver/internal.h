@@ -6,12 +6,12 @@
 
 struct mb_kind_of_code {
     /* Once the box is chosen, and before the policy is made; `explain` comes this far too. If the
-     * command is of this kind, returns 1, and may change `prospect->start` and add lines to the
+     * command is of this kind, returns 1, and may change `spec->start` and add lines to the
      * box. Otherwise 0, or an error. */
-    int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
+    int (*choose)(struct mb_run_spec *spec, struct mb_err *err);
     /* Just before the start: completes `start.argv`, and sets `memory_allowance`. `limits` are as
      * the user gave them, and the program will inherit `ledger` (protocol/counter_page.h). */
-    int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
+    int (*begin)(struct mb_run_spec *spec, const struct mb_limits *limits, int ledger,
                  struct mb_err *err);
 };
 extern const struct mb_kind_of_code mb_webassembly, mb_java;
@@ -20,6 +20,6 @@ extern const struct mb_kind_of_code mb_webassembly, mb_java;
 const struct mb_limit_line *mb_instruction_line(const struct mb_box *box);
 
 /* Lets the program inherit a descriptor, which is then the run's. Returns 0 or -errno. */
-int mb_hand_down(struct mb_prospect *prospect, int fd);
+int mb_hand_down(struct mb_run_spec *spec, int fd);
 
 #endif

@@ -83,9 +83,9 @@ static int check_options(const char *const *word, struct mb_err *err)
     return 0;
 }
 
-static const char *agent_path(const struct mb_prospect *prospect)
+static const char *agent_path(const struct mb_run_spec *spec)
 {
-    return mb_path_join(prospect->arena, mb_helpers_directory(prospect->arena, &prospect->places),
+    return mb_path_join(spec->arena, mb_helpers_directory(spec->arena, &spec->dirs),
                         "mapbox-meter.jar");
 }
 
@@ -113,13 +113,13 @@ static uint64_t heap_asked(const char *const *word)
     return bytes;
 }
 
-static int choose(struct mb_prospect *prospect, struct mb_err *err)
+static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
-    struct mb_box *box = &prospect->choice.box;
+    struct mb_box *box = &spec->selected.box;
     const struct mb_limit_line *line = mb_instruction_line(box);
-    if (line == NULL || !mb_equal(mb_path_base(prospect->command.real), "java"))
+    if (line == NULL || !mb_equal(mb_path_base(spec->command.real), "java"))
         return 0;
-    const char *agent = agent_path(prospect);
+    const char *agent = agent_path(spec);
     if (access(agent, R_OK) < 0) {
         (void)mb_fail(err, *line->at, "cannot count java's instructions without %s", agent);
         return mb_hint(err, "install openjdk-17-jdk-headless and libasm-java, and build mapbox "
@@ -127,27 +127,27 @@ static int choose(struct mb_prospect *prospect, struct mb_err *err)
     }
     if (strpbrk(agent, "=:") != NULL)
         return mb_fail(err, MB_NOWHERE, "java cannot load %s, whose path has = or :", agent);
-    MB_TRY(check_options(prospect->command.argv + 1, err));
+    MB_TRY(check_options(spec->command.argv + 1, err));
     MB_EACH(variable, &box->environment)
         if (is_among(variable->name, option_variables))
             return mb_fail(err, *variable->at, "java's instructions cannot be counted with %s",
                            variable->name);
 
     struct mb_path_line readable = {{.path = agent}, &agent_rule, MB_READ, true};
-    MB_PUSH(prospect->arena, &box->paths, readable);
+    MB_PUSH(spec->arena, &box->paths, readable);
     return 1;
 }
 
-static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
+static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, int ledger,
                  struct mb_err *err)
 {
-    struct mb_arena *arena = prospect->arena;
+    struct mb_arena *arena = spec->arena;
     uint64_t memory = INT64_MAX, instructions = limits->most[MB_LIMIT_INSTRUCTIONS];
-    const char *const *word = prospect->command.argv + 1;
+    const char *const *word = spec->command.argv + 1;
     bool sets_heap = false;
     mb_strings argv = {0};
     (void)err;
-    MB_PUSH(arena, &argv, prospect->command.argv[0]);
+    MB_PUSH(arena, &argv, spec->command.argv[0]);
     /* Rewriting can take a method past the size at which the JVM stops compiling. */
     MB_PUSH(arena, &argv, "-XX:-DontCompileHugeMethods");
     /* It also makes frames larger, and a recursion that fitted the usual 1M must still fit. */
@@ -159,25 +159,25 @@ static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, i
     if (mb_has_limit(limits, MB_LIMIT_MEMORY) && limits->most[MB_LIMIT_MEMORY] <= LARGEST_HEAP) {
         memory = limits->most[MB_LIMIT_MEMORY];
         uint64_t young = young_heap(memory);
-        prospect->memory_allowance = young + SPARE_HEAP + FOOTPRINT;
+        spec->memory_allowance = young + SPARE_HEAP + FOOTPRINT;
         /* The smaller heap holds. Given sizes from both, the JVM would complain or not start. */
         uint64_t heap = memory + young + SPARE_HEAP, asked = heap_asked(word);
         sets_heap = asked == 0 || asked > heap;
         if (sets_heap) {
-            MB_PUSH(arena, &argv, mb_format(arena, "-Xmn%" PRIu64 "m", young / MIB));
-            MB_PUSH(arena, &argv, mb_format(arena, "-Xmx%" PRIu64 "m", heap / MIB));
+            MB_PUSH(arena, &argv, mb_arena_format(arena, "-Xmn%" PRIu64 "m", young / MIB));
+            MB_PUSH(arena, &argv, mb_arena_format(arena, "-Xmx%" PRIu64 "m", heap / MIB));
         }
     }
     MB_PUSH(arena, &argv,
-            mb_format(arena, "-javaagent:%s=%d,%" PRIu64 ",%" PRIu64, agent_path(prospect), ledger,
-                      memory, instructions < INT64_MAX ? instructions : INT64_MAX));
+            mb_arena_format(arena, "-javaagent:%s=%d,%" PRIu64 ",%" PRIu64, agent_path(spec),
+                            ledger, memory, instructions < INT64_MAX ? instructions : INT64_MAX));
     for (size_t length; (length = option_length(word)) > 0; word += length)
         for (size_t i = 0; i < length && !(sets_heap && is_among(*word, heap_sizes)); i++)
             MB_PUSH(arena, &argv, word[i]);
     for (; *word != NULL; word++)
         MB_PUSH(arena, &argv, *word);
     MB_PUSH(arena, &argv, NULL);
-    prospect->start.argv = argv.items;
+    spec->start.argv = argv.items;
     return 0;
 }
 

@@ -18,7 +18,7 @@
 
 const char *mb_rust_runtime(const struct mb_build *build)
 {
-    return mb_path_join(build->arena, mb_helpers_directory(build->arena, build->places), "rust");
+    return mb_path_join(build->arena, mb_helpers_directory(build->arena, build->dirs), "rust");
 }
 
 /* What a box wrote in a world must not act outside it. The system's root may be an overlay too. */
@@ -47,7 +47,7 @@ int mb_toolchain_find(const struct mb_build *build, struct mb_toolchain *tools,
     static const char *const own[] = {"mapbox-wasm",  "rust/lib.rs",     "rust/shim.rs",
                                       "rust/fuel.rs", "rust/numbers.rs", "rust/storage.rs"};
     struct mb_arena *arena = build->arena;
-    *tools = (struct mb_toolchain){mb_search_path(arena, build->places->search, NULL, "rustc")};
+    *tools = (struct mb_toolchain){mb_search_path(arena, build->dirs->search, NULL, "rustc")};
     if (tools->rustc == NULL) {
         (void)mb_fail(err, MB_NOWHERE,
                       "%s is WebAssembly, and there is no rustc on PATH to compile it",
@@ -62,14 +62,14 @@ int mb_toolchain_find(const struct mb_build *build, struct mb_toolchain *tools,
     (void)stat(tools->rustc, &status);
     const int64_t facts[] = {(int64_t)status.st_ino, mb_nanoseconds(status.st_ctim)};
     mb_bytes_add(key, facts, sizeof facts);
-    MB_OWNED_FD helpers = open(mb_helpers_directory(arena, build->places), O_PATH | O_CLOEXEC);
+    MB_OWNED_FD helpers = open(mb_helpers_directory(arena, build->dirs), O_PATH | O_CLOEXEC);
     for (size_t i = 0; i < MB_COUNT(own); i++)
         add_identity(key, helpers, own[i]);
-    /* rustup's stand-in stays as it is when its compiler changes. */
+    /* rustup's redirect stays as it is when its compiler changes. */
     const char *rustup = getenv("RUSTUP_HOME");
-    if (rustup == NULL && build->places->home != NULL)
-        rustup = mb_path_join(arena, build->places->home, ".rustup");
-    const char *beside = mb_format(arena, "%s/rustup", mb_path_parent(arena, tools->rustc));
+    if (rustup == NULL && build->dirs->home != NULL)
+        rustup = mb_path_join(arena, build->dirs->home, ".rustup");
+    const char *beside = mb_arena_format(arena, "%s/rustup", mb_path_parent(arena, tools->rustc));
     if (rustup != NULL && access(beside, X_OK) == 0) {
         add_identity(key, AT_FDCWD, mb_path_join(arena, rustup, "settings.toml"));
         add_identity(key, AT_FDCWD, mb_path_join(arena, rustup, "tmp"));
@@ -82,7 +82,7 @@ int mb_toolchain_resolve(const struct mb_build *build, struct mb_toolchain *tool
 {
     char real[PATH_MAX], root[PATH_MAX];
     const char *beside =
-        mb_format(build->arena, "%s/rustup", mb_path_parent(build->arena, tools->rustc));
+        mb_arena_format(build->arena, "%s/rustup", mb_path_parent(build->arena, tools->rustc));
     if (realpath(tools->rustc, real) != NULL && mb_path_beneath(real, "/usr") != NULL &&
         access(beside, X_OK) < 0)
         return 0;
@@ -93,7 +93,7 @@ int mb_toolchain_resolve(const struct mb_build *build, struct mb_toolchain *tool
                     (const int[]){nothing, answer, nothing}, NULL) != 0 ||
         (length = pread(answer, root, sizeof root, 0)) < 2 || root[0] != '/')
         return mb_fail(err, MB_NOWHERE, "%s --print=sysroot has failed", tools->rustc);
-    tools->root = mb_copy_bytes(build->arena, root, (size_t)length - 1);
+    tools->root = mb_arena_copy_bytes(build->arena, root, (size_t)length - 1);
     tools->rustc = mb_path_join(build->arena, tools->root, "bin/rustc");
     return refuse_if_in_world(build, tools->rustc, err);
 }
@@ -117,8 +117,8 @@ static void show_progress(const struct mb_build *build, const char *doing, int a
     do {
         (void)fputs("\r", stderr);
         width = fprintf(stderr, "mapbox: %s ", doing);
-        width += (int)mb_put_escaped(stderr, mb_path_base(build->name),
-                                     strnlen(mb_path_base(build->name), 32));
+        width += (int)mb_text_put_escaped(stderr, mb_path_base(build->name),
+                                          strnlen(mb_path_base(build->name), 32));
         width += fprintf(stderr, ", once only: %d s", (int)((mb_now() - began) / 1000000000));
     } while (poll(&(struct pollfd){alive, POLLIN}, 1, 1000) == 0);
     fprintf(stderr, "\r%*s\r", width, "");

@@ -21,28 +21,26 @@ static const char *way_to(const struct mb_command *command)
     return here ? command->argv[0] : command->found;
 }
 
-static int choose(struct mb_prospect *prospect, struct mb_err *err)
+static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
-    struct mb_arena *arena = prospect->arena;
+    struct mb_arena *arena = spec->arena;
     (void)err;
-    if (!mb_is_module_at(AT_FDCWD, way_to(&prospect->command)))
+    if (!mb_is_module_at(AT_FDCWD, way_to(&spec->command)))
         return 0;
-    const char **argv = mb_alloc(arena, 2, sizeof *argv);
-    argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &prospect->places), "mapbox-wasi");
-    prospect->start = (struct mb_command){argv, argv[0], argv[0], prospect->command.cwd};
+    const char **argv = mb_arena_alloc(arena, 2, sizeof *argv);
+    argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &spec->dirs), "mapbox-wasi");
+    spec->start = (struct mb_command){argv, argv[0], argv[0], spec->command.cwd};
     return 1;
 }
 
-static int read_module(const struct mb_prospect *prospect, struct mb_bytes *module,
-                       struct mb_err *err)
+static int read_module(const struct mb_run_spec *spec, struct mb_bytes *module, struct mb_err *err)
 {
-    const char *name = prospect->command.argv[0];
-    MB_OWNED_FD file =
-        mb_checked(open(way_to(&prospect->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    const char *name = spec->command.argv[0];
+    MB_OWNED_FD file = mb_checked(open(way_to(&spec->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     char real[PATH_MAX];
     int result = file < 0 ? file : mb_read_link(AT_FDCWD, mb_fd_name(file).path, real, sizeof real);
     /* This is read from outside the box, which was chosen for the file that was there before. */
-    if (result == 0 && !mb_equal(real, prospect->command.real))
+    if (result == 0 && !mb_equal(real, spec->command.real))
         return mb_refuse(err, MB_NOWHERE, "cannot run %s: it changed as it was starting", name);
     if (result == 0)
         result = mb_bytes_read(module, file, MB_MODULE_BYTES_MAX);
@@ -53,18 +51,18 @@ static int read_module(const struct mb_prospect *prospect, struct mb_bytes *modu
 }
 
 /* A module that came as a file in memory goes by that file's name. */
-static void take_name(struct mb_prospect *prospect)
+static void take_name(struct mb_run_spec *spec)
 {
     static const char before[] = "/memfd:", after[] = " (deleted)";
-    struct mb_command *command = &prospect->command;
+    struct mb_command *command = &spec->command;
     if (!mb_starts_with(command->real, before) || !mb_ends_with(command->real, after))
         return;
     mb_strings argv = {0};
-    MB_PUSH(prospect->arena, &argv,
-            mb_copy_bytes(prospect->arena, command->real + strlen(before),
-                          strlen(command->real) - strlen(before) - strlen(after)));
+    MB_PUSH(spec->arena, &argv,
+            mb_arena_copy_bytes(spec->arena, command->real + strlen(before),
+                                strlen(command->real) - strlen(before) - strlen(after)));
     for (const char *const *word = command->argv; *word != NULL; word++)
-        MB_PUSH(prospect->arena, &argv, word[1]);
+        MB_PUSH(spec->arena, &argv, word[1]);
     command->argv = argv.items;
 }
 
@@ -74,37 +72,37 @@ static uint64_t limit_or(const struct mb_limits *limits, enum mb_limit_kind kind
     return mb_has_limit(limits, kind) ? limits->most[kind] : otherwise;
 }
 
-static int begin(struct mb_prospect *prospect, const struct mb_limits *limits, int ledger,
+static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, int ledger,
                  struct mb_err *err)
 {
-    struct mb_arena *arena = prospect->arena;
+    struct mb_arena *arena = spec->arena;
     MB_SCOPED_BYTES(module);
-    MB_TRY(read_module(prospect, &module, err));
-    take_name(prospect);
-    bool metered = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || prospect->request->metered;
-    int code = mb_build_module(
-        &(struct mb_build){arena, &prospect->places, prospect->command.argv[0], module, metered,
-                           prospect->request->trace, prospect->request->overlaid},
-        err);
+    MB_TRY(read_module(spec, &module, err));
+    take_name(spec);
+    bool measured = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || spec->request->measured;
+    int code =
+        mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
+                                           measured, spec->request->trace, spec->request->overlaid},
+                        err);
     MB_TRY(code);
-    int result = mb_hand_down(prospect, code);
+    int result = mb_hand_down(spec, code);
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the module on");
 
-    mb_strings directories = mb_module_directories(prospect), argv = {0};
+    mb_strings directories = mb_module_directories(spec), argv = {0};
     const uint64_t numbers[] = {(uint64_t)code, (uint64_t)ledger,
                                 limit_or(limits, MB_LIMIT_INSTRUCTIONS, INT64_MAX),
                                 limit_or(limits, MB_LIMIT_MEMORY, INT64_MAX), directories.count};
-    MB_PUSH(arena, &argv, prospect->start.argv[0]);
+    MB_PUSH(arena, &argv, spec->start.argv[0]);
     for (size_t i = 0; i < MB_COUNT(numbers); i++)
-        MB_PUSH(arena, &argv, mb_format(arena, "%" PRIu64, numbers[i]));
+        MB_PUSH(arena, &argv, mb_arena_format(arena, "%" PRIu64, numbers[i]));
     MB_EACH(directory, &directories)
         MB_PUSH(arena, &argv, *directory);
-    for (const char *const *word = prospect->command.argv; *word != NULL; word++)
+    for (const char *const *word = spec->command.argv; *word != NULL; word++)
         MB_PUSH(arena, &argv, *word);
     MB_PUSH(arena, &argv, NULL);
-    prospect->start.argv = argv.items;
-    prospect->memory_allowance = ALLOWANCE_BYTES;
+    spec->start.argv = argv.items;
+    spec->memory_allowance = ALLOWANCE_BYTES;
     return 0;
 }
 

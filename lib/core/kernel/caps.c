@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 
 /* Straight to the kernel, since a view does this around every mount. */
-int mb_powers_use(uint64_t powers)
+int mb_caps_use(uint64_t caps)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
     MB_TRY(mb_checked(syscall(SYS_capget, &header, sets)));
     for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
-        sets[i].effective = sets[i].permitted & (uint32_t)(powers >> 32 * i);
+        sets[i].effective = sets[i].permitted & (uint32_t)(caps >> 32 * i);
     return mb_checked(syscall(SYS_capset, &header, sets));
 }
 
@@ -25,7 +25,7 @@ static void clear_all(void)
     capng_setpid(0);
 }
 
-int mb_powers_keep_for_view(void)
+int mb_caps_keep_for_view(void)
 {
     clear_all();
     if (capng_updatev(CAPNG_ADD, CAPNG_PERMITTED, CAP_SYS_ADMIN, CAP_DAC_READ_SEARCH, -1) != 0 ||
@@ -34,11 +34,11 @@ int mb_powers_keep_for_view(void)
     return 0;
 }
 
-int mb_powers_drop(void)
+int mb_caps_drop(void)
 {
     /* Most users cannot empty the bounding set; no_new_privs makes it harmless. */
-    MB_TRY(mb_powers_use(MB_POWER_ALL));
-    for (unsigned long power = 0; prctl(PR_CAPBSET_DROP, power, 0L, 0L, 0L) == 0; power++)
+    MB_TRY(mb_caps_use(MB_CAP_ALL));
+    for (unsigned long cap = 0; prctl(PR_CAPBSET_DROP, cap, 0L, 0L, 0L) == 0; cap++)
         continue;
     clear_all();
     if (capng_apply(CAPNG_SELECT_CAPS) != 0)

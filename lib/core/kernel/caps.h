@@ -5,17 +5,17 @@
 #include <linux/capability.h>
 #include <stdint.h>
 
-#define MB_POWER_MOUNT (1ULL << CAP_SYS_ADMIN)
-#define MB_POWER_LIST (1ULL << CAP_DAC_READ_SEARCH)
-#define MB_POWER_ALL UINT64_MAX
+#define MB_CAP_MOUNT (1ULL << CAP_SYS_ADMIN)
+#define MB_CAP_LIST (1ULL << CAP_DAC_READ_SEARCH)
+#define MB_CAP_ALL UINT64_MAX
 
 /* Of the capabilities that the thread keeps, puts just these in force. */
-int mb_powers_use(uint64_t powers);
+int mb_caps_use(uint64_t caps);
 
 /* Keeps, out of force, only what a view's mounts need. */
-int mb_powers_keep_for_view(void);
+int mb_caps_keep_for_view(void);
 
 /* Gives up every capability, and every way of gaining one. */
-int mb_powers_drop(void);
+int mb_caps_drop(void);
 
 #endif

@@ -15,7 +15,7 @@ struct ruleset_attributes {
     uint64_t files, network, scopes;
 };
 
-int mb_floor_abi(void)
+int mb_landlock_abi(void)
 {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     return abi > 0 ? (int)abi : 0;
@@ -24,17 +24,17 @@ int mb_floor_abi(void)
 static uint64_t access_for(int abi, unsigned rights)
 {
     uint64_t access = 0;
-    if (rights & MB_FLOOR_READ)
+    if (rights & MB_LANDLOCK_READ)
         access |= LANDLOCK_ACCESS_FS_READ_FILE;
-    if (rights & MB_FLOOR_LIST)
+    if (rights & MB_LANDLOCK_LIST)
         access |= LANDLOCK_ACCESS_FS_READ_DIR;
-    if (rights & MB_FLOOR_WRITE)
+    if (rights & MB_LANDLOCK_WRITE)
         access |= LANDLOCK_ACCESS_FS_WRITE_FILE;
-    if (rights & (MB_FLOOR_WRITE | MB_FLOOR_TRUNCATE) && abi >= MB_ABI_TRUNCATE)
+    if (rights & (MB_LANDLOCK_WRITE | MB_LANDLOCK_TRUNCATE) && abi >= MB_ABI_TRUNCATE)
         access |= FS_TRUNCATE;
-    if (rights & MB_FLOOR_RMDIR)
+    if (rights & MB_LANDLOCK_RMDIR)
         access |= LANDLOCK_ACCESS_FS_REMOVE_DIR;
-    if (rights & MB_FLOOR_CHANGE)
+    if (rights & MB_LANDLOCK_CHANGE)
         access |= LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR |
                   LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SOCK |
                   LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SYM |
@@ -42,9 +42,9 @@ static uint64_t access_for(int abi, unsigned rights)
     return access;
 }
 
-int mb_floor_new(struct mb_floor *floor, int abi, unsigned handled, bool sealed)
+int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool sealed)
 {
-    *floor = (struct mb_floor){.ruleset = -1, .abi = abi};
+    *landlock = (struct mb_landlock){.ruleset = -1, .abi = abi};
     if (abi == 0)
         return 0;
     struct ruleset_attributes attributes = {
@@ -55,37 +55,38 @@ int mb_floor_new(struct mb_floor *floor, int abi, unsigned handled, bool sealed)
     };
     int fd = mb_checked(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0));
     MB_TRY(fd);
-    floor->ruleset = fd;
+    landlock->ruleset = fd;
     return 0;
 }
 
-int mb_floor_allow(const struct mb_floor *floor, int fd, unsigned rights)
+int mb_landlock_allow(const struct mb_landlock *landlock, int fd, unsigned rights)
 {
-    if (floor->ruleset < 0 || rights == 0)
+    if (landlock->ruleset < 0 || rights == 0)
         return 0;
-    struct landlock_path_beneath_attr rule = {access_for(floor->abi, rights), fd};
+    struct landlock_path_beneath_attr rule = {access_for(landlock->abi, rights), fd};
     return mb_checked(
-        syscall(SYS_landlock_add_rule, floor->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0));
+        syscall(SYS_landlock_add_rule, landlock->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0));
 }
 
-int mb_floor_allow_held(const struct mb_floor *floor, const mb_held_list *held)
+int mb_landlock_allow_inherited(const struct mb_landlock *landlock,
+                                const mb_inherited_fds *inherited)
 {
-    MB_EACH(one, held) {
-        unsigned rights = (one->rights & MB_READ ? MB_FLOOR_READ : 0) |
-                          (one->rights & MB_WRITE ? MB_FLOOR_WRITE : 0);
+    MB_EACH(one, inherited) {
+        unsigned rights = (one->rights & MB_READ ? MB_LANDLOCK_READ : 0) |
+                          (one->rights & MB_WRITE ? MB_LANDLOCK_WRITE : 0);
         if (S_ISDIR(one->status.st_mode))
             continue;
         /* Landlock neither judges nor takes rules for pipes and sockets. */
-        int result = mb_floor_allow(floor, one->fd, rights);
+        int result = mb_landlock_allow(landlock, one->fd, rights);
         if (result < 0 && result != -EBADFD)
             return result;
     }
     return 0;
 }
 
-int mb_floor_lay(struct mb_floor *floor)
+int mb_landlock_restrict(struct mb_landlock *landlock)
 {
-    MB_OWNED_FD ruleset = mb_fd_give(&floor->ruleset);
+    MB_OWNED_FD ruleset = mb_fd_give(&landlock->ruleset);
     return ruleset < 0 ? 0 : mb_checked(syscall(SYS_landlock_restrict_self, ruleset, 0));
 }
 
@@ -96,9 +97,9 @@ static unsigned node_rights(const struct mb_node *node)
         if (!rule->allow)
             continue;
         /* Running a file reads it, and the monitor lists directories in which any name shows. */
-        rights |= MB_FLOOR_LIST | (rule->rights & (MB_READ | MB_EXEC) ? MB_FLOOR_READ : 0);
+        rights |= MB_LANDLOCK_LIST | (rule->rights & (MB_READ | MB_EXEC) ? MB_LANDLOCK_READ : 0);
         if (rule->rights & MB_WRITE)
-            rights |= node->kind == MB_SPECIAL ? MB_FLOOR_WRITE : MB_FLOOR_ALL;
+            rights |= node->kind == MB_SPECIAL ? MB_LANDLOCK_WRITE : MB_LANDLOCK_ALL;
     }
     return rights;
 }
@@ -110,74 +111,75 @@ static bool carries_own_rule(const struct mb_node *node)
            (node->kind == MB_DIRECTORY && !(node->marks & (MB_SINGLE | MB_MOVABLE)));
 }
 
-static int allow_node(const struct mb_floor *floor, const struct mb_ground *ground,
+static int allow_node(const struct mb_landlock *landlock, const struct mb_vfs *vfs,
                       const struct mb_node *node, unsigned rights)
 {
     char path[PATH_MAX];
     if (rights == 0 || !mb_node_path(node, path))
         return 0;
-    MB_OWNED_FD fd = mb_pin_real(ground, path);
+    MB_OWNED_FD fd = mb_vfs_open_real(vfs, path);
     /* What cannot be opened now is out of the user's reach, or has just been replaced. */
-    int result = fd < 0 ? 0 : mb_floor_allow(floor, fd, rights);
+    int result = fd < 0 ? 0 : mb_landlock_allow(landlock, fd, rights);
     return result == -EINVAL ? 0 : result;
 }
 
 /* Returns the rights that the node leaves to the directory above it, or -errno. */
-static int allow_beneath(const struct mb_floor *floor, const struct mb_ground *ground,
+static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs *vfs,
                          const struct mb_node *node, unsigned covered)
 {
     unsigned rights = node_rights(node);
     if (node->kind == MB_SPECIAL)
-        return allow_node(floor, ground, node, rights & ~MB_FLOOR_LIST & ~covered);
+        return allow_node(landlock, vfs, node, rights & ~MB_LANDLOCK_LIST & ~covered);
     /* The monitor reads the real files for the resolver. */
-    if (node->stand_in != NULL && node->stand_in->target == NULL)
-        rights |= MB_FLOOR_READ;
+    if (node->redirect != NULL && node->redirect->target == NULL)
+        rights |= MB_LANDLOCK_READ;
     if (node->marks & MB_PROCESSES)
-        rights = MB_FLOOR_READ | MB_FLOOR_LIST | MB_FLOOR_WRITE;
+        rights = MB_LANDLOCK_READ | MB_LANDLOCK_LIST | MB_LANDLOCK_WRITE;
     if (node->marks & (MB_TEMPORARY | MB_START | MB_OPENS))
-        rights |= MB_FLOOR_LIST;
+        rights |= MB_LANDLOCK_LIST;
     for (const struct mb_node *child = node->first_child; child; child = child->next_sibling) {
-        int more = allow_beneath(floor, ground, child, covered | rights);
+        int more = allow_beneath(landlock, vfs, child, covered | rights);
         MB_TRY(more);
         rights |= (unsigned)more;
     }
     if (!carries_own_rule(node))
         return (int)rights;
-    return allow_node(floor, ground, node, rights & ~covered);
+    return allow_node(landlock, vfs, node, rights & ~covered);
 }
 
-int mb_floor_allow_policy(const struct mb_floor *floor, const struct mb_ground *ground)
+int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs)
 {
-    if (floor->ruleset < 0)
+    if (landlock->ruleset < 0)
         return 0;
-    MB_TRY(allow_beneath(floor, ground, ground->policy->root, 0));
-    if (ground->scratch < 0)
+    MB_TRY(allow_beneath(landlock, vfs, vfs->policy->root, 0));
+    if (vfs->scratch < 0)
         return 0;
-    MB_TRY(mb_floor_allow(floor, ground->scratch, MB_FLOOR_ALL));
-    MB_OWNED_FD above = mb_checked(openat(ground->scratch, "..", O_PATH | O_CLOEXEC));
-    return above < 0 ? above : mb_floor_allow(floor, above, MB_FLOOR_RMDIR);
+    MB_TRY(mb_landlock_allow(landlock, vfs->scratch, MB_LANDLOCK_ALL));
+    MB_OWNED_FD above = mb_checked(openat(vfs->scratch, "..", O_PATH | O_CLOEXEC));
+    return above < 0 ? above : mb_landlock_allow(landlock, above, MB_LANDLOCK_RMDIR);
 }
 
-int mb_floor_allow_path(const struct mb_floor *floor, const char *path)
+int mb_landlock_allow_path(const struct mb_landlock *landlock, const char *path)
 {
     struct stat status;
-    MB_OWNED_FD fd = floor->ruleset >= 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
+    MB_OWNED_FD fd = landlock->ruleset >= 0 ? open(path, O_PATH | O_CLOEXEC) : -1;
     if (fd < 0 || fstat(fd, &status) < 0)
         return 0;
-    return mb_floor_allow(floor, fd, MB_FLOOR_READ | (S_ISDIR(status.st_mode) ? MB_FLOOR_LIST : 0));
+    return mb_landlock_allow(landlock, fd,
+                             MB_LANDLOCK_READ | (S_ISDIR(status.st_mode) ? MB_LANDLOCK_LIST : 0));
 }
 
-int mb_floor_allow_reading(const struct mb_floor *floor, const struct mb_ground *ground)
+int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct mb_vfs *vfs)
 {
-    for (const struct mb_node *node = ground->policy->root; node; node = mb_node_next(node)) {
+    for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
         char path[PATH_MAX];
         if (node->rules == NULL || node->marks & MB_PROCESSES || !mb_node_path(node, path) ||
-            !(mb_decide(ground->policy, path).rights & MB_READ))
+            !(mb_decide(vfs->policy, path).rights & MB_READ))
             continue;
-        unsigned rights = MB_FLOOR_READ | (node->kind == MB_DIRECTORY ? MB_FLOOR_LIST : 0);
-        MB_TRY(allow_node(floor, ground, node, rights));
+        unsigned rights = MB_LANDLOCK_READ | (node->kind == MB_DIRECTORY ? MB_LANDLOCK_LIST : 0);
+        MB_TRY(allow_node(landlock, vfs, node, rights));
     }
-    return ground->scratch < 0
+    return vfs->scratch < 0
                ? 0
-               : mb_floor_allow(floor, ground->scratch, MB_FLOOR_READ | MB_FLOOR_LIST);
+               : mb_landlock_allow(landlock, vfs->scratch, MB_LANDLOCK_READ | MB_LANDLOCK_LIST);
 }

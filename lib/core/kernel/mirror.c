@@ -24,41 +24,42 @@ struct host {
     bool deep;      /* mirrors that are already there are brought up to date too */
 };
 
-static int fill(const struct host *parent, const struct mb_spot *directory, enum form form);
+static int fill(const struct host *parent, const struct mb_vnode *directory, enum form form);
 
-static enum form directory_form(const struct mb_spot *spot)
+static enum form directory_form(const struct mb_vnode *vnode)
 {
-    const struct mb_node *node = spot->verdict.node;
+    const struct mb_node *node = vnode->verdict.node;
     if (node != NULL && node->marks & MB_PROCESSES)
         return PROCESSES;
-    if (node != NULL && spot->layer == node) {
-        struct mb_verdict real = spot->verdict;
+    if (node != NULL && vnode->layer == node) {
+        struct mb_verdict real = vnode->verdict;
         real.rights = 0;
-        return mb_plain_scratch(&real) ? SCRATCH : MIRROR;
+        return mb_plan_has_plain_scratch(&real) ? SCRATCH : MIRROR;
     }
-    if (spot->layer != NULL)
+    if (vnode->layer != NULL)
         return BOUND;
-    return mb_equal(spot->path, "/") || mb_mirrored(&spot->verdict) ? MIRROR : BOUND;
+    return mb_equal(vnode->path, "/") || mb_plan_mirrors(&vnode->verdict) ? MIRROR : BOUND;
 }
 
-/* Probes `spot`, which becomes the file that stands in for its name if there is one. */
-static enum form wanted(struct mb_view *view, struct mb_spot *spot)
+/* Probes `vnode`, which becomes the file that stands in for its name if there is one. */
+static enum form wanted(struct mb_view *view, struct mb_vnode *vnode)
 {
-    int result = mb_probe(view->ground, spot);
+    int result = mb_vfs_lookup(view->vfs, vnode);
     if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
         return UNKNOWN;
-    const struct mb_stand_in *stand_in = spot->verdict.node ? spot->verdict.node->stand_in : NULL;
-    if (stand_in != NULL && stand_in->target == NULL)
+    const struct mb_redirect *redirect = vnode->verdict.node ? vnode->verdict.node->redirect : NULL;
+    if (redirect != NULL && redirect->target == NULL)
         return TEXT;
-    if (stand_in != NULL) {
-        snprintf(spot->path, sizeof spot->path, "%s", stand_in->target);
-        return mb_probe(view->ground, spot) == 0 && !S_ISLNK(spot->status.st_mode) ? BOUND : ABSENT;
+    if (redirect != NULL) {
+        snprintf(vnode->path, sizeof vnode->path, "%s", redirect->target);
+        return mb_vfs_lookup(view->vfs, vnode) == 0 && !S_ISLNK(vnode->status.st_mode) ? BOUND
+                                                                                       : ABSENT;
     }
-    if (spot->fd < 0)
+    if (vnode->fd < 0)
         return ABSENT;
-    if (S_ISDIR(spot->status.st_mode))
-        return directory_form(spot);
-    return S_ISLNK(spot->status.st_mode) ? LINK : BOUND;
+    if (S_ISDIR(vnode->status.st_mode))
+        return directory_form(vnode);
+    return S_ISLNK(vnode->status.st_mode) ? LINK : BOUND;
 }
 
 static int make_stub(const struct host *host, const char *name, bool directory)
@@ -69,28 +70,28 @@ static int make_stub(const struct host *host, const char *name, bool directory)
                                 : mknodat(host->stubs, name, S_IFREG, 0));
 }
 
-static int allow_writing(const struct mb_view *view, const struct mb_spot *spot)
+static int allow_writing(const struct mb_view *view, const struct mb_vnode *vnode)
 {
-    if (view->floor == NULL)
+    if (view->landlock == NULL)
         return 0;
-    return mb_floor_allow(view->floor, spot->fd,
-                          S_ISDIR(spot->status.st_mode) ? MB_FLOOR_ALL : MB_FLOOR_WRITE);
+    return mb_landlock_allow(view->landlock, vnode->fd,
+                             S_ISDIR(vnode->status.st_mode) ? MB_LANDLOCK_ALL : MB_LANDLOCK_WRITE);
 }
 
-static int bind_spot(const struct host *host, const char *name, const struct mb_spot *spot,
-                     bool writable, bool replacing)
+static int bind_vnode(const struct host *host, const char *name, const struct mb_vnode *vnode,
+                      bool writable, bool replacing)
 {
-    MB_OWNED_FD mount = mb_mount_copy(spot->fd, "", writable);
+    MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", writable);
     MB_TRY(mount);
     if (writable)
-        MB_TRY(allow_writing(host->view, spot));
-    else if (host->view->floor != NULL && S_ISDIR(spot->status.st_mode) &&
-             spot->verdict.rights & MB_READ)
-        MB_TRY(mb_floor_allow(host->view->floor, spot->fd,
-                              MB_FLOOR_READ | MB_FLOOR_LIST | MB_FLOOR_TRUNCATE));
+        MB_TRY(allow_writing(host->view, vnode));
+    else if (host->view->landlock != NULL && S_ISDIR(vnode->status.st_mode) &&
+             vnode->verdict.rights & MB_READ)
+        MB_TRY(mb_landlock_allow(host->view->landlock, vnode->fd,
+                                 MB_LANDLOCK_READ | MB_LANDLOCK_LIST | MB_LANDLOCK_TRUNCATE));
     if (replacing)
         return mb_mount_replace(mount, host->shown, name);
-    MB_TRY(make_stub(host, name, S_ISDIR(spot->status.st_mode)));
+    MB_TRY(make_stub(host, name, S_ISDIR(vnode->status.st_mode)));
     return mb_mount_attach(mount, host->shown, name);
 }
 
@@ -107,7 +108,7 @@ static int open_mirror(const struct mb_view *view, const char *path)
     char inner[PATH_MAX];
     if (snprintf(inner, sizeof inner, "%s%s", MB_MIRRORS, path) >= PATH_MAX)
         return -ENAMETOOLONG;
-    return mb_pin(view->skeleton, inner);
+    return mb_open_path(view->skeleton, inner);
 }
 
 /* Within a writable or foreign directory, a mirror needs a mount of its own. */
@@ -124,13 +125,13 @@ static int place_mirror(const struct host *host, const char *name)
     return mount < 0 ? mount : mb_mount_attach(mount, host->shown, name);
 }
 
-static int copy_times(const struct host *host, const char *name, const struct mb_spot *spot)
+static int copy_times(const struct host *host, const char *name, const struct mb_vnode *vnode)
 {
-    const struct timespec times[] = {spot->status.st_atim, spot->status.st_mtim};
+    const struct timespec times[] = {vnode->status.st_atim, vnode->status.st_mtim};
     return mb_checked(utimensat(host->stubs, name, times, AT_SYMLINK_NOFOLLOW));
 }
 
-static int place(const struct host *host, const char *name, const struct mb_spot *spot,
+static int place(const struct host *host, const char *name, const struct mb_vnode *vnode,
                  enum form form)
 {
     if (form != ABSENT && !host->view->built && --host->view->budget < 0)
@@ -142,35 +143,35 @@ static int place(const struct host *host, const char *name, const struct mb_spot
     case ABSENT:
         return 0;
     case TEXT:
-        return place_text(host, name, spot->verdict.node->stand_in->content);
+        return place_text(host, name, vnode->verdict.node->redirect->content);
     case LINK:
         if (host->form != MIRROR)
-            return bind_spot(host, name, spot, false, false);
-        MB_TRY(mb_read_link(spot->fd, "", text, sizeof text));
+            return bind_vnode(host, name, vnode, false, false);
+        MB_TRY(mb_read_link(vnode->fd, "", text, sizeof text));
         MB_TRY(mb_checked(symlinkat(text, host->stubs, name)));
-        return copy_times(host, name, spot);
+        return copy_times(host, name, vnode);
     case BOUND:
-        return bind_spot(host, name, spot, spot->verdict.rights & MB_WRITE, false);
+        return bind_vnode(host, name, vnode, vnode->verdict.rights & MB_WRITE, false);
     case MIRROR:
         MB_TRY(place_mirror(host, name));
         break;
     case SCRATCH:
-        MB_TRY(bind_spot(host, name, spot, true, false));
+        MB_TRY(bind_vnode(host, name, vnode, true, false));
         break;
     case PROCESSES: {
         /* Writable for the names of threads. All that belongs to no process is covered. */
-        MB_OWNED_FD mount = mb_mount_copy(spot->fd, "", true);
+        MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", true);
         MB_TRY(mount);
         MB_TRY(make_stub(host, name, true));
         MB_TRY(mb_mount_attach(mount, host->shown, name));
-        if (host->view->floor != NULL)
-            MB_TRY(mb_floor_allow(host->view->floor, spot->fd, MB_FLOOR_WRITE));
+        if (host->view->landlock != NULL)
+            MB_TRY(mb_landlock_allow(host->view->landlock, vnode->fd, MB_LANDLOCK_WRITE));
         break;
     }
     }
     struct host above = *host;
     above.fresh = true;
-    return fill(&above, spot, form);
+    return fill(&above, vnode, form);
 }
 
 struct names {
@@ -181,7 +182,7 @@ struct names {
 static int note_name(void *context, const struct dirent *entry)
 {
     struct names *names = context;
-    MB_PUSH(names->arena, &names->list, mb_copy(names->arena, entry->d_name));
+    MB_PUSH(names->arena, &names->list, mb_arena_copy(names->arena, entry->d_name));
     return 0;
 }
 
@@ -189,9 +190,9 @@ static int note_name(void *context, const struct dirent *entry)
 static mb_strings placed_names(struct mb_arena *arena, int stubs)
 {
     struct names names = {arena};
-    (void)mb_powers_use(MB_POWER_MOUNT | MB_POWER_LIST);
-    (void)mb_list(stubs, note_name, &names);
-    (void)mb_powers_use(MB_POWER_MOUNT);
+    (void)mb_caps_use(MB_CAP_MOUNT | MB_CAP_LIST);
+    (void)mb_dir_list(stubs, note_name, &names);
+    (void)mb_caps_use(MB_CAP_MOUNT);
     return names.list;
 }
 
@@ -201,8 +202,8 @@ static int withdraw(const struct host *host, const char *name)
     (void)mb_mount_detach(host->shown, name);
     if (unlinkat(host->stubs, name, 0) == 0 || unlinkat(host->stubs, name, AT_REMOVEDIR) == 0)
         return 0;
-    MB_OWNED_FD shown = mb_pin(host->shown, name);
-    MB_OWNED_FD stubs = mb_pin(host->stubs, name);
+    MB_OWNED_FD shown = mb_open_path(host->shown, name);
+    MB_OWNED_FD stubs = mb_open_path(host->stubs, name);
     if (host->form != MIRROR || shown < 0 || stubs < 0)
         return -EBUSY;
     MB_SCOPED_ARENA(arena);
@@ -220,13 +221,13 @@ static bool same_link(int directory, const char *name, int link)
 }
 
 static bool is_current(const struct host *host, const char *name, const struct statx *have,
-                       const struct mb_spot *spot, enum form form)
+                       const struct mb_vnode *vnode, enum form form)
 {
     dev_t device = makedev(have->stx_dev_major, have->stx_dev_minor);
     if (form == LINK)
-        return same_link(host->shown, name, spot->fd);
+        return same_link(host->shown, name, vnode->fd);
     if (form == BOUND)
-        return device == spot->status.st_dev && have->stx_ino == spot->status.st_ino;
+        return device == vnode->status.st_dev && have->stx_ino == vnode->status.st_ino;
     if (form == MIRROR)
         return S_ISDIR(have->stx_mode) && device == host->view->skeleton_device &&
                (host->form != MIRROR || !(have->stx_attributes & STATX_ATTR_MOUNT_ROOT));
@@ -235,30 +236,30 @@ static bool is_current(const struct host *host, const char *name, const struct s
 
 static int show(const struct host *host, const char *name)
 {
-    MB_SCOPED_SPOT(spot);
-    snprintf(spot.path, sizeof spot.path, "%s", host->path);
-    if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}))
+    MB_SCOPED_VNODE(vnode);
+    snprintf(vnode.path, sizeof vnode.path, "%s", host->path);
+    if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}))
         return 0;
-    enum form form = wanted(host->view, &spot);
+    enum form form = wanted(host->view, &vnode);
     if (form == UNKNOWN)
         return -ENOMEM;
-    if (host->form == SCRATCH && spot.layer != NULL && spot.layer != spot.verdict.node)
+    if (host->form == SCRATCH && vnode.layer != NULL && vnode.layer != vnode.verdict.node)
         form = ABSENT;
     if ((form == ABSENT && host->fresh) || form == PROCESSES)
         return 0;
 
     struct statx have;
     if (statx(host->shown, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &have) < 0)
-        return place(host, name, &spot, form);
+        return place(host, name, &vnode, form);
     bool mounted = have.stx_attributes & STATX_ATTR_MOUNT_ROOT;
     if (host->form == SCRATCH && !mounted)
         return 0; /* the program's own file */
-    if (is_current(host, name, &have, &spot, form))
-        return host->deep && (form == MIRROR || form == SCRATCH) ? fill(host, &spot, form) : 0;
-    if (form == BOUND && mounted && !S_ISDIR(have.stx_mode) && !S_ISDIR(spot.status.st_mode))
-        return bind_spot(host, name, &spot, spot.verdict.rights & MB_WRITE, true);
+    if (is_current(host, name, &have, &vnode, form))
+        return host->deep && (form == MIRROR || form == SCRATCH) ? fill(host, &vnode, form) : 0;
+    if (form == BOUND && mounted && !S_ISDIR(have.stx_mode) && !S_ISDIR(vnode.status.st_mode))
+        return bind_vnode(host, name, &vnode, vnode.verdict.rights & MB_WRITE, true);
     MB_TRY(withdraw(host, name));
-    return place(host, name, &spot, form);
+    return place(host, name, &vnode, form);
 }
 
 static int show_name(void *context, const char *name)
@@ -282,34 +283,34 @@ static int show_in_processes(void *context, const struct dirent *entry)
 {
     const struct host *host = context;
     const char *name = entry->d_name;
-    if (entry->d_type == DT_LNK || mb_decimal(name, strlen(name)) >= 0)
+    if (entry->d_type == DT_LNK || mb_text_decimal(name, strlen(name)) >= 0)
         return 0;
-    MB_SCOPED_SPOT(spot);
-    snprintf(spot.path, sizeof spot.path, "%s/%s", host->path, name);
-    spot.verdict = mb_decide(host->view->ground->policy, spot.path);
+    MB_SCOPED_VNODE(vnode);
+    snprintf(vnode.path, sizeof vnode.path, "%s/%s", host->path, name);
+    vnode.verdict = mb_decide(host->view->vfs->policy, vnode.path);
     bool directory = entry->d_type == DT_DIR;
-    enum form form = mb_visible(&spot.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
-                         ? wanted(host->view, &spot)
+    enum form form = mb_verdict_is_visible(&vnode.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
+                         ? wanted(host->view, &vnode)
                          : ABSENT;
     if (form == ABSENT)
         return cover(host, name, directory);
-    bool harmless = S_ISREG(spot.status.st_mode) && !(spot.status.st_mode & 0222);
-    return form == BOUND && harmless ? 0 : place(host, name, &spot, form);
+    bool harmless = S_ISREG(vnode.status.st_mode) && !(vnode.status.st_mode & 0222);
+    return form == BOUND && harmless ? 0 : place(host, name, &vnode, form);
 }
 
-static void watch(struct mb_view *view, const struct mb_spot *directory)
+static void watch(struct mb_view *view, const struct mb_vnode *directory)
 {
     const int changes = DN_CREATE | DN_DELETE | DN_RENAME | (int)DN_MULTISHOT;
     if (view->watches.count == view->watches_max ||
         (!view->watching && directory->verdict.rights == 0))
         return;
-    MB_OWNED_FD fd = mb_reopen(directory->fd, O_RDONLY | O_DIRECTORY);
+    MB_OWNED_FD fd = mb_fd_reopen(directory->fd, O_RDONLY | O_DIRECTORY);
     if (fd >= 0 && fcntl(fd, F_SETSIG, MB_VIEW_SIGNAL) == 0 && fcntl(fd, F_NOTIFY, changes) == 0)
         MB_PUSH(view->arena, &view->watches, mb_fd_give(&fd));
 }
 
 /* Its owner is the user, whose bits must say what the user may do with the real directory. */
-static mode_t mirror_mode(const struct mb_spot *directory)
+static mode_t mirror_mode(const struct mb_vnode *directory)
 {
     mode_t mode = (directory->status.st_mode & ALLPERMS & ~(mode_t)S_IRWXU) | S_IWUSR;
     if (faccessat(directory->fd, ".", X_OK, AT_EACCESS) == 0)
@@ -322,10 +323,10 @@ static mode_t mirror_mode(const struct mb_spot *directory)
 
 static bool holds_unreadable(const struct mb_view *view, const char *directory)
 {
-    MB_EACH(held, view->held) {
+    MB_EACH(inherited, view->inherited) {
         char path[PATH_MAX];
-        if (!(held->rights & MB_READ) &&
-            (mb_read_link(AT_FDCWD, mb_fd_name(held->fd).path, path, sizeof path) < 0 ||
+        if (!(inherited->rights & MB_READ) &&
+            (mb_read_link(AT_FDCWD, mb_fd_name(inherited->fd).path, path, sizeof path) < 0 ||
              mb_path_beneath(path, directory) != NULL))
             return true;
     }
@@ -333,24 +334,24 @@ static bool holds_unreadable(const struct mb_view *view, const char *directory)
 }
 
 /* What the monitor opens here is on the real mount, where /dev/fd/N needs a rule of its own. */
-static int allow_reopening(const struct mb_view *view, const struct mb_spot *directory)
+static int allow_reopening(const struct mb_view *view, const struct mb_vnode *directory)
 {
     const struct mb_node *node = directory->verdict.node;
     bool written =
         directory->verdict.rights & MB_WRITE || (node != NULL && node->marks & MB_SIBLINGS);
-    if (view->floor == NULL || !written || holds_unreadable(view, directory->path))
+    if (view->landlock == NULL || !written || holds_unreadable(view, directory->path))
         return 0;
-    return mb_floor_allow(view->floor, directory->fd, MB_FLOOR_READ);
+    return mb_landlock_allow(view->landlock, directory->fd, MB_LANDLOCK_READ);
 }
 
-static int fill_mirror(struct host *host, const struct mb_spot *directory)
+static int fill_mirror(struct host *host, const struct mb_vnode *directory)
 {
     struct mb_view *view = host->view;
     mode_t mode = mirror_mode(directory);
     MB_TRY(allow_reopening(view, directory));
     if (directory->layer == NULL && !directory->verdict.diverted)
         watch(view, directory);
-    MB_TRY(mb_spot_names(view->ground, directory, show_name, host));
+    MB_TRY(mb_vnode_names(view->vfs, directory, show_name, host));
     MB_SCOPED_ARENA(arena);
     mb_strings placed = host->fresh ? (mb_strings){0} : placed_names(&arena, host->stubs);
     MB_EACH(name, &placed)
@@ -359,20 +360,20 @@ static int fill_mirror(struct host *host, const struct mb_spot *directory)
     return mb_checked(fchmodat(host->stubs, ".", mode, 0));
 }
 
-static int fill_scratch(struct host *host, const struct mb_spot *directory)
+static int fill_scratch(struct host *host, const struct mb_vnode *directory)
 {
     for (const struct mb_node *child = directory->verdict.node->first_child; child != NULL;
          child = child->next_sibling)
         MB_TRY(show_name(host, child->name));
-    MB_SCOPED_SPOT(real);
-    real.fd = mb_pin_real(host->view->ground, directory->path);
+    MB_SCOPED_VNODE(real);
+    real.fd = mb_vfs_open_real(host->view->vfs, directory->path);
     real.verdict = (struct mb_verdict){0};
     if (real.fd >= 0 && directory->verdict.node->first_child != NULL)
         watch(host->view, &real);
     return 0;
 }
 
-static int fill(const struct host *parent, const struct mb_spot *directory, enum form form)
+static int fill(const struct host *parent, const struct mb_vnode *directory, enum form form)
 {
     struct mb_view *view = parent->view;
     /* Mirrors within it are kept behind it, in the skeleton. */
@@ -393,49 +394,49 @@ static int fill(const struct host *parent, const struct mb_spot *directory, enum
     MB_TRY(mb_checked(mkdirat(view->skeleton, "empty", 0111)));
     MB_TRY(
         mb_checked(symlinkat("/" MB_HIDDEN_PREFIX "0000000000000000", view->skeleton, "nowhere")));
-    return mb_list(directory->fd, show_in_processes, &host);
+    return mb_dir_list(directory->fd, show_in_processes, &host);
 }
 
 int mb_mirror_all(struct mb_view *view)
 {
-    MB_SCOPED_SPOT(root);
+    MB_SCOPED_VNODE(root);
     snprintf(root.path, sizeof root.path, "/");
-    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
+    MB_TRY(mb_caps_use(MB_CAP_MOUNT));
     int result = wanted(view, &root) == MIRROR ? 0 : -ENOENT;
     struct host above = {view, .form = MIRROR, .fresh = !view->built, .deep = view->built};
     if (result == 0)
         result = fill(&above, &root, MIRROR);
-    (void)mb_powers_use(0);
+    (void)mb_caps_use(0);
     return result;
 }
 
 int mb_mirror_processes(struct mb_view *view)
 {
-    MB_SCOPED_SPOT(spot);
-    snprintf(spot.path, sizeof spot.path, "/proc");
+    MB_SCOPED_VNODE(vnode);
+    snprintf(vnode.path, sizeof vnode.path, "/proc");
     MB_OWNED_FD stubs = open_mirror(view, "/");
     MB_TRY(stubs);
-    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
-    enum form form = wanted(view, &spot);
-    return place(&(struct host){view, "/", MIRROR, view->root, stubs}, "proc", &spot, form);
+    MB_TRY(mb_caps_use(MB_CAP_MOUNT));
+    enum form form = wanted(view, &vnode);
+    return place(&(struct host){view, "/", MIRROR, view->root, stubs}, "proc", &vnode, form);
 }
 
 /* The directory that holds a name, if its entries are placed one by one. */
 struct holder {
     struct host host;
-    struct mb_spot directory;
+    struct mb_vnode directory;
 };
 
 static void holder_drop(struct holder *holder)
 {
-    mb_spot_drop(&holder->directory);
+    mb_vnode_drop(&holder->directory);
     mb_fd_drop(&holder->host.shown);
     mb_fd_drop(&holder->host.stubs);
 }
 
 static bool find_holder(struct mb_view *view, const char *path, struct holder *holder)
 {
-    struct mb_spot *directory = &holder->directory;
+    struct mb_vnode *directory = &holder->directory;
     directory->fd = -1;
     snprintf(directory->path, sizeof directory->path, "%s", path);
     mb_path_pop(directory->path);
@@ -454,9 +455,9 @@ int mb_view_update(struct mb_view *view, const char *path)
     __attribute__((cleanup(holder_drop))) struct holder holder;
     if (!find_holder(view, path, &holder))
         return 0;
-    MB_TRY(mb_powers_use(MB_POWER_MOUNT));
+    MB_TRY(mb_caps_use(MB_CAP_MOUNT));
     int result = show(&holder.host, mb_path_base(path));
-    (void)mb_powers_use(0);
+    (void)mb_caps_use(0);
     return result;
 }
 
@@ -467,10 +468,10 @@ void mb_view_move(struct mb_view *view, const char *from, const char *to)
         return;
     const char *name = mb_path_base(to);
     MB_OWNED_FD mount = mb_view_pin(view, from);
-    if (mount >= 0 && mb_powers_use(MB_POWER_MOUNT) == 0) {
+    if (mount >= 0 && mb_caps_use(MB_CAP_MOUNT) == 0) {
         (void)withdraw(&holder.host, name);
         if (make_stub(&holder.host, name, true) == 0)
             (void)mb_mount_attach(mount, holder.host.shown, name);
     }
-    (void)mb_powers_use(0);
+    (void)mb_caps_use(0);
 }

@@ -11,22 +11,22 @@ static const struct sock_filter generated[] = {
 #include "filter_code.inc"
 };
 
-void mb_filter_make(struct mb_filter *filter, unsigned stops, int channel)
+void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_socket)
 {
     filter->length = MB_COUNT(generated);
     for (size_t i = 0; i < MB_COUNT(generated); i++) {
         struct sock_filter step = generated[i];
-        if (step.code == (BPF_JMP | BPF_JEQ | BPF_K) && step.k == MB_NO_CHANNEL)
-            step.k = (unsigned)channel;
+        if (step.code == (BPF_JMP | BPF_JEQ | BPF_K) && step.k == MB_NO_FD_SOCKET)
+            step.k = (unsigned)fd_socket;
         if (step.code == (BPF_RET | BPF_K) &&
             (step.k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE &&
-            !(step.k & SECCOMP_RET_DATA & (stops | MB_STOP_ALWAYS)))
+            !(step.k & SECCOMP_RET_DATA & (traps | MB_TRAP_ALWAYS)))
             step.k = SECCOMP_RET_ALLOW;
         filter->code[i] = step;
     }
 }
 
-int mb_filter_install(struct mb_filter *filter)
+int mb_seccomp_install(struct mb_seccomp_filter *filter)
 {
     struct sock_fprog program = {filter->length, filter->code};
     return mb_checked(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program));

@@ -5,18 +5,18 @@
 
 #include <linux/filter.h>
 
-/* The channel's number in the generated code. No descriptor can have it. */
-enum { MB_NO_CHANNEL = 0x7fffc4a7 };
+/* The fd socket's number in the generated code. No descriptor can have it. */
+enum { MB_NO_FD_SOCKET = 0x7fffc4a7 };
 
-struct mb_filter {
+struct mb_seccomp_filter {
     unsigned short length;
     struct sock_filter code[BPF_MAXINSNS];
 };
 
-/* The filter that stops the families `stops`, and hides the descriptor `channel`. */
-void mb_filter_make(struct mb_filter *filter, unsigned stops, int channel);
+/* The filter that stops the families `traps`, and hides the descriptor `fd_socket`. */
+void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_socket);
 
 /* Binds the calling thread and all that it starts. Returns 0 or -errno. */
-int mb_filter_install(struct mb_filter *filter);
+int mb_seccomp_install(struct mb_seccomp_filter *filter);
 
 #endif

@@ -17,33 +17,32 @@ enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
 /* What the view's own files may take, beside the scratch space. */
 enum { OWN_BYTES = 128 << 10 };
 
-int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
-                  uint64_t room)
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room)
 {
-    *view = (struct mb_view){.ground = ground, .arena = arena, .root = -1, .skeleton = -1};
-    view->budget = 2 * (long)ground->policy->node_count + SPARE_ENTRIES;
+    *view = (struct mb_view){.vfs = vfs, .arena = arena, .root = -1, .skeleton = -1};
+    view->budget = 2 * (long)vfs->policy->node_count + SPARE_ENTRIES;
     MB_OWNED_FD processes = mb_mount_new("proc", (const char *[]){"hidepid", "ptraceable", NULL});
     MB_TRY(processes);
     MB_TRY(mb_mount_attach(processes, AT_FDCWD, "/proc"));
-    mb_fd_replace(&ground->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
-    MB_TRY(ground->root);
+    mb_fd_replace(&vfs->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
+    MB_TRY(vfs->root);
 
     /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
      * kernel names every file in it just as the program does. */
-    const char *size = mb_format(arena, "%" PRIu64, room + OWN_BYTES);
+    const char *size = mb_arena_format(arena, "%" PRIu64, room + OWN_BYTES);
     view->skeleton = mb_mount_new(
         "tmpfs", (const char *[]){"mode", "0700", room != UINT64_MAX ? "size" : NULL, size, NULL});
     MB_TRY(view->skeleton);
-    MB_TRY(mb_mount_attach(view->skeleton, ground->root, ""));
+    MB_TRY(mb_mount_attach(view->skeleton, vfs->root, ""));
     struct stat status;
     MB_TRY(mb_checked(fstat(view->skeleton, &status)));
     view->skeleton_device = status.st_dev;
 
-    ground->scratch_path =
-        mb_format(arena, "/%s%s", MB_SCRATCH_PREFIX, ground->hidden + strlen(MB_HIDDEN_PREFIX));
-    MB_TRY(mb_checked(mkdirat(view->skeleton, ground->scratch_path + 1, S_IRWXU)));
-    ground->scratch = mb_pin(view->skeleton, ground->scratch_path + 1);
-    MB_TRY(ground->scratch);
+    vfs->scratch_path =
+        mb_arena_format(arena, "/%s%s", MB_SCRATCH_PREFIX, vfs->hidden + strlen(MB_HIDDEN_PREFIX));
+    MB_TRY(mb_checked(mkdirat(view->skeleton, vfs->scratch_path + 1, S_IRWXU)));
+    vfs->scratch = mb_open_path(view->skeleton, vfs->scratch_path + 1);
+    MB_TRY(vfs->scratch);
 
     MB_TRY(mb_checked(mkdirat(view->skeleton, MB_MIRRORS, S_IRWXU)));
     view->root = mb_mount_copy(view->skeleton, MB_MIRRORS, false);
@@ -51,17 +50,18 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground
     return mb_mount_attach(view->root, view->skeleton, "");
 }
 
-int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held)
+int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
+                  const mb_inherited_fds *inherited)
 {
     struct rlimit files = {0};
     (void)getrlimit(RLIMIT_NOFILE, &files);
     view->watches_max = files.rlim_cur / 4 < WATCHES_MAX ? files.rlim_cur / 4 : WATCHES_MAX;
-    view->held = held;
-    view->floor = floor;
-    MB_TRY(mb_floor_allow(floor, view->root, MB_FLOOR_READ | MB_FLOOR_LIST));
-    MB_TRY(mb_floor_allow(floor, view->ground->scratch, MB_FLOOR_READ));
+    view->inherited = inherited;
+    view->landlock = landlock;
+    MB_TRY(mb_landlock_allow(landlock, view->root, MB_LANDLOCK_READ | MB_LANDLOCK_LIST));
+    MB_TRY(mb_landlock_allow(landlock, view->vfs->scratch, MB_LANDLOCK_READ));
     MB_TRY(mb_mirror_all(view));
-    view->floor = NULL;
+    view->landlock = NULL;
     view->built = true;
     return 0;
 }
@@ -75,11 +75,11 @@ int mb_view_refresh(struct mb_view *view)
     return mb_mirror_all(view);
 }
 
-int mb_view_enter(struct mb_view *view, struct mb_floor *floor)
+int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock)
 {
-    view->floor = floor;
+    view->landlock = landlock;
     MB_TRY(mb_mirror_processes(view));
-    MB_TRY(mb_powers_use(MB_POWER_ALL));
+    MB_TRY(mb_caps_use(MB_CAP_ALL));
     if (fchdir(view->root) < 0 || chroot(".") < 0)
         return mb_checked(-1);
     return 0;
@@ -93,11 +93,11 @@ void mb_view_abandon(void)
     MB_OWNED_FD space = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
     if (space < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return;
-    if (mb_send_fd(ends[0], space) == 0)
-        (void)mb_send_fd(ends[0], ends[1]);
+    if (mb_fd_send(ends[0], space) == 0)
+        (void)mb_fd_send(ends[0], ends[1]);
 }
 
 int mb_view_pin(const struct mb_view *view, const char *path)
 {
-    return mb_pin_under(view->root, path);
+    return mb_open_path_under(view->root, path);
 }

@@ -10,12 +10,12 @@
 #include "core/kernel/landlock.h"
 
 struct mb_view {
-    const struct mb_ground *ground;
+    const struct mb_vfs *vfs;
     int root;     /* as the program sees it */
     int skeleton; /* the writable file system behind every mirror and the scratch space */
     dev_t skeleton_device;
-    struct mb_floor *floor; /* while it is being built: takes a rule for each writable bind */
-    const mb_held_list *held;
+    struct mb_landlock *landlock; /* while it is being built: takes a rule for each writable bind */
+    const mb_inherited_fds *inherited;
     size_t watches_max;
     bool built;
     long budget;   /* how many more entries may be placed before the view is judged too large */
@@ -24,17 +24,17 @@ struct mb_view {
     struct mb_arena *arena;
 };
 
-/* Mounts the skeleton and a /proc for the new pid namespace, and gives `ground` its scratch,
+/* Mounts the skeleton and a /proc for the new pid namespace, and gives `vfs` its scratch,
  * which holds little more than `room` bytes unless that is UINT64_MAX. */
-int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_ground *ground,
-                  uint64_t room);
+int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room);
 
-/* Fills the view in, and adds to `floor` what the program needs. */
-int mb_view_build(struct mb_view *view, struct mb_floor *floor, const mb_held_list *held);
+/* Fills the view in, and adds to `landlock` what the program needs. */
+int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
+                  const mb_inherited_fds *inherited);
 
 /* For the builder's child, which may do this meanwhile: puts /proc in, and makes the view the
  * calling process's root. */
-int mb_view_enter(struct mb_view *view, struct mb_floor *floor);
+int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock);
 
 /* Brings one name up to date, after the monitor made, replaced or removed it. */
 int mb_view_update(struct mb_view *view, const char *path);

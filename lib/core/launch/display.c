@@ -1,4 +1,4 @@
-/* Starting and ending the display filter, which is a child of the front. */
+/* Starting and ending the display filter, which is a child of the launcher. */
 #include "core/launch/internal.h"
 
 #include "core/monitor/net/display.h"
@@ -21,14 +21,15 @@ static int open_line(int *theirs)
 
 static int spawn(struct mb_run *run, const char *path)
 {
-    struct mb_display *display = &run->prospect->grant.display;
-    MB_OWNED_FD desk = -1;
+    struct mb_display *display = &run->spec->grant.display;
+    MB_OWNED_FD control_socket = -1;
     MB_OWNED_FD denials = -1;
-    MB_TRY(display->desk = open_line(&desk));
+    MB_TRY(display->control_socket = open_line(&control_socket));
     MB_TRY(display->denials = open_line(&denials));
     posix_spawn_file_actions_t actions;
     MB_TRY(-posix_spawn_file_actions_init(&actions));
-    int cause = posix_spawn_file_actions_adddup2(&actions, desk, MB_DISPLAY_DESK);
+    int cause =
+        posix_spawn_file_actions_adddup2(&actions, control_socket, MB_DISPLAY_CONTROL_SOCKET);
     if (cause == 0)
         cause = posix_spawn_file_actions_adddup2(&actions, denials, MB_DISPLAY_DENIALS);
     if (cause == 0)
@@ -40,39 +41,39 @@ static int spawn(struct mb_run *run, const char *path)
 
 int mb_display_start(struct mb_run *run, struct mb_err *err)
 {
-    struct mb_prospect *prospect = run->prospect;
-    if (prospect->grant.display.name == NULL)
+    struct mb_run_spec *spec = run->spec;
+    if (spec->grant.display.name == NULL)
         return 0;
-    const char *path =
-        mb_path_join(prospect->arena, mb_helpers_directory(prospect->arena, &prospect->places),
-                     MB_DISPLAY_FILTER);
+    const char *path = mb_path_join(spec->arena, mb_helpers_directory(spec->arena, &spec->dirs),
+                                    MB_DISPLAY_FILTER);
     int result = spawn(run, path);
     if (result < 0) {
         (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot start the display filter %s", path);
         return mb_hint(err, "a text program runs if you unset DISPLAY: DISPLAY= mapbox run ...");
     }
-    prospect->machine.passes_descriptors = true;
+    spec->features.passes_descriptors = true;
     return 0;
 }
 
-static void ignore(void *context, const struct mb_deed *deed)
+static void ignore(void *context, const struct mb_audit_event *event)
 {
     (void)context;
-    (void)deed;
+    (void)event;
 }
 
 void mb_display_end(struct mb_run *run)
 {
-    const struct mb_request *request = run->prospect->request;
-    struct mb_display *display = &run->prospect->grant.display;
+    const struct mb_request *request = run->spec->request;
+    struct mb_display *display = &run->spec->grant.display;
     if (run->display_filter <= 0)
         return;
-    mb_fd_drop(&display->desk);
+    mb_fd_drop(&display->control_socket);
     /* It closes this as it ends, unless it is waiting for a server that does not answer. */
     (void)setsockopt(display->denials, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
                      sizeof(struct timeval));
-    mb_display_relay(display->denials, request->witness != NULL ? request->witness : ignore,
-                     request->witness_context);
+    mb_display_relay(display->denials,
+                     request->on_audit_event != NULL ? request->on_audit_event : ignore,
+                     request->audit_context);
     mb_fd_drop(&display->denials);
     (void)kill(run->display_filter, SIGKILL);
     (void)waitpid(run->display_filter, NULL, 0);

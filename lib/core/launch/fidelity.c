@@ -32,18 +32,18 @@ static unsigned rights_named(const struct mb_node *node)
 static bool is_mirror(const struct mb_policy *policy, const char *path)
 {
     struct mb_verdict verdict = mb_decide(policy, path);
-    return mb_mirrored(&verdict);
+    return mb_plan_mirrors(&verdict);
 }
 
-static const char *mirror_shows(const struct mb_prospect *prospect, const struct mb_node *node,
+static const char *mirror_shows(const struct mb_run_spec *spec, const struct mb_node *node,
                                 const char *path)
 {
-    const struct mb_policy *policy = prospect->grant.policy;
+    const struct mb_policy *policy = spec->grant.policy;
     if (node->marks & MB_MOVABLE)
         return "is a directory that may be moved or removed";
     if (node->kind == MB_DIRECTORY)
         return is_mirror(policy, path) ? "is a directory that is not granted whole" : NULL;
-    if (!is_mirror(policy, mb_path_parent(prospect->arena, path)))
+    if (!is_mirror(policy, mb_path_parent(spec->arena, path)))
         return NULL;
     if (node->marks & MB_SINGLE)
         return "is a single file that may be written";
@@ -78,50 +78,50 @@ static bool stays_put(const struct mb_node *node, const char *path, const char *
            (mb_system_file(path) || mb_path_beneath(path, helpers) != NULL);
 }
 
-static const char *grants_show(const struct mb_prospect *prospect)
+static const char *grants_show(const struct mb_run_spec *spec)
 {
-    const struct mb_policy *policy = prospect->grant.policy;
-    const char *helpers = mb_helpers_directory(prospect->arena, &prospect->places);
+    const struct mb_policy *policy = spec->grant.policy;
+    const char *helpers = mb_helpers_directory(spec->arena, &spec->dirs);
     char path[PATH_MAX];
     if (realpath(helpers, path) != NULL)
-        helpers = mb_copy(prospect->arena, path);
+        helpers = mb_arena_copy(spec->arena, path);
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         if (rights_named(node) == 0 || !mb_node_path(node, path) || stays_put(node, path, helpers))
             continue;
-        const char *how = mirror_shows(prospect, node, path);
+        const char *how = mirror_shows(spec, node, path);
         if (how != NULL || (how = ids_show(path)) != NULL)
-            return mb_format(prospect->arena, "%s %s", path, how);
+            return mb_arena_format(spec->arena, "%s %s", path, how);
     }
     return NULL;
 }
 
 /* A system file that the user names is data like any other, and may be replaced. */
-static const char *arguments_show(const struct mb_prospect *prospect)
+static const char *arguments_show(const struct mb_run_spec *spec)
 {
-    MB_EACH(line, &prospect->choice.box.paths) {
+    MB_EACH(line, &spec->selected.box.paths) {
         char path[PATH_MAX];
         struct stat status;
         if (line->allow && line->name.origin == MB_ARGUMENT &&
             stat(line->name.path, &status) == 0 && S_ISREG(status.st_mode) &&
             realpath(line->name.path, path) != NULL &&
-            is_mirror(prospect->grant.policy, mb_path_parent(prospect->arena, path)))
-            return mb_format(prospect->arena,
-                             "%s is a single file that may be replaced during the run", path);
+            is_mirror(spec->grant.policy, mb_path_parent(spec->arena, path)))
+            return mb_arena_format(spec->arena,
+                                   "%s is a single file that may be replaced during the run", path);
     }
     return NULL;
 }
 
-static const char *box_shows(const struct mb_prospect *prospect)
+static const char *box_shows(const struct mb_run_spec *spec)
 {
-    const struct mb_traits *traits = &prospect->choice.box.traits;
+    const struct mb_traits *traits = &spec->selected.box.traits;
     if (traits->owners)
         return "the program uses owners, groups or access lists, which a view would change";
-    const char *how = grants_show(prospect);
-    if (how != NULL || (how = arguments_show(prospect)) != NULL)
+    const char *how = grants_show(spec);
+    if (how != NULL || (how = arguments_show(spec)) != NULL)
         return how;
     if (traits->declared && !traits->view)
         return "the monitor must see which hidden files the program asks for";
-    return mb_makefile_looks_outside(prospect);
+    return mb_makefile_looks_outside(spec);
 }
 
 static bool names_library(const char *text, size_t size)
@@ -141,7 +141,7 @@ static bool any_names_library(const char *const *texts)
 static bool file_names_library(const char *path)
 {
     MB_OWNED_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char *start = mb_heap(SEARCHED_BYTES, 1);
+    char *start = mb_heap_alloc(SEARCHED_BYTES, 1);
     ssize_t size = fd < 0 ? -1 : read(fd, start, SEARCHED_BYTES);
     bool named = size > 0 && names_library(start, (size_t)size);
     free(start);
@@ -157,41 +157,41 @@ static bool holds_library(struct mb_arena *arena, const char *directory)
 /* Is there a sign that the program uses libmapbox's contexts? A tool with a usage is known not to,
  * and the library is at most its input. Every box can read the system's directories, so a library
  * there is a sign only if a rule spells out its name. */
-static bool wants_contexts(const struct mb_prospect *prospect)
+static bool wants_contexts(const struct mb_run_spec *spec)
 {
-    const struct mb_box *box = &prospect->choice.box;
-    if (prospect->request->keep_context == NULL)
+    const struct mb_box *box = &spec->selected.box;
+    if (spec->request->keep_context == NULL)
         return false;
     MB_EACH(line, &box->paths) {
         const char *path = line->name.path, *name = mb_path_base(path);
         if (!line->allow || (box->traits.declared && line->name.origin != MB_WRITTEN))
             continue;
-        if (names_library(name, strlen(name)) || (!box->traits.declared && !mb_system_file(path) &&
-                                                  holds_library(prospect->arena, path)))
+        if (names_library(name, strlen(name)) ||
+            (!box->traits.declared && !mb_system_file(path) && holds_library(spec->arena, path)))
             return true;
     }
-    return !box->traits.declared && (any_names_library(prospect->command.argv) ||
-                                     any_names_library(prospect->grant.environment.items) ||
-                                     file_names_library(prospect->command.real));
+    return !box->traits.declared && (any_names_library(spec->command.argv) ||
+                                     any_names_library(spec->grant.environment.items) ||
+                                     file_names_library(spec->command.real));
 }
 
-const char *mb_view_shows(const struct mb_prospect *prospect)
+const char *mb_view_shows(const struct mb_run_spec *spec)
 {
     /* A world hides ids under any plan, and the monitor must see each stat to say so. */
-    if (prospect->request->overlaid && !prospect->choice.box.traits.owners)
+    if (spec->request->overlaid && !spec->selected.box.traits.owners)
         return NULL;
-    const char *how = box_shows(prospect);
-    return how != NULL && !wants_contexts(prospect) ? how : NULL;
+    const char *how = box_shows(spec);
+    return how != NULL && !wants_contexts(spec) ? how : NULL;
 }
 
-int mb_refuse_context(const struct mb_prospect *prospect, const struct mb_plan *plan)
+int mb_refuse_context(const struct mb_run_spec *spec, const struct mb_plan *plan)
 {
     static bool said;
-    if (!said && plan->why_slow == prospect->machine.view_shows)
+    if (!said && plan->why_slow == spec->features.view_shows)
         mb_say(stderr,
                "%s asked for a context, which needs the view, and has none because %s; "
                "to get it: --rule 'path allow read /usr/lib/libmapbox.so.1'",
-               prospect->command.argv[0], plan->why_slow);
+               spec->command.argv[0], plan->why_slow);
     said = true;
     return -ENOTSUP;
 }

@@ -8,16 +8,16 @@
 
 enum { MAP_BYTES = 4096 };
 
-static int write_setting(pid_t keeper, const char *name, const char *text)
+static int write_setting(pid_t supervisor, const char *name, const char *text)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", keeper, name);
+    snprintf(path, sizeof path, "/proc/%d/%s", supervisor, name);
     MB_OWNED_FD fd = mb_checked(open(path, O_WRONLY | O_CLOEXEC));
     return fd < 0 ? fd : mb_checked(write(fd, text, strlen(text)));
 }
 
 /* Root can map every id that it has itself, so that files keep their owners. */
-static int map_all(pid_t keeper, const char *name)
+static int map_all(pid_t supervisor, const char *name)
 {
     char path[64], own[MAP_BYTES], map[MAP_BYTES];
     snprintf(path, sizeof path, "/proc/self/%s", name);
@@ -33,24 +33,24 @@ static int map_all(pid_t keeper, const char *name)
         used +=
             (size_t)snprintf(map + used, sizeof map - used, "%lu %lu %lu\n", first, first, count);
     }
-    return write_setting(keeper, name, map);
+    return write_setting(supervisor, name, map);
 }
 
-static int map_one(pid_t keeper, const char *name, unsigned id)
+static int map_one(pid_t supervisor, const char *name, unsigned id)
 {
     char map[32];
     snprintf(map, sizeof map, "%u %u 1\n", id, id);
-    return write_setting(keeper, name, map);
+    return write_setting(supervisor, name, map);
 }
 
-int mb_map_identity(pid_t keeper)
+int mb_id_map_write(pid_t supervisor)
 {
     bool root = geteuid() == 0;
-    if (!root || map_all(keeper, "uid_map") < 0)
-        MB_TRY(map_one(keeper, "uid_map", geteuid()));
-    if (root && map_all(keeper, "gid_map") >= 0)
+    if (!root || map_all(supervisor, "uid_map") < 0)
+        MB_TRY(map_one(supervisor, "uid_map", geteuid()));
+    if (root && map_all(supervisor, "gid_map") >= 0)
         return 0;
-    MB_TRY(write_setting(keeper, "setgroups", "deny"));
-    MB_TRY(map_one(keeper, "gid_map", getegid()));
+    MB_TRY(write_setting(supervisor, "setgroups", "deny"));
+    MB_TRY(map_one(supervisor, "gid_map", getegid()));
     return 0;
 }

@@ -1,8 +1,9 @@
 /* The three processes of a run.
  *
- * The *front* is the process that the caller started. It stays in the caller's job, passes signals
- * on, and ends as the program did. Its child, the *keeper*, puts up the walls, is the monitor, and
- * outlives a killed front just long enough to end the tree. The keeper's child is the *program*. */
+ * The *launcher* is the process that the caller started. It stays in the caller's job, passes
+ * signals on, and ends as the program did. Its child, the *supervisor*, puts up the walls, is the
+ * monitor, and outlives a killed launcher just long enough to end the tree. The supervisor's child
+ * is the *program*. */
 #ifndef MB_CORE_LAUNCH_INTERNAL_H
 #define MB_CORE_LAUNCH_INTERNAL_H
 
@@ -18,12 +19,12 @@ struct mb_outcome {
     enum { MB_UNDECIDED, MB_ENDED, MB_NO_VIEW, MB_FAILED } kind;
     int status;        /* MB_ENDED: the program's wait status */
     struct mb_err err; /* MB_NO_VIEW, MB_FAILED */
-    uint64_t tally[MB_TALLY_COUNT];
-    struct mb_usage usage;
+    uint64_t stats[MB_STATS_COUNT];
+    struct mb_resource_usage usage;
     struct mb_losses losses;
 };
 
-/* Standard output, standard error, or both, on their way through the front. */
+/* Standard output, standard error, or both, on their way through the launcher. */
 struct mb_stream {
     struct mb_run *run;
     int number; /* the lower of those that it stands for */
@@ -40,7 +41,7 @@ struct mb_layered {
 };
 
 /* The directories in which this run has private siblings. */
-struct mb_journal {
+struct mb_pending_dirs {
     MB_LIST(struct mb_layered) directories;
     int fd;      /* lists them on disk, and is locked while the run lasts; or -1 */
     size_t kept; /* how many leading bytes of the journal's path were there before */
@@ -57,22 +58,22 @@ struct mb_shelter {
 enum mb_stray { MB_STRAY_PLAIN, MB_STRAY_IN_HOME, MB_STRAY_EITHER };
 
 struct mb_run {
-    struct mb_prospect *prospect;
+    struct mb_run_spec *spec;
     struct mb_plan plan;
-    struct mb_ground ground;
+    struct mb_vfs vfs;
     struct mb_outcome *outcome;
-    struct mb_journal journal;
-    struct mb_moved moved;     /* in the keeper */
-    struct mb_shelter shelter; /* in the front */
+    struct mb_pending_dirs pending;
+    struct mb_moved moved;     /* in the supervisor */
+    struct mb_shelter shelter; /* in the launcher */
     struct mb_limits limits;
-    struct mb_meter *meter; /* in the keeper; may be NULL */
+    struct mb_sampler *sampler; /* in the supervisor; may be NULL */
     struct mb_stream streams[2];
     size_t stream_count;
     atomic_uint_fast64_t output_bytes;
     MB_LIST(pid_t) contexts;
-    pid_t keeper, group;
-    pid_t display_filter; /* 0 if there is none */
-    int notices, errands; /* sockets between the front and the keeper */
+    pid_t supervisor, group;
+    pid_t display_filter;  /* 0 if there is none */
+    int notices, requests; /* sockets between the launcher and the supervisor */
     int terminal;
     sigset_t caller_mask;
     struct sigaction caller_sigchld;
@@ -80,63 +81,64 @@ struct mb_run {
 
 static inline const char *mb_run_token(const struct mb_run *run)
 {
-    return run->ground.hidden + sizeof MB_HIDDEN_PREFIX - 1;
+    return run->vfs.hidden + sizeof MB_HIDDEN_PREFIX - 1;
 }
 
 /* Jobs, which have no MAP-type, and CGI scripts answer to strangers. Learning grants too much. */
 static inline bool mb_notes_losses(const struct mb_run *run)
 {
-    const struct mb_request *request = run->prospect->request;
-    return run->prospect->choice.type != NULL && !request->wishes.cgi && !request->witness_all;
+    const struct mb_request *request = run->spec->request;
+    return run->spec->selected.type != NULL && !request->options.cgi && !request->audit_all;
 }
 
 static inline bool mb_runs_editor(const struct mb_run *run)
 {
-    const char *class_name = run->prospect->choice.class_name;
+    const char *class_name = run->spec->selected.class_name;
     return class_name != NULL && mb_equal(class_name, "editor");
 }
 
-/* ---- errands.c: what the front does for the keeper, from outside the walls ---- */
+/* ---- errands.c: what the launcher does for the supervisor, from outside the walls ---- */
 
-/* In the keeper, each with the run as its context; see mb_ground and mb_charge. */
-int mb_ask_for_hidden(void *context, const char *directory);
-int mb_ask_for_terminal(void *context, int flags);
-int mb_ask_for_context(void *context);
-void mb_tell_deed(void *context, const struct mb_deed *deed);
+/* In the supervisor, each with the run as its context; see mb_vfs and mb_monitor_settings. */
+int mb_launcher_make_private_dir(void *context, const char *directory);
+int mb_launcher_open_terminal(void *context, int flags);
+int mb_launcher_start_context(void *context);
+void mb_audit_forward(void *context, const struct mb_audit_event *event);
 /* See mb_shelter_take. */
 int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
                       enum mb_stray stray);
-/* In the front: runs the next errand. False if there is none. */
-bool mb_run_errand(struct mb_run *run);
+/* In the launcher: runs the next request. False if there is none. */
+bool mb_launcher_serve_request(struct mb_run *run);
 /* Waits, as waitpid's `options` say, for the processes that keep contexts. */
 void mb_reap_contexts(struct mb_run *run, int options);
 
 /* ---- keeper.c ---- */
 
-/* Starts the keeper under `run->plan`. Returns 0 or -errno. */
-int mb_keeper_start(struct mb_run *run);
+/* Starts the supervisor under `run->plan`. Returns 0 or -errno. */
+int mb_supervisor_start(struct mb_run *run);
 /* Lets go of the descriptors that are now the program's, so that its closing them is seen. */
-void mb_release_held(const struct mb_run *run, bool standard_error);
+void mb_release_inherited(const struct mb_run *run, bool standard_error);
 
 /* ---- identity.c ---- */
 
-/* Has each id in the keeper's new user namespace stand for itself. Returns 0 or -errno. */
-int mb_map_identity(pid_t keeper);
+/* Has each id in the supervisor's new user namespace stand for itself. Returns 0 or -errno. */
+int mb_id_map_write(pid_t supervisor);
 
 /* ---- program.c ---- */
 
-struct mb_walls {
+struct mb_confinement {
     struct mb_view *view; /* NULL if there is none */
-    struct mb_floor floor;
-    struct mb_channel channel;
+    struct mb_landlock landlock;
+    struct mb_fd_socket fd_socket;
 };
-/* In the keeper's new child: steps inside the walls, waits for a byte on `gate`, and execs. */
-_Noreturn void mb_become_program(const struct mb_run *run, struct mb_walls *walls, int gate);
+/* In the supervisor's new child: steps inside the walls, waits for a byte on `gate`, and execs. */
+_Noreturn void mb_program_become(const struct mb_run *run, struct mb_confinement *confinement,
+                                 int gate);
 
 /* ---- front.c ---- */
 
-/* Serves the keeper and passes signals on until it ends. Returns its wait status. */
-int mb_front_wait(struct mb_run *run);
+/* Serves the supervisor and passes signals on until it ends. Returns its wait status. */
+int mb_launcher_wait(struct mb_run *run);
 
 /* ---- limits.c ---- */
 
@@ -152,17 +154,17 @@ void mb_say_losses(const struct mb_run *run, FILE *log);
 
 /* Makes the pipes. Returns 0 or -errno. */
 int mb_output_prepare(struct mb_run *run);
-/* In the keeper: puts them in place. Returns 0 or -errno. */
+/* In the supervisor: puts them in place. Returns 0 or -errno. */
 int mb_output_adopt(struct mb_run *run);
 void mb_output_start(struct mb_run *run);
-/* After the keeper's end: waits until all has been copied. */
+/* After the supervisor's end: waits until all has been copied. */
 void mb_output_end(struct mb_run *run);
 
 /* ---- display.c ---- */
 
 /* Starts the filter, if the program has a display. */
 int mb_display_start(struct mb_run *run, struct mb_err *err);
-/* After the keeper's end: hears the filter's last denials, and waits for it. */
+/* After the supervisor's end: hears the filter's last denials, and waits for it. */
 void mb_display_end(struct mb_run *run);
 
 /* ---- scratch.c: the scratch space of a run that has no view ---- */
@@ -175,12 +177,13 @@ void mb_scratch_sweep(const struct mb_run *run);
 
 /* ---- scratch_outputs.c ---- */
 
-/* In the keeper, after the tree's end: has the front rescue the outputs in the scratch space. */
+/* In the supervisor, after the tree's end: has the launcher rescue the outputs in the scratch
+ * space. */
 void mb_scratch_hand_over(struct mb_run *run);
 
 /* ---- shelter.c ---- */
 
-/* In the front: rescues the scratch file `path`, which lies in `directory`. If that is negative,
+/* In the launcher: rescues the scratch file `path`, which lies in `directory`. If that is negative,
  * the file is beyond the limits of a rescue, and is only named. */
 void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray);
 /* Names what was rescued. */
@@ -191,7 +194,7 @@ void mb_shelter_say(const struct mb_run *run, FILE *log);
 /* The name of a directory of rescued files: the day, the run's token and a number. */
 const char *mb_rescue_name(struct mb_arena *arena, const char *token, unsigned number);
 /* Adds a directory to the list in memory. Returns NULL if it was added only lately. */
-struct mb_layered *mb_journal_add(struct mb_run *run, const char *directory);
+struct mb_layered *mb_pending_dirs_add(struct mb_run *run, const char *directory);
 /* Makes the hidden directory for siblings in `directory`. Returns 0 or -errno. */
 int mb_siblings_begin(struct mb_run *run, const char *directory);
 /* Rescues the siblings that still hold data. Returns whether there were any. */

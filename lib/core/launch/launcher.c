@@ -1,4 +1,4 @@
-/* The front while the program runs: to the caller's shell, it is the program. */
+/* The launcher while the program runs: to the caller's shell, it is the program. */
 #include "core/launch/internal.h"
 
 #include <fcntl.h>
@@ -21,7 +21,7 @@ static void pass_signals(const struct mb_run *run, int signals, bool early)
     }
 }
 
-/* Stops as the program did. Any word from the keeper, or its end, is turned into SIGCONT. */
+/* Stops as the program did. Any word from the supervisor, or its end, is turned into SIGCONT. */
 static void stop_too(const struct mb_run *run, int number)
 {
     sigset_t one;
@@ -42,23 +42,23 @@ static void stop_too(const struct mb_run *run, int number)
     (void)fcntl(run->notices, F_SETFL, 0);
 }
 
-static void stand_in(struct mb_run *run)
+static void redirect(struct mb_run *run)
 {
-    enum { NOTICES, SIGNALS, ERRANDS };
+    enum { NOTICES, SIGNALS, REQUESTS };
     sigset_t all;
     sigfillset(&all);
     MB_OWNED_FD signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
     pass_signals(run, signals, true);
-    mb_release_held(run, false);
+    mb_release_inherited(run, false);
     mb_output_start(run);
     mb_scratch_sweep(run);
 
-    struct pollfd sources[] = {{run->notices, POLLIN}, {signals, POLLIN}, {run->errands, POLLIN}};
+    struct pollfd sources[] = {{run->notices, POLLIN}, {signals, POLLIN}, {run->requests, POLLIN}};
     while (poll(sources, MB_COUNT(sources), -1) > 0 || errno == EINTR) {
         if (sources[SIGNALS].revents != 0)
             pass_signals(run, signals, false);
-        if (sources[ERRANDS].revents != 0)
-            (void)mb_run_errand(run);
+        if (sources[REQUESTS].revents != 0)
+            (void)mb_launcher_serve_request(run);
         if (sources[NOTICES].revents == 0)
             continue;
         struct mb_notice notice;
@@ -69,16 +69,16 @@ static void stand_in(struct mb_run *run)
     }
 }
 
-int mb_front_wait(struct mb_run *run)
+int mb_launcher_wait(struct mb_run *run)
 {
     /* The first notice says that the program is on its way, and that no second attempt follows. */
     struct mb_notice notice;
     if (recv(run->notices, &notice, sizeof notice, 0) == sizeof notice)
-        stand_in(run);
-    while (mb_run_errand(run))
+        redirect(run);
+    while (mb_launcher_serve_request(run))
         continue;
     mb_fd_drop(&run->notices);
-    mb_fd_drop(&run->errands);
+    mb_fd_drop(&run->requests);
     int status;
-    return waitpid(run->keeper, &status, 0) < 0 ? mb_checked(-1) : status;
+    return waitpid(run->supervisor, &status, 0) < 0 ? mb_checked(-1) : status;
 }

@@ -5,17 +5,17 @@
 
 #include <sys/resource.h>
 
-int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err)
+int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err)
 {
     *limits = (struct mb_limits){0};
-    MB_EACH(line, &prospect->choice.box.limits) {
-        if (line->kind == MB_LIMIT_INSTRUCTIONS && !prospect->counted) {
+    MB_EACH(line, &spec->selected.box.limits) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS && !spec->counted) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
             return mb_hint(err, "limit its cpu time instead, or build it for WebAssembly");
         }
         mb_add_limit(limits, line->kind, line->value);
     }
-    *limits = mb_limits_over(limits, &prospect->request->default_limits);
+    *limits = mb_limits_over(limits, &spec->request->default_limits);
     return 0;
 }
 
@@ -36,9 +36,9 @@ int mb_limits_impose(const struct mb_limits *limits)
     return lower(limits, MB_LIMIT_FILESIZE, RLIMIT_FSIZE);
 }
 
-void mb_say_limit(FILE *log, const struct mb_prospect *prospect, const struct mb_result *result)
+void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result)
 {
     enum mb_limit_kind kind = result->limit;
-    mb_say(log, "%s was ended by its %s limit of %s", prospect->command.argv[0],
-           mb_limit_name(kind), mb_limit_text(prospect->arena, kind, result->limit_value));
+    mb_say(log, "%s was ended by its %s limit of %s", spec->command.argv[0], mb_limit_name(kind),
+           mb_limit_text(spec->arena, kind, result->limit_value));
 }

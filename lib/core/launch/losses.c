@@ -17,18 +17,19 @@ const char *mb_loss_rule(struct mb_arena *arena, const struct mb_loss *loss)
 {
     if (loss->rights == 0 || loss->cause == MB_LOSS_UNMAPPED_ID)
         return NULL;
-    return mb_format(arena, "path allow read%s%s %s", loss->rights & MB_WRITE ? ",write" : "",
-                     loss->rights & MB_EXEC ? ",exec" : "", mb_box_word(arena, loss->path));
+    return mb_arena_format(arena, "path allow read%s%s %s", loss->rights & MB_WRITE ? ",write" : "",
+                           loss->rights & MB_EXEC ? ",exec" : "",
+                           mb_quote_for_box(arena, loss->path));
 }
 
 static void say_loss(const struct mb_run *run, const char *program, const struct mb_loss *loss,
                      FILE *log)
 {
-    struct mb_arena *arena = run->prospect->arena;
+    struct mb_arena *arena = run->spec->arena;
     const char *rule = mb_loss_rule(arena, loss);
-    const char *cure =
-        rule != NULL ? mb_format(arena, "; to allow it: --rule %s", mb_shell_word(arena, rule))
-                     : "";
+    const char *cure = rule != NULL ? mb_arena_format(arena, "; to allow it: --rule %s",
+                                                      mb_quote_for_shell(arena, rule))
+                                    : "";
     switch (loss->cause) {
     case MB_LOSS_REFUSED:
     case MB_LOSS_IF_FAILED:
@@ -50,7 +51,7 @@ static void say_loss(const struct mb_run *run, const char *program, const struct
                "%s could not see or keep the owner, group or access list of %s in its user "
                "namespace; to allow it: %s",
                program, loss->path,
-               run->ground.overlaid ? "run it outside a world" : "--engine trace");
+               run->vfs.overlaid ? "run it outside a world" : "--engine trace");
         break;
     case MB_LOSS_SET_ID:
         mb_say(log, "warning: %s did not get its setuid or setgid bit, which no box may set",
@@ -64,10 +65,10 @@ static void say_loss(const struct mb_run *run, const char *program, const struct
 void mb_say_losses(const struct mb_run *run, FILE *log)
 {
     const struct mb_losses *losses = &run->outcome->losses;
-    const char *program = mb_path_base(run->prospect->command.argv[0]);
+    const char *program = mb_path_base(run->spec->command.argv[0]);
     int status = run->outcome->status;
     /* An audit has named each refusal, so only those that change the outcome are named again. */
-    bool audited = run->prospect->request->witness != NULL && status != 0 && !losses->halted &&
+    bool audited = run->spec->request->on_audit_event != NULL && status != 0 && !losses->halted &&
                    !losses->killed;
     for (const struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
         bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_IF_FAILED;

@@ -10,17 +10,16 @@
 
 enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200, MAKEFILES_MAX = 64 };
 
-static bool is_hidden(const struct mb_prospect *prospect, const char *directory, const char *word)
+static bool is_hidden(const struct mb_run_spec *spec, const char *directory, const char *word)
 {
     char real[PATH_MAX];
-    return realpath(mb_path_join(prospect->arena, directory, word), real) != NULL &&
+    return realpath(mb_path_join(spec->arena, directory, word), real) != NULL &&
            !mb_path_is_root(real) && !mb_system_file(real) && !mb_equal(real, "/tmp") &&
-           !(mb_decide(prospect->grant.policy, real).rights & MB_READ);
+           !(mb_decide(spec->grant.policy, real).rights & MB_READ);
 }
 
 /* Any word counts, since `TOP = ..` may be lines away from `-include $(TOP)/config.mk`. */
-static const char *hidden_word(const struct mb_prospect *prospect, const char *directory,
-                               char *text)
+static const char *hidden_word(const struct mb_run_spec *spec, const char *directory, char *text)
 {
     int budget = WORDS_MAX;
     for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()\"'*")) != NULL;) {
@@ -29,29 +28,29 @@ static const char *hidden_word(const struct mb_prospect *prospect, const char *d
         if (word[0] != '/' && !mb_starts_with(word, ".."))
             continue;
         budget--;
-        if (is_hidden(prospect, directory, word))
-            return mb_copy(prospect->arena, word);
+        if (is_hidden(spec, directory, word))
+            return mb_arena_copy(spec->arena, word);
     }
     return NULL;
 }
 
 /* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
-typedef const char *finder(const struct mb_prospect *prospect, const char *directory, char *text);
+typedef const char *finder(const struct mb_run_spec *spec, const char *directory, char *text);
 
-static const char *find_hidden_input(const struct mb_prospect *prospect, const char *directory,
+static const char *find_hidden_input(const struct mb_run_spec *spec, const char *directory,
                                      char *text)
 {
     if (!strstr(text, "-include") && !strstr(text, "sinclude") && !strstr(text, "(wildcard"))
         return NULL;
-    const char *word = hidden_word(prospect, directory, text);
-    return word ? mb_format(prospect->arena, "may look for %s, which is hidden", word) : NULL;
+    const char *word = hidden_word(spec, directory, text);
+    return word ? mb_arena_format(spec->arena, "may look for %s, which is hidden", word) : NULL;
 }
 
-static const char *find_home(const struct mb_prospect *prospect, const char *directory, char *text)
+static const char *find_home(const struct mb_run_spec *spec, const char *directory, char *text)
 {
     static const char *const spellings[] = {"$(HOME)", "${HOME}", "$$HOME", " ~/",
                                             "\t~/",    "=~/",     ">~/"};
-    (void)prospect, (void)directory;
+    (void)spec, (void)directory;
     for (char *line; (line = strsep(&text, "\n")) != NULL;)
         for (size_t i = 0; line[strspn(line, " \t")] != '#' && i < MB_COUNT(spellings); i++)
             if (strstr(line, spellings[i]) != NULL)
@@ -60,10 +59,9 @@ static const char *find_home(const struct mb_prospect *prospect, const char *dir
 }
 
 /* The view's user namespace maps one group, so chown(2) to any other fails with EINVAL. */
-static const char *find_owners(const struct mb_prospect *prospect, const char *directory,
-                               char *text)
+static const char *find_owners(const struct mb_run_spec *spec, const char *directory, char *text)
 {
-    (void)prospect, (void)directory;
+    (void)spec, (void)directory;
     for (char *line; (line = strsep(&text, "\n")) != NULL;) {
         const char *letters = NULL; /* the options with which the line's program sets a group */
         for (char *word; (word = strsep(&line, " \t@;&|()=")) != NULL;) {
@@ -128,8 +126,8 @@ static void add_named(struct queue *queue, const char *directory, char *text)
     }
 }
 
-static const char *search(const struct mb_prospect *prospect, struct queue *queue,
-                          struct makefile file, finder *find)
+static const char *search(const struct mb_run_spec *spec, struct queue *queue, struct makefile file,
+                          finder *find)
 {
     const char *remark = NULL;
     struct stat status;
@@ -137,67 +135,66 @@ static const char *search(const struct mb_prospect *prospect, struct queue *queu
     if (fd < 0 || fstat(fd, &status) < 0)
         return NULL;
     size_t size = status.st_size < SEARCHED_BYTES ? (size_t)status.st_size : SEARCHED_BYTES;
-    char *text = mb_heap(2, size + 1), *copy = text + size + 1;
+    char *text = mb_heap_alloc(2, size + 1), *copy = text + size + 1;
     if (read(fd, text, size) > 0) {
         add_named(queue, file.directory, memcpy(copy, text, size));
-        remark = find(prospect, file.directory, text);
+        remark = find(spec, file.directory, text);
     }
     free(text);
-    return remark ? mb_format(prospect->arena, "%s %s", file.path, remark) : NULL;
+    return remark ? mb_arena_format(spec->arena, "%s %s", file.path, remark) : NULL;
 }
 
-static bool is_build(const struct mb_prospect *prospect)
+static bool is_build(const struct mb_run_spec *spec)
 {
-    const struct mb_box *box = &prospect->choice.box;
-    return box->traits.view && box->home != NULL && prospect->command.cwd != NULL;
+    const struct mb_box *box = &spec->selected.box;
+    return box->traits.view && box->home != NULL && spec->command.cwd != NULL;
 }
 
-static const char *search_makefiles(const struct mb_prospect *prospect, finder *find)
+static const char *search_makefiles(const struct mb_run_spec *spec, finder *find)
 {
-    const struct mb_box *box = &prospect->choice.box;
-    const char *directory = mb_path_join(prospect->arena, prospect->command.cwd, box->home->path);
-    struct queue queue = {prospect->arena};
+    const struct mb_box *box = &spec->selected.box;
+    const char *directory = mb_path_join(spec->arena, spec->command.cwd, box->home->path);
+    struct queue queue = {spec->arena};
     add_directory(&queue, directory);
     MB_EACH(line, &box->paths)
         if (line->allow && line->name.origin == MB_ARGUMENT)
             add_file(&queue, directory, line->name.path);
     const char *why = NULL;
     for (size_t i = 0; i < queue.files.count && why == NULL; i++)
-        why = search(prospect, &queue, queue.files.items[i], find);
+        why = search(spec, &queue, queue.files.items[i], find);
     return why;
 }
 
-static const char *names_home(const struct mb_prospect *prospect)
+static const char *names_home(const struct mb_run_spec *spec)
 {
     /* make expands PREFIX=~/x and 'PREFIX=$(HOME)/x' itself, if the shell did not. */
-    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
-        if (find_home(prospect, NULL, mb_copy(prospect->arena, *word)) != NULL)
+    for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
+        if (find_home(spec, NULL, mb_arena_copy(spec->arena, *word)) != NULL)
             return "an argument names the home directory";
-    return search_makefiles(prospect, find_home);
+    return search_makefiles(spec, find_home);
 }
 
-void mb_makefile_pass_home(struct mb_prospect *prospect)
+void mb_makefile_pass_home(struct mb_run_spec *spec)
 {
     static const struct mb_loc at = {"the makefile"};
-    struct mb_box *box = &prospect->choice.box;
-    if (!is_build(prospect) || prospect->places.home == NULL || names_home(prospect) == NULL)
+    struct mb_box *box = &spec->selected.box;
+    if (!is_build(spec) || spec->dirs.home == NULL || names_home(spec) == NULL)
         return;
     MB_EACH(line, &box->environment)
         if (mb_equal(line->name, "HOME"))
             return;
-    MB_PUSH(prospect->arena, &box->environment,
-            (struct mb_env_line){"HOME", prospect->places.home, &at});
+    MB_PUSH(spec->arena, &box->environment, (struct mb_env_line){"HOME", spec->dirs.home, &at});
 }
 
-const char *mb_makefile_looks_outside(const struct mb_prospect *prospect)
+const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
 {
-    if (!is_build(prospect))
+    if (!is_build(spec))
         return NULL;
-    for (const char *const *word = prospect->command.argv + 1; *word != NULL; word++)
+    for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
         if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
             return "an installation is likely to be refused a file, which the monitor can name";
-    const char *why = names_home(prospect);
+    const char *why = names_home(spec);
     if (why == NULL && mb_has_second_group())
-        why = search_makefiles(prospect, find_owners);
-    return why != NULL ? why : search_makefiles(prospect, find_hidden_input);
+        why = search_makefiles(spec, find_owners);
+    return why != NULL ? why : search_makefiles(spec, find_hidden_input);
 }

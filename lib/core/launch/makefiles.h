@@ -8,11 +8,11 @@
 /* Why a build must run under the monitor, as a sentence: its makefile has such a line, and some
  * word in it names a hidden file; it names the home, or may set a group; or its goal is to
  * install. NULL if there is no need. A wrong guess costs only speed. */
-const char *mb_makefile_looks_outside(const struct mb_prospect *prospect);
+const char *mb_makefile_looks_outside(const struct mb_run_spec *spec);
 
 /* A build's HOME is its own directory, where `rm -r $(HOME)/src` would remove the wrong files. So
  * a makefile that names the home gets the real name, which grants nothing, unless the box sets it.
  */
-void mb_makefile_pass_home(struct mb_prospect *prospect);
+void mb_makefile_pass_home(struct mb_run_spec *spec);
 
 #endif

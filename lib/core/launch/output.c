@@ -1,5 +1,5 @@
 /* Standard output and error that must be counted or compared. They become pipes, which threads of
- * the front copy to where they led. */
+ * the launcher copy to where they led. */
 #include "core/launch/internal.h"
 
 #include "base/clock.h"
@@ -24,7 +24,7 @@ static void *copy(void *context)
 {
     struct mb_stream *stream = context;
     struct mb_run *run = stream->run;
-    const struct mb_request *request = run->prospect->request;
+    const struct mb_request *request = run->spec->request;
     char bytes[1 << 16];
     for (ssize_t got; (got = read(stream->reading, bytes, sizeof bytes)) > 0;) {
         size_t size = admit(run, (size_t)got);
@@ -33,7 +33,7 @@ static void *copy(void *context)
                               : request->tap(request->tap_context, stream->number, bytes, size);
         if (tap == MB_TAP_END)
             mb_note_breach(&run->outcome->usage, MB_LIMIT_OUTPUT);
-        if (tap == MB_TAP_PASS && mb_write_all(stream->target, bytes, size) < 0)
+        if (tap == MB_TAP_PASS && mb_fd_write_all(stream->target, bytes, size) < 0)
             break;
         stream->bytes += size;
     }
@@ -52,21 +52,22 @@ static int open_stream(struct mb_run *run, struct mb_stream *stream, int number)
 
 int mb_output_prepare(struct mb_run *run)
 {
-    bool tapped = run->prospect->request->tap != NULL;
+    bool tapped = run->spec->request->tap != NULL;
     if (!tapped && !mb_has_limit(&run->limits, MB_LIMIT_OUTPUT))
         return 0;
     struct stat last = {0};
-    MB_EACH(held, &run->prospect->grant.held) {
-        if ((held->fd != STDOUT_FILENO && held->fd != STDERR_FILENO) || !(held->rights & MB_WRITE))
+    MB_EACH(inherited, &run->spec->grant.inherited) {
+        if ((inherited->fd != STDOUT_FILENO && inherited->fd != STDERR_FILENO) ||
+            !(inherited->rights & MB_WRITE))
             continue;
         /* Two that lead to one place share a pipe, which keeps their order. */
-        if (tapped || run->stream_count == 0 || !mb_same_file(&last, &held->status))
-            MB_TRY(open_stream(run, &run->streams[run->stream_count++], held->fd));
+        if (tapped || run->stream_count == 0 || !mb_same_file(&last, &inherited->status))
+            MB_TRY(open_stream(run, &run->streams[run->stream_count++], inherited->fd));
         struct mb_stream *stream = &run->streams[run->stream_count - 1];
-        stream->numbers |= 1U << held->fd;
-        last = held->status;
-        held->rights = MB_WRITE | MB_STAT;
-        MB_TRY(mb_checked(fstat(stream->writing, &held->status)));
+        stream->numbers |= 1U << inherited->fd;
+        last = inherited->status;
+        inherited->rights = MB_WRITE | MB_STAT;
+        MB_TRY(mb_checked(fstat(stream->writing, &inherited->status)));
     }
     return 0;
 }

@@ -1,4 +1,4 @@
-/* A run, as the front sees it: one list of steps. */
+/* A run, as the launcher sees it: one list of steps. */
 #include "core/launch/internal.h"
 
 #include "base/text.h"
@@ -15,38 +15,37 @@
 
 enum { REASONS_SHOWN = 3 };
 
-int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err)
+int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err)
 {
-    const char *state = prospect->state_made ? NULL : prospect->choice.own_state;
-    prospect->state_made = true;
+    const char *state = spec->state_made ? NULL : spec->selected.own_state;
+    spec->state_made = true;
     if (state == NULL || access(state, F_OK) == 0)
         return 0;
-    int result = mb_make_directories(AT_FDCWD, state, S_IRWXU);
+    int result = mb_tree_make_directories(AT_FDCWD, state, S_IRWXU);
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot make the directory %s", state);
-    mb_strings environment = prospect->grant.environment;
-    MB_TRY(mb_grant_make(prospect->arena, &prospect->places, prospect->config, &prospect->start,
-                         &prospect->choice.box, &prospect->grant, err));
-    prospect->grant.environment = environment;
+    mb_strings environment = spec->grant.environment;
+    MB_TRY(mb_grant_make(spec->arena, &spec->dirs, spec->config, &spec->start, &spec->selected.box,
+                         &spec->grant, err));
+    spec->grant.environment = environment;
     return 0;
 }
 
 static int prepare(struct mb_run *run, struct mb_err *err)
 {
-    const struct mb_prospect *prospect = run->prospect;
+    const struct mb_run_spec *spec = run->spec;
     uint64_t token;
     run->outcome =
         mmap(NULL, sizeof *run->outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    run->ground =
-        (struct mb_ground){prospect->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
-                           .anchor = -1, .scratch = -1, .overlaid = prospect->request->overlaid};
-    if (run->outcome == MAP_FAILED || run->ground.root < 0 ||
+    run->vfs = (struct mb_vfs){spec->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
+                               .anchor = -1, .scratch = -1, .overlaid = spec->request->overlaid};
+    if (run->outcome == MAP_FAILED || run->vfs.root < 0 ||
         getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
-    snprintf(run->ground.hidden, sizeof run->ground.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
-    if (prospect->machine.cwd_lost && prospect->command.cwd != NULL) {
-        run->ground.anchor = open(".", O_PATH | O_CLOEXEC);
-        run->ground.anchor_path = prospect->command.cwd;
+    snprintf(run->vfs.hidden, sizeof run->vfs.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
+    if (spec->features.cwd_lost && spec->command.cwd != NULL) {
+        run->vfs.anchor = open(".", O_PATH | O_CLOEXEC);
+        run->vfs.anchor_path = spec->command.cwd;
     }
     run->terminal = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     run->group = getpgrp();
@@ -62,22 +61,22 @@ static void take_signals(struct mb_run *run)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &run->caller_sigchld);
 }
 
-/* Returns the keeper's wait status, or -errno. */
+/* Returns the supervisor's wait status, or -errno. */
 static int attempt(struct mb_run *run)
 {
-    struct mb_prospect *prospect = run->prospect;
-    run->plan = mb_make_plan(prospect->grant.policy, &prospect->machine);
+    struct mb_run_spec *spec = run->spec;
+    run->plan = mb_plan_make(spec->grant.policy, &spec->features);
     /* Only at its rename does a file that moves to the scratch space differ from a new one. */
     if (mb_notes_losses(run))
-        run->plan.stops |= MB_STOP_MOVE;
+        run->plan.traps |= MB_TRAP_MOVE;
     run->outcome->kind = MB_UNDECIDED;
     if (!run->plan.view)
         mb_scratch_make(run);
-    int result = mb_keeper_start(run);
+    int result = mb_supervisor_start(run);
     if (result == 0)
-        result = mb_front_wait(run);
+        result = mb_launcher_wait(run);
     if (run->plan.view && (result < 0 || run->outcome->kind == MB_NO_VIEW)) {
-        prospect->machine.namespaces = false;
+        spec->features.namespaces = false;
         return attempt(run);
     }
     mb_scratch_remove(run);
@@ -99,23 +98,23 @@ static const char *walls_name(const struct mb_plan *plan)
 
 static void print_stats(const struct mb_run *run, FILE *log)
 {
-    const uint64_t *tally = run->outcome->tally;
-    uint64_t stops = 0;
-    for (int i = 0; i < MB_TALLY_COUNT; i++)
-        stops += tally[i];
+    const uint64_t *stats = run->outcome->stats;
+    uint64_t traps = 0;
+    for (int i = 0; i < MB_STATS_COUNT; i++)
+        traps += stats[i];
     mb_say(log,
            "stats: walls=%s stops=%" PRIu64 " open=%" PRIu64 " look=%" PRIu64 " list=%" PRIu64
            " change=%" PRIu64 " meta=%" PRIu64 " exec=%" PRIu64 " other=%" PRIu64,
-           walls_name(&run->plan), stops, tally[MB_TALLY_OPEN], tally[MB_TALLY_LOOK],
-           tally[MB_TALLY_LIST], tally[MB_TALLY_CHANGE], tally[MB_TALLY_META], tally[MB_TALLY_EXEC],
-           tally[MB_TALLY_OTHER]);
+           walls_name(&run->plan), traps, stats[MB_STATS_OPEN], stats[MB_STATS_STAT],
+           stats[MB_STATS_LIST], stats[MB_STATS_CHANGE], stats[MB_STATS_META], stats[MB_STATS_EXEC],
+           stats[MB_STATS_OTHER]);
     if (run->plan.why_slow != NULL && mb_equal(getenv("MAPBOX_STATS"), "2"))
         mb_say(log, "no view: %s %s", run->plan.why_slow, run->outcome->err.what);
 }
 
 static void explain_failure(const struct mb_run *run, FILE *log)
 {
-    const mb_strings *dropped = &run->prospect->grant.dropped;
+    const mb_strings *dropped = &run->spec->grant.dropped;
     for (size_t i = 0; i < dropped->count && i < REASONS_SHOWN; i++)
         mb_say(log, "%s", dropped->items[i]);
     if (dropped->count > REASONS_SHOWN)
@@ -124,7 +123,7 @@ static void explain_failure(const struct mb_run *run, FILE *log)
 
 static struct mb_result result_of(const struct mb_run *run, bool left_files)
 {
-    const struct mb_usage *usage = &run->outcome->usage;
+    const struct mb_resource_usage *usage = &run->outcome->usage;
     struct mb_result result = {run->outcome->status,
                                usage->breach != 0,
                                .wall_ns = usage->wall_ns,
@@ -136,12 +135,11 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
                                           run->streams[0].bytes > 0};
     if (result.limited)
         result.limit = (enum mb_limit_kind)(usage->breach - 1);
-    if (run->prospect->counted)
-        run->prospect->request->metering->conclude(&result);
+    if (run->spec->counted)
+        run->spec->request->metering->conclude(&result);
     if (result.limited) {
-        result.limit_value =
-            run->limits.most[result.limit] -
-            (result.limit == MB_LIMIT_MEMORY ? run->prospect->memory_allowance : 0);
+        result.limit_value = run->limits.most[result.limit] -
+                             (result.limit == MB_LIMIT_MEMORY ? run->spec->memory_allowance : 0);
         result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
     } else if (result.losses->killed ||
                (result.status == 0 && (left_files || result.losses->fails))) {
@@ -150,40 +148,40 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
     return result;
 }
 
-int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err)
+int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
 {
     /* A thread that waits for a stalled reader may use it until the process exits. */
     static struct mb_run run;
-    run = (struct mb_run){.prospect = prospect, .journal.fd = -1};
-    MB_TRY(mb_limits_of(prospect, &run.limits, err));
-    MB_TRY(mb_make_own_state(prospect, err));
-    if (prospect->counted)
-        MB_TRY(prospect->request->metering->begin(prospect, &run.limits, err));
-    run.limits.most[MB_LIMIT_MEMORY] += prospect->memory_allowance;
+    run = (struct mb_run){.spec = spec, .pending.fd = -1};
+    MB_TRY(mb_limits_of(spec, &run.limits, err));
+    MB_TRY(mb_run_make_own_state(spec, err));
+    if (spec->counted)
+        MB_TRY(spec->request->metering->begin(spec, &run.limits, err));
+    run.limits.most[MB_LIMIT_MEMORY] += spec->memory_allowance;
     MB_TRY(prepare(&run, err));
-    if (!run.ground.overlaid)
+    if (!run.vfs.overlaid)
         mb_rescue_earlier(&run, log);
-    bool in_front = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
+    bool in_foreground = run.terminal >= 0 && tcgetpgrp(run.terminal) == run.group;
     take_signals(&run);
     MB_TRY(mb_display_start(&run, err));
 
-    int keeper_status = attempt(&run);
-    if (in_front)
+    int supervisor_status = attempt(&run);
+    if (in_foreground)
         take_terminal_back(&run);
     mb_output_end(&run);
     mb_reap_contexts(&run, 0);
     mb_display_end(&run);
     mb_shelter_say(&run, log);
     bool left_files = mb_siblings_end(&run, log);
-    if (keeper_status < 0)
-        return mb_fail_errno(err, MB_NOWHERE, -keeper_status, "cannot start the monitor");
+    if (supervisor_status < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -supervisor_status, "cannot start the monitor");
     if (run.outcome->kind == MB_FAILED) {
         *err = run.outcome->err;
         return -err->cause;
     }
     if (run.outcome->kind != MB_ENDED)
         return mb_fail(err, MB_NOWHERE, "the monitor was killed (%s), and the program with it",
-                       strsignal(WTERMSIG(keeper_status)));
+                       strsignal(WTERMSIG(supervisor_status)));
 
     *result = result_of(&run, left_files);
     mb_say_losses(&run, log);
@@ -194,7 +192,7 @@ int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, st
     return 0;
 }
 
-void mb_end_as(int status)
+void mb_run_exit_as(int status)
 {
     if (WIFSIGNALED(status)) {
         sigset_t fatal;

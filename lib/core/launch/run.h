@@ -7,7 +7,7 @@
 #include "core/monitor/losses/loss.h"
 #include "core/policy/plan.h"
 
-struct mb_prospect;
+struct mb_run_spec;
 struct mb_result;
 
 /* Code whose instructions can be counted is run by a program outside the trusted core. That
@@ -15,11 +15,11 @@ struct mb_result;
 struct mb_metering {
     /* Is this file such code, which therefore need not be executable? */
     bool (*is_module)(const char *path);
-    /* Once the box is chosen: may set the prospect's `start` and `counted`. */
-    int (*choose)(struct mb_prospect *prospect, struct mb_err *err);
+    /* Once the box is chosen: may set the run spec's `start` and `counted`. */
+    int (*choose)(struct mb_run_spec *spec, struct mb_err *err);
     /* For a counted program, just before and after its run. The first may set `memory_allowance`.
      */
-    int (*begin)(struct mb_prospect *prospect, const struct mb_limits *limits, struct mb_err *err);
+    int (*begin)(struct mb_run_spec *spec, const struct mb_limits *limits, struct mb_err *err);
     void (*conclude)(struct mb_result *result);
 };
 
@@ -31,29 +31,29 @@ enum mb_tap {
 
 struct mb_request {
     const char *const *argv; /* PROGRAM and its arguments, with a final NULL */
-    struct mb_wishes wishes;
+    struct mb_cli_options options;
     const char *mapcap; /* --mapcap, or NULL */
     bool trace;         /* --engine trace */
 
     const char *user;                /* --user, or NULL */
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
-    bool metered;                    /* measure the run even if it has no limit */
+    bool measured;                   /* measure the run even if it has no limit */
 
     const struct mb_metering *metering; /* or NULL */
 
     bool overlaid; /* the caller has put a world over all that the box may write */
     /* If set, serves one context (protocol/contexts.h) on `line`, in a process of its own. */
-    void (*keep_context)(const struct mb_prospect *prospect, int line);
+    void (*keep_context)(const struct mb_run_spec *spec, int line);
 
     /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
     enum mb_tap (*tap)(void *context, int stream, const char *bytes, size_t size);
     void *tap_context;
 
-    /* If set, is told in the calling process of each denial, and with `witness_all` of what is
+    /* If set, is told in the calling process of each denial, and with `audit_all` of what is
      * allowed too. The monitor then decides every call, as under --engine trace. */
-    void (*witness)(void *context, const struct mb_deed *deed);
-    void *witness_context;
-    bool witness_all;
+    void (*on_audit_event)(void *context, const struct mb_audit_event *event);
+    void *audit_context;
+    bool audit_all;
 
     mb_strings outputs; /* files that mapbox writes about the run, and the program may not */
 
@@ -67,18 +67,18 @@ struct mb_request {
 };
 
 /* All that is known of a run before anything starts. */
-struct mb_prospect {
+struct mb_run_spec {
     struct mb_arena *arena;
     const struct mb_request *request;
-    struct mb_places places;
+    struct mb_dirs dirs;
     struct mb_config *config;
     struct mb_command command; /* as the user gave it, which decides its box */
     struct mb_command start;   /* what is executed: the same, unless it is counted */
     bool counted;
     uint64_t memory_allowance; /* for the program that counts, beyond the memory limit */
-    struct mb_choice choice;
+    struct mb_selected_box selected;
     struct mb_grant grant;
-    struct mb_machine machine;
+    struct mb_host_features features;
     bool state_made;
 };
 
@@ -90,7 +90,7 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
-    const char *walls;              /* "view", "floor" or "none"; NULL if it never ran */
+    const char *walls;              /* "view", "Landlock ruleset" or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
     const struct mb_losses *losses; /* NULL if it never ran */
 };
@@ -106,30 +106,30 @@ static inline bool mb_loss_matters(const struct mb_loss *loss, int status)
 }
 
 /* Finds where mapbox's files and the user's are. */
-int mb_places_find(struct mb_arena *arena, const char *mapcap, struct mb_places *places,
-                   struct mb_err *err);
+int mb_dirs_find(struct mb_arena *arena, const char *mapcap, struct mb_dirs *dirs,
+                 struct mb_err *err);
 
 /* Puts the data and the state beneath another user's home, which may be NULL. */
-void mb_places_move(struct mb_arena *arena, const char *home, struct mb_places *places);
+void mb_dirs_move(struct mb_arena *arena, const char *home, struct mb_dirs *dirs);
 
 /* Finds the program and its box, and makes the policy. Starts nothing. */
-int mb_prospect_make(struct mb_arena *arena, const struct mb_request *request,
-                     struct mb_prospect *prospect, struct mb_err *err);
+int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
+                     struct mb_run_spec *spec, struct mb_err *err);
 
 /* Makes the program's state directory if it is missing, and then the policy again. mb_run does this
  * unless a caller that inspects the policy has. */
-int mb_make_own_state(struct mb_prospect *prospect, struct mb_err *err);
+int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err);
 
 /* The limits that a run would have. Fails if one cannot be enforced. */
-int mb_limits_of(const struct mb_prospect *prospect, struct mb_limits *limits, struct mb_err *err);
+int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err);
 
 /* Runs the program. Whatever the user must hear of, besides an error or a limit, goes to `log`. All
  * signals are blocked on return. */
-int mb_run(struct mb_prospect *prospect, FILE *log, struct mb_result *result, struct mb_err *err);
+int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err);
 /* Names the limit that ended a run. */
-void mb_say_limit(FILE *log, const struct mb_prospect *prospect, const struct mb_result *result);
+void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result);
 
 /* Ends this process as a wait status says: by exiting, or by dying of the signal. */
-_Noreturn void mb_end_as(int status);
+_Noreturn void mb_run_exit_as(int status);
 
 #endif

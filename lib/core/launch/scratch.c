@@ -13,40 +13,40 @@ enum { SWEEP_ENTRIES_MAX = 5000, SWEEP_AGE_SECONDS = 60 };
 
 static bool make_in(struct mb_run *run, const char *place, bool even_in_sight)
 {
-    struct mb_ground *ground = &run->ground;
-    struct mb_arena *arena = run->prospect->arena;
+    struct mb_vfs *vfs = &run->vfs;
+    struct mb_arena *arena = run->spec->arena;
     char real[PATH_MAX];
     if (place == NULL || place[0] != '/' || realpath(place, real) == NULL)
         return false;
-    if (!even_in_sight && mb_decide(ground->policy, real).rights & MB_READ)
+    if (!even_in_sight && mb_decide(vfs->policy, real).rights & MB_READ)
         return false;
-    const char *name = mb_format(arena, "%s%s", MB_SCRATCH_PREFIX, mb_run_token(run));
-    ground->scratch_path = mb_path_join(arena, real, name);
+    const char *name = mb_arena_format(arena, "%s%s", MB_SCRATCH_PREFIX, mb_run_token(run));
+    vfs->scratch_path = mb_path_join(arena, real, name);
     mode_t mask = umask(S_IRWXG | S_IRWXO);
-    if (mkdir(ground->scratch_path, S_IRWXU) == 0)
-        ground->scratch = open(ground->scratch_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (mkdir(vfs->scratch_path, S_IRWXU) == 0)
+        vfs->scratch = open(vfs->scratch_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     umask(mask);
-    if (ground->scratch < 0)
-        ground->scratch_path = NULL;
-    (void)flock(ground->scratch, LOCK_EX | LOCK_NB);
-    return ground->scratch >= 0;
+    if (vfs->scratch < 0)
+        vfs->scratch_path = NULL;
+    (void)flock(vfs->scratch, LOCK_EX | LOCK_NB);
+    return vfs->scratch >= 0;
 }
 
 void mb_scratch_make(struct mb_run *run)
 {
-    const char *const places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    const char *const dirs[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     /* In a directory that the program can list, it would show as a name that cannot be opened. */
-    const size_t count = MB_COUNT(places);
-    for (size_t i = 0; i < 2 * count && !make_in(run, places[i % count], i >= count); i++)
+    const size_t count = MB_COUNT(dirs);
+    for (size_t i = 0; i < 2 * count && !make_in(run, dirs[i % count], i >= count); i++)
         continue;
 }
 
 void mb_scratch_remove(struct mb_run *run)
 {
-    if (run->ground.scratch >= 0)
-        (void)mb_tree_remove(AT_FDCWD, run->ground.scratch_path);
-    mb_fd_drop(&run->ground.scratch);
-    run->ground.scratch_path = NULL;
+    if (run->vfs.scratch >= 0)
+        (void)mb_tree_remove(AT_FDCWD, run->vfs.scratch_path);
+    mb_fd_drop(&run->vfs.scratch);
+    run->vfs.scratch_path = NULL;
 }
 
 struct sweep {
@@ -58,7 +58,7 @@ static int sweep_entry(void *context, const struct dirent *entry)
     struct sweep *sweep = context;
     const char *name = entry->d_name;
     if (mb_starts_with(name, MB_SCRATCH_PREFIX) &&
-        mb_hidden_name((struct mb_part){name, strlen(name)})) {
+        mb_vfs_is_private_name((struct mb_part){name, strlen(name)})) {
         struct stat status;
         MB_OWNED_FD fd =
             openat(sweep->place, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -72,7 +72,7 @@ static int sweep_entry(void *context, const struct dirent *entry)
 
 void mb_scratch_sweep(const struct mb_run *run)
 {
-    MB_OWNED_FD place = openat(run->ground.scratch, "..", O_PATH | O_CLOEXEC);
+    MB_OWNED_FD place = openat(run->vfs.scratch, "..", O_PATH | O_CLOEXEC);
     if (place >= 0)
-        (void)mb_list(place, sweep_entry, &(struct sweep){place, SWEEP_ENTRIES_MAX});
+        (void)mb_dir_list(place, sweep_entry, &(struct sweep){place, SWEEP_ENTRIES_MAX});
 }

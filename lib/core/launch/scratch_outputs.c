@@ -1,8 +1,8 @@
 /* Outputs that a program left in its scratch space, which is about to be removed.
  *
- * The keeper picks them out once the whole tree has ended, so nothing changes under it. It follows
- * no link, and hands each to the front by its directory's descriptor: a view's tmpfs has no name
- * outside. */
+ * The supervisor picks them out once the whole tree has ended, so nothing changes under it. It
+ * follows no link, and hands each to the launcher by its directory's descriptor: a view's tmpfs has
+ * no name outside. */
 #include "core/launch/internal.h"
 
 #include "base/text.h"
@@ -40,7 +40,7 @@ static int measure_entry(void *context, const struct dirent *entry)
 static int measure_name(const struct measure *measure, const char *name)
 {
     struct stat status;
-    MB_OWNED_FD fd = mb_pin(measure->directory, name);
+    MB_OWNED_FD fd = mb_open_path(measure->directory, name);
     if (--measure->search->entries < 0 || measure->depth > DEPTH_MAX)
         return -E2BIG;
     if (fd < 0 || fstat(fd, &status) < 0)
@@ -56,12 +56,12 @@ static int measure_name(const struct measure *measure, const char *name)
     deeper.depth++;
     if ((status.st_mode & S_IRWXU) != S_IRWXU)
         (void)chmod(mb_fd_name(fd).path, (status.st_mode & ACCESSPERMS) | S_IRWXU);
-    return mb_list(fd, measure_entry, &deeper);
+    return mb_dir_list(fd, measure_entry, &deeper);
 }
 
 static bool is_named_in_home(const struct search *search, const char *name)
 {
-    const char *const *argv = search->run->prospect->command.argv;
+    const char *const *argv = search->run->spec->command.argv;
     return search->is_home &&
            (mb_mentions_entry(argv, "~", name) || mb_mentions_entry(argv, "$HOME", name));
 }
@@ -69,7 +69,7 @@ static bool is_named_in_home(const struct search *search, const char *name)
 /* A file that an inline script both writes and reads is that script's own temporary. */
 static bool is_named(const struct search *search, const char *path)
 {
-    const struct mb_command *command = &search->run->prospect->command;
+    const struct mb_command *command = &search->run->spec->command;
     const char *name = mb_path_base(path);
     if (mb_redirects_from(command->argv, path))
         return false;
@@ -81,8 +81,9 @@ static bool is_named(const struct search *search, const char *path)
 static bool was_moved(const struct mb_run *run, const char *path)
 {
     MB_EACH(moved, &run->moved.paths) {
-        MB_OWNED_FD fd =
-            mb_path_beneath(*moved, path) != NULL ? mb_pin_under(run->ground.scratch, *moved) : -1;
+        MB_OWNED_FD fd = mb_path_beneath(*moved, path) != NULL
+                             ? mb_open_path_under(run->vfs.scratch, *moved)
+                             : -1;
         if (fd >= 0)
             return true;
     }
@@ -97,40 +98,40 @@ static bool matches_any(const char *const *patterns, const char *name)
 }
 
 /* Was it meant for a directory of the real /tmp? Some are there only as a program's own cache. */
-static bool has_real_twin(const struct mb_run *run, const struct mb_spot *spot)
+static bool has_real_twin(const struct mb_run *run, const struct mb_vnode *vnode)
 {
     static const char *const caches[] = {".*", "hsperfdata_*", "*-compile-cache*", NULL};
-    if (!S_ISDIR(spot->status.st_mode) || matches_any(caches, mb_path_base(spot->path)))
+    if (!S_ISDIR(vnode->status.st_mode) || matches_any(caches, mb_path_base(vnode->path)))
         return false;
     struct stat status;
-    MB_OWNED_FD real = mb_pin_real(&run->ground, spot->path);
+    MB_OWNED_FD real = mb_vfs_open_real(&run->vfs, vnode->path);
     return real >= 0 && fstat(real, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool was_saved(const struct mb_run *run, const struct mb_spot *spot)
+static bool was_saved(const struct mb_run *run, const struct mb_vnode *vnode)
 {
     static const char *const own[] = {".*.sw?",   ".sw?", "*.sw[a-p]", ".viminf*", ".*hist*",
                                       ".lesshst", ".#*",  ".*_state",  "*~",       NULL};
-    return mb_runs_editor(run) && S_ISREG(spot->status.st_mode) &&
-           !matches_any(own, mb_path_base(spot->path));
+    return mb_runs_editor(run) && S_ISREG(vnode->status.st_mode) &&
+           !matches_any(own, mb_path_base(vnode->path));
 }
 
 static int consider(void *context, const struct dirent *entry)
 {
     struct search *search = context;
     struct mb_run *run = search->run;
-    MB_SCOPED_SPOT(spot);
-    snprintf(spot.path, sizeof spot.path, "%s/%s", search->root, entry->d_name);
+    MB_SCOPED_VNODE(vnode);
+    snprintf(vnode.path, sizeof vnode.path, "%s/%s", search->root, entry->d_name);
     if (--search->entries < 0)
         return -E2BIG;
     /* A real file's mount point is no private file. */
-    if (mb_probe(&run->ground, &spot) < 0 || spot.layer == NULL ||
-        spot.layer->marks & MB_SIBLINGS || mb_kind_of(spot.status.st_mode) == MB_SPECIAL)
+    if (mb_vfs_lookup(&run->vfs, &vnode) < 0 || vnode.layer == NULL ||
+        vnode.layer->marks & MB_SIBLINGS || mb_vfs_kind_of(vnode.status.st_mode) == MB_SPECIAL)
         return 0;
     bool in_home = is_named_in_home(search, entry->d_name);
-    bool meant = in_home || is_named(search, spot.path) || was_moved(run, spot.path);
-    bool saved = !meant && was_saved(run, &spot);
-    if (!meant && !saved && !has_real_twin(run, &spot))
+    bool meant = in_home || is_named(search, vnode.path) || was_moved(run, vnode.path);
+    bool saved = !meant && was_saved(run, &vnode);
+    if (!meant && !saved && !has_real_twin(run, &vnode))
         return 0;
 
     int64_t holes = 0;
@@ -145,13 +146,13 @@ static int consider(void *context, const struct dirent *entry)
             saved && !mb_equal(search->root, MB_OWN_SCRATCH) ? MB_STRAY_EITHER : MB_STRAY_IN_HOME;
     bool fits = result == 0 && holes <= search->holes;
     search->holes -= fits ? holes : 0;
-    (void)mb_ask_for_rescue(run, fits ? search->directory : -1, spot.path, stray);
+    (void)mb_ask_for_rescue(run, fits ? search->directory : -1, vnode.path, stray);
     return --search->outputs < 0 ? -E2BIG : 0;
 }
 
 static bool is_home(const struct mb_run *run, const char *root)
 {
-    MB_EACH(entry, &run->prospect->grant.environment)
+    MB_EACH(entry, &run->spec->grant.environment)
         if (*entry != NULL && mb_starts_with(*entry, "HOME="))
             return mb_equal(*entry + strlen("HOME="), root);
     return false;
@@ -162,12 +163,12 @@ void mb_scratch_hand_over(struct mb_run *run)
     static const char *const roots[] = {"/tmp", "/dev/shm", MB_OWN_SCRATCH};
     struct search search = {run, .entries = ENTRIES_MAX, .outputs = OUTPUTS_MAX,
                             .holes = HOLE_BYTES_MAX};
-    for (size_t i = 0; i < MB_COUNT(roots) && run->ground.scratch >= 0; i++) {
-        MB_OWNED_FD directory = mb_pin_under(run->ground.scratch, roots[i]);
+    for (size_t i = 0; i < MB_COUNT(roots) && run->vfs.scratch >= 0; i++) {
+        MB_OWNED_FD directory = mb_open_path_under(run->vfs.scratch, roots[i]);
         search.root = roots[i];
         search.directory = directory;
         search.is_home = is_home(run, roots[i]);
-        if (directory >= 0 && mb_list(directory, consider, &search) == -E2BIG)
+        if (directory >= 0 && mb_dir_list(directory, consider, &search) == -E2BIG)
             (void)mb_ask_for_rescue(run, -1, roots[i], MB_STRAY_PLAIN);
     }
 }

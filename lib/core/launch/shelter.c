@@ -1,4 +1,4 @@
-/* Keeping and naming the outputs that the keeper found in the scratch space. */
+/* Keeping and naming the outputs that the supervisor found in the scratch space. */
 #include "core/launch/internal.h"
 
 #include "base/quote.h"
@@ -12,17 +12,17 @@ enum { NAMES_SHOWN = 20 };
 /* Returns a new directory that only the user can enter, or NULL. */
 static const char *make_shelter(const struct mb_run *run)
 {
-    struct mb_arena *arena = run->prospect->arena;
-    const char *state = run->prospect->places.state_home;
+    struct mb_arena *arena = run->spec->arena;
+    const char *state = run->spec->dirs.state_home;
     const char *name = mb_rescue_name(arena, mb_run_token(run), 0);
-    const char *path = state != NULL ? mb_format(arena, "%s/rescue/%s", state, name) : NULL;
-    if (path != NULL && mb_make_directories(AT_FDCWD, path, S_IRWXU) == 0)
+    const char *path = state != NULL ? mb_arena_format(arena, "%s/rescue/%s", state, name) : NULL;
+    if (path != NULL && mb_tree_make_directories(AT_FDCWD, path, S_IRWXU) == 0)
         return path;
-    const char *const places[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
-    for (size_t i = 0; i < MB_COUNT(places); i++) {
-        if (places[i] == NULL || places[i][0] != '/')
+    const char *const dirs[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
+    for (size_t i = 0; i < MB_COUNT(dirs); i++) {
+        if (dirs[i] == NULL || dirs[i][0] != '/')
             continue;
-        path = mb_format(arena, "%s/mapbox-rescue-%s", places[i], name);
+        path = mb_arena_format(arena, "%s/mapbox-rescue-%s", dirs[i], name);
         if (mkdir(path, S_IRWXU) == 0)
             return path;
     }
@@ -32,14 +32,14 @@ static const char *make_shelter(const struct mb_run *run)
 /* Each output is an entry of a temporary directory, so none lies on the way to another. */
 static int move_in(struct mb_run *run, int directory, const char *path, const char **to)
 {
-    struct mb_arena *arena = run->prospect->arena;
+    struct mb_arena *arena = run->spec->arena;
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     if (run->shelter.path == NULL)
         run->shelter.path = make_shelter(run);
     int result = -EACCES;
     if (run->shelter.path != NULL) {
-        *to = mb_format(arena, "%s%s", run->shelter.path, path);
-        result = mb_make_directories(AT_FDCWD, mb_path_parent(arena, *to), S_IRWXU);
+        *to = mb_arena_format(arena, "%s%s", run->shelter.path, path);
+        result = mb_tree_make_directories(AT_FDCWD, mb_path_parent(arena, *to), S_IRWXU);
     }
     if (result == 0)
         result = mb_tree_move(directory, mb_path_base(path), AT_FDCWD, *to);
@@ -49,12 +49,12 @@ static int move_in(struct mb_run *run, int directory, const char *path, const ch
 
 void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray)
 {
-    struct mb_arena *arena = run->prospect->arena;
-    const char *to = NULL, *home = run->prospect->places.home, *name = mb_path_base(path);
+    struct mb_arena *arena = run->spec->arena;
+    const char *to = NULL, *home = run->spec->dirs.home, *name = mb_path_base(path);
     int result = directory >= 0 ? move_in(run, directory, path, &to) : -EFBIG;
     const char *fate = result == 0
-                           ? mb_format(arena, "it is now %s", to)
-                           : mb_format(arena, "it could not be kept (%s)", strerror(-result));
+                           ? mb_arena_format(arena, "it is now %s", to)
+                           : mb_arena_format(arena, "it could not be kept (%s)", strerror(-result));
     struct mb_loss loss = {MB_LOSS_SCRATCH, MB_READ | MB_WRITE};
     snprintf(loss.path, sizeof loss.path, "%s",
              stray == MB_STRAY_IN_HOME && home != NULL ? mb_path_join(arena, home, name) : path);
@@ -64,14 +64,15 @@ void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum m
         return;
     const char *known = path;
     if (stray != MB_STRAY_PLAIN)
-        known = stray == MB_STRAY_IN_HOME ? mb_format(arena, "~/%s", name)
-                                          : mb_format(arena, "%s (or ~/%s)", path, name);
-    MB_PUSH(arena, &run->shelter.lines,
-            mb_format(arena,
-                      "the program left %s in its private scratch space; %s; to write the real "
-                      "one: %s--rule %s",
-                      known, fate, stray == MB_STRAY_PLAIN ? "" : "spell out its path, and add ",
-                      mb_shell_word(arena, mb_loss_rule(arena, &loss))));
+        known = stray == MB_STRAY_IN_HOME ? mb_arena_format(arena, "~/%s", name)
+                                          : mb_arena_format(arena, "%s (or ~/%s)", path, name);
+    MB_PUSH(
+        arena, &run->shelter.lines,
+        mb_arena_format(arena,
+                        "the program left %s in its private scratch space; %s; to write the real "
+                        "one: %s--rule %s",
+                        known, fate, stray == MB_STRAY_PLAIN ? "" : "spell out its path, and add ",
+                        mb_quote_for_shell(arena, mb_loss_rule(arena, &loss))));
 }
 
 void mb_shelter_say(const struct mb_run *run, FILE *log)

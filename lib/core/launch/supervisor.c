@@ -1,4 +1,4 @@
-/* The keeper: it puts up the walls, starts the program, monitors it, and clears up. */
+/* The supervisor: it puts up the walls, starts the program, monitors it, and clears up. */
 #include "core/launch/internal.h"
 
 #include "base/text.h"
@@ -15,74 +15,76 @@
 #include <sys/wait.h>
 
 /* Just past the usual limit on open files, and so out of a program's way. */
-enum { CHANNEL_NUMBER = 1031 };
+enum { FD_SOCKET_NUMBER = 1031 };
 
-void mb_release_held(const struct mb_run *run, bool standard_error)
+void mb_release_inherited(const struct mb_run *run, bool standard_error)
 {
-    MB_EACH(held, &run->prospect->grant.held)
-        if (held->fd != STDERR_FILENO || standard_error)
-            (void)dup3(run->ground.root, held->fd, O_CLOEXEC);
+    MB_EACH(inherited, &run->spec->grant.inherited)
+        if (inherited->fd != STDERR_FILENO || standard_error)
+            (void)dup3(run->vfs.root, inherited->fd, O_CLOEXEC);
 }
 
-static int open_channel(const struct mb_run *run, struct mb_channel *channel)
+static int open_fd_socket(const struct mb_run *run, struct mb_fd_socket *fd_socket)
 {
-    *channel = (struct mb_channel){-1, -1, MB_NO_CHANNEL};
-    if (!(run->plan.stops & MB_STOP_CHANNEL))
+    *fd_socket = (struct mb_fd_socket){-1, -1, MB_NO_FD_SOCKET};
+    if (!(run->plan.traps & MB_TRAP_FD_SOCKET))
         return 0;
     int ends[2];
     struct rlimit files;
     MB_TRY(mb_checked(getrlimit(RLIMIT_NOFILE, &files)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
-    int number = files.rlim_max > CHANNEL_NUMBER ? CHANNEL_NUMBER : (int)files.rlim_max - 1;
-    number = mb_unheld_number(&run->prospect->grant.held, number);
-    *channel = (struct mb_channel){ends[0], ends[1], number};
+    int number = files.rlim_max > FD_SOCKET_NUMBER ? FD_SOCKET_NUMBER : (int)files.rlim_max - 1;
+    number = mb_inherited_free_number(&run->spec->grant.inherited, number);
+    *fd_socket = (struct mb_fd_socket){ends[0], ends[1], number};
     return 0;
 }
 
-static int begin_view(struct mb_run *run, struct mb_walls *walls)
+static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
 {
     char mapped;
-    if (recv(run->errands, &mapped, 1, 0) != 1)
+    if (recv(run->requests, &mapped, 1, 0) != 1)
         return -EPERM;
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
-    MB_TRY(mb_view_begin(walls->view, run->prospect->arena, &run->ground, room));
-    return mb_floor_new(&walls->floor, run->plan.landlock, MB_FLOOR_ALL, true);
+    MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));
+    return mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true);
 }
 
-static int fill_view(const struct mb_run *run, struct mb_walls *walls)
+static int fill_view(const struct mb_run *run, struct mb_confinement *confinement)
 {
-    const struct mb_prospect *prospect = run->prospect;
-    MB_TRY(mb_floor_allow_held(&walls->floor, &prospect->grant.held));
-    MB_TRY(mb_view_build(walls->view, &walls->floor, &prospect->grant.held));
-    MB_OWNED_FD cwd = mb_view_pin(walls->view, prospect->command.cwd);
-    return cwd < 0 ? cwd : mb_powers_keep_for_view();
+    const struct mb_run_spec *spec = run->spec;
+    MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
+    MB_TRY(mb_view_build(confinement->view, &confinement->landlock, &spec->grant.inherited));
+    MB_OWNED_FD cwd = mb_view_pin(confinement->view, spec->command.cwd);
+    return cwd < 0 ? cwd : mb_caps_keep_for_view();
 }
 
-/* A file is judged by the floor of whoever opens it, so the monitor stands on the policy's floor
- * too. The program then gets a second, which lets it change nothing by itself. */
-static int lay_floors(const struct mb_run *run, struct mb_walls *walls)
+/* A file is judged by the Landlock ruleset of whoever opens it, so the monitor stands on the
+ * policy's Landlock ruleset too. The program then gets a second, which lets it change nothing by
+ * itself. */
+static int lay_floors(const struct mb_run *run, struct mb_confinement *confinement)
 {
-    const struct mb_prospect *prospect = run->prospect;
+    const struct mb_run_spec *spec = run->spec;
     int abi = run->plan.landlock;
-    MB_TRY(mb_powers_drop());
-    /* Under the first ABI, any floor forbids renaming from one directory to another. */
-    MB_TRY(mb_floor_new(&walls->floor, abi >= MB_ABI_REFER ? abi : 0, MB_FLOOR_ALL, false));
-    MB_TRY(mb_floor_allow_policy(&walls->floor, &run->ground));
-    MB_TRY(mb_floor_allow_held(&walls->floor, &run->prospect->grant.held));
-    if (prospect->choice.box.childbox != NULL) {
-        mb_strings configuration = mb_config_trusted(prospect->arena, prospect->config);
+    MB_TRY(mb_caps_drop());
+    /* Under the first ABI, any Landlock ruleset forbids renaming from one directory to another. */
+    MB_TRY(mb_landlock_new(&confinement->landlock, abi >= MB_ABI_REFER ? abi : 0, MB_LANDLOCK_ALL,
+                           false));
+    MB_TRY(mb_landlock_allow_policy(&confinement->landlock, &run->vfs));
+    MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &run->spec->grant.inherited));
+    if (spec->selected.box.childbox != NULL) {
+        mb_strings configuration = mb_config_trusted(spec->arena, spec->config);
         MB_EACH(path, &configuration)
-            MB_TRY(mb_floor_allow_path(&walls->floor, *path));
+            MB_TRY(mb_landlock_allow_path(&confinement->landlock, *path));
     }
-    MB_TRY(mb_floor_lay(&walls->floor));
+    MB_TRY(mb_landlock_restrict(&confinement->landlock));
 
-    unsigned left_to_it = run->plan.floor_reads ? 0 : MB_FLOOR_READ | MB_FLOOR_LIST;
-    MB_TRY(mb_floor_new(&walls->floor, abi, MB_FLOOR_ALL & ~left_to_it, true));
-    if (!run->plan.floor_reads)
+    unsigned left_to_it = run->plan.landlock_reads ? 0 : MB_LANDLOCK_READ | MB_LANDLOCK_LIST;
+    MB_TRY(mb_landlock_new(&confinement->landlock, abi, MB_LANDLOCK_ALL & ~left_to_it, true));
+    if (!run->plan.landlock_reads)
         return 0;
-    MB_TRY(mb_floor_allow_reading(&walls->floor, &run->ground));
-    return mb_floor_allow_held(&walls->floor, &prospect->grant.held);
+    MB_TRY(mb_landlock_allow_reading(&confinement->landlock, &run->vfs));
+    return mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited);
 }
 
 static int fail(struct mb_run *run, int result, const char *step)
@@ -98,17 +100,19 @@ static int fail_walls(struct mb_run *run, int result)
     return result;
 }
 
-static int start_meter(struct mb_run *run, const struct mb_walls *walls, pid_t program)
+static int start_sampler(struct mb_run *run, const struct mb_confinement *confinement,
+                         pid_t program)
 {
-    const struct mb_request *request = run->prospect->request;
-    if (run->limits.set == 0 && !request->metered && request->tap == NULL)
+    const struct mb_request *request = run->spec->request;
+    if (run->limits.set == 0 && !request->measured && request->tap == NULL)
         return 0;
-    struct mb_space space = {run->ground.scratch,
-                             walls->view == NULL ? run->ground.scratch_path : NULL};
-    return mb_meter_start(&run->meter, &run->limits, &run->outcome->usage, space, program);
+    struct mb_space space = {run->vfs.scratch,
+                             confinement->view == NULL ? run->vfs.scratch_path : NULL};
+    return mb_sampler_start(&run->sampler, &run->limits, &run->outcome->usage, space, program);
 }
 
-static int admit_program(struct mb_run *run, struct mb_walls *walls, pid_t program, int gate)
+static int admit_program(struct mb_run *run, struct mb_confinement *confinement, pid_t program,
+                         int gate)
 {
     int result = mb_monitor_attach(program);
     if (result < 0) {
@@ -117,34 +121,34 @@ static int admit_program(struct mb_run *run, struct mb_walls *walls, pid_t progr
                        "mapbox needs ptrace: it cannot run under a debugger or another mapbox, "
                        "or where kernel.yama.ptrace_scope is over 1");
     }
-    /* Out of the caller's job and session, no signal meant for those reaches the keeper. */
+    /* Out of the caller's job and session, no signal meant for those reaches the supervisor. */
     (void)setsid();
-    if (walls->view != NULL && (result = fill_view(run, walls)) < 0)
+    if (confinement->view != NULL && (result = fill_view(run, confinement)) < 0)
         return fail_walls(run, result);
-    if ((result = start_meter(run, walls, program)) < 0)
+    if ((result = start_sampler(run, confinement, program)) < 0)
         return fail(run, result, "measure the program");
     return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
 }
 
-/* The child starts early, so that it loads its filter while the keeper fills the view in. Returns
- * its id, once it is traced and on its way to its exec, or -errno. */
-static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
+/* The child starts early, so that it loads its filter while the supervisor fills the view in.
+ * Returns its id, once it is traced and on its way to its exec, or -errno. */
+static pid_t start_program(struct mb_run *run, struct mb_confinement *confinement)
 {
     int gate[2];
-    int result = open_channel(run, &walls->channel);
+    int result = open_fd_socket(run, &confinement->fd_socket);
     if (result < 0 || (result = mb_checked(pipe2(gate, O_CLOEXEC))) < 0)
         return fail(run, result, "prepare the box");
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
     pid_t program = mb_checked(fork());
     if (program == 0) {
         close(gate[1]);
-        mb_become_program(run, walls, gate[0]);
+        mb_program_become(run, confinement, gate[0]);
     }
     MB_OWNED_FD entrance = gate[1];
     close(gate[0]);
     if (program < 0)
         return fail(run, program, "start the program");
-    result = admit_program(run, walls, program, entrance);
+    result = admit_program(run, confinement, program, entrance);
     if (result == 0)
         return program;
     (void)kill(program, SIGKILL);
@@ -152,11 +156,11 @@ static pid_t start_program(struct mb_run *run, struct mb_walls *walls)
     return result;
 }
 
-static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pid_t program,
-                            pid_t group)
+static void monitor_program(struct mb_run *run, const struct mb_confinement *confinement,
+                            pid_t program, pid_t group)
 {
     bool attended = mb_runs_editor(run) && isatty(STDIN_FILENO);
-    mb_release_held(run, true);
+    mb_release_inherited(run, true);
     mb_fd_drop(&run->terminal);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -164,33 +168,33 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
     (void)send(run->notices, &(struct mb_notice){MB_NOTICE_CONTINUED}, sizeof(struct mb_notice),
                MSG_NOSIGNAL);
 
-    int status = mb_monitor_run(&(struct mb_charge){
-        .ground = &run->ground,
-        .view = walls->view,
-        .places = &run->prospect->places,
-        .config = run->prospect->config,
-        .choice = &run->prospect->choice,
-        .grant = &run->prospect->grant,
-        .stops = run->plan.stops,
-        .channel = walls->channel,
+    int status = mb_monitor_run(&(struct mb_monitor_settings){
+        .vfs = &run->vfs,
+        .view = confinement->view,
+        .dirs = &run->spec->dirs,
+        .config = run->spec->config,
+        .selected = &run->spec->selected,
+        .grant = &run->spec->grant,
+        .traps = run->plan.traps,
+        .fd_socket = confinement->fd_socket,
         .program = program,
         .group = group,
-        .front = run->notices,
-        .open_terminal = mb_ask_for_terminal,
-        .start_context = mb_ask_for_context,
-        .witness = run->prospect->request->witness != NULL ? mb_tell_deed : NULL,
-        .witness_all = run->prospect->request->witness_all,
+        .launcher = run->notices,
+        .open_terminal = mb_launcher_open_terminal,
+        .start_context = mb_launcher_start_context,
+        .on_audit_event = run->spec->request->on_audit_event != NULL ? mb_audit_forward : NULL,
+        .audit_all = run->spec->request->audit_all,
         .context = run,
-        .tally = run->outcome->tally,
+        .stats = run->outcome->stats,
         .limits = &run->limits,
-        .meter = run->meter,
+        .sampler = run->sampler,
         .losses = &run->outcome->losses,
         .moved = &run->moved,
         .notes_losses = mb_notes_losses(run),
-        .argv = run->prospect->command.argv,
+        .argv = run->spec->command.argv,
         .attended = attended,
     });
-    mb_meter_stop(run->meter);
+    mb_sampler_stop(run->sampler);
     if (mb_notes_losses(run) && run->outcome->usage.breach != MB_LIMIT_DISK + 1)
         mb_scratch_hand_over(run);
     if (status < 0)
@@ -201,65 +205,65 @@ static void monitor_program(struct mb_run *run, const struct mb_walls *walls, pi
     }
 }
 
-/* In case the front was killed. Siblings that hold data are left for the next run to rescue. */
+/* In case the launcher was killed. Siblings that hold data are left for the next run to rescue. */
 static void clear_up(struct mb_run *run)
 {
     if (run->plan.view)
         mb_view_abandon();
     else
         mb_scratch_remove(run);
-    MB_EACH(layered, &run->journal.directories) {
-        MB_OWNED_FD directory = mb_pin_real(&run->ground, layered->path);
-        (void)unlinkat(directory, run->ground.hidden, AT_REMOVEDIR);
+    MB_EACH(layered, &run->pending.directories) {
+        MB_OWNED_FD directory = mb_vfs_open_real(&run->vfs, layered->path);
+        (void)unlinkat(directory, run->vfs.hidden, AT_REMOVEDIR);
     }
 }
 
 static void keep(struct mb_run *run)
 {
     struct mb_view view;
-    struct mb_walls walls = {.view = run->plan.view ? &view : NULL};
-    run->ground.make_hidden = mb_ask_for_hidden;
-    run->ground.context = run;
+    struct mb_confinement confinement = {.view = run->plan.view ? &view : NULL};
+    run->vfs.make_hidden = mb_launcher_make_private_dir;
+    run->vfs.context = run;
     int result = mb_output_adopt(run);
     if (result == 0)
-        result = run->plan.view ? begin_view(run, &walls) : lay_floors(run, &walls);
+        result = run->plan.view ? begin_view(run, &confinement) : lay_floors(run, &confinement);
     if (result < 0) {
         (void)fail_walls(run, result);
         return;
     }
-    pid_t group = getpgrp(), program = start_program(run, &walls);
+    pid_t group = getpgrp(), program = start_program(run, &confinement);
     if (program > 0)
-        monitor_program(run, &walls, program, group);
+        monitor_program(run, &confinement, program, group);
     clear_up(run);
 }
 
-int mb_keeper_start(struct mb_run *run)
+int mb_supervisor_start(struct mb_run *run)
 {
-    int notices[2], errands[2];
+    int notices[2], requests[2];
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
-    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, errands)));
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests)));
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
-    (void)mb_powers_use(run->plan.view ? MB_POWER_ALL : 0);
-    run->keeper =
+    (void)mb_caps_use(run->plan.view ? MB_CAP_ALL : 0);
+    run->supervisor =
         mb_checked(run->plan.view ? syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0) : fork());
 
-    int side = run->keeper == 0;
+    int side = run->supervisor == 0;
     run->notices = notices[side];
-    run->errands = errands[side];
+    run->requests = requests[side];
     close(notices[!side]);
-    close(errands[!side]);
-    if (run->keeper == 0) {
+    close(requests[!side]);
+    if (run->supervisor == 0) {
         keep(run);
         _exit(0);
     }
-    /* Without its ids, the keeper gives the view up. */
-    if (run->keeper > 0 && run->plan.view &&
-        (mb_map_identity(run->keeper) < 0 || send(run->errands, "", 1, MSG_NOSIGNAL) < 0))
-        (void)shutdown(run->errands, SHUT_WR);
-    (void)mb_powers_use(0);
-    if (run->keeper > 0)
+    /* Without its ids, the supervisor gives the view up. */
+    if (run->supervisor > 0 && run->plan.view &&
+        (mb_id_map_write(run->supervisor) < 0 || send(run->requests, "", 1, MSG_NOSIGNAL) < 0))
+        (void)shutdown(run->requests, SHUT_WR);
+    (void)mb_caps_use(0);
+    if (run->supervisor > 0)
         return 0;
     mb_fd_drop(&run->notices);
-    mb_fd_drop(&run->errands);
-    return run->keeper;
+    mb_fd_drop(&run->requests);
+    return run->supervisor;
 }

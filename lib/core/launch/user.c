@@ -15,13 +15,13 @@ int mb_user_find(struct mb_arena *arena, const char *name, struct mb_user *user,
     if (geteuid() != 0)
         return mb_fail(err, MB_NOWHERE, "only root can use --user");
     const struct passwd *found = getpwnam(name);
-    int number = mb_decimal(name, strlen(name));
+    int number = mb_text_decimal(name, strlen(name));
     if (found == NULL && number >= 0)
         found = getpwuid((uid_t)number);
     if (found == NULL)
         return mb_fail(err, MB_NOWHERE, "--user: there is no user \"%s\"", name);
-    *user = (struct mb_user){mb_copy(arena, found->pw_name),
-                             found->pw_dir[0] == '/' ? mb_copy(arena, found->pw_dir) : NULL,
+    *user = (struct mb_user){mb_arena_copy(arena, found->pw_name),
+                             found->pw_dir[0] == '/' ? mb_arena_copy(arena, found->pw_dir) : NULL,
                              found->pw_uid, found->pw_gid};
     return 0;
 }

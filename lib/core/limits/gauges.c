@@ -12,7 +12,7 @@
 
 enum { BLOCK_BYTES = 512, NAME_BYTES = 256, DEPTH_MAX = 128, TEXT_BYTES = 8192 };
 
-uint64_t mb_cpu_of(pid_t process)
+uint64_t mb_gauge_cpu(pid_t process)
 {
     clockid_t clock;
     return clock_getcpuclockid(process, &clock) == 0 ? (uint64_t)mb_clock(clock) : 0;
@@ -31,7 +31,7 @@ static uint64_t kilobytes(const char *text, const char *label)
     return line != NULL ? strtoull(line + strlen(label), NULL, 10) << 10 : 0;
 }
 
-bool mb_memory_at_most(int proc, pid_t tid, struct mb_memory *memory)
+bool mb_gauge_memory_at_most(int proc, pid_t tid, struct mb_memory *memory)
 {
     char text[TEXT_BYTES];
     if (!read_of_task(proc, tid, "status", text) || strstr(text, "\nRssAnon:") == NULL)
@@ -42,7 +42,7 @@ bool mb_memory_at_most(int proc, pid_t tid, struct mb_memory *memory)
     return true;
 }
 
-struct mb_memory mb_memory_share(int proc, pid_t tid)
+struct mb_memory mb_gauge_memory_share(int proc, pid_t tid)
 {
     char pages[TEXT_BYTES], status[TEXT_BYTES];
     if (!read_of_task(proc, tid, "smaps_rollup", pages) ||
@@ -80,13 +80,13 @@ static int note_if_nameless(void *context, const struct dirent *entry)
     return 0;
 }
 
-void mb_find_nameless(int proc, pid_t tid, struct mb_nameless *found)
+void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_nameless *found)
 {
     char path[32];
     snprintf(path, sizeof path, "%d/fd", tid);
     MB_OWNED_FD directory = openat(proc, path, O_PATH | O_CLOEXEC);
     if (directory >= 0)
-        (void)mb_list(directory, note_if_nameless, &(struct search){directory, found});
+        (void)mb_dir_list(directory, note_if_nameless, &(struct search){directory, found});
 }
 
 static int by_inode(const void *a, const void *b)
@@ -95,7 +95,7 @@ static int by_inode(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-uint64_t mb_bytes_of(struct stat *files, size_t count)
+uint64_t mb_gauge_bytes(struct stat *files, size_t count)
 {
     uint64_t bytes = 0;
     if (count > 0)
@@ -106,46 +106,46 @@ uint64_t mb_bytes_of(struct stat *files, size_t count)
     return bytes;
 }
 
-struct tally {
+struct stats {
     int directory, depth;
     uint64_t bytes;
 };
 
 static int add_entry(void *context, const struct dirent *entry)
 {
-    struct tally *tally = context;
+    struct stats *stats = context;
     struct stat status;
-    MB_OWNED_FD fd = openat(tally->directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    MB_OWNED_FD fd = openat(stats->directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || fstat(fd, &status) < 0 || status.st_nlink == 0)
         return 0;
-    tally->bytes += NAME_BYTES;
+    stats->bytes += NAME_BYTES;
     if (!S_ISDIR(status.st_mode)) {
-        tally->bytes += (uint64_t)status.st_blocks * BLOCK_BYTES / status.st_nlink;
+        stats->bytes += (uint64_t)status.st_blocks * BLOCK_BYTES / status.st_nlink;
         return 0;
     }
-    if (tally->depth == DEPTH_MAX)
+    if (stats->depth == DEPTH_MAX)
         return -ELOOP;
     /* A directory's mode must not hide what it holds. */
     const mode_t open_to_owner = S_IRUSR | S_IXUSR;
     bool closed = (status.st_mode & open_to_owner) != open_to_owner;
     if (closed)
         (void)chmod(mb_fd_name(fd).path, status.st_mode | open_to_owner);
-    struct tally inner = {fd, tally->depth + 1};
-    int result = mb_list(fd, add_entry, &inner);
+    struct stats inner = {fd, stats->depth + 1};
+    int result = mb_dir_list(fd, add_entry, &inner);
     if (closed)
         (void)chmod(mb_fd_name(fd).path, status.st_mode);
-    tally->bytes += inner.bytes;
+    stats->bytes += inner.bytes;
     return result == -ELOOP ? result : 0;
 }
 
-uint64_t mb_space_used(struct mb_space space)
+uint64_t mb_gauge_space_used(struct mb_space space)
 {
     struct statfs system;
-    struct tally tally = {space.directory};
+    struct stats stats = {space.directory};
     if (space.directory < 0)
         return 0;
     if (space.path != NULL)
-        return mb_list(space.directory, add_entry, &tally) == -ELOOP ? UINT64_MAX : tally.bytes;
+        return mb_dir_list(space.directory, add_entry, &stats) == -ELOOP ? UINT64_MAX : stats.bytes;
     if (fstatfs(space.directory, &system) < 0)
         return 0;
     return (system.f_blocks - system.f_bfree) * (uint64_t)system.f_bsize +

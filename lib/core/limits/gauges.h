@@ -8,16 +8,16 @@
 #include <sys/stat.h>
 
 /* Of all the threads that a process has had. */
-uint64_t mb_cpu_of(pid_t process);
+uint64_t mb_gauge_cpu(pid_t process);
 
 /* Pages that no file on disk holds. */
 struct mb_memory {
     uint64_t own, shared;
 };
 /* Quick, but a page that several processes share counts in each. False if the task has ended. */
-bool mb_memory_at_most(int proc, pid_t tid, struct mb_memory *memory);
+bool mb_gauge_memory_at_most(int proc, pid_t tid, struct mb_memory *memory);
 /* Slower: such a page is divided among them. */
-struct mb_memory mb_memory_share(int proc, pid_t tid);
+struct mb_memory mb_gauge_memory_share(int proc, pid_t tid);
 
 /* Files that have no name, and live only while they are open. */
 struct mb_nameless {
@@ -25,12 +25,12 @@ struct mb_nameless {
     const char *scratch_path;
     MB_LIST(struct stat) in_memory, in_scratch;
 };
-void mb_find_nameless(int proc, pid_t tid, struct mb_nameless *found);
+void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_nameless *found);
 /* Counts a file that is listed twice only once. */
-uint64_t mb_bytes_of(struct stat *files, size_t count);
+uint64_t mb_gauge_bytes(struct stat *files, size_t count);
 
 /* The space that is in use there, with a little for each name. UINT64_MAX if directories nest
  * too deeply to tell. */
-uint64_t mb_space_used(struct mb_space space);
+uint64_t mb_gauge_space_used(struct mb_space space);
 
 #endif

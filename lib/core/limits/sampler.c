@@ -21,9 +21,9 @@ struct member {
     uint64_t memory; /* names its address space */
 };
 
-struct mb_meter {
+struct mb_sampler {
     const struct mb_limits *limits;
-    struct mb_usage *usage;
+    struct mb_resource_usage *usage;
     struct mb_space space;
     uint64_t space_at_start;
     int64_t start;
@@ -38,22 +38,22 @@ struct mb_meter {
 };
 
 /* All go together, under the lock, so that none lives to report another's death. */
-static void end_if_breached(const struct mb_meter *meter)
+static void end_if_breached(const struct mb_sampler *sampler)
 {
-    if (meter->usage->breach != 0)
-        MB_EACH(member, &meter->members)
+    if (sampler->usage->breach != 0)
+        MB_EACH(member, &sampler->members)
             (void)kill(member->tid, SIGKILL);
 }
 
-static void check(struct mb_meter *meter, enum mb_limit_kind kind, uint64_t amount)
+static void check(struct mb_sampler *sampler, enum mb_limit_kind kind, uint64_t amount)
 {
-    if (mb_exceeds(meter->limits, kind, amount))
-        mb_note_breach(meter->usage, kind);
+    if (mb_exceeds(sampler->limits, kind, amount))
+        mb_note_breach(sampler->usage, kind);
 }
 
-static struct member *find(const struct mb_meter *meter, pid_t tid)
+static struct member *find(const struct mb_sampler *sampler, pid_t tid)
 {
-    MB_EACH(member, &meter->members)
+    MB_EACH(member, &sampler->members)
         if (member->tid == tid)
             return member;
     return NULL;
@@ -73,11 +73,11 @@ static uint64_t add_memory(int proc, const struct member *members, size_t count,
     struct mb_memory sum = {0}, one;
     uint64_t counted = 0;
     for (const struct member *member = members; member < members + count; member++) {
-        if (member->memory == counted || !mb_memory_at_most(proc, member->tid, &one))
+        if (member->memory == counted || !mb_gauge_memory_at_most(proc, member->tid, &one))
             continue;
         counted = member->memory;
         if (exactly)
-            one = mb_memory_share(proc, member->tid);
+            one = mb_gauge_memory_share(proc, member->tid);
         sum.own += one.own;
         sum.shared += one.shared;
     }
@@ -85,81 +85,81 @@ static uint64_t add_memory(int proc, const struct member *members, size_t count,
 }
 
 /* Without a limit of its own, scratch space is memory, as it may really be. */
-static void look_at_storage(struct mb_meter *meter, struct member *members, size_t count)
+static void look_at_storage(struct mb_sampler *sampler, struct member *members, size_t count)
 {
     MB_SCOPED_ARENA(arena);
-    struct mb_nameless nameless = {&arena, meter->space.path};
+    struct mb_nameless nameless = {&arena, sampler->space.path};
     for (size_t i = 0; i < count; i++)
-        mb_find_nameless(meter->proc, members[i].tid, &nameless);
-    uint64_t scratch = mb_space_used(meter->space);
+        mb_gauge_find_nameless(sampler->proc, members[i].tid, &nameless);
+    uint64_t scratch = mb_gauge_space_used(sampler->space);
     if (scratch == UINT64_MAX) {
-        check(meter, MB_LIMIT_DISK, scratch);
-        check(meter, MB_LIMIT_MEMORY, scratch);
+        check(sampler, MB_LIMIT_DISK, scratch);
+        check(sampler, MB_LIMIT_MEMORY, scratch);
         scratch = 0;
     }
-    scratch -= scratch > meter->space_at_start ? meter->space_at_start : scratch;
-    scratch += mb_bytes_of(nameless.in_scratch.items, nameless.in_scratch.count);
-    check(meter, MB_LIMIT_DISK, scratch);
+    scratch -= scratch > sampler->space_at_start ? sampler->space_at_start : scratch;
+    scratch += mb_gauge_bytes(nameless.in_scratch.items, nameless.in_scratch.count);
+    check(sampler, MB_LIMIT_DISK, scratch);
 
-    uint64_t in_files = mb_bytes_of(nameless.in_memory.items, nameless.in_memory.count) +
-                        (mb_has_limit(meter->limits, MB_LIMIT_DISK) ? 0 : scratch);
+    uint64_t in_files = mb_gauge_bytes(nameless.in_memory.items, nameless.in_memory.count) +
+                        (mb_has_limit(sampler->limits, MB_LIMIT_DISK) ? 0 : scratch);
     if (count > 0)
         qsort(members, count, sizeof *members, by_memory);
-    uint64_t bytes = add_memory(meter->proc, members, count, in_files, false);
-    if (bytes > meter->usage->peak_bytes && count > 0 &&
+    uint64_t bytes = add_memory(sampler->proc, members, count, in_files, false);
+    if (bytes > sampler->usage->peak_bytes && count > 0 &&
         members[0].memory != members[count - 1].memory)
-        bytes = add_memory(meter->proc, members, count, in_files, true);
-    check(meter, MB_LIMIT_MEMORY, bytes);
-    if (bytes > meter->usage->peak_bytes)
-        meter->usage->peak_bytes = bytes;
+        bytes = add_memory(sampler->proc, members, count, in_files, true);
+    check(sampler, MB_LIMIT_MEMORY, bytes);
+    if (bytes > sampler->usage->peak_bytes)
+        sampler->usage->peak_bytes = bytes;
 }
 
-static void look(struct mb_meter *meter)
+static void look(struct mb_sampler *sampler)
 {
     MB_SCOPED_ARENA(arena);
-    pthread_mutex_lock(&meter->lock);
-    size_t count = meter->members.count;
-    struct member *members = mb_alloc(&arena, count + 1, sizeof *members);
-    memcpy(members, meter->members.items, count * sizeof *members);
-    uint64_t cpu = meter->ended_cpu_ns;
+    pthread_mutex_lock(&sampler->lock);
+    size_t count = sampler->members.count;
+    struct member *members = mb_arena_alloc(&arena, count + 1, sizeof *members);
+    memcpy(members, sampler->members.items, count * sizeof *members);
+    uint64_t cpu = sampler->ended_cpu_ns;
     for (size_t i = 0; i < count; i++)
-        cpu += members[i].tid == members[i].process ? mb_cpu_of(members[i].tid) : 0;
-    pthread_mutex_unlock(&meter->lock);
+        cpu += members[i].tid == members[i].process ? mb_gauge_cpu(members[i].tid) : 0;
+    pthread_mutex_unlock(&sampler->lock);
 
-    check(meter, MB_LIMIT_CPU, cpu);
-    check(meter, MB_LIMIT_TIME, (uint64_t)(mb_now() - meter->start));
-    if (meter->usage->breach == 0)
-        look_at_storage(meter, members, count);
+    check(sampler, MB_LIMIT_CPU, cpu);
+    check(sampler, MB_LIMIT_TIME, (uint64_t)(mb_now() - sampler->start));
+    if (sampler->usage->breach == 0)
+        look_at_storage(sampler, members, count);
 }
 
 /* It is never joined: it ends with the process. */
 static void *watch(void *context)
 {
-    struct mb_meter *meter = context;
+    struct mb_sampler *sampler = context;
     for (int64_t pause = LOOK_NS;;) {
         (void)nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
         int64_t before = mb_thread_time();
-        look(meter);
+        look(sampler);
         pause = (mb_thread_time() - before) * LOOK_SHARE;
         pause = pause < LOOK_NS ? LOOK_NS : pause > LOOK_NS_MAX ? LOOK_NS_MAX : pause;
-        pthread_mutex_lock(&meter->lock);
-        end_if_breached(meter);
-        pthread_mutex_unlock(&meter->lock);
+        pthread_mutex_lock(&sampler->lock);
+        end_if_breached(sampler);
+        pthread_mutex_unlock(&sampler->lock);
     }
     return NULL;
 }
 
-int mb_meter_start(struct mb_meter **meter, const struct mb_limits *limits, struct mb_usage *usage,
-                   struct mb_space space, pid_t program)
+int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits,
+                     struct mb_resource_usage *usage, struct mb_space space, pid_t program)
 {
-    struct mb_meter *own = *meter = mb_heap(1, sizeof *own);
-    *own = (struct mb_meter){limits,
-                             usage,
-                             space,
-                             mb_space_used(space),
-                             mb_now(),
-                             .memories = 1,
-                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct mb_sampler *own = *sampler = mb_heap_alloc(1, sizeof *own);
+    *own = (struct mb_sampler){limits,
+                               usage,
+                               space,
+                               mb_gauge_space_used(space),
+                               mb_now(),
+                               .memories = 1,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
     MB_PUSH(&own->arena, &own->members, (struct member){program, program, 1});
     MB_TRY(own->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
     pthread_t thread;
@@ -172,88 +172,90 @@ int mb_meter_start(struct mb_meter **meter, const struct mb_limits *limits, stru
 }
 
 /* The lock is kept, so that the thread looks no more. */
-void mb_meter_stop(struct mb_meter *meter)
+void mb_sampler_stop(struct mb_sampler *sampler)
 {
-    if (meter == NULL)
+    if (sampler == NULL)
         return;
-    pthread_mutex_lock(&meter->lock);
-    meter->usage->wall_ns = (uint64_t)(mb_now() - meter->start);
-    meter->usage->cpu_ns = meter->ended_cpu_ns;
-    if (mb_has_limit(meter->limits, MB_LIMIT_DISK))
-        look_at_storage(meter, NULL, 0);
+    pthread_mutex_lock(&sampler->lock);
+    sampler->usage->wall_ns = (uint64_t)(mb_now() - sampler->start);
+    sampler->usage->cpu_ns = sampler->ended_cpu_ns;
+    if (mb_has_limit(sampler->limits, MB_LIMIT_DISK))
+        look_at_storage(sampler, NULL, 0);
     /* A run may be too short to be looked at. */
     struct rusage children;
     if (getrusage(RUSAGE_CHILDREN, &children) == 0 &&
-        (uint64_t)children.ru_maxrss << 10 > meter->usage->peak_bytes)
-        meter->usage->peak_bytes = (uint64_t)children.ru_maxrss << 10;
+        (uint64_t)children.ru_maxrss << 10 > sampler->usage->peak_bytes)
+        sampler->usage->peak_bytes = (uint64_t)children.ru_maxrss << 10;
 }
 
 /* A process that has ended keeps its id until its parent waits for it. */
-static size_t count_tasks(struct mb_meter *meter)
+static size_t count_tasks(struct mb_sampler *sampler)
 {
-    if (!mb_exceeds(meter->limits, MB_LIMIT_PROCESSES, meter->members.count + meter->ended.count))
-        return meter->members.count + meter->ended.count;
+    if (!mb_exceeds(sampler->limits, MB_LIMIT_PROCESSES,
+                    sampler->members.count + sampler->ended.count))
+        return sampler->members.count + sampler->ended.count;
     size_t kept = 0;
-    MB_EACH(process, &meter->ended)
-        if (find(meter, *process) == NULL && kill(*process, 0) == 0)
-            meter->ended.items[kept++] = *process;
-    meter->ended.count = kept;
-    return meter->members.count + kept;
+    MB_EACH(process, &sampler->ended)
+        if (find(sampler, *process) == NULL && kill(*process, 0) == 0)
+            sampler->ended.items[kept++] = *process;
+    sampler->ended.count = kept;
+    return sampler->members.count + kept;
 }
 
-void mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags)
+void mb_sampler_born(struct mb_sampler *sampler, pid_t parent, pid_t tid, uint64_t flags)
 {
-    if (meter == NULL)
+    if (sampler == NULL)
         return;
-    pthread_mutex_lock(&meter->lock);
-    const struct member *elder = find(meter, parent);
+    pthread_mutex_lock(&sampler->lock);
+    const struct member *elder = find(sampler, parent);
     struct member member = {tid, elder != NULL && flags & CLONE_THREAD ? elder->process : tid,
-                            elder != NULL && flags & CLONE_VM ? elder->memory : ++meter->memories};
-    MB_PUSH(&meter->arena, &meter->members, member);
-    check(meter, MB_LIMIT_PROCESSES, count_tasks(meter));
-    end_if_breached(meter);
-    pthread_mutex_unlock(&meter->lock);
+                            elder != NULL && flags & CLONE_VM ? elder->memory
+                                                              : ++sampler->memories};
+    MB_PUSH(&sampler->arena, &sampler->members, member);
+    check(sampler, MB_LIMIT_PROCESSES, count_tasks(sampler));
+    end_if_breached(sampler);
+    pthread_mutex_unlock(&sampler->lock);
 }
 
-static void remove_member(struct mb_meter *meter, struct member *member)
+static void remove_member(struct mb_sampler *sampler, struct member *member)
 {
     if (member != NULL)
-        *member = meter->members.items[--meter->members.count];
+        *member = sampler->members.items[--sampler->members.count];
 }
 
-void mb_meter_exec(struct mb_meter *meter, pid_t process, pid_t former)
+void mb_sampler_exec(struct mb_sampler *sampler, pid_t process, pid_t former)
 {
-    if (meter == NULL)
+    if (sampler == NULL)
         return;
-    pthread_mutex_lock(&meter->lock);
+    pthread_mutex_lock(&sampler->lock);
     if (former != process)
-        remove_member(meter, find(meter, former));
-    struct member *member = find(meter, process);
+        remove_member(sampler, find(sampler, former));
+    struct member *member = find(sampler, process);
     if (member != NULL)
-        member->memory = ++meter->memories;
-    pthread_mutex_unlock(&meter->lock);
+        member->memory = ++sampler->memories;
+    pthread_mutex_unlock(&sampler->lock);
 }
 
-bool mb_meter_admits_size(struct mb_meter *meter, uint64_t size)
+bool mb_sampler_admits_size(struct mb_sampler *sampler, uint64_t size)
 {
-    if (meter == NULL || !mb_exceeds(meter->limits, MB_LIMIT_FILESIZE, size))
+    if (sampler == NULL || !mb_exceeds(sampler->limits, MB_LIMIT_FILESIZE, size))
         return true;
-    pthread_mutex_lock(&meter->lock);
-    mb_note_breach(meter->usage, MB_LIMIT_FILESIZE);
-    end_if_breached(meter);
-    pthread_mutex_unlock(&meter->lock);
+    pthread_mutex_lock(&sampler->lock);
+    mb_note_breach(sampler->usage, MB_LIMIT_FILESIZE);
+    end_if_breached(sampler);
+    pthread_mutex_unlock(&sampler->lock);
     return false;
 }
 
-void mb_meter_signal(struct mb_meter *meter, int signal)
+void mb_sampler_signal(struct mb_sampler *sampler, int signal)
 {
     if (signal == SIGXFSZ)
-        (void)mb_meter_admits_size(meter, UINT64_MAX);
+        (void)mb_sampler_admits_size(sampler, UINT64_MAX);
 }
 
-pid_t mb_meter_wait(struct mb_meter *meter, int *status, int options)
+pid_t mb_sampler_wait(struct mb_sampler *sampler, int *status, int options)
 {
-    if (meter == NULL)
+    if (sampler == NULL)
         return waitpid(-1, status, __WALL | options);
     for (;;) {
         siginfo_t next = {0};
@@ -261,19 +263,19 @@ pid_t mb_meter_wait(struct mb_meter *meter, int *status, int options)
             return -1;
         if (next.si_pid == 0)
             return 0;
-        pthread_mutex_lock(&meter->lock);
-        struct member *member = find(meter, next.si_pid);
+        pthread_mutex_lock(&sampler->lock);
+        struct member *member = find(sampler, next.si_pid);
         bool is_process = member != NULL && member->process == member->tid;
         /* A task that has stopped may be killed before the next call. */
-        uint64_t cpu = is_process ? mb_cpu_of(member->tid) : 0;
+        uint64_t cpu = is_process ? mb_gauge_cpu(member->tid) : 0;
         pid_t tid = waitpid(next.si_pid, status, __WALL | WNOHANG);
         if (tid > 0 && !WIFSTOPPED(*status)) {
-            meter->ended_cpu_ns += cpu;
-            remove_member(meter, member);
-            if (is_process && mb_has_limit(meter->limits, MB_LIMIT_PROCESSES))
-                MB_PUSH(&meter->arena, &meter->ended, tid);
+            sampler->ended_cpu_ns += cpu;
+            remove_member(sampler, member);
+            if (is_process && mb_has_limit(sampler->limits, MB_LIMIT_PROCESSES))
+                MB_PUSH(&sampler->arena, &sampler->ended, tid);
         }
-        pthread_mutex_unlock(&meter->lock);
+        pthread_mutex_unlock(&sampler->lock);
         if (tid > 0)
             return tid;
     }

@@ -1,7 +1,7 @@
 /* Measuring what a tree of traced processes uses, and ending it at a limit.
  *
- * There are no cgroups: the tracer says which tasks exist, and a thread of the meter's own looks at
- * them every few milliseconds. Every function accepts a NULL meter, which measures nothing. */
+ * There are no cgroups: the tracer says which tasks exist, and a thread of the sampler's own looks
+ * at them every few milliseconds. Every function accepts a NULL sampler, which measures nothing. */
 #ifndef MB_CORE_LIMITS_SAMPLER_H
 #define MB_CORE_LIMITS_SAMPLER_H
 
@@ -11,13 +11,13 @@
 #include <sys/types.h>
 
 /* May lie in memory that several processes share. */
-struct mb_usage {
+struct mb_resource_usage {
     atomic_int breach; /* 1 more than the kind of the first limit that was passed; or 0 */
     uint64_t wall_ns, cpu_ns, peak_bytes;
 };
 
-/* Whoever finds a limit passed says so here, and the meter ends the tree. */
-static inline void mb_note_breach(struct mb_usage *usage, enum mb_limit_kind kind)
+/* Whoever finds a limit passed says so here, and the sampler ends the tree. */
+static inline void mb_note_breach(struct mb_resource_usage *usage, enum mb_limit_kind kind)
 {
     int none = 0;
     atomic_compare_exchange_strong(&usage->breach, &none, (int)kind + 1);
@@ -29,24 +29,24 @@ struct mb_space {
     const char *path; /* for the kernel; NULL if it is a file system of its own */
 };
 
-struct mb_meter;
+struct mb_sampler;
 
 /* Starts with one process, which the caller traces. Returns 0 or -errno. */
-int mb_meter_start(struct mb_meter **meter, const struct mb_limits *limits, struct mb_usage *usage,
-                   struct mb_space space, pid_t program);
+int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits,
+                     struct mb_resource_usage *usage, struct mb_space space, pid_t program);
 /* Once every task has been reaped: completes the usage. */
-void mb_meter_stop(struct mb_meter *meter);
+void mb_sampler_stop(struct mb_sampler *sampler);
 
 /* Before a new task runs. `flags` are clone's. If it is one too many, the tree is ended. */
-void mb_meter_born(struct mb_meter *meter, pid_t parent, pid_t tid, uint64_t flags);
+void mb_sampler_born(struct mb_sampler *sampler, pid_t parent, pid_t tid, uint64_t flags);
 /* The task `former` has run a program, and is now `process`. */
-void mb_meter_exec(struct mb_meter *meter, pid_t process, pid_t former);
+void mb_sampler_exec(struct mb_sampler *sampler, pid_t process, pid_t former);
 /* A signal is about to reach a task. */
-void mb_meter_signal(struct mb_meter *meter, int signal);
+void mb_sampler_signal(struct mb_sampler *sampler, int signal);
 /* Is a file of this size within the limit? If not, the tree is ended. */
-bool mb_meter_admits_size(struct mb_meter *meter, uint64_t size);
+bool mb_sampler_admits_size(struct mb_sampler *sampler, uint64_t size);
 
 /* waitpid(-1, status, __WALL | options), which first takes an ended process's time. */
-pid_t mb_meter_wait(struct mb_meter *meter, int *status, int options);
+pid_t mb_sampler_wait(struct mb_sampler *sampler, int *status, int options);
 
 #endif

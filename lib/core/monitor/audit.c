@@ -6,155 +6,158 @@
 
 #include <fcntl.h>
 
-static bool is_wanted(const struct mb_charge *charge, bool allowed)
+static bool is_wanted(const struct mb_monitor_settings *settings, bool allowed)
 {
-    return charge->witness != NULL && (!allowed || charge->witness_all);
+    return settings->on_audit_event != NULL && (!allowed || settings->audit_all);
 }
 
-struct mb_doer mb_doer_of(const struct mb_stop *stop)
+struct mb_audit_actor mb_audit_actor_of(const struct mb_syscall_req *req)
 {
-    return (struct mb_doer){stop->monitor->charge, stop->task->process, stop->task->cell->depth};
+    return (struct mb_audit_actor){req->monitor->settings, req->task->process,
+                                   req->task->domain->depth};
 }
 
-void mb_witness(struct mb_doer doer, struct mb_deed *deed)
+void mb_audit_emit(struct mb_audit_actor actor, struct mb_audit_event *event)
 {
-    if (!is_wanted(doer.charge, deed->allowed))
+    if (!is_wanted(actor.settings, event->allowed))
         return;
-    char path[32], name[sizeof deed->command + 1];
-    snprintf(path, sizeof path, "/proc/%d/comm", doer.process);
+    char path[32], name[sizeof event->command + 1];
+    snprintf(path, sizeof path, "/proc/%d/comm", actor.process);
     int length = mb_read_start(AT_FDCWD, path, name, sizeof name);
-    snprintf(deed->command, sizeof deed->command, "%.*s", length > 0 ? length - 1 : 0, name);
-    deed->process = doer.process;
-    deed->depth = doer.depth;
-    doer.charge->witness(doer.charge->context, deed);
+    snprintf(event->command, sizeof event->command, "%.*s", length > 0 ? length - 1 : 0, name);
+    event->process = actor.process;
+    event->depth = actor.depth;
+    actor.settings->on_audit_event(actor.settings->context, event);
 }
 
-static void blame(struct mb_deed *deed, const struct mb_loc *at)
+static void blame(struct mb_audit_event *event, const struct mb_loc *at)
 {
-    int length = snprintf(deed->reason, sizeof deed->reason, "denied by %.200s", at->file);
+    int length = snprintf(event->reason, sizeof event->reason, "denied by %.200s", at->file);
     if (at->line > 0)
-        snprintf(deed->reason + length, sizeof deed->reason - (size_t)length, ":%d", at->line);
+        snprintf(event->reason + length, sizeof event->reason - (size_t)length, ":%d", at->line);
 }
 
-static void find_obstacle(const struct mb_cell *cell, struct mb_deed *deed)
+static void find_obstacle(const struct mb_domain *domain, struct mb_audit_event *event)
 {
     const char *obstacle = "";
-    if (deed->private_file)
+    if (event->private_file)
         obstacle = "a private file can run only where the box has no homedir and may exec";
-    else if (!(deed->rights & ~mb_ground_decide(cell->ground, NULL, deed->target).rights) &&
-             deed->name[0] == '\0')
+    else if (!(event->rights & ~mb_vfs_decide(domain->vfs, NULL, event->target).rights) &&
+             event->name[0] == '\0')
         obstacle = "the file can be written, but its name cannot be removed or made a link";
-    else if (mb_process_of(deed->target) >= 0)
+    else if (mb_process_of(event->target) >= 0)
         obstacle = "a process's files in /proc can only be read";
-    snprintf(deed->reason, sizeof deed->reason, "%s", obstacle);
-    for (; cell != NULL; cell = cell->outer) {
+    snprintf(event->reason, sizeof event->reason, "%s", obstacle);
+    for (; domain != NULL; domain = domain->outer) {
         for (unsigned right = MB_READ; right <= MB_STAT; right <<= 1) {
             const struct mb_rule *rule =
-                deed->rights & right ? mb_deciding_rule(cell->grant->policy, deed->target, right)
-                                     : NULL;
+                event->rights & right
+                    ? mb_deciding_rule(domain->grant->policy, event->target, right)
+                    : NULL;
             if (rule != NULL && !rule->allow)
-                blame(deed, rule->at);
+                blame(event, rule->at);
         }
     }
 }
 
-static void describe_file(const struct mb_stop *stop, struct mb_deed *deed,
-                          const struct mb_found *found, unsigned rights)
+static void describe_file(const struct mb_syscall_req *req, struct mb_audit_event *event,
+                          const struct mb_lookup *lookup, unsigned rights)
 {
-    deed->act = MB_ACT_FILE;
-    deed->rights = rights;
-    deed->kind = mb_exists(found) ? mb_kind_of(found->spot.status.st_mode) : MB_MISSING;
-    deed->private_file = found->spot.layer != NULL;
-    snprintf(deed->target, sizeof deed->target, "%s", found->spot.path);
-    if (!deed->allowed)
-        find_obstacle(stop->task->cell, deed);
+    event->act = MB_ACT_FILE;
+    event->rights = rights;
+    event->kind =
+        mb_lookup_exists(lookup) ? mb_vfs_kind_of(lookup->vnode.status.st_mode) : MB_MISSING;
+    event->private_file = lookup->vnode.layer != NULL;
+    snprintf(event->target, sizeof event->target, "%s", lookup->vnode.path);
+    if (!event->allowed)
+        find_obstacle(req->task->domain, event);
 }
 
-int mb_witness_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
-                    bool entry, int result)
+int mb_audit_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights,
+                  bool entry, int result)
 {
     /* What came as a descriptor needs no rule. */
-    if (is_wanted(stop->monitor->charge, result >= 0) && found->spot.path[0] == '/' &&
-        (result < 0 || !(found->nameless || (found->by_link && found->held != 0)))) {
-        struct mb_deed deed = {.allowed = result >= 0, .entry = entry};
-        describe_file(stop, &deed, found, rights);
-        mb_witness(mb_doer_of(stop), &deed);
+    if (is_wanted(req->monitor->settings, result >= 0) && lookup->vnode.path[0] == '/' &&
+        (result < 0 || !(lookup->nameless || (lookup->by_link && lookup->inherited != 0)))) {
+        struct mb_audit_event event = {.allowed = result >= 0, .entry = entry};
+        describe_file(req, &event, lookup, rights);
+        mb_audit_emit(mb_audit_actor_of(req), &event);
     }
-    return mb_note_verdict(stop, found, rights, result);
+    return mb_note_verdict(req, lookup, rights, result);
 }
 
-int mb_witness_peer(const struct mb_stop *stop, enum mb_act act, unsigned protocol,
-                    struct mb_endpoint peer, int result)
+int mb_audit_peer(const struct mb_syscall_req *req, enum mb_act act, unsigned protocol,
+                  struct mb_endpoint peer, int result)
 {
     if (result >= 0)
-        MB_TRY(mb_may_connect(stop));
-    if (!is_wanted(stop->monitor->charge, result >= 0))
+        MB_TRY(mb_may_connect(req));
+    if (!is_wanted(req->monitor->settings, result >= 0))
         return result;
-    struct mb_deed deed = {act, result >= 0, .protocol = protocol, .peer = peer};
+    struct mb_audit_event event = {act, result >= 0, .protocol = protocol, .peer = peer};
     const struct mb_net_rule *rule =
-        mb_net_deciding_rule(&stop->task->cell->grant->network,
+        mb_net_deciding_rule(&req->task->domain->grant->network,
                              act == MB_ACT_CONNECT ? MB_CONNECT : MB_ACCEPT, protocol, peer);
     if (result < 0 && rule != NULL && !rule->allow)
-        blame(&deed, rule->at);
+        blame(&event, rule->at);
     if (act == MB_ACT_CONNECT)
-        mb_book_name(stop->task->cell->grant->network.book, &peer.address, deed.target,
-                     sizeof deed.target);
-    mb_witness(mb_doer_of(stop), &deed);
+        mb_dns_cache_name(req->task->domain->grant->network.dns_cache, &peer.address, event.target,
+                          sizeof event.target);
+    mb_audit_emit(mb_audit_actor_of(req), &event);
     return result;
 }
 
-int mb_witness_name(const struct mb_stop *stop, enum mb_act act, const char *target,
-                    const char *reason, int result)
+int mb_audit_name(const struct mb_syscall_req *req, enum mb_act act, const char *target,
+                  const char *reason, int result)
 {
-    if (!is_wanted(stop->monitor->charge, result >= 0))
+    if (!is_wanted(req->monitor->settings, result >= 0))
         return result;
-    struct mb_deed deed = {act, result >= 0};
-    snprintf(deed.target, sizeof deed.target, "%s", target);
-    snprintf(deed.reason, sizeof deed.reason, "%s", reason != NULL ? reason : "");
-    mb_witness(mb_doer_of(stop), &deed);
+    struct mb_audit_event event = {act, result >= 0};
+    snprintf(event.target, sizeof event.target, "%s", target);
+    snprintf(event.reason, sizeof event.reason, "%s", reason != NULL ? reason : "");
+    mb_audit_emit(mb_audit_actor_of(req), &event);
     return result;
 }
 
 /* A box must show the links in a name, as well as allow the file that they lead to. */
-static void witness_links(const struct mb_stop *stop, int directory, const char *path,
-                          const struct mb_found *found)
+static void audit_links(const struct mb_syscall_req *req, int directory, const char *path,
+                        const struct mb_lookup *lookup)
 {
     char name[PATH_MAX];
-    mb_absolute_name(stop, directory, path, name);
-    if (mb_equal(name, found->spot.path))
+    mb_absolute_name(req, directory, path, name);
+    if (mb_equal(name, lookup->vnode.path))
         return;
     struct mb_part part;
     for (const char *rest = path; mb_path_next(&rest, &part);) {
-        MB_SCOPED_FOUND(hop);
+        MB_SCOPED_LOOKUP(hop);
         snprintf(name, sizeof name, "%.*s", (int)(part.name + part.length - path), path);
-        if (mb_resolve(stop, directory, name, 0, &hop) == 0 && mb_exists(&hop) &&
-            S_ISLNK(hop.spot.status.st_mode))
-            (void)mb_witness_file(stop, &hop, MB_STAT, false, 0);
+        if (mb_path_walk(req, directory, name, 0, &hop) == 0 && mb_lookup_exists(&hop) &&
+            S_ISLNK(hop.vnode.status.st_mode))
+            (void)mb_audit_file(req, &hop, MB_STAT, false, 0);
     }
 }
 
-int mb_witness_search(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-                      const struct mb_found *found, int result)
+int mb_audit_search(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                    const struct mb_lookup *lookup, int result)
 {
-    if (result == 0 && is_wanted(stop->monitor->charge, true))
-        witness_links(stop, directory, path, found);
-    if (result == 0 && stop->intent == MB_STAT && mb_exists(found))
-        return mb_witness_file(stop, found, MB_STAT, false, result);
+    if (result == 0 && is_wanted(req->monitor->settings, true))
+        audit_links(req, directory, path, lookup);
+    if (result == 0 && req->intent == MB_STAT && mb_lookup_exists(lookup))
+        return mb_audit_file(req, lookup, MB_STAT, false, result);
     /* The first current directory opens without a right, so mb_permit is never asked about it. */
-    if (result == 0 && stop->intent == MB_READ && mb_exists(found) && found->spot.verdict.opens &&
-        found->spot.verdict.rights & MB_READ)
-        return mb_witness_file(stop, found, MB_READ, false, result);
-    if (result != -ENOENT || !is_wanted(stop->monitor->charge, false))
+    if (result == 0 && req->intent == MB_READ && mb_lookup_exists(lookup) &&
+        lookup->vnode.verdict.opens && lookup->vnode.verdict.rights & MB_READ)
+        return mb_audit_file(req, lookup, MB_READ, false, result);
+    if (result != -ENOENT || !is_wanted(req->monitor->settings, false))
         return result;
-    MB_SCOPED_FOUND(real);
-    if (mb_resolve_real(stop, directory, path, how, &real) < 0)
+    MB_SCOPED_LOOKUP(real);
+    if (mb_resolve_real(req, directory, path, how, &real) < 0)
         return result;
 
-    struct mb_deed deed = {.entry = how & MB_ENTRY_ONLY || !mb_exists(&real)};
-    mb_absolute_name(stop, directory, path, deed.name);
-    describe_file(stop, &deed, &real, stop->intent);
-    if (stop->row->op == MB_OP_CONNECT)
-        deed.act = MB_ACT_UNIX;
-    mb_witness(mb_doer_of(stop), &deed);
+    struct mb_audit_event event = {.entry = how & MB_ENTRY_ONLY || !mb_lookup_exists(&real)};
+    mb_absolute_name(req, directory, path, event.name);
+    describe_file(req, &event, &real, req->intent);
+    if (req->row->op == MB_OP_CONNECT)
+        event.act = MB_ACT_UNIX;
+    mb_audit_emit(mb_audit_actor_of(req), &event);
     return result;
 }

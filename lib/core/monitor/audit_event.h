@@ -1,5 +1,5 @@
 /* What a watched program did or tried, for --audit and for learning. Plain data, since it crosses
- * from the monitor to the front. Every string in it came from the program. */
+ * from the monitor to the launcher. Every string in it came from the program. */
 #ifndef MB_CORE_MONITOR_AUDIT_EVENT_H
 #define MB_CORE_MONITOR_AUDIT_EVENT_H
 
@@ -21,7 +21,7 @@ enum mb_act {
     MB_ACT_DISPLAY, /* using `target`: "display", "clipboard", or, with a `reason`, an X request */
 };
 
-struct mb_deed {
+struct mb_audit_event {
     enum mb_act act;
     bool allowed;
     pid_t process;

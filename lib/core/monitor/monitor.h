@@ -13,26 +13,27 @@
 #include <sys/types.h>
 
 /* A socket pair on which descriptors pass between the monitor and the processes of one box. */
-struct mb_channel {
+struct mb_fd_socket {
     int near, far; /* both ends, as the monitor holds them; -1 if the plan needs none */
-    int number;    /* of the far end in the program, or MB_NO_CHANNEL */
+    int number;    /* of the far end in the program, or MB_NO_FD_SOCKET */
 };
 
-enum mb_tally {
-    MB_TALLY_OTHER,
-    MB_TALLY_OPEN,
-    MB_TALLY_LOOK,
-    MB_TALLY_LIST,
-    MB_TALLY_CHANGE,
-    MB_TALLY_META,
-    MB_TALLY_EXEC,
-    MB_TALLY_COUNT
+enum mb_stat_kind {
+    MB_STATS_OTHER,
+    MB_STATS_OPEN,
+    MB_STATS_STAT,
+    MB_STATS_LIST,
+    MB_STATS_CHANGE,
+    MB_STATS_META,
+    MB_STATS_EXEC,
+    MB_STATS_COUNT
 };
 
-/* What the monitor and the front process, which stands in the caller's job, tell each other. */
+/* What the monitor and the launcher process, which stands in the caller's blocking call, tell each
+ * other. */
 struct mb_notice {
     enum {
-        MB_NOTICE_SIGNAL = 1, /* the front got `signal` from the process `sender` */
+        MB_NOTICE_SIGNAL = 1, /* the launcher got `signal` from the process `sender` */
         MB_NOTICE_TERMINAL,   /* it got `signal` from the kernel */
         MB_NOTICE_STOPPED,    /* the program was stopped by `signal` */
         MB_NOTICE_CONTINUED,
@@ -41,21 +42,21 @@ struct mb_notice {
     pid_t sender;
 };
 
-struct mb_charge {
-    const struct mb_places *places; /* these two are for choosing children's boxes */
+struct mb_monitor_settings {
+    const struct mb_dirs *dirs; /* these two are for choosing children's boxes */
     struct mb_config *config;
-    const struct mb_choice *choice;
+    const struct mb_selected_box *selected;
     const struct mb_grant *grant;
-    const struct mb_ground *ground;
+    const struct mb_vfs *vfs;
     struct mb_view *view; /* NULL if there is none */
-    unsigned stops;       /* enum mb_family */
-    struct mb_channel channel;
+    unsigned traps;       /* enum mb_family */
+    struct mb_fd_socket fd_socket;
     pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
     pid_t group;     /* the process group that it starts in */
-    int front;       /* a socket for notices; when it closes, the whole tree is killed */
-    uint64_t *tally; /* counts the stops, by enum mb_tally */
+    int launcher;    /* a socket for notices; when it closes, the whole tree is killed */
+    uint64_t *stats; /* counts the stops, by enum mb_stat_kind */
     const struct mb_limits *limits;
-    struct mb_meter *meter; /* may be NULL */
+    struct mb_sampler *sampler; /* may be NULL */
     struct mb_losses *losses;
     struct mb_moved *moved;
     bool notes_losses;
@@ -64,11 +65,11 @@ struct mb_charge {
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);
-    /* Starts the keeper of a context (protocol/contexts.h). Returns a socket to it, or -errno. */
+    /* Starts the helper of a context (protocol/contexts.h). Returns a socket to it, or -errno. */
     int (*start_context)(void *context);
-    /* If set, is told of each denial, and with `witness_all` of the rest too, from any thread. */
-    void (*witness)(void *context, const struct mb_deed *deed);
-    bool witness_all;
+    /* If set, is told of each denial, and with `audit_all` of the rest too, from any thread. */
+    void (*on_audit_event)(void *context, const struct mb_audit_event *event);
+    bool audit_all;
     void *context;
 };
 
@@ -80,6 +81,6 @@ int mb_monitor_attach(pid_t program);
 
 /* Serves the tree until the program ends, then kills the rest. Every signal must be blocked.
  * Returns the program's wait status, or -errno if the monitor could not start. */
-int mb_monitor_run(const struct mb_charge *charge);
+int mb_monitor_run(const struct mb_monitor_settings *settings);
 
 #endif

@@ -10,48 +10,48 @@
 #include <signal.h>
 
 /* One box, and what its processes share. */
-struct mb_cell {
+struct mb_domain {
     unsigned holders;
-    struct mb_cell *outer; /* the box that it was started from; NULL for the first */
+    struct mb_domain *outer; /* the box that it was started from; NULL for the first */
     int depth;
     uint64_t serial;
-    const struct mb_choice *choice;
+    const struct mb_selected_box *selected;
     const struct mb_grant *grant;
-    const struct mb_ground *ground;
-    unsigned stops;
-    struct mb_channel channel;
+    const struct mb_vfs *vfs;
+    unsigned traps;
+    struct mb_fd_socket fd_socket;
     pid_t first;          /* the process that it was made for */
     int launched;         /* how many steps of that process's launch are done */
     ino_t renewed_socket; /* the last UDP socket whose filter was renewed, and for how many names */
     size_t renewed_at;
 };
 
-struct mb_cell *mb_cell_hold(struct mb_cell *cell);
+struct mb_domain *mb_domain_hold(struct mb_domain *domain);
 /* Takes NULL too. */
-void mb_cell_release(struct mb_cell *cell);
+void mb_domain_release(struct mb_domain *domain);
 
 /* An exec that the monitor has let through, and has yet to see the end of. */
 struct mb_exec {
-    struct stat image;    /* what must be running afterwards */
-    bool launching;       /* it is a step of the launch */
-    struct mb_cell *cell; /* the box that it leads to, if that is another */
-    bool rewritten;       /* its path was replaced, and `regs` must come back if it fails */
+    struct stat image;        /* what must be running afterwards */
+    bool launching;           /* it is a step of the launch */
+    struct mb_domain *domain; /* the box that it leads to, if that is another */
+    bool rewritten;           /* its path was replaced, and `regs` must come back if it fails */
     struct mb_regs regs;
 };
 
 struct mb_task {
     struct mb_task *same_hash;
     pid_t tid, process;
-    struct mb_cell *cell;      /* NULL until its parent has reported the fork */
-    struct mb_cell *next_cell; /* that it moves to when it pays */
-    unsigned stops;            /* the families that its filters stop */
-    bool owes;                 /* see cells.h */
-    int first_status;          /* its first stop, if that came before the report */
-    int64_t waiting_since;     /* when that was */
-    bool shares_files;         /* another task may be changing its descriptors */
+    struct mb_domain *domain;      /* NULL until its parent has reported the fork */
+    struct mb_domain *next_domain; /* that it moves to when it pays */
+    unsigned traps;                /* the families that its filters stop */
+    bool filter_pending;           /* see cells.h */
+    int first_status;              /* its first stop, if that came before the report */
+    int64_t waiting_since;         /* when that was */
+    bool shares_files;             /* another task may be changing its descriptors */
     bool knows_cores;
-    cpu_set_t cores;
-    struct mb_job *job; /* the blocking call that it is waiting for */
+    cpu_set_t affinity;
+    struct mb_blocking_call *blocking; /* the blocking call that it is waiting for */
     struct mb_exec *exec;
 };
 
@@ -63,23 +63,23 @@ struct mb_event {
 enum { MB_TASK_BUCKETS = 1024 };
 
 struct mb_monitor {
-    const struct mb_charge *charge;
-    struct mb_cell first_cell;
+    const struct mb_monitor_settings *settings;
+    struct mb_domain first_domain;
     struct mb_task *tasks[MB_TASK_BUCKETS];
     int proc;           /* the directory /proc */
     uint64_t cookie;    /* marks the calls that the monitor has a task make */
     size_t unclaimed;   /* tasks that wait for their parent's report */
     int64_t claims_due; /* when they are next looked at */
-    uint64_t cells_made;
-    struct mb_resolver *resolvers;
+    uint64_t domains_made;
+    struct mb_dns_proxy *dns_proxies;
     struct mb_bound *bound;
     struct mb_context *contexts; /* a table; NULL until the first is made */
 
     struct mb_event *events; /* reported by the kernel, and not yet handled */
     size_t first_event, event_count, event_capacity;
-    int signals, jobs_done; /* a signalfd and an eventfd */
-    struct mb_job *jobs;
-    bool front_spoke, front_gone, jobs_ready, view_stale;
+    int signals, blocking_calls_done; /* a signalfd and an eventfd */
+    struct mb_blocking_call *blocking_calls;
+    bool launcher_spoke, launcher_gone, blocking_calls_ready, view_stale;
     int64_t refresh_at; /* the view is not refreshed before this */
 
     bool program_stopped;
@@ -133,20 +133,20 @@ static inline int mb_event_of(int status)
 /* ---- cores.c ---- */
 
 /* Lets a stopped task go on, on whichever core the kernel picks. */
-void mb_release(const struct mb_task *task, int signal);
+void mb_task_continue(const struct mb_task *task, int signal);
 /* The same for a task that is likely to stop again soon. */
-void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
-               int signal);
+void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
+                    int signal);
 /* Gives a new task the cores that its parent is meant to have. */
-void mb_cores_inherit(const struct mb_task *parent, const struct mb_task *child);
+void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child);
 
 /* ---- relay.c ---- */
 
-/* Passes on the signals that the front has reported. */
-void mb_relay_from_front(struct mb_monitor *monitor);
+/* Passes on the signals that the launcher has reported. */
+void mb_relay_from_launcher(struct mb_monitor *monitor);
 /* Notes that a signal is about to reach a task. */
 void mb_relay_note_delivery(struct mb_monitor *monitor, const struct mb_task *task, int signal);
-/* Tells the front that the program was stopped by `signal`, or has gone on if that is 0. */
+/* Tells the launcher that the program was stopped by `signal`, or has gone on if that is 0. */
 void mb_relay_stopped(struct mb_monitor *monitor, int signal);
 
 #endif

@@ -4,47 +4,46 @@
 
 #include <string.h>
 
-static long do_answer(struct mb_stop *stop)
+static long do_answer(struct mb_syscall_req *req)
 {
-    int error = stop->row->error;
-    return error == EPERM ? mb_witness_name(stop, MB_ACT_CALL, stop->row->name, NULL, -error)
-                          : -error;
+    int error = req->row->error;
+    return error == EPERM ? mb_audit_name(req, MB_ACT_CALL, req->row->name, NULL, -error) : -error;
 }
 
 static const struct {
     mb_operation *run;
-    enum mb_tally tally;
+    enum mb_stat_kind stats;
 } operations[MB_OP_COUNT] = {
     [MB_OP_ANSWER] = {do_answer},
-    [MB_OP_OPEN] = {mb_do_open, MB_TALLY_OPEN},
-    [MB_OP_STAT] = {mb_do_stat, MB_TALLY_LOOK},
-    [MB_OP_STATX] = {mb_do_statx, MB_TALLY_LOOK},
-    [MB_OP_STATFS] = {mb_do_statfs, MB_TALLY_LOOK},
-    [MB_OP_ACCESS] = {mb_do_access, MB_TALLY_LOOK},
-    [MB_OP_READLINK] = {mb_do_readlink, MB_TALLY_LOOK},
-    [MB_OP_GETXATTR] = {mb_do_getxattr, MB_TALLY_LOOK},
-    [MB_OP_LISTXATTR] = {mb_do_getxattr, MB_TALLY_LOOK},
-    [MB_OP_WATCH] = {mb_do_watch, MB_TALLY_LOOK},
-    [MB_OP_CHDIR] = {mb_do_chdir, MB_TALLY_LOOK},
-    [MB_OP_GETCWD] = {mb_do_getcwd, MB_TALLY_LOOK},
-    [MB_OP_LIST] = {mb_do_list, MB_TALLY_LIST},
-    [MB_OP_MKDIR] = {mb_do_mkdir, MB_TALLY_CHANGE},
-    [MB_OP_MKNOD] = {mb_do_mknod, MB_TALLY_CHANGE},
-    [MB_OP_SYMLINK] = {mb_do_symlink, MB_TALLY_CHANGE},
-    [MB_OP_REMOVE] = {mb_do_remove, MB_TALLY_CHANGE},
-    [MB_OP_RENAME] = {mb_do_rename, MB_TALLY_CHANGE},
-    [MB_OP_LINK] = {mb_do_link, MB_TALLY_CHANGE},
-    [MB_OP_TRUNCATE] = {mb_do_truncate, MB_TALLY_CHANGE},
+    [MB_OP_OPEN] = {mb_do_open, MB_STATS_OPEN},
+    [MB_OP_STAT] = {mb_do_stat, MB_STATS_STAT},
+    [MB_OP_STATX] = {mb_do_statx, MB_STATS_STAT},
+    [MB_OP_STATFS] = {mb_do_statfs, MB_STATS_STAT},
+    [MB_OP_ACCESS] = {mb_do_access, MB_STATS_STAT},
+    [MB_OP_READLINK] = {mb_do_readlink, MB_STATS_STAT},
+    [MB_OP_GETXATTR] = {mb_do_getxattr, MB_STATS_STAT},
+    [MB_OP_LISTXATTR] = {mb_do_getxattr, MB_STATS_STAT},
+    [MB_OP_WATCH] = {mb_do_watch, MB_STATS_STAT},
+    [MB_OP_CHDIR] = {mb_do_chdir, MB_STATS_STAT},
+    [MB_OP_GETCWD] = {mb_do_getcwd, MB_STATS_STAT},
+    [MB_OP_LIST] = {mb_do_list, MB_STATS_LIST},
+    [MB_OP_MKDIR] = {mb_do_mkdir, MB_STATS_CHANGE},
+    [MB_OP_MKNOD] = {mb_do_mknod, MB_STATS_CHANGE},
+    [MB_OP_SYMLINK] = {mb_do_symlink, MB_STATS_CHANGE},
+    [MB_OP_REMOVE] = {mb_do_remove, MB_STATS_CHANGE},
+    [MB_OP_RENAME] = {mb_do_rename, MB_STATS_CHANGE},
+    [MB_OP_LINK] = {mb_do_link, MB_STATS_CHANGE},
+    [MB_OP_TRUNCATE] = {mb_do_truncate, MB_STATS_CHANGE},
     [MB_OP_ALLOCATE] = {mb_do_allocate},
-    [MB_OP_CHMOD] = {mb_do_chmod, MB_TALLY_META},
-    [MB_OP_CHOWN] = {mb_do_chown, MB_TALLY_META},
-    [MB_OP_UTIME] = {mb_do_times, MB_TALLY_META},
-    [MB_OP_UTIMES] = {mb_do_times, MB_TALLY_META},
-    [MB_OP_UTIMENS] = {mb_do_times, MB_TALLY_META},
-    [MB_OP_SETXATTR] = {mb_do_setxattr, MB_TALLY_META},
-    [MB_OP_REMOVEXATTR] = {mb_do_setxattr, MB_TALLY_META},
-    [MB_OP_SETFLAGS] = {mb_do_setflags, MB_TALLY_META},
-    [MB_OP_EXEC] = {mb_do_exec, MB_TALLY_EXEC},
+    [MB_OP_CHMOD] = {mb_do_chmod, MB_STATS_META},
+    [MB_OP_CHOWN] = {mb_do_chown, MB_STATS_META},
+    [MB_OP_UTIME] = {mb_do_times, MB_STATS_META},
+    [MB_OP_UTIMES] = {mb_do_times, MB_STATS_META},
+    [MB_OP_UTIMENS] = {mb_do_times, MB_STATS_META},
+    [MB_OP_SETXATTR] = {mb_do_setxattr, MB_STATS_META},
+    [MB_OP_REMOVEXATTR] = {mb_do_setxattr, MB_STATS_META},
+    [MB_OP_SETFLAGS] = {mb_do_setflags, MB_STATS_META},
+    [MB_OP_EXEC] = {mb_do_exec, MB_STATS_EXEC},
     [MB_OP_KILL] = {mb_do_kill},
     [MB_OP_OWN_TASK] = {mb_do_own_task},
     [MB_OP_AFFINITY] = {mb_do_affinity},
@@ -63,57 +62,57 @@ static const struct {
     [MB_OP_SENDMSG] = {mb_do_sendmsg},
 };
 
-bool mb_has_arg(const struct mb_stop *stop, char letter)
+bool mb_syscall_has_arg(const struct mb_syscall_req *req, char letter)
 {
-    return strchr(stop->row->shape, letter) != NULL;
+    return strchr(req->row->shape, letter) != NULL;
 }
 
-uint64_t mb_arg_or(const struct mb_stop *stop, char letter, uint64_t otherwise)
+uint64_t mb_syscall_arg_or(const struct mb_syscall_req *req, char letter, uint64_t otherwise)
 {
-    const char *place = strchr(stop->row->shape, letter);
-    return place != NULL ? stop->args[place - stop->row->shape] : otherwise;
+    const char *place = strchr(req->row->shape, letter);
+    return place != NULL ? req->args[place - req->row->shape] : otherwise;
 }
 
-void mb_finish(struct mb_stop *stop, long result)
+void mb_syscall_finish(struct mb_syscall_req *req, long result)
 {
-    if (stop->gone || result == MB_RESUMED)
+    if (req->gone || result == MB_RESUMED)
         return;
     if (result != MB_LET_PASS) {
-        struct mb_regs regs = stop->regs;
+        struct mb_regs regs = req->regs;
         MB_REG_RESULT(&regs) = (unsigned long long)result;
         if (result == MB_AGAIN) {
-            regs = stop->regs;
+            regs = req->regs;
             MB_REG_PC(&regs) -= MB_CALL_BYTES;
             MB_REG_NUMBER(&regs) = (unsigned long long)regs.nr;
         }
         if (result != MB_RESTART && result != MB_INTERRUPTED)
             regs.nr = -1;
         /* If the call cannot be kept from running, the task must not run. */
-        if (!mb_regs_set(stop->task->tid, &regs))
-            (void)kill(stop->task->tid, SIGKILL);
+        if (!mb_regs_set(req->task->tid, &regs))
+            (void)kill(req->task->tid, SIGKILL);
     }
-    mb_inject_end(stop);
-    mb_resume(stop->monitor, stop->task, PTRACE_CONT, 0);
+    mb_inject_end(req);
+    mb_task_resume(req->monitor, req->task, PTRACE_CONT, 0);
 }
 
-void mb_serve(struct mb_monitor *monitor, struct mb_task *task)
+void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task)
 {
-    struct mb_stop stop = {.monitor = monitor, .task = task};
-    if (!mb_regs_get(task->tid, &stop.regs))
+    struct mb_syscall_req req = {.monitor = monitor, .task = task};
+    if (!mb_regs_get(task->tid, &req.regs))
         return;
     for (unsigned i = 0; i < MB_ARGS; i++)
-        stop.args[i] = *mb_reg_arg(&stop.regs, i);
+        req.args[i] = *mb_reg_arg(&req.regs, i);
 
     /* A filter of the program's own can stop any call, and unconfined that gives ENOSYS. */
-    stop.row = mb_call_row(stop.regs.nr, stop.args, task->cell->channel.number);
-    bool known = stop.row != NULL && mb_call_stops(stop.row, task->cell->stops);
-    enum mb_tally tally = known ? operations[stop.row->op].tally : MB_TALLY_OTHER;
-    monitor->charge->tally[tally]++;
-    stop.intent = tally == MB_TALLY_LOOK ? MB_STAT : tally == MB_TALLY_EXEC ? MB_EXEC : MB_WRITE;
-    if (stop.row == NULL && stop.regs.nr >= 0) {
+    req.row = mb_syscall_find(req.regs.nr, req.args, task->domain->fd_socket.number);
+    bool known = req.row != NULL && mb_syscall_is_trapped(req.row, task->domain->traps);
+    enum mb_stat_kind stats = known ? operations[req.row->op].stats : MB_STATS_OTHER;
+    monitor->settings->stats[stats]++;
+    req.intent = stats == MB_STATS_STAT ? MB_STAT : stats == MB_STATS_EXEC ? MB_EXEC : MB_WRITE;
+    if (req.row == NULL && req.regs.nr >= 0) {
         char number[32];
-        snprintf(number, sizeof number, "number %d", stop.regs.nr);
-        (void)mb_witness_name(&stop, MB_ACT_CALL, number, NULL, -ENOSYS);
+        snprintf(number, sizeof number, "number %d", req.regs.nr);
+        (void)mb_audit_name(&req, MB_ACT_CALL, number, NULL, -ENOSYS);
     }
-    mb_finish(&stop, known ? operations[stop.row->op].run(&stop) : -ENOSYS);
+    mb_syscall_finish(&req, known ? operations[req.row->op].run(&req) : -ENOSYS);
 }

@@ -7,10 +7,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct mb_stop {
+struct mb_syscall_req {
     struct mb_monitor *monitor;
     struct mb_task *task;
-    const struct mb_call *row;
+    const struct mb_syscall_row *row;
     struct mb_regs regs; /* as the program left them */
     uint64_t args[MB_ARGS];
     unsigned intent; /* the rights that the call needs on the files that it names */
@@ -30,38 +30,39 @@ enum {
     MB_INTERRUPTED = -514, /* as the next, but it fails with EINTR if a handler runs */
     MB_RESTART = -512,     /* the kernel's own mark for a call that a signal broke off */
 };
-typedef long mb_operation(struct mb_stop *stop);
+typedef long mb_operation(struct mb_syscall_req *req);
 
 /* The argument that the row's shape calls `letter`, or `otherwise` if there is none. */
-uint64_t mb_arg_or(const struct mb_stop *stop, char letter, uint64_t otherwise);
-static inline uint64_t mb_arg(const struct mb_stop *stop, char letter)
+uint64_t mb_syscall_arg_or(const struct mb_syscall_req *req, char letter, uint64_t otherwise);
+static inline uint64_t mb_syscall_arg(const struct mb_syscall_req *req, char letter)
 {
-    return mb_arg_or(stop, letter, 0);
+    return mb_syscall_arg_or(req, letter, 0);
 }
 /* The flags argument, with those that the call's name implies. */
-static inline int mb_flags(const struct mb_stop *stop)
+static inline int mb_syscall_flags(const struct mb_syscall_req *req)
 {
-    return (int)mb_arg(stop, 'f') | stop->row->flags;
+    return (int)mb_syscall_arg(req, 'f') | req->row->flags;
 }
-bool mb_has_arg(const struct mb_stop *stop, char letter);
+bool mb_syscall_has_arg(const struct mb_syscall_req *req, char letter);
 
 /* The view that holds the task's files; NULL if there is none, or the task is in a context. */
-static inline struct mb_view *mb_view_of(const struct mb_stop *stop)
+static inline struct mb_view *mb_syscall_view(const struct mb_syscall_req *req)
 {
-    return stop->task->cell->ground->simulated ? NULL : stop->monitor->charge->view;
+    return req->task->domain->vfs->simulated ? NULL : req->monitor->settings->view;
 }
 
 /* Takes a task that is stopped at a call, and lets it go on. */
-void mb_serve(struct mb_monitor *monitor, struct mb_task *task);
+void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task);
 /* Ends a stop with an operation's result. */
-void mb_finish(struct mb_stop *stop, long result);
+void mb_syscall_finish(struct mb_syscall_req *req, long result);
 
 /* ---- memory.c: each returns 0 or -errno ---- */
 
-int mb_peek(const struct mb_stop *stop, uint64_t address, void *out, size_t size);
-int mb_poke(const struct mb_stop *stop, uint64_t address, const void *bytes, size_t size);
+int mb_task_read(const struct mb_syscall_req *req, uint64_t address, void *out, size_t size);
+int mb_task_write(const struct mb_syscall_req *req, uint64_t address, const void *bytes,
+                  size_t size);
 /* -ENAMETOOLONG if there is no NUL within `size` bytes. */
-int mb_peek_text(const struct mb_stop *stop, uint64_t address, char *out, size_t size);
+int mb_task_read_text(const struct mb_syscall_req *req, uint64_t address, char *out, size_t size);
 
 /* ---- inject.c: calls that the task makes for the monitor ---- */
 
@@ -72,52 +73,53 @@ struct mb_injected {
 #define MB_CALL(name, ...) (&(struct mb_injected){SYS_##name, {__VA_ARGS__}})
 
 /* Makes a call that does not block. Returns its result or -errno. */
-long mb_inject(struct mb_stop *stop, const struct mb_injected *call);
+long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call);
 /* Sets the task off on a call. Its next stop, unless it dies, is at that call's end. */
-int mb_inject_start(struct mb_stop *stop, const struct mb_injected *call);
+int mb_inject_start(struct mb_syscall_req *req, const struct mb_injected *call);
 /* Undoes what injection did to the task's signals. */
-void mb_inject_end(struct mb_stop *stop);
+void mb_inject_end(struct mb_syscall_req *req);
 
 /* ---- handover.c ---- */
 
 /* Gives the task a copy of `fd`. Returns its number there, or -errno. */
-int mb_hand_over(struct mb_stop *stop, int fd, bool close_on_exec);
+int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec);
 /* A copy of the task's descriptor `number`, or -errno. */
-int mb_borrow(struct mb_stop *stop, int number);
+int mb_task_get_fd(struct mb_syscall_req *req, int number);
 
 /* ---- jobs.c: calls that may block ---- */
 
-struct mb_job {
+struct mb_blocking_call {
     /* Runs in a thread of its own, and returns -EINTR if a signal breaks it off. */
-    long (*work)(struct mb_job *job);
+    long (*work)(struct mb_blocking_call *blocking);
     /* Turns what `work` returned into the call's result; NULL if the two are the same. */
-    long (*conclude)(struct mb_stop *stop, struct mb_job *job);
-    /* Frees whatever else the job holds; may be NULL. */
-    void (*discard)(struct mb_job *job);
-    int fd, other_fd; /* closed with the job; -1 if unused */
+    long (*conclude)(struct mb_syscall_req *req, struct mb_blocking_call *blocking);
+    /* Frees whatever else the blocking call holds; may be NULL. */
+    void (*discard)(struct mb_blocking_call *blocking);
+    int fd, other_fd; /* closed with the blocking call; -1 if unused */
     int flags;
-    bool yields_fd; /* a result that is not negative is a descriptor, closed with the job */
+    bool yields_fd; /* a result that is not negative is a descriptor, closed with the blocking call
+                     */
     long result;
 
-    struct mb_job *next;
-    struct mb_stop stop;
+    struct mb_blocking_call *next;
+    struct mb_syscall_req req;
     pthread_t thread;
     atomic_bool done, cancelled;
     bool woken;
 };
 
-/* Takes over a job from mb_heap, which may be the start of something larger. The task sleeps until
- * it is done or a signal comes. */
-long mb_defer(struct mb_stop *stop, struct mb_job *job);
-/* For a job that turns out not to need deferring. */
-void mb_job_free(struct mb_job *job);
+/* Takes over a blocking call from mb_heap_alloc, which may be the start of something larger. The
+ * task sleeps until it is done or a signal comes. */
+long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call *blocking);
+/* For a blocking call that turns out not to need deferring. */
+void mb_blocking_call_free(struct mb_blocking_call *blocking);
 /* Returns 0 or -errno. */
 int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context);
-/* Wakes the tasks whose jobs are done. */
-void mb_jobs_wake(struct mb_monitor *monitor);
+/* Wakes the tasks whose blocking calls are done. */
+void mb_blocking_calls_wake(struct mb_monitor *monitor);
 /* Ends the call of a task that has woken. */
-void mb_job_finish(struct mb_task *task);
-/* Drops the job of a task that has died. */
-void mb_job_abandon(struct mb_task *task);
+void mb_blocking_call_finish(struct mb_task *task);
+/* Drops the blocking call of a task that has died. */
+void mb_blocking_call_abandon(struct mb_task *task);
 
 #endif

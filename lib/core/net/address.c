@@ -59,7 +59,7 @@ bool mb_endpoint_read(const struct sockaddr_storage *raw, socklen_t size, struct
     return true;
 }
 
-void mb_settle_destination(struct sockaddr_storage *raw)
+void mb_address_settle_destination(struct sockaddr_storage *raw)
 {
     static const uint8_t zeros[16], loopback[] = {127, 0, 0, 1};
     uint8_t *bytes = (uint8_t *)raw, *four = bytes + offsetof(struct sockaddr_in, sin_addr);

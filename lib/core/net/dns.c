@@ -19,7 +19,7 @@ enum {
     TTL_SECONDS = 30,
 };
 
-bool mb_is_dns_endpoint(const struct mb_endpoint *endpoint)
+bool mb_dns_is_endpoint(const struct mb_endpoint *endpoint)
 {
     return endpoint->port == MB_DNS_PORT &&
            mb_equal(mb_address_text(&endpoint->address).text, MB_DNS_ADDRESS);
@@ -79,10 +79,11 @@ size_t mb_dns_answer(const struct mb_network *network, uint8_t message[MB_DNS_BY
         return 0;
     unsigned type = read16(message + size - NS_QFIXEDSZ);
     struct mb_answers answers = {.count = 0};
-    int result =
-        name[0] != '\0' && network->book != NULL && mb_net_resolves(network, name) ? 0 : -ENOENT;
+    int result = name[0] != '\0' && network->dns_cache != NULL && mb_net_resolves(network, name)
+                     ? 0
+                     : -ENOENT;
     if (result == 0 && (type == ns_t_a || type == ns_t_aaaa))
-        result = mb_book_look_up(network->book, name, &answers);
+        result = mb_dns_cache_look_up(network->dns_cache, name, &answers);
 
     message[FLAGS_AT] = IS_ANSWER | (message[FLAGS_AT] & WANTS_RECURSION);
     message[CODE_AT] = RECURSES | (result == 0         ? ns_r_noerror

@@ -9,7 +9,7 @@
 #define MB_DNS_ADDRESS "127.53.53.53"
 enum { MB_DNS_PORT = 53, MB_DNS_BYTES = 512 };
 
-bool mb_is_dns_endpoint(const struct mb_endpoint *endpoint);
+bool mb_dns_is_endpoint(const struct mb_endpoint *endpoint);
 
 /* The name that a query asks about; empty unless it is a plain host name. */
 void mb_dns_question(const uint8_t *message, size_t size, char name[MB_DNS_BYTES]);

@@ -11,7 +11,7 @@
 
 enum { ENTRIES_MAX = 16384 };
 
-struct mb_book {
+struct mb_dns_cache {
     pthread_mutex_t lock;
     size_t noted;
     struct entry {
@@ -20,28 +20,30 @@ struct mb_book {
     } entries[ENTRIES_MAX];
 };
 
-struct mb_book *mb_book_new(void)
+struct mb_dns_cache *mb_dns_cache_new(void)
 {
-    struct mb_book *book = mb_heap(1, sizeof *book);
-    pthread_mutex_init(&book->lock, NULL);
-    return book;
+    struct mb_dns_cache *dns_cache = mb_heap_alloc(1, sizeof *dns_cache);
+    pthread_mutex_init(&dns_cache->lock, NULL);
+    return dns_cache;
 }
 
 /* Returns false if the book is full. */
-static bool note(struct mb_book *book, const char *name, const struct mb_address *address)
+static bool note(struct mb_dns_cache *dns_cache, const char *name, const struct mb_address *address)
 {
-    for (const struct entry *old = book->entries; old < book->entries + book->noted; old++)
+    for (const struct entry *old = dns_cache->entries; old < dns_cache->entries + dns_cache->noted;
+         old++)
         if (memcmp(&old->address, address, sizeof *address) == 0 && mb_equal(old->name, name))
             return true;
-    if (book->noted == ENTRIES_MAX)
+    if (dns_cache->noted == ENTRIES_MAX)
         return false;
-    struct entry *entry = &book->entries[book->noted++];
-    entry->name = memcpy(mb_heap(strlen(name) + 1, 1), name, strlen(name) + 1);
+    struct entry *entry = &dns_cache->entries[dns_cache->noted++];
+    entry->name = memcpy(mb_heap_alloc(strlen(name) + 1, 1), name, strlen(name) + 1);
     entry->address = *address;
     return true;
 }
 
-int mb_book_look_up(struct mb_book *book, const char *name, struct mb_answers *answers)
+int mb_dns_cache_look_up(struct mb_dns_cache *dns_cache, const char *name,
+                         struct mb_answers *answers)
 {
     struct addrinfo *list;
     answers->count = 0;
@@ -49,49 +51,52 @@ int mb_book_look_up(struct mb_book *book, const char *name, struct mb_answers *a
     if (result != 0)
         return result == EAI_NONAME || result == EAI_NODATA ? -ENOENT : -EAGAIN;
 
-    pthread_mutex_lock(&book->lock);
+    pthread_mutex_lock(&dns_cache->lock);
     for (const struct addrinfo *one = list; one && answers->count < MB_ANSWERS_MAX;
          one = one->ai_next) {
         struct sockaddr_storage raw = {0};
         struct mb_endpoint found;
         memcpy(&raw, one->ai_addr, one->ai_addrlen < sizeof raw ? one->ai_addrlen : sizeof raw);
-        if (mb_endpoint_read(&raw, one->ai_addrlen, &found) && note(book, name, &found.address))
+        if (mb_endpoint_read(&raw, one->ai_addrlen, &found) &&
+            note(dns_cache, name, &found.address))
             answers->addresses[answers->count++] = found.address;
     }
-    pthread_mutex_unlock(&book->lock);
+    pthread_mutex_unlock(&dns_cache->lock);
     freeaddrinfo(list);
     return answers->count > 0 ? 0 : -EAGAIN;
 }
 
-bool mb_book_any(struct mb_book *book,
-                 bool (*visit)(void *context, const char *name, const struct mb_address *address),
-                 void *context)
+bool mb_dns_cache_any(struct mb_dns_cache *dns_cache,
+                      bool (*visit)(void *context, const char *name,
+                                    const struct mb_address *address),
+                      void *context)
 {
     bool found = false;
-    if (book == NULL)
+    if (dns_cache == NULL)
         return false;
-    pthread_mutex_lock(&book->lock);
-    for (size_t i = 0; i < book->noted && !found; i++)
-        found = visit(context, book->entries[i].name, &book->entries[i].address);
-    pthread_mutex_unlock(&book->lock);
+    pthread_mutex_lock(&dns_cache->lock);
+    for (size_t i = 0; i < dns_cache->noted && !found; i++)
+        found = visit(context, dns_cache->entries[i].name, &dns_cache->entries[i].address);
+    pthread_mutex_unlock(&dns_cache->lock);
     return found;
 }
 
-void mb_book_name(struct mb_book *book, const struct mb_address *address, char *name, size_t size)
+void mb_dns_cache_name(struct mb_dns_cache *dns_cache, const struct mb_address *address, char *name,
+                       size_t size)
 {
-    if (book == NULL)
+    if (dns_cache == NULL)
         return;
-    pthread_mutex_lock(&book->lock);
-    for (size_t i = 0; i < book->noted; i++)
-        if (memcmp(&book->entries[i].address, address, sizeof *address) == 0)
-            snprintf(name, size, "%s", book->entries[i].name);
-    pthread_mutex_unlock(&book->lock);
+    pthread_mutex_lock(&dns_cache->lock);
+    for (size_t i = 0; i < dns_cache->noted; i++)
+        if (memcmp(&dns_cache->entries[i].address, address, sizeof *address) == 0)
+            snprintf(name, size, "%s", dns_cache->entries[i].name);
+    pthread_mutex_unlock(&dns_cache->lock);
 }
 
-size_t mb_book_size(struct mb_book *book)
+size_t mb_dns_cache_size(struct mb_dns_cache *dns_cache)
 {
-    pthread_mutex_lock(&book->lock);
-    size_t size = book->noted;
-    pthread_mutex_unlock(&book->lock);
+    pthread_mutex_lock(&dns_cache->lock);
+    size_t size = dns_cache->noted;
+    pthread_mutex_unlock(&dns_cache->lock);
     return size;
 }

@@ -35,14 +35,14 @@ static bool answers(void *context, const char *name, const struct mb_address *ad
            mb_rule_takes_name(question->rule, name, address);
 }
 
-static bool takes_address(const struct mb_net_rule *rule, struct mb_book *book,
+static bool takes_address(const struct mb_net_rule *rule, struct mb_dns_cache *dns_cache,
                           const struct mb_address *address)
 {
     const struct mb_host *host = &rule->host;
     if (host->kind == MB_HOST_ANY)
         return true;
     if (host->kind != MB_HOST_ADDRESSES)
-        return mb_book_any(book, answers, &(struct question){rule, address});
+        return mb_dns_cache_any(dns_cache, answers, &(struct question){rule, address});
     for (size_t i = 0; i < sizeof address->bytes; i++)
         if ((address->bytes[i] & host->mask.bytes[i]) != host->address.bytes[i])
             return false;
@@ -57,7 +57,7 @@ const struct mb_net_rule *mb_net_deciding_rule(const struct mb_network *network,
     MB_EACH(rule, network->rules) {
         if (rule->direction != direction || !(rule->protocols & protocol) ||
             !takes_port(&rule->ports, peer.port) ||
-            !takes_address(rule, network->book, &peer.address))
+            !takes_address(rule, network->dns_cache, &peer.address))
             continue;
         if (!rule->allow)
             return rule;

@@ -16,7 +16,8 @@ struct mb_endpoint {
 struct mb_network {
     const mb_net_rules *rules;
     const struct mb_network *outer;
-    struct mb_book *book; /* what names have resolved to, for the whole run; NULL with no network */
+    struct mb_dns_cache
+        *dns_cache; /* what names have resolved to, for the whole run; NULL with no network */
 };
 
 /* ---- rules.c ---- */
@@ -56,7 +57,7 @@ bool mb_address_is_local(const struct mb_address *address);
 /* False unless it is a whole IPv4 or IPv6 socket address. */
 bool mb_endpoint_read(const struct sockaddr_storage *raw, socklen_t size, struct mb_endpoint *out);
 /* To the kernel, a destination of all zeros is some local address. This makes it the loopback. */
-void mb_settle_destination(struct sockaddr_storage *raw);
+void mb_address_settle_destination(struct sockaddr_storage *raw);
 struct mb_address_text {
     char text[INET6_ADDRSTRLEN];
 };
@@ -70,16 +71,19 @@ struct mb_answers {
     size_t count;
 };
 
-struct mb_book *mb_book_new(void);
+struct mb_dns_cache *mb_dns_cache_new(void);
 /* Asks the system's resolver, and notes the answer. Returns 0, -ENOENT, or -EAGAIN. */
-int mb_book_look_up(struct mb_book *book, const char *name, struct mb_answers *answers);
+int mb_dns_cache_look_up(struct mb_dns_cache *dns_cache, const char *name,
+                         struct mb_answers *answers);
 /* Calls `visit` with each name and address noted, until it returns true. Returns whether it did. */
-bool mb_book_any(struct mb_book *book,
-                 bool (*visit)(void *context, const char *name, const struct mb_address *address),
-                 void *context);
+bool mb_dns_cache_any(struct mb_dns_cache *dns_cache,
+                      bool (*visit)(void *context, const char *name,
+                                    const struct mb_address *address),
+                      void *context);
 /* Copies out a name that has resolved to `address`, if any has. */
-void mb_book_name(struct mb_book *book, const struct mb_address *address, char *name, size_t size);
+void mb_dns_cache_name(struct mb_dns_cache *dns_cache, const struct mb_address *address, char *name,
+                       size_t size);
 /* Grows whenever a new address is noted. */
-size_t mb_book_size(struct mb_book *book);
+size_t mb_dns_cache_size(struct mb_dns_cache *dns_cache);
 
 #endif

@@ -114,7 +114,7 @@ static void emit_direction(struct code *code, const struct mb_network *network,
             else if (rule->host.kind == MB_HOST_ADDRESSES)
                 emit_test(code, &rule->host.address, &rule->host.mask);
             else
-                (void)mb_book_any(network->book, emit_name, code);
+                (void)mb_dns_cache_any(network->dns_cache, emit_name, code);
         }
     }
     aim(code, start, DENIED);
@@ -129,9 +129,9 @@ static void emit_box(struct code *code, const struct mb_network *network)
     aim(code, start, ADMITTED);
 }
 
-int mb_restrict_senders(int socket, const struct mb_network *network)
+int mb_udp_peer_filter_attach(int socket, const struct mb_network *network)
 {
-    struct code *code = mb_heap(1, sizeof *code);
+    struct code *code = mb_heap_alloc(1, sizeof *code);
     load_sender(code);
     for (; network != NULL; network = network->outer)
         emit_box(code, network);

@@ -6,6 +6,6 @@
 #include "core/net/rules.h"
 
 /* Attaches a socket filter for the rules and the names resolved so far. Returns 0 or -errno. */
-int mb_restrict_senders(int socket, const struct mb_network *network);
+int mb_udp_peer_filter_attach(int socket, const struct mb_network *network);
 
 #endif

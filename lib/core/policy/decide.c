@@ -100,7 +100,7 @@ static void note_own_node(struct tally *tally, const struct mb_node *node)
     tally->verdict.way |= (marks & (MB_WAY | MB_LAYERED | MB_PROCESSES)) != 0;
     tally->verdict.link = marks & MB_SHOWN_LINK;
     tally->verdict.opens = (marks & (MB_START | MB_OPENS)) != 0;
-    tally->verdict.pinned = node->denied_below != 0 || marks & MB_STANDS_IN;
+    tally->verdict.pinned = node->denied_below != 0 || marks & MB_REDIRECT_TARGET;
     tally->verdict.allowed_below |= node->allowed_below;
     tally->verdict.denied_below |= node->denied_below;
     tally->verdict.special_below = node->special_below || marks & (MB_LAYERED | MB_PROCESSES);
@@ -115,7 +115,7 @@ static void note_above(struct tally *tally, const struct mb_node *node)
 {
     if (node->marks & MB_LAYERED)
         tally->verdict.layered = true;
-    if (node->marks & MB_PROCESSES || node->stand_in != NULL)
+    if (node->marks & MB_PROCESSES || node->redirect != NULL)
         tally->verdict.diverted = true;
 }
 
@@ -338,7 +338,8 @@ void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind)
         verdict->entry = MB_ENTRY_FIXED;
 }
 
-struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling)
+struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
+                                       const struct mb_verdict *ceiling)
 {
     struct mb_verdict verdict = *own;
     verdict.rights &= ceiling->rights;
@@ -347,8 +348,10 @@ struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verd
     verdict.excepted |= ceiling->excepted & own->rights;
     verdict.excepted_below |= ceiling->excepted_below;
     verdict.entry = own->entry < ceiling->entry ? own->entry : ceiling->entry;
-    verdict.way = mb_visible(own, MB_DIRECTORY) && mb_visible(ceiling, MB_DIRECTORY);
-    verdict.link = mb_visible(own, MB_SYMLINK) && mb_visible(ceiling, MB_SYMLINK);
+    verdict.way =
+        mb_verdict_is_visible(own, MB_DIRECTORY) && mb_verdict_is_visible(ceiling, MB_DIRECTORY);
+    verdict.link =
+        mb_verdict_is_visible(own, MB_SYMLINK) && mb_verdict_is_visible(ceiling, MB_SYMLINK);
     verdict.opens =
         (own->opens || own->rights & MB_READ) && (ceiling->opens || ceiling->rights & MB_READ);
     verdict.pinned |= ceiling->pinned;
@@ -378,13 +381,13 @@ const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const cha
     return tally.denied_by;
 }
 
-bool mb_visible(const struct mb_verdict *verdict, enum mb_kind kind)
+bool mb_verdict_is_visible(const struct mb_verdict *verdict, enum mb_kind kind)
 {
     return verdict->rights != 0 || (verdict->way && kind == MB_DIRECTORY) ||
            (verdict->link && kind == MB_SYMLINK);
 }
 
-bool mb_uniform(const struct mb_verdict *verdict, unsigned rights)
+bool mb_verdict_is_uniform(const struct mb_verdict *verdict, unsigned rights)
 {
     unsigned gained = verdict->allowed_below & ~verdict->denied & ~verdict->rights;
     unsigned lost = (verdict->denied_below | verdict->excepted_below) & verdict->rights;

@@ -45,7 +45,7 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
      READS(rule, except) && ((rule)->except == \null || valid_read_string((rule)->except)) && \
      ((rule)->pattern == \null || valid_read_string((rule)->pattern)))
 #define READABLE_NODE(node) \
-    (READS(node, rules) && READS(node, stand_in) && READS(node, marks) && \
+    (READS(node, rules) && READS(node, redirect) && READS(node, marks) && \
      READS(node, allowed_below) && READS(node, denied_below) && READS(node, special_below))
 
 /*@ inductive readable_rules(struct mb_rule *rule) {

@@ -12,9 +12,9 @@ struct survey {
     unsigned writable_trees;
 };
 
-bool mb_mirrored(const struct mb_verdict *verdict)
+bool mb_plan_mirrors(const struct mb_verdict *verdict)
 {
-    return !(verdict->rights & MB_READ) || !mb_uniform(verdict, MB_READ | MB_WRITE);
+    return !(verdict->rights & MB_READ) || !mb_verdict_is_uniform(verdict, MB_READ | MB_WRITE);
 }
 
 static bool has_deny(const struct mb_node *node)
@@ -25,7 +25,7 @@ static bool has_deny(const struct mb_node *node)
     return false;
 }
 
-bool mb_plain_scratch(const struct mb_verdict *verdict)
+bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict)
 {
     const struct mb_node *node = verdict->node;
     if (node == NULL || (node->marks & MB_LAYERED) != MB_TEMPORARY || node->rules != NULL ||
@@ -66,16 +66,16 @@ static bool holds_start(const struct mb_node *node)
     return node->marks & MB_START;
 }
 
-static void survey_stand_in(struct survey *survey, const struct mb_policy *policy,
+static void survey_redirect(struct survey *survey, const struct mb_policy *policy,
                             const struct mb_verdict *own)
 {
-    const struct mb_stand_in *stand_in = own->node->stand_in;
-    if (stand_in->target == NULL)
+    const struct mb_redirect *redirect = own->node->redirect;
+    if (redirect->target == NULL)
         return;
-    struct mb_verdict target = mb_decide(policy, stand_in->target);
+    struct mb_verdict target = mb_decide(policy, redirect->target);
     enum mb_kind kind = target.node != NULL ? target.node->kind : MB_MISSING;
-    if (!(stand_in->modes & MB_READ) || kind == MB_MISSING ||
-        (kind == MB_DIRECTORY && mb_mirrored(&target)))
+    if (!(redirect->modes & MB_READ) || kind == MB_MISSING ||
+        (kind == MB_DIRECTORY && mb_plan_mirrors(&target)))
         survey->obstacle =
             "a rename is for writing alone, or not to a file or tree that can be bound";
     if (holds_start(own->node))
@@ -85,7 +85,7 @@ static void survey_stand_in(struct survey *survey, const struct mb_policy *polic
     if (own->node->parent->kind == MB_MISSING)
         survey->obstacle = "a rename is of a name in a directory that does not exist";
     /* Writes go to the real file, or can replace the one that is bound. */
-    if (stand_in->modes == MB_READ || target.entry != MB_ENTRY_FIXED)
+    if (redirect->modes == MB_READ || target.entry != MB_ENTRY_FIXED)
         survey->managed_names = true;
     if (kind == MB_DIRECTORY && target.rights & MB_WRITE)
         survey->writable_trees++;
@@ -113,15 +113,15 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
             survey->obstacle = "a rule stops short of the home's dot files";
         else if (rule->pattern != NULL)
             survey_pattern(survey, node, rule, &verdict);
-    if (node->stand_in != NULL)
-        survey_stand_in(survey, policy, &verdict);
+    if (node->redirect != NULL)
+        survey_redirect(survey, policy, &verdict);
     else if (verdict.rights != 0 && !(verdict.rights & MB_READ))
         survey->obstacle = "a rule leaves files that can be seen but not read";
 
     bool writable = verdict.rights & MB_WRITE, directory = node->kind == MB_DIRECTORY;
     if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_SIBLINGS) ||
-        (node->marks & MB_TEMPORARY && !mb_plain_scratch(&verdict)) ||
-        (writable && node->kind != MB_SPECIAL && mb_mirrored(&verdict)))
+        (node->marks & MB_TEMPORARY && !mb_plan_has_plain_scratch(&verdict)) ||
+        (writable && node->kind != MB_SPECIAL && mb_plan_mirrors(&verdict)))
         survey->managed_names = true;
     /* No mount keeps a directory above a denied name from being moved, or from becoming a link. */
     if (writable && node->denied_below != 0)
@@ -132,41 +132,42 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
         survey->nested_read_only = true;
     if (writable && directory && verdict.entry != MB_ENTRY_FREE)
         survey->writable_trees++;
-    if (writable && !mb_uniform(&verdict, MB_EXEC))
+    if (writable && !mb_verdict_is_uniform(&verdict, MB_EXEC))
         survey->uneven_exec = true;
 }
 
-static const char *machine_obstacle(const struct mb_machine *machine)
+static const char *machine_obstacle(const struct mb_host_features *features)
 {
-    if (machine->trace)
+    if (features->trace)
         return "--engine trace was asked for";
-    if (!machine->namespaces)
+    if (!features->namespaces)
         return "namespaces cannot be used here";
     /* Without Landlock, /proc/self/fd would reopen an inherited file with any right. */
-    if (machine->landlock < MB_ABI_REFER)
+    if (features->landlock < MB_ABI_REFER)
         return "the kernel's Landlock is missing or too old";
-    if (machine->inherits_directory)
+    if (features->inherits_directory)
         return "an inherited descriptor is a directory, which leads out of any view";
-    if (machine->cwd_lost)
+    if (features->cwd_lost)
         return "the current directory cannot be reached by name";
     return NULL;
 }
 
-static unsigned stops_in_view(const struct survey *survey, const struct mb_machine *machine)
+static unsigned stops_in_view(const struct survey *survey, const struct mb_host_features *features)
 {
-    unsigned stops = 0;
+    unsigned traps = 0;
     if (survey->managed_names)
-        stops |= MB_STOP_CHANGE | MB_STOP_WRITE | MB_STOP_MOVE;
+        traps |= MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE;
     if (survey->nested_read_only)
-        stops |= MB_STOP_WRITE;
+        traps |= MB_TRAP_WRITE;
     /* The kernel renames nothing from one mount to another. */
-    if (survey->writable_trees > 1 || survey->uneven_exec || machine->names_sockets ||
-        machine->overlaid)
-        stops |= MB_STOP_MOVE;
-    return stops;
+    if (survey->writable_trees > 1 || survey->uneven_exec || features->names_sockets ||
+        features->overlaid)
+        traps |= MB_TRAP_MOVE;
+    return traps;
 }
 
-static bool floor_can_say(const struct mb_node *node, const struct mb_rule *rule, unsigned rights)
+static bool landlock_can_say(const struct mb_node *node, const struct mb_rule *rule,
+                             unsigned rights)
 {
     if (rule->except != NULL)
         return false;
@@ -179,51 +180,51 @@ static bool floor_can_say(const struct mb_node *node, const struct mb_rule *rule
 }
 
 /* Landlock hides no name and swaps no file, so the box must ask for neither. */
-static bool floor_judges_reading(const struct mb_policy *policy)
+static bool landlock_judges_reading(const struct mb_policy *policy)
 {
     if (mb_decide(policy, "/").rights != MB_STAT || mb_decide(policy, "/proc/any").rights & MB_READ)
         return false;
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         char path[PATH_MAX];
-        if (node->stand_in != NULL)
+        if (node->redirect != NULL)
             return false;
         for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
             if (!mb_node_path(node, path) ||
-                !floor_can_say(node, rule, mb_decide(policy, path).rights))
+                !landlock_can_say(node, rule, mb_decide(policy, path).rights))
                 return false;
     }
     return true;
 }
 
-struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_machine *machine)
+struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host_features *features)
 {
-    struct survey survey = {.obstacle = machine_obstacle(machine)};
+    struct survey survey = {.obstacle = machine_obstacle(features)};
     for (const struct mb_node *node = policy->root; node != NULL && survey.obstacle == NULL;
          node = mb_node_next(node))
-        if (node->rules != NULL || node->stand_in != NULL || node->marks & ~(MB_WAY | MB_START))
+        if (node->rules != NULL || node->redirect != NULL || node->marks & ~(MB_WAY | MB_START))
             survey_node(&survey, policy, node);
     if (survey.obstacle == NULL)
-        survey.obstacle = machine->view_shows;
+        survey.obstacle = features->view_shows;
 
     struct mb_plan plan = {.view = survey.obstacle == NULL,
-                           .landlock = machine->landlock,
+                           .landlock = features->landlock,
                            .why_slow = survey.obstacle};
-    plan.stops = plan.view ? stops_in_view(&survey, machine) : MB_STOP_FILES;
-    plan.floor_reads = !plan.view && !machine->trace && machine->landlock >= MB_ABI_REFER &&
-                       floor_judges_reading(policy);
-    if (plan.floor_reads)
-        plan.stops &= ~(unsigned)(MB_STOP_READ | MB_STOP_LOOK | MB_STOP_LIST);
-    if (machine->landlock < MB_ABI_SCOPES)
-        plan.stops |= MB_STOP_SIGNAL;
-    if (machine->datagrams)
-        plan.stops |= MB_STOP_SEND;
-    if (machine->picks_peers)
-        plan.stops |= MB_STOP_ACCEPT;
-    if (plan.stops & ~(unsigned)(MB_STOP_MOVE | MB_STOP_SIGNAL) || machine->passes_descriptors ||
-        machine->needs_channel)
-        plan.stops |= MB_STOP_CHANNEL;
+    plan.traps = plan.view ? stops_in_view(&survey, features) : MB_TRAP_FILES;
+    plan.landlock_reads = !plan.view && !features->trace && features->landlock >= MB_ABI_REFER &&
+                          landlock_judges_reading(policy);
+    if (plan.landlock_reads)
+        plan.traps &= ~(unsigned)(MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_LIST);
+    if (features->landlock < MB_ABI_SCOPES)
+        plan.traps |= MB_TRAP_SIGNAL;
+    if (features->datagrams)
+        plan.traps |= MB_TRAP_SEND;
+    if (features->picks_peers)
+        plan.traps |= MB_TRAP_ACCEPT;
+    if (plan.traps & ~(unsigned)(MB_TRAP_MOVE | MB_TRAP_SIGNAL) || features->passes_descriptors ||
+        features->needs_fd_socket)
+        plan.traps |= MB_TRAP_FD_SOCKET;
     /* /proc/self/fd would open it for writing, and a shell may read its next command from it. */
-    if (machine->inherits_read_end)
-        plan.stops |= MB_STOP_WRITE;
+    if (features->inherits_read_end)
+        plan.traps |= MB_TRAP_WRITE;
     return plan;
 }

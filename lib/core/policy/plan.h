@@ -13,14 +13,14 @@ enum {
 };
 
 /* What the kernel offers, and what besides files the run involves. */
-struct mb_machine {
+struct mb_host_features {
     int landlock;    /* its ABI; 0 if there is none */
     bool namespaces; /* wanted, and not yet seen to fail */
     bool trace;      /* the user asked for the monitor to decide every file call */
     bool cwd_lost;   /* the current directory cannot be reached from the root by name */
     bool inherits_directory;
     bool inherits_read_end;  /* of a pipe, or of anything else that Landlock does not judge */
-    bool needs_channel;      /* the monitor cannot take descriptors from a task */
+    bool needs_fd_socket;    /* the monitor cannot take descriptors from a task */
     bool datagrams;          /* the program can have a socket that sends to any address */
     bool picks_peers;        /* its listeners must turn some peers away */
     bool passes_descriptors; /* it has sockets or children that the monitor must reach */
@@ -31,20 +31,22 @@ struct mb_machine {
 
 struct mb_plan {
     bool view;
-    bool floor_reads;     /* with no view, the floor alone judges what is opened for reading */
-    int landlock;         /* the ABI to build the floor with; 0 for no floor */
-    unsigned stops;       /* enum mb_family */
+    bool landlock_reads; /* with no view, the Landlock ruleset alone judges what is opened for
+                            reading */
+    int landlock;        /* the ABI to build the Landlock ruleset with; 0 for no Landlock ruleset */
+    unsigned traps;      /* enum mb_family */
     const char *why_slow; /* why there is no view; NULL if there is one */
 };
 
 /* Invariant: under the plan, every call ends as mb_decide says, because each family either stops
  * or is judged exactly by the walls. */
-struct mb_plan mb_make_plan(const struct mb_policy *policy, const struct mb_machine *machine);
+struct mb_plan mb_plan_make(const struct mb_policy *policy,
+                            const struct mb_host_features *features);
 
 /* Must the view hold this directory entry by entry, rather than bind it whole? */
-bool mb_mirrored(const struct mb_verdict *verdict);
+bool mb_plan_mirrors(const struct mb_verdict *verdict);
 
 /* Can the view make this MB_TEMPORARY directory a plain writable one of its own? */
-bool mb_plain_scratch(const struct mb_verdict *verdict);
+bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict);
 
 #endif

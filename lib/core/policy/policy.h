@@ -24,17 +24,17 @@ struct mb_rule {
 /* What a name was when the policy was made. */
 enum mb_kind { MB_UNSEEN, MB_MISSING, MB_DIRECTORY, MB_SYMLINK, MB_REGULAR, MB_SPECIAL };
 
-enum mb_mark {
-    MB_WAY = 1,         /* a directory to pass through and stat */
-    MB_SHOWN_LINK = 2,  /* a symbolic link to follow and read */
-    MB_SINGLE = 4,      /* this name and its companions can be made and removed, but not as links */
-    MB_MOVABLE = 8,     /* the same, without companions */
-    MB_SIBLINGS = 16,   /* other new names here are private, and are rescued at the end */
-    MB_TEMPORARY = 32,  /* other new names here are private; the directory itself is too */
-    MB_PROCESSES = 64,  /* /proc: it can be listed, and holds the box's own processes */
-    MB_STANDS_IN = 128, /* it is the target of a stand-in */
-    MB_START = 256,     /* the first current directory: see mb_verdict.opens */
-    MB_LINKABLE = 512,  /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
+enum mb_marked_from_text {
+    MB_WAY = 1,        /* a directory to pass through and stat */
+    MB_SHOWN_LINK = 2, /* a symbolic link to follow and read */
+    MB_SINGLE = 4,     /* this name and its companions can be made and removed, but not as links */
+    MB_MOVABLE = 8,    /* the same, without companions */
+    MB_SIBLINGS = 16,  /* other new names here are private, and are rescued at the end */
+    MB_TEMPORARY = 32, /* other new names here are private; the directory itself is too */
+    MB_PROCESSES = 64, /* /proc: it can be listed, and holds the box's own processes */
+    MB_REDIRECT_TARGET = 128, /* it is the target of a redirect */
+    MB_START = 256,           /* the first current directory: see mb_verdict.opens */
+    MB_LINKABLE = 512,   /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
     MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
     MB_OPENS = 2048,     /* outputs are named by a pattern here: see mb_verdict.opens */
     MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
@@ -44,7 +44,7 @@ enum mb_mark {
 #define MB_OWN_SCRATCH "/.scratch"
 
 /* What the program finds under a name instead of the real file. */
-struct mb_stand_in {
+struct mb_redirect {
     const char *target;  /* another file, as if by an invisible link; or NULL */
     const char *content; /* if there is no target: the text of a read-only file */
     const struct mb_loc *at;
@@ -54,11 +54,11 @@ struct mb_stand_in {
 struct mb_node {
     struct mb_node *parent, *first_child, *next_sibling, *same_hash;
     const struct mb_rule *rules;
-    const struct mb_stand_in *stand_in;
+    const struct mb_redirect *redirect;
     uint16_t marks;
     uint8_t kind;
     uint8_t allowed_below, denied_below; /* all that the rules on descendants name */
-    bool special_below;                  /* a descendant is layered or has a stand-in */
+    bool special_below;                  /* a descendant is layered or has a redirect */
     char name[];
 };
 
@@ -81,8 +81,8 @@ struct mb_node *mb_policy_node(struct mb_policy *policy, const char *path);
 void mb_policy_add(struct mb_policy *policy, struct mb_node *node, struct mb_rule rule);
 /* These also mark the way to the node. */
 void mb_policy_mark(struct mb_node *node, unsigned marks);
-void mb_policy_stand_in(struct mb_policy *policy, struct mb_node *node,
-                        struct mb_stand_in stand_in);
+void mb_policy_redirect(struct mb_policy *policy, struct mb_node *node,
+                        struct mb_redirect redirect);
 
 /* ---- Asking ---- */
 
@@ -120,7 +120,7 @@ struct mb_verdict {
     bool patterned;             /* a pattern could allow names beneath it */
     const struct mb_node *node; /* the path's own, if it has one */
     bool layered;               /* a directory above it is layered */
-    bool diverted;              /* a directory above it is /proc or has a stand-in */
+    bool diverted;              /* a directory above it is /proc or has a redirect */
 };
 
 /* What the box may do with `path`. No system call, allocation or global.
@@ -135,16 +135,17 @@ struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct
 void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind);
 
 /* What is left of a child's verdict under its parent's. Never more than either. */
-struct mb_verdict mb_cut_down(const struct mb_verdict *own, const struct mb_verdict *ceiling);
+struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
+                                       const struct mb_verdict *ceiling);
 
 /* The rule that settles one `right` on `path`: a deny if there is one, else an allow, else NULL. */
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,
                                        unsigned right);
 
 /* Does a file of this kind exist, for the program? */
-bool mb_visible(const struct mb_verdict *verdict, enum mb_kind kind);
+bool mb_verdict_is_visible(const struct mb_verdict *verdict, enum mb_kind kind);
 
 /* Does everything beneath the path get the path's own `rights`, under its real name? */
-bool mb_uniform(const struct mb_verdict *verdict, unsigned rights);
+bool mb_verdict_is_uniform(const struct mb_verdict *verdict, unsigned rights);
 
 #endif

@@ -8,7 +8,7 @@ enum { FIRST_BUCKETS = 256, NODES_PER_BUCKET = 2 };
 static struct mb_node **bucket(const struct mb_policy *policy, const struct mb_node *parent,
                                struct mb_part name)
 {
-    uint32_t hash = mb_hash((uint32_t)((uintptr_t)parent >> 3), name.name, name.length);
+    uint32_t hash = mb_text_hash((uint32_t)((uintptr_t)parent >> 3), name.name, name.length);
     return &policy->buckets[(hash ^ hash >> 16) & (policy->bucket_count - 1)];
 }
 
@@ -23,7 +23,7 @@ static void file_node(struct mb_policy *policy, struct mb_node *node)
 static void rehash(struct mb_policy *policy, size_t bucket_count)
 {
     policy->bucket_count = bucket_count;
-    policy->buckets = mb_alloc(policy->arena, bucket_count, sizeof(struct mb_node *));
+    policy->buckets = mb_arena_alloc(policy->arena, bucket_count, sizeof(struct mb_node *));
     for (struct mb_node *node = policy->root->first_child; node != NULL; node = mb_node_next(node))
         file_node(policy, node);
 }
@@ -32,7 +32,7 @@ struct mb_policy *mb_policy_new(struct mb_arena *arena)
 {
     struct mb_policy *policy = MB_NEW(arena, struct mb_policy);
     policy->arena = arena;
-    policy->root = mb_alloc(arena, 1, sizeof *policy->root + 1);
+    policy->root = mb_arena_alloc(arena, 1, sizeof *policy->root + 1);
     policy->root->kind = MB_DIRECTORY;
     policy->root->marks = MB_WAY;
     rehash(policy, FIRST_BUCKETS);
@@ -62,7 +62,7 @@ struct mb_node *mb_policy_child(struct mb_policy *policy, struct mb_node *parent
         return node;
     if (++policy->node_count > NODES_PER_BUCKET * policy->bucket_count)
         rehash(policy, 4 * policy->bucket_count);
-    node = mb_alloc(policy->arena, 1, offsetof(struct mb_node, name) + name.length + 4);
+    node = mb_arena_alloc(policy->arena, 1, offsetof(struct mb_node, name) + name.length + 4);
     memcpy(node->name, name.name, name.length);
     node->parent = parent;
     node->next_sibling = parent->first_child;
@@ -121,11 +121,11 @@ void mb_policy_mark(struct mb_node *node, unsigned marks)
     mark_above(node, marks & (MB_LAYERED | MB_PROCESSES));
 }
 
-void mb_policy_stand_in(struct mb_policy *policy, struct mb_node *node, struct mb_stand_in stand_in)
+void mb_policy_redirect(struct mb_policy *policy, struct mb_node *node, struct mb_redirect redirect)
 {
-    struct mb_stand_in *copy = MB_NEW(policy->arena, struct mb_stand_in);
-    *copy = stand_in;
-    node->stand_in = copy;
+    struct mb_redirect *copy = MB_NEW(policy->arena, struct mb_redirect);
+    *copy = redirect;
+    node->redirect = copy;
     mark_above(node, true);
 }
 

@@ -9,20 +9,21 @@
 
 /* The families of calls that a plan can stop. */
 enum mb_family {
-    MB_STOP_ALWAYS = 1 << 0,
-    MB_STOP_READ = 1 << 1,    /* opening without writing */
-    MB_STOP_LOOK = 1 << 2,    /* stat, access, readlink, chdir and their like */
-    MB_STOP_LIST = 1 << 3,    /* reading a directory's entries */
-    MB_STOP_WRITE = 1 << 4,   /* opening, for writing, a name that may exist already */
-    MB_STOP_CHANGE = 1 << 5,  /* making and removing names */
-    MB_STOP_MOVE = 1 << 6,    /* renaming and linking */
-    MB_STOP_SIGNAL = 1 << 7,  /* sending signals, now or when a descriptor is ready */
-    MB_STOP_SEND = 1 << 8,    /* sending a message that may name its destination */
-    MB_STOP_CHANNEL = 1 << 9, /* closing descriptors wholesale, the monitor's among them */
-    MB_STOP_ACCEPT = 1 << 10, /* taking a connection from a listener */
-    MB_STOP_PRY = 1 << 11,    /* reading attributes and watching, which Landlock does not judge */
-    MB_STOP_FILES = MB_STOP_READ | MB_STOP_LOOK | MB_STOP_PRY | MB_STOP_LIST | MB_STOP_WRITE |
-                    MB_STOP_CHANGE | MB_STOP_MOVE,
+    MB_TRAP_ALWAYS = 1 << 0,
+    MB_TRAP_READ = 1 << 1,      /* opening without writing */
+    MB_TRAP_STAT = 1 << 2,      /* stat, access, readlink, chdir and their like */
+    MB_TRAP_LIST = 1 << 3,      /* reading a directory's entries */
+    MB_TRAP_WRITE = 1 << 4,     /* opening, for writing, a name that may exist already */
+    MB_TRAP_CHANGE = 1 << 5,    /* making and removing names */
+    MB_TRAP_MOVE = 1 << 6,      /* renaming and linking */
+    MB_TRAP_SIGNAL = 1 << 7,    /* sending signals, now or when a descriptor is ready */
+    MB_TRAP_SEND = 1 << 8,      /* sending a message that may name its destination */
+    MB_TRAP_FD_SOCKET = 1 << 9, /* closing descriptors wholesale, the monitor's among them */
+    MB_TRAP_ACCEPT = 1 << 10,   /* taking a connection from a listener */
+    MB_TRAP_XATTR_WATCH =
+        1 << 11, /* reading attributes and watching, which Landlock does not judge */
+    MB_TRAP_FILES = MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_XATTR_WATCH | MB_TRAP_LIST |
+                    MB_TRAP_WRITE | MB_TRAP_CHANGE | MB_TRAP_MOVE,
 };
 
 /* What the monitor does with a stopped call. */
@@ -76,7 +77,7 @@ enum mb_op {
     MB_OP_COUNT
 };
 
-enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_CHANNEL };
+enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_FD_SOCKET };
 
 struct mb_test {
     enum mb_compare compare;
@@ -87,14 +88,14 @@ struct mb_test {
 enum mb_route {
     MB_REFUSE,    /* the filter answers with `error` */
     MB_PASS,      /* the kernel does it */
-    MB_STOP,      /* it stops if the plan stops one of its `families`, and passes if not */
+    MB_TRAP,      /* it stops if the plan stops one of its `families`, and passes if not */
     MB_OTHERWISE, /* it stops whenever no earlier row of the call applies */
 };
 
 enum { MB_TESTS_MAX = 3, MB_ARGS = 6 };
 
 /* The rows of one call stand together and, but for MB_OTHERWISE, never apply at once. */
-struct mb_call {
+struct mb_syscall_row {
     int nr; /* negative if this architecture lacks the call */
     const char *name;
     enum mb_route route;
@@ -108,13 +109,14 @@ struct mb_call {
     struct mb_test tests[MB_TESTS_MAX];
 };
 
-extern const struct mb_call mb_calls[];
-extern const size_t mb_call_count;
+extern const struct mb_syscall_row mb_syscall_table[];
+extern const size_t mb_syscall_count;
 
-/* The row that applies to a call, or NULL. `channel` is the monitor's descriptor in the program. */
-const struct mb_call *mb_call_row(long nr, const uint64_t args[MB_ARGS], int channel);
+/* The row that applies to a call, or NULL. `fd_socket` is the monitor's descriptor in the program.
+ */
+const struct mb_syscall_row *mb_syscall_find(long nr, const uint64_t args[MB_ARGS], int fd_socket);
 
-/* Does the filter stop a call of this row, under a plan that stops the families `stops`? */
-bool mb_call_stops(const struct mb_call *row, unsigned stops);
+/* Does the filter stop a call of this row, under a plan that stops the families `traps`? */
+bool mb_syscall_is_trapped(const struct mb_syscall_row *row, unsigned traps);
 
 #endif

@@ -27,8 +27,8 @@
 #define PASS(call) ROW(call, .route = MB_PASS)
 #define PASS_IF(call, ...) ROW(call, .route = MB_PASS, .tests = {__VA_ARGS__})
 #define REFUSE(call, number) ROW(call, .route = MB_REFUSE, .error = (number))
-#define STOP(call, which, operation, ...) \
-    ROW(call, .route = MB_STOP, .families = (which), .op = MB_OP_##operation, .shape = __VA_ARGS__)
+#define TRAP(call, which, operation, ...) \
+    ROW(call, .route = MB_TRAP, .families = (which), .op = MB_OP_##operation, .shape = __VA_ARGS__)
 #define OTHERWISE(call, operation, ...) \
     ROW(call, .route = MB_OTHERWISE, .op = MB_OP_##operation, .shape = __VA_ARGS__)
 #define OTHERWISE_FAIL(call, number) OTHERWISE(call, ANSWER, "", .error = (number))
@@ -38,27 +38,27 @@
 #define BITS(arg, mask, value) {MB_MASKED_EQUAL, arg, (uint32_t)(mask), (uint32_t)(value)}
 #define IS(arg, value) BITS(arg, UINT32_MAX, value)
 #define IS_NULL(arg) {MB_MASKED_EQUAL, arg, UINT64_MAX, 0}
-#define NOT_CHANNEL(arg) {MB_NOT_CHANNEL, arg, 0, 0}
-#define CHANNEL_LOOKS_CLOSED(call, ...) PASS_IF(call, __VA_ARGS__), OTHERWISE_FAIL(call, EBADF)
+#define NOT_FD_SOCKET(arg) {MB_NOT_FD_SOCKET, arg, 0, 0}
+#define FD_SOCKET_LOOKS_CLOSED(call, ...) PASS_IF(call, __VA_ARGS__), OTHERWISE_FAIL(call, EBADF)
 
-#define ALWAYS MB_STOP_ALWAYS
-#define LOOK MB_STOP_LOOK
-#define CHANGE MB_STOP_CHANGE
-#define MOVE MB_STOP_MOVE
-#define SIGNAL MB_STOP_SIGNAL
-#define WRITE (MB_STOP_WRITE | MB_STOP_CHANGE)
+#define ALWAYS MB_TRAP_ALWAYS
+#define STAT MB_TRAP_STAT
+#define CHANGE MB_TRAP_CHANGE
+#define MOVE MB_TRAP_MOVE
+#define SIGNAL MB_TRAP_SIGNAL
+#define WRITE (MB_TRAP_WRITE | MB_TRAP_CHANGE)
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
 /* Odd mixtures of flags, and a mode with a set-id bit, always stop. So does emptying a file without
- * opening it for writing, here and with truncate: the floor is not trusted to judge that. */
+ * opening it for writing, here and with truncate: the Landlock ruleset is not trusted to judge that. */
 #define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | UNNAMED)
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
 #define OPEN_TO_WRITE(call, form, at, mask, value) \
-    STOP(call, WRITE, OPEN, form, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
+    TRAP(call, WRITE, OPEN, form, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
 #define OPEN(call, form, at) \
-    STOP(call, MB_STOP_READ, OPEN, form, IF(BITS(at, WRITING, 0))), \
-    STOP(call, CHANGE, OPEN, form, \
+    TRAP(call, MB_TRAP_READ, OPEN, form, IF(BITS(at, WRITING, 0))), \
+    TRAP(call, CHANGE, OPEN, form, \
          IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
     OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
@@ -69,8 +69,8 @@
 
 /* Whether a directory takes new names is known only to whoever makes them. */
 #define ACCESS(call, form, at) \
-    STOP(call, LOOK, ACCESS, form, IF(BITS(at, W_OK, 0))), \
-    STOP(call, LOOK | CHANGE, ACCESS, form, IF(BITS(at, W_OK, W_OK)))
+    TRAP(call, STAT, ACCESS, form, IF(BITS(at, W_OK, 0))), \
+    TRAP(call, STAT | CHANGE, ACCESS, form, IF(BITS(at, W_OK, W_OK)))
 
 /* A call that names a process: 0 is the caller, and any other must be in the box. */
 #define ON_TASK(call) PASS_IF(call, IS(0, 0)), OTHERWISE(call, OWN_TASK, "a")
@@ -79,7 +79,7 @@
     OTHERWISE_FAIL(call, EPERM)
 enum { IOPRIO_OF_PROCESS = 1 };
 
-#define FCNTL(command) PASS_IF(fcntl, NOT_CHANNEL(0), IS(1, command))
+#define FCNTL(command) PASS_IF(fcntl, NOT_FD_SOCKET(0), IS(1, command))
 #define IOCTL(request) PASS_IF(ioctl, IS(1, request))
 #define PRCTL(option) PASS_IF(prctl, IS(0, option))
 #define SOCKET(call, family, type) PASS_IF(call, IS(0, family), BITS(1, 0xf, type))
@@ -88,7 +88,7 @@ enum { IOPRIO_OF_PROCESS = 1 };
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | \
      CLONE_NEWNET | CLONE_UNTRACED)
 
-const struct mb_call mb_calls[] = {
+const struct mb_syscall_row mb_syscall_table[] = {
     /* Descriptors were judged when they were opened. */
     PASS(read), PASS(write), PASS(readv), PASS(writev), PASS(pread64), PASS(pwrite64), PASS(preadv),
     PASS(pwritev), PASS(preadv2), PASS(pwritev2), PASS(lseek), PASS(sendfile), PASS(splice),
@@ -108,24 +108,24 @@ const struct mb_call mb_calls[] = {
     OTHERWISE(fallocate, ALLOCATE, ""),
 
     /* The monitor hands descriptors over on a socket, which a program must not close by chance. */
-    CHANNEL_LOOKS_CLOSED(close, NOT_CHANNEL(0)),
-    CHANNEL_LOOKS_CLOSED(fstat, NOT_CHANNEL(0)),
-    CHANNEL_LOOKS_CLOSED(dup, NOT_CHANNEL(0)),
-    CHANNEL_LOOKS_CLOSED(dup2, NOT_CHANNEL(1)),
-    CHANNEL_LOOKS_CLOSED(dup3, NOT_CHANNEL(1)),
-    STOP(close_range, MB_STOP_CHANNEL, CLOSE_RANGE, "abf"),
+    FD_SOCKET_LOOKS_CLOSED(close, NOT_FD_SOCKET(0)),
+    FD_SOCKET_LOOKS_CLOSED(fstat, NOT_FD_SOCKET(0)),
+    FD_SOCKET_LOOKS_CLOSED(dup, NOT_FD_SOCKET(0)),
+    FD_SOCKET_LOOKS_CLOSED(dup2, NOT_FD_SOCKET(1)),
+    FD_SOCKET_LOOKS_CLOSED(dup3, NOT_FD_SOCKET(1)),
+    TRAP(close_range, MB_TRAP_FD_SOCKET, CLOSE_RANGE, "abf"),
 
     FCNTL(F_DUPFD), FCNTL(F_DUPFD_CLOEXEC), FCNTL(F_GETFD), FCNTL(F_SETFD), FCNTL(F_GETFL),
     FCNTL(F_GETLK), FCNTL(F_SETLK), FCNTL(F_SETLKW), FCNTL(F_OFD_GETLK), FCNTL(F_OFD_SETLK),
     FCNTL(F_OFD_SETLKW), FCNTL(F_GETOWN), FCNTL(F_GETOWN_EX), FCNTL(F_GETSIG), FCNTL(F_SETSIG),
     FCNTL(F_GETLEASE), FCNTL(F_GETPIPE_SZ), FCNTL(F_SETPIPE_SZ), FCNTL(F_ADD_SEALS),
     FCNTL(F_GET_SEALS),
-    PASS_IF(fcntl, NOT_CHANNEL(0), IS(1, F_SETFL), BITS(2, O_ASYNC, 0)),
-    STOP(fcntl, SIGNAL, SET_ASYNC, "hab",
-         IF(NOT_CHANNEL(0), IS(1, F_SETFL), BITS(2, O_ASYNC, O_ASYNC))),
-    STOP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_CHANNEL(0), IS(1, F_SETOWN))),
-    STOP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_CHANNEL(0), IS(1, F_SETOWN_EX))),
-    OTHERWISE(fcntl, ANSWER, "", .error = EINVAL, IF(NOT_CHANNEL(0))),
+    PASS_IF(fcntl, NOT_FD_SOCKET(0), IS(1, F_SETFL), BITS(2, O_ASYNC, 0)),
+    TRAP(fcntl, SIGNAL, SET_ASYNC, "hab",
+         IF(NOT_FD_SOCKET(0), IS(1, F_SETFL), BITS(2, O_ASYNC, O_ASYNC))),
+    TRAP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_FD_SOCKET(0), IS(1, F_SETOWN))),
+    TRAP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_FD_SOCKET(0), IS(1, F_SETOWN_EX))),
+    OTHERWISE(fcntl, ANSWER, "", .error = EINVAL, IF(NOT_FD_SOCKET(0))),
     OTHERWISE_FAIL(fcntl, EBADF),
 
     /* Not TIOCSTI or TIOCLINUX, which type into the terminal. */
@@ -136,72 +136,72 @@ const struct mb_call mb_calls[] = {
     IOCTL(FIOQSIZE), IOCTL(FICLONE), IOCTL(FICLONERANGE), IOCTL(FS_IOC_FIEMAP),
     IOCTL(FS_IOC_GETFLAGS), IOCTL(FS_IOC_GETVERSION), IOCTL(FS_IOC_FSGETXATTR), IOCTL(BLKGETSIZE64),
     IOCTL(BLKSSZGET), IOCTL(RNDGETENTCNT), IOCTL(SIOCATMARK),
-    PASS_IF(ioctl, IS(1, FIOCLEX), NOT_CHANNEL(0)),
-    STOP(ioctl, SIGNAL, SET_ASYNC, "hab", IF(IS(1, FIOASYNC))),
+    PASS_IF(ioctl, IS(1, FIOCLEX), NOT_FD_SOCKET(0)),
+    TRAP(ioctl, SIGNAL, SET_ASYNC, "hab", IF(IS(1, FIOASYNC))),
     OTHERWISE(ioctl, SETFLAGS, "h-a", IF(IS(1, FS_IOC_SETFLAGS))),
     OTHERWISE_FAIL(ioctl, ENOTTY),
 
     /* Opening and looking. The filter cannot see into openat2's structure. */
     OPEN(open, "pfa", 1),
     OPEN(openat, "dpfa", 2),
-    STOP(creat, WRITE, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC, IF(PLAIN_MODE(1))),
+    TRAP(creat, WRITE, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC, IF(PLAIN_MODE(1))),
     OTHERWISE(creat, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC),
     REFUSE(openat2, ENOSYS),
-    STOP(stat, LOOK, STAT, "pa"),
-    STOP(lstat, LOOK, STAT, "pa", NOFOLLOW),
-    STOP(newfstatat, LOOK, STAT, "dpaf"),
-    STOP(statx, LOOK, STATX, "dpfba"),
-    STOP(statfs, LOOK, STATFS, "pa"),
+    TRAP(stat, STAT, STAT, "pa"),
+    TRAP(lstat, STAT, STAT, "pa", NOFOLLOW),
+    TRAP(newfstatat, STAT, STAT, "dpaf"),
+    TRAP(statx, STAT, STATX, "dpfba"),
+    TRAP(statfs, STAT, STATFS, "pa"),
     ACCESS(access, "pa", 1),
     ACCESS(faccessat, "dpa", 2),
     ACCESS(faccessat2, "dpaf", 2),
-    STOP(readlink, LOOK, READLINK, "pab", NOFOLLOW),
-    STOP(readlinkat, LOOK, READLINK, "dpab", .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
-    STOP(getxattr, MB_STOP_PRY, GETXATTR, "pcab"),
-    STOP(lgetxattr, MB_STOP_PRY, GETXATTR, "pcab", NOFOLLOW),
-    STOP(listxattr, MB_STOP_PRY, LISTXATTR, "pab"),
-    STOP(llistxattr, MB_STOP_PRY, LISTXATTR, "pab", NOFOLLOW),
-    STOP(inotify_add_watch, MB_STOP_PRY, WATCH, "apb"),
-    STOP(chdir, LOOK, CHDIR, "p"),
-    STOP(getcwd, LOOK, GETCWD, "ab"),
-    STOP(getdents64, MB_STOP_LIST, LIST, "hab"),
+    TRAP(readlink, STAT, READLINK, "pab", NOFOLLOW),
+    TRAP(readlinkat, STAT, READLINK, "dpab", .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
+    TRAP(getxattr, MB_TRAP_XATTR_WATCH, GETXATTR, "pcab"),
+    TRAP(lgetxattr, MB_TRAP_XATTR_WATCH, GETXATTR, "pcab", NOFOLLOW),
+    TRAP(listxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, "pab"),
+    TRAP(llistxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, "pab", NOFOLLOW),
+    TRAP(inotify_add_watch, MB_TRAP_XATTR_WATCH, WATCH, "apb"),
+    TRAP(chdir, STAT, CHDIR, "p"),
+    TRAP(getcwd, STAT, GETCWD, "ab"),
+    TRAP(getdents64, MB_TRAP_LIST, LIST, "hab"),
 
     /* Making and removing names. */
-    STOP(mkdir, CHANGE, MKDIR, "pa"),
-    STOP(mkdirat, CHANGE, MKDIR, "dpa"),
-    STOP(mknod, ALWAYS, MKNOD, "pa"),
-    STOP(mknodat, ALWAYS, MKNOD, "dpa"),
-    STOP(symlink, CHANGE, SYMLINK, "ap"),
-    STOP(symlinkat, CHANGE, SYMLINK, "adp"),
-    STOP(unlink, CHANGE, REMOVE, "p"),
-    STOP(unlinkat, CHANGE, REMOVE, "dpf"),
-    STOP(rmdir, CHANGE, REMOVE, "p", .flags = AT_REMOVEDIR),
-    STOP(rename, MOVE, RENAME, "pP"),
-    STOP(renameat, MOVE, RENAME, "dpDP"),
-    STOP(renameat2, MOVE, RENAME, "dpDPf", IF(BITS(4, ~(RENAME_NOREPLACE | RENAME_EXCHANGE), 0))),
+    TRAP(mkdir, CHANGE, MKDIR, "pa"),
+    TRAP(mkdirat, CHANGE, MKDIR, "dpa"),
+    TRAP(mknod, ALWAYS, MKNOD, "pa"),
+    TRAP(mknodat, ALWAYS, MKNOD, "dpa"),
+    TRAP(symlink, CHANGE, SYMLINK, "ap"),
+    TRAP(symlinkat, CHANGE, SYMLINK, "adp"),
+    TRAP(unlink, CHANGE, REMOVE, "p"),
+    TRAP(unlinkat, CHANGE, REMOVE, "dpf"),
+    TRAP(rmdir, CHANGE, REMOVE, "p", .flags = AT_REMOVEDIR),
+    TRAP(rename, MOVE, RENAME, "pP"),
+    TRAP(renameat, MOVE, RENAME, "dpDP"),
+    TRAP(renameat2, MOVE, RENAME, "dpDPf", IF(BITS(4, ~(RENAME_NOREPLACE | RENAME_EXCHANGE), 0))),
     OTHERWISE_FAIL(renameat2, EINVAL),
-    STOP(link, MOVE, LINK, "pP"),
-    STOP(linkat, MOVE, LINK, "dpDPf"),
-    STOP(truncate, ALWAYS, TRUNCATE, "pa"),
+    TRAP(link, MOVE, LINK, "pP"),
+    TRAP(linkat, MOVE, LINK, "dpDPf"),
+    TRAP(truncate, ALWAYS, TRUNCATE, "pa"),
 
     /* Metadata. No wall judges an inherited descriptor, and /proc/self/fd gives each one a path. */
-    STOP(chmod, ALWAYS, CHMOD, "pa"),
-    STOP(fchmod, ALWAYS, CHMOD, "ha"),
-    STOP(fchmodat, ALWAYS, CHMOD, "dpa"),
-    STOP(chown, ALWAYS, CHOWN, "pab"),
-    STOP(lchown, ALWAYS, CHOWN, "pab", NOFOLLOW),
-    STOP(fchown, ALWAYS, CHOWN, "hab"),
-    STOP(fchownat, ALWAYS, CHOWN, "dpabf"),
-    STOP(utime, ALWAYS, UTIME, "pa"),
-    STOP(utimes, ALWAYS, UTIMES, "pa"),
-    STOP(futimesat, ALWAYS, UTIMES, "dpa"),
-    STOP(utimensat, ALWAYS, UTIMENS, "dpaf"),
-    STOP(setxattr, ALWAYS, SETXATTR, "pcabe"),
-    STOP(lsetxattr, ALWAYS, SETXATTR, "pcabe", NOFOLLOW),
-    STOP(fsetxattr, ALWAYS, SETXATTR, "hcabe"),
-    STOP(removexattr, ALWAYS, REMOVEXATTR, "pc"),
-    STOP(lremovexattr, ALWAYS, REMOVEXATTR, "pc", NOFOLLOW),
-    STOP(fremovexattr, ALWAYS, REMOVEXATTR, "hc"),
+    TRAP(chmod, ALWAYS, CHMOD, "pa"),
+    TRAP(fchmod, ALWAYS, CHMOD, "ha"),
+    TRAP(fchmodat, ALWAYS, CHMOD, "dpa"),
+    TRAP(chown, ALWAYS, CHOWN, "pab"),
+    TRAP(lchown, ALWAYS, CHOWN, "pab", NOFOLLOW),
+    TRAP(fchown, ALWAYS, CHOWN, "hab"),
+    TRAP(fchownat, ALWAYS, CHOWN, "dpabf"),
+    TRAP(utime, ALWAYS, UTIME, "pa"),
+    TRAP(utimes, ALWAYS, UTIMES, "pa"),
+    TRAP(futimesat, ALWAYS, UTIMES, "dpa"),
+    TRAP(utimensat, ALWAYS, UTIMENS, "dpaf"),
+    TRAP(setxattr, ALWAYS, SETXATTR, "pcabe"),
+    TRAP(lsetxattr, ALWAYS, SETXATTR, "pcabe", NOFOLLOW),
+    TRAP(fsetxattr, ALWAYS, SETXATTR, "hcabe"),
+    TRAP(removexattr, ALWAYS, REMOVEXATTR, "pc"),
+    TRAP(lremovexattr, ALWAYS, REMOVEXATTR, "pc", NOFOLLOW),
+    TRAP(fremovexattr, ALWAYS, REMOVEXATTR, "hc"),
 
     /* The program's own memory, time and identity. With no capability, it cannot change user. */
     PASS(brk), PASS(mmap), PASS(munmap), PASS(mremap), PASS(mprotect), PASS(madvise), PASS(msync),
@@ -236,7 +236,7 @@ const struct mb_call mb_calls[] = {
     OTHERWISE(prctl, OWN_FILTER, "--a", IF(IS(0, PR_SET_SECCOMP), IS(1, SECCOMP_MODE_FILTER))),
     OTHERWISE(prctl, CONTEXT, "-ab", IF(IS(0, MB_PRCTL_CONTEXT))),
     OTHERWISE_FAIL(prctl, EINVAL),
-    /* For mapbox's own floor. A program can make no ruleset: the monitor would not heed it. */
+    /* For mapbox's own Landlock ruleset. A program can make no ruleset: the monitor would not heed it. */
     PASS(landlock_restrict_self),
     PASS_IF(seccomp, IS(0, SECCOMP_GET_ACTION_AVAIL)),
     /* A listener's answer would outrank the monitor's. */
@@ -251,26 +251,26 @@ const struct mb_call mb_calls[] = {
     REFUSE(clone3, ENOSYS),
     PASS_IF(unshare, BITS(0, ~(CLONE_FILES | CLONE_FS | CLONE_SYSVSEM), 0)),
     OTHERWISE_FAIL(unshare, EPERM),
-    STOP(execve, ALWAYS, EXEC, "pab"),
-    STOP(execveat, ALWAYS, EXEC, "dpabf"),
+    TRAP(execve, ALWAYS, EXEC, "pab"),
+    TRAP(execveat, ALWAYS, EXEC, "dpabf"),
     ON_TASK(prlimit64), ON_TASK(sched_setscheduler), ON_TASK(sched_getscheduler),
     ON_TASK(sched_setparam), ON_TASK(sched_getparam), ON_TASK(sched_setattr),
     ON_TASK(sched_getattr), ON_TASK(sched_rr_get_interval),
     ON_TASK_OF_KIND(getpriority, PRIO_PROCESS), ON_TASK_OF_KIND(setpriority, PRIO_PROCESS),
     ON_TASK_OF_KIND(ioprio_get, IOPRIO_OF_PROCESS), ON_TASK_OF_KIND(ioprio_set, IOPRIO_OF_PROCESS),
     /* The monitor narrows a task's cores for a moment as it resumes it; a stop waits that out. */
-    STOP(sched_getaffinity, ALWAYS, AFFINITY, "abc"),
-    STOP(sched_setaffinity, ALWAYS, AFFINITY, "abc"),
-    STOP(pidfd_open, ALWAYS, OWN_TASK, "a"),
+    TRAP(sched_getaffinity, ALWAYS, AFFINITY, "abc"),
+    TRAP(sched_setaffinity, ALWAYS, AFFINITY, "abc"),
+    TRAP(pidfd_open, ALWAYS, OWN_TASK, "a"),
 
     /* Signals. A flag would widen pidfd_send_signal to a whole process group. */
     PASS(rt_sigaction), PASS(rt_sigprocmask), PASS(rt_sigreturn), PASS(rt_sigpending),
     PASS(rt_sigsuspend), PASS(rt_sigtimedwait), PASS(sigaltstack), PASS(pause),
-    STOP(kill, SIGNAL, KILL, "ab"),
-    STOP(tkill, SIGNAL, OWN_TASK, "a"),
-    STOP(tgkill, SIGNAL, OWN_TASK, "-a"),
-    STOP(rt_sigqueueinfo, SIGNAL, OWN_TASK, "a"),
-    STOP(rt_tgsigqueueinfo, SIGNAL, OWN_TASK, "-a"),
+    TRAP(kill, SIGNAL, KILL, "ab"),
+    TRAP(tkill, SIGNAL, OWN_TASK, "a"),
+    TRAP(tgkill, SIGNAL, OWN_TASK, "-a"),
+    TRAP(rt_sigqueueinfo, SIGNAL, OWN_TASK, "a"),
+    TRAP(rt_tgsigqueueinfo, SIGNAL, OWN_TASK, "-a"),
     PASS_IF(pidfd_send_signal, IS(3, 0)),
     OTHERWISE_FAIL(pidfd_send_signal, EINVAL),
 
@@ -279,18 +279,18 @@ const struct mb_call mb_calls[] = {
     OTHERWISE(socket, SOCKET, "abc"),
     SOCKET(socketpair, AF_UNIX, SOCK_STREAM), SOCKET(socketpair, AF_UNIX, SOCK_SEQPACKET),
     OTHERWISE(socketpair, SOCKET, "abce"),
-    STOP(connect, ALWAYS, CONNECT, "hab"),
-    STOP(bind, ALWAYS, BIND, "hab"),
-    STOP(listen, ALWAYS, LISTEN, "ha"),
+    TRAP(connect, ALWAYS, CONNECT, "hab"),
+    TRAP(bind, ALWAYS, BIND, "hab"),
+    TRAP(listen, ALWAYS, LISTEN, "ha"),
     PASS_IF(sendto, BITS(3, MSG_FASTOPEN, 0), IS_NULL(4)),
     OTHERWISE(sendto, SENDTO, "habfce", IF(BITS(3, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendto, EOPNOTSUPP),
-    STOP(sendmsg, MB_STOP_SEND, SENDMSG, "haf", IF(BITS(2, MSG_FASTOPEN, 0))),
+    TRAP(sendmsg, MB_TRAP_SEND, SENDMSG, "haf", IF(BITS(2, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmsg, EOPNOTSUPP),
-    STOP(sendmmsg, MB_STOP_SEND, SENDMSG, "habf", IF(BITS(3, MSG_FASTOPEN, 0))),
+    TRAP(sendmmsg, MB_TRAP_SEND, SENDMSG, "habf", IF(BITS(3, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmmsg, EOPNOTSUPP),
-    STOP(accept, MB_STOP_ACCEPT, ACCEPT, "hab"),
-    STOP(accept4, MB_STOP_ACCEPT, ACCEPT, "habf"),
+    TRAP(accept, MB_TRAP_ACCEPT, ACCEPT, "hab"),
+    TRAP(accept4, MB_TRAP_ACCEPT, ACCEPT, "habf"),
     /* The socket level's first 24 options set buffers, time-outs and the like. But not
      * SO_LINGER, which can hold up the monitor. */
     PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
@@ -313,4 +313,4 @@ const struct mb_call mb_calls[] = {
 };
 /* clang-format on */
 
-const size_t mb_call_count = sizeof mb_calls / sizeof mb_calls[0];
+const size_t mb_syscall_count = sizeof mb_syscall_table / sizeof mb_syscall_table[0];

@@ -5,10 +5,11 @@
 
 #include "core/vfs/vfs.h"
 
-/* mb_pin_real for a judged spot, which also finds such a directory. */
-int mb_pin_or_imply(const struct mb_ground *ground, const struct mb_spot *spot);
+/* mb_vfs_open_real for a judged vnode, which also finds such a directory. */
+int mb_pin_or_imply(const struct mb_vfs *vfs, const struct mb_vnode *vnode);
 
-/* mb_pin_real for a directory, which is really made if it is such a one and the box may make it. */
-int mb_pin_or_make(const struct mb_ground *ground, const char *path);
+/* mb_vfs_open_real for a directory, which is really made if it is such a one and the box may make
+ * it. */
+int mb_pin_or_make(const struct mb_vfs *vfs, const char *path);
 
 #endif

@@ -29,25 +29,25 @@ static int visit_node(const struct visitor *visitor, const struct mb_node *node,
     return 0;
 }
 
-int mb_spot_names(const struct mb_ground *ground, const struct mb_spot *directory,
-                  int (*visit)(void *context, const char *name), void *context)
+int mb_vnode_names(const struct mb_vfs *vfs, const struct mb_vnode *directory,
+                   int (*visit)(void *context, const char *name), void *context)
 {
     struct visitor visitor = {visit, context, 0};
     const struct mb_node *node = directory->verdict.node;
     bool layered = node != NULL && node->marks & MB_LAYERED && directory->layer == NULL;
     /* The right to list a temporary directory says nothing of the real files in it. */
-    unsigned rights = layered ? mb_ground_decide(ground, NULL, directory->path).rights
-                              : directory->verdict.rights;
+    unsigned rights =
+        layered ? mb_vfs_decide(vfs, NULL, directory->path).rights : directory->verdict.rights;
 
     /* A directory that the user cannot read still holds the names that rules spell out. */
     bool listed = false;
     if (rights != 0 || directory->verdict.patterned)
-        listed = mb_list(directory->fd, visit_entry, &visitor) == 0;
+        listed = mb_dir_list(directory->fd, visit_entry, &visitor) == 0;
     MB_TRY(visitor.result);
     if (layered) {
-        MB_OWNED_FD own = mb_layer_open(ground, directory, false);
+        MB_OWNED_FD own = mb_vfs_open_private_dir(vfs, directory, false);
         if (own >= 0)
-            (void)mb_list(own, visit_entry, &visitor);
+            (void)mb_dir_list(own, visit_entry, &visitor);
         MB_TRY(visitor.result);
     }
     for (const struct mb_node *child = node != NULL ? node->first_child : NULL; child != NULL;

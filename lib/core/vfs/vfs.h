@@ -13,11 +13,11 @@ enum { MB_TOKEN_LENGTH = 16 };
 #define MB_HIDDEN_PREFIX ".mapbox-"
 #define MB_SCRATCH_PREFIX MB_HIDDEN_PREFIX "scratch-"
 
-struct mb_ground {
+struct mb_vfs {
     const struct mb_policy *policy;
     /* For a child's box, its parent's, to which every verdict is cut down. With `own_exec`, what it
      * may run is its own affair, among the files that the parent may read. */
-    const struct mb_ground *outer;
+    const struct mb_vfs *outer;
     bool own_exec;
     int root;
     bool overlaid; /* what can be written lies in a world */
@@ -37,7 +37,7 @@ struct mb_ground {
 };
 
 /* A name, and what the program finds under it. */
-struct mb_spot {
+struct mb_vnode {
     int fd; /* O_PATH; negative if nothing is there that the program may see */
     struct stat status;
     struct mb_verdict verdict;
@@ -46,50 +46,51 @@ struct mb_spot {
     char path[PATH_MAX];
 };
 
-static inline void mb_spot_drop(struct mb_spot *spot)
+static inline void mb_vnode_drop(struct mb_vnode *vnode)
 {
-    mb_fd_drop(&spot->fd);
+    mb_fd_drop(&vnode->fd);
 }
 
-/* Declares an empty spot that is closed at the end of its scope. */
-#define MB_SCOPED_SPOT(name)                                    \
-    __attribute__((cleanup(mb_spot_drop))) struct mb_spot name; \
+/* Declares an empty vnode that is closed at the end of its scope. */
+#define MB_SCOPED_VNODE(name)                                     \
+    __attribute__((cleanup(mb_vnode_drop))) struct mb_vnode name; \
     (name).fd = -1
 
-enum mb_kind mb_kind_of(mode_t mode);
+enum mb_kind mb_vfs_kind_of(mode_t mode);
 
 /* Is this the name of a directory that holds some run's private files? The monitor shows no box
  * one. */
-bool mb_hidden_name(struct mb_part name);
+bool mb_vfs_is_private_name(struct mb_part name);
 
-/* mb_pin for the real file of a clean path, whatever the box says. */
-int mb_pin_real(const struct mb_ground *ground, const char *path);
+/* mb_open_path for the real file of a clean path, whatever the box says. */
+int mb_vfs_open_real(const struct mb_vfs *vfs, const char *path);
 
 /* The verdict on a private file of `layer`, or on a real file if that is NULL. */
-struct mb_verdict mb_ground_decide(const struct mb_ground *ground, const struct mb_node *layer,
-                                   const char *path);
+struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *layer,
+                                const char *path);
 
-/* Judges `spot->path` and opens it, following no link. Returns 0, or -errno with a verdict all the
+/* Judges `vnode->path` and opens it, following no link. Returns 0, or -errno with a verdict all the
  * same: -ENOENT if the file is missing or hidden, -ELOOP if a directory on the way is a link. */
-int mb_probe(const struct mb_ground *ground, struct mb_spot *spot);
+int mb_vfs_lookup(const struct mb_vfs *vfs, struct mb_vnode *vnode);
 
-/* Opens the directory that really holds a probed spot's name. With `making`, the layer that is to
+/* Opens the directory that really holds a probed vnode's name. With `making`, the layer that is to
  * hold a private name is made first. Returns an O_PATH descriptor or -errno. */
-int mb_spot_directory(const struct mb_ground *ground, const struct mb_spot *spot, bool making);
+int mb_vnode_directory(const struct mb_vfs *vfs, const struct mb_vnode *vnode, bool making);
 
 /* The same for the private files of a layered directory. */
-int mb_layer_open(const struct mb_ground *ground, const struct mb_spot *directory, bool making);
+int mb_vfs_open_private_dir(const struct mb_vfs *vfs, const struct mb_vnode *directory,
+                            bool making);
 
-/* Where a probed spot lies for the kernel. False if that is too long. */
-bool mb_spot_real_path(const struct mb_ground *ground, const struct mb_spot *spot,
-                       char real[PATH_MAX]);
+/* Where a probed vnode lies for the kernel. False if that is too long. */
+bool mb_vnode_real_path(const struct mb_vfs *vfs, const struct mb_vnode *vnode,
+                        char real[PATH_MAX]);
 
 /* Turns the real path of a private file into the program's name for it. False for any other. */
-bool mb_unalias(const struct mb_ground *ground, char *path);
+bool mb_vfs_to_box_path(const struct mb_vfs *vfs, char *path);
 
 /* Calls `visit` with each name that a directory may hold for the program, some more than once.
  * Stops at the first negative result. */
-int mb_spot_names(const struct mb_ground *ground, const struct mb_spot *directory,
-                  int (*visit)(void *context, const char *name), void *context);
+int mb_vnode_names(const struct mb_vfs *vfs, const struct mb_vnode *directory,
+                   int (*visit)(void *context, const char *name), void *context);
 
 #endif

@@ -17,7 +17,7 @@ static int setting(const char *name)
     snprintf(path, sizeof path, "/proc/sys/%s", name);
     if (mb_read_start(AT_FDCWD, path, text, sizeof text) < 0)
         return -1;
-    return mb_decimal(text, strcspn(text, "\n"));
+    return mb_text_decimal(text, strcspn(text, "\n"));
 }
 
 static const char *namespaces_cure(struct mb_view_trial trial)
@@ -71,21 +71,22 @@ struct mb_checkup mb_checkup_make(struct mb_arena *arena)
 {
     struct utsname system = {0};
     (void)uname(&system);
-    struct mb_checkup checkup = {mb_copy(arena, system.release), mb_copy(arena, system.machine),
-                                 .landlock = mb_floor_abi()};
+    struct mb_checkup checkup = {mb_arena_copy(arena, system.release),
+                                 mb_arena_copy(arena, system.machine),
+                                 .landlock = mb_landlock_abi()};
     int filtering = mb_try_filtering(), tracing = mb_try_tracing();
     struct mb_view_trial trial = mb_try_view();
     if (filtering < 0)
-        checkup.seccomp_fault = mb_copy(arena, strerror(-filtering));
+        checkup.seccomp_fault = mb_arena_copy(arena, strerror(-filtering));
     if (tracing < 0)
-        checkup.ptrace_fault = mb_copy(arena, strerror(-tracing));
+        checkup.ptrace_fault = mb_arena_copy(arena, strerror(-tracing));
     if (trial.failed != MB_STEP_NONE)
-        checkup.namespaces_fault =
-            mb_format(arena, "%s: %s", mb_view_step_text(trial.failed), strerror(trial.cause));
+        checkup.namespaces_fault = mb_arena_format(arena, "%s: %s", mb_view_step_text(trial.failed),
+                                                   strerror(trial.cause));
 
-    struct mb_machine machine = {checkup.landlock, trial.failed == MB_STEP_NONE};
+    struct mb_host_features features = {checkup.landlock, trial.failed == MB_STEP_NONE};
     if (filtering >= 0 && tracing >= 0)
-        checkup.engine = mb_make_plan(mb_policy_new(arena), &machine).view ? "view" : "trace";
+        checkup.engine = mb_plan_make(mb_policy_new(arena), &features).view ? "view" : "trace";
     advise(arena, trial, &checkup);
     return checkup;
 }

@@ -15,13 +15,13 @@ static void print_summary(struct mb_arena *arena, const struct mb_class *class, 
 {
     struct mb_source source;
     struct mb_err ignored;
-    const char *opening = mb_format(arena, "# %s: ", class->usage);
+    const char *opening = mb_arena_format(arena, "# %s: ", class->usage);
     (void)mb_source_open(arena, text, &source, &ignored);
-    char *summary = mb_copy(arena, "");
+    char *summary = mb_arena_copy(arena, "");
     while (mb_source_next(&source) && source.at.text[0] == '#') {
         size_t skipped = mb_starts_with(source.at.text, opening) ? strlen(opening) : 1;
-        summary = mb_format(arena, "%s%s%s", summary, summary[0] != '\0' ? " " : "",
-                            mb_skip_blanks(source.at.text + skipped));
+        summary = mb_arena_format(arena, "%s%s%s", summary, summary[0] != '\0' ? " " : "",
+                                  mb_source_skip_blanks(source.at.text + skipped));
     }
     summary[0] = (char)toupper((unsigned char)summary[0]);
     mb_print_wrapped(out, 2, 2, summary);
@@ -46,7 +46,7 @@ static const char *word_at(struct mb_arena *arena, const struct mb_loc *at)
 {
     const char *start = at->text + at->column - 1;
     size_t length = strcspn(start, " \t");
-    char *word = mb_alloc(arena, length + 1, 1), *out = word;
+    char *word = mb_arena_alloc(arena, length + 1, 1), *out = word;
     for (size_t i = 0; i < length; i++)
         if (start[i] != '$' || start[i + 1] == '_')
             *out++ = start[i];
@@ -75,8 +75,8 @@ static void print_grants(struct mb_arena *arena, const struct mb_box *box, const
         }
         bool as_written = mb_equal(clause->kind, "path") || clause->protocols != 0;
         if (clause->target != NULL)
-            line = mb_format(arena, "%s%s %s", line, opens ? ":" : ",",
-                             as_written ? word_at(arena, clause->at) : clause->target);
+            line = mb_arena_format(arena, "%s%s %s", line, opens ? ":" : ",",
+                                   as_written ? word_at(arena, clause->at) : clause->target);
     }
     mb_print_wrapped(out, 4, 8, line);
     fputc('\n', out);
@@ -86,10 +86,10 @@ static int print_class(struct mb_lint *reader, const struct mb_class *class, FIL
                        struct mb_err *err)
 {
     struct mb_arena *arena = reader->arena;
-    const char *path = mb_format(arena, "%s/%s.box", reader->config->boxes, class->name);
+    const char *path = mb_arena_format(arena, "%s/%s.box", reader->config->boxes, class->name);
     struct mb_file *file;
     struct mb_box box;
-    MB_TRY(mb_read_file(reader->config, path, 0, MB_NOWHERE, &file, err));
+    MB_TRY(mb_config_read_file(reader->config, path, 0, MB_NOWHERE, &file, err));
     MB_TRY(mb_lint_read_box(reader, path, class->name, sample_params(arena, class), &box, err));
     mb_print(out, MB_STRONG, "%s\n", class->usage);
     print_summary(arena, class, file->text, out);
@@ -97,11 +97,11 @@ static int print_class(struct mb_lint *reader, const struct mb_class *class, FIL
     return 0;
 }
 
-int mb_classes_print(struct mb_arena *arena, const struct mb_places *places, const char *only,
+int mb_classes_print(struct mb_arena *arena, const struct mb_dirs *dirs, const char *only,
                      FILE *out, struct mb_err *err)
 {
-    struct mb_lint reader = {arena, places, mb_config_new(arena, places)};
-    const char *name = only != NULL ? mb_lower(arena, only, strcspn(only, "(")) : NULL;
+    struct mb_lint reader = {arena, dirs, mb_config_new(arena, dirs)};
+    const char *name = only != NULL ? mb_source_lower(arena, only, strcspn(only, "(")) : NULL;
     if (name != NULL && mb_class_find(name) == NULL) {
         const char *meant = mb_class_guess(name);
         (void)mb_fail(err, MB_NOWHERE, "there is no class \"%s\"", only);

@@ -5,7 +5,7 @@
 #include "core/config/lookup/label.h"
 
 /* Prints each class, or just `only`, with what its shipped box grants. */
-int mb_classes_print(struct mb_arena *arena, const struct mb_places *places, const char *only,
+int mb_classes_print(struct mb_arena *arena, const struct mb_dirs *dirs, const char *only,
                      FILE *out, struct mb_err *err);
 
 /* Makes a commented mapcap at `path`, where there must be nothing yet, not even a link. */

@@ -23,5 +23,5 @@ void mb_answer_print(const struct mb_answer *answer, const char *act, FILE *out)
                  "  whatever the box says, the file's own permissions forbid it\n");
     if (!answer->allowed && answer->cure != NULL)
         mb_print(out, MB_PLAIN, "  to allow it, add: --rule %s\n",
-                 mb_shell_word(&arena, answer->cure));
+                 mb_quote_for_shell(&arena, answer->cure));
 }

@@ -27,7 +27,7 @@ const char *mb_rights_words(struct mb_arena *arena, bool allow, unsigned rights)
     for (size_t i = 0; i < MB_COUNT(verbs); i++) {
         if (!(rights & 1U << i))
             continue;
-        words = mb_format(arena, "%s%s%s", words, joint, verbs[i]);
+        words = mb_arena_format(arena, "%s%s%s", words, joint, verbs[i]);
         bool one_left = __builtin_popcount(rights >> (i + 1)) == 1;
         joint = !one_left ? ", " : allow ? " and " : " or ";
     }
@@ -47,13 +47,15 @@ static const char *addresses_text(struct mb_arena *arena, const struct mb_host *
     if (gaps) {
         const char *text = "";
         for (size_t i = V4_AT; i < sizeof host->mask.bytes; i++)
-            text = mask[i] != 0 ? mb_format(arena, "%s.%d", text, host->address.bytes[i])
-                                : mb_format(arena, "%s.*", text);
+            text = mask[i] != 0 ? mb_arena_format(arena, "%s.%d", text, host->address.bytes[i])
+                                : mb_arena_format(arena, "%s.*", text);
         return text + 1;
     }
     bool v4 = mb_address_is_v4(&host->address);
-    const char *text = mb_format(arena, v4 ? "%s" : "[%s]", mb_address_text(&host->address).text);
-    return bits == ALL_BITS ? text : mb_format(arena, "%s/%d", text, bits - (v4 ? 8 * V4_AT : 0));
+    const char *text =
+        mb_arena_format(arena, v4 ? "%s" : "[%s]", mb_address_text(&host->address).text);
+    return bits == ALL_BITS ? text
+                            : mb_arena_format(arena, "%s/%d", text, bits - (v4 ? 8 * V4_AT : 0));
 }
 
 static const char *host_text(struct mb_arena *arena, const struct mb_host *host)
@@ -61,25 +63,25 @@ static const char *host_text(struct mb_arena *arena, const struct mb_host *host)
     if (host->kind == MB_HOST_ADDRESSES)
         return addresses_text(arena, host);
     if (host->kind == MB_HOST_DOMAIN)
-        return mb_format(arena, "*.%s", host->name);
+        return mb_arena_format(arena, "*.%s", host->name);
     return host->kind == MB_HOST_NAME ? host->name : "*";
 }
 
 static const char *ports_text(struct mb_arena *arena, struct mb_ports ports)
 {
     if (ports.low == ports.high)
-        return mb_format(arena, "%d", ports.low);
+        return mb_arena_format(arena, "%d", ports.low);
     if (ports.mask != 0)
-        return mb_format(arena, "%d/0x%04x", ports.bits, (unsigned)ports.mask);
+        return mb_arena_format(arena, "%d/0x%04x", ports.bits, (unsigned)ports.mask);
     if (ports.low == 0 && ports.high == UINT16_MAX)
         return "*";
-    return mb_format(arena, "[%d-%d]", ports.low, ports.high);
+    return mb_arena_format(arena, "[%d-%d]", ports.low, ports.high);
 }
 
 static const char *name_text(struct mb_arena *arena, const struct mb_name *name)
 {
     return name->pattern == NULL ? name->path
-                                 : mb_format(arena, "%s/%s", name->path, name->pattern);
+                                 : mb_arena_format(arena, "%s/%s", name->path, name->pattern);
 }
 
 static void add_network(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses)
@@ -90,12 +92,13 @@ static void add_network(struct mb_arena *arena, const struct mb_box *box, mb_cla
         bool out = rule->direction == MB_CONNECT;
         struct mb_clause clause = {out ? "connect" : "accept", rule->allow,
                                    .protocols = rule->protocols, .at = rule->at};
-        clause.words = mb_format(arena,
-                                 out ? "may %sconnect over %s to"
-                                     : "may %sbe reached over %s by these hosts, on these ports",
-                                 rule->allow ? "" : "not ", protocols[rule->protocols]);
-        clause.target = mb_format(arena, "%s:%s", host_text(arena, &rule->host),
-                                  ports_text(arena, rule->ports));
+        clause.words =
+            mb_arena_format(arena,
+                            out ? "may %sconnect over %s to"
+                                : "may %sbe reached over %s by these hosts, on these ports",
+                            rule->allow ? "" : "not ", protocols[rule->protocols]);
+        clause.target = mb_arena_format(arena, "%s:%s", host_text(arena, &rule->host),
+                                        ports_text(arena, rule->ports));
         MB_PUSH(arena, clauses, clause);
     }
     MB_EACH(line, &box->sockets) {
@@ -133,7 +136,7 @@ static void add_children(struct mb_arena *arena, const struct mb_box *box, mb_cl
         clause.target = type->text;
         MB_PUSH(arena, clauses, clause);
     }
-    MB_EACH(keeper, &box->keepers)
+    MB_EACH(keeper, &box->keepbox_paths)
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"keepbox", true, .words = "shares its own box with",
                                    .target = name_text(arena, keeper), .at = box->childbox});
@@ -149,8 +152,8 @@ static void add_settings(struct mb_arena *arena, const struct mb_box *box, mb_cl
     }
     MB_EACH(limit, &box->limits) {
         bool is_time = limit->kind == MB_LIMIT_TIME || limit->kind == MB_LIMIT_CPU;
-        const char *value = is_time ? mb_format(arena, "%.9gs", (double)limit->value / 1e9)
-                                    : mb_format(arena, "%" PRIu64, limit->value);
+        const char *value = is_time ? mb_arena_format(arena, "%.9gs", (double)limit->value / 1e9)
+                                    : mb_arena_format(arena, "%" PRIu64, limit->value);
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"limit", true, .words = "is limited in",
                                    .target = mb_limit_name(limit->kind), .value = value,

@@ -4,7 +4,7 @@
 
 #include "core/config/parse/box.h"
 
-struct mb_prospect;
+struct mb_run_spec;
 
 struct mb_clause {
     const char *kind; /* as mapbox-explain(1) lists them */
@@ -29,6 +29,6 @@ void mb_add_box_clauses(struct mb_arena *arena, const struct mb_box *box, mb_cla
 
 /* Adds the rules about files as they will be enforced: on resolved paths, less what was dropped,
  * and with mapbox's own. */
-void mb_add_file_clauses(const struct mb_prospect *prospect, mb_clauses *clauses);
+void mb_add_file_clauses(const struct mb_run_spec *spec, mb_clauses *clauses);
 
 #endif

@@ -30,23 +30,23 @@ static int compare_clauses(const void *first, const void *second)
                                                                 : strcmp(a->target, b->target);
 }
 
-int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err)
+int mb_find_obstacle(const struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_limits limits;
-    return mb_limits_of(prospect, &limits, err);
+    return mb_limits_of(spec, &limits, err);
 }
 
-struct mb_explanation mb_explain(const struct mb_prospect *prospect)
+struct mb_explanation mb_explain(const struct mb_run_spec *spec)
 {
-    struct mb_explanation explanation = {prospect};
+    struct mb_explanation explanation = {spec};
     mb_clauses *clauses = &explanation.clauses;
-    mb_add_file_clauses(prospect, clauses);
-    mb_add_box_clauses(prospect->arena, &prospect->choice.box, clauses);
+    mb_add_file_clauses(spec, clauses);
+    mb_add_box_clauses(spec->arena, &spec->selected.box, clauses);
     qsort(clauses->items, clauses->count, sizeof *clauses->items, compare_clauses);
     mb_explain_walls(&explanation);
     struct mb_err err;
-    if (mb_find_obstacle(prospect, &err) < 0)
+    if (mb_find_obstacle(spec, &err) < 0)
         explanation.obstacle =
-            mb_format(prospect->arena, "%s (%s)", err.what, mb_loc_text(prospect->arena, &err.at));
+            mb_arena_format(spec->arena, "%s (%s)", err.what, mb_loc_text(spec->arena, &err.at));
     return explanation;
 }

@@ -15,17 +15,17 @@ struct mb_wall {
 };
 
 struct mb_explanation {
-    const struct mb_prospect *prospect;
+    const struct mb_run_spec *spec;
     mb_clauses clauses; /* the box's own first, then common.box's, then mapbox's */
     struct mb_plan plan;
     struct mb_wall walls[MB_WALL_COUNT];
     const char *obstacle; /* why a run would not start; or NULL */
 };
 
-struct mb_explanation mb_explain(const struct mb_prospect *prospect);
+struct mb_explanation mb_explain(const struct mb_run_spec *spec);
 
 /* Fails as mb_run would before it starts anything. */
-int mb_find_obstacle(const struct mb_prospect *prospect, struct mb_err *err);
+int mb_find_obstacle(const struct mb_run_spec *spec, struct mb_err *err);
 
 /* Is this line common.box's or mapbox's own, rather than the box's or the user's? */
 bool mb_is_routine(const struct mb_loc *at);

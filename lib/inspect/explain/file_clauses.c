@@ -5,7 +5,7 @@
 #include "core/launch/run.h"
 
 static const struct mb_loc own_scratch = {"(built in: scratch space)"};
-static const struct mb_loc inherited = {"(built in: inherited descriptors)"};
+static const struct mb_loc inherited_rule = {"(built in: inherited descriptors)"};
 
 static void add_rule(struct mb_arena *arena, bool is_single, const char *path,
                      const struct mb_rule *rule, mb_clauses *clauses)
@@ -15,13 +15,13 @@ static void add_rule(struct mb_arena *arena, bool is_single, const char *path,
     if (rule->pattern != NULL)
         clause.target = mb_path_join(arena, path, rule->pattern);
     else if (is_single && rule->allow && rule->rights & MB_WRITE)
-        clause.words = mb_format(arena, "%s the single files", clause.words);
+        clause.words = mb_arena_format(arena, "%s the single files", clause.words);
     if (rule->except != NULL) {
         clause.except = mb_path_join(arena, path, rule->except);
         clause.words =
-            mb_format(arena, "%s all but %s in", clause.words,
-                      rule->rights == MB_STAT ? "the contents of the home's dot directories"
-                                              : "the home's dot files");
+            mb_arena_format(arena, "%s all but %s in", clause.words,
+                            rule->rights == MB_STAT ? "the contents of the home's dot directories"
+                                                    : "the home's dot files");
     }
     MB_PUSH(arena, clauses, clause);
 }
@@ -33,60 +33,60 @@ static void add_companions(struct mb_arena *arena, const struct mb_policy *polic
     if (rule == NULL)
         return;
     unsigned rights = MB_WRITE | (mb_decide(policy, path).rights & MB_READ);
-    const char *words = mb_format(arena, "%s their companions, as regular files only",
-                                  mb_rights_words(arena, true, rights));
+    const char *words = mb_arena_format(arena, "%s their companions, as regular files only",
+                                        mb_rights_words(arena, true, rights));
     for (const char *const *ending = mb_companions; *ending != NULL; ending++)
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"companion", true, rights, .words = words,
-                                   .target = mb_format(arena, "%s%s", path, *ending),
+                                   .target = mb_arena_format(arena, "%s%s", path, *ending),
                                    .at = rule->at});
 }
 
-static void add_node(const struct mb_prospect *prospect, const struct mb_node *node,
-                     const char *path, mb_clauses *clauses)
+static void add_node(const struct mb_run_spec *spec, const struct mb_node *node, const char *path,
+                     mb_clauses *clauses)
 {
-    struct mb_arena *arena = prospect->arena;
-    const struct mb_policy *policy = prospect->grant.policy;
+    struct mb_arena *arena = spec->arena;
+    const struct mb_policy *policy = spec->grant.policy;
     /* A run would have made the state directory by now. */
-    const char *state = prospect->choice.own_state;
+    const char *state = spec->selected.own_state;
     bool is_single = node->marks & MB_SINGLE && (state == NULL || !mb_equal(state, path));
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
         add_rule(arena, is_single, path, rule, clauses);
     if (is_single)
         add_companions(arena, policy, path, clauses);
 
-    const struct mb_stand_in *stand_in = node->stand_in;
-    if (stand_in != NULL) {
-        bool copy = stand_in->target == NULL;
+    const struct mb_redirect *redirect = node->redirect;
+    if (redirect != NULL) {
+        bool copy = redirect->target == NULL;
         MB_PUSH(arena, clauses,
-                (struct mb_clause){"rename", true, copy ? MB_READ : stand_in->modes,
+                (struct mb_clause){"rename", true, copy ? MB_READ : redirect->modes,
                                    .words = copy ? "may read a cut-down copy of"
                                                  : "finds another file in place of",
-                                   .target = path, .value = stand_in->target, .at = stand_in->at});
+                                   .target = path, .value = redirect->target, .at = redirect->at});
     }
     if ((node->marks & MB_LAYERED) == MB_TEMPORARY) {
         unsigned rights = MB_READ | MB_WRITE | (policy->scratch_exec ? MB_EXEC : 0);
-        const char *words =
-            mb_format(arena, "%s its own temporary files in", mb_rights_words(arena, true, rights));
+        const char *words = mb_arena_format(arena, "%s its own temporary files in",
+                                            mb_rights_words(arena, true, rights));
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"scratch", true, rights, .words = words, .target = path,
                                    .at = &own_scratch});
     }
 }
 
-void mb_add_file_clauses(const struct mb_prospect *prospect, mb_clauses *clauses)
+void mb_add_file_clauses(const struct mb_run_spec *spec, mb_clauses *clauses)
 {
-    struct mb_arena *arena = prospect->arena;
+    struct mb_arena *arena = spec->arena;
     char path[PATH_MAX];
-    for (const struct mb_node *node = prospect->grant.policy->root; node != NULL;
+    for (const struct mb_node *node = spec->grant.policy->root; node != NULL;
          node = mb_node_next(node))
-        if ((node->rules != NULL || node->stand_in != NULL || node->marks & MB_TEMPORARY) &&
+        if ((node->rules != NULL || node->redirect != NULL || node->marks & MB_TEMPORARY) &&
             mb_node_path(node, path))
-            add_node(prospect, node, mb_copy(arena, path), clauses);
-    MB_EACH(held, &prospect->grant.held)
+            add_node(spec, node, mb_arena_copy(arena, path), clauses);
+    MB_EACH(inherited, &spec->grant.inherited)
         MB_PUSH(arena, clauses,
-                (struct mb_clause){"descriptor", true, held->rights & MB_USE,
+                (struct mb_clause){"descriptor", true, inherited->rights & MB_USE,
                                    .words = "may use, as you opened them",
-                                   .target = mb_format(arena, "/dev/fd/%d", held->fd),
-                                   .at = &inherited});
+                                   .target = mb_arena_format(arena, "/dev/fd/%d", inherited->fd),
+                                   .at = &inherited_rule});
 }

@@ -46,29 +46,29 @@ static json_t *walls_json(const struct mb_explanation *explanation)
 int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *out,
                               struct mb_err *err)
 {
-    const struct mb_prospect *prospect = explanation->prospect;
-    const struct mb_choice *choice = &prospect->choice;
+    const struct mb_run_spec *spec = explanation->spec;
+    const struct mb_selected_box *selected = &spec->selected;
     const struct mb_plan *plan = &explanation->plan;
-    bool typed = choice->type != NULL;
+    bool typed = selected->type != NULL;
     json_t *rules = json_array(), *all = json_object();
     MB_EACH(clause, &explanation->clauses)
         json_array_append_new(rules, clause_json(clause));
 
-    json_object_set_new(all, "program", mb_json_text(prospect->command.real));
-    json_object_set_new(all, "type", mb_json_text(choice->type));
-    json_object_set_new(all, "class", mb_json_text(choice->class_name));
-    json_object_set_new(all, "label", typed ? place_json(&choice->labelled) : json_null());
-    json_object_set_new(all, "entry", typed ? place_json(&choice->accepted) : json_null());
-    json_object_set_new(all, "box", mb_json_text(choice->box_file));
+    json_object_set_new(all, "program", mb_json_text(spec->command.real));
+    json_object_set_new(all, "type", mb_json_text(selected->type));
+    json_object_set_new(all, "class", mb_json_text(selected->class_name));
+    json_object_set_new(all, "label", typed ? place_json(&selected->labelled) : json_null());
+    json_object_set_new(all, "entry", typed ? place_json(&selected->accepted) : json_null());
+    json_object_set_new(all, "box", mb_json_text(selected->box_file));
     json_object_set_new(all, "rules", rules);
     json_object_set_new(all, "umask",
-                        choice->box.sets_umask ? json_sprintf("%03o", choice->box.umask)
-                                               : json_null());
-    json_object_set_new(all, "dropped", mb_json_texts(&prospect->grant.dropped));
+                        selected->box.sets_umask ? json_sprintf("%03o", selected->box.umask)
+                                                 : json_null());
+    json_object_set_new(all, "dropped", mb_json_texts(&spec->grant.dropped));
     json_object_set_new(all, "engine",
-                        json_string(plan->view          ? "view"
-                                    : plan->floor_reads ? "floor"
-                                                        : "trace"));
+                        json_string(plan->view             ? "view"
+                                    : plan->landlock_reads ? "floor"
+                                                           : "trace"));
     json_object_set_new(all, "walls", walls_json(explanation));
     json_object_set_new(all, "obstacle", mb_json_text(explanation->obstacle));
     return mb_json_print(all, out, err);

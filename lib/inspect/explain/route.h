@@ -14,13 +14,13 @@ struct mb_passage {
     enum mb_kind kind;           /* of the real file, which the program may be unable to see */
     struct stat status;
     const char *barrier;                /* the first link or directory that is hidden; or NULL */
-    const struct mb_stand_in *stand_in; /* the last that was met; or NULL */
+    const struct mb_redirect *redirect; /* the last that was met; or NULL */
     int descriptor;                     /* the N of /dev/fd/N; else -1 */
     bool foreign;                       /* it lies in /proc, under a process outside the box */
 };
 
 /* `use` is MB_READ or MB_WRITE. Follows a final link too. */
-int mb_route_find(const struct mb_prospect *prospect, const struct mb_policy *policy,
-                  const char *name, unsigned use, struct mb_passage *route, struct mb_err *err);
+int mb_route_find(const struct mb_run_spec *spec, const struct mb_policy *policy, const char *name,
+                  unsigned use, struct mb_passage *route, struct mb_err *err);
 
 #endif

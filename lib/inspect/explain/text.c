@@ -11,21 +11,21 @@ static void print_field(FILE *out, const char *name, const char *value)
     mb_print(out, MB_PLAIN, "%s\n", value);
 }
 
-static void print_choice(struct mb_arena *arena, const struct mb_prospect *prospect, FILE *out)
+static void print_choice(struct mb_arena *arena, const struct mb_run_spec *spec, FILE *out)
 {
-    const struct mb_choice *choice = &prospect->choice;
-    print_field(out, "Program", prospect->command.real);
-    if (choice->type != NULL) {
-        print_field(out, "Type", choice->type);
-        print_field(out, "From", mb_loc_text(arena, &choice->labelled));
-        print_field(out, "Accepted", mb_loc_text(arena, &choice->accepted));
-        print_field(out, "", mb_line_text(arena, &choice->accepted));
+    const struct mb_selected_box *selected = &spec->selected;
+    print_field(out, "Program", spec->command.real);
+    if (selected->type != NULL) {
+        print_field(out, "Type", selected->type);
+        print_field(out, "From", mb_loc_text(arena, &selected->labelled));
+        print_field(out, "Accepted", mb_loc_text(arena, &selected->accepted));
+        print_field(out, "", mb_line_text(arena, &selected->accepted));
     } else {
         print_field(out, "Type", "none: --box chose the box");
     }
-    print_field(out, "Box", choice->box_file);
-    if (choice->box.sets_umask)
-        print_field(out, "Umask", mb_format(arena, "%03o", choice->box.umask));
+    print_field(out, "Box", selected->box_file);
+    if (selected->box.sets_umask)
+        print_field(out, "Umask", mb_arena_format(arena, "%03o", selected->box.umask));
 }
 
 /* Lines that follow each other and say the same are shown as one. */
@@ -36,11 +36,11 @@ static bool share_a_heading(const struct mb_clause *a, const struct mb_clause *n
 }
 
 /* The box has been named in full above, and there is only one common.box. */
-static const char *source_text(const struct mb_prospect *prospect, const struct mb_loc *first,
+static const char *source_text(const struct mb_run_spec *spec, const struct mb_loc *first,
                                const struct mb_loc *last)
 {
-    struct mb_arena *arena = prospect->arena;
-    const char *box = prospect->choice.box_file;
+    struct mb_arena *arena = spec->arena;
+    const char *box = spec->selected.box_file;
     if (first->file[0] == '(')
         return first->file;
     struct mb_loc shown = *first;
@@ -48,18 +48,18 @@ static const char *source_text(const struct mb_prospect *prospect, const struct 
         (mb_is_routine(first) && !mb_ends_with(box, "/common.box")))
         shown.file = first->file[0] == '/' ? mb_path_base(first->file) : first->file;
     if (last->line == first->line || first->file[0] != '/')
-        return mb_format(arena, "(%s)", mb_loc_text(arena, &shown));
-    return mb_format(arena, "(%s:%d-%d)", shown.file, first->line, last->line);
+        return mb_arena_format(arena, "(%s)", mb_loc_text(arena, &shown));
+    return mb_arena_format(arena, "(%s:%d-%d)", shown.file, first->line, last->line);
 }
 
 static const char *target_text(struct mb_arena *arena, const struct mb_clause *clause)
 {
     bool is_endpoint = clause->protocols != 0;
-    const char *target = is_endpoint ? clause->target : mb_shell_word(arena, clause->target);
+    const char *target = is_endpoint ? clause->target : mb_quote_for_shell(arena, clause->target);
     if (clause->value == NULL)
         return target;
-    return mb_format(arena, "%s%s%s", target, mb_equal(clause->kind, "rename") ? " -> " : "=",
-                     mb_shell_word(arena, clause->value));
+    return mb_arena_format(arena, "%s%s%s", target, mb_equal(clause->kind, "rename") ? " -> " : "=",
+                           mb_quote_for_shell(arena, clause->value));
 }
 
 /* Links lead many of a line's names into one directory. Only the first few are compared, so that a
@@ -73,16 +73,16 @@ static bool is_covered(const struct mb_clause *first, const struct mb_clause *cl
     return false;
 }
 
-static void print_group(const struct mb_prospect *prospect, const struct mb_clause *first,
+static void print_group(const struct mb_run_spec *spec, const struct mb_clause *first,
                         const struct mb_clause *last, FILE *out)
 {
     size_t column = MB_WIDTH;
     mb_print(out, first->allow ? MB_GOOD : MB_BAD, "  %s", first->words);
-    mb_print(out, MB_FAINT, "  %s", source_text(prospect, first->at, last->at));
+    mb_print(out, MB_FAINT, "  %s", source_text(spec, first->at, last->at));
     for (const struct mb_clause *clause = first; clause <= last; clause++) {
         if (clause->target == NULL || is_covered(first, clause))
             continue;
-        const char *text = target_text(prospect->arena, clause);
+        const char *text = target_text(spec->arena, clause);
         if (column + 1 + strlen(text) > MB_WIDTH)
             column = (size_t)fprintf(out, "\n     ") - 1;
         mb_print(out, MB_PLAIN, " %s", text);
@@ -104,7 +104,7 @@ static void print_clauses(const struct mb_explanation *explanation, FILE *out)
             fputc('\n', out);
             mb_print(out, MB_STRONG, "As in any box, it also\n");
         }
-        print_group(explanation->prospect, first, last, out);
+        print_group(explanation->spec, first, last, out);
     }
     fputs("\nAll else is denied. A directory covers all that is beneath it.\n", out);
 }
@@ -124,14 +124,14 @@ static void print_walls(const struct mb_explanation *explanation, FILE *out)
 
 void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
 {
-    const struct mb_prospect *prospect = explanation->prospect;
-    print_choice(prospect->arena, prospect, out);
+    const struct mb_run_spec *spec = explanation->spec;
+    print_choice(spec->arena, spec, out);
     fputc('\n', out);
     print_clauses(explanation, out);
     fputc('\n', out);
-    if (prospect->grant.dropped.count > 0) {
+    if (spec->grant.dropped.count > 0) {
         mb_print(out, MB_STRONG, "Dropped\n");
-        MB_EACH(sentence, &prospect->grant.dropped)
+        MB_EACH(sentence, &spec->grant.dropped)
             mb_print(out, MB_DOUBTFUL, "  %s\n", *sentence);
         fputc('\n', out);
     }

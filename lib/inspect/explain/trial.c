@@ -40,7 +40,7 @@ static _Noreturn void be_the_child(int parent)
 static struct mb_view_trial hear_from(pid_t child, int socket)
 {
     struct mb_view_trial trial;
-    int result = mb_map_identity(child);
+    int result = mb_id_map_write(child);
     if (result < 0)
         return (struct mb_view_trial){MB_STEP_IDENTITY, -result};
     if (send(socket, "", 1, MSG_NOSIGNAL) < 0 || recv(socket, &trial, sizeof trial, 0) <= 0)
@@ -53,7 +53,7 @@ struct mb_view_trial mb_try_view(void)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return (struct mb_view_trial){MB_STEP_NAMESPACES, errno};
-    (void)mb_powers_use(MB_POWER_ALL);
+    (void)mb_caps_use(MB_CAP_ALL);
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
     pid_t child = mb_checked(syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0));
     if (child == 0) {
@@ -64,7 +64,7 @@ struct mb_view_trial mb_try_view(void)
     struct mb_view_trial trial = {MB_STEP_NAMESPACES, -child};
     if (child > 0)
         trial = hear_from(child, ends[0]);
-    (void)mb_powers_use(0);
+    (void)mb_caps_use(0);
     close(ends[0]);
     if (child > 0)
         (void)waitpid(child, NULL, 0);

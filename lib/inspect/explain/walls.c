@@ -31,7 +31,7 @@ static struct mb_wall landlock(struct mb_arena *arena, const struct mb_plan *pla
         wall.reason = "the kernel's Landlock is missing or too old";
         return wall;
     }
-    if (plan->floor_reads)
+    if (plan->landlock_reads)
         MB_PUSH(arena, &wall.duties,
                 "judges what is opened for reading, since every name is visible");
     MB_PUSH(arena, &wall.duties,
@@ -39,7 +39,7 @@ static struct mb_wall landlock(struct mb_arena *arena, const struct mb_plan *pla
                        : "keeps the program from going round the monitor to a file");
     if (plan->landlock >= MB_ABI_TCP)
         MB_PUSH(arena, &wall.duties, "refuses TCP that the monitor did not set up");
-    if (!(plan->stops & MB_STOP_SIGNAL))
+    if (!(plan->traps & MB_TRAP_SIGNAL))
         MB_PUSH(arena, &wall.duties, "keeps signals inside the box");
     return wall;
 }
@@ -50,38 +50,38 @@ static struct mb_wall monitor(struct mb_arena *arena, const struct mb_plan *plan
         unsigned family;
         const char *duty;
     } families[] = {
-        {MB_STOP_READ, "judges what is opened for reading"},
-        {MB_STOP_LOOK, "judges looking at a name"},
-        {MB_STOP_LIST, "judges listing a directory"},
-        {MB_STOP_WRITE, "judges what is opened for writing"},
-        {MB_STOP_CHANGE, "judges making and removing names"},
-        {MB_STOP_MOVE, "judges renaming and linking"},
-        {MB_STOP_SIGNAL, "keeps signals inside the box"},
-        {MB_STOP_SEND, "judges where each datagram goes"},
-        {MB_STOP_ACCEPT, "judges each peer that connects"},
+        {MB_TRAP_READ, "judges what is opened for reading"},
+        {MB_TRAP_STAT, "judges looking at a name"},
+        {MB_TRAP_LIST, "judges listing a directory"},
+        {MB_TRAP_WRITE, "judges what is opened for writing"},
+        {MB_TRAP_CHANGE, "judges making and removing names"},
+        {MB_TRAP_MOVE, "judges renaming and linking"},
+        {MB_TRAP_SIGNAL, "keeps signals inside the box"},
+        {MB_TRAP_SEND, "judges where each datagram goes"},
+        {MB_TRAP_ACCEPT, "judges each peer that connects"},
     };
     struct mb_wall wall = {"monitor", true};
     MB_PUSH(arena, &wall.duties, "judges running programs, connecting and listening");
     MB_PUSH(arena, &wall.duties, "judges changes of mode, times and attributes");
     for (size_t i = 0; i < MB_COUNT(families); i++)
-        if (plan->stops & families[i].family)
+        if (plan->traps & families[i].family)
             MB_PUSH(arena, &wall.duties, families[i].duty);
     return wall;
 }
 
 void mb_explain_walls(struct mb_explanation *explanation)
 {
-    const struct mb_prospect *prospect = explanation->prospect;
-    struct mb_arena *arena = prospect->arena;
-    struct mb_machine machine = prospect->machine;
+    const struct mb_run_spec *spec = explanation->spec;
+    struct mb_arena *arena = spec->arena;
+    struct mb_host_features features = spec->features;
     struct mb_plan *plan = &explanation->plan;
-    *plan = mb_make_plan(prospect->grant.policy, &machine);
+    *plan = mb_plan_make(spec->grant.policy, &features);
     struct mb_view_trial trial = plan->view ? mb_try_view() : (struct mb_view_trial){0};
     if (trial.failed != MB_STEP_NONE) {
-        machine.namespaces = false;
-        *plan = mb_make_plan(prospect->grant.policy, &machine);
-        plan->why_slow = mb_format(arena, "%s (%s); see mapbox doctor",
-                                   mb_view_step_text(trial.failed), strerror(trial.cause));
+        features.namespaces = false;
+        *plan = mb_plan_make(spec->grant.policy, &features);
+        plan->why_slow = mb_arena_format(arena, "%s (%s); see mapbox doctor",
+                                         mb_view_step_text(trial.failed), strerror(trial.cause));
     }
     explanation->walls[0] = filter(arena);
     explanation->walls[1] = view(arena, plan);

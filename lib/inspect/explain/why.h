@@ -14,15 +14,15 @@ struct mb_answer {
 };
 
 /* `right` is one enum mb_right. The second offers only a cure that it has tried. */
-int mb_judge_file(const struct mb_prospect *prospect, unsigned right, const char *name,
+int mb_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                   struct mb_answer *answer, struct mb_err *err);
-int mb_why_file(const struct mb_prospect *prospect, unsigned right, const char *name,
+int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                 struct mb_answer *answer, struct mb_err *err);
 
 /* `target` is [tcp:|udp:]HOST:PORT. To connect, it may also be a URL, a socket's path, "display"
  * or "clipboard"; to accept, a port alone. A name that the box may look up is looked up. */
-int mb_why_network(const struct mb_prospect *prospect, enum mb_direction direction,
-                   const char *target, struct mb_answer *answer, struct mb_err *err);
+int mb_why_network(const struct mb_run_spec *spec, enum mb_direction direction, const char *target,
+                   struct mb_answer *answer, struct mb_err *err);
 
 void mb_answer_print(const struct mb_answer *answer, const char *act, FILE *out);
 

@@ -12,14 +12,14 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-static const struct mb_loc inherited = {"(built in: an inherited descriptor)"};
+static const struct mb_loc inherited_rule = {"(built in: an inherited descriptor)"};
 static const struct mb_loc own_processes = {"(built in: the box's own processes)"};
 static const struct mb_loc own_scratch = {"(built in: scratch space)"};
 static const struct mb_loc on_the_way = {
     "(built in: the way to a grant, or to the current directory)"};
 
 struct question {
-    const struct mb_prospect *prospect;
+    const struct mb_run_spec *spec;
     struct mb_arena *arena;
     unsigned right;
     struct mb_passage route;
@@ -45,15 +45,16 @@ static void offer_rule(const struct question *q, const char *path)
     while (q->right == MB_WRITE && access(mb_path_parent(q->arena, path), F_OK) < 0 &&
            errno == ENOENT)
         path = mb_path_parent(q->arena, path);
-    q->answer->cure = mb_format(q->arena, "path allow %s %s", right, mb_box_word(q->arena, path));
+    q->answer->cure =
+        mb_arena_format(q->arena, "path allow %s %s", right, mb_quote_for_box(q->arena, path));
 }
 
 static void judge_descriptor(const struct question *q)
 {
-    q->answer->target = mb_format(q->arena, "/dev/fd/%d", q->route.descriptor);
-    MB_EACH(held, &q->prospect->grant.held)
-        if (held->fd == q->route.descriptor)
-            decide(q, (held->rights | MB_STAT) & q->right, &inherited);
+    q->answer->target = mb_arena_format(q->arena, "/dev/fd/%d", q->route.descriptor);
+    MB_EACH(inherited, &q->spec->grant.inherited)
+        if (inherited->fd == q->route.descriptor)
+            decide(q, (inherited->rights | MB_STAT) & q->right, &inherited_rule);
     note(q, q->answer->at != NULL ? "a descriptor has the rights that it was opened with"
                                   : "the program does not inherit that descriptor");
 }
@@ -78,17 +79,17 @@ static void judge_private(const struct question *q)
 /* The line whose grant of writing would have covered the path, had it been safe. */
 static void blame_dropped_grant(const struct question *q)
 {
-    MB_EACH(line, &q->prospect->choice.box.paths) {
+    MB_EACH(line, &q->spec->selected.box.paths) {
         char real[PATH_MAX];
-        const char *name = line->name.path, *cwd = q->prospect->command.cwd;
+        const char *name = line->name.path, *cwd = q->spec->command.cwd;
         if (!line->allow || !(line->rights & MB_WRITE) || (name[0] != '/' && cwd == NULL))
             continue;
-        const char *written = mb_normalise(q->arena, mb_path_join(q->arena, cwd, name));
+        const char *written = mb_path_normalise(q->arena, mb_path_join(q->arena, cwd, name));
         if (mb_path_beneath(q->route.path, realpath(name, real) ? real : written) == NULL &&
             !mb_equal(q->route.asked, written))
             continue;
-        const char *opening = mb_format(q->arena, "writing to %s was not granted", name);
-        MB_EACH(sentence, &q->prospect->grant.dropped) {
+        const char *opening = mb_arena_format(q->arena, "writing to %s was not granted", name);
+        MB_EACH(sentence, &q->spec->grant.dropped) {
             if (mb_starts_with(*sentence, opening)) {
                 q->answer->at = line->at;
                 note(q, *sentence);
@@ -100,7 +101,7 @@ static void blame_dropped_grant(const struct question *q)
 
 static bool is_launched(const struct question *q)
 {
-    const struct mb_launch *launch = &q->prospect->grant.launch;
+    const struct mb_launch *launch = &q->spec->grant.launch;
     for (int i = 0; i < launch->count && q->route.kind == MB_REGULAR; i++)
         if (mb_same_file(&launch->files[i], &q->route.status))
             return !(q->route.verdict.denied & MB_EXEC);
@@ -118,7 +119,7 @@ static void judge_unruled(const struct question *q)
         note(q, "the program has a private directory here, removed at the end");
     } else if (route->verdict.rights & q->right) {
         decide(q, true, marks & MB_PROCESSES ? &own_processes : &own_scratch);
-    } else if (q->right == MB_STAT && mb_visible(&route->verdict, route->kind)) {
+    } else if (q->right == MB_STAT && mb_verdict_is_visible(&route->verdict, route->kind)) {
         decide(q, true, &on_the_way);
     } else {
         if (q->right == MB_READ && route->verdict.opens)
@@ -166,14 +167,14 @@ static void judge_real(const struct question *q, const struct mb_rule *rule)
 static void judge(const struct question *q)
 {
     const struct mb_passage *route = &q->route;
-    const struct mb_rule *rule = mb_deciding_rule(q->prospect->grant.policy, route->path, q->right);
+    const struct mb_rule *rule = mb_deciding_rule(q->spec->grant.policy, route->path, q->right);
     if (route->descriptor >= 0) {
         judge_descriptor(q);
     } else if (route->foreign) {
         decide(q, false, &own_processes);
         note(q, "processes outside the box are hidden");
-    } else if (route->stand_in != NULL && route->stand_in->target == NULL) {
-        decide(q, route->verdict.rights & q->right, route->stand_in->at);
+    } else if (route->redirect != NULL && route->redirect->target == NULL) {
+        decide(q, route->verdict.rights & q->right, route->redirect->at);
         note(q, "the program finds a cut-down copy, which it can only read, and not the real file");
     } else if (rule != NULL && !rule->allow) {
         decide(q, false, rule->at);
@@ -182,26 +183,25 @@ static void judge(const struct question *q)
     } else {
         judge_real(q, rule);
     }
-    if (!q->answer->allowed && q->right == MB_WRITE && q->prospect->grant.dropped.count > 0)
+    if (!q->answer->allowed && q->right == MB_WRITE && q->spec->grant.dropped.count > 0)
         blame_dropped_grant(q);
 }
 
 static void judge_way(const struct question *q)
 {
     const struct mb_passage *route = &q->route;
-    if (route->stand_in != NULL && route->stand_in->target != NULL)
-        note(q, mb_format(q->arena, "%s is renamed by: %s", route->asked,
-                          mb_line_text(q->arena, route->stand_in->at)));
+    if (route->redirect != NULL && route->redirect->target != NULL)
+        note(q, mb_arena_format(q->arena, "%s is renamed by: %s", route->asked,
+                                mb_line_text(q->arena, route->redirect->at)));
     else if (route->descriptor < 0 &&
-             !mb_equal(mb_normalise(q->arena, route->asked), q->answer->target))
-        note(q, mb_format(q->arena, "%s leads there", route->asked));
+             !mb_equal(mb_path_normalise(q->arena, route->asked), q->answer->target))
+        note(q, mb_arena_format(q->arena, "%s leads there", route->asked));
     if (route->barrier == NULL || (!q->answer->allowed && q->answer->cure == NULL))
         return;
-    const struct mb_rule *rule =
-        mb_deciding_rule(q->prospect->grant.policy, route->barrier, MB_STAT);
+    const struct mb_rule *rule = mb_deciding_rule(q->spec->grant.policy, route->barrier, MB_STAT);
     bool denied = rule != NULL && !rule->allow;
     decide(q, false, denied ? rule->at : NULL);
-    note(q, mb_format(q->arena, "the way leads through %s, which is hidden", route->barrier));
+    note(q, mb_arena_format(q->arena, "the way leads through %s, which is hidden", route->barrier));
     q->answer->cure = NULL;
     if (!denied)
         offer_rule(q, route->asked);
@@ -210,7 +210,7 @@ static void judge_way(const struct question *q)
 static bool keeps_box(const struct question *q)
 {
     struct stat status;
-    MB_EACH(keeper, &q->prospect->choice.box.keepers)
+    MB_EACH(keeper, &q->spec->selected.box.keepbox_paths)
         if (stat(keeper->path, &status) == 0 && mb_same_file(&status, &q->route.status))
             return true;
     return false;
@@ -218,22 +218,21 @@ static bool keeps_box(const struct question *q)
 
 static void judge_child(const struct question *q)
 {
-    const struct mb_prospect *prospect = q->prospect;
-    const struct mb_loc *childbox = prospect->choice.box.childbox;
+    const struct mb_run_spec *spec = q->spec;
+    const struct mb_loc *childbox = spec->selected.box.childbox;
     if (childbox == NULL || keeps_box(q))
         return;
     const char *const argv[] = {q->route.asked, NULL};
-    struct mb_command command = {argv, q->route.asked, q->route.path, prospect->command.cwd};
-    struct mb_choice child;
+    struct mb_command command = {argv, q->route.asked, q->route.path, spec->command.cwd};
+    struct mb_selected_box child;
     struct mb_err err;
-    if (mb_choose_child(q->arena, prospect->config, &command, &prospect->choice, &child, &err) ==
-        0) {
-        note(q, mb_format(q->arena, "as a child it gets the type %s, cut down to this box",
-                          child.type));
+    if (mb_box_select_child(q->arena, spec->config, &command, &spec->selected, &child, &err) == 0) {
+        note(q, mb_arena_format(q->arena, "as a child it gets the type %s, cut down to this box",
+                                child.type));
         return;
     }
     decide(q, false, childbox);
-    note(q, mb_copy(q->arena, err.what));
+    note(q, mb_arena_copy(q->arena, err.what));
 }
 
 static int ask(struct question *q, const char *name, int depth, struct mb_err *err);
@@ -246,13 +245,14 @@ static int judge_interpreter(const struct question *q, int depth, struct mb_err 
         image.kind != MB_IMAGE_SCRIPT || image.interpreter[0] == '\0')
         return 0;
     struct mb_answer other;
-    const char *name = mb_copy(q->arena, image.interpreter);
-    MB_TRY(ask(&(struct question){q->prospect, q->arena, MB_EXEC, .answer = &other}, name,
-               depth + 1, err));
+    const char *name = mb_arena_copy(q->arena, image.interpreter);
+    MB_TRY(ask(&(struct question){q->spec, q->arena, MB_EXEC, .answer = &other}, name, depth + 1,
+               err));
     if (other.allowed)
         return 0;
     decide(q, false, other.at);
-    note(q, mb_format(q->arena, "it is a script, and its interpreter %s may not be run", name));
+    note(q,
+         mb_arena_format(q->arena, "it is a script, and its interpreter %s may not be run", name));
     q->answer->cure = other.cure;
     return 0;
 }
@@ -260,12 +260,14 @@ static int judge_interpreter(const struct question *q, int depth, struct mb_err 
 /* `depth` counts the #! lines that led here. */
 static int ask(struct question *q, const char *name, int depth, struct mb_err *err)
 {
-    MB_TRY(mb_route_find(q->prospect, q->prospect->grant.policy, name,
+    MB_TRY(mb_route_find(q->spec, q->spec->grant.policy, name,
                          q->right == MB_WRITE ? MB_WRITE : MB_READ, &q->route, err));
-    const char *own = mb_path_beneath(q->route.path, mb_format(q->arena, "/proc/%d", getpid()));
+    const char *own =
+        mb_path_beneath(q->route.path, mb_arena_format(q->arena, "/proc/%d", getpid()));
     *q->answer = (struct mb_answer){.target = q->route.path};
     if (own != NULL)
-        q->answer->target = mb_normalise(q->arena, mb_format(q->arena, "/proc/self/%s", own));
+        q->answer->target =
+            mb_path_normalise(q->arena, mb_arena_format(q->arena, "/proc/self/%s", own));
     judge(q);
     judge_way(q);
     if (q->right != MB_EXEC || !q->answer->allowed || q->route.kind != MB_REGULAR)
@@ -276,12 +278,12 @@ static int ask(struct question *q, const char *name, int depth, struct mb_err *e
     return 0;
 }
 
-int mb_judge_file(const struct mb_prospect *prospect, unsigned right, const char *name,
+int mb_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                   struct mb_answer *answer, struct mb_err *err)
 {
-    struct question q = {prospect, prospect->arena, right, .answer = answer};
-    const char *program = right == MB_EXEC ? mb_search_path(q.arena, prospect->places.search,
-                                                            prospect->command.cwd, name)
-                                           : NULL;
+    struct question q = {spec, spec->arena, right, .answer = answer};
+    const char *program = right == MB_EXEC
+                              ? mb_search_path(q.arena, spec->dirs.search, spec->command.cwd, name)
+                              : NULL;
     return ask(&q, program != NULL ? program : name, 0, err);
 }

@@ -16,22 +16,23 @@ struct question {
     struct mb_answer *answer;
 };
 
-static int judge_socket(const struct mb_prospect *prospect, const char *name,
-                        struct mb_answer *answer, struct mb_err *err)
+static int judge_socket(const struct mb_run_spec *spec, const char *name, struct mb_answer *answer,
+                        struct mb_err *err)
 {
-    struct mb_arena *arena = prospect->arena;
-    const struct mb_policy *sockets = prospect->grant.sockets;
+    struct mb_arena *arena = spec->arena;
+    const struct mb_policy *sockets = spec->grant.sockets;
     struct mb_passage route;
-    MB_TRY(mb_route_find(prospect, prospect->grant.policy, name, MB_READ, &route, err));
+    MB_TRY(mb_route_find(spec, spec->grant.policy, name, MB_READ, &route, err));
     if (route.barrier != NULL)
-        MB_TRY(mb_route_find(prospect, sockets, name, MB_READ, &route, err));
+        MB_TRY(mb_route_find(spec, sockets, name, MB_READ, &route, err));
     const struct mb_rule *rule = mb_deciding_rule(sockets, route.path, MB_READ);
     answer->target = route.path;
     answer->allowed = route.barrier == NULL && mb_decide(sockets, route.path).rights & MB_READ;
     if (answer->allowed || (rule != NULL && !rule->allow))
         answer->at = rule != NULL ? rule->at : NULL;
     else
-        answer->cure = mb_format(arena, "connect allow unix %s", mb_box_word(arena, route.path));
+        answer->cure =
+            mb_arena_format(arena, "connect allow unix %s", mb_quote_for_box(arena, route.path));
     return 0;
 }
 
@@ -65,7 +66,7 @@ static const struct mb_net_rule *rule_for(const struct question *q, struct mb_ad
     struct sockaddr_storage raw = {0};
     memcpy(&six.sin6_addr, &address, sizeof address);
     memcpy(&raw, &six, sizeof six);
-    mb_settle_destination(&raw);
+    mb_address_settle_destination(&raw);
     (void)mb_endpoint_read(&raw, sizeof six, &peer);
     return mb_net_deciding_rule(q->network, q->direction, q->protocol, peer);
 }
@@ -76,7 +77,7 @@ static void judge_name(const struct question *q)
     struct mb_answers found = {0};
     bool resolves = mb_net_resolves(q->network, name);
     if (resolves)
-        (void)mb_book_look_up(q->network->book, name, &found);
+        (void)mb_dns_cache_look_up(q->network->dns_cache, name, &found);
     /* The box's own /etc/hosts always has this one. */
     if (found.count == 0 && mb_equal(name, "localhost"))
         found = (struct mb_answers){{{{[10] = 0xff, 0xff, 127, 0, 0, 1}}, {{[15] = 1}}}, 2};
@@ -92,9 +93,9 @@ static void judge_name(const struct question *q)
         if (rule != NULL)
             decide(q, rule);
         MB_PUSH(q->arena, &q->answer->notes,
-                mb_format(q->arena, "its address %s is %s",
-                          mb_address_text(&found.addresses[i]).text,
-                          q->answer->allowed ? "allowed" : "denied"));
+                mb_arena_format(q->arena, "its address %s is %s",
+                                mb_address_text(&found.addresses[i]).text,
+                                q->answer->allowed ? "allowed" : "denied"));
     }
 }
 
@@ -103,15 +104,16 @@ static int read_peer(struct question *q, const char *text, struct mb_err *err)
     struct mb_url url;
     const char *colon = mb_port_colon(text);
     if (!mb_url_parse(q->arena, text, &url)) {
-        url.host = colon != NULL ? mb_copy_bytes(q->arena, text, (size_t)(colon - text)) : "*";
+        url.host =
+            colon != NULL ? mb_arena_copy_bytes(q->arena, text, (size_t)(colon - text)) : "*";
         url.port = colon != NULL ? colon + 1 : text;
     }
     if (url.port != NULL && mb_ports_parse(url.port, &q->port) && mb_ports_is_single(q->port) &&
         mb_host_parse(q->arena, url.host, &q->host) &&
         (mb_host_is_single(&q->host) ||
          (q->host.kind == MB_HOST_ANY && q->direction == MB_ACCEPT))) {
-        q->answer->target = mb_format(q->arena, "%s %s:%d", q->protocol == MB_UDP ? "udp" : "tcp",
-                                      url.host, q->port.low);
+        q->answer->target = mb_arena_format(
+            q->arena, "%s %s:%d", q->protocol == MB_UDP ? "udp" : "tcp", url.host, q->port.low);
         return 0;
     }
     (void)mb_fail(err, MB_NOWHERE, "\"%s\" is not one host and one port", text);
@@ -129,7 +131,7 @@ static int judge_peer(struct question *q, const char *text, struct mb_err *err)
         text += strspn(text, "/");
     }
     MB_TRY(read_peer(q, text, err));
-    if (q->network->book == NULL || q->host.kind == MB_HOST_ANY)
+    if (q->network->dns_cache == NULL || q->host.kind == MB_HOST_ANY)
         decide(q, rule_as_written(q));
     else if (q->host.kind == MB_HOST_NAME)
         judge_name(q);
@@ -137,25 +139,24 @@ static int judge_peer(struct question *q, const char *text, struct mb_err *err)
         decide(q, rule_for(q, q->host.address));
     if (q->answer->at == NULL)
         q->answer->cure =
-            mb_format(q->arena, "%s allow %s", q->direction == MB_CONNECT ? "connect" : "accept",
-                      q->answer->target);
+            mb_arena_format(q->arena, "%s allow %s",
+                            q->direction == MB_CONNECT ? "connect" : "accept", q->answer->target);
     return 0;
 }
 
-int mb_why_network(const struct mb_prospect *prospect, enum mb_direction direction,
-                   const char *target, struct mb_answer *answer, struct mb_err *err)
+int mb_why_network(const struct mb_run_spec *spec, enum mb_direction direction, const char *target,
+                   struct mb_answer *answer, struct mb_err *err)
 {
-    const struct mb_box *box = &prospect->choice.box;
+    const struct mb_box *box = &spec->selected.box;
     *answer = (struct mb_answer){.target = target};
     if (direction == MB_CONNECT && (mb_equal(target, "display") || mb_equal(target, "clipboard"))) {
         answer->at = mb_equal(target, "display") ? box->display : box->clipboard;
         answer->allowed = answer->at != NULL;
-        answer->cure = mb_format(prospect->arena, "connect allow %s", target);
+        answer->cure = mb_arena_format(spec->arena, "connect allow %s", target);
         return 0;
     }
     if (direction == MB_CONNECT && strchr(target, '/') != NULL && strstr(target, "://") == NULL)
-        return judge_socket(prospect, target, answer, err);
-    struct question q = {prospect->arena, &prospect->grant.network, direction, MB_TCP,
-                         .answer = answer};
+        return judge_socket(spec, target, answer, err);
+    struct question q = {spec->arena, &spec->grant.network, direction, MB_TCP, .answer = answer};
     return judge_peer(&q, target, err);
 }

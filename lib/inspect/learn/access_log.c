@@ -7,7 +7,7 @@ enum { BUCKETS = 1 << 16, REFUSALS_MAX = 8 };
 
 static struct mb_use **bucket_of(const struct mb_access_log *access_log, const char *path)
 {
-    return &access_log->buckets[mb_hash(0, path, strlen(path)) % BUCKETS];
+    return &access_log->buckets[mb_text_hash(0, path, strlen(path)) % BUCKETS];
 }
 
 struct mb_use *mb_learn_log_find(const struct mb_access_log *access_log, const char *path)
@@ -27,8 +27,8 @@ static struct mb_use *use_of(struct mb_access_log *access_log, const char *path)
         mb_equal(path, "/") ? NULL : use_of(access_log, mb_path_parent(access_log->arena, path));
     struct mb_use **bucket = bucket_of(access_log, path);
     use = MB_NEW(access_log->arena, struct mb_use);
-    *use = (struct mb_use){parent, .same_hash = *bucket, .path = mb_copy(access_log->arena, path),
-                           .kind = MB_DIRECTORY};
+    *use = (struct mb_use){parent, .same_hash = *bucket,
+                           .path = mb_arena_copy(access_log->arena, path), .kind = MB_DIRECTORY};
     *bucket = use;
     if (parent != NULL) {
         *(parent->last_child ? &parent->last_child->next_sibling : &parent->first_child) = use;
@@ -42,7 +42,7 @@ void mb_learn_log_start(struct mb_arena *arena, const struct mb_launch *launch,
                         struct mb_access_log *access_log)
 {
     *access_log = (struct mb_access_log){
-        arena, launch, .buckets = mb_alloc(arena, BUCKETS, sizeof(struct mb_use *))};
+        arena, launch, .buckets = mb_arena_alloc(arena, BUCKETS, sizeof(struct mb_use *))};
     access_log->root = use_of(access_log, "/");
 }
 
@@ -53,14 +53,14 @@ static void note_once(struct mb_access_log *access_log, mb_strings *list, size_t
         if (mb_equal(*known, text))
             return;
     if (list->count < most)
-        MB_PUSH(access_log->arena, list, mb_copy(access_log->arena, text));
+        MB_PUSH(access_log->arena, list, mb_arena_copy(access_log->arena, text));
 }
 
 static void note_refusal(struct mb_access_log *access_log, const char *verb, const char *target)
 {
     MB_SCOPED_ARENA(arena);
     note_once(access_log, &access_log->refused, REFUSALS_MAX,
-              mb_format(&arena, "%s %s", verb, target));
+              mb_arena_format(&arena, "%s %s", verb, target));
 }
 
 /* Every box starts its own program, so those execs call for no right. */
@@ -73,67 +73,68 @@ static bool is_launch(struct mb_access_log *access_log, const char *path)
     return next;
 }
 
-static void note_doer(struct mb_access_log *access_log, const struct mb_deed *deed,
+static void note_doer(struct mb_access_log *access_log, const struct mb_audit_event *event,
                       struct mb_use *use)
 {
-    struct mb_helper_process *runner = &access_log->runners[(unsigned)deed->process % MB_RUNNERS];
-    if (deed->rights & MB_EXEC)
-        *runner = (struct mb_helper_process){deed->process, use};
-    else if (runner->process == deed->process)
-        *(deed->rights & MB_WRITE ? &use->writer : &use->reader) = runner->helper;
+    struct mb_helper_process *runner = &access_log->runners[(unsigned)event->process % MB_RUNNERS];
+    if (event->rights & MB_EXEC)
+        *runner = (struct mb_helper_process){event->process, use};
+    else if (runner->process == event->process)
+        *(event->rights & MB_WRITE ? &use->writer : &use->reader) = runner->helper;
 }
 
-static void note_file(struct mb_access_log *access_log, const struct mb_deed *deed)
+static void note_file(struct mb_access_log *access_log, const struct mb_audit_event *event)
 {
-    if (deed->private_file) {
-        access_log->runs_scratch = access_log->runs_scratch || deed->rights & MB_EXEC;
+    if (event->private_file) {
+        access_log->runs_scratch = access_log->runs_scratch || event->rights & MB_EXEC;
         return;
     }
-    if (!deed->allowed) {
-        if (deed->rights & MB_WRITE && !mb_starts_with(deed->target, "/proc/"))
-            note_refusal(access_log, "change", deed->target);
+    if (!event->allowed) {
+        if (event->rights & MB_WRITE && !mb_starts_with(event->target, "/proc/"))
+            note_refusal(access_log, "change", event->target);
         return;
     }
-    if (deed->rights & MB_EXEC && is_launch(access_log, deed->target))
+    if (event->rights & MB_EXEC && is_launch(access_log, event->target))
         return;
     if (access_log->uses.count >= MB_USES_MAX) {
         access_log->overflowed = true;
         return;
     }
-    struct mb_use *use = use_of(access_log, deed->target);
+    struct mb_use *use = use_of(access_log, event->target);
     if (use->rights == 0)
-        use->kind = deed->kind;
-    use->rights |= deed->rights;
-    use->entry = use->entry || deed->entry;
-    note_doer(access_log, deed, use);
+        use->kind = event->kind;
+    use->rights |= event->rights;
+    use->entry = use->entry || event->entry;
+    note_doer(access_log, event, use);
 }
 
-static void note_peer(struct mb_access_log *access_log, const struct mb_deed *deed)
+static void note_peer(struct mb_access_log *access_log, const struct mb_audit_event *event)
 {
     MB_EACH(peer, &access_log->peers)
-        if (peer->act == deed->act && peer->protocol == deed->protocol &&
-            peer->endpoint.port == deed->peer.port &&
-            memcmp(&peer->endpoint.address, &deed->peer.address, sizeof deed->peer.address) == 0)
+        if (peer->act == event->act && peer->protocol == event->protocol &&
+            peer->endpoint.port == event->peer.port &&
+            memcmp(&peer->endpoint.address, &event->peer.address, sizeof event->peer.address) == 0)
             return;
     if (access_log->peers.count == MB_PEERS_MAX) {
         access_log->overflowed = true;
         return;
     }
-    const char *name = deed->target[0] != '\0' ? mb_copy(access_log->arena, deed->target) : NULL;
+    const char *name =
+        event->target[0] != '\0' ? mb_arena_copy(access_log->arena, event->target) : NULL;
     MB_PUSH(access_log->arena, &access_log->peers,
-            (struct mb_peer){deed->act, deed->protocol, deed->peer, name});
+            (struct mb_peer){event->act, event->protocol, event->peer, name});
 }
 
-void mb_learn_log_event(void *context, const struct mb_deed *deed)
+void mb_learn_log_event(void *context, const struct mb_audit_event *event)
 {
     struct mb_access_log *access_log = context;
-    if (deed->act == MB_ACT_FILE)
-        note_file(access_log, deed);
-    else if (deed->act == MB_ACT_CALL)
-        note_refusal(access_log, "make the system call", deed->target);
-    else if (deed->act == MB_ACT_UNIX && deed->allowed)
-        note_once(access_log, &access_log->sockets, MB_PEERS_MAX, deed->target);
-    else if (deed->act == MB_ACT_CONNECT || deed->act == MB_ACT_ACCEPT ||
-             deed->act == MB_ACT_LISTEN)
-        note_peer(access_log, deed);
+    if (event->act == MB_ACT_FILE)
+        note_file(access_log, event);
+    else if (event->act == MB_ACT_CALL)
+        note_refusal(access_log, "make the system call", event->target);
+    else if (event->act == MB_ACT_UNIX && event->allowed)
+        note_once(access_log, &access_log->sockets, MB_PEERS_MAX, event->target);
+    else if (event->act == MB_ACT_CONNECT || event->act == MB_ACT_ACCEPT ||
+             event->act == MB_ACT_LISTEN)
+        note_peer(access_log, event);
 }

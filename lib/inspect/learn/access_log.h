@@ -49,14 +49,14 @@ struct mb_access_log {
     mb_strings sockets;
     mb_strings refused; /* what no box allows, each as a phrase */
     bool runs_scratch;  /* it ran a program in its scratch space */
-    bool overflowed;    /* a limit above was reached, and deeds were left out */
+    bool overflowed;    /* a limit above was reached, and audit events were left out */
 };
 
-/* `launch` is borrowed, and is not read before the first deed. */
+/* `launch` is borrowed, and is not read before the first audit event. */
 void mb_learn_log_start(struct mb_arena *arena, const struct mb_launch *launch,
                         struct mb_access_log *access_log);
 /* A witness for mb_request; `context` is the access log. */
-void mb_learn_log_event(void *context, const struct mb_deed *deed);
+void mb_learn_log_event(void *context, const struct mb_audit_event *event);
 /* NULL if neither the clean `path` nor anything beneath it was used. */
 struct mb_use *mb_learn_log_find(const struct mb_access_log *access_log, const char *path);
 

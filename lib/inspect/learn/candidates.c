@@ -19,8 +19,9 @@ const char *mb_learn_type_text(struct mb_arena *arena, const char *name,
 {
     const char *text = "";
     MB_EACH(argument, arguments)
-        text = mb_format(arena, "%s%s%s", text, argument > arguments->items ? "," : "", *argument);
-    return mb_format(arena, "%s(%s)", name, text);
+        text = mb_arena_format(arena, "%s%s%s", text, argument > arguments->items ? "," : "",
+                               *argument);
+    return mb_arena_format(arena, "%s(%s)", name, text);
 }
 
 /* The arguments end with NULL. */
@@ -78,7 +79,7 @@ static const char *common_directory(const struct builder *builder)
         if (is_system_file(need))
             continue;
         if (common == NULL && need->kind == MB_DIRECTORY)
-            common = mb_copy(builder->invocation->arena, need->path);
+            common = mb_arena_copy(builder->invocation->arena, need->path);
         else if (common == NULL)
             common = mb_path_parent(builder->invocation->arena, need->path);
         while (mb_path_beneath(need->path, common) == NULL)

@@ -29,8 +29,8 @@ static const char *host_of(const struct mb_invocation *invocation, const struct 
     if (peer->name != NULL && (is_mentioned(invocation, peer->name) ||
                                (!is_loopback && !is_mentioned(invocation, address.text))))
         return mb_learn_type_word(invocation->arena, peer->name);
-    return mb_format(invocation->arena, mb_address_is_v4(&peer->endpoint.address) ? "%s" : "[%s]",
-                     address.text);
+    return mb_arena_format(invocation->arena,
+                           mb_address_is_v4(&peer->endpoint.address) ? "%s" : "[%s]", address.text);
 }
 
 static bool has_peer(const struct mb_access_log *access_log, enum mb_act act, unsigned protocol,
@@ -46,7 +46,7 @@ static bool has_peer(const struct mb_access_log *access_log, enum mb_act act, un
 static bool is_resolver(const struct mb_access_log *access_log, const struct mb_peer *peer)
 {
     uint16_t port = peer->endpoint.port;
-    return mb_is_dns_endpoint(&peer->endpoint) ||
+    return mb_dns_is_endpoint(&peer->endpoint) ||
            (peer->protocol == MB_UDP && (port == 0 || port == UINT16_MAX ||
                                          has_peer(access_log, MB_ACT_CONNECT, MB_TCP, port)));
 }
@@ -77,7 +77,7 @@ static void add_contact(const struct mb_invocation *invocation,
     }
     struct mb_contact contact = {peer.act == MB_ACT_CONNECT ? MB_CONNECT : MB_ACCEPT, peer.protocol,
                                  peer.endpoint, host_of(invocation, &peer),
-                                 mb_format(invocation->arena, "%u", port)};
+                                 mb_arena_format(invocation->arena, "%u", port)};
     /* The kernel chose that port, and will choose another. */
     if (peer.act == MB_ACT_ACCEPT && has_peer(access_log, MB_ACT_LISTEN, peer.protocol, 0) &&
         !is_mentioned(invocation, contact.port))

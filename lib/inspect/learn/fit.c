@@ -17,11 +17,11 @@ enum {
 enum { FOR_DISPLAY = 2 * MB_USES_MAX, FOR_THE_IMPOSSIBLE = 16 * MB_USES_MAX, RULE_BYTES = 4096 };
 
 struct fit {
-    const struct mb_prospect *prospect;
+    const struct mb_run_spec *spec;
     const struct mb_invocation *invocation;
     const struct mb_needs *needs;
     struct mb_config *config;
-    struct mb_choice choice;
+    struct mb_selected_box selected;
     struct mb_grant grant;
     struct mb_learn_result result;
     size_t cost;
@@ -29,23 +29,23 @@ struct fit {
 
 static int make_policy(struct fit *fit, struct mb_err *err)
 {
-    const struct mb_prospect *prospect = fit->prospect;
-    struct mb_arena *arena = prospect->arena;
-    struct mb_wishes wishes = {.type = fit->result.type, .rules = fit->result.rules};
-    fit->config = prospect->config;
+    const struct mb_run_spec *spec = fit->spec;
+    struct mb_arena *arena = spec->arena;
+    struct mb_cli_options options = {.type = fit->result.type, .rules = fit->result.rules};
+    fit->config = spec->config;
     fit->result.accepted = true;
-    int result = mb_choose(arena, fit->config, &prospect->command, &wishes, &fit->choice, err);
+    int result = mb_box_select(arena, fit->config, &spec->command, &options, &fit->selected, err);
     if (result < 0 && err->status == MB_EXIT_REFUSED) {
-        struct mb_places *shipped = MB_NEW(arena, struct mb_places);
-        *shipped = prospect->places;
+        struct mb_dirs *shipped = MB_NEW(arena, struct mb_dirs);
+        *shipped = spec->dirs;
         shipped->mapcap = mb_path_join(arena, shipped->share, "mapcap.d/defaults");
         fit->config = mb_config_new(arena, shipped);
         fit->result.accepted = false;
-        result = mb_choose(arena, fit->config, &prospect->command, &wishes, &fit->choice, err);
+        result = mb_box_select(arena, fit->config, &spec->command, &options, &fit->selected, err);
     }
     MB_TRY(result);
-    fit->result.box_file = fit->choice.box_file;
-    return mb_grant_make(arena, &prospect->places, fit->config, &prospect->start, &fit->choice.box,
+    fit->result.box_file = fit->selected.box_file;
+    return mb_grant_make(arena, &spec->dirs, fit->config, &spec->start, &fit->selected.box,
                          &fit->grant, err);
 }
 
@@ -54,7 +54,7 @@ static const char *generalise_path(const struct mb_invocation *invocation, const
 {
     size_t digits = mb_starts_with(path, "/proc/") ? strspn(path + 6, "0123456789") : 0;
     if (digits > 0)
-        path = mb_format(invocation->arena, "/proc/self%s", path + 6 + digits);
+        path = mb_arena_format(invocation->arena, "/proc/self%s", path + 6 + digits);
     return mb_learn_literal_path(invocation, path);
 }
 
@@ -74,11 +74,12 @@ static size_t add_path_rules(const struct fit *fit, const mb_need_list *list, mb
             continue;
         unsigned rights = need->rights | (need->rights & MB_EXEC ? MB_READ : 0);
         if (lines[rights] == 0 || strlen(rules->items[lines[rights] - 1]) > RULE_BYTES) {
-            MB_PUSH(arena, rules, mb_format(arena, "path allow %s", names[rights]));
+            MB_PUSH(arena, rules, mb_arena_format(arena, "path allow %s", names[rights]));
             lines[rights] = rules->count;
         }
         const char **line = &rules->items[lines[rights] - 1];
-        *line = mb_format(arena, "%s %s", *line, generalise_path(fit->invocation, need->path));
+        *line =
+            mb_arena_format(arena, "%s %s", *line, generalise_path(fit->invocation, need->path));
         lacking++;
     }
     return lacking;
@@ -100,7 +101,7 @@ static bool allows_contact(const struct mb_network *network, const struct mb_con
             rule->protocols & contact->protocol && rule->host.kind == MB_HOST_NAME &&
             mb_equal(rule->host.name, contact->host) && rule->ports.low == contact->endpoint.port)
             return true;
-    return network->book != NULL &&
+    return network->dns_cache != NULL &&
            mb_net_allows(network, contact->direction, contact->protocol, contact->endpoint);
 }
 
@@ -112,10 +113,10 @@ static bool add_network_rules(struct fit *fit)
     MB_EACH(contact, &fit->needs->contacts) {
         if (allows_contact(&fit->grant.network, contact))
             continue;
-        add_rule(fit, mb_format(arena, "%s allow %s %s:%s",
-                                contact->direction == MB_CONNECT ? "connect" : "accept",
-                                contact->protocol == MB_TCP ? "tcp" : "udp", contact->host,
-                                contact->port));
+        add_rule(fit, mb_arena_format(arena, "%s allow %s %s:%s",
+                                      contact->direction == MB_CONNECT ? "connect" : "accept",
+                                      contact->protocol == MB_TCP ? "tcp" : "udp", contact->host,
+                                      contact->port));
         lacks = true;
     }
     /* Without these, a name cannot be looked up nor a certificate checked. */
@@ -124,15 +125,15 @@ static bool add_network_rules(struct fit *fit)
         add_rule(fit, "path allow read $_NETWORK_READ_FILES");
     MB_EACH(path, &fit->needs->sockets)
         if (!(mb_decide(fit->grant.sockets, *path).rights & MB_READ))
-            add_rule(fit, mb_format(arena, "connect allow unix %s",
-                                    generalise_path(fit->invocation, *path)));
+            add_rule(fit, mb_arena_format(arena, "connect allow unix %s",
+                                          generalise_path(fit->invocation, *path)));
     return offline;
 }
 
 /* Returns whether the program has a window and the type has no display. */
 static bool add_display_rules(struct fit *fit)
 {
-    if (!fit->needs->display || fit->choice.box.display != NULL)
+    if (!fit->needs->display || fit->selected.box.display != NULL)
         return false;
     add_rule(fit, "connect allow display");
     add_rule(fit, "path allow read $_X_FILES");
@@ -140,7 +141,7 @@ static bool add_display_rules(struct fit *fit)
 }
 
 /* A helper's arguments were not seen, so this goes by its class. */
-static bool suits_helper(const struct mb_choice *child, const struct mb_use *helper)
+static bool suits_helper(const struct mb_selected_box *child, const struct mb_use *helper)
 {
     if (mb_equal(child->class_name, "filter"))
         return helper->own_needs == 0;
@@ -151,14 +152,14 @@ static bool suits_helper(const struct mb_choice *child, const struct mb_use *hel
 static bool helpers_start(const struct fit *fit)
 {
     static struct mb_err err;
-    if (fit->choice.box.childbox == NULL)
+    if (fit->selected.box.childbox == NULL)
         return true;
     MB_EACH(helper, &fit->needs->helpers) {
         const char *argv[] = {helper->path, NULL};
         struct mb_command command = {argv, helper->path, helper->path, fit->invocation->cwd};
-        struct mb_choice child;
-        if (mb_choose_child(fit->invocation->arena, fit->config, &command, &fit->choice, &child,
-                            &err) < 0 ||
+        struct mb_selected_box child;
+        if (mb_box_select_child(fit->invocation->arena, fit->config, &command, &fit->selected,
+                                &child, &err) < 0 ||
             !suits_helper(&child, helper->helper))
             return false;
     }
@@ -185,7 +186,7 @@ static int try_candidate(struct fit *fit, const struct mb_candidate *candidate, 
     if ((needs->runs_scratch && !fit->grant.policy->scratch_exec) || !helpers_start(fit))
         fit->cost += FOR_THE_IMPOSSIBLE;
     /* Helpers that are cut down to their labels are worth rules for a few files. */
-    if (needs->helpers.count > 0 && fit->choice.box.childbox == NULL)
+    if (needs->helpers.count > 0 && fit->selected.box.childbox == NULL)
         fit->cost += FOR_FREE_HELPERS;
     if (needs->uses_home)
         add_rule(fit, "putenv HOME");
@@ -195,29 +196,29 @@ static int try_candidate(struct fit *fit, const struct mb_candidate *candidate, 
 static const char *resolved(struct mb_arena *arena, const char *path)
 {
     char real[PATH_MAX];
-    return path != NULL && realpath(path, real) != NULL ? mb_copy(arena, real) : NULL;
+    return path != NULL && realpath(path, real) != NULL ? mb_arena_copy(arena, real) : NULL;
 }
 
-int mb_learn_check(const struct mb_prospect *prospect, struct mb_err *err)
+int mb_learn_check(const struct mb_run_spec *spec, struct mb_err *err)
 {
-    return make_policy(&(struct fit){prospect, .result.type = "filter()"}, err);
+    return make_policy(&(struct fit){spec, .result.type = "filter()"}, err);
 }
 
-int mb_learn(const struct mb_prospect *prospect, struct mb_access_log *access_log, mb_strings given,
+int mb_learn(const struct mb_run_spec *spec, struct mb_access_log *access_log, mb_strings given,
              struct mb_learn_result *learned, struct mb_err *err)
 {
-    struct mb_arena *arena = prospect->arena;
-    struct mb_invocation invocation = {arena, prospect->command.argv, prospect->command.cwd,
-                                       resolved(arena, prospect->places.home)};
+    struct mb_arena *arena = spec->arena;
+    struct mb_invocation invocation = {arena, spec->command.argv, spec->command.cwd,
+                                       resolved(arena, spec->dirs.home)};
     struct mb_needs needs;
-    struct fit basics = {prospect, &invocation, &needs, .result.type = "filter()"};
+    struct fit basics = {spec, &invocation, &needs, .result.type = "filter()"};
     MB_TRY(make_policy(&basics, err));
     mb_learn_needs_find(&invocation, access_log, basics.grant.policy, &needs);
 
-    struct fit best = {prospect, &invocation, &needs, .cost = SIZE_MAX};
-    mb_candidates candidates = mb_learn_candidates(&invocation, &needs, prospect->command.real);
+    struct fit best = {spec, &invocation, &needs, .cost = SIZE_MAX};
+    mb_candidates candidates = mb_learn_candidates(&invocation, &needs, spec->command.real);
     for (size_t i = 0; i < candidates.count && best.cost > 0; i++) {
-        struct fit fit = {prospect, &invocation, &needs};
+        struct fit fit = {spec, &invocation, &needs};
         /* The first is filter(), which always serves. Another may pass a limit of the parser. */
         int result = try_candidate(&fit, &candidates.items[i], given, err);
         if (result < 0 && i == 0)

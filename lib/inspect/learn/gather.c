@@ -21,8 +21,8 @@ static bool is_companion(const struct mb_invocation *invocation,
         if (!mb_ends_with(use->path, *ending))
             continue;
         size_t length = strlen(use->path) - strlen(*ending);
-        const struct mb_use *single =
-            mb_learn_log_find(access_log, mb_copy_bytes(invocation->arena, use->path, length));
+        const struct mb_use *single = mb_learn_log_find(
+            access_log, mb_arena_copy_bytes(invocation->arena, use->path, length));
         if (single != NULL && single->rights & MB_WRITE && single->kind != MB_DIRECTORY)
             return true;
     }

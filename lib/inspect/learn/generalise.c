@@ -40,10 +40,10 @@ static mb_strings expand(const struct mb_invocation *invocation, const char *val
     mb_strings texts = {0};
     if (mb_argument_parse(invocation->arena, (struct mb_loc){"learn", value}, &argument, &err) ==
             0 &&
-        mb_expand(invocation->arena, &argument, &facts, &items, &err) == 0)
+        mb_argument_expand(invocation->arena, &argument, &facts, &items, &err) == 0)
         MB_EACH(item, &items)
             MB_PUSH(invocation->arena, &texts,
-                    mb_unmark(invocation->arena, item->text, strlen(item->text)));
+                    mb_marked_to_text(invocation->arena, item->text, strlen(item->text)));
     return texts;
 }
 
@@ -61,8 +61,8 @@ static const char *resolve(const struct mb_invocation *invocation, const char *n
         known = slash != NULL ? (size_t)(slash - head) : 0;
         head[known] = '\0';
     }
-    return mb_normalise(invocation->arena,
-                        mb_format(invocation->arena, "%s/%s", real, name + known));
+    return mb_path_normalise(invocation->arena,
+                             mb_arena_format(invocation->arena, "%s/%s", real, name + known));
 }
 
 mb_strings mb_learn_named_paths(const struct mb_invocation *invocation)
@@ -100,7 +100,7 @@ const char *mb_learn_literal_path(const struct mb_invocation *invocation, const 
     const char *rest = beneath(path, invocation->home);
     if (rest == NULL || *rest == '\0')
         return mb_learn_type_word(invocation->arena, path);
-    return mb_format(invocation->arena, "~%s", mb_learn_type_word(invocation->arena, rest));
+    return mb_arena_format(invocation->arena, "~%s", mb_learn_type_word(invocation->arena, rest));
 }
 
 static int compare(const void *a, const void *b)
@@ -170,9 +170,9 @@ static bool offer_numbered(struct generaliser *generaliser, const char *goal, ch
     bool is_last =
         generaliser->are_paths && letter == 'a' && generaliser->invocation->argv[index + 1] == NULL;
     return (generaliser->are_paths &&
-            offer(generaliser, goal, mb_format(arena, "%%%c%s", letter, tail))) ||
-           (is_last && offer(generaliser, goal, mb_format(arena, "%%l%s", tail))) ||
-           offer(generaliser, goal, mb_format(arena, "%%%c%d%s", letter, index, tail));
+            offer(generaliser, goal, mb_arena_format(arena, "%%%c%s", letter, tail))) ||
+           (is_last && offer(generaliser, goal, mb_arena_format(arena, "%%l%s", tail))) ||
+           offer(generaliser, goal, mb_arena_format(arena, "%%%c%d%s", letter, index, tail));
 }
 
 static bool offer_argument(struct generaliser *generaliser, const char *goal, int index)
@@ -187,7 +187,7 @@ static bool offer_argument(struct generaliser *generaliser, const char *goal, in
     const char *value = word + length + (word[1] == '-' && word[length] == '=');
     return *value != '\0' &&
            mb_equal(generaliser->are_paths ? resolve(invocation, value) : value, goal) &&
-           offer(generaliser, goal, mb_format(invocation->arena, "%%[%.*s]", length, word));
+           offer(generaliser, goal, mb_arena_format(invocation->arena, "%%[%.*s]", length, word));
 }
 
 /* What follows a meta-value to turn the name `from` into `to`; NULL if they are not alike. */
@@ -201,8 +201,8 @@ static const char *derivation(struct mb_arena *arena, const char *from, const ch
     size_t stem = (size_t)(dot - from);
     if (strncmp(from, to, stem) != 0 || strchr(".", to[stem]) == NULL)
         return NULL;
-    return mb_format(arena, "~%s%s%s", dot, to[stem] ? "=" : "",
-                     mb_learn_type_word(arena, to + stem));
+    return mb_arena_format(arena, "~%s%s%s", dot, to[stem] ? "=" : "",
+                           mb_learn_type_word(arena, to + stem));
 }
 
 static bool offer_derived(struct generaliser *generaliser, const char *goal, int index)
@@ -238,16 +238,16 @@ static void generalise_path(struct generaliser *generaliser, const char *path)
     const char *rest =
         mb_learn_is_personal(invocation, path) ? NULL : beneath(path, invocation->cwd);
     MB_PUSH(invocation->arena, &generaliser->values,
-            rest != NULL
-                ? mb_format(invocation->arena, "%%c%s", mb_learn_type_word(invocation->arena, rest))
-                : mb_learn_literal_path(invocation, path));
+            rest != NULL ? mb_arena_format(invocation->arena, "%%c%s",
+                                           mb_learn_type_word(invocation->arena, rest))
+                         : mb_learn_literal_path(invocation, path));
 }
 
 static struct generaliser start(const struct mb_invocation *invocation, const mb_strings *wanted)
 {
-    return (struct generaliser){invocation, sorted(invocation->arena, wanted),
-                                .spelt =
-                                    mb_alloc(invocation->arena, wanted->count + 1, sizeof(bool))};
+    return (struct generaliser){
+        invocation, sorted(invocation->arena, wanted),
+        .spelt = mb_arena_alloc(invocation->arena, wanted->count + 1, sizeof(bool))};
 }
 
 static const char *as_argument(const struct generaliser *generaliser)
@@ -255,8 +255,8 @@ static const char *as_argument(const struct generaliser *generaliser)
     struct mb_arena *arena = generaliser->invocation->arena;
     const char *text = "";
     MB_EACH(value, &generaliser->values)
-        text = mb_format(arena, "%s%s%s", text, *text != '\0' ? "," : "", *value);
-    return generaliser->values.count > 1 ? mb_format(arena, "{%s}", text) : text;
+        text = mb_arena_format(arena, "%s%s%s", text, *text != '\0' ? "," : "", *value);
+    return generaliser->values.count > 1 ? mb_arena_format(arena, "{%s}", text) : text;
 }
 
 const char *mb_learn_generalise_paths(const struct mb_invocation *invocation,

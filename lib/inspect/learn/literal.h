@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-/* As mb_box_word, and good in a MAP-type too, after a meta-value, and at the end of a line. */
+/* As mb_quote_for_box, and good in a MAP-type too, after a meta-value, and at the end of a line. */
 const char *mb_learn_type_word(struct mb_arena *arena, const char *name);
 
 #endif

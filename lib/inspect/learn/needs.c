@@ -15,7 +15,8 @@ static void survey(const struct mb_invocation *invocation, struct mb_access_log 
         struct mb_use *use = *each, *parent = use->parent;
         struct stat status;
         if (use->rights & MB_WRITE)
-            use->left = lstat(use->path, &status) == 0 ? mb_kind_of(status.st_mode) : MB_MISSING;
+            use->left =
+                lstat(use->path, &status) == 0 ? mb_vfs_kind_of(status.st_mode) : MB_MISSING;
         if (parent == NULL || !(use->rights & MB_USE))
             continue;
         bool passing = use->kind == MB_MISSING && use->left == MB_MISSING;

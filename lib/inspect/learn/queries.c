@@ -34,9 +34,9 @@ struct mb_use *mb_learn_outermost_made(struct mb_use *use)
 bool mb_learn_policy_meets(const struct mb_policy *policy, const struct mb_need *need)
 {
     struct mb_verdict verdict = mb_decide(policy, need->path);
-    if (verdict.node != NULL && verdict.node->stand_in != NULL && !(need->rights & MB_WRITE))
+    if (verdict.node != NULL && verdict.node->redirect != NULL && !(need->rights & MB_WRITE))
         return true;
     if (need->rights == MB_STAT)
-        return mb_visible(&verdict, need->kind);
+        return mb_verdict_is_visible(&verdict, need->kind);
     return (need->rights & ~verdict.rights) == 0;
 }

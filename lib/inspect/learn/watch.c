@@ -3,9 +3,8 @@
 
 #include <sys/wait.h>
 
-int mb_learn_prepare(struct mb_arena *arena, struct mb_request *request,
-                     struct mb_prospect *prospect, struct mb_access_log *access_log,
-                     struct mb_err *err)
+int mb_learn_prepare(struct mb_arena *arena, struct mb_request *request, struct mb_run_spec *spec,
+                     struct mb_access_log *access_log, struct mb_err *err)
 {
     /* Little of the caller's environment is added, so that the run is like a confined one. */
     static const char *const everything[] = {"path allow read,write,exec /",
@@ -17,21 +16,21 @@ int mb_learn_prepare(struct mb_arena *arena, struct mb_request *request,
     mb_strings rules = {0};
     for (size_t i = 0; i < MB_COUNT(everything); i++)
         MB_PUSH(arena, &rules, everything[i]);
-    MB_EACH(rule, &request->wishes.rules)
+    MB_EACH(rule, &request->options.rules)
         MB_PUSH(arena, &rules, *rule);
-    request->wishes = (struct mb_wishes){.box = "/dev/null", .rules = rules};
-    mb_learn_log_start(arena, &prospect->grant.launch, access_log);
-    request->witness = mb_learn_log_event;
-    request->witness_context = access_log;
-    request->witness_all = true;
-    MB_TRY(mb_prospect_make(arena, request, prospect, err));
-    return mb_learn_check(prospect, err);
+    request->options = (struct mb_cli_options){.box = "/dev/null", .rules = rules};
+    mb_learn_log_start(arena, &spec->grant.launch, access_log);
+    request->on_audit_event = mb_learn_log_event;
+    request->audit_context = access_log;
+    request->audit_all = true;
+    MB_TRY(mb_run_spec_make(arena, request, spec, err));
+    return mb_learn_check(spec, err);
 }
 
-void mb_learn_print_doubts(const struct mb_prospect *prospect,
-                           const struct mb_access_log *access_log, int status, FILE *out)
+void mb_learn_print_doubts(const struct mb_run_spec *spec, const struct mb_access_log *access_log,
+                           int status, FILE *out)
 {
-    const char *name = prospect->command.argv[0];
+    const char *name = spec->command.argv[0];
     if (WIFSIGNALED(status))
         mb_say(out, "a signal ended %s; what follows covers what it did until then", name);
     else if (status != 0)

@@ -19,12 +19,12 @@ static int include_box(void *context, const char *name, struct mb_loc at, struct
 {
     struct reading *reading = context;
     struct mb_config *config = reading->lint->config;
-    const char *path = mb_beside(config->arena, at.file, name);
+    const char *path = mb_config_beside(config->arena, at.file, name);
     const char *shipped = mb_path_join(config->arena, config->boxes, name);
     if (strchr(name, '/') == NULL && access(path, F_OK) < 0 && access(shipped, F_OK) == 0)
         path = shipped;
     struct mb_file *file;
-    MB_TRY(mb_read_file(config, path, 0, at, &file, err));
+    MB_TRY(mb_config_read_file(config, path, 0, at, &file, err));
     *text = file->text;
     MB_PUSH(config->arena, &reading->own, *text);
     return 0;
@@ -37,17 +37,17 @@ static int read_box(struct reading *reading, const char *path, struct mb_loc at,
     struct mb_arena *arena = config->arena;
     struct mb_box_input *input = &reading->input;
     struct mb_file *own, *common, *site;
-    MB_TRY(mb_read_file(config, path, 0, at, &own, err));
-    MB_TRY(mb_read_file(config, mb_path_join(arena, config->boxes, "common.box"), 0, MB_NOWHERE,
-                        &common, err));
-    MB_TRY(mb_read_file(config, mb_path_join(arena, config->places->site, "site.box"),
-                        MB_MAY_BE_ABSENT, MB_NOWHERE, &site, err));
+    MB_TRY(mb_config_read_file(config, path, 0, at, &own, err));
+    MB_TRY(mb_config_read_file(config, mb_path_join(arena, config->boxes, "common.box"), 0,
+                               MB_NOWHERE, &common, err));
+    MB_TRY(mb_config_read_file(config, mb_path_join(arena, config->dirs->site, "site.box"),
+                               MB_MAY_BE_ABSENT, MB_NOWHERE, &site, err));
     MB_PUSH(arena, &input->texts, common->text);
     if (site->error == 0 && site != own)
         MB_PUSH(arena, &input->texts, site->text);
     MB_PUSH(arena, &reading->own, reading->amended != NULL ? *reading->amended : own->text);
     MB_PUSH(arena, &input->texts, reading->own.items[0]);
-    input->home = config->places->home;
+    input->home = config->dirs->home;
     input->include = include_box;
     input->context = reading;
     return mb_read_box(arena, input, box, err);
@@ -62,11 +62,11 @@ int mb_lint_read_box(struct mb_lint *lint, const char *path, const char *class_n
 
 static bool uses(const char *line, const char *name)
 {
-    if (*mb_skip_blanks(line) == '#')
+    if (*mb_source_skip_blanks(line) == '#')
         return false;
     for (const char *sign = strchr(line, '$'); sign != NULL; sign = strchr(sign + 1, '$')) {
         const char *start = sign + 1 + (sign[1] == '{');
-        if (mb_name_length(start) == strlen(name) && mb_starts_with(start, name))
+        if (mb_source_name_length(start) == strlen(name) && mb_starts_with(start, name))
             return true;
     }
     return false;
@@ -81,7 +81,7 @@ static void check_param(const struct reading *reading, const char *name)
         struct mb_err ignored;
         (void)mb_source_open(lint->arena, *text, &source, &ignored);
         while (mb_source_next(&source)) {
-            const char *line = mb_skip_blanks(source.at.text);
+            const char *line = mb_source_skip_blanks(source.at.text);
             if (uses(line, name))
                 return;
             const char *word = strncasecmp(line, "params", strlen("params")) == 0
@@ -122,7 +122,7 @@ static int blamed_param(const struct reading *reading, struct mb_loc at)
     if (at.text == NULL || at.column == 0)
         return -1;
     const char *start = at.text + strnlen(at.text, (size_t)at.column - 1);
-    const char *word = mb_copy_bytes(reading->lint->arena, start, strcspn(start, " \t"));
+    const char *word = mb_arena_copy_bytes(reading->lint->arena, start, strcspn(start, " \t"));
     const mb_params *params = &reading->input.params;
     for (int i = 0; i < MB_TYPE_ARGUMENTS_MAX; i++)
         if (params->items[i].name != NULL && uses(word, params->items[i].name))
@@ -167,12 +167,13 @@ static const struct mb_text *without_line(const struct reading *reading, struct 
     struct mb_source source;
     struct mb_err ignored;
     (void)mb_source_open(arena, reading->own.items[0], &source, &ignored);
-    char *bytes = mb_alloc(arena, reading->own.items[0].length + 2, 1), *out = bytes;
+    char *bytes = mb_arena_alloc(arena, reading->own.items[0].length + 2, 1), *out = bytes;
     for (bool continued = false; mb_source_next(&source);) {
-        const char *line = mb_skip_blanks(source.at.text), *slash = strrchr(line, '\\');
-        bool continues = slash != NULL && *mb_skip_blanks(slash + 1) == '\0';
+        const char *line = mb_source_skip_blanks(source.at.text), *slash = strrchr(line, '\\');
+        bool continues = slash != NULL && *mb_source_skip_blanks(slash + 1) == '\0';
         bool is_fault = source.at.line == fault.line;
-        struct mb_guess guess = {mb_lower(arena, line, is_fault ? mb_name_length(line) : 0)};
+        struct mb_guess guess = {
+            mb_source_lower(arena, line, is_fault ? mb_source_name_length(line) : 0)};
         mb_guess_offer(&guess, "define");
         mb_guess_offer(&guess, "params");
         mb_guess_offer(&guess, "include");

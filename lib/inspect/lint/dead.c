@@ -34,10 +34,10 @@ static void check_allow(struct mb_lint *lint, const struct mb_policy *denies,
 /* Every program has some right here that no line of its box gives. */
 static bool overlaps_built_in(const char *path)
 {
-    static const char *const places[] = {
-        "/tmp", "/dev", "/proc", "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf"};
-    for (size_t i = 0; i < MB_COUNT(places); i++)
-        if (mb_path_beneath(path, places[i]) != NULL || mb_path_beneath(places[i], path) != NULL)
+    static const char *const dirs[] = {"/tmp",       "/dev",       "/proc",           "/etc/passwd",
+                                       "/etc/group", "/etc/hosts", "/etc/resolv.conf"};
+    for (size_t i = 0; i < MB_COUNT(dirs); i++)
+        if (mb_path_beneath(path, dirs[i]) != NULL || mb_path_beneath(dirs[i], path) != NULL)
             return true;
     return false;
 }
@@ -60,8 +60,8 @@ static void check_accents(struct mb_lint *lint, const struct mb_path_line *line,
         bool combines = c[0] == 0xcc || (c[0] == 0xcd && c[1] < 0xb0);
         const char *name = (const char *)c;
         if (combines &&
-            access(mb_copy_bytes(lint->arena, path, (size_t)(strchrnul(name, '/') - path)), F_OK) <
-                0) {
+            access(mb_arena_copy_bytes(lint->arena, path, (size_t)(strchrnul(name, '/') - path)),
+                   F_OK) < 0) {
             mb_lint_warn(lint, MB_FAULT_DEAD, *line->at,
                          "no such file: an accent here is a separate character, as macOS saves it, "
                          "which does not match the usual spelling");

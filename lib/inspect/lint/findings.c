@@ -12,9 +12,9 @@ const char *mb_lint_file_name(const struct mb_lint *lint, const char *path)
 {
     if (path == NULL)
         return "mapbox";
-    if (path[0] != '/' || mb_has_dot_dot(path))
+    if (path[0] != '/' || mb_path_has_dot_dot(path))
         return path;
-    const char *clean = mb_normalise(lint->arena, path);
+    const char *clean = mb_path_normalise(lint->arena, path);
     const char *rest = lint->cwd != NULL ? mb_path_beneath(clean, lint->cwd) : NULL;
     return rest != NULL && *rest != '\0' ? rest + strspn(rest, "/") : clean;
 }

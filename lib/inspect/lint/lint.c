@@ -10,7 +10,7 @@ static bool reads_as_mapcap(struct mb_lint *lint, struct mb_text text)
 {
     struct mb_err ignored;
     mb_mapcap_lines lines = {0};
-    (void)mb_mapcap_parse(lint->arena, text, lint->places->home, &lines, &ignored);
+    (void)mb_mapcap_parse(lint->arena, text, lint->dirs->home, &lines, &ignored);
     MB_EACH(line, &lines)
         if (line->kind == MB_MAPCAP_ENTRY ? strchr(line->at.text, '(') != NULL
                                           : line->kind != MB_MAPCAP_INCLUDE)
@@ -22,8 +22,8 @@ void mb_lint_file(struct mb_lint *lint, const char *path)
 {
     struct mb_err err;
     struct mb_file *file;
-    int result = mb_read_file(lint->config, path, MB_MAY_BE_DIRECTORY | MB_MAY_BE_STREAM,
-                              MB_NOWHERE, &file, &err);
+    int result = mb_config_read_file(lint->config, path, MB_MAY_BE_DIRECTORY | MB_MAY_BE_STREAM,
+                                     MB_NOWHERE, &file, &err);
     if (!mb_lint_passes(lint, result, &err))
         return;
     if (file->error == 0 && mb_ends_with(path, ".usage"))

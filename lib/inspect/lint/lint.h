@@ -10,7 +10,7 @@ enum { MB_FINDINGS_MAX = 200 };
 
 struct mb_lint {
     struct mb_arena *arena;
-    const struct mb_places *places;
+    const struct mb_dirs *dirs;
     struct mb_config *config;
     FILE *out;
     const char *cwd; /* files beneath it are named from there; may be NULL */

@@ -49,12 +49,12 @@ static void add_item(struct survey *survey, const struct mb_mapcap_line *line, b
 /* They are what a user with no mapcap gets. */
 static void add_defaults(struct survey *survey)
 {
-    struct mb_places homeless = *survey->lint->places;
+    struct mb_dirs homeless = *survey->lint->dirs;
     homeless.home = NULL;
     homeless.mapcap = NULL;
     const struct mb_mapcap *defaults;
     struct mb_err err;
-    int result = mb_user_mapcap(mb_config_new(survey->arena, &homeless), &defaults, &err);
+    int result = mb_mapcap_of_user(mb_config_new(survey->arena, &homeless), &defaults, &err);
     if (mb_lint_passes(survey->lint, result, &err))
         MB_EACH(line, &defaults->lines)
             add_item(survey, *line, true);
@@ -72,11 +72,13 @@ static void read_line(struct survey *survey, struct mb_loc at, int depth)
     MB_EACH(line, &lines) {
         line->at.line = at.line;
         if (line->kind == MB_MAPCAP_INCLUDE)
-            read_path(survey, mb_beside(survey->arena, at.file, line->file), line->at, depth + 1);
+            read_path(survey, mb_config_beside(survey->arena, at.file, line->file), line->at,
+                      depth + 1);
         else if (line->kind == MB_MAPCAP_DEFAULTS)
             add_defaults(survey);
         else if (line->kind == MB_MAPCAP_USAGE)
-            mb_lint_usage(survey->lint, mb_beside(survey->arena, at.file, line->file), line->at);
+            mb_lint_usage(survey->lint, mb_config_beside(survey->arena, at.file, line->file),
+                          line->at);
         else
             add_item(survey, line, false);
     }
@@ -94,7 +96,8 @@ static void read_path(struct survey *survey, const char *path, struct mb_loc at,
         return;
     MB_PUSH(survey->arena, &survey->files, path);
     if (!mb_lint_passes(
-            lint, mb_read_file(lint->config, path, MB_MAY_BE_DIRECTORY, at, &file, &err), &err))
+            lint, mb_config_read_file(lint->config, path, MB_MAY_BE_DIRECTORY, at, &file, &err),
+            &err))
         return;
     MB_EACH(member, &file->members)
         read_path(survey, *member, at, depth + 1);
@@ -142,11 +145,11 @@ static bool labels_first(struct mb_arena *arena, const struct mb_mapcap_line *ea
     MB_EACH(option, &earlier->when)
         if (!holds(&later->when, *option))
             return false;
-    if (mb_has_wildcard(name))
+    if (mb_marked_has_wildcard(name))
         return mb_equal(earlier->name, later->name);
     struct mb_mapcap_line always = *earlier;
     always.when.count = 0;
-    const char *plain = mb_unmark(arena, name, strlen(name));
+    const char *plain = mb_marked_to_text(arena, name, strlen(name));
     struct mb_program program = {plain[0] != '/' ? plain : NULL, {plain[0] == '/' ? plain : NULL}};
     return mb_mapcap_labels(&always, &program);
 }
@@ -156,7 +159,7 @@ static void check_names(struct survey *survey, const struct item *item)
     MB_SCOPED_ARENA(arena);
     for (const char *rest = item->line.name; *rest != '\0';) {
         const char *end = mb_marked_find(rest, ",");
-        const char *name = mb_copy_bytes(&arena, rest, (size_t)(end - rest));
+        const char *name = mb_arena_copy_bytes(&arena, rest, (size_t)(end - rest));
         for (const struct item *earlier = survey->items.items; earlier < item; earlier++)
             if (labels_first(&arena, &earlier->line, &item->line, name))
                 mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
@@ -181,7 +184,8 @@ static void add_matches(struct survey *survey, const struct mb_value *regex, mb_
         struct mb_type entry = probe;
         entry.arguments.items = &(struct mb_argument){{&value, 1, 1}};
         if (accepts(survey, &entry, &probe))
-            (void)mb_expand(survey->arena, probe.arguments.items, &survey->facts, values, &err);
+            (void)mb_argument_expand(survey->arena, probe.arguments.items, &survey->facts, values,
+                                     &err);
     }
 }
 
@@ -192,8 +196,8 @@ static int fill_params(struct survey *survey, const struct mb_type *type, mb_par
         struct mb_param param = {0};
         MB_EACH(value, &type->arguments.items[i].values) {
             if (!value->regex)
-                MB_TRY(mb_expand(survey->arena, &(struct mb_argument){{value, 1, 1}},
-                                 &survey->facts, &param.values, err));
+                MB_TRY(mb_argument_expand(survey->arena, &(struct mb_argument){{value, 1, 1}},
+                                          &survey->facts, &param.values, err));
             else if (mb_type_kind(type, i) == MB_KIND_PATH)
                 add_matches(survey, value, &param.values);
         }
@@ -234,7 +238,7 @@ static void check_entry(struct survey *survey, const struct item *item)
         mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
                      "this entry is never used: the one at %s accepts all that it does",
                      mb_lint_place(survey->lint, earlier->line.at));
-    check_box(survey, item, mb_entry_box(survey->arena, survey->lint->config, &item->line),
+    check_box(survey, item, mb_mapcap_entry_box(survey->arena, survey->lint->config, &item->line),
               item->line.at);
 }
 
@@ -246,9 +250,11 @@ static void check_label(struct survey *survey, const struct item *item, bool is_
     check_names(survey, item);
     const struct item *entry = first_entry(survey, type, survey->items.items + survey->items.count);
     if (entry != NULL) {
-        check_box(survey, item, mb_entry_box(survey->arena, config, &entry->line), entry->line.at);
+        check_box(survey, item, mb_mapcap_entry_box(survey->arena, config, &entry->line),
+                  entry->line.at);
     } else if (type->shipped != NULL && (survey->trusts || !is_whole)) {
-        check_box(survey, item, mb_format(survey->arena, "%s/%s.box", config->boxes, type->name),
+        check_box(survey, item,
+                  mb_arena_format(survey->arena, "%s/%s.box", config->boxes, type->name),
                   item->line.at);
     } else if (type->shipped != NULL) {
         mb_lint_warn(survey->lint, MB_FAULT_DEAD, item->line.at,
@@ -265,12 +271,12 @@ static void check_label(struct survey *survey, const struct item *item, bool is_
 
 void mb_lint_mapcap(struct mb_lint *lint, const char *path)
 {
-    struct survey survey = {lint, lint->arena, {.home = lint->places->home}};
+    struct survey survey = {lint, lint->arena, {.home = lint->dirs->home}};
     size_t errors = lint->errors;
     read_path(&survey, path, MB_NOWHERE, 0);
     const struct mb_mapcap *loaded;
     struct mb_err err;
-    int result = mb_load_mapcap(lint->config, path, 0, &loaded, &err);
+    int result = mb_mapcap_load(lint->config, path, 0, &loaded, &err);
     /* Only the loader finds a cycle, or too many includes. */
     if (result < 0 && lint->errors == errors) {
         (void)mb_lint_passes(lint, result, &err);

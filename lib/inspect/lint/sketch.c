@@ -10,13 +10,13 @@
 const char *mb_lint_resolve(struct mb_arena *arena, const char *path)
 {
     char real[PATH_MAX];
-    const char *clean = mb_normalise(arena, path);
-    char *head = mb_copy(arena, clean);
+    const char *clean = mb_path_normalise(arena, path);
+    char *head = mb_arena_copy(arena, clean);
     while (realpath(head, real) == NULL && head[1] != '\0')
         mb_path_pop(head);
     if (head[1] == '\0')
         return clean;
-    return mb_normalise(arena, mb_format(arena, "%s%s", real, clean + strlen(head)));
+    return mb_path_normalise(arena, mb_arena_format(arena, "%s%s", real, clean + strlen(head)));
 }
 
 const struct mb_policy *mb_lint_sketch(struct mb_arena *arena, const struct mb_box *box,

@@ -15,8 +15,9 @@ void mb_lint_usage(struct mb_lint *lint, const char *path, struct mb_loc at)
 {
     struct mb_err err;
     struct mb_file *file;
-    struct mb_usage_spec usage;
-    if (!mb_lint_passes(lint, mb_read_file(lint->config, path, MB_MAY_BE_STREAM, at, &file, &err),
+    struct mb_usage usage;
+    if (!mb_lint_passes(lint,
+                        mb_config_read_file(lint->config, path, MB_MAY_BE_STREAM, at, &file, &err),
                         &err) ||
         !mb_lint_passes(lint, mb_usage_read(lint->arena, file->text, NULL, &usage, &err), &err))
         return;

@@ -63,7 +63,7 @@ static void check_files(struct mb_lint *lint, const struct mb_box *box, const st
 {
     MB_SCOPED_ARENA(arena);
     const struct mb_policy *policy = mb_lint_sketch(&arena, box, true, true);
-    const char *home = lint->places->home;
+    const char *home = lint->dirs->home;
     for (const struct hazard *hazard = hazards; hazard < hazards + MB_COUNT(hazards); hazard++) {
         if (hazard->path[0] != '/' && home == NULL)
             continue;
@@ -71,8 +71,9 @@ static void check_files(struct mb_lint *lint, const struct mb_box *box, const st
         const struct mb_rule *rule = mb_deciding_rule(policy, path, hazard->right);
         if (rule != NULL && rule->allow)
             report(lint, rule->at, blame,
-                   mb_format(&arena, "%s %s, %s", hazard->right == MB_WRITE ? "writing" : "reading",
-                             path, hazard->harm));
+                   mb_arena_format(&arena, "%s %s, %s",
+                                   hazard->right == MB_WRITE ? "writing" : "reading", path,
+                                   hazard->harm));
     }
 }
 

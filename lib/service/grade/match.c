@@ -19,7 +19,7 @@ static const char *message_of(struct mb_arena *arena, int error)
 {
     PCRE2_UCHAR message[256] = {0};
     (void)pcre2_get_error_message(error, message, sizeof message);
-    return mb_copy(arena, (const char *)message);
+    return mb_arena_copy(arena, (const char *)message);
 }
 
 int mb_grade_pattern_check(struct mb_span pattern, struct mb_loc at, struct mb_err *err)
@@ -75,7 +75,7 @@ static void search(struct mb_arena *arena, struct mb_comparison *comparison)
 
 static struct mb_span with_plain_line_ends(struct mb_arena *arena, struct mb_span text)
 {
-    char *plain = mb_alloc(arena, text.size + 1, 1);
+    char *plain = mb_arena_alloc(arena, text.size + 1, 1);
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] != '\r' || i + 1 == text.size || text.data[i + 1] != '\n')
@@ -133,7 +133,7 @@ struct mb_span mb_grade_excerpt(struct mb_arena *arena, struct mb_span text, siz
     /* The start depends on the focus alone, so that two texts that agree up to it stay level. */
     size_t start = focus > most * 3 / 4 ? character_start(text, focus - most / 2) : 0;
     size_t end = text.size - start > most ? character_start(text, start + most) : text.size;
-    char *excerpt = mb_alloc(arena, end - start + sizeof "......", 1);
+    char *excerpt = mb_arena_alloc(arena, end - start + sizeof "......", 1);
     char *cursor = stpcpy(excerpt, start > 0 ? "..." : "");
     cursor = mempcpy(cursor, text.data + start, end - start);
     cursor = stpcpy(cursor, end < text.size ? "..." : "");

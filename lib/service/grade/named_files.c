@@ -23,7 +23,7 @@ int mb_grade_keep_secret(struct mb_suite_reader *reader, const char *path, struc
         if (mb_equal(*known, real))
             return 0;
     MB_PUSH(reader->arena, &reader->suite->secret_files, status);
-    MB_PUSH(reader->arena, &reader->suite->secret_paths, mb_copy(reader->arena, real));
+    MB_PUSH(reader->arena, &reader->suite->secret_paths, mb_arena_copy(reader->arena, real));
     return 0;
 }
 
@@ -33,12 +33,12 @@ static int load(struct mb_suite_reader *reader, int pinned, struct mb_named_file
     size_t room = MB_NAMED_BYTES_MAX - reader->file_bytes;
     if (reader->files.count == MB_NAMED_FILES_MAX || (size_t)file->status.st_size > room)
         return -EFBIG;
-    MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY | O_NONBLOCK);
     MB_TRY(source);
     MB_TRY(mb_bytes_read(&bytes, source, room));
     reader->file_bytes += bytes.size;
     file->content = (struct mb_span){
-        mb_copy_bytes(reader->arena, mb_bytes_text(&bytes), bytes.size), bytes.size};
+        mb_arena_copy_bytes(reader->arena, mb_bytes_text(&bytes), bytes.size), bytes.size};
     MB_PUSH(reader->arena, &reader->files, *file);
     return 0;
 }
@@ -49,8 +49,9 @@ int mb_grade_read_named_file(struct mb_suite_reader *reader, const struct mb_yam
     const char *path;
     MB_TRY(mb_yaml_text(node, &path, reader->err));
     if (path[0] != '/')
-        path = mb_format(reader->arena, "%.*s%s", (int)(mb_path_base(reader->path) - reader->path),
-                         reader->path, path);
+        path =
+            mb_arena_format(reader->arena, "%.*s%s",
+                            (int)(mb_path_base(reader->path) - reader->path), reader->path, path);
     MB_OWNED_FD pinned = open(path, O_PATH | O_CLOEXEC);
     if (pinned < 0 || fstat(pinned, &file->status) < 0) {
         mb_fail_errno(reader->err, node->at, errno, "cannot read %s", path);

@@ -33,11 +33,11 @@ static int lay_over(void *context, const struct dirent *entry)
         MB_TRY(mb_tree_remove(overlay->to, name));
         return mb_checked(renameat(overlay->from, name, overlay->to, name));
     }
-    MB_OWNED_FD from = mb_pin(overlay->from, name);
+    MB_OWNED_FD from = mb_open_path(overlay->from, name);
     MB_TRY(from);
-    MB_OWNED_FD to = mb_pin(overlay->to, name);
+    MB_OWNED_FD to = mb_open_path(overlay->to, name);
     MB_TRY(to);
-    return mb_list(from, lay_over, &(struct overlay){from, to});
+    return mb_dir_list(from, lay_over, &(struct overlay){from, to});
 }
 
 static int copy_tree(const struct mb_check_run *check_run, int base, const char *path, int to)
@@ -62,11 +62,11 @@ static int copy_tree(const struct mb_check_run *check_run, int base, const char 
 static int copy_over_home(const struct mb_check_run *check_run, const char *path)
 {
     MB_SCOPED_ARENA(arena);
-    const char *layer_path = mb_format(&arena, "%s.layer", check_run->home_path);
+    const char *layer_path = mb_arena_format(&arena, "%s.layer", check_run->home_path);
     MB_OWNED_FD layer = make_directory(layer_path, check_run->err);
     MB_TRY(layer);
     MB_TRY(copy_tree(check_run, AT_FDCWD, path, layer));
-    int result = mb_list(layer, lay_over, &(struct overlay){layer, check_run->home});
+    int result = mb_dir_list(layer, lay_over, &(struct overlay){layer, check_run->home});
     if (result == 0)
         result = mb_tree_remove(AT_FDCWD, layer_path);
     return result < 0 ? mb_fail_errno(check_run->err, MB_NOWHERE, -result, "cannot join the needs")
@@ -80,7 +80,7 @@ static int fill_home(struct mb_arena *arena, const struct mb_check_run *check_ru
         return copy_tree(check_run, check_run->submission->base, check_run->submission->path,
                          check_run->home);
     MB_EACH(need, &check->needs) {
-        const char *path = mb_format(arena, "%s/%zu", check_run->homes_dir, *need);
+        const char *path = mb_arena_format(arena, "%s/%zu", check_run->homes_dir, *need);
         MB_TRY(need == check->needs.items ? copy_tree(check_run, AT_FDCWD, path, check_run->home)
                                           : copy_over_home(check_run, path));
     }
@@ -94,7 +94,7 @@ int mb_grade_prepare_home(struct mb_arena *arena, struct mb_check_run *check_run
     MB_EACH(step, &check->steps)
         if (step->run.limits.most[MB_LIMIT_DISK] > check_run->disk)
             check_run->disk = step->run.limits.most[MB_LIMIT_DISK];
-    check_run->home_path = mb_format(arena, "%s/%zu", check_run->homes_dir, check_run->check);
+    check_run->home_path = mb_arena_format(arena, "%s/%zu", check_run->homes_dir, check_run->check);
     MB_TRY(check_run->home = make_directory(check_run->home_path, check_run->err));
     int result = fill_home(arena, check_run, check);
     if (result == 0)

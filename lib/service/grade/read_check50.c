@@ -30,7 +30,7 @@ static int read_text(struct mb_suite_reader *reader, const struct mb_yaml *node,
         add_unescaped(&bytes, *line);
     }
     mb_bytes_add(&bytes, end, strlen(end));
-    *text = (struct mb_span){mb_copy(reader->arena, mb_bytes_text(&bytes)), bytes.size};
+    *text = (struct mb_span){mb_arena_copy(reader->arena, mb_bytes_text(&bytes)), bytes.size};
     return 0;
 }
 

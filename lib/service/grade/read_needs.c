@@ -36,7 +36,7 @@ static int fail_cycle(const struct sorting *sorting, size_t start, struct mb_loc
     size_t index = start;
     do {
         index = sorting->next[index];
-        chain = mb_format(&arena, "%.800s needs %.80s", chain, checks[index].name);
+        chain = mb_arena_format(&arena, "%.800s needs %.80s", chain, checks[index].name);
     } while (index != start);
     return mb_fail(sorting->reader->err, at, "the needs form a cycle: %s", chain);
 }
@@ -72,8 +72,9 @@ static int place(const struct sorting *sorting, size_t index)
 int mb_grade_read_needs(struct mb_suite_reader *reader, const struct mb_yaml *checks)
 {
     size_t count = checks->members.count;
-    struct sorting sorting = {reader, checks, mb_alloc(reader->arena, count, sizeof(enum visit)),
-                              mb_alloc(reader->arena, count, sizeof(size_t))};
+    struct sorting sorting = {reader, checks,
+                              mb_arena_alloc(reader->arena, count, sizeof(enum visit)),
+                              mb_arena_alloc(reader->arena, count, sizeof(size_t))};
     for (size_t i = 0; i < count; i++)
         MB_TRY(place(&sorting, i));
     return 0;

@@ -42,14 +42,14 @@ static const char *explanation(struct mb_arena *arena, enum mb_likeness how,
 {
     size_t line = 1;
     if (comparison->trouble != NULL)
-        return mb_format(arena, "the pattern gave no answer: %s", comparison->trouble);
+        return mb_arena_format(arena, "the pattern gave no answer: %s", comparison->trouble);
     if (how == MB_MATCHES)
         return "what is expected is a pattern, and it does not match";
     if (how == MB_CONTAINS)
         return "what is expected may come anywhere, and is missing";
     for (size_t i = 0; i < same; i++)
         line += comparison->actual.data[i] == '\n';
-    return line > 1 ? mb_format(arena, "they first differ on line %zu", line) : NULL;
+    return line > 1 ? mb_arena_format(arena, "they first differ on line %zu", line) : NULL;
 }
 
 bool mb_grade_script_compare(json_t *script, const char *type, const struct mb_wanted *wanted,

@@ -77,7 +77,7 @@ static const char *mishap(struct mb_arena *arena, const struct mb_job_record *re
     if (record->refused)
         return "mapbox would not run it";
     if (record->signal != 0 || (number > 0 && number < 32))
-        return mb_format(arena, "it was killed by signal %d: %s", number, strsignal(number));
+        return mb_arena_format(arena, "it was killed by signal %d: %s", number, strsignal(number));
     if (record->code == MB_EXIT_REFUSED || record->code == MB_EXIT_NOT_FOUND)
         return "this is a shell's status for a program that it cannot find or run";
     return NULL;

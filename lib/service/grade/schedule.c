@@ -27,7 +27,7 @@ struct grading {
     struct progress *progress;
     size_t count, first; /* the submissions before `first` are graded */
     struct mb_grade_worker *workers;
-    size_t places, busy;
+    size_t dirs, busy;
     struct pollfd *sources; /* each worker's, and then the grader's `cancel` */
     int stop[2];            /* closing the second stops every worker, as does this process's end */
     int error;              /* the first, which `err` describes */
@@ -61,8 +61,9 @@ static int begin_submission(struct grading *grading, size_t index)
 {
     const char *work_dir = grading->grader->work_dir;
     struct progress *progress = &grading->progress[index];
-    progress->stages = mb_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage));
-    progress->homes_dir = mkdtemp(mb_format(grading->arena, "%s/XXXXXX", work_dir));
+    progress->stages =
+        mb_arena_alloc(grading->arena, grading->suite->checks.count, sizeof(enum stage));
+    progress->homes_dir = mkdtemp(mb_arena_format(grading->arena, "%s/XXXXXX", work_dir));
     if (progress->homes_dir == NULL)
         return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", work_dir);
     grading->submissions[index].results = blank_results(grading->suite);
@@ -117,7 +118,7 @@ static int start_check(struct grading *grading, size_t index, size_t check)
 static int start_ready(struct grading *grading)
 {
     const struct mb_suite *suite = grading->suite;
-    for (size_t i = grading->first; i < grading->count && grading->busy < grading->places; i++) {
+    for (size_t i = grading->first; i < grading->count && grading->busy < grading->dirs; i++) {
         struct progress *progress = &grading->progress[i];
         if (progress->stages == NULL)
             MB_TRY(begin_submission(grading, i));
@@ -127,7 +128,7 @@ static int start_ready(struct grading *grading)
             enum stage needs = stage_of_needs(&suite->checks.items[*check], progress->stages);
             if (needs == NOT_PASSED)
                 settle(grading, progress, *check, NOT_PASSED);
-            else if (needs == PASSED && grading->busy < grading->places)
+            else if (needs == PASSED && grading->busy < grading->dirs)
                 MB_TRY(start_check(grading, i, *check));
         }
         grading->first += i == grading->first && progress->settled == suite->checks.count;
@@ -151,15 +152,15 @@ static int finish_check(struct grading *grading, struct mb_grade_worker *worker)
 
 static void await_workers(struct grading *grading)
 {
-    struct pollfd *sources = grading->sources, *cancel = &sources[grading->places];
-    for (size_t i = 0; i < grading->places; i++)
+    struct pollfd *sources = grading->sources, *cancel = &sources[grading->dirs];
+    for (size_t i = 0; i < grading->dirs; i++)
         sources[i] = (struct pollfd){
             grading->workers[i].process != 0 ? grading->workers[i].reply : -1, POLLIN};
     *cancel = (struct pollfd){grading->error == 0 ? grading->grader->cancel : -1, POLLIN};
-    (void)poll(sources, grading->places + 1, -1);
+    (void)poll(sources, grading->dirs + 1, -1);
     if (cancel->revents != 0)
         stop_for(grading, mb_fail_errno(grading->err, MB_NOWHERE, ECANCELED, "grading stopped"));
-    for (size_t i = 0; i < grading->places; i++)
+    for (size_t i = 0; i < grading->dirs; i++)
         if (sources[i].revents != 0 && mb_grade_worker_listen(&grading->workers[i]))
             stop_for(grading, finish_check(grading, &grading->workers[i]));
 }
@@ -168,16 +169,17 @@ int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
                  struct mb_submission *submissions, size_t count, struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
-    size_t places = grader->parallel > 0 ? grader->parallel : 1;
+    size_t dirs = grader->parallel > 0 ? grader->parallel : 1;
     struct grading grading = {&arena,
                               grader,
                               suite,
                               submissions,
-                              mb_alloc(&arena, count, sizeof(struct progress)),
+                              mb_arena_alloc(&arena, count, sizeof(struct progress)),
                               count,
-                              .workers = mb_alloc(&arena, places, sizeof(struct mb_grade_worker)),
-                              .places = places,
-                              .sources = mb_alloc(&arena, places + 1, sizeof(struct pollfd)),
+                              .workers =
+                                  mb_arena_alloc(&arena, dirs, sizeof(struct mb_grade_worker)),
+                              .dirs = dirs,
+                              .sources = mb_arena_alloc(&arena, dirs + 1, sizeof(struct pollfd)),
                               .err = err};
     if (pipe2(grading.stop, O_CLOEXEC) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start grading");

@@ -17,8 +17,9 @@ static struct side side_of(struct mb_arena *arena, const json_t *entry, const ch
 {
     const json_t *side = json_object_get(entry, which), *value = json_object_get(side, "value");
     const char *type = json_string_value(json_object_get(side, "type"));
-    const char *text = json_is_string(value) ? json_string_value(value)
-                                             : mb_format(arena, "%lld", json_integer_value(value));
+    const char *text = json_is_string(value)
+                           ? json_string_value(value)
+                           : mb_arena_format(arena, "%lld", json_integer_value(value));
     return (struct side){
         type, {text, strlen(text)}, mb_starts_with(type, "std") || mb_equal(type, "diff")};
 }
@@ -33,7 +34,7 @@ static const char *brief(struct mb_arena *arena, struct side side, size_t focus,
 {
     if (!side.is_text)
         return side.value.data;
-    return mb_format(arena, "\"%s\"", mb_grade_excerpt(arena, side.value, focus, most).data);
+    return mb_arena_format(arena, "\"%s\"", mb_grade_excerpt(arena, side.value, focus, most).data);
 }
 
 static void show_output(FILE *out, const char *text)
@@ -94,13 +95,13 @@ static void show_skip(FILE *out, const json_t *results, const json_t *outcome)
     }
 }
 
-struct mb_mark mb_grade_mark_of(const json_t *outcome)
+struct mb_marked_from_text mb_grade_mark_of(const json_t *outcome)
 {
     const json_t *result = json_object_get(outcome, "result");
     if (json_is_null(result))
-        return (struct mb_mark){"skip", MB_DOUBTFUL};
-    return json_is_true(result) ? (struct mb_mark){"pass", MB_GOOD}
-                                : (struct mb_mark){"FAIL", MB_BAD};
+        return (struct mb_marked_from_text){"skip", MB_DOUBTFUL};
+    return json_is_true(result) ? (struct mb_marked_from_text){"pass", MB_GOOD}
+                                : (struct mb_marked_from_text){"FAIL", MB_BAD};
 }
 
 void mb_grade_show_results(FILE *out, json_t *results)
@@ -111,7 +112,7 @@ void mb_grade_show_results(FILE *out, json_t *results)
         const char *name = each->name;
         const json_t *outcome = each->members;
         const char *description = json_string_value(json_object_get(outcome, "description"));
-        struct mb_mark mark = mb_grade_mark_of(outcome);
+        struct mb_marked_from_text mark = mb_grade_mark_of(outcome);
         mb_print(out, mark.tone, "%s", mark.word);
         if (mb_equal(description, name))
             mb_print(out, MB_PLAIN, "  %s\n", name);
@@ -138,12 +139,13 @@ const char *mb_grade_first_failure(struct mb_arena *arena, json_t *results)
         struct side actual = side_of(arena, entry, "actual");
         size_t focus = first_difference(expected, actual);
         if (mb_equal(actual.type, "error"))
-            return mb_format(arena, "%s: %s", name, actual.value.data);
+            return mb_arena_format(arena, "%s: %s", name, actual.value.data);
         if (mb_equal(actual.type, "exists"))
-            return mb_format(arena, "%s: %s: %s", name, expected.value.data, actual.value.data);
-        return mb_format(arena, "%s: expected %s %s, got %s %s", name, expected.type,
-                         brief(arena, expected, focus, BRIEF_BYTES), actual.type,
-                         brief(arena, actual, focus, BRIEF_BYTES));
+            return mb_arena_format(arena, "%s: %s: %s", name, expected.value.data,
+                                   actual.value.data);
+        return mb_arena_format(arena, "%s: expected %s %s, got %s %s", name, expected.type,
+                               brief(arena, expected, focus, BRIEF_BYTES), actual.type,
+                               brief(arena, actual, focus, BRIEF_BYTES));
     }
     return "";
 }

@@ -10,11 +10,11 @@
 /* Each check on a line, and for one that failed, what was expected above what happened. */
 void mb_grade_show_results(FILE *out, json_t *results);
 
-struct mb_mark {
+struct mb_marked_from_text {
     const char *word; /* of four letters */
     enum mb_tone tone;
 };
-struct mb_mark mb_grade_mark_of(const json_t *outcome);
+struct mb_marked_from_text mb_grade_mark_of(const json_t *outcome);
 
 /* Why the first check to fail did so, in a line; "" if none did. */
 const char *mb_grade_first_failure(struct mb_arena *arena, json_t *results);

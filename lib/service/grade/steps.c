@@ -24,7 +24,7 @@ static int record_presence(const struct mb_check_run *check_run, const char *pat
     else if (result == -EFBIG)
         found = "a file larger than the disk limit";
     else if (result < 0)
-        found = mb_format(&arena, "cannot be read: %s", strerror(-result));
+        found = mb_arena_format(&arena, "cannot be read: %s", strerror(-result));
     mb_grade_script_add(check_run->script, "exists", mb_json_text(path), "exists",
                         mb_json_text(found));
     return result >= 0 ? MB_PASSED : MB_FAILED;
@@ -53,7 +53,7 @@ static int replace_file(int home, const struct mb_step *step)
     MB_OWNED_FD file = mb_checked(openat(home, step->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                          step->executable ? 0755 : 0644));
     MB_TRY(file);
-    return mb_write_all(file, step->content.text.data, step->content.text.size);
+    return mb_fd_write_all(file, step->content.text.data, step->content.text.size);
 }
 
 static int step_copy(const struct mb_check_run *check_run, const struct mb_step *step)

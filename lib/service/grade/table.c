@@ -18,11 +18,11 @@ struct cell {
 static struct cell cell_of(struct mb_arena *arena, const char *text)
 {
     size_t length = strlen(text), room = strlen("\\x00") * length + 1;
-    char *escaped = mb_alloc(arena, room, 1);
+    char *escaped = mb_arena_alloc(arena, room, 1);
     FILE *memory = fmemopen(escaped, room, "w");
     if (memory == NULL)
         abort();
-    size_t width = mb_put_escaped(memory, text, length);
+    size_t width = mb_text_put_escaped(memory, text, length);
     fclose(memory);
     return (struct cell){escaped, width};
 }
@@ -41,7 +41,7 @@ static void show_cell(FILE *out, enum mb_tone tone, struct cell cell, size_t wid
 /* The checks' names; or, if those are too wide, numbers, to which it prints the key. */
 static struct cell *headings_of(struct mb_arena *arena, FILE *out, json_t *results)
 {
-    struct cell *headings = mb_alloc(arena, json_object_size(results), sizeof *headings);
+    struct cell *headings = mb_arena_alloc(arena, json_object_size(results), sizeof *headings);
     mb_outcomes outcomes = mb_grade_outcomes_of(arena, results);
     size_t count = 0, width = 0;
     MB_EACH(outcome, &outcomes) {
@@ -50,7 +50,7 @@ static struct cell *headings_of(struct mb_arena *arena, FILE *out, json_t *resul
     }
     for (size_t i = 0; width > NAMES_WIDTH_MAX && i < count; i++) {
         fprintf(out, "%zu: %s\n%s", i + 1, headings[i].text, i + 1 == count ? "\n" : "");
-        headings[i] = cell_of(arena, mb_format(arena, "%zu", i + 1));
+        headings[i] = cell_of(arena, mb_arena_format(arena, "%zu", i + 1));
     }
     return headings;
 }
@@ -73,12 +73,12 @@ void mb_grade_show_table(FILE *out, const struct mb_submission *submissions, siz
         mb_outcomes outcomes = mb_grade_outcomes_of(&arena, row->results);
         show_cell(out, MB_PLAIN, cell_of(&arena, row->path), width);
         MB_EACH(outcome, &outcomes) {
-            struct mb_mark mark = mb_grade_mark_of(outcome->members);
+            struct mb_marked_from_text mark = mb_grade_mark_of(outcome->members);
             show_cell(out, mark.tone, (struct cell){mark.word, MARK_WIDTH},
                       wider((heading++)->width, MARK_WIDTH));
         }
         mb_print(out, MB_PLAIN, "%6s%s%s\n",
-                 mb_format(&arena, "%zu/%zu", mb_grade_results_passed(row->results), checks),
+                 mb_arena_format(&arena, "%zu/%zu", mb_grade_results_passed(row->results), checks),
                  failure[0] != '\0' ? "  " : "", failure);
     }
 }
@@ -129,7 +129,7 @@ void mb_grade_show_csv(FILE *out, const struct mb_submission *submissions, size_
         put_field(out, row->path, ",");
         MB_EACH(outcome, &outcomes)
             fprintf(out, "%s,",
-                    mb_lower(&arena, mb_grade_mark_of(outcome->members).word, MARK_WIDTH));
+                    mb_source_lower(&arena, mb_grade_mark_of(outcome->members).word, MARK_WIDTH));
         fprintf(out, "%zu,%zu,", mb_grade_results_passed(row->results),
                 json_object_size(row->results));
         put_field(out, mb_grade_first_failure(&arena, row->results), "\r\n");

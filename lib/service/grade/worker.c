@@ -16,7 +16,7 @@ static int work(struct mb_check_run *check_run, int reply)
                           ? json_pack("{so}", "error", mb_json_text(check_run->err->what))
                           : json_pack("{sbso}", "result", verdict, "script", check_run->script);
     char *text = json_dumps(outcome, JSON_COMPACT);
-    int result = text != NULL ? mb_write_all(reply, text, strlen(text)) : -ENOMEM;
+    int result = text != NULL ? mb_fd_write_all(reply, text, strlen(text)) : -ENOMEM;
     free(text);
     return result;
 }

@@ -31,7 +31,7 @@ static void welcome(int fd, const struct sockaddr_storage *peer)
     struct lws *wsi = lws_adopt_socket_vhost(mb_http_frontend.vhost, fd);
     if (wsi == NULL)
         return;
-    struct mb_http_client *client = mb_heap(1, sizeof *client);
+    struct mb_http_client *client = mb_heap_alloc(1, sizeof *client);
     *client = (struct mb_http_client){mb_http_frontend.clients, wsi, .method = "",
                                       .surplus = mb_http_frontend.client_count >=
                                                  mb_http_frontend.site->connections};
@@ -163,7 +163,7 @@ static int seal(void)
         {SCMP_SYS(time)},
         {SCMP_SYS(write)},
     };
-    return mb_seal(MEMORY_BYTES, more, MB_COUNT(more));
+    return mb_self_sandbox(MEMORY_BYTES, more, MB_COUNT(more));
 }
 
 static bool has_stopped(void)

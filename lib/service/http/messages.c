@@ -44,7 +44,7 @@ void mb_http_set_bytes(json_t *object, const char *key, const char *exact_key, c
     }
     json_object_set_new(object, key, json_stringn(text.data, text.size));
     size_t room = size / 3 * 4 + 8;
-    char *exact = mb_alloc(&arena, room, 1);
+    char *exact = mb_arena_alloc(&arena, room, 1);
     (void)lws_b64_encode_string(bytes, (int)size, exact, (int)room);
     json_object_set_new(object, exact_key, json_string(exact));
 }
@@ -64,5 +64,5 @@ void mb_http_log(const char *event, json_t *facts)
                              JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
     json_decref(entry);
     mb_bytes_add(&line, "\n", 1);
-    (void)mb_write_all(STDERR_FILENO, line.data, line.size);
+    (void)mb_fd_write_all(STDERR_FILENO, line.data, line.size);
 }

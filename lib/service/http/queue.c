@@ -110,7 +110,7 @@ static struct lws *new_worker_socket(void)
         return NULL;
     MB_OWNED_FD ours = ends[0];
     MB_OWNED_FD theirs = ends[1];
-    if (mb_send_fd(mb_http_frontend.control, theirs) < 0)
+    if (mb_fd_send(mb_http_frontend.control, theirs) < 0)
         return NULL;
     return lws_adopt_descriptor_vhost(mb_http_frontend.vhost, LWS_ADOPT_RAW_FILE_DESC,
                                       (lws_sock_file_fd_type){.filefd = mb_fd_give(&ours)},

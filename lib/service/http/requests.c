@@ -113,7 +113,7 @@ static int add_base64(const json_t *text, const char *what, struct mb_bytes *fra
     if (coded[length + padding] != '\0' || length + padding != json_string_length(text) ||
         padding > 2 || (length + padding) % 4 != 0)
         return mb_fail(err, MB_NOWHERE, "\"%s\" is not base64", what);
-    char *bytes = mb_alloc(&arena, length + 8, 1);
+    char *bytes = mb_arena_alloc(&arena, length + 8, 1);
     (void)lws_b64_decode_string(coded, bytes, (int)length + 8);
     mb_http_frame_add(frames, MB_FRAME_INPUT, bytes, length * 3 / 4);
     return 0;

@@ -12,7 +12,7 @@
 static mb_strings plain_words(struct mb_arena *arena, const char *command)
 {
     mb_strings words = {0};
-    char *out = mb_alloc(arena, strlen(command) + 1, 1);
+    char *out = mb_arena_alloc(arena, strlen(command) + 1, 1);
     for (const char *rest = command; rest[strspn(rest, " \t\n")] != '\0'; out++) {
         rest += strspn(rest, words.count == 0 ? " \t\n" : " \t");
         MB_PUSH(arena, &words, out);
@@ -42,7 +42,7 @@ static int copy_module(int home, const char *path)
         return -1;
     snprintf(name, sizeof name, "%s", path);
     MB_OWNED_FD copy = memfd_create(name, MFD_CLOEXEC);
-    return copy >= 0 && mb_write_all(copy, module.data, module.size) == 0 &&
+    return copy >= 0 && mb_fd_write_all(copy, module.data, module.size) == 0 &&
                    mb_is_module_at(home, mb_fd_name(copy).path)
                ? mb_fd_give(&copy)
                : -1;

@@ -30,7 +30,7 @@ static int take_room(struct copying *copying, uint64_t bytes)
 
 static int copy_file(int pinned, const struct stat *status, int to, const char *name, mode_t added)
 {
-    MB_OWNED_FD source = mb_reopen(pinned, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY | O_NONBLOCK);
     MB_TRY(source);
     MB_OWNED_FD sink = mb_checked(openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     MB_TRY(sink);
@@ -52,10 +52,10 @@ static int copy_directory(const struct level *level, int pinned, const struct st
         return -ELOOP;
     MB_TRY(mb_checked(mkdirat(level->to, name, S_IRWXU)));
     MB_TRY(mb_checked(fchmodat(level->to, name, (status->st_mode & ACCESSPERMS) | S_IRWXU, 0)));
-    MB_OWNED_FD sink = mb_pin(level->to, name);
+    MB_OWNED_FD sink = mb_open_path(level->to, name);
     MB_TRY(sink);
-    MB_TRY(mb_list(pinned, copy_entry,
-                   &(struct level){level->copying, pinned, sink, level->depth + 1}));
+    MB_TRY(mb_dir_list(pinned, copy_entry,
+                       &(struct level){level->copying, pinned, sink, level->depth + 1}));
     return mb_checked(utimensat(level->to, name,
                                 (struct timespec[]){status->st_atim, status->st_mtim},
                                 AT_SYMLINK_NOFOLLOW));
@@ -65,7 +65,7 @@ static int copy_one(const struct level *level, const char *name)
 {
     const struct mb_copy_terms *terms = level->copying->terms;
     struct stat status;
-    MB_OWNED_FD pinned = mb_pin(level->from, name);
+    MB_OWNED_FD pinned = mb_open_path(level->from, name);
     MB_TRY(pinned);
     MB_TRY(mb_checked(fstat(pinned, &status)));
     for (size_t i = 0; i < terms->left_out_count; i++)
@@ -98,7 +98,7 @@ static int copy_entry(void *context, const struct dirent *entry)
 int mb_job_home_copy(int from, int to, const struct mb_copy_terms *terms, struct mb_err *err)
 {
     struct copying copying = {terms, terms->most, "/"};
-    int result = mb_list(from, copy_entry, &(struct level){&copying, from, to});
+    int result = mb_dir_list(from, copy_entry, &(struct level){&copying, from, to});
     const char *name = copying.path[1] != '\0' ? copying.path + 1 : "the directory";
     if (result == -EDQUOT)
         return mb_fail(err, MB_NOWHERE,
@@ -119,7 +119,7 @@ int mb_job_home_open_path(int home, const char *path)
     for (struct mb_part part; mb_path_next(&rest, &part);)
         if (mb_part_is(part, ".."))
             return -EXDEV;
-    MB_OWNED_FD pinned = mb_pin(home, path);
+    MB_OWNED_FD pinned = mb_open_path(home, path);
     MB_TRY(pinned);
     MB_TRY(mb_checked(fstat(pinned, &status)));
     return S_ISLNK(status.st_mode) ? -ELOOP : mb_fd_give(&pinned);
@@ -133,7 +133,7 @@ int mb_job_home_read(int home, const char *path, size_t most, struct mb_bytes *c
     MB_TRY(mb_checked(fstat(pinned, &status)));
     if (!S_ISREG(status.st_mode))
         return -EINVAL;
-    MB_OWNED_FD file = mb_reopen(pinned, O_RDONLY);
+    MB_OWNED_FD file = mb_fd_reopen(pinned, O_RDONLY);
     MB_TRY(file);
     return mb_bytes_read(content, file, most);
 }

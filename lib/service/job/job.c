@@ -92,7 +92,7 @@ static int launch(struct mb_job *job, const struct mb_job_spec *spec)
 
 int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_err *err)
 {
-    struct mb_job *new = *job = mb_heap(1, sizeof *new);
+    struct mb_job *new = *job = mb_heap_alloc(1, sizeof *new);
     new->limits = mb_limits_over(&spec->limits, mb_job_default_limits());
     new->io_mode = spec->io_mode;
     new->proc = new->home = new->report = new->outputs = -1;
@@ -121,12 +121,12 @@ static void weigh_home(struct mb_job *job)
     if (job->mapbox > 0)
         tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);
     MB_EACH(task, &tasks)
-        mb_find_nameless(job->proc, *task, &nameless);
+        mb_gauge_find_nameless(job->proc, *task, &nameless);
     if (fstat(job->home, &status) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
         (void)fchmod(job->home, S_IRWXU);
-    uint64_t bytes = mb_space_used((struct mb_space){job->home, job->home_path});
+    uint64_t bytes = mb_gauge_space_used((struct mb_space){job->home, job->home_path});
     if (bytes < UINT64_MAX)
-        bytes += mb_bytes_of(nameless.in_scratch.items, nameless.in_scratch.count);
+        bytes += mb_gauge_bytes(nameless.in_scratch.items, nameless.in_scratch.count);
     if (mb_exceeds(&job->limits, MB_LIMIT_DISK, bytes))
         end_at_limit(job, MB_LIMIT_DISK);
     job->weigh_at = mb_now() + WEIGH_EVERY + REST_FOR_EACH_WEIGHING * (mb_thread_time() - start);

@@ -34,8 +34,8 @@ static void add_option(struct mb_arena *arena, mb_strings *argv, const char *nam
 static const char *limit_option(struct mb_arena *arena, enum mb_limit_kind kind, uint64_t most)
 {
     if (kind == MB_LIMIT_TIME || kind == MB_LIMIT_CPU)
-        return mb_format(arena, "%s=%" PRIu64 "us", mb_limit_name(kind), most / 1000);
-    return mb_format(arena, "%s=%" PRIu64, mb_limit_name(kind), most);
+        return mb_arena_format(arena, "%s=%" PRIu64 "us", mb_limit_name(kind), most / 1000);
+    return mb_arena_format(arena, "%s=%" PRIu64, mb_limit_name(kind), most);
 }
 
 static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec *spec,
@@ -44,18 +44,19 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
 {
     mb_strings argv = {0};
     add_option(arena, &argv, spec->runner->mapbox, "run");
-    add_option(arena, &argv, "--box", mb_format(arena, "%s/boxes/%s", spec->runner->share, box));
+    add_option(arena, &argv, "--box",
+               mb_arena_format(arena, "%s/boxes/%s", spec->runner->share, box));
     add_option(arena, &argv, "--param", ".");
     add_option(arena, &argv, "--engine", spec->runner->trace ? "trace" : "auto");
-    add_option(arena, &argv, "--report", mb_format(arena, "/dev/fd/%d", REPORT_FD));
+    add_option(arena, &argv, "--report", mb_arena_format(arena, "/dev/fd/%d", REPORT_FD));
     /* Output is counted here, since mapbox would put pipes in a terminal's place. */
     for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)
         if (mb_has_limit(limits, kind) && kind != MB_LIMIT_OUTPUT)
             add_option(arena, &argv, "--limit", limit_option(arena, kind, limits->most[kind]));
     MB_EACH(path, &spec->hidden)
-        add_option(
-            arena, &argv, "--rule",
-            mb_format(arena, "path deny read,write,exec,stat %s", mb_box_word(arena, *path)));
+        add_option(arena, &argv, "--rule",
+                   mb_arena_format(arena, "path deny read,write,exec,stat %s",
+                                   mb_quote_for_box(arena, *path)));
     MB_EACH(word, direct)
         MB_PUSH(arena, &argv, *word);
     if (direct->count == 0) {
@@ -77,7 +78,8 @@ static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_
     MB_PUSH(arena, &environment, io_mode == MB_TERMINAL ? "TERM=xterm-256color" : "TERM=dumb");
     for (size_t i = 0; i < MB_COUNT(passed); i++)
         if (getenv(passed[i]) != NULL)
-            MB_PUSH(arena, &environment, mb_format(arena, "%s=%s", passed[i], getenv(passed[i])));
+            MB_PUSH(arena, &environment,
+                    mb_arena_format(arena, "%s=%s", passed[i], getenv(passed[i])));
     MB_PUSH(arena, &environment, NULL);
     return environment;
 }
@@ -125,7 +127,7 @@ pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limit
     MB_OWNED_FD module = -1;
     mb_strings direct = mb_job_direct_words(&arena, spec->command, limits, home, &module);
     if (module >= 0)
-        direct.items[0] = mb_format(&arena, "/proc/self/fd/%d", MODULE_FD);
+        direct.items[0] = mb_arena_format(&arena, "/proc/self/fd/%d", MODULE_FD);
     *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
     /* A module starts no compiler, and its count must not depend on which are installed. */
     const char *box = module >= 0 ? "maintainer.box" : "job.box";

@@ -19,7 +19,7 @@ static int add_thread(void *context, const struct dirent *entry)
 {
     struct census *census = context;
     char path[64], children[4096];
-    pid_t task = mb_decimal(entry->d_name, strlen(entry->d_name));
+    pid_t task = mb_text_decimal(entry->d_name, strlen(entry->d_name));
     MB_PUSH(census->arena, &census->tasks, task);
     snprintf(path, sizeof path, "%d/children", task);
     (void)mb_read_start(census->threads, path, children, sizeof children);
@@ -37,7 +37,7 @@ mb_tasks mb_job_tasks_beneath(struct mb_arena *arena, int proc, pid_t top)
         char path[32];
         snprintf(path, sizeof path, "%d/task", census.processes.items[i]);
         census.threads = openat(proc, path, O_PATH | O_CLOEXEC);
-        (void)mb_list(census.threads, add_thread, &census);
+        (void)mb_dir_list(census.threads, add_thread, &census);
         mb_fd_drop(&census.threads);
     }
     return census.tasks;

@@ -21,7 +21,7 @@ static const char *find_series(const struct mb_server_task *task, const char *na
         if (part.name[0] == '.')
             return NULL;
     for (size_t i = 0; directory != NULL && i < MB_COUNT(endings); i++) {
-        const char *path = mb_format(task->arena, "%s/%s%s", directory, name, endings[i]);
+        const char *path = mb_arena_format(task->arena, "%s/%s%s", directory, name, endings[i]);
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
             return path;
     }
@@ -34,7 +34,7 @@ static int open_submission(struct mb_server_task *task, struct mb_err *err)
     MB_OWNED_FD found = mb_server_task_open_home(task, &area, err);
     if (found < 0 || area == MB_UPLOADS)
         return mb_fd_give(&found);
-    int home = mb_pin(found, "home");
+    int home = mb_open_path(found, "home");
     return home < 0 ? mb_server_fail_store(task, home, err) : home;
 }
 
@@ -81,7 +81,7 @@ static int list_entry(void *context, const struct dirent *entry)
 {
     const struct listing *listing = context;
     struct mb_arena *arena = listing->task->arena;
-    char *name = mb_format(arena, "%s%s", listing->prefix, entry->d_name);
+    char *name = mb_arena_format(arena, "%s%s", listing->prefix, entry->d_name);
     if (entry->d_name[0] == '.')
         return 0;
     if (mb_ends_with(name, ".yaml") || mb_ends_with(name, ".yml"))
@@ -92,9 +92,9 @@ static int list_entry(void *context, const struct dirent *entry)
     }
     MB_OWNED_FD inner = openat(listing->directory, entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (inner >= 0 && listing->depth < NESTING_MAX)
-        (void)mb_list(inner, list_entry,
-                      &(struct listing){listing->task, mb_format(arena, "%s/", name), inner,
-                                        listing->depth + 1, listing->names});
+        (void)mb_dir_list(inner, list_entry,
+                          &(struct listing){listing->task, mb_arena_format(arena, "%s/", name),
+                                            inner, listing->depth + 1, listing->names});
     return 0;
 }
 
@@ -105,11 +105,12 @@ int mb_server_task_list_checks(struct mb_server_task *task, struct mb_err *err)
     if (path != NULL) {
         MB_OWNED_FD top = mb_checked(open(path, O_PATH | O_CLOEXEC));
         int result =
-            top < 0 ? top : mb_list(top, list_entry, &(struct listing){task, "", top, 0, &found});
+            top < 0 ? top
+                    : mb_dir_list(top, list_entry, &(struct listing){task, "", top, 0, &found});
         if (result < 0)
             return mb_fail_errno(err, MB_NOWHERE, -result, "cannot list %s", path);
     }
-    mb_sort_strings(found.items, found.count);
+    mb_text_sort(found.items, found.count);
     MB_EACH(name, &found)
         if (name == found.items || !mb_equal(name[0], name[-1]))
             MB_PUSH(task->arena, &names, *name);

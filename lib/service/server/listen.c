@@ -20,11 +20,12 @@ static int resolve(struct mb_arena *arena, const char *text, struct sockaddr_sto
                    socklen_t *size, struct mb_err *err)
 {
     const char *colon = strrchr(text, ':');
-    int port = colon != NULL ? mb_decimal(colon + 1, strlen(colon + 1)) : -1;
+    int port = colon != NULL ? mb_text_decimal(colon + 1, strlen(colon + 1)) : -1;
     if (port < 0 || port > UINT16_MAX || colon == text)
         return mb_fail(err, MB_NOWHERE, "\"%s\" is not HOST:PORT, such as 127.0.0.1:8050", text);
     size_t bracket = text[0] == '[' && colon[-1] == ']';
-    const char *host = mb_copy_bytes(arena, text + bracket, (size_t)(colon - text) - 2 * bracket);
+    const char *host =
+        mb_arena_copy_bytes(arena, text + bracket, (size_t)(colon - text) - 2 * bracket);
     struct addrinfo *found;
     int result = getaddrinfo(mb_equal(host, "localhost") ? "127.0.0.1" : host, colon + 1,
                              &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
@@ -63,7 +64,7 @@ int mb_server_listen(struct mb_arena *arena, const struct mb_server_settings *se
         int result = mb_fail_errno(err, MB_NOWHERE, errno, "cannot listen on %s", settings->listen);
         return result == -EADDRINUSE ? mb_hint(err, "choose another port with --listen") : result;
     }
-    *url = mb_format(arena, address->sa_family == AF_INET6 ? "http://[%s]:%s/" : "http://%s:%s/",
-                     host, port);
+    *url = mb_arena_format(
+        arena, address->sa_family == AF_INET6 ? "http://[%s]:%s/" : "http://%s:%s/", host, port);
     return mb_fd_give(&listener);
 }

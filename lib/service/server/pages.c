@@ -15,7 +15,7 @@ enum { PAGE_BYTES_MAX = 16 << 20 };
 
 static void add_page(struct mb_arena *arena, struct mb_http_site *site, struct mb_http_page page)
 {
-    page.bytes = mb_copy_bytes(arena, page.bytes, page.size);
+    page.bytes = mb_arena_copy_bytes(arena, page.bytes, page.size);
     MB_PUSH(arena, &site->pages, page);
 }
 
@@ -54,7 +54,8 @@ static int load_file(void *context, const struct dirent *entry)
     MB_OWNED_FD file = mb_checked(openat(loading->directory, name, O_RDONLY | O_CLOEXEC));
     MB_TRY(file);
     MB_TRY(mb_bytes_read(&content, file, PAGE_BYTES_MAX));
-    const char *path = mb_format(loading->arena, "/%s", mb_equal(name, "index.html") ? "" : name);
+    const char *path =
+        mb_arena_format(loading->arena, "/%s", mb_equal(name, "index.html") ? "" : name);
     add_page(loading->arena, loading->site,
              (struct mb_http_page){path, type, mb_bytes_text(&content), content.size});
     return 0;
@@ -119,9 +120,9 @@ int mb_server_load_pages(struct mb_arena *arena, struct mb_server_settings *sett
 {
     const char *path = mb_path_join(arena, settings->runner.share, "editor");
     MB_OWNED_FD editor = open(path, O_PATH | O_CLOEXEC);
-    int result =
-        editor < 0 ? 0
-                   : mb_list(editor, load_file, &(struct loading){arena, &settings->site, editor});
+    int result = editor < 0 ? 0
+                            : mb_dir_list(editor, load_file,
+                                          &(struct loading){arena, &settings->site, editor});
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read the editor in %s", path);
     /* The first page of a path is the one served. */

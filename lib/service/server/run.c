@@ -32,7 +32,7 @@ static int prepare_home(struct mb_server_task *task, int sandbox, int upload, st
         return mb_server_fail_store(task, -errno, err);
     if (upload < 0)
         return 0;
-    MB_OWNED_FD home = mb_pin(sandbox, "home");
+    MB_OWNED_FD home = mb_open_path(sandbox, "home");
     struct mb_copy_terms terms = {task->store->settings->limits.most[MB_LIMIT_DISK]};
     int result = mb_job_home_copy(upload, home, &terms, err);
     return result == -EINVAL   ? mb_server_with_status(task, 413, result)
@@ -44,9 +44,9 @@ static int prepare_home(struct mb_server_task *task, int sandbox, int upload, st
  * could each later command in the same home. */
 static int check_weight(struct mb_server_task *task, int sandbox, struct mb_err *err)
 {
-    MB_OWNED_FD home = mb_pin(sandbox, "home");
+    MB_OWNED_FD home = mb_open_path(sandbox, "home");
     if (!mb_exceeds(&task->store->settings->limits, MB_LIMIT_DISK,
-                    mb_space_used((struct mb_space){home, task->store->path})))
+                    mb_gauge_space_used((struct mb_space){home, task->store->path})))
         return 0;
     return mb_server_with_status(
         task, 413,
@@ -156,7 +156,7 @@ static void report(struct mb_server_task *task, const struct mb_job_record *reco
     json_t *logged = outcome_of(record), *reply = outcome_of(record);
     json_object_set_new(
         logged, "cmd",
-        mb_json_text(mb_format(task->arena, "%.*s", LOGGED_COMMAND_BYTES, task->object)));
+        mb_json_text(mb_arena_format(task->arena, "%.*s", LOGGED_COMMAND_BYTES, task->object)));
     mb_http_log("run", logged);
     json_object_set_new(reply, "sandbox", json_string(id->text));
     mb_http_set_bytes(reply, "script", "script_base64", mb_bytes_text(&record->script),
@@ -180,8 +180,9 @@ int mb_server_task_run(struct mb_server_task *task, struct mb_err *err)
     MB_TRY(choose_limits(task, &spec.limits, err));
     MB_OWNED_FD sandbox = open_sandbox(task, &id, err);
     MB_TRY(sandbox);
-    spec.home = mb_format(task->arena, "%s/home",
-                          mb_server_store_path(task->arena, task->store, MB_SANDBOXES, id.text));
+    spec.home =
+        mb_arena_format(task->arena, "%s/home",
+                        mb_server_store_path(task->arena, task->store, MB_SANDBOXES, id.text));
     MB_TRY(mb_job_start(&spec, &job, err));
     if (spec.io_mode == MB_TERMINAL)
         mb_job_resize(job, task->screen.rows, task->screen.columns);

@@ -12,12 +12,12 @@ static const char *question_about(struct mb_arena *arena, const mb_strings *path
     MB_EACH(path, paths) {
         const char *octal = "";
         for (const char *byte = *path; *byte != '\0'; byte++)
-            octal = mb_format(arena, "%s\\%03o", octal, (unsigned char)*byte);
+            octal = mb_arena_format(arena, "%s\\%03o", octal, (unsigned char)*byte);
         const char *line =
-            mb_format(arena, "[ -e \"$(printf '%s')\" ] && printf y || printf n\n", octal);
+            mb_arena_format(arena, "[ -e \"$(printf '%s')\" ] && printf y || printf n\n", octal);
         mb_bytes_add(&script, line, strlen(line));
     }
-    return mb_copy(arena, mb_bytes_text(&script));
+    return mb_arena_copy(arena, mb_bytes_text(&script));
 }
 
 static int judge(struct mb_arena *arena, const struct mb_server_store *store,

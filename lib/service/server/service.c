@@ -75,7 +75,7 @@ static int start_frontend(struct service *service, struct mb_err *err)
 
 static void start_worker(struct service *service)
 {
-    MB_OWNED_FD frontend = mb_receive_fd(service->control);
+    MB_OWNED_FD frontend = mb_fd_receive(service->control);
     /* The frontend has given up on some of those that are still here. */
     if (frontend < 0 ||
         service->workers >= 2 * service->store->settings->site.running + SPARE_WORKERS)

@@ -104,7 +104,7 @@ static int keep_secret(struct mb_arena *arena, const char **path,
     char real[PATH_MAX];
     if (realpath(*path, real) == NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot read %s", *path);
-    *path = mb_copy(arena, real);
+    *path = mb_arena_copy(arena, real);
     MB_PUSH(arena, &settings->secrets, *path);
     return 0;
 }
@@ -122,7 +122,7 @@ static int read_token(const struct reading *reading, struct mb_server_settings *
         int result = mb_read_start(AT_FDCWD, file, text, sizeof text);
         if (result < 0)
             return mb_fail_errno(reading->err, MB_NOWHERE, -result, "cannot read %s", file);
-        token = mb_copy_bytes(reading->arena, text, strcspn(text, "\r\n"));
+        token = mb_arena_copy_bytes(reading->arena, text, strcspn(text, "\r\n"));
     }
     settings->site.token = token;
     size_t length = token != NULL ? strspn(token, allowed) : 0;
@@ -136,15 +136,15 @@ static int read_token(const struct reading *reading, struct mb_server_settings *
 
 static int find_usual_data(struct mb_arena *arena, const char **data, struct mb_err *err)
 {
-    struct mb_places places;
-    MB_TRY(mb_places_find(arena, NULL, &places, err));
-    if (places.data_home == NULL)
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
+    if (dirs.data_home == NULL)
         return mb_fail(err, MB_NOWHERE, "there is no home directory, so give --data");
-    *data = mb_path_join(arena, places.data_home, "serve");
+    *data = mb_path_join(arena, dirs.data_home, "serve");
     return 0;
 }
 
-static int read_places(const struct reading *reading, struct mb_server_settings *settings)
+static int read_dirs(const struct reading *reading, struct mb_server_settings *settings)
 {
     struct stat status;
     MB_TRY(read_text(reading, "listen", false, &settings->listen));
@@ -184,7 +184,7 @@ int mb_server_settings_read(struct mb_arena *arena, const char *path,
     settings->runner.trace = mb_equal(engine, "trace");
     if (!settings->runner.trace && !mb_equal(engine, "auto"))
         return mb_fail(err, MB_NOWHERE, "the engine is auto or trace, not \"%s\"", engine);
-    MB_TRY(read_places(&reading, settings));
+    MB_TRY(read_dirs(&reading, settings));
     MB_TRY(read_amounts(&reading, settings));
     return read_token(&reading, settings);
 }

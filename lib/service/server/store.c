@@ -39,7 +39,7 @@ static int write_format(int top)
     MB_OWNED_FD file =
         mb_checked(openat(top, staging.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     MB_TRY(file);
-    int result = mb_write_all(file, FORMAT, strlen(FORMAT));
+    int result = mb_fd_write_all(file, FORMAT, strlen(FORMAT));
     if (result == 0 && (result = mb_checked(fsync(file))) == 0)
         result = mb_checked(renameat(top, staging.text, top, "format"));
     (void)unlinkat(top, staging.text, 0);
@@ -65,12 +65,12 @@ int mb_server_store_open(struct mb_arena *arena, const struct mb_server_settings
                          struct mb_server_store *store, struct mb_err *err)
 {
     char real[PATH_MAX];
-    int result = mb_make_directories(AT_FDCWD, settings->data, S_IRWXU);
+    int result = mb_tree_make_directories(AT_FDCWD, settings->data, S_IRWXU);
     MB_OWNED_FD top = result < 0 ? result : mb_checked(open(settings->data, DIRECTORY));
     if (top < 0 || realpath(settings->data, real) == NULL)
         return mb_fail_errno(err, MB_NOWHERE, top < 0 ? -top : errno, "cannot keep the data in %s",
                              settings->data);
-    *store = (struct mb_server_store){settings, mb_copy(arena, real)};
+    *store = (struct mb_server_store){settings, mb_arena_copy(arena, real)};
     MB_TRY(check_format(top, real, err));
     for (enum mb_store_area area = 0; area < MB_AREA_COUNT; area++) {
         if ((mkdirat(top, area_names[area], S_IRWXU) < 0 && errno != EEXIST) ||
@@ -128,7 +128,7 @@ int mb_server_store_use(const struct mb_server_store *store, enum mb_store_area 
 const char *mb_server_store_path(struct mb_arena *arena, const struct mb_server_store *store,
                                  enum mb_store_area area, const char *id)
 {
-    return mb_format(arena, "%s/%s/%s", store->path, area_names[area], id);
+    return mb_arena_format(arena, "%s/%s/%s", store->path, area_names[area], id);
 }
 
 int mb_server_store_publish(const struct mb_server_store *store, const struct mb_id *id)
@@ -172,6 +172,6 @@ void mb_server_store_sweep(const struct mb_server_store *store, enum mb_store_ar
     uint64_t longest = store->settings->limits.most[MB_LIMIT_TIME];
     if (longest < store->settings->interactive_time)
         longest = store->settings->interactive_time;
-    (void)mb_list(store->areas[area], sweep_entry,
-                  &(struct sweep){store, area, lifetime_on(store, area) + longest});
+    (void)mb_dir_list(store->areas[area], sweep_entry,
+                      &(struct sweep){store, area, lifetime_on(store, area) + longest});
 }

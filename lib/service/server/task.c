@@ -10,7 +10,7 @@ void mb_server_task_send(const struct mb_server_task *task, enum mb_frame_kind k
     MB_SCOPED_BYTES(frame);
     mb_http_add_json(start, value);
     mb_http_frame_add(&frame, kind, start->data, start->size);
-    (void)mb_write_all(task->frontend, frame.data, frame.size);
+    (void)mb_fd_write_all(task->frontend, frame.data, frame.size);
 }
 
 void mb_server_task_tell(const struct mb_server_task *task, json_t *event)

@@ -44,7 +44,7 @@ static int store_file(int directory, const char *path, const struct mb_uploaded 
     int how = last ? O_WRONLY | O_CREAT | O_EXCL : O_RDONLY | O_DIRECTORY;
     MB_OWNED_FD made = mb_checked(openat(directory, name, how | O_NOFOLLOW | O_CLOEXEC, mode));
     MB_TRY(made);
-    MB_TRY(last ? mb_write_all(made, file->bytes, file->size)
+    MB_TRY(last ? mb_fd_write_all(made, file->bytes, file->size)
                 : store_file(made, path + length + 1, file));
     return mb_checked(fsync(made));
 }

@@ -8,7 +8,7 @@
 
 static void note(struct mb_server_task *task, const struct mb_frame *frame)
 {
-    const char *copy = mb_copy_bytes(task->arena, frame->bytes, frame->size);
+    const char *copy = mb_arena_copy_bytes(task->arena, frame->bytes, frame->size);
     if (frame->kind == MB_FRAME_HOME) {
         task->home = copy;
     } else if (frame->kind == MB_FRAME_LIMIT) {

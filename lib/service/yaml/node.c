@@ -49,7 +49,7 @@ int mb_yaml_expect_keys(const struct mb_yaml *node, const char *const *keys, str
     MB_TRY(mb_yaml_expect(node, MB_MAPPING, err));
     MB_EACH(member, &node->members) {
         const struct mb_yaml *key = member->key;
-        int index = mb_keyword(key->text, keys, "key", key->at, err);
+        int index = mb_source_keyword(key->text, keys, "key", key->at, err);
         if (index < 0 && member->is_null && node->at.text != NULL &&
             node->at.text[node->at.column - 1] == '{')
             return mb_hint(err, "between { and }, text that holds a comma needs quotes");

@@ -124,8 +124,8 @@ static int read_scalar(struct reading *reading, struct mb_yaml *node)
 {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL"};
     node->length = reading->event.data.scalar.length;
-    node->text =
-        mb_copy_bytes(reading->arena, (const char *)reading->event.data.scalar.value, node->length);
+    node->text = mb_arena_copy_bytes(reading->arena, (const char *)reading->event.data.scalar.value,
+                                     node->length);
     for (size_t i = 0; reading->event.data.scalar.plain_implicit && i < MB_COUNT(nulls); i++)
         node->is_null = node->is_null || mb_equal(node->text, nulls[i]);
     return weigh(reading, (struct weight){.text = node->length}, node->at);
@@ -179,7 +179,7 @@ static int read_key(struct reading *reading, int depth, struct mb_yaml *key)
         return 0;
     /* Indentation that was pasted from a page would become part of the key. */
     const char *cursor = key->at.text + key->at.column - 1;
-    return mb_take_character(key->at, &cursor, false, character, reading->err);
+    return mb_source_take_character(key->at, &cursor, false, character, reading->err);
 }
 
 static int read_mapping(struct reading *reading, int depth, struct mb_yaml *node)
@@ -208,7 +208,7 @@ static int read_mapping(struct reading *reading, int depth, struct mb_yaml *node
 
 static const char *keep(struct reading *reading, const yaml_char_t *text)
 {
-    return text != NULL ? mb_copy(reading->arena, (const char *)text) : NULL;
+    return text != NULL ? mb_arena_copy(reading->arena, (const char *)text) : NULL;
 }
 
 /* Starts at the node's first event, and ends at its last. */
@@ -292,7 +292,7 @@ static int read_lines(struct reading *reading)
 int mb_yaml_read(struct mb_arena *arena, const char *path, const struct mb_yaml **root,
                  struct mb_err *err)
 {
-    struct reading reading = {arena, mb_copy(arena, path), .err = err};
+    struct reading reading = {arena, mb_arena_copy(arena, path), .err = err};
     struct mb_yaml *node = MB_NEW(arena, struct mb_yaml);
     *root = node;
     MB_TRY(read_lines(&reading));

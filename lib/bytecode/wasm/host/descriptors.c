@@ -22,7 +22,7 @@ struct mb_wasi *mb_wasi_new(const struct mb_wasi_setup *setup)
     while (setup->directories[offered] != NULL)
         offered++;
     size_t count = STANDARD + offered + OPENED_MAX;
-    struct mb_wasi *wasi = mb_heap(1, sizeof *wasi + count * sizeof *wasi->descriptors);
+    struct mb_wasi *wasi = mb_heap_alloc(1, sizeof *wasi + count * sizeof *wasi->descriptors);
     wasi->setup = *setup;
     wasi->count = count;
     for (int fd = 0; fd < STANDARD; fd++)

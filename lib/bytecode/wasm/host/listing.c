@@ -43,7 +43,7 @@ static int list(struct lister *lister, int fd)
 {
     MB_TRY(add_dots(lister, fd, "."));
     MB_TRY(add_dots(lister, fd, ".."));
-    return mb_list(fd, add_entry, lister);
+    return mb_dir_list(fd, add_entry, lister);
 }
 
 int mb_wasi_fd_readdir(const struct mb_wasi_call *call)

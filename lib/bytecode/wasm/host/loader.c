@@ -139,7 +139,7 @@ int mb_wasm_load(struct mb_arena *arena, const char *path, struct mb_wasm_instan
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make the module's stack");
     size_t size;
     const char *text = manifest(&size);
-    read_manifest(arena, mb_copy_bytes(arena, text, size));
+    read_manifest(arena, mb_arena_copy_bytes(arena, text, size));
     *loaded = &loaded_instance;
     return 0;
 }

@@ -76,8 +76,8 @@ int mb_wasi_poll_oneoff(const struct mb_wasi_call *call)
     MB_TRY(mb_wasi_room(call, 3, sizeof(uint32_t)));
 
     MB_SCOPED_ARENA(arena);
-    struct wait *waits = mb_alloc(&arena, count, sizeof *waits);
-    struct pollfd *watched = mb_alloc(&arena, count, sizeof *watched);
+    struct wait *waits = mb_arena_alloc(&arena, count, sizeof *waits);
+    struct pollfd *watched = mb_arena_alloc(&arena, count, sizeof *watched);
     int64_t now = mb_now(), first = NEVER;
     for (size_t i = 0; i < count; i++) {
         struct wait *wait = &waits[i];

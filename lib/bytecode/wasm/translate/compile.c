@@ -13,7 +13,7 @@
 static int save(const char *name, const struct mb_bytes *text)
 {
     MB_OWNED_FD file = mb_checked(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    return file < 0 ? file : mb_write_all(file, text->data, text->size);
+    return file < 0 ? file : mb_fd_write_all(file, text->data, text->size);
 }
 
 static int load(int directory, const char *name, struct mb_bytes *text)
@@ -39,7 +39,7 @@ static int lay_out(const struct mb_bytes *rust, const char *runtime)
     char *place =
         mb_path_join(&arena, getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "crate-XXXXXX");
     MB_TRY(mb_checked(mkdtemp(place) != NULL ? chdir(place) : -1));
-    MB_TRY(mb_list(sources, copy_source, &sources));
+    MB_TRY(mb_dir_list(sources, copy_source, &sources));
     return save("guest.rs", rust);
 }
 

@@ -13,7 +13,7 @@ static void take_block_type(struct mb_body *body, struct mb_construct *block)
     if (first == EMPTY_BLOCK_TYPE) {
         (void)mb_wasm_take_byte(in);
     } else if (first >= FIRST_TYPE_CODE && first <= LAST_TYPE_CODE) {
-        block->results = mb_copy_bytes(body->arena, &(char){mb_wasm_take_type(in)}, 1);
+        block->results = mb_arena_copy_bytes(body->arena, &(char){mb_wasm_take_type(in)}, 1);
     } else {
         int64_t index = mb_wasm_take_signed(in, 33);
         if (!mb_wasm_require(in, index >= 0 && (size_t)index < body->module->types.count,
@@ -141,7 +141,7 @@ static void branch_by_table(struct mb_body *body)
 {
     MB_SCOPED_ARENA(arena);
     uint32_t count = mb_wasm_take_count(body->in, MB_WASM_ITEMS_MAX, "labels in a table");
-    size_t *levels = mb_alloc(&arena, count + 1, sizeof *levels);
+    size_t *levels = mb_arena_alloc(&arena, count + 1, sizeof *levels);
     for (uint32_t i = 0; i <= count; i++)
         levels[i] = take_level(body);
     size_t arity = strlen(types_for(&body->blocks.items[levels[count]]));

@@ -9,7 +9,7 @@ enum { FUNCTION_TYPE = 0x60, CUSTOM_SECTION = 0 };
 static const char *take_types(struct mb_module *module, const char *what)
 {
     uint32_t count = mb_wasm_take_count(&module->in, MB_WASM_VALUES_MAX, what);
-    char *letters = mb_alloc(module->arena, count + 1, 1);
+    char *letters = mb_arena_alloc(module->arena, count + 1, 1);
     for (uint32_t i = 0; i < count; i++)
         letters[i] = mb_wasm_take_type(&module->in);
     return letters;
@@ -34,7 +34,8 @@ static int by_signature(const void *a, const void *b)
 
 static void find_twins(struct mb_module *module)
 {
-    struct mb_signature **sorted = mb_alloc(module->arena, module->types.count + 1, sizeof *sorted);
+    struct mb_signature **sorted =
+        mb_arena_alloc(module->arena, module->types.count + 1, sizeof *sorted);
     for (size_t i = 0; i < module->types.count; i++)
         sorted[i] = &module->types.items[i];
     qsort(sorted, module->types.count, sizeof *sorted, by_signature);

@@ -13,7 +13,7 @@ static const struct mb_loc own_terminal = {"(built in: the terminal)"};
 static const struct mb_loc own_accounts = {"(built in: the user's account)"};
 static const struct mb_loc not_private = {"(built in: a dropped output must not vanish into /tmp)"};
 
-void mb_grant_processes(struct mb_maker *maker)
+void mb_grant_processes(struct mb_compiler *compiler)
 {
     static const struct mb_rule rules[] = {
         {NULL, "[0-9]*", &own_processes, MB_READ, true},
@@ -22,111 +22,112 @@ void mb_grant_processes(struct mb_maker *maker)
     };
     static const char *const links[] = {"/proc/self", "/proc/thread-self", "/proc/mounts",
                                         "/proc/net"};
-    struct mb_node *proc = mb_policy_node(maker->policy, "/proc");
+    struct mb_node *proc = mb_policy_node(compiler->policy, "/proc");
     proc->kind = MB_DIRECTORY;
     mb_policy_mark(proc, MB_PROCESSES);
     for (size_t i = 0; i < MB_COUNT(rules); i++)
-        mb_policy_add(maker->policy, proc, rules[i]);
+        mb_policy_add(compiler->policy, proc, rules[i]);
     for (size_t i = 0; i < MB_COUNT(links); i++)
-        mb_policy_mark(mb_policy_node(maker->policy, links[i]), MB_SHOWN_LINK);
+        mb_policy_mark(mb_policy_node(compiler->policy, links[i]), MB_SHOWN_LINK);
 }
 
-void mb_grant_descriptors(struct mb_maker *maker)
+void mb_grant_descriptors(struct mb_compiler *compiler)
 {
     static const char *const links[] = {"/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"};
     for (size_t i = 0; i < MB_COUNT(links); i++)
-        (void)mb_grant_built_in(maker, links[i], 0, &own_processes);
-    (void)mb_grant_built_in(maker, "/dev/tty", MB_READ | MB_WRITE, &own_terminal);
+        (void)mb_grant_built_in(compiler, links[i], 0, &own_processes);
+    (void)mb_grant_built_in(compiler, "/dev/tty", MB_READ | MB_WRITE, &own_terminal);
 
-    MB_EACH(held, &maker->grant->held) {
+    MB_EACH(inherited, &compiler->grant->inherited) {
         char name[PATH_MAX];
-        if (S_ISCHR(held->status.st_mode) && ttyname_r(held->fd, name, sizeof name) == 0 &&
-            !mb_ends_with(name, "/ptmx"))
-            (void)mb_grant_built_in(maker, name, held->rights, &own_terminal);
+        if (S_ISCHR(inherited->status.st_mode) &&
+            ttyname_r(inherited->fd, name, sizeof name) == 0 && !mb_ends_with(name, "/ptmx"))
+            (void)mb_grant_built_in(compiler, name, inherited->rights, &own_terminal);
     }
 }
 
-static void inherit_node(struct mb_maker *maker, const struct mb_node *node)
+static void inherit_node(struct mb_compiler *compiler, const struct mb_node *node)
 {
     bool terminal = node->rules != NULL && node->rules->at == &own_terminal;
-    if (!(node->marks & MB_TEMPORARY) && node->stand_in == NULL && !terminal)
+    if (!(node->marks & MB_TEMPORARY) && node->redirect == NULL && !terminal)
         return;
-    struct mb_node *own = mb_policy_node(maker->policy, mb_node_name(maker->arena, node));
+    struct mb_node *own = mb_policy_node(compiler->policy, mb_node_name(compiler->arena, node));
     if (node->marks & MB_TEMPORARY)
         mb_policy_mark(own, node->marks & MB_LAYERED);
-    if (node->stand_in != NULL)
-        mb_policy_stand_in(maker->policy, own, *node->stand_in);
+    if (node->redirect != NULL)
+        mb_policy_redirect(compiler->policy, own, *node->redirect);
     if (terminal)
-        mb_policy_add(maker->policy, own, *node->rules);
+        mb_policy_add(compiler->policy, own, *node->rules);
 }
 
-void mb_grant_inheritance(struct mb_maker *maker)
+void mb_grant_inheritance(struct mb_compiler *compiler)
 {
-    for (const struct mb_node *node = maker->outer->policy->root; node; node = mb_node_next(node))
-        inherit_node(maker, node);
+    for (const struct mb_node *node = compiler->outer->policy->root; node;
+         node = mb_node_next(node))
+        inherit_node(compiler, node);
 }
 
 /* Returns whether the directory is now wholly private, and is thrown away at the end. */
-static bool make_temporary(struct mb_maker *maker, const char *path)
+static bool make_temporary(struct mb_compiler *compiler, const char *path)
 {
-    struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
-    if (node == NULL || node->stand_in != NULL)
+    struct mb_node *node = mb_grant_built_in(compiler, path, 0, NULL);
+    if (node == NULL || node->redirect != NULL)
         return false;
-    struct mb_verdict verdict = mb_decide_node(maker->policy, node);
+    struct mb_verdict verdict = mb_decide_node(compiler->policy, node);
     if (verdict.rights & MB_WRITE || verdict.denied & (MB_WRITE | MB_READ | MB_STAT))
         return false;
     mb_policy_mark(node, MB_TEMPORARY);
     return verdict.rights == 0 && !(node->marks & MB_SIBLINGS);
 }
 
-void mb_grant_scratch(struct mb_maker *maker)
+void mb_grant_scratch(struct mb_compiler *compiler)
 {
-    (void)make_temporary(maker, "/dev/shm");
-    maker->scratch = "/tmp";
+    (void)make_temporary(compiler, "/dev/shm");
+    compiler->scratch = "/tmp";
     /* A box that may write all of / has no name to spare, and may write the real /tmp. */
-    if (!make_temporary(maker, maker->scratch) &&
-        !(mb_decide(maker->policy, "/").rights & MB_WRITE)) {
-        maker->scratch = MB_OWN_SCRATCH;
-        mb_policy_mark(mb_policy_node(maker->policy, maker->scratch), MB_TEMPORARY);
+    if (!make_temporary(compiler, compiler->scratch) &&
+        !(mb_decide(compiler->policy, "/").rights & MB_WRITE)) {
+        compiler->scratch = MB_OWN_SCRATCH;
+        mb_policy_mark(mb_policy_node(compiler->policy, compiler->scratch), MB_TEMPORARY);
     }
-    MB_EACH(node, &maker->unwritten) {
-        struct mb_verdict verdict = mb_decide_node(maker->policy, *node);
+    MB_EACH(node, &compiler->unwritten) {
+        struct mb_verdict verdict = mb_decide_node(compiler->policy, *node);
         if (verdict.layered && !(verdict.rights & MB_WRITE))
-            mb_policy_add(maker->policy, *node,
+            mb_policy_add(compiler->policy, *node,
                           (struct mb_rule){.at = &not_private, .rights = MB_WRITE});
     }
 }
 
-const char *mb_grant_scratch_home(struct mb_maker *maker)
+const char *mb_grant_scratch_home(struct mb_compiler *compiler)
 {
     /* With a real file beneath HOME, programs would call /tmp/x/f by the name ~/x/f. */
     bool shared = false;
-    const struct mb_node *scratch = mb_policy_node(maker->policy, maker->scratch);
+    const struct mb_node *scratch = mb_policy_node(compiler->policy, compiler->scratch);
     for (const struct mb_node *child = scratch->first_child; child; child = child->next_sibling)
         shared = shared || child->marks != 0 || child->rules != NULL;
     if (!shared || !(scratch->marks & MB_TEMPORARY) ||
-        mb_decide(maker->policy, "/").rights & MB_WRITE)
-        return maker->scratch;
-    mb_policy_mark(mb_policy_node(maker->policy, MB_OWN_SCRATCH), MB_TEMPORARY);
+        mb_decide(compiler->policy, "/").rights & MB_WRITE)
+        return compiler->scratch;
+    mb_policy_mark(mb_policy_node(compiler->policy, MB_OWN_SCRATCH), MB_TEMPORARY);
     return MB_OWN_SCRATCH;
 }
 
-static void substitute(struct mb_maker *maker, const char *path, const char *content)
+static void substitute(struct mb_compiler *compiler, const char *path, const char *content)
 {
-    struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
-    if (node == NULL || node->stand_in != NULL)
+    struct mb_node *node = mb_grant_built_in(compiler, path, 0, NULL);
+    if (node == NULL || node->redirect != NULL)
         return;
     /* A rule about the real file means the real file. */
-    struct mb_verdict verdict = mb_decide_node(maker->policy, node);
+    struct mb_verdict verdict = mb_decide_node(compiler->policy, node);
     if ((verdict.rights | verdict.denied) & MB_READ)
         return;
     /* A program that deals in owners needs all their names. In a box that sees every name, opening
      * may be left to Landlock, which can swap no file. */
-    if (maker->box->traits.owners || mb_decide(maker->policy, "/").rights & MB_STAT)
-        (void)mb_grant_built_in(maker, path, MB_READ, &own_accounts);
+    if (compiler->box->traits.owners || mb_decide(compiler->policy, "/").rights & MB_STAT)
+        (void)mb_grant_built_in(compiler, path, MB_READ, &own_accounts);
     else
-        mb_policy_stand_in(maker->policy, node,
-                           (struct mb_stand_in){NULL, content, &own_accounts, MB_READ | MB_WRITE});
+        mb_policy_redirect(compiler->policy, node,
+                           (struct mb_redirect){NULL, content, &own_accounts, MB_READ | MB_WRITE});
 }
 
 static const char *as_field(const char *text, const char *otherwise)
@@ -144,20 +145,21 @@ static const char *own_groups(struct mb_arena *arena)
         bool listed = ids[i] == 0 || (i > 0 && ids[i] == ids[0]);
         const struct group *group = listed ? NULL : getgrgid(ids[i]);
         if (group != NULL)
-            groups = mb_format(arena, "%s%s:x:%u:\n", groups, group->gr_name, group->gr_gid);
+            groups = mb_arena_format(arena, "%s%s:x:%u:\n", groups, group->gr_name, group->gr_gid);
     }
     return groups;
 }
 
-void mb_grant_accounts(struct mb_maker *maker)
+void mb_grant_accounts(struct mb_compiler *compiler)
 {
     const char *users = getuid() == 0 ? "" : "root:x:0:0:root:/root:/bin/sh\n";
     const struct passwd *user = getpwuid(getuid());
     if (user != NULL)
-        users = mb_format(maker->arena, "%s%s:x:%u:%u:%s:%s:%s\n", users, user->pw_name,
-                          user->pw_uid, user->pw_gid, as_field(user->pw_gecos, ""),
-                          as_field(maker->home, maker->scratch), as_field(user->pw_shell, ""));
-    substitute(maker, "/etc/passwd", users);
+        users = mb_arena_format(compiler->arena, "%s%s:x:%u:%u:%s:%s:%s\n", users, user->pw_name,
+                                user->pw_uid, user->pw_gid, as_field(user->pw_gecos, ""),
+                                as_field(compiler->home, compiler->scratch),
+                                as_field(user->pw_shell, ""));
+    substitute(compiler, "/etc/passwd", users);
 
-    substitute(maker, "/etc/group", own_groups(maker->arena));
+    substitute(compiler, "/etc/group", own_groups(compiler->arena));
 }

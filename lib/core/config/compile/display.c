@@ -10,14 +10,14 @@
 
 static const struct mb_loc own_filter = {"(built in: the display is reached through its filter)"};
 
-static void shut_port(struct mb_maker *maker, mb_net_rules *rules, uint16_t port,
+static void shut_port(struct mb_compiler *compiler, mb_net_rules *rules, uint16_t port,
                       struct mb_host host)
 {
     struct mb_net_rule rule = {false, MB_CONNECT, MB_TCP, host, {port, port}, &own_filter};
-    MB_PUSH(maker->arena, rules, rule);
+    MB_PUSH(compiler->arena, rules, rule);
 }
 
-static void shut_own_port(struct mb_maker *maker, mb_net_rules *rules, uint16_t port,
+static void shut_own_port(struct mb_compiler *compiler, mb_net_rules *rules, uint16_t port,
                           const struct ifaddrs *interface)
 {
     struct sockaddr_storage raw = {0};
@@ -34,50 +34,52 @@ static void shut_own_port(struct mb_maker *maker, mb_net_rules *rules, uint16_t 
     size_t fixed = sizeof host.mask.bytes - (loopback ? 3 : 0);
     memset(host.mask.bytes, UINT8_MAX, fixed);
     memset(host.address.bytes + fixed, 0, sizeof host.address.bytes - fixed);
-    shut_port(maker, rules, port, host);
+    shut_port(compiler, rules, port, host);
 }
 
-static void shut_network(struct mb_maker *maker, const struct mb_display_name *name)
+static void shut_network(struct mb_compiler *compiler, const struct mb_display_name *name)
 {
-    struct mb_network *network = &maker->grant->network;
+    struct mb_network *network = &compiler->grant->network;
     if (!mb_net_needs(network->rules).any)
         return;
-    mb_net_rules *rules = MB_NEW(maker->arena, mb_net_rules);
+    mb_net_rules *rules = MB_NEW(compiler->arena, mb_net_rules);
     MB_EACH(rule, network->rules)
-        MB_PUSH(maker->arena, rules, *rule);
+        MB_PUSH(compiler->arena, rules, *rule);
     network->rules = rules;
 
     uint16_t port = (uint16_t)(MB_DISPLAY_FIRST_PORT + name->number);
     struct ifaddrs *interfaces;
     if (name->host[0] != '\0' || getifaddrs(&interfaces) < 0) {
-        shut_port(maker, rules, port, (struct mb_host){MB_HOST_ANY});
+        shut_port(compiler, rules, port, (struct mb_host){MB_HOST_ANY});
         return;
     }
     for (const struct ifaddrs *one = interfaces; one != NULL; one = one->ifa_next)
-        shut_own_port(maker, rules, port, one);
+        shut_own_port(compiler, rules, port, one);
     freeifaddrs(interfaces);
 }
 
-static void hide_cookies(struct mb_maker *maker, const char *path)
+static void hide_cookies(struct mb_compiler *compiler, const char *path)
 {
     char real[PATH_MAX];
-    struct mb_node *node =
-        path != NULL && realpath(path, real) != NULL ? mb_follow_path(maker, real) : NULL;
+    struct mb_node *node = path != NULL && realpath(path, real) != NULL
+                               ? mb_link_chain_follow_path(compiler, real)
+                               : NULL;
     if (node != NULL && node->kind == MB_REGULAR &&
-        mb_decide_node(maker->policy, node).rights & MB_USE)
-        mb_policy_add(maker->policy, node, (struct mb_rule){.at = &own_filter, .rights = MB_USE});
+        mb_decide_node(compiler->policy, node).rights & MB_USE)
+        mb_policy_add(compiler->policy, node,
+                      (struct mb_rule){.at = &own_filter, .rights = MB_USE});
 }
 
-void mb_grant_display(struct mb_maker *maker)
+void mb_grant_display(struct mb_compiler *compiler)
 {
-    struct mb_grant *grant = maker->grant;
+    struct mb_grant *grant = compiler->grant;
     struct mb_display_name name;
-    if (maker->box->display == NULL || !mb_display_name_read(getenv("DISPLAY"), &name))
+    if (compiler->box->display == NULL || !mb_display_name_read(getenv("DISPLAY"), &name))
         return;
     grant->display = (struct mb_display){
-        .name = mb_format(maker->arena, ":%d.%d", name.number, name.screen),
-        .socket = mb_format(maker->arena, MB_DISPLAY_SOCKETS "/X%d", name.number),
-        .desk = -1,
+        .name = mb_arena_format(compiler->arena, ":%d.%d", name.number, name.screen),
+        .socket = mb_arena_format(compiler->arena, MB_DISPLAY_SOCKETS "/X%d", name.number),
+        .control_socket = -1,
         .denials = -1};
 
     char real[PATH_MAX];
@@ -87,14 +89,14 @@ void mb_grant_display(struct mb_maker *maker)
             grant->sockets,
             mb_policy_node(grant->sockets, realpath(sockets[i], real) ? real : sockets[i]),
             (struct mb_rule){.at = &own_filter, .rights = MB_READ});
-    shut_network(maker, &name);
-    hide_cookies(maker, getenv("XAUTHORITY"));
-    if (maker->places->home != NULL)
-        hide_cookies(maker, mb_path_join(maker->arena, maker->places->home, ".Xauthority"));
+    shut_network(compiler, &name);
+    hide_cookies(compiler, getenv("XAUTHORITY"));
+    if (compiler->dirs->home != NULL)
+        hide_cookies(compiler, mb_path_join(compiler->arena, compiler->dirs->home, ".Xauthority"));
 }
 
-const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_places *places)
+const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_dirs *dirs)
 {
-    return mb_path_join(arena, mb_path_parent(arena, mb_path_parent(arena, places->share)),
+    return mb_path_join(arena, mb_path_parent(arena, mb_path_parent(arena, dirs->share)),
                         "libexec/mapbox");
 }

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-bool mb_is_dot_file(const struct mb_maker *maker, const char *path)
+bool mb_is_dot_file(const struct mb_compiler *compiler, const char *path)
 {
-    const char *home = maker->real_home;
+    const char *home = compiler->real_home;
     const char *rest = home != NULL && home[0] == '/' ? mb_path_beneath(path, home) : NULL;
     return rest != NULL && rest[0] == '/' && rest[1] == '.';
 }
@@ -16,7 +16,7 @@ bool mb_is_dot_file(const struct mb_maker *maker, const char *path)
 /* A pattern for the dot files of the directory `way`, which is "" or starts with a slash. */
 static const char *dot_files_in(struct mb_arena *arena, const char *way)
 {
-    char *pattern = mb_alloc(arena, 2 * strlen(way) + sizeof "/.*", 1), *end = pattern;
+    char *pattern = mb_arena_alloc(arena, 2 * strlen(way) + sizeof "/.*", 1), *end = pattern;
     int parts = 0;
     /* Cut short, the pattern takes in more. */
     for (struct mb_part part; mb_path_next(&way, &part); *end++ = '/') {
@@ -35,11 +35,12 @@ static const char *dot_files_in(struct mb_arena *arena, const char *way)
 }
 
 /* Does the name add a dot file to a place, as %c/.ssh does in the home? */
-static bool adds_dot_file(struct mb_maker *maker, const struct mb_name *name, const char *path)
+static bool adds_dot_file(struct mb_compiler *compiler, const struct mb_name *name,
+                          const char *path)
 {
     return name->origin == MB_PLACE && name->typed < strlen(name->path) &&
-           mb_is_dot_file(maker, path) &&
-           !mb_is_dot_file(maker, mb_copy_bytes(maker->arena, name->path, name->typed));
+           mb_is_dot_file(compiler, path) &&
+           !mb_is_dot_file(compiler, mb_arena_copy_bytes(compiler->arena, name->path, name->typed));
 }
 
 /* Could the name, which is `way` above the home, cover a dot file that the user did not type? */
@@ -51,25 +52,26 @@ static bool covers_untyped(const struct mb_name *name, const char *way)
            (name->origin == MB_PLACE && strchr(".\\", name->pattern[0]) != NULL);
 }
 
-void mb_allow_sparing_dot_files(struct mb_maker *maker, const struct mb_name *name,
+void mb_allow_sparing_dot_files(struct mb_compiler *compiler, const struct mb_name *name,
                                 struct mb_node *node, struct mb_rule rule)
 {
     char path[PATH_MAX];
-    const char *home = maker->real_home, *way = NULL;
+    const char *home = compiler->real_home, *way = NULL;
     if (name->origin != MB_WRITTEN && home != NULL && home[0] == '/' && mb_node_path(node, path)) {
-        if (adds_dot_file(maker, name, path))
+        if (adds_dot_file(compiler, name, path))
             rule.except = "**";
         way = mb_path_beneath(home, path);
     }
     if (way != NULL && covers_untyped(name, way)) {
-        rule.except = dot_files_in(maker->arena, way);
+        rule.except = dot_files_in(compiler->arena, way);
         /* The home's own listing stays whole, so that `ls -la` is right. */
         if (rule.pattern == NULL)
-            mb_policy_add(maker->policy, node,
-                          (struct mb_rule){.at = rule.at,
-                                           .rights = MB_STAT,
-                                           .allow = true,
-                                           .except = mb_format(maker->arena, "%s/*", rule.except)});
+            mb_policy_add(
+                compiler->policy, node,
+                (struct mb_rule){.at = rule.at,
+                                 .rights = MB_STAT,
+                                 .allow = true,
+                                 .except = mb_arena_format(compiler->arena, "%s/*", rule.except)});
     }
-    mb_policy_add(maker->policy, node, rule);
+    mb_policy_add(compiler->policy, node, rule);
 }

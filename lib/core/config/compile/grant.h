@@ -17,7 +17,7 @@ struct mb_launch {
 struct mb_display {
     const char *name;   /* its DISPLAY; NULL if it has none, and then the rest means nothing */
     const char *socket; /* the address, abstract or not, that a client derives from that */
-    int desk, denials;  /* to the filter, once the run has started it */
+    int control_socket, denials; /* to the filter, once the run has started it */
 };
 
 struct mb_grant {
@@ -25,7 +25,7 @@ struct mb_grant {
     struct mb_policy *sockets; /* MB_READ here is the right to connect to a unix socket */
     struct mb_network network;
     struct mb_display display; /* a child uses that of the first box */
-    mb_held_list held;
+    mb_inherited_fds inherited;
     struct mb_launch launch;
     mb_strings environment; /* NAME=VALUE, with a final NULL */
     mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
@@ -35,14 +35,14 @@ struct mb_grant {
 extern const struct mb_loc mb_own_program;
 
 /* Fails if the program cannot be run, or a rule cannot be honoured. */
-int mb_grant_make(struct mb_arena *arena, const struct mb_places *places, struct mb_config *config,
+int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,
                   struct mb_grant *grant, struct mb_err *err);
 
 /* The same for a program that a process under `outer` starts. It finds its parent's private files
- * and stand-ins where they are, and keeps its descriptors and environment. The caller fills in
- * `held`, and cuts every verdict down to the parent's (core/vfs/vfs.h). */
-int mb_grant_child(struct mb_arena *arena, const struct mb_places *places,
+ * and redirects where they are, and keeps its descriptors and environment. The caller fills in
+ * `inherited`, and cuts every verdict down to the parent's (core/vfs/vfs.h). */
+int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
                    const struct mb_command *command, const struct mb_box *box,
                    const struct mb_grant *outer, struct mb_grant *grant, struct mb_err *err);
 
@@ -52,6 +52,6 @@ const char *mb_search_path(struct mb_arena *arena, const char *search, const cha
                            const char *name);
 
 /* Where mapbox's own helper programs are: libexec/mapbox, beside share/mapbox. */
-const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_places *places);
+const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_dirs *dirs);
 
 #endif

@@ -12,17 +12,17 @@ static bool is_system_place(const char *path)
     for (size_t i = 0; i < MB_COUNT(trees); i++)
         if (mb_path_beneath(path, trees[i]) != NULL)
             return true;
-    static const char *const places[] = {"/", "/var", "/opt"};
-    for (size_t i = 0; i < MB_COUNT(places); i++)
-        if (mb_equal(path, places[i]))
+    static const char *const dirs[] = {"/", "/var", "/opt"};
+    for (size_t i = 0; i < MB_COUNT(dirs); i++)
+        if (mb_equal(path, dirs[i]))
             return true;
     return mb_starts_with(path, "/lib");
 }
 
 /* Why a meta-value may not grant writing to `path`; NULL if it may. */
-static const char *place_hazard(const struct mb_maker *maker, const char *path)
+static const char *place_hazard(const struct mb_compiler *compiler, const char *path)
 {
-    const char *const homes[] = {maker->real_home, maker->places->home};
+    const char *const homes[] = {compiler->real_home, compiler->dirs->home};
     for (size_t i = 0; i < MB_COUNT(homes); i++)
         if (homes[i] != NULL && mb_path_beneath(homes[i], path) != NULL)
             return "it is your home directory, or above it";
@@ -31,13 +31,13 @@ static const char *place_hazard(const struct mb_maker *maker, const char *path)
 
 /* Did a third party make the typed link, or one that it leads through? Anyone can in /tmp, and
  * fs.protected_symlinks does not apply to a link that the monitor follows. */
-static bool has_foreign_link(const struct mb_maker *maker)
+static bool has_foreign_link(const struct mb_compiler *compiler)
 {
     bool reached = false;
-    MB_EACH(hop, &maker->trail.hops) {
+    MB_EACH(hop, &compiler->chain.hops) {
         struct stat status;
-        reached = reached || hop->link == maker->trail.named_link;
-        if (reached && (lstat(mb_node_name(maker->arena, hop->link), &status) < 0 ||
+        reached = reached || hop->link == compiler->chain.named_link;
+        if (reached && (lstat(mb_node_name(compiler->arena, hop->link), &status) < 0 ||
                         (status.st_uid != geteuid() && status.st_uid != 0)))
             return true;
     }
@@ -45,211 +45,217 @@ static bool has_foreign_link(const struct mb_maker *maker)
 }
 
 /* Beneath such a directory lies all that the user owns. */
-static bool is_above_home(const struct mb_maker *maker, const char *directory)
+static bool is_above_home(const struct mb_compiler *compiler, const char *directory)
 {
-    const char *home = maker->real_home;
+    const char *home = compiler->real_home;
     return mb_path_is_root(directory) ||
            (home != NULL && mb_path_beneath(home, directory) != NULL && !mb_equal(home, directory));
 }
 
 /* A link in a download must not open a whole tree outside it, with its .git and the like. */
-static bool is_beside_link(const struct mb_maker *maker, const char *path)
+static bool is_beside_link(const struct mb_compiler *compiler, const char *path)
 {
-    const struct mb_node *directory = maker->trail.named_link->parent;
-    return mb_path_beneath(path, mb_node_name(maker->arena, directory)) != NULL;
+    const struct mb_node *directory = compiler->chain.named_link->parent;
+    return mb_path_beneath(path, mb_node_name(compiler->arena, directory)) != NULL;
 }
 
 /* Whoever supplied the current directory may have planted the link that the user typed. So it is
  * written through only to what they could have supplied as well, and not to .git or its like. */
-static bool may_write_through(const struct mb_maker *maker)
+static bool may_write_through(const struct mb_compiler *compiler)
 {
     char path[PATH_MAX];
     struct stat status;
-    const char *cwd = maker->command->cwd;
-    if (!maker->trail.typed_link || cwd == NULL || !mb_node_path(maker->trail.end, path) ||
-        is_above_home(maker, cwd) || has_foreign_link(maker))
+    const char *cwd = compiler->command->cwd;
+    if (!compiler->chain.typed_link || cwd == NULL || !mb_node_path(compiler->chain.end, path) ||
+        is_above_home(compiler, cwd) || has_foreign_link(compiler))
         return false;
     const char *rest = mb_path_beneath(path, cwd);
     return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&
-           !mb_is_dot_file(maker, path) && place_hazard(maker, path) == NULL &&
+           !mb_is_dot_file(compiler, path) && place_hazard(compiler, path) == NULL &&
            lstat(path, &status) == 0 && status.st_uid == geteuid() &&
-           (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && is_beside_link(maker, path)));
+           (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && is_beside_link(compiler, path)));
 }
 
 /* Outputs such as split's x[a-z][a-z] lie in the home, but take in neither it nor a dot file. */
-static bool is_stem_in_home(const struct mb_maker *maker, const struct mb_name *name,
+static bool is_stem_in_home(const struct mb_compiler *compiler, const struct mb_name *name,
                             const char *path)
 {
     return name->origin == MB_ARGUMENT && name->pattern != NULL &&
            strchr(name->pattern, '/') == NULL && strchr("*?[\\.", name->pattern[0]) == NULL &&
-           maker->real_home != NULL && mb_equal(path, maker->real_home) && !is_system_place(path);
+           compiler->real_home != NULL && mb_equal(path, compiler->real_home) &&
+           !is_system_place(path);
 }
 
-/* Why the name may not grant writing to the end of the trail; NULL if it may. */
-static const char *write_hazard(struct mb_maker *maker, const struct mb_name *name)
+/* Why the name may not grant writing to the end of the link chain; NULL if it may. */
+static const char *write_hazard(struct mb_compiler *compiler, const struct mb_name *name)
 {
     char path[PATH_MAX];
-    (void)mb_node_path(maker->trail.end, path);
-    if (maker->trail.doubtful)
-        return mb_format(maker->arena,
-                         "it leads through a symbolic link to %s; if you mean that, type that name",
-                         path);
-    if (name->origin == MB_WRITTEN || is_stem_in_home(maker, name, path))
+    (void)mb_node_path(compiler->chain.end, path);
+    if (compiler->chain.doubtful)
+        return mb_arena_format(
+            compiler->arena,
+            "it leads through a symbolic link to %s; if you mean that, type that name", path);
+    if (name->origin == MB_WRITTEN || is_stem_in_home(compiler, name, path))
         return NULL;
-    return place_hazard(maker, path);
+    return place_hazard(compiler, path);
 }
 
-static void drop_write(struct mb_maker *maker, const struct mb_name *name, struct mb_node *end,
-                       const char *hazard)
+static void drop_write(struct mb_compiler *compiler, const struct mb_name *name,
+                       struct mb_node *end, const char *hazard)
 {
     /* A plain device, say, can be written all the same. */
-    if (mb_decide_node(maker->policy, end).rights & MB_WRITE)
+    if (mb_decide_node(compiler->policy, end).rights & MB_WRITE)
         return;
-    if (maker->trail.typed_link)
+    if (compiler->chain.typed_link)
         end->marks |= MB_UNWRITTEN;
-    MB_PUSH(maker->arena, &maker->unwritten, end);
-    MB_PUSH(maker->arena, &maker->grant->dropped,
-            mb_format(maker->arena, "writing to %s was not granted: %s", name->path, hazard));
+    MB_PUSH(compiler->arena, &compiler->unwritten, end);
+    MB_PUSH(
+        compiler->arena, &compiler->grant->dropped,
+        mb_arena_format(compiler->arena, "writing to %s was not granted: %s", name->path, hazard));
 }
 
 /* A rule on /proc/self is about every process of the box. */
-static void add_in_process(struct mb_maker *maker, const struct mb_path_line *line)
+static void add_in_process(struct mb_compiler *compiler, const struct mb_path_line *line)
 {
-    const char *rest = maker->trail.in_process;
-    int fd = mb_starts_with(rest, "fd/") ? mb_decimal(rest + 3, strlen(rest + 3)) : -1;
+    const char *rest = compiler->chain.in_process;
+    int fd = mb_starts_with(rest, "fd/") ? mb_text_decimal(rest + 3, strlen(rest + 3)) : -1;
     if (line->allow) {
-        if (fd >= 0 && maker->outer == NULL && (!maker->trail.doubtful || maker->trail.typed_link))
-            mb_hold(maker->arena, &maker->grant->held, fd);
-        mb_trail_show(maker);
+        if (fd >= 0 && compiler->outer == NULL &&
+            (!compiler->chain.doubtful || compiler->chain.typed_link))
+            mb_inherited_add(compiler->arena, &compiler->grant->inherited, fd);
+        mb_link_chain_show(compiler);
         return;
     }
     static const char *const owners[] = {"[0-9]*", "[0-9]*/task/*"};
     const char *pattern = line->name.pattern != NULL ? line->name.pattern : "";
     for (size_t i = 0; i < MB_COUNT(owners); i++)
-        mb_policy_add(maker->policy, maker->trail.end,
-                      (struct mb_rule){
-                          .pattern = mb_format(maker->arena, "%s/%s/%s", owners[i], rest, pattern),
-                          .at = line->at,
-                          .rights = (uint8_t)line->rights});
+        mb_policy_add(compiler->policy, compiler->chain.end,
+                      (struct mb_rule){.pattern = mb_arena_format(compiler->arena, "%s/%s/%s",
+                                                                  owners[i], rest, pattern),
+                                       .at = line->at,
+                                       .rights = (uint8_t)line->rights});
 }
 
 /* The name stays denied if the program puts something else in place of a link on the way. */
-static void deny_by_name_too(struct mb_maker *maker, struct mb_rule rule)
+static void deny_by_name_too(struct mb_compiler *compiler, struct mb_rule rule)
 {
-    MB_EACH(hop, &maker->trail.hops) {
+    MB_EACH(hop, &compiler->chain.hops) {
         struct mb_node *node = hop->link;
         const char *rest = hop->rest;
         for (struct mb_part part; mb_path_next(&rest, &part) && !mb_part_is(part, "..");)
             if (!mb_part_is(part, "."))
-                node = mb_policy_child(maker->policy, node, part);
-        mb_policy_add(maker->policy, node, rule);
+                node = mb_policy_child(compiler->policy, node, part);
+        mb_policy_add(compiler->policy, node, rule);
     }
 }
 
 /* An output that is a link can be removed, renamed or replaced, wherever it leads. Returns whether
  * that is all that the program needs. */
-static bool grant_link(struct mb_maker *maker, const struct mb_name *name, struct mb_rule rule)
+static bool grant_link(struct mb_compiler *compiler, const struct mb_name *name,
+                       struct mb_rule rule)
 {
-    struct mb_node *link = maker->trail.named_link;
+    struct mb_node *link = compiler->chain.named_link;
     if (link == NULL || name->origin != MB_ARGUMENT || !rule.allow || !(rule.rights & MB_WRITE) ||
         rule.pattern != NULL)
         return false;
-    bool nofollow = maker->box->traits.nofollow;
-    const char *hazard = place_hazard(maker, mb_node_name(maker->arena, link));
+    bool nofollow = compiler->box->traits.nofollow;
+    const char *hazard = place_hazard(compiler, mb_node_name(compiler->arena, link));
     if (hazard == NULL) {
-        mb_policy_add(maker->policy, link, rule);
-        MB_PUSH(maker->arena, &maker->outputs, (struct mb_output){link, true});
+        mb_policy_add(compiler->policy, link, rule);
+        MB_PUSH(compiler->arena, &compiler->outputs, (struct mb_output){link, true});
     } else if (nofollow) {
-        drop_write(maker, name, link, hazard);
+        drop_write(compiler, name, link, hazard);
     }
-    MB_EACH(hop, &maker->trail.hops) {
+    MB_EACH(hop, &compiler->chain.hops) {
         mb_policy_mark(hop->link, MB_SHOWN_LINK);
         if (hop->link == link)
             break;
     }
-    MB_EACH(directory, &maker->trail.left)
+    MB_EACH(directory, &compiler->chain.left)
         mb_policy_mark(*directory, MB_WAY);
     return nofollow;
 }
 
-void mb_grant_path(struct mb_maker *maker, const struct mb_path_line *line)
+void mb_grant_path(struct mb_compiler *compiler, const struct mb_path_line *line)
 {
     const struct mb_name *name = &line->name;
     struct mb_rule rule = {NULL, name->pattern, line->at, (uint8_t)line->rights, line->allow};
     if (name->origin == MB_SCRATCH) {
-        maker->policy->scratch_exec |= line->allow && line->rights & MB_EXEC;
+        compiler->policy->scratch_exec |= line->allow && line->rights & MB_EXEC;
         return;
     }
-    struct mb_node *node = mb_follow(maker, name);
-    if (grant_link(maker, name, rule))
+    struct mb_node *node = mb_link_chain_follow(compiler, name);
+    if (grant_link(compiler, name, rule))
         return;
-    if (node != NULL && maker->trail.in_process != NULL) {
-        add_in_process(maker, line);
+    if (node != NULL && compiler->chain.in_process != NULL) {
+        add_in_process(compiler, line);
         return;
     }
     if (!line->allow) {
         if (node != NULL)
-            mb_policy_add(maker->policy, node, rule);
-        deny_by_name_too(maker, rule);
+            mb_policy_add(compiler->policy, node, rule);
+        deny_by_name_too(compiler, rule);
         return;
     }
-    mb_trail_show(maker);
+    mb_link_chain_show(compiler);
     if (node == NULL)
         return;
-    if (rule.rights & MB_WRITE && may_write_through(maker))
-        maker->trail.doubtful = false;
-    const char *hazard = rule.rights & MB_WRITE ? write_hazard(maker, name) : NULL;
+    if (rule.rights & MB_WRITE && may_write_through(compiler))
+        compiler->chain.doubtful = false;
+    const char *hazard = rule.rights & MB_WRITE ? write_hazard(compiler, name) : NULL;
     if (hazard != NULL) {
-        drop_write(maker, name, node, hazard);
+        drop_write(compiler, name, node, hazard);
         rule.rights &= ~MB_WRITE;
     }
-    if (maker->trail.doubtful)
-        rule.rights &= maker->trail.typed_link ? MB_READ | MB_STAT : 0;
+    if (compiler->chain.doubtful)
+        rule.rights &= compiler->chain.typed_link ? MB_READ | MB_STAT : 0;
     if (rule.rights == 0)
         return;
-    mb_allow_sparing_dot_files(maker, name, node, rule);
+    mb_allow_sparing_dot_files(compiler, name, node, rule);
     /* `cp -b` lists the directory for NAME.~N~, and without that tries NAME.~1~ for ever. */
     if (rule.rights & MB_WRITE && name->origin == MB_ARGUMENT && rule.pattern != NULL &&
         strchr(rule.pattern, '/') == NULL && node->kind == MB_DIRECTORY)
         mb_policy_mark(node, MB_OPENS);
     if (rule.rights & MB_WRITE && rule.pattern == NULL)
-        MB_PUSH(maker->arena, &maker->outputs,
+        MB_PUSH(compiler->arena, &compiler->outputs,
                 (struct mb_output){node, name->origin == MB_ARGUMENT});
 }
 
-struct mb_node *mb_grant_built_in(struct mb_maker *maker, const char *path, unsigned rights,
+struct mb_node *mb_grant_built_in(struct mb_compiler *compiler, const char *path, unsigned rights,
                                   const struct mb_loc *why)
 {
-    struct mb_node *node = mb_follow_path(maker, path);
-    mb_trail_show(maker);
-    if (node == NULL || maker->trail.in_process != NULL)
+    struct mb_node *node = mb_link_chain_follow_path(compiler, path);
+    mb_link_chain_show(compiler);
+    if (node == NULL || compiler->chain.in_process != NULL)
         return NULL;
-    if (rights & ~mb_decide_node(maker->policy, node).rights)
-        mb_policy_add(maker->policy, node,
+    if (rights & ~mb_decide_node(compiler->policy, node).rights)
+        mb_policy_add(compiler->policy, node,
                       (struct mb_rule){.at = why, .rights = (uint8_t)rights, .allow = true});
     return node;
 }
 
-int mb_grant_rename(struct mb_maker *maker, const struct mb_rename_line *line, struct mb_err *err)
+int mb_grant_rename(struct mb_compiler *compiler, const struct mb_rename_line *line,
+                    struct mb_err *err)
 {
     unsigned modes = line->modes != 0 ? line->modes : MB_READ | MB_WRITE;
-    struct mb_node *from = mb_follow(maker, &line->from);
-    if (from == NULL || from->parent == NULL || maker->trail.in_process != NULL)
+    struct mb_node *from = mb_link_chain_follow(compiler, &line->from);
+    if (from == NULL || from->parent == NULL || compiler->chain.in_process != NULL)
         return mb_fail(err, *line->at, "%s cannot be renamed", line->from.path);
-    if (from->stand_in != NULL)
+    if (from->redirect != NULL)
         return mb_fail(err, *line->at, "%s is renamed twice", line->from.path);
-    mb_trail_show(maker);
+    mb_link_chain_show(compiler);
 
     unsigned rights = line->modes != 0 ? line->modes : MB_READ;
-    mb_grant_path(maker, &(struct mb_path_line){line->to, line->at, rights, true});
-    struct mb_node *to = line->to.origin != MB_SCRATCH ? maker->trail.end : NULL;
-    if (to == NULL || to == from || maker->trail.in_process != NULL)
+    mb_grant_path(compiler, &(struct mb_path_line){line->to, line->at, rights, true});
+    struct mb_node *to = line->to.origin != MB_SCRATCH ? compiler->chain.end : NULL;
+    if (to == NULL || to == from || compiler->chain.in_process != NULL)
         return mb_fail(err, *line->at, "%s cannot stand in for %s", line->to.path, line->from.path);
-    mb_policy_mark(to, MB_STANDS_IN);
-    mb_policy_stand_in(maker->policy, from,
-                       (struct mb_stand_in){mb_node_name(maker->arena, to), NULL, line->at, modes});
+    mb_policy_mark(to, MB_REDIRECT_TARGET);
+    mb_policy_redirect(
+        compiler->policy, from,
+        (struct mb_redirect){mb_node_name(compiler->arena, to), NULL, line->at, modes});
     /* The real file can still be opened for writing, and must not be read that way. */
     if (modes == MB_READ)
-        mb_policy_add(maker->policy, from, (struct mb_rule){.at = line->at, .rights = MB_READ});
+        mb_policy_add(compiler->policy, from, (struct mb_rule){.at = line->at, .rights = MB_READ});
     return 0;
 }

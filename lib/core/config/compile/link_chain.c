@@ -18,32 +18,33 @@ const char *mb_node_name(struct mb_arena *arena, const struct mb_node *node)
 {
     char path[PATH_MAX];
     (void)mb_node_path(node, path);
-    return mb_copy(arena, path);
+    return mb_arena_copy(arena, path);
 }
 
-void mb_trail_start(struct mb_maker *maker)
+void mb_link_chain_start(struct mb_compiler *compiler)
 {
-    if (maker->command->cwd == NULL)
+    if (compiler->command->cwd == NULL)
         return;
-    maker->cwd = mb_policy_node(maker->policy, maker->command->cwd);
-    mb_policy_mark(maker->cwd, MB_WAY | MB_START);
-    for (struct mb_node *node = maker->cwd; node != NULL; node = node->parent)
+    compiler->cwd = mb_policy_node(compiler->policy, compiler->command->cwd);
+    mb_policy_mark(compiler->cwd, MB_WAY | MB_START);
+    for (struct mb_node *node = compiler->cwd; node != NULL; node = node->parent)
         node->kind = MB_DIRECTORY;
 }
 
 /* The user may be unable to search the directories above the current one. */
-static const char *for_kernel(const struct mb_maker *maker, const char *path)
+static const char *for_kernel(const struct mb_compiler *compiler, const char *path)
 {
-    const char *cwd = maker->command->cwd;
-    const char *rest = cwd != NULL && maker->outer == NULL ? mb_path_beneath(path, cwd) : NULL;
+    const char *cwd = compiler->command->cwd;
+    const char *rest = cwd != NULL && compiler->outer == NULL ? mb_path_beneath(path, cwd) : NULL;
     return rest != NULL && rest[0] == '/' && rest[1] != '\0' ? rest + 1 : path;
 }
 
-static struct mb_node *descend(struct mb_maker *maker, struct mb_node *node, struct mb_part part)
+static struct mb_node *descend(struct mb_compiler *compiler, struct mb_node *node,
+                               struct mb_part part)
 {
     if (part.length > NAME_MAX)
         return NULL;
-    node = mb_policy_child(maker->policy, node, part);
+    node = mb_policy_child(compiler->policy, node, part);
     char path[PATH_MAX];
     struct stat status;
     if (node->kind != MB_UNSEEN)
@@ -51,8 +52,8 @@ static struct mb_node *descend(struct mb_maker *maker, struct mb_node *node, str
     if (!mb_node_path(node, path))
         return NULL;
     bool exists =
-        node->parent->kind == MB_DIRECTORY && lstat(for_kernel(maker, path), &status) == 0;
-    node->kind = exists ? mb_kind_of(status.st_mode) : MB_MISSING;
+        node->parent->kind == MB_DIRECTORY && lstat(for_kernel(compiler, path), &status) == 0;
+    node->kind = exists ? mb_vfs_kind_of(status.st_mode) : MB_MISSING;
     return node;
 }
 
@@ -64,48 +65,48 @@ static bool is_own_process(const struct mb_node *node)
            (mb_equal(node->name, "self") || mb_equal(node->name, "thread-self"));
 }
 
-static struct mb_node *start_of(struct mb_maker *maker, const char **rest)
+static struct mb_node *start_of(struct mb_compiler *compiler, const char **rest)
 {
     if (**rest == '/')
-        return maker->policy->root;
-    if (maker->cwd != NULL)
-        return maker->cwd;
+        return compiler->policy->root;
+    if (compiler->cwd != NULL)
+        return compiler->cwd;
     /* A deleted directory holds nothing, but ".." still leads out of it. */
     char former[PATH_MAX];
     struct mb_part first;
-    if (maker->outer != NULL || !mb_path_next(rest, &first) || !mb_part_is(first, "..") ||
+    if (compiler->outer != NULL || !mb_path_next(rest, &first) || !mb_part_is(first, "..") ||
         mb_read_link(AT_FDCWD, "/proc/self/cwd", former, sizeof former) < 0)
         return NULL;
     mb_path_pop(former);
-    struct mb_node *node = maker->policy->root;
+    struct mb_node *node = compiler->policy->root;
     const char *way = former;
     for (struct mb_part part; node != NULL && mb_path_next(&way, &part);)
-        node = descend(maker, node, part);
+        node = descend(compiler, node, part);
     return node;
 }
 
 /* `unread` bytes of the name itself come after this link. */
-static void weigh_link(struct mb_trail *trail, const struct mb_name *name, struct mb_node *link,
-                       size_t unread)
+static void weigh_link(struct mb_link_chain *chain, const struct mb_name *name,
+                       struct mb_node *link, size_t unread)
 {
-    if (name->origin == MB_WRITTEN || trail->doubtful)
+    if (name->origin == MB_WRITTEN || chain->doubtful)
         return;
     bool typed = strlen(name->path) - unread <= name->typed;
-    trail->doubtful = !typed || unread == 0;
-    trail->typed_link = typed && unread == 0;
-    trail->named_link = unread == 0 ? link : NULL;
+    chain->doubtful = !typed || unread == 0;
+    chain->typed_link = typed && unread == 0;
+    chain->named_link = unread == 0 ? link : NULL;
 }
 
-struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
+struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct mb_name *name)
 {
-    struct mb_trail *trail = &maker->trail;
-    trail->hops.count = trail->left.count = 0;
-    trail->in_process = NULL;
-    trail->named_link = NULL;
-    trail->doubtful = trail->typed_link = false;
+    struct mb_link_chain *chain = &compiler->chain;
+    chain->hops.count = chain->left.count = 0;
+    chain->in_process = NULL;
+    chain->named_link = NULL;
+    chain->doubtful = chain->typed_link = false;
 
     const char *rest = name->path;
-    struct mb_node *node = start_of(maker, &rest);
+    struct mb_node *node = start_of(compiler, &rest);
     size_t own = strlen(rest); /* how much of `rest` is the name's, and not some link's */
     for (struct mb_part part; node != NULL && mb_path_next(&rest, &part);) {
         bool in_name = strlen(rest) < own;
@@ -114,47 +115,47 @@ struct mb_node *mb_follow(struct mb_maker *maker, const struct mb_name *name)
             continue;
         if (mb_part_is(part, "..")) {
             if (node->kind == MB_DIRECTORY)
-                MB_PUSH(maker->arena, &trail->left, node);
+                MB_PUSH(compiler->arena, &chain->left, node);
             bool passable = node->kind == MB_DIRECTORY || name->origin == MB_WRITTEN;
             node = !passable ? NULL : node->parent != NULL ? node->parent : node;
             continue;
         }
-        node = descend(maker, node, part);
+        node = descend(compiler, node, part);
         /* A child's rule is about the file that its parent has put in the name's place. */
-        if (node != NULL && maker->outer != NULL && node->stand_in && node->stand_in->target) {
-            const char *way = node->stand_in->target;
-            for (node = maker->policy->root; node != NULL && mb_path_next(&way, &part);)
-                node = descend(maker, node, part);
+        if (node != NULL && compiler->outer != NULL && node->redirect && node->redirect->target) {
+            const char *way = node->redirect->target;
+            for (node = compiler->policy->root; node != NULL && mb_path_next(&way, &part);)
+                node = descend(compiler, node, part);
         }
         if (node == NULL || node->kind != MB_SYMLINK)
             continue;
         if (is_own_process(node)) {
-            trail->in_process = rest + strspn(rest, "/");
-            return trail->end = node->parent;
+            chain->in_process = rest + strspn(rest, "/");
+            return chain->end = node->parent;
         }
         if (in_name)
-            weigh_link(trail, name, node, own);
-        MB_PUSH(maker->arena, &trail->hops, (struct mb_hop){node, rest});
+            weigh_link(chain, name, node, own);
+        MB_PUSH(compiler->arena, &chain->hops, (struct mb_hop){node, rest});
 
         char path[PATH_MAX], text[PATH_MAX];
-        if (trail->hops.count > LINKS_MAX || !mb_node_path(node, path) ||
-            mb_read_link(AT_FDCWD, for_kernel(maker, path), text, sizeof text) < 0)
-            return trail->end = NULL;
-        rest = mb_format(maker->arena, "%s%s", text, rest);
-        node = text[0] == '/' ? maker->policy->root : node->parent;
+        if (chain->hops.count > LINKS_MAX || !mb_node_path(node, path) ||
+            mb_read_link(AT_FDCWD, for_kernel(compiler, path), text, sizeof text) < 0)
+            return chain->end = NULL;
+        rest = mb_arena_format(compiler->arena, "%s%s", text, rest);
+        node = text[0] == '/' ? compiler->policy->root : node->parent;
     }
-    return trail->end = node;
+    return chain->end = node;
 }
 
-struct mb_node *mb_follow_path(struct mb_maker *maker, const char *path)
+struct mb_node *mb_link_chain_follow_path(struct mb_compiler *compiler, const char *path)
 {
-    return mb_follow(maker, &(struct mb_name){.path = path});
+    return mb_link_chain_follow(compiler, &(struct mb_name){.path = path});
 }
 
-void mb_trail_show(struct mb_maker *maker)
+void mb_link_chain_show(struct mb_compiler *compiler)
 {
-    MB_EACH(hop, &maker->trail.hops)
+    MB_EACH(hop, &compiler->chain.hops)
         mb_policy_mark(hop->link, MB_SHOWN_LINK);
-    MB_EACH(directory, &maker->trail.left)
+    MB_EACH(directory, &compiler->chain.left)
         mb_policy_mark(*directory, MB_WAY);
 }

@@ -7,7 +7,7 @@
 static const struct mb_loc own_resolver = {"(built in: the names that the box may look up)"};
 
 struct hosts {
-    struct mb_maker *maker;
+    struct mb_compiler *compiler;
     const char *text;
 };
 
@@ -20,69 +20,71 @@ static bool is_noted(void *context, const char *name, const struct mb_address *a
 static bool add_host(void *context, const char *name, const struct mb_address *address)
 {
     struct hosts *hosts = context;
-    if (mb_net_resolves(&hosts->maker->grant->network, name))
-        hosts->text = mb_format(hosts->maker->arena, "%s%s %s\n", hosts->text,
-                                mb_address_text(address).text, name);
+    if (mb_net_resolves(&hosts->compiler->grant->network, name))
+        hosts->text = mb_arena_format(hosts->compiler->arena, "%s%s %s\n", hosts->text,
+                                      mb_address_text(address).text, name);
     return false;
 }
 
-static void add_socket(struct mb_maker *maker, const struct mb_unix_line *line)
+static void add_socket(struct mb_compiler *compiler, const struct mb_unix_line *line)
 {
-    struct mb_policy *sockets = maker->grant->sockets;
-    struct mb_node *node = mb_follow(maker, &line->name);
-    if (node == NULL || maker->trail.in_process != NULL || (line->allow && maker->trail.doubtful))
+    struct mb_policy *sockets = compiler->grant->sockets;
+    struct mb_node *node = mb_link_chain_follow(compiler, &line->name);
+    if (node == NULL || compiler->chain.in_process != NULL ||
+        (line->allow && compiler->chain.doubtful))
         return;
-    mb_policy_add(sockets, mb_policy_node(sockets, mb_node_name(maker->arena, node)),
+    mb_policy_add(sockets, mb_policy_node(sockets, mb_node_name(compiler->arena, node)),
                   (struct mb_rule){NULL, line->name.pattern, line->at, MB_READ, line->allow});
     if (!line->allow)
         return;
-    MB_EACH(hop, &maker->trail.hops)
-        mb_policy_mark(mb_policy_node(sockets, mb_node_name(maker->arena, hop->link)),
+    MB_EACH(hop, &compiler->chain.hops)
+        mb_policy_mark(mb_policy_node(sockets, mb_node_name(compiler->arena, hop->link)),
                        MB_SHOWN_LINK);
     /* Clients look before they connect, and a socket holds nothing to read. */
     struct stat status;
-    if (line->name.pattern == NULL && lstat(mb_node_name(maker->arena, node), &status) == 0 &&
+    if (line->name.pattern == NULL && lstat(mb_node_name(compiler->arena, node), &status) == 0 &&
         S_ISSOCK(status.st_mode))
-        (void)mb_grant_built_in(maker, line->name.path, MB_READ, line->at);
+        (void)mb_grant_built_in(compiler, line->name.path, MB_READ, line->at);
 }
 
-static void stand_in_for(struct mb_maker *maker, const char *path, const char *content)
+static void redirect_for(struct mb_compiler *compiler, const char *path, const char *content)
 {
-    struct mb_node *node = mb_grant_built_in(maker, path, 0, NULL);
-    if (node != NULL && node->stand_in == NULL)
-        mb_policy_stand_in(maker->policy, node,
-                           (struct mb_stand_in){NULL, content, &own_resolver, MB_READ | MB_WRITE});
+    struct mb_node *node = mb_grant_built_in(compiler, path, 0, NULL);
+    if (node != NULL && node->redirect == NULL)
+        mb_policy_redirect(compiler->policy, node,
+                           (struct mb_redirect){NULL, content, &own_resolver, MB_READ | MB_WRITE});
 }
 
-void mb_grant_network(struct mb_maker *maker)
+void mb_grant_network(struct mb_compiler *compiler)
 {
-    const struct mb_grant *outer = maker->outer;
-    struct mb_network *network = &maker->grant->network;
-    *network = (struct mb_network){&maker->box->network, outer != NULL ? &outer->network : NULL,
-                                   outer != NULL ? outer->network.book : NULL};
-    maker->grant->sockets = mb_policy_new(maker->arena);
-    MB_EACH(line, &maker->box->sockets)
-        add_socket(maker, line);
-    if (!mb_net_needs(network->rules).any || (outer != NULL && network->book == NULL))
+    const struct mb_grant *outer = compiler->outer;
+    struct mb_network *network = &compiler->grant->network;
+    *network = (struct mb_network){&compiler->box->network, outer != NULL ? &outer->network : NULL,
+                                   outer != NULL ? outer->network.dns_cache : NULL};
+    compiler->grant->sockets = mb_policy_new(compiler->arena);
+    MB_EACH(line, &compiler->box->sockets)
+        add_socket(compiler, line);
+    if (!mb_net_needs(network->rules).any || (outer != NULL && network->dns_cache == NULL))
         return;
 
     /* An exact name means its addresses whether or not the program looks it up. */
-    if (network->book == NULL)
-        network->book = mb_book_new();
+    if (network->dns_cache == NULL)
+        network->dns_cache = mb_dns_cache_new();
     MB_EACH(rule, network->rules) {
         struct mb_answers answers;
         if (rule->host.kind == MB_HOST_NAME &&
             (outer == NULL || !rule->allow || mb_net_resolves(network->outer, rule->host.name)) &&
-            !mb_book_any(network->book, is_noted, (void *)rule->host.name))
-            (void)mb_book_look_up(network->book, rule->host.name, &answers);
+            !mb_dns_cache_any(network->dns_cache, is_noted, (void *)rule->host.name))
+            (void)mb_dns_cache_look_up(network->dns_cache, rule->host.name, &answers);
     }
     if (outer != NULL)
         return;
-    struct hosts hosts = {maker, ""};
-    (void)mb_book_any(network->book, add_host, &hosts);
+    struct hosts hosts = {compiler, ""};
+    (void)mb_dns_cache_any(network->dns_cache, add_host, &hosts);
     if (strstr(hosts.text, " localhost\n") == NULL)
-        hosts.text = mb_format(maker->arena, "%s127.0.0.1 localhost\n::1 localhost\n", hosts.text);
-    stand_in_for(maker, "/etc/hosts", hosts.text);
-    stand_in_for(maker, "/etc/resolv.conf",
+        hosts.text =
+            mb_arena_format(compiler->arena, "%s127.0.0.1 localhost\n::1 localhost\n", hosts.text);
+    redirect_for(compiler, "/etc/hosts", hosts.text);
+    redirect_for(compiler, "/etc/resolv.conf",
                  "nameserver " MB_DNS_ADDRESS "\nsearch .\noptions timeout:30 attempts:1\n");
 }

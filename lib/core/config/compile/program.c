@@ -17,7 +17,8 @@ const char *mb_search_path(struct mb_arena *arena, const char *search, const cha
     const char *unrunnable = NULL;
     for (const char *rest = search; rest != NULL && name[0] != '\0';) {
         size_t length = strcspn(rest, ":");
-        const char *path = mb_format(arena, "%.*s%s%s", (int)length, rest, length ? "/" : "", name);
+        const char *path =
+            mb_arena_format(arena, "%.*s%s%s", (int)length, rest, length ? "/" : "", name);
         rest = rest[length] == ':' ? rest + length + 1 : NULL;
         struct stat status;
         if ((path[0] != '/' && cwd == NULL) || stat(path, &status) < 0 || S_ISDIR(status.st_mode))
@@ -31,16 +32,16 @@ const char *mb_search_path(struct mb_arena *arena, const char *search, const cha
     return unrunnable;
 }
 
-static bool is_readable(struct mb_maker *maker, const char *name)
+static bool is_readable(struct mb_compiler *compiler, const char *name)
 {
     const char *path =
-        mb_search_path(maker->arena, mb_box_search(maker), maker->command->cwd, name);
-    const struct mb_node *node = path != NULL ? mb_follow_path(maker, path) : NULL;
-    return node != NULL && mb_decide_node(maker->policy, node).rights & MB_READ;
+        mb_search_path(compiler->arena, mb_box_search(compiler), compiler->command->cwd, name);
+    const struct mb_node *node = path != NULL ? mb_link_chain_follow_path(compiler, path) : NULL;
+    return node != NULL && mb_decide_node(compiler->policy, node).rights & MB_READ;
 }
 
 /* The program that `env` is to find. With any option but -S there is no telling, and it is NULL. */
-static const char *env_target(struct mb_maker *maker, const char *argument)
+static const char *env_target(struct mb_compiler *compiler, const char *argument)
 {
     if (!mb_starts_with(argument, "-S"))
         return argument[0] == '-' || strchr(argument, '=') != NULL ? NULL : argument;
@@ -48,22 +49,22 @@ static const char *env_target(struct mb_maker *maker, const char *argument)
     bool assigns = false;
     for (const char *rest = argument + 2;;) {
         rest += strspn(rest, " \t");
-        const char *word = mb_copy_bytes(maker->arena, rest, strcspn(rest, " \t"));
+        const char *word = mb_arena_copy_bytes(compiler->arena, rest, strcspn(rest, " \t"));
         if (word[0] == '-' || mb_starts_with(word, "PATH=") || strpbrk(word, "\\\"'$#") != NULL)
             return NULL;
         if (strchr(word, '=') == NULL)
-            return !assigns || is_readable(maker, word) ? word : NULL;
+            return !assigns || is_readable(compiler, word) ? word : NULL;
         assigns = true;
         rest += strlen(word);
     }
 }
 
-static bool came_with_program(struct mb_maker *maker, const char *path)
+static bool came_with_program(struct mb_compiler *compiler, const char *path)
 {
-    const struct mb_node *node = mb_follow_path(maker, path);
+    const struct mb_node *node = mb_link_chain_follow_path(compiler, path);
     return node != NULL && node->parent != NULL &&
-           mb_equal(mb_node_name(maker->arena, node->parent),
-                    mb_path_parent(maker->arena, maker->command->real));
+           mb_equal(mb_node_name(compiler->arena, node->parent),
+                    mb_path_parent(compiler->arena, compiler->command->real));
 }
 
 static int refuse_file(struct mb_err *err, const char *path, const char *user, int cause)
@@ -79,8 +80,8 @@ static int refuse_file(struct mb_err *err, const char *path, const char *user, i
 }
 
 /* `user` is the file that names `path`, if one does. */
-static int admit(struct mb_maker *maker, const char *path, const char *user, struct stat *status,
-                 struct mb_image *image, struct mb_err *err)
+static int admit(struct mb_compiler *compiler, const char *path, const char *user,
+                 struct stat *status, struct mb_image *image, struct mb_err *err)
 {
     MB_OWNED_FD fd = mb_checked(open(path, O_PATH | O_CLOEXEC));
     if (fd < 0 || fstat(fd, status) < 0)
@@ -99,51 +100,52 @@ static int admit(struct mb_maker *maker, const char *path, const char *user, str
                                 : "mapbox runs only this machine's own 64-bit programs");
     }
     /* Whoever writes a #! line picks the file, and could pick one of the user's private scripts. */
-    if (maker->grant->launch.count > 0 && image->kind == MB_IMAGE_SCRIPT &&
-        !is_readable(maker, path) && !came_with_program(maker, path)) {
+    if (compiler->grant->launch.count > 0 && image->kind == MB_IMAGE_SCRIPT &&
+        !is_readable(compiler, path) && !came_with_program(compiler, path)) {
         (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a script outside its box", path);
         return mb_hint(err, "if you mean it to run, add a --rule that says: path allow read %s",
                        path);
     }
-    (void)mb_grant_built_in(maker, path, MB_READ, &mb_own_program);
+    (void)mb_grant_built_in(compiler, path, MB_READ, &mb_own_program);
     return 0;
 }
 
 /* Admits one exec's files. If its interpreter is env, `*next` becomes what env is to run. */
-static int admit_chain(struct mb_maker *maker, const char *path, const char **next,
+static int admit_chain(struct mb_compiler *compiler, const char *path, const char **next,
                        struct mb_err *err)
 {
-    struct mb_launch *launch = &maker->grant->launch;
+    struct mb_launch *launch = &compiler->grant->launch;
     const char *user = NULL;
     *next = NULL;
     for (int depth = 0; depth <= MB_SCRIPT_DEPTH_MAX; depth++) {
         struct mb_image image = {0};
         struct stat status;
-        MB_TRY(admit(maker, path, user, &status, &image, err));
+        MB_TRY(admit(compiler, path, user, &status, &image, err));
         if (depth == 0)
             launch->files[launch->count++] = status;
         if (image.interpreter[0] == '\0')
             return 0;
         if (mb_equal(image.interpreter, "/usr/bin/env") || mb_equal(image.interpreter, "/bin/env"))
-            *next = env_target(maker, mb_copy(maker->arena, image.argument));
+            *next = env_target(compiler, mb_arena_copy(compiler->arena, image.argument));
         user = path;
-        path = mb_copy(maker->arena, image.interpreter);
+        path = mb_arena_copy(compiler->arena, image.interpreter);
     }
     return refuse_file(err, path, user, ELOOP);
 }
 
-int mb_grant_program(struct mb_maker *maker, struct mb_err *err)
+int mb_grant_program(struct mb_compiler *compiler, struct mb_err *err)
 {
-    const char *path = maker->command->found, *typed = maker->command->argv[0];
-    if (strchr(typed, '/') != NULL && maker->outer == NULL)
+    const char *path = compiler->command->found, *typed = compiler->command->argv[0];
+    if (strchr(typed, '/') != NULL && compiler->outer == NULL)
         path = typed;
     /* A version manager's shim is itself a script for env. */
-    while (path != NULL && maker->grant->launch.count < (int)MB_COUNT(maker->grant->launch.files)) {
+    while (path != NULL &&
+           compiler->grant->launch.count < (int)MB_COUNT(compiler->grant->launch.files)) {
         const char *next;
-        MB_TRY(admit_chain(maker, path, &next, err));
-        path = next != NULL
-                   ? mb_search_path(maker->arena, mb_box_search(maker), maker->command->cwd, next)
-                   : NULL;
+        MB_TRY(admit_chain(compiler, path, &next, err));
+        path = next != NULL ? mb_search_path(compiler->arena, mb_box_search(compiler),
+                                             compiler->command->cwd, next)
+                            : NULL;
     }
     return 0;
 }

@@ -12,8 +12,8 @@ struct chooser {
     struct mb_arena *arena;
     struct mb_config *config;
     const struct mb_command *command;
-    const struct mb_wishes *wishes;
-    struct mb_choice *choice;
+    const struct mb_cli_options *options;
+    struct mb_selected_box *selected;
     struct mb_err *err;
     struct mb_facts facts;
 };
@@ -33,20 +33,21 @@ static enum mb_presence look(const struct mb_facts *facts, const char *name)
 }
 
 static struct chooser start(struct mb_arena *arena, struct mb_config *config,
-                            const struct mb_command *command, const struct mb_wishes *wishes,
-                            struct mb_choice *choice, struct mb_err *err)
+                            const struct mb_command *command, const struct mb_cli_options *options,
+                            struct mb_selected_box *selected, struct mb_err *err)
 {
-    *choice = (struct mb_choice){.cwd = command->cwd ? mb_copy(arena, command->cwd) : NULL};
-    struct mb_facts facts = {wishes->cgi ? NULL : command->argv, command->cwd, config->places->home,
+    *selected =
+        (struct mb_selected_box){.cwd = command->cwd ? mb_arena_copy(arena, command->cwd) : NULL};
+    struct mb_facts facts = {options->cgi ? NULL : command->argv, command->cwd, config->dirs->home,
                              .look = look};
-    return (struct chooser){arena, config, command, wishes, choice, err, facts};
+    return (struct chooser){arena, config, command, options, selected, err, facts};
 }
 
 static int absolute(struct chooser *c, const char *name, struct mb_loc at, const char **path)
 {
     *path = name;
     /* The current directory is the script's, where it could write a box of its own. */
-    if (name[0] != '/' && c->wishes->cgi) {
+    if (name[0] != '/' && c->options->cgi) {
         if (strchr(name, '/') != NULL)
             return mb_fail(c->err, at, "under CGI a box needs its absolute path, not %s", name);
         *path = mb_path_join(c->arena, c->config->boxes, name);
@@ -64,10 +65,10 @@ static int read_named_box(struct chooser *c, const char *name, const char *path,
 {
     struct mb_file *file;
     struct stat status;
-    int result = mb_read_file(c->config, path, flags, at, &file, c->err);
+    int result = mb_config_read_file(c->config, path, flags, at, &file, c->err);
     const char *shipped = mb_path_join(c->arena, c->config->boxes, name);
     if (result == -ENOENT && strchr(name, '/') == NULL && stat(shipped, &status) == 0)
-        result = mb_read_file(c->config, shipped, 0, at, &file, c->err);
+        result = mb_config_read_file(c->config, shipped, 0, at, &file, c->err);
     *text = file->text;
     return result;
 }
@@ -76,7 +77,7 @@ static int include_box(void *context, const char *name, struct mb_loc at, struct
                        struct mb_err *err)
 {
     struct chooser *c = context;
-    const char *path = mb_beside(c->arena, at.file, name);
+    const char *path = mb_config_beside(c->arena, at.file, name);
     (void)err; /* it is c->err */
     if (mb_loc_is_option(at))
         MB_TRY(absolute(c, name, at, &path));
@@ -86,8 +87,8 @@ static int include_box(void *context, const char *name, struct mb_loc at, struct
 static int read_mapfile(struct chooser *c)
 {
     const struct mb_mapcap *mapcap;
-    MB_TRY(absolute(c, c->choice->box.mapfile->path, MB_NOWHERE, &c->choice->mapfile));
-    MB_TRY(mb_load_mapcap(c->config, c->choice->mapfile, 0, &mapcap, c->err));
+    MB_TRY(absolute(c, c->selected->box.mapfile->path, MB_NOWHERE, &c->selected->mapfile));
+    MB_TRY(mb_mapcap_load(c->config, c->selected->mapfile, 0, &mapcap, c->err));
     for (size_t n = 0; n < mapcap->lines.count; n++)
         if (mapcap->lines.items[n]->kind != MB_MAPCAP_PROGRAM)
             return mb_fail(c->err, mapcap->lines.items[n]->at,
@@ -98,7 +99,7 @@ static int read_mapfile(struct chooser *c)
 /* The usage's variables go first, so that any putenv line overrides them. */
 static void apply_usage(struct chooser *c, const struct mb_command_line *parsed)
 {
-    struct mb_box *box = &c->choice->box;
+    struct mb_box *box = &c->selected->box;
     __typeof__(box->environment) lines = {0};
     MB_EACH(line, &parsed->usage->variables)
         MB_PUSH(c->arena, &lines, *line);
@@ -111,41 +112,41 @@ static void apply_usage(struct chooser *c, const struct mb_command_line *parsed)
 static int build_box(struct chooser *c, struct mb_text text)
 {
     struct mb_config *config = c->config;
-    struct mb_choice *choice = c->choice;
-    struct mb_box_input input = {.rules = c->wishes->rules,
-                                 .limits = c->wishes->limits,
-                                 .params = choice->params,
-                                 .class_name = choice->class_name,
-                                 .home = config->places->home,
+    struct mb_selected_box *selected = c->selected;
+    struct mb_box_input input = {.rules = c->options->rules,
+                                 .limits = c->options->limits,
+                                 .params = selected->params,
+                                 .class_name = selected->class_name,
+                                 .home = config->dirs->home,
                                  .include = include_box,
                                  .context = c};
     struct mb_file *common, *site;
-    MB_TRY(mb_read_file(config, mb_path_join(c->arena, config->boxes, "common.box"), 0, MB_NOWHERE,
-                        &common, c->err));
-    MB_TRY(mb_read_file(config, mb_path_join(c->arena, config->places->site, "site.box"),
-                        MB_MAY_BE_ABSENT, MB_NOWHERE, &site, c->err));
+    MB_TRY(mb_config_read_file(config, mb_path_join(c->arena, config->boxes, "common.box"), 0,
+                               MB_NOWHERE, &common, c->err));
+    MB_TRY(mb_config_read_file(config, mb_path_join(c->arena, config->dirs->site, "site.box"),
+                               MB_MAY_BE_ABSENT, MB_NOWHERE, &site, c->err));
     MB_PUSH(c->arena, &input.texts, common->text);
     if (site->error == 0)
         MB_PUSH(c->arena, &input.texts, site->text);
     MB_PUSH(c->arena, &input.texts, text);
 
-    choice->box_file = text.file;
-    MB_TRY(mb_read_box(c->arena, &input, &choice->box, c->err));
+    selected->box_file = text.file;
+    MB_TRY(mb_read_box(c->arena, &input, &selected->box, c->err));
     if (c->facts.parsed != NULL)
         apply_usage(c, c->facts.parsed);
-    return choice->box.mapfile != NULL ? read_mapfile(c) : 0;
+    return selected->box.mapfile != NULL ? read_mapfile(c) : 0;
 }
 
 static int build_box_at(struct chooser *c, const char *path, struct mb_loc at)
 {
     struct mb_file *file;
-    MB_TRY(mb_read_file(c->config, path, 0, at, &file, c->err));
+    MB_TRY(mb_config_read_file(c->config, path, 0, at, &file, c->err));
     return build_box(c, file->text);
 }
 
 static const char *shipped_box(const struct chooser *c, const char *class_name)
 {
-    return mb_format(c->arena, "%s/%s.box", c->config->boxes, class_name);
+    return mb_arena_format(c->arena, "%s/%s.box", c->config->boxes, class_name);
 }
 
 static int add_param(struct chooser *c, const char *name, const struct mb_argument *argument)
@@ -153,29 +154,29 @@ static int add_param(struct chooser *c, const char *name, const struct mb_argume
     if (c->facts.own == NULL && mb_argument_uses(argument, MB_META_OWN)) {
         bool is_state;
         c->facts.own =
-            mb_own_directory(c->arena, c->config->places, c->command, c->wishes->cgi, &is_state);
-        c->choice->own_state = is_state ? c->facts.own : NULL;
+            mb_own_directory(c->arena, c->config->dirs, c->command, c->options->cgi, &is_state);
+        c->selected->own_state = is_state ? c->facts.own : NULL;
     }
     struct mb_param param = {name};
-    MB_TRY(mb_expand(c->arena, argument, &c->facts, &param.values, c->err));
-    MB_PUSH(c->arena, &c->choice->params, param);
+    MB_TRY(mb_argument_expand(c->arena, argument, &c->facts, &param.values, c->err));
+    MB_PUSH(c->arena, &c->selected->params, param);
     return 0;
 }
 
 static int choose_by_box(struct chooser *c)
 {
     const struct mb_loc option = {"--box"};
-    for (size_t n = 0; n < c->wishes->params.count; n++) {
-        const char *const *text = &c->wishes->params.items[n];
+    for (size_t n = 0; n < c->options->params.count; n++) {
+        const char *const *text = &c->options->params.items[n];
         struct mb_argument argument;
         MB_TRY(mb_argument_parse(c->arena, (struct mb_loc){"--param", *text}, &argument, c->err));
         MB_TRY(add_param(c, NULL, &argument));
     }
     const char *path;
     struct mb_text text;
-    c->choice->labelled = c->choice->accepted = option;
-    MB_TRY(absolute(c, c->wishes->box, option, &path));
-    MB_TRY(read_named_box(c, c->wishes->box, path, MB_MAY_BE_STREAM, option, &text));
+    c->selected->labelled = c->selected->accepted = option;
+    MB_TRY(absolute(c, c->options->box, option, &path));
+    MB_TRY(read_named_box(c, c->options->box, path, MB_MAY_BE_STREAM, option, &text));
     return build_box(c, text);
 }
 
@@ -206,11 +207,11 @@ static int find_acceptance(struct chooser *c, const struct mb_mapcap *mapcap,
 static int check_claim(struct chooser *c, const struct mb_type *claim)
 {
     MB_TRY(mb_claim_check(claim, &c->facts, c->err));
-    for (size_t i = 0; i < c->choice->params.count; i++) {
+    for (size_t i = 0; i < c->selected->params.count; i++) {
         enum mb_parameter_kind kind = mb_type_kind(claim, i);
-        MB_EACH(item, &c->choice->params.items[i].values)
+        MB_EACH(item, &c->selected->params.items[i].values)
             if (kind == MB_KIND_PATH || kind == MB_KIND_UNKNOWN)
-                MB_TRY(mb_distrust_links(c->arena, &c->facts, item, c->err));
+                MB_TRY(mb_claim_distrust_links(c->arena, &c->facts, item, c->err));
     }
     return 0;
 }
@@ -218,9 +219,9 @@ static int check_claim(struct chooser *c, const struct mb_type *claim)
 static int choose_by_label(struct chooser *c, const struct mb_label *label)
 {
     const struct mb_type *type = &label->type;
-    c->choice->type = type->text;
-    c->choice->class_name = type->name;
-    c->choice->labelled = type->at;
+    c->selected->type = type->text;
+    c->selected->class_name = type->name;
+    c->selected->labelled = type->at;
     c->facts.parsed = label->parsed;
     for (size_t i = 0; i < type->arguments.count; i++)
         MB_TRY(add_param(c, type->shipped != NULL ? type->shipped->params[i].name : NULL,
@@ -230,42 +231,43 @@ static int choose_by_label(struct chooser *c, const struct mb_label *label)
 
     const struct mb_mapcap_line *line = NULL;
     const struct mb_mapcap *mapcap;
-    MB_TRY(mb_user_mapcap(c->config, &mapcap, c->err));
+    MB_TRY(mb_mapcap_of_user(c->config, &mapcap, c->err));
     MB_TRY(find_acceptance(c, mapcap, label, &line));
     if (line == NULL)
         return mb_refuse_unaccepted(c->config, mapcap, c->command, label, c->err);
-    c->choice->accepted = line->at;
+    c->selected->accepted = line->at;
     if (line->kind == MB_MAPCAP_TRUST)
         return build_box_at(c, shipped_box(c, type->name), line->at);
-    int result = build_box_at(c, mb_entry_box(c->arena, c->config, line), line->at);
-    if (result == -ENOENT && c->choice->box_file == NULL && strchr(line->file, '/') == NULL)
+    int result = build_box_at(c, mb_mapcap_entry_box(c->arena, c->config, line), line->at);
+    if (result == -ENOENT && c->selected->box_file == NULL && strchr(line->file, '/') == NULL)
         mb_hint(c->err, "a bare name is a shipped box; one beside the mapcap is ./%s", line->file);
     return result;
 }
 
-int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_command *command,
-              const struct mb_wishes *wishes, struct mb_choice *choice, struct mb_err *err)
+int mb_box_select(struct mb_arena *arena, struct mb_config *config,
+                  const struct mb_command *command, const struct mb_cli_options *options,
+                  struct mb_selected_box *selected, struct mb_err *err)
 {
-    struct chooser c = start(arena, config, command, wishes, choice, err);
-    if (wishes->box != NULL && wishes->type != NULL)
+    struct chooser c = start(arena, config, command, options, selected, err);
+    if (options->box != NULL && options->type != NULL)
         return mb_fail(err, MB_NOWHERE, "give --type or --box, not both");
-    if (wishes->box != NULL)
+    if (options->box != NULL)
         return choose_by_box(&c);
-    if (wishes->params.count > 0)
+    if (options->params.count > 0)
         return mb_fail(err, MB_NOWHERE, "--param needs --box; a MAP-type has its own arguments");
 
     struct mb_label label = {0};
-    if (wishes->type != NULL) {
-        struct mb_loc at = {"--type", wishes->type};
+    if (options->type != NULL) {
+        struct mb_loc at = {"--type", options->type};
         MB_TRY(mb_type_parse(arena, at, MB_AS_LABEL, &label.type, NULL, err));
         return choose_by_label(&c, &label);
     }
-    int labelled = mb_find_label(arena, config, command, NULL, wishes->cgi, &label, err);
+    int labelled = mb_label_find(arena, config, command, NULL, options->cgi, &label, err);
     MB_TRY(labelled);
     if (labelled)
         return choose_by_label(&c, &label);
     const struct mb_mapcap *mapcap;
-    MB_TRY(mb_user_mapcap(config, &mapcap, err));
+    MB_TRY(mb_mapcap_of_user(config, &mapcap, err));
     return mb_refuse_unlabelled(config, mapcap, command, label.remark, err);
 }
 
@@ -282,7 +284,7 @@ static int admits_child(struct chooser *c, const struct mb_box *parent, const st
                      c->command->found, type->text);
 }
 
-static bool inherits(const struct mb_choice *parent, const char *from, const char *to)
+static bool inherits(const struct mb_selected_box *parent, const char *from, const char *to)
 {
     if (from == NULL)
         return false;
@@ -293,7 +295,7 @@ static bool inherits(const struct mb_choice *parent, const char *from, const cha
 }
 
 /* The child may start in another directory, so relative names are made absolute. */
-static void inherit_param(struct chooser *c, const struct mb_choice *parent,
+static void inherit_param(struct chooser *c, const struct mb_selected_box *parent,
                           struct mb_class_param wanted)
 {
     struct mb_param param = {wanted.name};
@@ -306,52 +308,53 @@ static void inherit_param(struct chooser *c, const struct mb_choice *parent,
                     continue;
                 size_t length = strlen(parent->cwd);
                 item.text =
-                    mb_format(c->arena, "%s/%s", mb_mark(c->arena, parent->cwd, length), item.text);
+                    mb_arena_format(c->arena, "%s/%s",
+                                    mb_marked_from_text(c->arena, parent->cwd, length), item.text);
                 item.typed += item.origin != MB_WRITTEN ? (uint32_t)length + 1 : 0;
             }
             MB_PUSH(c->arena, &param.values, item);
         }
     }
-    MB_PUSH(c->arena, &c->choice->params, param);
+    MB_PUSH(c->arena, &c->selected->params, param);
 }
 
-static int choose_unlabelled_child(struct chooser *c, const struct mb_choice *parent)
+static int choose_unlabelled_child(struct chooser *c, const struct mb_selected_box *parent)
 {
     const struct mb_box *box = &parent->box;
-    struct mb_choice *choice = c->choice;
+    struct mb_selected_box *selected = c->selected;
     size_t listed = box->child_classes.count;
     const struct mb_class *last =
         listed > 0 ? mb_class_find(box->child_classes.items[listed - 1]) : NULL;
     if (last == NULL)
         return mb_refuse(c->err, *box->childbox, "%s has no label", c->command->found);
-    choice->type = last->usage;
-    choice->class_name = last->name;
-    choice->labelled = choice->accepted = *box->childbox;
+    selected->type = last->usage;
+    selected->class_name = last->name;
+    selected->labelled = selected->accepted = *box->childbox;
     for (size_t i = 0; i < last->count; i++)
         inherit_param(c, parent, last->params[i]);
     MB_TRY(build_box_at(c, shipped_box(c, last->name), *box->childbox));
 
-    choice->box.childbox = box->childbox;
-    choice->box.child_classes = box->child_classes;
-    choice->box.keepers = box->keepers;
+    selected->box.childbox = box->childbox;
+    selected->box.child_classes = box->child_classes;
+    selected->box.keepbox_paths = box->keepbox_paths;
     for (size_t n = 0; n < box->paths.count; n++) {
         const struct mb_path_line *line = &box->paths.items[n];
         struct mb_path_line runnable = *line;
         runnable.rights &= MB_READ | MB_EXEC;
         if (line->allow && (line->rights & MB_EXEC) && line->name.path[0] == '/')
-            MB_PUSH(c->arena, &choice->box.paths, runnable);
+            MB_PUSH(c->arena, &selected->box.paths, runnable);
     }
     return 0;
 }
 
-int mb_choose_child(struct mb_arena *arena, struct mb_config *config,
-                    const struct mb_command *command, const struct mb_choice *parent,
-                    struct mb_choice *choice, struct mb_err *err)
+int mb_box_select_child(struct mb_arena *arena, struct mb_config *config,
+                        const struct mb_command *command, const struct mb_selected_box *parent,
+                        struct mb_selected_box *selected, struct mb_err *err)
 {
-    const struct mb_wishes none = {0};
-    struct chooser c = start(arena, config, command, &none, choice, err);
+    const struct mb_cli_options none = {0};
+    struct chooser c = start(arena, config, command, &none, selected, err);
     struct mb_label label;
-    int labelled = mb_find_label(arena, config, command, parent->mapfile, false, &label, err);
+    int labelled = mb_label_find(arena, config, command, parent->mapfile, false, &label, err);
     MB_TRY(labelled);
     if (!labelled)
         return choose_unlabelled_child(&c, parent);

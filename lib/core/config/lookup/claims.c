@@ -16,7 +16,7 @@ static const char ATTRIBUTE[] = "user.mapbox.type";
 
 struct hunt {
     struct mb_arena *arena;
-    const struct mb_places *places;
+    const struct mb_dirs *dirs;
     const char *program;
     int fd;
     uid_t owner;
@@ -26,7 +26,7 @@ struct hunt {
 
 static int read_up_to(struct mb_arena *arena, int fd, size_t size, struct mb_text *text)
 {
-    char *bytes = mb_alloc(arena, size + 1, 1);
+    char *bytes = mb_arena_alloc(arena, size + 1, 1);
     int count = mb_checked(pread(fd, bytes, size, 0));
     text->bytes = bytes;
     text->length = count > 0 ? (size_t)count : 0;
@@ -52,7 +52,7 @@ static const char *read_claim_file(const struct hunt *hunt, int pinned, struct m
         return "it belongs to neither the program's owner, root nor you";
     if (status.st_size > MB_FILE_BYTES_MAX)
         return "it is larger than the limit of 1 MiB";
-    MB_OWNED_FD fd = mb_reopen(pinned, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD fd = mb_fd_reopen(pinned, O_RDONLY | O_NONBLOCK);
     int result = fd < 0 ? fd : read_up_to(hunt->arena, fd, (size_t)status.st_size, text);
     return result < 0 ? strerror(-result) : NULL;
 }
@@ -71,8 +71,8 @@ static int in_comments(const struct hunt *hunt)
 
 static int in_maptype_file(const struct hunt *hunt)
 {
-    struct mb_text text = {mb_format(hunt->arena, "%s.maptype", hunt->program)};
-    MB_OWNED_FD pinned = mb_pin(AT_FDCWD, text.file);
+    struct mb_text text = {mb_arena_format(hunt->arena, "%s.maptype", hunt->program)};
+    MB_OWNED_FD pinned = mb_open_path(AT_FDCWD, text.file);
     if (pinned < 0)
         return 0;
     const char *fault = read_claim_file(hunt, pinned, &text);
@@ -96,7 +96,8 @@ static int add_readme(void *context, const struct dirent *entry)
     if (strncasecmp(entry->d_name, "README", strlen("README")) == 0)
         for (size_t i = 0; i < MB_COUNT(endings); i++)
             if (strcasecmp(entry->d_name + strlen("README"), endings[i]) == 0)
-                MB_PUSH(readmes->arena, &readmes->names, mb_copy(readmes->arena, entry->d_name));
+                MB_PUSH(readmes->arena, &readmes->names,
+                        mb_arena_copy(readmes->arena, entry->d_name));
     return --readmes->budget;
 }
 
@@ -104,7 +105,7 @@ static int add_readme(void *context, const struct dirent *entry)
 static int in_one_readme(const struct hunt *hunt, const char *path, const char *fault)
 {
     struct mb_text text = {path};
-    MB_OWNED_FD pinned = mb_pin(AT_FDCWD, path);
+    MB_OWNED_FD pinned = mb_open_path(AT_FDCWD, path);
     if (pinned < 0)
         return 0;
     if (fault == NULL)
@@ -113,21 +114,21 @@ static int in_one_readme(const struct hunt *hunt, const char *path, const char *
     if (fault == NULL)
         return mb_claim_parse(hunt->arena, text, MB_CLAIM_IN_PROSE, hunt->claim, hunt->err);
     if (hunt->claim->remark == NULL)
-        hunt->claim->remark = mb_format(hunt->arena, "%s was not read: %s", path, fault);
+        hunt->claim->remark = mb_arena_format(hunt->arena, "%s was not read: %s", path, fault);
     return 0;
 }
 
 static int in_readmes_of(const struct hunt *hunt, const char *directory)
 {
     struct readmes readmes = {hunt->arena, .budget = ENTRIES_MAX};
-    MB_OWNED_FD pinned = mb_pin(AT_FDCWD, directory);
+    MB_OWNED_FD pinned = mb_open_path(AT_FDCWD, directory);
     if (pinned >= 0)
-        (void)mb_list(pinned, add_readme, &readmes);
+        (void)mb_dir_list(pinned, add_readme, &readmes);
     if (readmes.names.count == 0)
         return 0;
-    mb_sort_strings(readmes.names.items, readmes.names.count);
+    mb_text_sort(readmes.names.items, readmes.names.count);
     const char *fault =
-        mb_is_common_ground(hunt->places, directory) ? "its directory is not one package's" : NULL;
+        mb_is_shared_directory(hunt->dirs, directory) ? "its directory is not one package's" : NULL;
     int found = 0;
     for (size_t i = 0; found == 0 && i < readmes.names.count && i < READMES_MAX; i++)
         found = in_one_readme(hunt, mb_path_join(hunt->arena, directory, readmes.names.items[i]),
@@ -143,7 +144,8 @@ static int in_readme(const struct hunt *hunt)
         return in_readmes_of(hunt, directory);
 
     const char *prefix = mb_path_parent(hunt->arena, directory);
-    const char *documents = mb_format(hunt->arena, "share/doc/%s", mb_path_base(hunt->program));
+    const char *documents =
+        mb_arena_format(hunt->arena, "share/doc/%s", mb_path_base(hunt->program));
     int found = mb_is_system_directory(directory) ? 0 : in_readmes_of(hunt, directory);
     if (found == 0)
         found = in_readmes_of(hunt, mb_path_join(hunt->arena, prefix, documents));
@@ -152,8 +154,8 @@ static int in_readme(const struct hunt *hunt)
 
 static int in_note(const struct hunt *hunt)
 {
-    struct mb_text text = {mb_format(hunt->arena, "%s (ELF note)", hunt->program)};
-    if (!mb_read_note(hunt->arena, hunt->fd, &text))
+    struct mb_text text = {mb_arena_format(hunt->arena, "%s (ELF note)", hunt->program)};
+    if (!mb_claim_read_note(hunt->arena, hunt->fd, &text))
         return 0;
     return mb_claim_parse(hunt->arena, text, MB_CLAIM_ALONE, hunt->claim, hunt->err);
 }
@@ -164,7 +166,7 @@ static int in_attribute(const struct hunt *hunt)
     int length = mb_checked(fgetxattr(hunt->fd, ATTRIBUTE, value, sizeof value));
     if (length < 0 && length != -ERANGE)
         return 0;
-    const char *place = mb_format(hunt->arena, "%s (%s)", hunt->program, ATTRIBUTE);
+    const char *place = mb_arena_format(hunt->arena, "%s (%s)", hunt->program, ATTRIBUTE);
     if (length < 0)
         return mb_refuse(hunt->err, (struct mb_loc){place},
                          "the attribute is larger than the limit of %d bytes", ATTRIBUTE_MAX);
@@ -173,22 +175,22 @@ static int in_attribute(const struct hunt *hunt)
                           MB_CLAIM_ALONE, hunt->claim, hunt->err);
 }
 
-int mb_find_claim(struct mb_arena *arena, const struct mb_places *places,
+int mb_claim_find(struct mb_arena *arena, const struct mb_dirs *dirs,
                   const struct mb_command *command, struct mb_claim *claim, struct mb_err *err)
 {
     static int (*const sources[])(const struct hunt *) = {in_comments, in_maptype_file, in_readme,
                                                           in_note, in_attribute};
     *claim = (struct mb_claim){{mb_path_base(command->found), mb_path_base(command->real)}};
     struct stat status;
-    MB_OWNED_FD pinned = mb_pin(AT_FDCWD, command->real);
+    MB_OWNED_FD pinned = mb_open_path(AT_FDCWD, command->real);
     /* The directories above the current one may be closed to the user. */
     const char *rest = command->cwd != NULL ? mb_path_beneath(command->real, command->cwd) : NULL;
     if (pinned == -EACCES && rest != NULL && rest[0] == '/')
-        pinned = mb_pin(AT_FDCWD, rest + 1);
+        pinned = mb_open_path(AT_FDCWD, rest + 1);
     if (pinned < 0 || fstat(pinned, &status) < 0 || !S_ISREG(status.st_mode))
         return 0;
-    MB_OWNED_FD fd = mb_reopen(pinned, O_RDONLY | O_NONBLOCK);
-    const struct hunt hunt = {arena, places, mb_copy(arena, command->real), fd, status.st_uid,
+    MB_OWNED_FD fd = mb_fd_reopen(pinned, O_RDONLY | O_NONBLOCK);
+    const struct hunt hunt = {arena, dirs, mb_arena_copy(arena, command->real), fd, status.st_uid,
                               claim, err};
     int found = 0;
     for (size_t i = 0; found == 0 && i < MB_COUNT(sources); i++)

@@ -7,36 +7,37 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_places *places)
+struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_dirs *dirs)
 {
     struct mb_config *config = MB_NEW(arena, struct mb_config);
     config->arena = arena;
-    config->places = places;
-    config->boxes = mb_path_join(arena, places->share, "boxes");
-    config->shipped_labels = mb_path_join(arena, places->share, "mapcap.d");
-    config->site_labels = mb_path_join(arena, places->site, "mapcap.d");
-    if (places->home != NULL)
-        config->home_mapcap = mb_path_join(arena, places->home, ".mapcap");
-    mb_trust(config, config->boxes);
-    mb_trust(config, config->shipped_labels);
-    mb_trust(config, places->site);
+    config->dirs = dirs;
+    config->boxes = mb_path_join(arena, dirs->share, "boxes");
+    config->shipped_labels = mb_path_join(arena, dirs->share, "mapcap.d");
+    config->site_labels = mb_path_join(arena, dirs->site, "mapcap.d");
+    if (dirs->home != NULL)
+        config->home_mapcap = mb_path_join(arena, dirs->home, ".mapcap");
+    mb_config_trust(config, config->boxes);
+    mb_config_trust(config, config->shipped_labels);
+    mb_config_trust(config, dirs->site);
     return config;
 }
 
-void mb_trust(struct mb_config *config, const char *path)
+void mb_config_trust(struct mb_config *config, const char *path)
 {
     /* Of the shipped files only the directories are listed; a site's may be links to elsewhere. */
-    bool shipped = !mb_has_dot_dot(path) && (mb_path_beneath(path, config->boxes) != NULL ||
-                                             mb_path_beneath(path, config->shipped_labels) != NULL);
+    bool shipped =
+        !mb_path_has_dot_dot(path) && (mb_path_beneath(path, config->boxes) != NULL ||
+                                       mb_path_beneath(path, config->shipped_labels) != NULL);
     if (shipped && path != config->boxes && path != config->shipped_labels)
         return;
     MB_EACH(known, &config->trusted)
         if (mb_equal(*known, path))
             return;
-    MB_PUSH(config->arena, &config->trusted, mb_copy(config->arena, path));
+    MB_PUSH(config->arena, &config->trusted, mb_arena_copy(config->arena, path));
 }
 
-const char *mb_beside(struct mb_arena *arena, const char *from, const char *name)
+const char *mb_config_beside(struct mb_arena *arena, const char *from, const char *name)
 {
     return mb_path_join(arena, mb_path_parent(arena, from), name);
 }
@@ -57,8 +58,8 @@ static int add_member(void *context, const struct dirent *entry)
 
 static int list_members(struct mb_arena *arena, int fd, struct mb_file *file)
 {
-    MB_TRY(mb_list(fd, add_member, &(struct listing){arena, file}));
-    mb_sort_strings(file->members.items, file->members.count);
+    MB_TRY(mb_dir_list(fd, add_member, &(struct listing){arena, file}));
+    mb_text_sort(file->members.items, file->members.count);
     return -EISDIR;
 }
 
@@ -66,12 +67,12 @@ static int list_members(struct mb_arena *arena, int fd, struct mb_file *file)
 static int read_bytes(struct mb_arena *arena, int fd, size_t expected, struct mb_text *text)
 {
     size_t room = (expected < MB_FILE_BYTES_MAX ? expected : MB_FILE_BYTES_MAX) + 1;
-    char *bytes = mb_alloc(arena, room, 1);
+    char *bytes = mb_arena_alloc(arena, room, 1);
     text->bytes = bytes;
     while (text->length <= MB_FILE_BYTES_MAX) {
         if (text->length == room) {
             room = room * 4 < MB_FILE_BYTES_MAX ? room * 4 : MB_FILE_BYTES_MAX + 1;
-            text->bytes = bytes = memcpy(mb_alloc(arena, room, 1), bytes, text->length);
+            text->bytes = bytes = memcpy(mb_arena_alloc(arena, room, 1), bytes, text->length);
         }
         int count = mb_checked(read(fd, bytes + text->length, room - text->length));
         if (count <= 0 && count != -EINTR)
@@ -98,9 +99,9 @@ static int fetch(struct mb_config *config, struct mb_file *file, unsigned flags)
     char real[PATH_MAX];
     bool stream = !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
     if (!stream && !names_descriptor(file->path))
-        mb_trust(config, file->path);
+        mb_config_trust(config, file->path);
     else if (!stream && realpath(file->path, real) != NULL)
-        mb_trust(config, real);
+        mb_config_trust(config, real);
 
     MB_TRY(result);
     if (S_ISDIR(status.st_mode))
@@ -116,14 +117,14 @@ static struct mb_file *recall(struct mb_config *config, const char *path, unsign
         if (mb_equal((*known)->path, path))
             return *known;
     struct mb_file *file = MB_NEW(config->arena, struct mb_file);
-    file->text.file = file->path = mb_copy(config->arena, path);
+    file->text.file = file->path = mb_arena_copy(config->arena, path);
     file->error = -fetch(config, file, flags);
     MB_PUSH(config->arena, &config->files, file);
     return file;
 }
 
-int mb_read_file(struct mb_config *config, const char *path, unsigned flags, struct mb_loc at,
-                 struct mb_file **file, struct mb_err *err)
+int mb_config_read_file(struct mb_config *config, const char *path, unsigned flags,
+                        struct mb_loc at, struct mb_file **file, struct mb_err *err)
 {
     *file = recall(config, path, flags);
     int error = (*file)->error;

@@ -6,7 +6,7 @@
 #include "core/config/parse/read_box.h"
 
 /* Where things are. All paths are absolute. */
-struct mb_places {
+struct mb_dirs {
     const char *share;      /* holds the shipped boxes/ and mapcap.d/ */
     const char *site;       /* /etc/mapbox */
     const char *home;       /* NULL if the user has none */
@@ -25,7 +25,7 @@ struct mb_command {
 };
 
 /* What the user said on the command line; all optional. */
-struct mb_wishes {
+struct mb_cli_options {
     const char *type;  /* --type */
     const char *box;   /* --box */
     mb_strings params; /* --param */
@@ -34,7 +34,7 @@ struct mb_wishes {
     bool cgi;          /* the arguments come from a request, so they stand for nothing */
 };
 
-struct mb_choice {
+struct mb_selected_box {
     struct mb_box box;
     const char *type;       /* the MAP-type as written; NULL under --box */
     struct mb_loc labelled; /* where that type came from */
@@ -50,27 +50,28 @@ struct mb_choice {
 /* The configuration. It reads each file at most once, and remembers what it read. */
 struct mb_config;
 
-/* Reads nothing yet. `places` is borrowed. */
-struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_places *places);
+/* Reads nothing yet. `dirs` is borrowed. */
+struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_dirs *dirs);
 
 /* Finds the box for `command`. A refusal has status 126, and hints that say what to type. */
-int mb_choose(struct mb_arena *arena, struct mb_config *config, const struct mb_command *command,
-              const struct mb_wishes *wishes, struct mb_choice *choice, struct mb_err *err);
+int mb_box_select(struct mb_arena *arena, struct mb_config *config,
+                  const struct mb_command *command, const struct mb_cli_options *options,
+                  struct mb_selected_box *selected, struct mb_err *err);
 
 /* Finds the box for a program that a process under `parent` execs, where the parent's box has a
  * childbox line. The caller deals with box.keepers, and cuts the result down to the parent's.
  * A label's class must be listed. An unlabelled program gets the last listed class, with the
  * parent's parameters of the same names and the parent's childbox line; a shell refuses it. */
-int mb_choose_child(struct mb_arena *arena, struct mb_config *config,
-                    const struct mb_command *command, const struct mb_choice *parent,
-                    struct mb_choice *choice, struct mb_err *err);
+int mb_box_select_child(struct mb_arena *arena, struct mb_config *config,
+                        const struct mb_command *command, const struct mb_selected_box *parent,
+                        struct mb_selected_box *selected, struct mb_err *err);
 
 /* Every file or directory that steers this run or could steer the user's next, whether or not it
  * exists: ~/.mapcap and any other mapcap in use, what they include, the boxes that their entries
  * name, the boxes that were read and their includes, and the shipped and the site's directories.
- * Absolute, with links not followed. Call it after mb_choose. */
+ * Absolute, with links not followed. Call it after mb_box_select. */
 mb_strings mb_config_trusted(struct mb_arena *arena, struct mb_config *config);
 /* Adds an absolute path to them. */
-void mb_trust(struct mb_config *config, const char *path);
+void mb_config_trust(struct mb_config *config, const char *path);
 
 #endif

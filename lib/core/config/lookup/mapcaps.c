@@ -28,12 +28,12 @@ static bool went_well(struct load *load, int result)
     return result >= 0;
 }
 
-const char *mb_entry_box(struct mb_arena *arena, const struct mb_config *config,
-                         const struct mb_mapcap_line *entry)
+const char *mb_mapcap_entry_box(struct mb_arena *arena, const struct mb_config *config,
+                                const struct mb_mapcap_line *entry)
 {
     if (strchr(entry->file, '/') == NULL)
         return mb_path_join(arena, config->boxes, entry->file);
-    return mb_beside(arena, entry->at.file, entry->file);
+    return mb_config_beside(arena, entry->at.file, entry->file);
 }
 
 /* The shipped types are parsed only when they are needed; a person's slip is reported at once. */
@@ -41,7 +41,7 @@ static void parse(struct load *load, struct mb_file *file)
 {
     struct mb_config *config = load->config;
     file->lines = (mb_mapcap_lines){0};
-    file->parsed = went_well(load, mb_mapcap_parse(config->arena, file->text, config->places->home,
+    file->parsed = went_well(load, mb_mapcap_parse(config->arena, file->text, config->dirs->home,
                                                    &file->lines, load->err));
     if (mb_path_beneath(file->path, config->shipped_labels) != NULL)
         return;
@@ -55,9 +55,9 @@ static void parse(struct load *load, struct mb_file *file)
         if (line->kind == MB_MAPCAP_ENTRY || line->kind == MB_MAPCAP_PROGRAM)
             file->parsed &= went_well(load, mb_mapcap_type(&scratch, line, &type, load->err));
         if (line->kind == MB_MAPCAP_ENTRY && !mb_equal(line->file, "/dev/null"))
-            mb_trust(config, mb_entry_box(&scratch, config, line));
+            mb_config_trust(config, mb_mapcap_entry_box(&scratch, config, line));
         if (line->kind == MB_MAPCAP_USAGE)
-            mb_trust(config, mb_beside(&scratch, file->path, line->file));
+            mb_config_trust(config, mb_config_beside(&scratch, file->path, line->file));
     }
 }
 
@@ -98,7 +98,7 @@ static void add_lines(struct load *load, mb_mapcap_lines lines)
             return;
         }
         if (line->kind == MB_MAPCAP_INCLUDE)
-            add_path(load, mb_beside(arena, line->at.file, line->file), 0, line->at);
+            add_path(load, mb_config_beside(arena, line->at.file, line->file), 0, line->at);
         else if (line->kind == MB_MAPCAP_DEFAULTS)
             add_defaults(load, line->at);
         else if (line->kind != MB_MAPCAP_USAGE)
@@ -111,8 +111,8 @@ static bool add_path(struct load *load, const char *path, unsigned flags, struct
 {
     struct mb_file *file;
     if (!went_well(load, check_limits(load, path, at)) ||
-        !went_well(load, mb_read_file(load->config, path, flags | MB_MAY_BE_DIRECTORY, at, &file,
-                                      load->err)))
+        !went_well(load, mb_config_read_file(load->config, path, flags | MB_MAY_BE_DIRECTORY, at,
+                                             &file, load->err)))
         return false;
     if (file->error == 0 && !file->parsed)
         parse(load, file);
@@ -125,7 +125,7 @@ static bool add_path(struct load *load, const char *path, unsigned flags, struct
 }
 
 /* The defaults stand in for a NULL `path`, and for ~/.mapcap if it is absent. */
-int mb_load_mapcap(struct mb_config *config, const char *path, unsigned flags,
+int mb_mapcap_load(struct mb_config *config, const char *path, unsigned flags,
                    const struct mb_mapcap **mapcap, struct mb_err *err)
 {
     MB_EACH(known, &config->mapcaps) {
@@ -137,7 +137,7 @@ int mb_load_mapcap(struct mb_config *config, const char *path, unsigned flags,
     struct mb_mapcap *loaded = MB_NEW(config->arena, struct mb_mapcap);
     struct load load = {config, loaded, err};
     if (path != NULL) {
-        loaded->path = mb_copy(config->arena, path);
+        loaded->path = mb_arena_copy(config->arena, path);
         loaded->exists = add_path(&load, path, flags, MB_NOWHERE);
     }
     if (!loaded->exists && path == config->home_mapcap)
@@ -148,30 +148,29 @@ int mb_load_mapcap(struct mb_config *config, const char *path, unsigned flags,
     return load.result;
 }
 
-int mb_user_mapcap(struct mb_config *config, const struct mb_mapcap **mapcap, struct mb_err *err)
+int mb_mapcap_of_user(struct mb_config *config, const struct mb_mapcap **mapcap, struct mb_err *err)
 {
-    if (config->places->mapcap != NULL)
-        return mb_load_mapcap(config, config->places->mapcap, MB_MAY_BE_STREAM, mapcap, err);
-    return mb_load_mapcap(config, config->home_mapcap, MB_MAY_BE_ABSENT, mapcap, err);
+    if (config->dirs->mapcap != NULL)
+        return mb_mapcap_load(config, config->dirs->mapcap, MB_MAY_BE_STREAM, mapcap, err);
+    return mb_mapcap_load(config, config->home_mapcap, MB_MAY_BE_ABSENT, mapcap, err);
 }
 
 mb_strings mb_config_trusted(struct mb_arena *arena, struct mb_config *config)
 {
     /* An error in a file that this run does not use stops only the run that does. */
-    const char *const mapcaps[] = {config->places->mapcap, config->home_mapcap,
-                                   config->site_labels};
+    const char *const mapcaps[] = {config->dirs->mapcap, config->home_mapcap, config->site_labels};
     for (size_t i = 0; i < MB_COUNT(mapcaps); i++) {
         const struct mb_mapcap *mapcap;
         struct mb_err ignored;
         if (mapcaps[i] != NULL)
-            (void)mb_load_mapcap(config, mapcaps[i], MB_MAY_BE_ABSENT, &mapcap, &ignored);
+            (void)mb_mapcap_load(config, mapcaps[i], MB_MAY_BE_ABSENT, &mapcap, &ignored);
     }
     /* What the site's directory holds is covered by it, unless it is a link to elsewhere. */
     mb_strings trusted = {0};
     MB_EACH(path, &config->trusted) {
-        const char *beneath = mb_path_beneath(*path, config->places->site);
+        const char *beneath = mb_path_beneath(*path, config->dirs->site);
         struct stat status;
-        if (beneath == NULL || *beneath == '\0' || mb_has_dot_dot(*path) ||
+        if (beneath == NULL || *beneath == '\0' || mb_path_has_dot_dot(*path) ||
             (lstat(*path, &status) == 0 && S_ISLNK(status.st_mode)))
             MB_PUSH(arena, &trusted, *path);
     }

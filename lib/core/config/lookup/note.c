@@ -30,7 +30,7 @@ static bool keep(const struct reader *reader, const char *bytes, size_t size)
 {
     while (size > 0 && bytes[size - 1] == '\0')
         size--;
-    reader->text->bytes = mb_copy_bytes(reader->arena, bytes, size);
+    reader->text->bytes = mb_arena_copy_bytes(reader->arena, bytes, size);
     reader->text->length = size;
     return true;
 }
@@ -89,7 +89,7 @@ static bool search_sections(const struct reader *reader, const Elf64_Ehdr *file)
     return false;
 }
 
-bool mb_read_note(struct mb_arena *arena, int fd, struct mb_text *text)
+bool mb_claim_read_note(struct mb_arena *arena, int fd, struct mb_text *text)
 {
     const struct reader reader = {arena, fd, text};
     Elf64_Ehdr file;

@@ -9,7 +9,7 @@ static const char *first_link(struct mb_arena *arena, const char *path, size_t t
 {
     const char *rest = path + trusted;
     for (struct mb_part part; mb_path_next(&rest, &part);) {
-        const char *prefix = mb_copy_bytes(arena, path, (size_t)(rest - path));
+        const char *prefix = mb_arena_copy_bytes(arena, path, (size_t)(rest - path));
         struct stat status;
         if (lstat(prefix, &status) < 0)
             return NULL;
@@ -19,8 +19,8 @@ static const char *first_link(struct mb_arena *arena, const char *path, size_t t
     return NULL;
 }
 
-int mb_distrust_links(struct mb_arena *arena, const struct mb_facts *facts, struct mb_item *item,
-                      struct mb_err *err)
+int mb_claim_distrust_links(struct mb_arena *arena, const struct mb_facts *facts,
+                            struct mb_item *item, struct mb_err *err)
 {
     struct mb_name name;
     if (item->origin != MB_WRITTEN)
@@ -30,7 +30,7 @@ int mb_distrust_links(struct mb_arena *arena, const struct mb_facts *facts, stru
     if (!absolute && facts->cwd == NULL)
         return 0;
     const char *path = mb_path_join(arena, facts->cwd, name.path);
-    if (mb_is_system_directory(mb_normalise(arena, path)))
+    if (mb_is_system_directory(mb_path_normalise(arena, path)))
         return 0;
 
     const char *start = absolute ? facts->home : facts->cwd;

@@ -46,17 +46,17 @@ static const char *likely_type(struct mb_arena *arena, const char *const *argv)
 
 static const char *as_typed(struct mb_arena *arena, const char *const *argv)
 {
-    const char *program = mb_shell_word(arena, argv[0]), *line = program;
+    const char *program = mb_quote_for_shell(arena, argv[0]), *line = program;
     for (argv++; *argv != NULL && strlen(line) <= COMMAND_BYTES_MAX; argv++)
-        line = mb_format(arena, "%s %s", line, mb_shell_word(arena, *argv));
-    return strlen(line) <= COMMAND_BYTES_MAX ? line : mb_format(arena, "%s ...", program);
+        line = mb_arena_format(arena, "%s %s", line, mb_quote_for_shell(arena, *argv));
+    return strlen(line) <= COMMAND_BYTES_MAX ? line : mb_arena_format(arena, "%s ...", program);
 }
 
 static const char *label_line(struct mb_arena *arena, const struct mb_config *config,
                               const struct mb_command *command, const char *type)
 {
-    const char *name = mb_label_name(arena, config->places, command);
-    return mb_format(arena, "program %s %s", mb_box_word(arena, name), type);
+    const char *name = mb_label_name(arena, config->dirs, command);
+    return mb_arena_format(arena, "program %s %s", mb_quote_for_box(arena, name), type);
 }
 
 int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
@@ -99,7 +99,7 @@ int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap 
         mb_refuse(err, type->at, "no entry of %s accepts %s",
                   mapcap->exists ? mapcap->path : "the default mapcap", type->text);
         advise_line(mapcap, label->is_claim ? "to accept it from any provider" : "to accept it",
-                    mb_format(&arena, "%s %s.box", type->text, type->name), err);
+                    mb_arena_format(&arena, "%s %s.box", type->text, type->name), err);
         if (!label->is_claim || !trusts_own(mapcap))
             return -err->cause;
         return mb_hint(err, "or, for this program alone: %s",
@@ -116,5 +116,6 @@ int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap 
     mb_hint(err, "mapbox classes lists the classes");
     return advise_line(
         mapcap, "for a class of your own with its own box",
-        mb_format(&arena, "%s%s ~/%s.box", type->text, type->bare ? "()" : "", type->name), err);
+        mb_arena_format(&arena, "%s%s ~/%s.box", type->text, type->bare ? "()" : "", type->name),
+        err);
 }

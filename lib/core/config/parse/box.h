@@ -88,7 +88,8 @@ struct mb_box {
     bool needs_labels;
     MB_LIST(struct mb_loc) maptypes; /* each text is a class or a type; none: no limit */
     const struct mb_name *mapfile;   /* `mapfile`: labels that come before all others; or NULL */
-    MB_LIST(struct mb_name) keepers; /* `keepbox`: programs that keep this box, childbox or not */
+    MB_LIST(struct mb_name)
+    keepbox_paths; /* `keepbox`: programs that keep this box, childbox or not */
 
     bool sets_umask;
     unsigned umask;

@@ -39,7 +39,7 @@ static const char *skip(const char *cursor, const struct marks *marks)
 
 static bool is_call(const char *cursor)
 {
-    size_t length = mb_name_length(cursor);
+    size_t length = mb_source_name_length(cursor);
     return length > 0 && cursor[length] == '(';
 }
 
@@ -74,7 +74,7 @@ static bool read_line(struct mb_arena *arena, struct mb_loc at, enum mb_claim_fo
     }
     size_t length = strcspn(rest, ":(#");
     if (rest[length] == ':') {
-        line->name = mb_copy_bytes(arena, rest, length);
+        line->name = mb_arena_copy_bytes(arena, rest, length);
         rest = skip(rest + length + 1, &emphasis);
     }
     line->at = mb_loc_of(at, rest);
@@ -100,7 +100,7 @@ static int rank_of(const struct line *line, const struct mb_claim *claim)
 static bool is_comment(const char *text, bool *in_block)
 {
     static const char *const leaders[] = {"#", "//", "--", ";", "%", "<?php"};
-    text = mb_skip_blanks(text);
+    text = mb_source_skip_blanks(text);
     if (*in_block || mb_starts_with(text, "/*")) {
         *in_block = strstr(text, "*/") == NULL;
         return true;
@@ -159,9 +159,9 @@ static int search(struct mb_arena *arena, struct mb_source source, enum mb_claim
         }
     }
     if (best_rank == 0 && stray.at.text != NULL)
-        claim->remark = mb_format(arena, "the claim at %s:%d is %s%.80s", stray.at.file,
-                                  stray.at.line, stray.name ? "for " : "below the opening comments",
-                                  stray.name ? stray.name : "");
+        claim->remark = mb_arena_format(
+            arena, "the claim at %s:%d is %s%.80s", stray.at.file, stray.at.line,
+            stray.name ? "for " : "below the opening comments", stray.name ? stray.name : "");
     if (best_rank == 0)
         return 0;
     MB_TRY(read_type(arena, &best, &claim->type, err));
@@ -183,13 +183,13 @@ int mb_claim_parse(struct mb_arena *arena, struct mb_text text, enum mb_claim_fo
     struct mb_source source;
     int result = mb_source_open(arena, text, &source, err);
     if (result < 0 && form == MB_CLAIM_IN_PROSE) {
-        claim->remark = mb_format(arena, "%s was not read: %s", text.file, err->what);
+        claim->remark = mb_arena_format(arena, "%s was not read: %s", text.file, err->what);
         return 0;
     }
     if (result == 0)
         result = search(arena, source, form, claim, err);
     if (result == 0 && form == MB_CLAIM_ALONE && claim->remark == NULL)
-        claim->remark = mb_format(arena, "%s holds no claim", text.file);
+        claim->remark = mb_arena_format(arena, "%s holds no claim", text.file);
     if (result < 0)
         err->status = MB_EXIT_REFUSED;
     return result;

@@ -13,7 +13,7 @@ struct operand {
 struct parser {
     struct mb_arena *arena;
     struct mb_err *err;
-    const struct mb_usage_spec *usage;
+    const struct mb_usage *usage;
     struct mb_command_line *line;
     const char *program;
     const char *const *next;
@@ -200,7 +200,7 @@ static void add_default_target(struct parser *p)
         add_name(p, (struct mb_parsed_word){target, NULL, MB_ROLE_TARGET}, NULL);
 }
 
-int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage_spec *usage,
+int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage *usage,
                           const char *const *argv, struct mb_command_line *line, struct mb_err *err)
 {
     *line = (struct mb_command_line){usage};

@@ -13,7 +13,7 @@ struct mb_parsed_word {
 };
 
 struct mb_command_line {
-    const struct mb_usage_spec *usage;
+    const struct mb_usage *usage;
     const char *command;   /* the subcommand, or NULL */
     const char *directory; /* where `directory` and `chdir` options lead in the end, or NULL */
     MB_LIST(const struct mb_option *) options;
@@ -24,7 +24,7 @@ struct mb_command_line {
 };
 
 /* `argv` starts with the program's name and ends with NULL. A refusal has status 126. */
-int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage_spec *usage,
+int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage *usage,
                           const char *const *argv, struct mb_command_line *line,
                           struct mb_err *err);
 

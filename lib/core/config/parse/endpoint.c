@@ -15,7 +15,7 @@ static bool parse_v4(const char *text, struct mb_host *host)
     host->address = (struct mb_address){{[10] = 0xff, [11] = 0xff}};
     for (int i = V4_OFFSET; i < 16; i++) {
         size_t length = strcspn(text, ".");
-        int octet = mb_decimal(text, length);
+        int octet = mb_text_decimal(text, length);
         if (length == 1 && *text == '*')
             host->mask.bytes[i] = 0;
         else if (octet >= 0 && octet <= UINT8_MAX)
@@ -42,7 +42,7 @@ static bool parse_addresses(char *text, struct mb_host *host)
     char *slash = strchr(text, '/');
     if (slash != NULL) {
         *slash = '\0';
-        bits = mb_decimal(slash + 1, strlen(slash + 1));
+        bits = mb_text_decimal(slash + 1, strlen(slash + 1));
         if (bits < 0 || bits > (v6 ? 128 : 32))
             return false;
         bits += v6 ? 0 : 8 * V4_OFFSET;
@@ -81,9 +81,9 @@ bool mb_host_parse(struct mb_arena *arena, const char *text, struct mb_host *hos
         *host = (struct mb_host){.kind = MB_HOST_ANY};
         return true;
     }
-    if (parse_addresses(mb_copy(arena, text), host))
+    if (parse_addresses(mb_arena_copy(arena, text), host))
         return true;
-    const char *name = mb_lower(arena, text, length - (text[length - 1] == '.'));
+    const char *name = mb_source_lower(arena, text, length - (text[length - 1] == '.'));
     bool domain = mb_starts_with(name, "*.");
     *host = (struct mb_host){.kind = domain ? MB_HOST_DOMAIN : MB_HOST_NAME,
                              .name = domain ? name + 2 : name};
@@ -96,7 +96,7 @@ static bool take_port(const char **cursor, uint16_t *port)
         return false;
     char *end;
     unsigned long value = strtoul(*cursor, &end, mb_starts_with(*cursor, "0x") ? 16 : 10);
-    *cursor = mb_skip_blanks(end);
+    *cursor = mb_source_skip_blanks(end);
     *port = (uint16_t)value;
     return value <= UINT16_MAX;
 }
@@ -111,13 +111,13 @@ bool mb_ports_parse(const char *text, struct mb_ports *ports)
         return true;
     }
     bool bracket = *text == '[';
-    text = mb_skip_blanks(text + bracket);
+    text = mb_source_skip_blanks(text + bracket);
     if (!take_port(&text, &ports->low))
         return false;
     ports->high = ports->low;
     char joint = *text;
     if (joint == '-' || joint == '/') {
-        text = mb_skip_blanks(text + 1);
+        text = mb_source_skip_blanks(text + 1);
         if (!take_port(&text, joint == '-' ? &ports->high : &ports->mask))
             return false;
     }
@@ -223,17 +223,18 @@ static const char *scheme_port(const char *scheme)
 
 bool mb_url_parse(struct mb_arena *arena, const char *text, struct mb_url *url)
 {
-    size_t scheme = mb_name_length(text);
+    size_t scheme = mb_source_name_length(text);
     if (scheme == 0 || !mb_starts_with(text + scheme, "://"))
         return false;
     const char *start = text + scheme + 3, *path = start + strcspn(start, "/?#");
     const char *user_end = memrchr(start, '@', (size_t)(path - start));
     start = user_end != NULL ? user_end + 1 : start;
 
-    const char *authority = mb_lower(arena, start, (size_t)(path - start));
+    const char *authority = mb_source_lower(arena, start, (size_t)(path - start));
     const char *colon = mb_port_colon(authority);
-    url->host = colon ? mb_copy_bytes(arena, authority, (size_t)(colon - authority)) : authority;
-    url->port = colon && colon[1] ? colon + 1 : scheme_port(mb_lower(arena, text, scheme));
-    url->file = mb_path_base(mb_copy_bytes(arena, path, strcspn(path, "?#")));
+    url->host =
+        colon ? mb_arena_copy_bytes(arena, authority, (size_t)(colon - authority)) : authority;
+    url->port = colon && colon[1] ? colon + 1 : scheme_port(mb_source_lower(arena, text, scheme));
+    url->file = mb_path_base(mb_arena_copy_bytes(arena, path, strcspn(path, "?#")));
     return url->host[0] != '\0';
 }

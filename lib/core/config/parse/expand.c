@@ -31,7 +31,7 @@ static void add(struct mb_arena *arena, const struct mb_value *value, struct mb_
         meaning.typed = meaning.typed < directories ? meaning.typed : directories;
     }
     struct mb_item item = {value->text, value->at, .given = true};
-    struct mb_item middle = {mb_mark(arena, meaning.text, length), value->at,
+    struct mb_item middle = {mb_marked_from_text(arena, meaning.text, length), value->at,
                              (uint32_t)meaning.typed, meaning.origin, .given = true};
     if (mb_item_append(arena, &item, middle) &&
         mb_item_append(arena, &item, (struct mb_item){value->after, value->at}))
@@ -47,18 +47,18 @@ static bool fill_suffix(struct mb_arena *arena, const struct mb_command_line *pa
     const char *suffix = "";
     MB_EACH(word, &parsed->words)
         suffix = word->role == MB_ROLE_SUFFIX ? word->text : suffix;
-    const char *marked = mb_mark(arena, suffix, strlen(suffix));
+    const char *marked = mb_marked_from_text(arena, suffix, strlen(suffix));
     if (value->suffix == MB_SUFFIX_REMOVED)
         value->ending = suffix;
     else if (value->suffix == MB_SUFFIX_ADDED)
-        value->after = mb_format(arena, "%s%s", marked, value->after);
+        value->after = mb_arena_format(arena, "%s%s", marked, value->after);
     else
-        value->after = mb_format(arena, "%s%s", value->after, marked);
+        value->after = mb_arena_format(arena, "%s%s", value->after, marked);
     return suffix[0] != '\0' && strchr(suffix, '/') == NULL;
 }
 
-int mb_expand(struct mb_arena *arena, const struct mb_argument *argument,
-              const struct mb_facts *facts, mb_items *items, struct mb_err *err)
+int mb_argument_expand(struct mb_arena *arena, const struct mb_argument *argument,
+                       const struct mb_facts *facts, mb_items *items, struct mb_err *err)
 {
     for (size_t i = 0; i < argument->values.count; i++) {
         struct mb_value value = argument->values.items[i];

@@ -5,8 +5,8 @@
 #include "core/config/parse/meta.h"
 
 /* Adds the values of `argument` to `items`, in time linear in the program's arguments. */
-int mb_expand(struct mb_arena *arena, const struct mb_argument *argument,
-              const struct mb_facts *facts, mb_items *items, struct mb_err *err);
+int mb_argument_expand(struct mb_arena *arena, const struct mb_argument *argument,
+                       const struct mb_facts *facts, mb_items *items, struct mb_err *err);
 
 bool mb_argument_uses(const struct mb_argument *argument, enum mb_meta meta);
 

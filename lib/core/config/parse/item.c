@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "core/policy/glob.h"
 
-char *mb_put_marked(char *out, char byte)
+char *mb_marked_put(char *out, char byte)
 {
     if (byte == '\\' || byte == '*' || byte == '?' || byte == '[' || byte == '$' || byte == ',' ||
         byte == '~')
@@ -13,22 +13,22 @@ char *mb_put_marked(char *out, char byte)
     return out;
 }
 
-char *mb_mark(struct mb_arena *arena, const char *text, size_t length)
+char *mb_marked_from_text(struct mb_arena *arena, const char *text, size_t length)
 {
     size_t size = length + 1;
     for (size_t i = 0; i < length; i++) {
         char pair[2];
-        size += mb_put_marked(pair, text[i]) == pair + 2;
+        size += mb_marked_put(pair, text[i]) == pair + 2;
     }
-    char *marked = mb_alloc(arena, size, 1), *out = marked;
+    char *marked = mb_arena_alloc(arena, size, 1), *out = marked;
     for (size_t i = 0; i < length; i++)
-        out = mb_put_marked(out, text[i]);
+        out = mb_marked_put(out, text[i]);
     return marked;
 }
 
-char *mb_unmark(struct mb_arena *arena, const char *marked, size_t length)
+char *mb_marked_to_text(struct mb_arena *arena, const char *marked, size_t length)
 {
-    char *text = mb_alloc(arena, length + 1, 1), *out = text;
+    char *text = mb_arena_alloc(arena, length + 1, 1), *out = text;
     for (size_t i = 0; i < length; i++) {
         i += marked[i] == '\\' && i + 1 < length;
         *out++ = marked[i];
@@ -47,12 +47,12 @@ const char *mb_marked_find(const char *marked, const char *set)
     return marked;
 }
 
-bool mb_has_wildcard(const char *marked)
+bool mb_marked_has_wildcard(const char *marked)
 {
     return *mb_marked_find(marked, "*?[") != '\0';
 }
 
-bool mb_has_dot_dot(const char *path)
+bool mb_path_has_dot_dot(const char *path)
 {
     struct mb_part part;
     while (mb_path_next(&path, &part))
@@ -70,7 +70,8 @@ int mb_expand_tilde(struct mb_arena *arena, const char **marked, const char *hom
         mb_fail(err, at, "'~' stands for the home directory, and there is none");
         return mb_hint(err, "set HOME, or write the path in full");
     }
-    *marked = mb_format(arena, "%s%s", mb_mark(arena, home, strlen(home)), *marked + 1);
+    *marked =
+        mb_arena_format(arena, "%s%s", mb_marked_from_text(arena, home, strlen(home)), *marked + 1);
     return 0;
 }
 
@@ -95,11 +96,11 @@ bool mb_item_append(struct mb_arena *arena, struct mb_item *head, struct mb_item
         *head = tail;
         return true;
     }
-    if (tail.origin == MB_ARGUMENT && mb_has_dot_dot(tail.text))
+    if (tail.origin == MB_ARGUMENT && mb_path_has_dot_dot(tail.text))
         return false;
     if (is_from_meta_value(tail) && !is_from_meta_value(*head)) {
         size_t directories = (size_t)(mb_path_base(head->text) - head->text);
-        head->typed = (uint32_t)strlen(mb_unmark(arena, head->text, directories));
+        head->typed = (uint32_t)strlen(mb_marked_to_text(arena, head->text, directories));
         head->origin = tail.origin;
     } else if (tail.origin == MB_ARGUMENT) {
         head->origin = MB_ARGUMENT;
@@ -108,7 +109,7 @@ bool mb_item_append(struct mb_arena *arena, struct mb_item *head, struct mb_item
     head->quoted_star |= tail.quoted_star;
 
     size_t front = strlen(head->text), back = strlen(tail.text);
-    char *text = mb_alloc(arena, front + back + 1, 1);
+    char *text = mb_arena_alloc(arena, front + back + 1, 1);
     memcpy(mempcpy(text, head->text, front), tail.text, back);
     head->text = text;
     return !is_from_meta_value(*head) || !ends_in_dots(text);
@@ -129,7 +130,7 @@ static bool sets_are_closed(struct mb_part part)
 static int clean_pattern(struct mb_arena *arena, const char *rest, struct mb_loc at,
                          const char **pattern, struct mb_err *err)
 {
-    char *clean = mb_alloc(arena, strlen(rest) + 1, 1), *out = clean;
+    char *clean = mb_arena_alloc(arena, strlen(rest) + 1, 1), *out = clean;
     struct mb_part part;
     int count = 0;
     while (mb_path_next(&rest, &part)) {
@@ -164,7 +165,7 @@ int mb_item_name(struct mb_arena *arena, struct mb_item item, struct mb_name *na
             end--;
     }
     if (name->pattern != NULL || strchr(item.text, '\\') != NULL)
-        name->path = mb_unmark(arena, item.text, (size_t)(end - item.text));
+        name->path = mb_marked_to_text(arena, item.text, (size_t)(end - item.text));
     size_t length = strlen(name->path);
     if (name->typed > length)
         name->typed = (uint32_t)length;
@@ -177,9 +178,9 @@ int mb_item_name(struct mb_arena *arena, struct mb_item item, struct mb_name *na
     return 0;
 }
 
-char *mb_normalise(struct mb_arena *arena, const char *path)
+char *mb_path_normalise(struct mb_arena *arena, const char *path)
 {
-    char *clean = mb_alloc(arena, strlen(path) + 2, 1), *out = clean;
+    char *clean = mb_arena_alloc(arena, strlen(path) + 2, 1), *out = clean;
     struct mb_part part;
     while (mb_path_next(&path, &part)) {
         if (mb_part_is(part, "..")) {

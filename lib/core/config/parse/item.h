@@ -18,14 +18,14 @@ struct mb_item {
 typedef MB_LIST(struct mb_item) mb_items;
 
 /* Appends `byte` as a literal, in one or two bytes, and returns the new end. */
-char *mb_put_marked(char *out, char byte);
-char *mb_mark(struct mb_arena *arena, const char *text, size_t length);
-char *mb_unmark(struct mb_arena *arena, const char *marked, size_t length);
+char *mb_marked_put(char *out, char byte);
+char *mb_marked_from_text(struct mb_arena *arena, const char *text, size_t length);
+char *mb_marked_to_text(struct mb_arena *arena, const char *marked, size_t length);
 
 /* The first unmarked byte that is in `set`, or the terminator. */
 const char *mb_marked_find(const char *marked, const char *set);
-bool mb_has_wildcard(const char *marked);
-bool mb_has_dot_dot(const char *path);
+bool mb_marked_has_wildcard(const char *marked);
+bool mb_path_has_dot_dot(const char *path);
 
 /* Replaces a leading "~" or "~/" with `home`, and fails if that is needed and NULL. */
 int mb_expand_tilde(struct mb_arena *arena, const char **marked, const char *home, struct mb_loc at,
@@ -40,6 +40,6 @@ int mb_item_name(struct mb_arena *arena, struct mb_item item, struct mb_name *na
                  struct mb_err *err);
 
 /* The absolute `path` with "", "." and ".." taken out, as text alone. Marks are kept. */
-char *mb_normalise(struct mb_arena *arena, const char *path);
+char *mb_path_normalise(struct mb_arena *arena, const char *path);
 
 #endif

@@ -68,7 +68,7 @@ const char *mb_limit_name(enum mb_limit_kind kind)
 int mb_limit_parse_kind(const char *name, struct mb_loc at, struct mb_limit_line *limit,
                         struct mb_err *err)
 {
-    int kind = mb_keyword(name, names, "limit", at, err);
+    int kind = mb_source_keyword(name, names, "limit", at, err);
     MB_TRY(kind);
     limit->kind = (enum mb_limit_kind)kind;
     return 0;
@@ -90,7 +90,7 @@ static bool parse_amount(const char *text, const struct unit *units, uint64_t *v
         divisor *= fraction ? 10 : 1;
     }
     for (; count > 0 && units->name != NULL; units++) {
-        if (strcasecmp(mb_skip_blanks(text), units->name) != 0)
+        if (strcasecmp(mb_source_skip_blanks(text), units->name) != 0)
             continue;
         unsigned __int128 amount = digits * units->scale / divisor;
         *value = (uint64_t)amount;
@@ -120,7 +120,7 @@ int mb_limit_add_option(struct mb_arena *arena, const char *option, struct mb_bo
         mb_fail(err, *at, "expected NAME=VALUE");
         return mb_hint(err, "for example: --limit time=2s --limit memory=64M");
     }
-    MB_TRY(mb_limit_parse_kind(mb_copy_bytes(arena, option, length), *at, &line, err));
+    MB_TRY(mb_limit_parse_kind(mb_arena_copy_bytes(arena, option, length), *at, &line, err));
     MB_TRY(mb_limit_parse_value(option + length + 1, *at, &line, err));
     MB_PUSH(arena, &box->limits, line);
     return 0;
@@ -140,9 +140,9 @@ const char *mb_limit_text(struct mb_arena *arena, enum mb_limit_kind kind, uint6
 {
     const struct measure *measure = measure_of(kind);
     if (measure == &durations)
-        return mb_format(arena, "%.9gs", (double)amount / SECOND);
+        return mb_arena_format(arena, "%.9gs", (double)amount / SECOND);
     size_t step = 0;
     for (; measure == &sizes && amount > 0 && amount % KIB == 0 && step < strlen("KMGT"); step++)
         amount /= KIB;
-    return mb_format(arena, "%" PRIu64 "%.*s", amount, step > 0, &" KMGT"[step]);
+    return mb_arena_format(arena, "%" PRIu64 "%.*s", amount, step > 0, &" KMGT"[step]);
 }

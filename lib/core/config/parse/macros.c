@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-int mb_spend(struct mb_reader *reader, size_t bytes, struct mb_loc at)
+int mb_macro_spend(struct mb_reader *reader, size_t bytes, struct mb_loc at)
 {
     if (bytes + MB_VALUE_COST > reader->budget)
         return mb_fail(reader->err, at, "the box expands to more than the limit of %d MiB",
@@ -24,7 +24,7 @@ static struct mb_macro *find(const struct mb_reader *reader, const char *name)
 
 int mb_macro_set(struct mb_reader *reader, struct mb_macro macro, struct mb_loc at)
 {
-    if (macro.name[0] == '\0' || macro.name[mb_name_length(macro.name)] != '\0') {
+    if (macro.name[0] == '\0' || macro.name[mb_source_name_length(macro.name)] != '\0') {
         mb_fail(reader->err, at, "'%.80s' cannot be a name", macro.name);
         return mb_hint(reader->err, "use letters, digits and _, with no $ and no digit first");
     }
@@ -44,7 +44,7 @@ static int undefined(struct mb_reader *reader, const char *name, struct mb_loc a
 {
     for (const char *c = at.text + at.column - 1; (c = strchr(c, '$')) != NULL; c++) {
         const char *written = c + 1 + (c[1] == '{');
-        if (mb_starts_with(written, name) && mb_name_length(written) == strlen(name)) {
+        if (mb_starts_with(written, name) && mb_source_name_length(written) == strlen(name)) {
             at = mb_loc_of(at, c);
             break;
         }
@@ -66,13 +66,14 @@ static int next_piece(struct mb_reader *reader, struct mb_item word, const char 
     *values = (mb_items){0};
     if (*start != '$') {
         *rest = mb_marked_find(start, "$");
-        word.text = **rest ? mb_copy_bytes(reader->arena, start, (size_t)(*rest - start)) : start;
+        word.text =
+            **rest ? mb_arena_copy_bytes(reader->arena, start, (size_t)(*rest - start)) : start;
         *values = (mb_items){MB_NEW(reader->arena, struct mb_item), 1, 1};
         values->items[0] = word;
         return 0;
     }
-    size_t length = mb_name_length(start + 2);
-    const char *name = mb_copy_bytes(reader->arena, start + 2, length);
+    size_t length = mb_source_name_length(start + 2);
+    const char *name = mb_arena_copy_bytes(reader->arena, start + 2, length);
     const struct mb_macro *macro = find(reader, name);
     if (macro == NULL)
         return undefined(reader, name, *word.at);
@@ -91,7 +92,7 @@ int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *valu
         mb_items *out = *rest == '\0' ? values : &longer;
         MB_EACH(head, &heads) {
             MB_EACH(tail, &tails) {
-                MB_TRY(mb_spend(reader, strlen(head->text) + strlen(tail->text), *word.at));
+                MB_TRY(mb_macro_spend(reader, strlen(head->text) + strlen(tail->text), *word.at));
                 struct mb_item joined = *head;
                 if (mb_item_append(reader->arena, &joined, *tail))
                     MB_PUSH(reader->arena, out, joined);
@@ -110,23 +111,23 @@ int mb_expand_joined(struct mb_reader *reader, struct mb_item word, char separat
         mb_items values;
         MB_TRY(next_piece(reader, word, &rest, &values));
         MB_EACH(value, &values) {
-            MB_TRY(mb_spend(reader, strlen(value->text), *word.at));
+            MB_TRY(mb_macro_spend(reader, strlen(value->text), *word.at));
             if (value > values.items)
                 MB_PUSH(reader->arena, &marked, separator);
             for (const char *c = value->text; *c != '\0'; c++)
                 MB_PUSH(reader->arena, &marked, *c);
         }
     }
-    *text = mb_unmark(reader->arena, marked.items, marked.count);
+    *text = mb_marked_to_text(reader->arena, marked.items, marked.count);
     return 0;
 }
 
 int mb_read_define(struct mb_reader *reader)
 {
     struct mb_item name;
-    MB_TRY(mb_next_word(reader, "a name", &name));
+    MB_TRY(mb_reader_next_word(reader, "a name", &name));
     struct mb_macro macro = {name.text};
-    mb_items words = mb_rest_of_list(reader);
+    mb_items words = mb_reader_rest_of_list(reader);
     MB_EACH(word, &words)
         MB_TRY(mb_expand_word(reader, *word, &macro.values));
     return mb_macro_set(reader, macro, *name.at);
@@ -167,7 +168,7 @@ int mb_read_params(struct mb_reader *reader)
         return mb_fail(reader->err, *at, "a box has only one params line, and %s:%d is the first",
                        reader->params_at->file, reader->params_at->line);
     reader->params_at = at;
-    mb_items names = mb_rest_of_list(reader);
+    mb_items names = mb_reader_rest_of_list(reader);
     MB_TRY(check_param_count(reader, names));
 
     /* A browser's box may have three parameters, as in Figure 9 of the paper. */

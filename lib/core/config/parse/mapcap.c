@@ -8,8 +8,8 @@
 static int take_file(struct mb_lexer *lexer, const char *what, struct mb_mapcap_line *line)
 {
     struct mb_item word;
-    MB_TRY(mb_expect_word(lexer, what, &word));
-    line->file = mb_unmark(lexer->arena, word.text, strlen(word.text));
+    MB_TRY(mb_lexer_expect_word(lexer, what, &word));
+    line->file = mb_marked_to_text(lexer->arena, word.text, strlen(word.text));
     return 0;
 }
 
@@ -32,13 +32,13 @@ static int check_paths(struct mb_lexer *lexer, struct mb_item names)
 static int parse_program(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     struct mb_item names;
-    MB_TRY(mb_expect_word(lexer, "the program's name or path", &names));
+    MB_TRY(mb_lexer_expect_word(lexer, "the program's name or path", &names));
     if (strchr(names.text, '/') != NULL)
         MB_TRY(check_paths(lexer, names));
     line->kind = MB_MAPCAP_PROGRAM;
     line->name = names.text;
-    if (mb_take_keyword(lexer, "when"))
-        MB_TRY(mb_take_conditions(lexer, &line->when));
+    if (mb_lexer_take_keyword(lexer, "when"))
+        MB_TRY(mb_lexer_take_conditions(lexer, &line->when));
     if (mb_lexer_done(lexer)) {
         mb_fail(lexer->err, mb_lexer_loc(lexer), "expected a MAP-type after the program's name");
         return mb_hint(lexer->err, "for example: program cat reader(%%a)");
@@ -50,8 +50,8 @@ static int parse_program(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 
 static int parse_include(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
-    line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
-    line->kind = mb_take_keyword(lexer, "defaults") ? MB_MAPCAP_DEFAULTS : MB_MAPCAP_INCLUDE;
+    line->at = mb_loc_of(lexer->line, mb_source_skip_blanks(lexer->cursor));
+    line->kind = mb_lexer_take_keyword(lexer, "defaults") ? MB_MAPCAP_DEFAULTS : MB_MAPCAP_INCLUDE;
     if (line->kind == MB_MAPCAP_DEFAULTS)
         return 0;
     return take_file(lexer, "a file, a directory or the word defaults", line);
@@ -60,15 +60,16 @@ static int parse_include(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 static int parse_trust(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     line->kind = MB_MAPCAP_TRUST;
-    line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
-    return mb_take_keyword(lexer, "own") ? 0 : mb_fail(lexer->err, line->at, "expected 'own'");
+    line->at = mb_loc_of(lexer->line, mb_source_skip_blanks(lexer->cursor));
+    return mb_lexer_take_keyword(lexer, "own") ? 0
+                                               : mb_fail(lexer->err, line->at, "expected 'own'");
 }
 
 /* `usage (x) x.box` is an entry for a class of that name. */
 static bool take_usage_keyword(struct mb_lexer *lexer)
 {
     struct mb_lexer ahead = *lexer;
-    if (!mb_take_keyword(&ahead, "usage") || *mb_skip_blanks(ahead.cursor) == '(')
+    if (!mb_lexer_take_keyword(&ahead, "usage") || *mb_source_skip_blanks(ahead.cursor) == '(')
         return false;
     *lexer = ahead;
     return true;
@@ -77,7 +78,7 @@ static bool take_usage_keyword(struct mb_lexer *lexer)
 static int parse_usage(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
     line->kind = MB_MAPCAP_USAGE;
-    line->at = mb_loc_of(lexer->line, mb_skip_blanks(lexer->cursor));
+    line->at = mb_loc_of(lexer->line, mb_source_skip_blanks(lexer->cursor));
     return take_file(lexer, "the name of a usage file", line);
 }
 
@@ -86,7 +87,7 @@ static int unknown_word(struct mb_lexer *lexer)
     static const char *const keywords[] = {"program", "include", "trust", "usage"};
     struct mb_loc at = mb_lexer_loc(lexer);
     struct mb_item word;
-    MB_TRY(mb_take_word(lexer, &word));
+    MB_TRY(mb_lexer_take_word(lexer, &word));
     struct mb_guess guess = {word.text};
     for (size_t i = 0; i < MB_COUNT(keywords); i++)
         mb_guess_offer(&guess, keywords[i]);
@@ -115,8 +116,8 @@ static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
     const char *start = lexer->cursor, *name_end = start + strcspn(start, "( \t\f\v");
     line->kind = MB_MAPCAP_ENTRY;
     line->at = mb_lexer_loc(lexer);
-    line->name = mb_lower(lexer->arena, start, (size_t)(name_end - start));
-    if (*mb_skip_blanks(name_end) != '(' && mb_class_find(line->name) == NULL)
+    line->name = mb_source_lower(lexer->arena, start, (size_t)(name_end - start));
+    if (*mb_source_skip_blanks(name_end) != '(' && mb_class_find(line->name) == NULL)
         return unknown_word(lexer);
     lexer->cursor = mb_type_skip(start);
     if (!mb_lexer_done(lexer)) {
@@ -133,11 +134,11 @@ static int parse_entry(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 
 static int parse_line(struct mb_lexer *lexer, struct mb_mapcap_line *line)
 {
-    if (mb_take_keyword(lexer, "program"))
+    if (mb_lexer_take_keyword(lexer, "program"))
         MB_TRY(parse_program(lexer, line));
-    else if (mb_take_keyword(lexer, "include"))
+    else if (mb_lexer_take_keyword(lexer, "include"))
         MB_TRY(parse_include(lexer, line));
-    else if (mb_take_keyword(lexer, "trust"))
+    else if (mb_lexer_take_keyword(lexer, "trust"))
         MB_TRY(parse_trust(lexer, line));
     else if (take_usage_keyword(lexer))
         MB_TRY(parse_usage(lexer, line));
@@ -201,7 +202,8 @@ static bool name_matches(struct mb_part pattern, const struct mb_program *progra
         return program->name != NULL &&
                mb_glob_part(pattern, (struct mb_part){program->name, strlen(program->name)});
     MB_SCOPED_ARENA(arena);
-    const char *whole = mb_normalise(&arena, mb_copy_bytes(&arena, pattern.name, pattern.length));
+    const char *whole =
+        mb_path_normalise(&arena, mb_arena_copy_bytes(&arena, pattern.name, pattern.length));
     for (size_t i = 0; i < MB_COUNT(program->paths); i++)
         if (program->paths[i] != NULL && path_matches(whole, program->paths[i]))
             return true;

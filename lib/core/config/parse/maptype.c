@@ -14,7 +14,7 @@ struct parser {
     struct mb_err *err;
     struct mb_loc line;
     const char *cursor;
-    const char *stops; /* the bytes that end a value */
+    const char *traps; /* the bytes that end a value */
     char *buffer;      /* room for any value, marked */
     enum mb_type_role role;
     int values, metas;
@@ -27,7 +27,7 @@ static struct mb_loc here(const struct parser *p)
 
 static bool take(struct parser *p, char wanted)
 {
-    p->cursor = mb_skip_blanks(p->cursor);
+    p->cursor = mb_source_skip_blanks(p->cursor);
     if (*p->cursor != wanted)
         return false;
     p->cursor++;
@@ -43,7 +43,7 @@ static const char *closing_quote(const char *opening)
 const char *mb_type_skip(const char *text)
 {
     const char *name_end = text + strcspn(text, "(), \t\f\v{}#");
-    const char *cursor = mb_skip_blanks(name_end);
+    const char *cursor = mb_source_skip_blanks(name_end);
     if (*cursor != '(')
         return name_end;
     for (int depth = 0; *(cursor += strcspn(cursor, "()\"\\")) != '\0';) {
@@ -72,7 +72,7 @@ static int parse_regex(struct parser *p, struct mb_value *value)
 static int parse_option(struct parser *p, struct mb_value *value)
 {
     const char *close = strchrnul(p->cursor, ']');
-    value->option = mb_copy_bytes(p->arena, p->cursor, (size_t)(close - p->cursor));
+    value->option = mb_arena_copy_bytes(p->arena, p->cursor, (size_t)(close - p->cursor));
     if (*close == '\0' || !mb_spelling_is_valid(value->option) ||
         !mb_condition_is_spelling(value->option)) {
         mb_fail(p->err, here(p), "expected the spellings of an option, and then ']'");
@@ -104,7 +104,7 @@ static int parse_meta(struct parser *p, struct mb_value *value)
 
     size_t digits = strspn(p->cursor, "0123456789");
     if (digits > 0 && (value->meta == MB_META_ARGUMENTS || value->meta == MB_META_BASE_NAMES)) {
-        value->index = mb_decimal(p->cursor, digits);
+        value->index = mb_text_decimal(p->cursor, digits);
         if (value->index <= 0)
             return mb_fail(p->err, at, "arguments are numbered 1, 2, 3 and so on");
         p->cursor += digits;
@@ -118,7 +118,7 @@ static int parse_meta(struct parser *p, struct mb_value *value)
     }
     size_t ending = removes ? strcspn(p->cursor + 1, "=,(){}\"\\% \t") : 0;
     if (ending > 0) {
-        value->ending = mb_copy_bytes(p->arena, p->cursor + 1, ending);
+        value->ending = mb_arena_copy_bytes(p->arena, p->cursor + 1, ending);
         p->cursor += 1 + ending;
         p->cursor += *p->cursor == '=';
     }
@@ -136,24 +136,24 @@ static bool ends_in_suffix(const struct parser *p, const struct mb_value *value)
 {
     return value->meta != MB_META_NONE && value->suffix == MB_SUFFIX_UNUSED &&
            mb_starts_with(p->cursor, "%s") &&
-           strchr(p->stops, *mb_skip_blanks(p->cursor + strlen("%s"))) != NULL;
+           strchr(p->traps, *mb_source_skip_blanks(p->cursor + strlen("%s"))) != NULL;
 }
 
 /* Takes one character or escape, and returns the number of bytes written to `out`. */
 static int take_literal(struct parser *p, bool quoted, char *out)
 {
     if (*p->cursor == '\\') {
-        int byte = mb_take_escape(p->line, &p->cursor, p->err);
-        return byte < 0 ? byte : (int)(mb_put_marked(out, (char)byte) - out);
+        int byte = mb_source_take_escape(p->line, &p->cursor, p->err);
+        return byte < 0 ? byte : (int)(mb_marked_put(out, (char)byte) - out);
     }
     p->cursor += mb_starts_with(p->cursor, "%%");
-    int length = mb_take_character(p->line, &p->cursor, quoted, out, p->err);
-    return length == 1 && quoted ? (int)(mb_put_marked(out, *out) - out) : length;
+    int length = mb_source_take_character(p->line, &p->cursor, quoted, out, p->err);
+    return length == 1 && quoted ? (int)(mb_marked_put(out, *out) - out) : length;
 }
 
 static int parse_text(struct parser *p, struct mb_value *value)
 {
-    MB_TRY(mb_check_opening(p->line, p->cursor, p->err));
+    MB_TRY(mb_source_check_opening(p->line, p->cursor, p->err));
     const char *quote = NULL;
     size_t used = 0, kept = 0; /* `kept` leaves out the final blanks that are not quoted */
     if (mb_starts_with(p->cursor, "\"~/")) {
@@ -161,7 +161,7 @@ static int parse_text(struct parser *p, struct mb_value *value)
         p->cursor += 2;
         p->buffer[used++] = '~';
     }
-    while (*p->cursor != '\0' && (quote != NULL || strchr(p->stops, *p->cursor) == NULL)) {
+    while (*p->cursor != '\0' && (quote != NULL || strchr(p->traps, *p->cursor) == NULL)) {
         if (*p->cursor == '"') {
             quote = quote == NULL ? p->cursor : NULL;
             p->cursor++;
@@ -170,7 +170,7 @@ static int parse_text(struct parser *p, struct mb_value *value)
             p->cursor += strlen("%s");
         } else if (opens_meta(p->cursor, quote != NULL)) {
             MB_TRY(parse_meta(p, value));
-            value->text = used > 0 ? mb_copy_bytes(p->arena, p->buffer, used) : "";
+            value->text = used > 0 ? mb_arena_copy_bytes(p->arena, p->buffer, used) : "";
             used = kept = 0;
         } else {
             bool blank = quote == NULL && mb_is_blank(*p->cursor);
@@ -182,20 +182,20 @@ static int parse_text(struct parser *p, struct mb_value *value)
     }
     if (quote != NULL)
         return mb_fail(p->err, mb_loc_of(p->line, quote), "this quote is never closed");
-    const char *text = kept > 0 ? mb_copy_bytes(p->arena, p->buffer, kept) : "";
+    const char *text = kept > 0 ? mb_arena_copy_bytes(p->arena, p->buffer, kept) : "";
     *(value->meta != MB_META_NONE ? &value->after : &value->text) = text;
     return 0;
 }
 
 static int parse_value(struct parser *p, enum mb_parameter_kind kind, struct mb_argument *argument)
 {
-    p->cursor = mb_skip_blanks(p->cursor);
+    p->cursor = mb_source_skip_blanks(p->cursor);
     struct mb_value value = {.text = "", .at = mb_loc_keep(p->arena, here(p))};
     if (mb_starts_with(p->cursor, "re:\"")) {
         MB_TRY(parse_regex(p, &value));
     } else if (kind == MB_KIND_TYPE && mb_is_letter(*p->cursor)) {
         const char *end = mb_type_skip(p->cursor);
-        value.text = mb_mark(p->arena, p->cursor, (size_t)(end - p->cursor));
+        value.text = mb_marked_from_text(p->arena, p->cursor, (size_t)(end - p->cursor));
         p->cursor = end;
     } else {
         MB_TRY(parse_text(p, &value));
@@ -281,10 +281,10 @@ static int fill_arguments(struct parser *p, struct mb_type *type)
 
 static int start(struct parser *p, struct mb_arena *arena, struct mb_loc at, struct mb_err *err)
 {
-    *p = (struct parser){.arena = arena, .err = err, .line = at, .stops = ",(){}"};
-    p->cursor = mb_skip_blanks(at.text + (at.column > 0 ? at.column - 1 : 0));
+    *p = (struct parser){.arena = arena, .err = err, .line = at, .traps = ",(){}"};
+    p->cursor = mb_source_skip_blanks(at.text + (at.column > 0 ? at.column - 1 : 0));
     size_t length = strnlen(p->cursor, MB_TYPE_BYTES_MAX + 1);
-    p->buffer = mb_alloc(arena, length + 1, 2);
+    p->buffer = mb_arena_alloc(arena, length + 1, 2);
     if (length > MB_TYPE_BYTES_MAX)
         return mb_fail(err, here(p), "a type may have at most %d bytes", MB_TYPE_BYTES_MAX);
     return 0;
@@ -302,15 +302,15 @@ int mb_type_parse(struct mb_arena *arena, struct mb_loc at, enum mb_type_role ro
         mb_fail(err, type->at, "expected a MAP-type, which starts with the name of a class");
         return mb_hint(err, "for example: reader(%%a)");
     }
-    while (mb_name_length(p.cursor) > 0 || mb_is_digit(*p.cursor) || *p.cursor == '-')
+    while (mb_source_name_length(p.cursor) > 0 || mb_is_digit(*p.cursor) || *p.cursor == '-')
         p.cursor++;
-    type->name = mb_lower(arena, first, (size_t)(p.cursor - first));
+    type->name = mb_source_lower(arena, first, (size_t)(p.cursor - first));
     type->shipped = mb_class_find(type->name);
-    type->bare = *mb_skip_blanks(p.cursor) != '(';
+    type->bare = *mb_source_skip_blanks(p.cursor) != '(';
     if (!type->bare && take(&p, '('))
         MB_TRY(parse_arguments(&p, type));
     MB_TRY(fill_arguments(&p, type));
-    type->text = mb_copy_bytes(arena, first, (size_t)(p.cursor - first));
+    type->text = mb_arena_copy_bytes(arena, first, (size_t)(p.cursor - first));
 
     if (end != NULL)
         *end = p.cursor;
@@ -327,8 +327,8 @@ int mb_argument_parse(struct mb_arena *arena, struct mb_loc at, struct mb_argume
     struct parser p;
     MB_TRY(start(&p, arena, at, err));
     if (*p.cursor != '{')
-        p.stops = "";
+        p.traps = "";
     MB_TRY(parse_argument(&p, MB_KIND_UNKNOWN, argument));
-    p.cursor = mb_skip_blanks(p.cursor);
+    p.cursor = mb_source_skip_blanks(p.cursor);
     return *p.cursor == '\0' ? 0 : mb_fail(err, here(&p), "unexpected text after the list");
 }

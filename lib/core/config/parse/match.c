@@ -16,7 +16,7 @@ struct matcher {
 
 static const char *plain(const struct matcher *m, const char *marked)
 {
-    return mb_unmark(m->arena, marked, strlen(marked));
+    return mb_marked_to_text(m->arena, marked, strlen(marked));
 }
 
 static bool same_text(const char *a, const char *b)
@@ -35,7 +35,7 @@ static bool meta_covers(const struct mb_value *outer, const struct mb_value *inn
         !mb_equal(outer->text, inner->text) || !mb_starts_with(inner->after, outer->after))
         return false;
     const char *more = inner->after + strlen(outer->after);
-    return *more == '\0' || (*more == '/' && !mb_has_dot_dot(more));
+    return *more == '\0' || (*more == '/' && !mb_path_has_dot_dot(more));
 }
 
 /* The marked, absolute and normal form of a path; NULL if it starts at an unknown directory. */
@@ -50,14 +50,14 @@ static const char *full_path(const struct matcher *m, const char *marked)
     }
     if (start == NULL)
         return NULL;
-    start = mb_mark(m->arena, start, strlen(start));
-    return mb_normalise(m->arena, mb_format(m->arena, "%s/%s", start, marked));
+    start = mb_marked_from_text(m->arena, start, strlen(start));
+    return mb_path_normalise(m->arena, mb_arena_format(m->arena, "%s/%s", start, marked));
 }
 
 static bool part_covers(const struct matcher *m, struct mb_part outer, struct mb_part inner)
 {
-    const char *name = mb_copy_bytes(m->arena, inner.name, inner.length);
-    if (mb_has_wildcard(name))
+    const char *name = mb_arena_copy_bytes(m->arena, inner.name, inner.length);
+    if (mb_marked_has_wildcard(name))
         return mb_part_is(outer, name) || (mb_part_is(outer, "*") && !mb_equal(name, "**"));
     name = plain(m, name);
     return mb_glob_part(outer, (struct mb_part){name, strlen(name)});
@@ -115,7 +115,8 @@ static bool port_covers(const char *outer, const char *inner)
 static const char *gateway_host(const struct matcher *m, const char *gateway)
 {
     const char *colon = mb_port_colon(gateway);
-    return colon != NULL ? mb_copy_bytes(m->arena, gateway, (size_t)(colon - gateway)) : gateway;
+    return colon != NULL ? mb_arena_copy_bytes(m->arena, gateway, (size_t)(colon - gateway))
+                         : gateway;
 }
 
 static const char *gateway_port(const char *gateway)
@@ -144,7 +145,7 @@ static const char *regex_subject(const struct matcher *m, enum mb_parameter_kind
     if (kind == MB_KIND_UNKNOWN)
         kind = marked[0] == '/' || marked[0] == '~' ? MB_KIND_PATH : guess_kind(m, marked);
     if (kind == MB_KIND_PATH) {
-        const char *path = mb_has_wildcard(marked) ? NULL : full_path(m, marked);
+        const char *path = mb_marked_has_wildcard(marked) ? NULL : full_path(m, marked);
         return path != NULL ? plain(m, path) : NULL;
     }
     if (kind == MB_KIND_TYPE)
@@ -153,7 +154,7 @@ static const char *regex_subject(const struct matcher *m, enum mb_parameter_kind
     if (!mb_ports_parse(port, &ports) || !mb_ports_is_single(ports))
         return NULL;
     if (kind == MB_KIND_PORT)
-        return mb_format(m->arena, "%u", ports.low);
+        return mb_arena_format(m->arena, "%u", ports.low);
     if (!mb_host_parse(m->arena, kind == MB_KIND_HOST ? text : gateway_host(m, text), &host) ||
         !mb_host_is_single(&host))
         return NULL;
@@ -266,7 +267,7 @@ static int check_reach(const struct matcher *m, struct mb_item item)
     if (item.text == NULL)
         return 0;
     MB_TRY(mb_item_name(m->arena, item, &name, m->err));
-    const char *home = m->facts->home != NULL ? mb_normalise(m->arena, m->facts->home) : "/";
+    const char *home = m->facts->home != NULL ? mb_path_normalise(m->arena, m->facts->home) : "/";
     if (mb_path_beneath(home, name.path) == NULL)
         return 0;
     return mb_refuse(m->err, *item.at, "a provider's claim may not reach all of %s", name.path);
@@ -280,14 +281,15 @@ int mb_claim_check(const struct mb_type *claim, const struct mb_facts *facts, st
         const struct mb_argument *argument = &claim->arguments.items[i];
         for (size_t n = 0; n < argument->values.count; n++) {
             const struct mb_value *value = &argument->values.items[n];
-            if (mb_has_dot_dot(value->text) || (value->after && mb_has_dot_dot(value->after)))
+            if (mb_path_has_dot_dot(value->text) ||
+                (value->after && mb_path_has_dot_dot(value->after)))
                 return mb_refuse(err, *value->at, "a provider's claim may not hold '..'");
         }
         enum mb_parameter_kind kind = mb_type_kind(claim, i);
         if (kind != MB_KIND_PATH && kind != MB_KIND_UNKNOWN)
             continue;
         mb_items items = {0};
-        MB_TRY(mb_expand(&arena, argument, facts, &items, err));
+        MB_TRY(mb_argument_expand(&arena, argument, facts, &items, err));
         MB_EACH(item, &items)
             if (kind == MB_KIND_PATH || guess_kind(&m, item->text) == MB_KIND_PATH)
                 MB_TRY(check_reach(&m, *item));

@@ -39,7 +39,8 @@ static const char *base_name(struct mb_arena *arena, const char *path)
     struct mb_part part, last = {"", 0};
     while (mb_path_next(&path, &part))
         last = part;
-    return mb_is_dots(last.name, last.length) ? NULL : mb_copy_bytes(arena, last.name, last.length);
+    return mb_is_dots(last.name, last.length) ? NULL
+                                              : mb_arena_copy_bytes(arena, last.name, last.length);
 }
 
 enum {
@@ -145,7 +146,7 @@ static void add_default_directory(const struct picker *x)
 
 static void add_first(const struct picker *x)
 {
-    mb_strings names = mb_operands(x->arena, x->facts->argv);
+    mb_strings names = mb_options_operands(x->arena, x->facts->argv);
     if (names.count > 0 && !mb_equal(names.items[0], "-"))
         add_whole(x, names.items[0], MB_ARGUMENT);
 }
@@ -153,7 +154,7 @@ static void add_first(const struct picker *x)
 /* The OUTPUT of `program [OPTION [VALUE]]... INPUT... [OUTPUT]`, where "-" may stand for either. */
 static void add_end(const struct picker *x)
 {
-    mb_strings names = mb_operands(x->arena, x->facts->argv);
+    mb_strings names = mb_options_operands(x->arena, x->facts->argv);
     if (names.count == 0)
         return;
     const char *last = names.items[--names.count];
@@ -182,7 +183,7 @@ static const char *first_missing(const struct picker *x, const char *name)
     for (const char *rest = strlen(name) < PATH_MAX ? name : ""; mb_path_next(&rest, &part);) {
         snprintf(start, sizeof start, "%.*s", (int)(part.name + part.length - name), name);
         if (x->facts->look(x->facts, start) == MB_ABSENT)
-            return mb_copy(x->arena, start);
+            return mb_arena_copy(x->arena, start);
     }
     return NULL;
 }
@@ -212,7 +213,7 @@ static void add_copies(const struct picker *x, mb_strings sources, const char *t
     whole = whole || !is_directory(x, target);
     MB_EACH(source, &sources)
         whole = whole || (*source != target && (base_name(x->arena, *source) == NULL ||
-                                                (parents && mb_has_dot_dot(*source))));
+                                                (parents && mb_path_has_dot_dot(*source))));
     if (whole) {
         add_whole(x, target, MB_ARGUMENT);
         return;
@@ -258,7 +259,7 @@ static mb_strings declared_urls(const struct picker *x)
     mb_strings urls = declared(x, 1 << MB_ROLE_URL);
     MB_EACH(url, &urls)
         if (strstr(*url, "://") == NULL)
-            *url = mb_format(x->arena, "http://%s", *url);
+            *url = mb_arena_format(x->arena, "http://%s", *url);
     return urls;
 }
 
@@ -280,7 +281,7 @@ static void add_url_parts(const struct picker *x)
     }
     if (parts.count == 0)
         return;
-    mb_sort_strings(parts.items, parts.count);
+    mb_text_sort(parts.items, parts.count);
     MB_EACH(part, &parts)
         if (part == parts.items || !mb_equal(part[-1], part[0]))
             add(x, *part, 0, MB_ARGUMENT);

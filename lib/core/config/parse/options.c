@@ -26,7 +26,7 @@ static bool is_bundle(const char *letters)
 
 static bool is_keyword(struct mb_part choice)
 {
-    return choice.length > 1 && mb_name_length(choice.name) == choice.length - 1 &&
+    return choice.length > 1 && mb_source_name_length(choice.name) == choice.length - 1 &&
            choice.name[choice.length - 1] == '=';
 }
 
@@ -67,11 +67,11 @@ bool mb_spelling_is_valid(const char *condition)
     return true;
 }
 
-int mb_take_conditions(struct mb_lexer *lexer, mb_strings *conditions)
+int mb_lexer_take_conditions(struct mb_lexer *lexer, mb_strings *conditions)
 {
     do {
         struct mb_item word;
-        MB_TRY(mb_expect_word(lexer, "an option after 'when'", &word));
+        MB_TRY(mb_lexer_expect_word(lexer, "an option after 'when'", &word));
         if (!mb_spelling_is_valid(word.text)) {
             mb_fail(lexer->err, *word.at, "expected the spellings of an option");
             return mb_hint(lexer->err, "for example: when -i|--in-place");
@@ -134,7 +134,7 @@ static enum form best_form(const char *spelling, const char *argument, bool firs
     return best;
 }
 
-mb_strings mb_operands(struct mb_arena *arena, const char *const *argv)
+mb_strings mb_options_operands(struct mb_arena *arena, const char *const *argv)
 {
     mb_strings found = {0};
     bool options = true;
@@ -151,7 +151,7 @@ bool mb_option_is_given(const char *condition, const char *const *argv)
 {
     if (is_count(condition)) {
         MB_SCOPED_ARENA(arena);
-        return mb_operands(&arena, argv).count >= (size_t)mb_condition_count(condition);
+        return mb_options_operands(&arena, argv).count >= (size_t)mb_condition_count(condition);
     }
     const char *attached;
     bool negated = *condition == '!';

@@ -27,7 +27,7 @@ int mb_condition_count(const char *condition);
 /* Takes the next of the choices that `|` joins in `*rest`. False if there are no more. */
 bool mb_spelling_next(const char **rest, struct mb_part *choice);
 /* Takes the conditions that follow `when`. */
-int mb_take_conditions(struct mb_lexer *lexer, mb_strings *conditions);
+int mb_lexer_take_conditions(struct mb_lexer *lexer, mb_strings *conditions);
 
 /* In these, `argv` starts with the program's name and ends with NULL; options end at "--". */
 bool mb_option_is_given(const char *condition, const char *const *argv);
@@ -35,6 +35,6 @@ bool mb_option_is_given(const char *condition, const char *const *argv);
  * in no plainer way. */
 mb_strings mb_option_values(struct mb_arena *arena, const char *spelling, const char *const *argv);
 /* The arguments that are not options, "-" among them. An option's value looks like one. */
-mb_strings mb_operands(struct mb_arena *arena, const char *const *argv);
+mb_strings mb_options_operands(struct mb_arena *arena, const char *const *argv);
 
 #endif

@@ -48,8 +48,8 @@ static int read_words(struct mb_reader *reader, struct mb_source *source)
             continue;
         }
         struct mb_item word;
-        MB_TRY(mb_take_word(&lexer, &word));
-        MB_TRY(mb_spend(reader, strlen(word.text), *word.at));
+        MB_TRY(mb_lexer_take_word(&lexer, &word));
+        MB_TRY(mb_macro_spend(reader, strlen(word.text), *word.at));
         MB_PUSH(reader->arena, &reader->words, word);
         reader->end = mb_loc_of(lexer.line, lexer.cursor);
     }
@@ -58,7 +58,7 @@ static int read_words(struct mb_reader *reader, struct mb_source *source)
 
 static int check_no_more(struct mb_reader *reader)
 {
-    if (!mb_more_words(reader))
+    if (!mb_reader_has_words(reader))
         return 0;
     mb_fail(reader->err, *reader->words.items[reader->taken].at, "unexpected word");
     return mb_hint(reader->err, "write: %s", reader->usage);
@@ -69,7 +69,7 @@ static int read_command(struct mb_reader *reader)
     const char *names[MB_COUNT(commands) + 1] = {0};
     for (size_t i = 0; i < MB_COUNT(commands); i++)
         names[i] = commands[i].name;
-    int index = mb_next_keyword(reader, "command", names);
+    int index = mb_reader_next_keyword(reader, "command", names);
     MB_TRY(index);
     reader->usage = commands[index].usage;
     MB_TRY(commands[index].read(reader));
@@ -92,7 +92,7 @@ static int read_text(struct mb_reader *reader, struct mb_text text, int lines_be
 static int read_include(struct mb_reader *reader)
 {
     struct mb_item file;
-    MB_TRY(mb_next_single(reader, "a file", &file));
+    MB_TRY(mb_reader_next_single(reader, "a file", &file));
     MB_TRY(check_no_more(reader));
     if (reader->depth == MB_INCLUDE_DEPTH_MAX) {
         mb_fail(reader->err, *file.at, "includes nest more than %d deep", MB_INCLUDE_DEPTH_MAX);
@@ -104,7 +104,7 @@ static int read_include(struct mb_reader *reader)
     struct mb_text text;
     const struct mb_box_input *input = reader->input;
     MB_TRY(input->include(input->context, file.text, *file.at, &text, reader->err));
-    MB_TRY(mb_spend(reader, text.length / 4, *file.at));
+    MB_TRY(mb_macro_spend(reader, text.length / 4, *file.at));
     reader->depth++;
     MB_TRY(read_text(reader, text, 0));
     reader->depth--;
@@ -115,7 +115,7 @@ static int define_home(struct mb_reader *reader, const char *home)
 {
     struct mb_macro macro = {"HOME"};
     MB_PUSH(reader->arena, &macro.values,
-            (struct mb_item){mb_mark(reader->arena, home, strlen(home)),
+            (struct mb_item){mb_marked_from_text(reader->arena, home, strlen(home)),
                              mb_loc_keep(reader->arena, (struct mb_loc){"$HOME"})});
     return mb_macro_set(reader, macro, MB_NOWHERE);
 }

@@ -10,14 +10,15 @@ static int next_rights(struct mb_reader *reader)
     static const char *const names[] = {"read", "write", "exec", "stat", NULL};
     static const int bits[] = {MB_READ, MB_WRITE, MB_EXEC, MB_STAT};
     struct mb_item word;
-    MB_TRY(mb_next_joined(reader, "rights, such as read,write", &word));
+    MB_TRY(mb_reader_next_joined(reader, "rights, such as read,write", &word));
     mb_items pieces = mb_split_commas(reader->arena, word);
     struct mb_loc at = *word.at;
     int rights = 0;
     MB_EACH(piece, &pieces) {
         const char *written = strstr(at.text + at.column - 1, piece->text);
         at = written != NULL ? mb_loc_of(at, written) : at;
-        int index = mb_keyword(mb_plain(reader, *piece), names, "right", at, reader->err);
+        int index =
+            mb_source_keyword(mb_reader_plain(reader, *piece), names, "right", at, reader->err);
         MB_TRY(index);
         rights |= bits[index];
     }
@@ -27,7 +28,7 @@ static int next_rights(struct mb_reader *reader)
 static int check_value(struct mb_reader *reader, struct mb_item value, struct mb_loc at, bool allow)
 {
     if (value.text[0] != '/' && !value.given && !mb_loc_is_option(at)) {
-        mb_fail(reader->err, at, "'%.200s' is a relative path", mb_plain(reader, value));
+        mb_fail(reader->err, at, "'%.200s' is a relative path", mb_reader_plain(reader, value));
         if (value.text[0] == '%')
             return mb_hint(reader->err, "a box takes meta-values only through its params");
         return mb_hint(reader->err, "start it with / or ~/, and quote a name that holds blanks");
@@ -54,9 +55,9 @@ static int add_names(struct mb_reader *reader, struct mb_item word, bool allow, 
 
 static int rest_of_names(struct mb_reader *reader, bool allow, path_lines *lines)
 {
-    mb_items words = mb_rest_of_list(reader);
+    mb_items words = mb_reader_rest_of_list(reader);
     if (words.count == 0)
-        return mb_missing(reader, "a path");
+        return mb_reader_missing(reader, "a path");
     MB_EACH(word, &words)
         MB_TRY(add_names(reader, *word, allow, lines));
     return 0;
@@ -67,7 +68,7 @@ static int next_one_name(struct mb_reader *reader, const char *what, const struc
 {
     struct mb_item word;
     path_lines lines = {0};
-    MB_TRY(mb_next_word(reader, what, &word));
+    MB_TRY(mb_reader_next_word(reader, what, &word));
     MB_TRY(add_names(reader, word, true, &lines));
     *name = lines.count > 0 ? &lines.items[0].name : NULL;
     if (lines.count > 1 || (*name != NULL && (*name)->pattern != NULL))
@@ -77,7 +78,7 @@ static int next_one_name(struct mb_reader *reader, const char *what, const struc
 
 int mb_read_path(struct mb_reader *reader)
 {
-    int allow = mb_next_verdict(reader);
+    int allow = mb_reader_next_verdict(reader);
     MB_TRY(allow);
     int rights = next_rights(reader);
     MB_TRY(rights);
@@ -137,7 +138,7 @@ int mb_read_keepbox(struct mb_reader *reader)
     path_lines lines = {0};
     MB_TRY(rest_of_names(reader, true, &lines));
     MB_EACH(line, &lines)
-        MB_PUSH(reader->arena, &reader->box->keepers, line->name);
+        MB_PUSH(reader->arena, &reader->box->keepbox_paths, line->name);
     return 0;
 }
 
@@ -145,7 +146,7 @@ int mb_read_companion(struct mb_reader *reader)
 {
     do {
         struct mb_item word;
-        MB_TRY(mb_next_single(reader, "the name of a companion", &word));
+        MB_TRY(mb_reader_next_single(reader, "the name of a companion", &word));
         const char *percent = strchr(word.text, '%');
         if (percent == NULL || strchr(percent + 1, '%') != NULL || strchr(word.text, '/') != NULL ||
             mb_equal(word.text, "%"))
@@ -155,6 +156,6 @@ int mb_read_companion(struct mb_reader *reader)
         companion.text = word.text;
         companion.column = 0;
         MB_PUSH(reader->arena, &reader->box->companions, companion);
-    } while (mb_more_words(reader));
+    } while (mb_reader_has_words(reader));
     return 0;
 }

@@ -12,7 +12,7 @@ static const char DEFAULT_PORT[] = "default=";
 static struct mb_item slice(struct mb_reader *reader, struct mb_item item, const char *start,
                             const char *end)
 {
-    item.text = mb_copy_bytes(reader->arena, start, (size_t)(end - start));
+    item.text = mb_arena_copy_bytes(reader->arena, start, (size_t)(end - start));
     return item;
 }
 
@@ -48,7 +48,7 @@ static int expand_list(struct mb_reader *reader, struct mb_item list, mb_items *
  * exactly one host, or one port. */
 static int read_host(struct mb_reader *reader, struct mb_item item, struct mb_host *host)
 {
-    const char *text = mb_plain(reader, item);
+    const char *text = mb_reader_plain(reader, item);
     bool good = mb_host_parse(reader->arena, text, host);
     if (item.origin == MB_ARGUMENT)
         return good && mb_host_is_single(host);
@@ -57,7 +57,7 @@ static int read_host(struct mb_reader *reader, struct mb_item item, struct mb_ho
 
 static int read_ports(struct mb_reader *reader, struct mb_item item, struct mb_ports *ports)
 {
-    const char *text = mb_plain(reader, item);
+    const char *text = mb_reader_plain(reader, item);
     bool good = mb_ports_parse(text, ports);
     if (item.origin == MB_ARGUMENT)
         return good && mb_ports_is_single(*ports);
@@ -70,7 +70,7 @@ static int add_host(struct mb_reader *reader, struct mb_net_rule rule, struct mb
     int host_kept = read_host(reader, host, &rule.host);
     MB_TRY(host_kept);
     MB_EACH(port, &ports) {
-        MB_TRY(mb_spend(reader, strlen(port->text) + sizeof rule, *rule.at));
+        MB_TRY(mb_macro_spend(reader, strlen(port->text) + sizeof rule, *rule.at));
         int port_kept = read_ports(reader, *port, &rule.ports);
         MB_TRY(port_kept);
         if (host_kept && port_kept)
@@ -113,7 +113,7 @@ static const char *next_colon(const char *text)
 
 static int no_port(struct mb_reader *reader, struct mb_item item)
 {
-    mb_fail(reader->err, *item.at, "'%.200s' is not HOSTS:PORTS", mb_plain(reader, item));
+    mb_fail(reader->err, *item.at, "'%.200s' is not HOSTS:PORTS", mb_reader_plain(reader, item));
     return mb_hint(reader->err, "write example.com:443, example.com:* or [2001:db8::1]:443");
 }
 
@@ -163,19 +163,19 @@ static int read_endpoints(struct mb_reader *reader, enum mb_direction direction,
     static const unsigned protocols[] = {[TCP] = MB_TCP, [UDP] = MB_UDP, [BOTH] = MB_TCP | MB_UDP};
     do {
         struct mb_item word;
-        MB_TRY(mb_next_joined(reader, "HOSTS:PORTS", &word));
+        MB_TRY(mb_reader_next_joined(reader, "HOSTS:PORTS", &word));
         struct mb_net_rule rule = {allow, direction, protocols[target], .at = word.at};
         MB_TRY(add_word(reader, rule, word));
-    } while (mb_more_words(reader));
+    } while (mb_reader_has_words(reader));
     return 0;
 }
 
 int mb_read_connect(struct mb_reader *reader)
 {
     static const char *const targets[] = {"tcp", "udp", "*", "unix", "display", "clipboard", NULL};
-    int allow = mb_next_verdict(reader);
+    int allow = mb_reader_next_verdict(reader);
     MB_TRY(allow);
-    int target = mb_next_keyword(reader, "protocol", targets);
+    int target = mb_reader_next_keyword(reader, "protocol", targets);
     MB_TRY(target);
     if (target < UNIX)
         return read_endpoints(reader, MB_CONNECT, allow, target);
@@ -193,9 +193,9 @@ int mb_read_connect(struct mb_reader *reader)
 int mb_read_accept(struct mb_reader *reader)
 {
     static const char *const targets[] = {"tcp", "udp", "*", NULL};
-    int allow = mb_next_verdict(reader);
+    int allow = mb_reader_next_verdict(reader);
     MB_TRY(allow);
-    int target = mb_next_keyword(reader, "protocol", targets);
+    int target = mb_reader_next_keyword(reader, "protocol", targets);
     MB_TRY(target);
     return read_endpoints(reader, MB_ACCEPT, allow, target);
 }

@@ -10,12 +10,13 @@
 
 static int add_variable(struct mb_reader *reader, struct mb_item word)
 {
-    size_t length = mb_name_length(word.text);
+    size_t length = mb_source_name_length(word.text);
     if (length == 0 || (word.text[length] != '=' && word.text[length] != '\0')) {
         mb_fail(reader->err, *word.at, "expected NAME or NAME=VALUE");
         return mb_hint(reader->err, "put no blank around the =, and quote a value that holds one");
     }
-    struct mb_env_line line = {mb_copy_bytes(reader->arena, word.text, length), .at = word.at};
+    struct mb_env_line line = {mb_arena_copy_bytes(reader->arena, word.text, length),
+                               .at = word.at};
     if (word.text[length] == '=') {
         bool is_list = mb_ends_with(line.name, "PATH") || mb_ends_with(line.name, "_DIRS");
         word.text += length + 1;
@@ -31,16 +32,16 @@ int mb_read_putenv(struct mb_reader *reader)
 {
     do {
         struct mb_item word;
-        MB_TRY(mb_next_word(reader, "NAME or NAME=VALUE", &word));
+        MB_TRY(mb_reader_next_word(reader, "NAME or NAME=VALUE", &word));
         MB_TRY(add_variable(reader, word));
-    } while (mb_more_words(reader));
+    } while (mb_reader_has_words(reader));
     return 0;
 }
 
 int mb_read_umask(struct mb_reader *reader)
 {
     struct mb_item value;
-    MB_TRY(mb_next_single(reader, "a mask", &value));
+    MB_TRY(mb_reader_next_single(reader, "a mask", &value));
     char *end;
     unsigned long mask = strtoul(value.text, &end, 8);
     if (!mb_is_digit(value.text[0]) || *end != '\0' || mask > 0777)
@@ -54,15 +55,15 @@ int mb_read_limit(struct mb_reader *reader)
 {
     struct mb_limit_line line = {.at = reader->words.items[0].at};
     struct mb_item name, value;
-    MB_TRY(mb_next_single(reader, "the name of a limit", &name));
+    MB_TRY(mb_reader_next_single(reader, "the name of a limit", &name));
     const char *equals = strchr(name.text, '=');
     if (equals != NULL) {
         value = (struct mb_item){equals + 1, name.at};
-        name.text = mb_copy_bytes(reader->arena, name.text, (size_t)(equals - name.text));
+        name.text = mb_arena_copy_bytes(reader->arena, name.text, (size_t)(equals - name.text));
     }
     MB_TRY(mb_limit_parse_kind(name.text, *name.at, &line, reader->err));
     if (equals == NULL)
-        MB_TRY(mb_next_single(reader, "an amount", &value));
+        MB_TRY(mb_reader_next_single(reader, "an amount", &value));
     MB_TRY(mb_limit_parse_value(value.text, *value.at, &line, reader->err));
     MB_PUSH(reader->arena, &reader->box->limits, line);
     return 0;
@@ -71,7 +72,7 @@ int mb_read_limit(struct mb_reader *reader)
 /* A class that a user made up is fine here, unless it looks like a slip. */
 static int parse_child_type(struct mb_reader *reader, struct mb_item item, struct mb_type *type)
 {
-    struct mb_loc text = {item.at->file, mb_plain(reader, item), item.at->line};
+    struct mb_loc text = {item.at->file, mb_reader_plain(reader, item), item.at->line};
     int result = mb_type_parse(reader->arena, text, MB_AS_ENTRY, type, NULL, reader->err);
     if (result < 0) {
         reader->err->at = *item.at;
@@ -90,7 +91,7 @@ static int add_child(struct mb_reader *reader, struct mb_item item)
     struct mb_type type;
     if (item.origin != MB_WRITTEN)
         return mb_fail(reader->err, *item.at, "a class cannot come from a meta-value");
-    if (box->needs_labels && mb_equal(mb_plain(reader, item), "*")) {
+    if (box->needs_labels && mb_equal(mb_reader_plain(reader, item), "*")) {
         for (size_t i = 0; i < MB_CLASS_COUNT; i++)
             MB_PUSH(reader->arena, &box->maptypes,
                     (struct mb_loc){item.at->file, mb_classes[i].name, item.at->line});
@@ -114,17 +115,17 @@ int mb_read_childbox(struct mb_reader *reader)
         return mb_fail(reader->err, *at, "a box has only one childbox line, and %s:%d is the first",
                        box->childbox->file, box->childbox->line);
     box->childbox = at;
-    if (mb_more_words(reader) && strcasecmp(reader->words.items[1].text, "labelled") == 0) {
+    if (mb_reader_has_words(reader) && strcasecmp(reader->words.items[1].text, "labelled") == 0) {
         box->needs_labels = true;
         reader->taken++;
     }
     mb_items values = {0};
-    while (mb_more_words(reader)) {
+    while (mb_reader_has_words(reader)) {
         mb_items pieces = mb_split_commas(reader->arena, reader->words.items[reader->taken++]);
         MB_EACH(piece, &pieces)
             MB_TRY(mb_expand_word(reader, *piece, &values));
     }
     MB_EACH(value, &values)
         MB_TRY(add_child(reader, *value));
-    return box->needs_labels || values.count > 0 ? 0 : mb_missing(reader, "a class");
+    return box->needs_labels || values.count > 0 ? 0 : mb_reader_missing(reader, "a class");
 }

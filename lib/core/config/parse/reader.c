@@ -2,22 +2,22 @@
 
 #include "base/text.h"
 
-bool mb_more_words(const struct mb_reader *reader)
+bool mb_reader_has_words(const struct mb_reader *reader)
 {
     return reader->taken < reader->words.count;
 }
 
-int mb_missing(struct mb_reader *reader, const char *what)
+int mb_reader_missing(struct mb_reader *reader, const char *what)
 {
     mb_fail(reader->err, reader->end, "expected %s", what);
     return mb_hint(reader->err, "write: %s", reader->usage);
 }
 
-int mb_next_word(struct mb_reader *reader, const char *what, struct mb_item *word)
+int mb_reader_next_word(struct mb_reader *reader, const char *what, struct mb_item *word)
 {
     *word = (struct mb_item){"", &reader->end};
-    if (!mb_more_words(reader))
-        return mb_missing(reader, what);
+    if (!mb_reader_has_words(reader))
+        return mb_reader_missing(reader, what);
     *word = reader->words.items[reader->taken++];
     return 0;
 }
@@ -30,48 +30,48 @@ static bool ends_in_comma(const char *marked)
     return comma[0] == ',';
 }
 
-int mb_next_joined(struct mb_reader *reader, const char *what, struct mb_item *word)
+int mb_reader_next_joined(struct mb_reader *reader, const char *what, struct mb_item *word)
 {
-    MB_TRY(mb_next_word(reader, what, word));
+    MB_TRY(mb_reader_next_word(reader, what, word));
     const struct mb_item *words = reader->words.items;
     size_t first = reader->taken - 1, length = strlen(word->text);
-    while (mb_more_words(reader) &&
+    while (mb_reader_has_words(reader) &&
            (ends_in_comma(words[reader->taken - 1].text) || words[reader->taken].text[0] == ','))
         length += strlen(words[reader->taken++].text);
-    char *out = mb_alloc(reader->arena, length + 1, 1);
+    char *out = mb_arena_alloc(reader->arena, length + 1, 1);
     word->text = out;
     for (size_t i = first; i < reader->taken; i++)
         out = stpcpy(out, words[i].text);
     return 0;
 }
 
-const char *mb_plain(const struct mb_reader *reader, struct mb_item item)
+const char *mb_reader_plain(const struct mb_reader *reader, struct mb_item item)
 {
-    return mb_unmark(reader->arena, item.text, strlen(item.text));
+    return mb_marked_to_text(reader->arena, item.text, strlen(item.text));
 }
 
-int mb_next_keyword(struct mb_reader *reader, const char *what, const char *const *keywords)
+int mb_reader_next_keyword(struct mb_reader *reader, const char *what, const char *const *keywords)
 {
     struct mb_item word;
-    MB_TRY(mb_next_word(reader, mb_format(reader->arena, "a %s", what), &word));
-    return mb_keyword(mb_plain(reader, word), keywords, what, *word.at, reader->err);
+    MB_TRY(mb_reader_next_word(reader, mb_arena_format(reader->arena, "a %s", what), &word));
+    return mb_source_keyword(mb_reader_plain(reader, word), keywords, what, *word.at, reader->err);
 }
 
-int mb_next_verdict(struct mb_reader *reader)
+int mb_reader_next_verdict(struct mb_reader *reader)
 {
     static const char *const verdicts[] = {"deny", "allow", NULL};
-    return mb_next_keyword(reader, "permission", verdicts);
+    return mb_reader_next_keyword(reader, "permission", verdicts);
 }
 
-int mb_next_single(struct mb_reader *reader, const char *what, struct mb_item *value)
+int mb_reader_next_single(struct mb_reader *reader, const char *what, struct mb_item *value)
 {
     mb_items values = {0};
-    MB_TRY(mb_next_word(reader, what, value));
+    MB_TRY(mb_reader_next_word(reader, what, value));
     MB_TRY(mb_expand_word(reader, *value, &values));
     if (values.count != 1)
         return mb_fail(reader->err, *value->at, "expected %s, and this stands for %zu values", what,
                        values.count);
-    value->text = mb_plain(reader, values.items[0]);
+    value->text = mb_reader_plain(reader, values.items[0]);
     return 0;
 }
 
@@ -84,14 +84,15 @@ static const char *parting_comma(const char *marked)
     return comma;
 }
 
-mb_items mb_rest_of_list(struct mb_reader *reader)
+mb_items mb_reader_rest_of_list(struct mb_reader *reader)
 {
     mb_items list = {0};
-    while (mb_more_words(reader)) {
+    while (mb_reader_has_words(reader)) {
         struct mb_item word = reader->words.items[reader->taken++];
         for (const char *rest = word.text; *rest != '\0';) {
             const char *end = parting_comma(rest);
-            word.text = *end ? mb_copy_bytes(reader->arena, rest, (size_t)(end - rest)) : rest;
+            word.text =
+                *end ? mb_arena_copy_bytes(reader->arena, rest, (size_t)(end - rest)) : rest;
             if (end > rest)
                 MB_PUSH(reader->arena, &list, word);
             rest = end + (*end == ',');

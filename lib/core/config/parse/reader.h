@@ -30,23 +30,23 @@ struct mb_reader {
 };
 
 /* reader.c: taking the words of a command. `what` names the word that is missing. */
-bool mb_more_words(const struct mb_reader *reader);
-int mb_missing(struct mb_reader *reader, const char *what);
-int mb_next_word(struct mb_reader *reader, const char *what, struct mb_item *word);
+bool mb_reader_has_words(const struct mb_reader *reader);
+int mb_reader_missing(struct mb_reader *reader, const char *what);
+int mb_reader_next_word(struct mb_reader *reader, const char *what, struct mb_item *word);
 /* The next word, with the following ones for as long as commas join them. */
-int mb_next_joined(struct mb_reader *reader, const char *what, struct mb_item *word);
+int mb_reader_next_joined(struct mb_reader *reader, const char *what, struct mb_item *word);
 /* The index of the next word among `keywords`. */
-int mb_next_keyword(struct mb_reader *reader, const char *what, const char *const *keywords);
+int mb_reader_next_keyword(struct mb_reader *reader, const char *what, const char *const *keywords);
 /* 1 for allow, 0 for deny. */
-int mb_next_verdict(struct mb_reader *reader);
+int mb_reader_next_verdict(struct mb_reader *reader);
 /* The next word as unmarked text; it must expand to exactly one value. */
-int mb_next_single(struct mb_reader *reader, const char *what, struct mb_item *value);
+int mb_reader_next_single(struct mb_reader *reader, const char *what, struct mb_item *value);
 /* All the other words, not expanded, without the commas that people put between paths. */
-mb_items mb_rest_of_list(struct mb_reader *reader);
-const char *mb_plain(const struct mb_reader *reader, struct mb_item item);
+mb_items mb_reader_rest_of_list(struct mb_reader *reader);
+const char *mb_reader_plain(const struct mb_reader *reader, struct mb_item item);
 
 /* macros.c */
-int mb_spend(struct mb_reader *reader, size_t bytes, struct mb_loc at);
+int mb_macro_spend(struct mb_reader *reader, size_t bytes, struct mb_loc at);
 int mb_macro_set(struct mb_reader *reader, struct mb_macro macro, struct mb_loc at);
 /* Adds one value for each choice among the values of the word's macros: none if one is empty. */
 int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values);

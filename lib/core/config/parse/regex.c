@@ -30,7 +30,7 @@ int mb_regex_take(struct mb_arena *arena, struct mb_loc line, const char **curso
     if (*closing == '\0')
         return mb_fail(err, mb_loc_of(line, opening), "this quote is never closed");
     regex->at = mb_loc_keep(arena, mb_loc_of(line, *cursor));
-    regex->text = mb_copy_bytes(arena, opening + 1, (size_t)(closing - opening - 1));
+    regex->text = mb_arena_copy_bytes(arena, opening + 1, (size_t)(closing - opening - 1));
     *cursor = closing + 1;
     return 0;
 }
@@ -92,7 +92,8 @@ int mb_regex_captures(struct mb_arena *arena, struct mb_regex regex, const char 
         uint32_t groups = 0;
         (void)pcre2_pattern_info(matcher.code, PCRE2_INFO_CAPTURECOUNT, &groups);
         if (groups > 0 && spans[2] != PCRE2_UNSET && spans[3] > spans[2])
-            MB_PUSH(arena, captures, mb_copy_bytes(arena, subject + spans[2], spans[3] - spans[2]));
+            MB_PUSH(arena, captures,
+                    mb_arena_copy_bytes(arena, subject + spans[2], spans[3] - spans[2]));
         offset = spans[1] > offset ? spans[1] : offset + 1;
     }
     return 0;

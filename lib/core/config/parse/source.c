@@ -35,7 +35,7 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
                    struct mb_err *err)
 {
     struct mb_loc at = {.file = text.file};
-    *source = (struct mb_source){at, mb_copy(arena, "")};
+    *source = (struct mb_source){at, mb_arena_copy(arena, "")};
     if (text.length > MB_FILE_BYTES_MAX)
         return mb_fail(err, at, "the file is larger than the limit of %d bytes", MB_FILE_BYTES_MAX);
     at.line = 1;
@@ -44,7 +44,7 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
         mb_fail(err, at, "the file is saved as %s, and must be UTF-8", encoding);
         return mb_hint(err, "save it as UTF-8, or convert it with: iconv -f %s -t UTF-8", encoding);
     }
-    char *copy = mb_copy_bytes(arena, text.bytes, text.length);
+    char *copy = mb_arena_copy_bytes(arena, text.bytes, text.length);
     if (strlen(copy) < text.length) {
         for (const char *c = copy; *c != '\0'; c++)
             at.line += *c == '\n';
@@ -89,14 +89,14 @@ bool mb_loc_is_option(struct mb_loc at)
     return at.file != NULL && mb_starts_with(at.file, "--");
 }
 
-const char *mb_skip_blanks(const char *cursor)
+const char *mb_source_skip_blanks(const char *cursor)
 {
     while (mb_is_blank(*cursor))
         cursor++;
     return cursor;
 }
 
-size_t mb_name_length(const char *cursor)
+size_t mb_source_name_length(const char *cursor)
 {
     size_t length = 0;
     while (mb_is_letter(cursor[length]) || cursor[length] == '_' ||
@@ -105,9 +105,9 @@ size_t mb_name_length(const char *cursor)
     return length;
 }
 
-char *mb_lower(struct mb_arena *arena, const char *text, size_t length)
+char *mb_source_lower(struct mb_arena *arena, const char *text, size_t length)
 {
-    char *copy = mb_copy_bytes(arena, text, length);
+    char *copy = mb_arena_copy_bytes(arena, text, length);
     for (char *c = copy; *c != '\0'; c++)
         if (*c >= 'A' && *c <= 'Z')
             *c = (char)(*c - 'A' + 'a');
@@ -134,8 +134,8 @@ static bool is_unseen(const char *text)
     return false;
 }
 
-int mb_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
-                      struct mb_err *err)
+int mb_source_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
+                             struct mb_err *err)
 {
     const char *start = *cursor;
     size_t length = 1;
@@ -162,7 +162,7 @@ int mb_take_character(struct mb_loc line, const char **cursor, bool quoted, char
     return (int)length;
 }
 
-int mb_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err)
+int mb_source_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err)
 {
     const char *start = *cursor;
     if (start[1] == '\0')
@@ -179,7 +179,7 @@ int mb_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err)
     return byte;
 }
 
-int mb_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err)
+int mb_source_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err)
 {
     if (*cursor != '\'' && !mb_starts_with(cursor, "\xe2\x80\x9c") &&
         !mb_starts_with(cursor, "\xe2\x80\x98"))
@@ -227,8 +227,8 @@ void mb_guess_offer(struct mb_guess *guess, const char *candidate)
     }
 }
 
-int mb_keyword(const char *word, const char *const *keywords, const char *what, struct mb_loc at,
-               struct mb_err *err)
+int mb_source_keyword(const char *word, const char *const *keywords, const char *what,
+                      struct mb_loc at, struct mb_err *err)
 {
     for (int i = 0; keywords[i] != NULL; i++)
         if (strcasecmp(word, keywords[i]) == 0)
@@ -239,7 +239,7 @@ int mb_keyword(const char *word, const char *const *keywords, const char *what, 
     const char *all = "";
     for (int i = 0; keywords[i] != NULL; i++) {
         mb_guess_offer(&guess, keywords[i]);
-        all = mb_format(&arena, "%s%s%s", all, i > 0 ? ", " : "", keywords[i]);
+        all = mb_arena_format(&arena, "%s%s%s", all, i > 0 ? ", " : "", keywords[i]);
     }
     mb_fail(err, at, "unknown %s '%.80s'", what, word);
     if (guess.best != NULL)

@@ -51,20 +51,20 @@ static inline bool mb_is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-const char *mb_skip_blanks(const char *cursor);
+const char *mb_source_skip_blanks(const char *cursor);
 /* The length of the name (a letter or `_`, then those or digits) at `cursor`. */
-size_t mb_name_length(const char *cursor);
-char *mb_lower(struct mb_arena *arena, const char *text, size_t length);
+size_t mb_source_name_length(const char *cursor);
+char *mb_source_lower(struct mb_arena *arena, const char *text, size_t length);
 
 /* Takes the character at `*cursor` into `out` and returns its length. It refuses what would be
  * misread unseen: a no-break or zero-width space outside quotes, and a saved file's bytes that
  * are not UTF-8. */
-int mb_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
-                      struct mb_err *err);
+int mb_source_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
+                             struct mb_err *err);
 /* Takes the backslash at `*cursor` and what it protects: \xNN or one byte. Returns that byte. */
-int mb_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err);
+int mb_source_take_escape(struct mb_loc line, const char **cursor, struct mb_err *err);
 /* Fails if a value opens with a single or a typographic quote. */
-int mb_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err);
+int mb_source_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err);
 
 /* Keeps the closest of the candidates that it is offered. */
 struct mb_guess {
@@ -76,7 +76,7 @@ void mb_guess_offer(struct mb_guess *guess, const char *candidate);
 
 /* The index of `word`, in any case, among `keywords`, which end with NULL. If it is none of them
  * the error calls it an unknown `what`, and suggests or lists them. */
-int mb_keyword(const char *word, const char *const *keywords, const char *what, struct mb_loc at,
-               struct mb_err *err);
+int mb_source_keyword(const char *word, const char *const *keywords, const char *what,
+                      struct mb_loc at, struct mb_err *err);
 
 #endif

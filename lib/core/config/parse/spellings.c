@@ -55,7 +55,7 @@ static size_t fit(unsigned style, const struct mb_spelling *spelling, const char
     return FIT_PATTERN + spelling->literal;
 }
 
-struct mb_spelt mb_spelt_by_word(const struct mb_usage_spec *usage, const char *command,
+struct mb_spelt mb_spelt_by_word(const struct mb_usage *usage, const char *command,
                                  const char *argument)
 {
     struct mb_spelt best = {0};
@@ -78,7 +78,7 @@ struct mb_spelt mb_spelt_by_word(const struct mb_usage_spec *usage, const char *
     return best;
 }
 
-const struct mb_option *mb_spelt_by_letter(const struct mb_usage_spec *usage, const char *command,
+const struct mb_option *mb_spelt_by_letter(const struct mb_usage *usage, const char *command,
                                            char letter)
 {
     const struct mb_option *found = NULL;

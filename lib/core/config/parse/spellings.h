@@ -18,11 +18,11 @@ bool mb_commands_include(const char *commands, const char *command);
 
 /* The option that a whole argument spells: exactly, or else by the pattern with the longest
  * literal start, or else by an abbreviation. */
-struct mb_spelt mb_spelt_by_word(const struct mb_usage_spec *usage, const char *command,
+struct mb_spelt mb_spelt_by_word(const struct mb_usage *usage, const char *command,
                                  const char *argument);
 
 /* The option -`letter`, or NULL. */
-const struct mb_option *mb_spelt_by_letter(const struct mb_usage_spec *usage, const char *command,
+const struct mb_option *mb_spelt_by_letter(const struct mb_usage *usage, const char *command,
                                            char letter);
 
 /* Is one of the option's spellings this choice of a label's spelling (options.h)? */

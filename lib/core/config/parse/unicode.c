@@ -47,7 +47,7 @@ static char *put_utf8(char *out, uint32_t character)
 
 static struct mb_text convert(struct mb_arena *arena, struct mb_text text, struct encoding encoding)
 {
-    char *bytes = mb_alloc(arena, text.length, 2), *out = bytes;
+    char *bytes = mb_arena_alloc(arena, text.length, 2), *out = bytes;
     size_t width = encoding.width;
     for (size_t i = 0; i + width <= text.length; i += width) {
         uint32_t unit = unit_at(text.bytes + i, encoding);

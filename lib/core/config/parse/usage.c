@@ -8,7 +8,7 @@
 
 struct reader {
     struct mb_lexer lexer;
-    struct mb_usage_spec *usage;
+    struct mb_usage *usage;
     const char *commands; /* of the last `command` line in this block */
 };
 
@@ -31,8 +31,8 @@ static int add_roles(struct mb_lexer *lexer, struct mb_item word, struct mb_role
     MB_EACH(piece, &pieces) {
         bool repeats = mb_ends_with(piece->text, "...");
         size_t length = strlen(piece->text) - (repeats ? strlen("...") : 0);
-        int role = mb_keyword(mb_copy_bytes(lexer->arena, piece->text, length), role_words, "role",
-                              *word.at, lexer->err);
+        int role = mb_source_keyword(mb_arena_copy_bytes(lexer->arena, piece->text, length),
+                                     role_words, "role", *word.at, lexer->err);
         MB_TRY(role);
         if (roles->count == MB_ROLES_MAX)
             return mb_fail(lexer->err, *word.at, "a line may have at most %d roles", MB_ROLES_MAX);
@@ -62,11 +62,11 @@ static int add_spellings(struct mb_lexer *lexer, const char *rest, struct mb_opt
 {
     for (const char *end = rest; *end != '\0'; rest = end + 1) {
         end = strchrnul(rest, '|');
-        const char *marked = mb_copy_bytes(lexer->arena, rest, (size_t)(end - rest));
+        const char *marked = mb_arena_copy_bytes(lexer->arena, rest, (size_t)(end - rest));
         if (marked[0] == '\0' || mb_equal(marked, "--"))
             return mb_fail(lexer->err, *option->at, "expected spellings such as -o|--output");
         const char *wildcard = mb_marked_find(marked, "*?[");
-        const char *literal = mb_unmark(lexer->arena, marked, (size_t)(wildcard - marked));
+        const char *literal = mb_marked_to_text(lexer->arena, marked, (size_t)(wildcard - marked));
         bool pattern = *wildcard != '\0';
         MB_PUSH(lexer->arena, &option->spellings,
                 (struct mb_spelling){pattern ? marked : literal, strlen(literal), pattern});
@@ -80,7 +80,7 @@ static int read_options(struct reader *reader, struct mb_roles *values, bool ref
     MB_TRY(take_names_regex(lexer, values));
     do {
         struct mb_item word;
-        MB_TRY(mb_expect_word(lexer, "an option", &word));
+        MB_TRY(mb_lexer_expect_word(lexer, "an option", &word));
         struct mb_option option = {.values = values,
                                    .commands = reader->commands,
                                    .at = word.at,
@@ -89,7 +89,7 @@ static int read_options(struct reader *reader, struct mb_roles *values, bool ref
         if (option.optional && values->count != 1)
             return mb_fail(lexer->err, *word.at, "only an option with one value may end in [=]");
         size_t length = strlen(word.text) - (option.optional ? strlen("[=]") : 0);
-        MB_TRY(add_spellings(lexer, mb_copy_bytes(lexer->arena, word.text, length), &option));
+        MB_TRY(add_spellings(lexer, mb_arena_copy_bytes(lexer->arena, word.text, length), &option));
         MB_PUSH(lexer->arena, &reader->usage->options, option);
     } while (!mb_lexer_done(lexer));
     return 0;
@@ -100,13 +100,13 @@ static int read_conditional(struct reader *reader, enum mb_usage_line_kind kind)
     struct mb_lexer *lexer = &reader->lexer;
     struct mb_roles *roles = new_roles(lexer->arena);
     struct mb_usage_line conditional = {kind, .commands = reader->commands, .operands = roles};
-    if (mb_take_keyword(lexer, "when"))
-        MB_TRY(mb_take_conditions(lexer, &conditional.when));
+    if (mb_lexer_take_keyword(lexer, "when"))
+        MB_TRY(mb_lexer_take_conditions(lexer, &conditional.when));
     if (kind == MB_USAGE_OPERANDS)
         MB_TRY(take_names_regex(lexer, roles));
     while (kind == MB_USAGE_OPERANDS && (roles->count == 0 || !mb_lexer_done(lexer))) {
         struct mb_item word;
-        MB_TRY(mb_expect_word(lexer, "a role, such as read...", &word));
+        MB_TRY(mb_lexer_expect_word(lexer, "a role, such as read...", &word));
         MB_TRY(add_roles(lexer, word, roles));
     }
     MB_PUSH(lexer->arena, &reader->usage->conditionals, conditional);
@@ -119,8 +119,8 @@ static int read_style(struct reader *reader)
                                          "dash-file", "posix", NULL};
     do {
         struct mb_item word;
-        MB_TRY(mb_expect_word(&reader->lexer, "a style", &word));
-        int style = mb_keyword(word.text, styles, "style", *word.at, reader->lexer.err);
+        MB_TRY(mb_lexer_expect_word(&reader->lexer, "a style", &word));
+        int style = mb_source_keyword(word.text, styles, "style", *word.at, reader->lexer.err);
         MB_TRY(style);
         reader->usage->style |= 1U << style;
     } while (!mb_lexer_done(&reader->lexer));
@@ -132,8 +132,8 @@ static int read_variables(struct reader *reader)
     struct mb_lexer *lexer = &reader->lexer;
     do {
         struct mb_item word;
-        MB_TRY(mb_expect_word(lexer, "the name of a variable", &word));
-        if (mb_name_length(word.text) != strlen(word.text))
+        MB_TRY(mb_lexer_expect_word(lexer, "the name of a variable", &word));
+        if (mb_source_name_length(word.text) != strlen(word.text))
             return mb_fail(lexer->err, *word.at, "expected the name of a variable");
         MB_PUSH(lexer->arena, &reader->usage->variables,
                 (struct mb_env_line){word.text, NULL, word.at});
@@ -144,7 +144,7 @@ static int read_variables(struct reader *reader)
 static int read_command(struct reader *reader)
 {
     struct mb_item names;
-    MB_TRY(mb_expect_word(&reader->lexer, "the names of subcommands", &names));
+    MB_TRY(mb_lexer_expect_word(&reader->lexer, "the names of subcommands", &names));
     reader->commands = names.text;
     MB_PUSH(reader->lexer.arena, &reader->usage->commands, names.text);
     return 0;
@@ -153,8 +153,9 @@ static int read_command(struct reader *reader)
 static int read_default(struct reader *reader)
 {
     struct mb_item name;
-    MB_TRY(mb_expect_word(&reader->lexer, "the default target", &name));
-    reader->usage->default_target = mb_unmark(reader->lexer.arena, name.text, strlen(name.text));
+    MB_TRY(mb_lexer_expect_word(&reader->lexer, "the default target", &name));
+    reader->usage->default_target =
+        mb_marked_to_text(reader->lexer.arena, name.text, strlen(name.text));
     return 0;
 }
 
@@ -168,14 +169,14 @@ static int read_line(struct reader *reader)
     struct mb_lexer *lexer = &reader->lexer;
     struct mb_roles *values = new_roles(lexer->arena);
     struct mb_item word;
-    MB_TRY(mb_take_word(lexer, &word));
+    MB_TRY(mb_lexer_take_word(lexer, &word));
     if (is_role_list(word.text)) {
         MB_TRY(add_roles(lexer, word, values));
         if (values->repeated >= 0 && values->repeated != values->count - 1)
             return mb_fail(lexer->err, *word.at, "only an option's last value may repeat");
         return read_options(reader, values, false);
     }
-    int keyword = mb_keyword(word.text, keywords, "word", *word.at, lexer->err);
+    int keyword = mb_source_keyword(word.text, keywords, "word", *word.at, lexer->err);
     MB_TRY(keyword);
     switch (keyword) {
     case FLAG:
@@ -195,9 +196,9 @@ static int read_line(struct reader *reader)
 }
 
 int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *program,
-                  struct mb_usage_spec *usage, struct mb_err *err)
+                  struct mb_usage *usage, struct mb_err *err)
 {
-    *usage = (struct mb_usage_spec){0};
+    *usage = (struct mb_usage){0};
     struct reader reader = {.usage = usage};
     struct mb_lexer *lexer = &reader.lexer;
     struct mb_source source;
@@ -207,9 +208,9 @@ int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *progr
         *lexer = (struct mb_lexer){arena, err, .line = source.at, .cursor = source.at.text};
         if (mb_lexer_done(lexer))
             continue;
-        if (mb_take_keyword(lexer, "program")) {
+        if (mb_lexer_take_keyword(lexer, "program")) {
             struct mb_item names;
-            MB_TRY(mb_expect_word(lexer, "the names of programs", &names));
+            MB_TRY(mb_lexer_expect_word(lexer, "the names of programs", &names));
             begun = true;
             wanted = program == NULL || mb_list_has(names.text, program);
             usage->declared |= wanted;

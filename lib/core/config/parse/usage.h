@@ -67,7 +67,7 @@ enum mb_style {
     MB_STYLE_POSIX = 32,     /* ordered if POSIXLY_CORRECT is set, which the caller must see to */
 };
 
-struct mb_usage_spec {
+struct mb_usage {
     bool declared; /* some block names the program */
     unsigned style;
     MB_LIST(struct mb_option) options;
@@ -79,6 +79,6 @@ struct mb_usage_spec {
 
 /* Reads the blocks of `text` that name `program`, or, to check a file, all if that is NULL. */
 int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *program,
-                  struct mb_usage_spec *usage, struct mb_err *err);
+                  struct mb_usage *usage, struct mb_err *err);
 
 #endif

@@ -8,13 +8,13 @@
 
 bool mb_lexer_done(struct mb_lexer *lexer)
 {
-    lexer->cursor = mb_skip_blanks(lexer->cursor);
+    lexer->cursor = mb_source_skip_blanks(lexer->cursor);
     return *lexer->cursor == '\0' || *lexer->cursor == '#';
 }
 
 static bool continues(const char *cursor)
 {
-    return cursor[0] == '\\' && *mb_skip_blanks(cursor + 1 + (cursor[1] == '\\')) == '\0';
+    return cursor[0] == '\\' && *mb_source_skip_blanks(cursor + 1 + (cursor[1] == '\\')) == '\0';
 }
 
 bool mb_lexer_continues(const struct mb_lexer *lexer)
@@ -42,7 +42,8 @@ static int find_end(const struct mb_lexer *lexer, const char **end)
 static bool opens_reference(const struct mb_lexer *lexer)
 {
     const char *cursor = lexer->cursor;
-    return lexer->macros && cursor[0] == '$' && (cursor[1] == '{' || mb_name_length(cursor + 1));
+    return lexer->macros && cursor[0] == '$' &&
+           (cursor[1] == '{' || mb_source_name_length(cursor + 1));
 }
 
 /* This and the next return the number of bytes written to `out`. */
@@ -50,7 +51,7 @@ static int take_reference(struct mb_lexer *lexer, char *out)
 {
     bool braces = lexer->cursor[1] == '{';
     const char *name = lexer->cursor + 1 + braces;
-    size_t length = mb_name_length(name);
+    size_t length = mb_source_name_length(name);
     if (braces && (length == 0 || name[length] != '}'))
         return mb_fail(lexer->err, mb_loc_of(lexer->line, lexer->cursor),
                        "expected a name and '}' after '${'");
@@ -65,19 +66,19 @@ static int take_reference(struct mb_lexer *lexer, char *out)
 static int take_literal(struct mb_lexer *lexer, bool quoted, char *out)
 {
     if (*lexer->cursor == '\\') {
-        int byte = mb_take_escape(lexer->line, &lexer->cursor, lexer->err);
-        return byte < 0 ? byte : (int)(mb_put_marked(out, (char)byte) - out);
+        int byte = mb_source_take_escape(lexer->line, &lexer->cursor, lexer->err);
+        return byte < 0 ? byte : (int)(mb_marked_put(out, (char)byte) - out);
     }
-    int length = mb_take_character(lexer->line, &lexer->cursor, quoted, out, lexer->err);
-    return length == 1 && (quoted || *out == '$') ? (int)(mb_put_marked(out, *out) - out) : length;
+    int length = mb_source_take_character(lexer->line, &lexer->cursor, quoted, out, lexer->err);
+    return length == 1 && (quoted || *out == '$') ? (int)(mb_marked_put(out, *out) - out) : length;
 }
 
-int mb_take_word(struct mb_lexer *lexer, struct mb_item *word)
+int mb_lexer_take_word(struct mb_lexer *lexer, struct mb_item *word)
 {
     const char *start = lexer->cursor, *end = start;
-    MB_TRY(mb_check_opening(lexer->line, start, lexer->err));
+    MB_TRY(mb_source_check_opening(lexer->line, start, lexer->err));
     MB_TRY(find_end(lexer, &end));
-    char *text = mb_alloc(lexer->arena, (size_t)(end - start) + 1, 2), *out = text;
+    char *text = mb_arena_alloc(lexer->arena, (size_t)(end - start) + 1, 2), *out = text;
     *word = (struct mb_item){text, mb_loc_keep(lexer->arena, mb_loc_of(lexer->line, start))};
 
     for (bool quoted = false; lexer->cursor < end;) {
@@ -102,7 +103,7 @@ struct mb_loc mb_lexer_loc(const struct mb_lexer *lexer)
     return mb_loc_of(lexer->line, lexer->cursor);
 }
 
-bool mb_take_keyword(struct mb_lexer *lexer, const char *keyword)
+bool mb_lexer_take_keyword(struct mb_lexer *lexer, const char *keyword)
 {
     size_t length = strlen(keyword);
     if (mb_lexer_done(lexer) || strncasecmp(lexer->cursor, keyword, length) != 0 ||
@@ -112,11 +113,11 @@ bool mb_take_keyword(struct mb_lexer *lexer, const char *keyword)
     return true;
 }
 
-int mb_expect_word(struct mb_lexer *lexer, const char *what, struct mb_item *word)
+int mb_lexer_expect_word(struct mb_lexer *lexer, const char *what, struct mb_item *word)
 {
     *word = (struct mb_item){"", &lexer->line};
     if (!mb_lexer_done(lexer)) {
-        MB_TRY(mb_take_word(lexer, word));
+        MB_TRY(mb_lexer_take_word(lexer, word));
         if (word->text[0] != '\0')
             return 0;
     }
@@ -139,7 +140,7 @@ mb_items mb_split_commas(struct mb_arena *arena, struct mb_item word)
     mb_items pieces = {0};
     for (const char *rest = word.text; *rest != '\0';) {
         const char *end = mb_marked_find(rest, ",");
-        word.text = mb_copy_bytes(arena, rest, (size_t)(end - rest));
+        word.text = mb_arena_copy_bytes(arena, rest, (size_t)(end - rest));
         if (end > rest)
             MB_PUSH(arena, &pieces, word);
         rest = end + (*end == ',');

@@ -19,12 +19,12 @@ bool mb_lexer_done(struct mb_lexer *lexer);
 bool mb_lexer_continues(const struct mb_lexer *lexer);
 
 /* Takes the word at the cursor, which is not at a blank. */
-int mb_take_word(struct mb_lexer *lexer, struct mb_item *word);
+int mb_lexer_take_word(struct mb_lexer *lexer, struct mb_item *word);
 
 /* The same at the next word, which must be there; the error says that `what` was expected. */
-int mb_expect_word(struct mb_lexer *lexer, const char *what, struct mb_item *word);
+int mb_lexer_expect_word(struct mb_lexer *lexer, const char *what, struct mb_item *word);
 /* Takes the next word if it is `keyword`, in any case. */
-bool mb_take_keyword(struct mb_lexer *lexer, const char *keyword);
+bool mb_lexer_take_keyword(struct mb_lexer *lexer, const char *keyword);
 struct mb_loc mb_lexer_loc(const struct mb_lexer *lexer);
 
 /* Does `name` match one of the marked patterns that `list` joins with commas? */

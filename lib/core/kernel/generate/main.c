@@ -8,24 +8,24 @@
 #include <string.h>
 
 /* A stop carries its families, so that a plan can turn it into a pass. */
-static uint32_t action_of(const struct mb_call *row)
+static uint32_t action_of(const struct mb_syscall_row *row)
 {
     if (row->route == MB_REFUSE)
         return SCMP_ACT_ERRNO((uint32_t)row->error);
     if (row->route == MB_PASS)
         return SCMP_ACT_ALLOW;
-    return SCMP_ACT_TRACE(mb_call_stops(row, 0) ? MB_STOP_ALWAYS : row->families);
+    return SCMP_ACT_TRACE(mb_syscall_is_trapped(row, 0) ? MB_TRAP_ALWAYS : row->families);
 }
 
-static void add_row(scmp_filter_ctx filter, const struct mb_call *row)
+static void add_row(scmp_filter_ctx filter, const struct mb_syscall_row *row)
 {
     struct scmp_arg_cmp tests[MB_TESTS_MAX];
     unsigned count = 0;
     for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++) {
         if (test->compare == MB_MASKED_EQUAL)
             tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_MASKED_EQ, test->mask, test->value);
-        if (test->compare == MB_NOT_CHANNEL)
-            tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_NE, MB_NO_CHANNEL);
+        if (test->compare == MB_NOT_FD_SOCKET)
+            tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_NE, MB_NO_FD_SOCKET);
     }
     int result = seccomp_rule_add_array(filter, action_of(row), row->nr, count, tests);
     if (result < 0)
@@ -35,13 +35,14 @@ static void add_row(scmp_filter_ctx filter, const struct mb_call *row)
 int main(int argc, char **argv)
 {
     enum { BINARY_TREE = 2 };
-    const uint32_t otherwise = SCMP_ACT_TRACE(MB_STOP_ALWAYS);
+    const uint32_t otherwise = SCMP_ACT_TRACE(MB_TRAP_ALWAYS);
     scmp_filter_ctx filter = seccomp_init(otherwise);
     if (argc != 2 || filter == NULL ||
         seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0 ||
         seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_TREE) < 0)
         errx(1, "needs an output file, and libseccomp 2.5 or later");
-    for (const struct mb_call *row = mb_calls; row < mb_calls + mb_call_count; row++)
+    for (const struct mb_syscall_row *row = mb_syscall_table;
+         row < mb_syscall_table + mb_syscall_count; row++)
         if (row->nr >= 0 && action_of(row) != otherwise)
             add_row(filter, row);
 

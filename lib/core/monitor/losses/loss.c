@@ -32,12 +32,13 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
     snprintf(place->path, sizeof place->path, "%s", path);
 }
 
-void mb_lose(const struct mb_stop *stop, enum mb_cause cause, const char *path, unsigned rights)
+void mb_lose(const struct mb_syscall_req *req, enum mb_cause cause, const char *path,
+             unsigned rights)
 {
-    const struct mb_charge *charge = stop->monitor->charge;
-    if (charge->notes_losses || cause == MB_LOSS_SET_ID)
-        mb_losses_add(charge->losses, cause, path, rights);
+    const struct mb_monitor_settings *settings = req->monitor->settings;
+    if (settings->notes_losses || cause == MB_LOSS_SET_ID)
+        mb_losses_add(settings->losses, cause, path, rights);
     /* The copy that lost its group must not be renamed over the original. A world keeps both. */
-    if (charge->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !charge->ground->overlaid)
-        charge->losses->frozen |= !charge->attended;
+    if (settings->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !settings->vfs->overlaid)
+        settings->losses->frozen |= !settings->attended;
 }

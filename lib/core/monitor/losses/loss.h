@@ -1,6 +1,6 @@
 /* Losses: the ways in which a box made a run's result differ from the unconfined one, where the
- * program might not say so. The monitor notes them in memory that it shares with the front, which
- * names each at the end. Every path in them came from the program. */
+ * program might not say so. The monitor notes them in memory that it shares with the launcher,
+ * which names each at the end. Every path in them came from the program. */
 #ifndef MB_CORE_MONITOR_LOSSES_LOSS_H
 #define MB_CORE_MONITOR_LOSSES_LOSS_H
 
@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-struct mb_stop;
+struct mb_syscall_req;
 
 enum mb_cause {
     MB_LOSS_REFUSED,     /* the box refused `rights` on a file that the program was told to use */
@@ -52,7 +52,8 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
                    unsigned rights);
 
 /* The same from the monitor's main thread, for an absolute path. A run that has no MAP-type, such
- * as a job's, and a CGI script have no losses but MB_LOSS_SET_ID. */
-void mb_lose(const struct mb_stop *stop, enum mb_cause cause, const char *path, unsigned rights);
+ * as a blocking call's, and a CGI script have no losses but MB_LOSS_SET_ID. */
+void mb_lose(const struct mb_syscall_req *req, enum mb_cause cause, const char *path,
+             unsigned rights);
 
 #endif

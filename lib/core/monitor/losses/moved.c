@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 
-static bool is_scratch(const struct mb_found *found)
+static bool is_scratch(const struct mb_lookup *lookup)
 {
-    return found->spot.layer != NULL && !(found->spot.layer->marks & MB_SIBLINGS);
+    return lookup->vnode.layer != NULL && !(lookup->vnode.layer->marks & MB_SIBLINGS);
 }
 
 static void remember(struct mb_moved *moved, const char *path, const char *rest)
@@ -19,27 +19,28 @@ static void remember(struct mb_moved *moved, const char *path, const char *rest)
             return;
     moved->more |= moved->paths.count == MB_MOVED_MAX;
     if (!moved->more)
-        MB_PUSH(&moved->arena, &moved->paths, mb_copy(&moved->arena, whole));
+        MB_PUSH(&moved->arena, &moved->paths, mb_arena_copy(&moved->arena, whole));
 }
 
-void mb_note_move(const struct mb_stop *stop, const struct mb_found *to)
+void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *to)
 {
-    struct mb_moved *moved = stop->monitor->charge->moved;
-    MB_SCOPED_FOUND(from);
-    if (!stop->monitor->charge->notes_losses || moved->more || !is_scratch(to) ||
-        mb_resolve_pair(stop, false, MB_TO_WRITE | MB_ENTRY_ONLY, &from) < 0)
+    struct mb_moved *moved = req->monitor->settings->moved;
+    MB_SCOPED_LOOKUP(from);
+    if (!req->monitor->settings->notes_losses || moved->more || !is_scratch(to) ||
+        mb_path_walk_pair(req, false, MB_TO_WRITE | MB_ENTRY_ONLY, &from) < 0)
         return;
     /* mv(1) tries the name of a directory before it tries a name in it. */
-    if (mb_exists(to) && (mb_flags(stop) & RENAME_NOREPLACE ||
-                          (S_ISDIR(to->spot.status.st_mode) && !S_ISDIR(from.spot.status.st_mode))))
+    if (mb_lookup_exists(to) &&
+        (mb_syscall_flags(req) & RENAME_NOREPLACE ||
+         (S_ISDIR(to->vnode.status.st_mode) && !S_ISDIR(from.vnode.status.st_mode))))
         return;
     if (!is_scratch(&from)) {
-        remember(moved, to->spot.path, "");
+        remember(moved, to->vnode.path, "");
         return;
     }
     for (size_t i = moved->paths.count; i-- > 0;) {
-        const char *rest = mb_path_beneath(moved->paths.items[i], from.spot.path);
-        if (rest != NULL || mb_path_beneath(from.spot.path, moved->paths.items[i]) != NULL)
-            remember(moved, to->spot.path, rest != NULL ? rest : "");
+        const char *rest = mb_path_beneath(moved->paths.items[i], from.vnode.path);
+        if (rest != NULL || mb_path_beneath(from.vnode.path, moved->paths.items[i]) != NULL)
+            remember(moved, to->vnode.path, rest != NULL ? rest : "");
     }
 }

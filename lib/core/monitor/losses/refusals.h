@@ -6,20 +6,20 @@
 #include "core/monitor/path/path_walk.h"
 
 /* Takes the outcome of following a name that the program gave. */
-void mb_note_search(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-                    const struct mb_found *found, int result);
+void mb_note_search(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                    const struct mb_lookup *lookup, int result);
 
 /* Takes the box's answer to a call that needs `rights` on a file. Returns it, or -EPERM for a
  * change to a real file once an input is missing. */
-int mb_note_verdict(const struct mb_stop *stop, const struct mb_found *found, unsigned rights,
-                    int result);
+int mb_note_verdict(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                    unsigned rights, int result);
 
 /* Once an input is missing, kills the program and returns -EPERM; else 0. */
-int mb_may_connect(const struct mb_stop *stop);
+int mb_may_connect(const struct mb_syscall_req *req);
 
 /* ---- moved.c ---- */
 
 /* Takes the new name of a rename, and remembers it if a file is moving to the scratch space. */
-void mb_note_move(const struct mb_stop *stop, const struct mb_found *to);
+void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *to);
 
 #endif

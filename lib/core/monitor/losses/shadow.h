@@ -5,8 +5,9 @@
 
 #include "core/monitor/path/path_walk.h"
 
-/* For an exec of `path`, which led to `found`. If the task came to it by a search of PATH that
+/* For an exec of `path`, which led to `lookup`. If the task came to it by a search of PATH that
  * would have ended earlier unconfined, notes a loss and returns -EACCES; else 0. */
-int mb_refuse_shadowed(const struct mb_stop *stop, const char *path, const struct mb_found *found);
+int mb_refuse_shadowed(const struct mb_syscall_req *req, const char *path,
+                       const struct mb_lookup *lookup);
 
 #endif

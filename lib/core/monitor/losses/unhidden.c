@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-int mb_resolve_real(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-                    struct mb_found *found)
+int mb_resolve_real(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                    struct mb_lookup *lookup)
 {
     static const struct mb_loc nowhere;
     static struct mb_arena arena;
@@ -14,16 +14,16 @@ int mb_resolve_real(const struct mb_stop *stop, int directory, const char *path,
                       (struct mb_rule){.at = &nowhere, .rights = MB_STAT, .allow = true});
         mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
     }
-    return mb_resolve_under(stop, policy, directory, path, how, found);
+    return mb_path_walk_under(req, policy, directory, path, how, lookup);
 }
 
-void mb_absolute_name(const struct mb_stop *stop, int directory, const char *path,
+void mb_absolute_name(const struct mb_syscall_req *req, int directory, const char *path,
                       char name[PATH_MAX])
 {
     char start[PATH_MAX] = "";
     bool deleted;
     name[0] = '\0';
-    if (path[0] != '/' && mb_directory_name(stop, directory, start, &deleted) != 0)
+    if (path[0] != '/' && mb_identify_directory(req, directory, start, &deleted) != 0)
         return;
     /* The directory's name holds no link, so leading dots can be taken as text. */
     while (mb_starts_with(path, "./") || mb_starts_with(path, "../")) {

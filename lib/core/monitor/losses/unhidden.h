@@ -5,12 +5,12 @@
 
 #include "core/monitor/path/path_walk.h"
 
-/* mb_resolve, under a policy that shows every file. */
-int mb_resolve_real(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-                    struct mb_found *found);
+/* mb_path_walk, under a policy that shows every file. */
+int mb_resolve_real(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                    struct mb_lookup *lookup);
 
 /* `path` from the root, with no link followed. Empty if that is too long, or there is none. */
-void mb_absolute_name(const struct mb_stop *stop, int directory, const char *path,
+void mb_absolute_name(const struct mb_syscall_req *req, int directory, const char *path,
                       char name[PATH_MAX]);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include <fcntl.h>
 
-static bool in_user_namespace(const struct mb_stop *stop)
+static bool in_user_namespace(const struct mb_syscall_req *req)
 {
-    return stop->monitor->charge->view != NULL || stop->task->cell->ground->overlaid;
+    return req->monitor->settings->view != NULL || req->task->domain->vfs->overlaid;
 }
 
 bool mb_has_second_group(void)
@@ -18,20 +18,20 @@ bool mb_has_second_group(void)
 }
 
 /* Without a second group, the same chown would have failed unconfined. */
-int mb_after_chown(const struct mb_stop *stop, const struct mb_found *found, gid_t group,
+int mb_after_chown(const struct mb_syscall_req *req, const struct mb_lookup *lookup, gid_t group,
                    int result)
 {
-    if (result == -EINVAL && in_user_namespace(stop) && group != (gid_t)-1 && group != getegid() &&
+    if (result == -EINVAL && in_user_namespace(req) && group != (gid_t)-1 && group != getegid() &&
         mb_has_second_group())
-        mb_lose(stop, MB_LOSS_UNMAPPED_ID, found->spot.path, 0);
+        mb_lose(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
 
-int mb_after_setxattr(const struct mb_stop *stop, const struct mb_found *found, const char *name,
-                      int result)
+int mb_after_setxattr(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                      const char *name, int result)
 {
-    if (result == -EINVAL && in_user_namespace(stop) && mb_starts_with(name, "system.posix_acl_"))
-        mb_lose(stop, MB_LOSS_UNMAPPED_ID, found->spot.path, 0);
+    if (result == -EINVAL && in_user_namespace(req) && mb_starts_with(name, "system.posix_acl_"))
+        mb_lose(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
 
@@ -44,16 +44,16 @@ static bool is_beneath_argument(const struct mb_box *box, const char *path)
 }
 
 /* A program that uses owners has no view, so only a world can hide them from it. */
-void mb_after_stat(const struct mb_stop *stop, int fd, uid_t user, gid_t group)
+void mb_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t group)
 {
-    const struct mb_charge *charge = stop->monitor->charge;
-    const struct mb_box *box = &charge->choice->box;
+    const struct mb_monitor_settings *settings = req->monitor->settings;
+    const struct mb_box *box = &settings->selected->box;
     char path[PATH_MAX];
-    if (!box->traits.owners || !charge->ground->overlaid || geteuid() == 0 ||
+    if (!box->traits.owners || !settings->vfs->overlaid || geteuid() == 0 ||
         (user == geteuid() && group == getegid()) ||
         mb_read_link(AT_FDCWD, mb_fd_name(fd).path, path, sizeof path) < 0 || path[0] != '/')
         return;
-    if (mb_decide(charge->ground->policy, path).rights & MB_READ &&
+    if (mb_decide(settings->vfs->policy, path).rights & MB_READ &&
         (!mb_system_file(path) || is_beneath_argument(box, path)))
-        mb_lose(stop, MB_LOSS_UNMAPPED_ID, path, 0);
+        mb_lose(req, MB_LOSS_UNMAPPED_ID, path, 0);
 }

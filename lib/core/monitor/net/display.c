@@ -11,66 +11,69 @@
 /* The whole box waits meanwhile, so a server that is any slower is given up. */
 enum { DOOR_MS = 10000 };
 
-void mb_display_relay(int denials, void (*witness)(void *context, const struct mb_deed *deed),
+void mb_display_relay(int denials,
+                      void (*on_audit_event)(void *context, const struct mb_audit_event *event),
                       void *context)
 {
-    /* Each stays queued until it has been told, so that the front finds what the monitor left. */
+    /* Each stays queued until it has been told, so that the launcher finds what the monitor left.
+     */
     struct mb_display_denial denial;
     while (recv(denials, &denial, sizeof denial, MSG_PEEK) == sizeof denial) {
-        struct mb_deed deed = {MB_ACT_DISPLAY, .process = denial.ticket.process,
-                               .depth = denial.ticket.depth, .target = "clipboard"};
-        memcpy(deed.command, denial.ticket.command, sizeof deed.command - 1);
+        struct mb_audit_event event = {MB_ACT_DISPLAY, .process = denial.conn_info.process,
+                                       .depth = denial.conn_info.depth, .target = "clipboard"};
+        memcpy(event.command, denial.conn_info.command, sizeof event.command - 1);
         if (denial.request[0] != '\0') {
-            snprintf(deed.target, sizeof deed.target, "%.*s", (int)sizeof denial.request,
+            snprintf(event.target, sizeof event.target, "%.*s", (int)sizeof denial.request,
                      denial.request);
-            snprintf(deed.reason, sizeof deed.reason, "it reaches beyond the box's own windows");
+            snprintf(event.reason, sizeof event.reason, "it reaches beyond the box's own windows");
         }
-        witness(context, &deed);
+        on_audit_event(context, &event);
         (void)recv(denials, &denial, sizeof denial, 0);
     }
 }
 
 static void *relay_in_thread(void *context)
 {
-    const struct mb_charge *charge = context;
-    mb_display_relay(charge->grant->display.denials, charge->witness, charge->context);
+    const struct mb_monitor_settings *settings = context;
+    mb_display_relay(settings->grant->display.denials, settings->on_audit_event, settings->context);
     return NULL;
 }
 
-static bool is_watched(const struct mb_charge *charge)
+static bool is_watched(const struct mb_monitor_settings *settings)
 {
     static bool relaying;
     pthread_t thread;
-    if (!relaying && charge->witness != NULL)
-        relaying = pthread_create(&thread, NULL, relay_in_thread, (void *)charge) == 0;
+    if (!relaying && settings->on_audit_event != NULL)
+        relaying = pthread_create(&thread, NULL, relay_in_thread, (void *)settings) == 0;
     return relaying;
 }
 
-int mb_display_door(const struct mb_stop *stop)
+int mb_display_listener(const struct mb_syscall_req *req)
 {
-    const struct mb_task *task = stop->task;
-    const struct mb_charge *charge = stop->monitor->charge;
-    struct mb_display_ticket ticket = {task->cell->serial, task->process, task->cell->depth,
-                                       .clipboard = true, .watched = is_watched(charge)};
-    for (const struct mb_cell *cell = task->cell; cell != NULL; cell = cell->outer) {
-        if (cell->choice->box.display == NULL)
-            return mb_witness_name(stop, MB_ACT_DISPLAY, "display", NULL, -EACCES);
-        ticket.clipboard = ticket.clipboard && cell->choice->box.clipboard != NULL;
+    const struct mb_task *task = req->task;
+    const struct mb_monitor_settings *settings = req->monitor->settings;
+    struct mb_display_conn_info conn_info = {task->domain->serial, task->process,
+                                             task->domain->depth, .clipboard = true,
+                                             .watched = is_watched(settings)};
+    for (const struct mb_domain *domain = task->domain; domain != NULL; domain = domain->outer) {
+        if (domain->selected->box.display == NULL)
+            return mb_audit_name(req, MB_ACT_DISPLAY, "display", NULL, -EACCES);
+        conn_info.clipboard = conn_info.clipboard && domain->selected->box.clipboard != NULL;
     }
     char path[32];
     snprintf(path, sizeof path, "%d/comm", task->process);
-    if (mb_read_start(stop->monitor->proc, path, ticket.command, sizeof ticket.command) > 0)
-        ticket.command[strcspn(ticket.command, "\n")] = '\0';
+    if (mb_read_start(req->monitor->proc, path, conn_info.command, sizeof conn_info.command) > 0)
+        conn_info.command[strcspn(conn_info.command, "\n")] = '\0';
 
     /* Every ticket gets one answer, and is waited for, so no door can go to another box. */
-    int desk = charge->grant->display.desk;
-    if (send(desk, &ticket, sizeof ticket, MSG_NOSIGNAL) < 0)
+    int control_socket = settings->grant->display.control_socket;
+    if (send(control_socket, &conn_info, sizeof conn_info, MSG_NOSIGNAL) < 0)
         return -ECONNREFUSED;
     int ready;
-    while ((ready = poll(&(struct pollfd){desk, POLLIN}, 1, DOOR_MS)) < 0)
+    while ((ready = poll(&(struct pollfd){control_socket, POLLIN}, 1, DOOR_MS)) < 0)
         continue;
     if (ready == 0)
-        (void)shutdown(desk, SHUT_RDWR);
-    int door = mb_receive_fd(desk);
+        (void)shutdown(control_socket, SHUT_RDWR);
+    int door = mb_fd_receive(control_socket);
     return door >= 0 ? door : -ECONNREFUSED;
 }

@@ -4,14 +4,15 @@
 
 #include "core/monitor/audit_event.h"
 
-struct mb_stop;
+struct mb_syscall_req;
 
 /* A door for one connection by this task, or -errno. Its box, and each above it, must have a
  * display; the same goes for the clipboard. */
-int mb_display_door(const struct mb_stop *stop);
+int mb_display_listener(const struct mb_syscall_req *req);
 
 /* Passes the filter's denials to a witness until the filter has ended. */
-void mb_display_relay(int denials, void (*witness)(void *context, const struct mb_deed *deed),
+void mb_display_relay(int denials,
+                      void (*on_audit_event)(void *context, const struct mb_audit_event *event),
                       void *context);
 
 #endif

@@ -20,23 +20,25 @@ static uint16_t own_port(int socket)
                : 0;
 }
 
-static int permit_port(const struct mb_stop *stop, const struct mb_socket *socket, uint16_t port)
+static int permit_port(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                       uint16_t port)
 {
     unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
-    bool allowed = mb_net_serves(&stop->task->cell->grant->network, protocol, port);
-    return mb_witness_peer(stop, MB_ACT_LISTEN, protocol, (struct mb_endpoint){.port = port},
-                           allowed ? 0 : -EACCES);
+    bool allowed = mb_net_serves(&req->task->domain->grant->network, protocol, port);
+    return mb_audit_peer(req, MB_ACT_LISTEN, protocol, (struct mb_endpoint){.port = port},
+                         allowed ? 0 : -EACCES);
 }
 
-long mb_do_bind(struct mb_stop *stop)
+long mb_do_bind(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
     struct mb_endpoint own;
-    MB_TRY(mb_socket_address_read(stop, mb_arg(stop, 'a'), mb_arg(stop, 'b'), &address));
+    MB_TRY(
+        mb_socket_address_read(req, mb_syscall_arg(req, 'a'), mb_syscall_arg(req, 'b'), &address));
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(stop, &socket));
-    if (socket.family == AF_UNIX && !mb_is_resolver_socket(&socket, &address))
-        return mb_unix_bind(stop, socket.fd, &address);
+    MB_TRY(mb_socket_take(req, &socket));
+    if (socket.family == AF_UNIX && !mb_dns_proxy_has_socket(&socket, &address))
+        return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
         return -EINVAL;
     if (socket.family == AF_UNIX)
@@ -45,11 +47,11 @@ long mb_do_bind(struct mb_stop *stop)
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */
     if (own.port != 0)
-        MB_TRY(permit_port(stop, &socket, own.port));
+        MB_TRY(permit_port(req, &socket, own.port));
     return mb_checked(bind(socket.fd, (struct sockaddr *)&address.raw, address.size));
 }
 
-static int listen_to_internet(const struct mb_stop *stop, const struct mb_socket *socket,
+static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_socket *socket,
                               int backlog)
 {
     if (own_port(socket->fd) == 0) {
@@ -57,23 +59,22 @@ static int listen_to_internet(const struct mb_stop *stop, const struct mb_socket
         (void)bind(socket->fd, (struct sockaddr *)&any, sizeof any);
     }
     uint16_t port = own_port(socket->fd);
-    MB_TRY(permit_port(stop, socket, port));
+    MB_TRY(permit_port(req, socket, port));
     MB_TRY(mb_checked(listen(socket->fd, backlog)));
     /* The kernel takes back a port that it picked, if a connection from it fails just now. */
-    int result = own_port(socket->fd) == port ? 0 : permit_port(stop, socket, own_port(socket->fd));
+    int result = own_port(socket->fd) == port ? 0 : permit_port(req, socket, own_port(socket->fd));
     if (result < 0)
         (void)shutdown(socket->fd, SHUT_RDWR);
     return result;
 }
 
-long mb_do_listen(struct mb_stop *stop)
+long mb_do_listen(struct mb_syscall_req *req)
 {
-    int backlog = (int)mb_arg(stop, 'a');
+    int backlog = (int)mb_syscall_arg(req, 'a');
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(stop, &socket));
+    MB_TRY(mb_socket_take(req, &socket));
     if (mb_is_internet(socket.family))
-        return socket.type == SOCK_STREAM ? listen_to_internet(stop, &socket, backlog)
-                                          : -EOPNOTSUPP;
+        return socket.type == SOCK_STREAM ? listen_to_internet(req, &socket, backlog) : -EOPNOTSUPP;
     struct mb_socket_address address;
     MB_TRY(own_address(socket.fd, &address));
     /* An abstract name is open to the whole machine. */
@@ -84,9 +85,9 @@ long mb_do_listen(struct mb_stop *stop)
 }
 
 struct arrival {
-    struct mb_job job;
+    struct mb_blocking_call blocking;
     const struct mb_network *network;
-    struct mb_doer doer;
+    struct mb_audit_actor actor;
     struct mb_socket_address peer;
 };
 
@@ -96,57 +97,58 @@ static bool is_welcome(const struct arrival *arrival, int connection)
     if (!mb_endpoint_read(&arrival->peer.raw, arrival->peer.size, &peer))
         return arrival->peer.raw.ss_family == AF_UNIX;
     peer.port = own_port(connection);
-    struct mb_deed deed = {MB_ACT_ACCEPT, mb_net_allows(arrival->network, MB_ACCEPT, MB_TCP, peer),
-                           .protocol = MB_TCP, .peer = peer};
-    mb_witness(arrival->doer, &deed);
-    return deed.allowed;
+    struct mb_audit_event event = {MB_ACT_ACCEPT,
+                                   mb_net_allows(arrival->network, MB_ACCEPT, MB_TCP, peer),
+                                   .protocol = MB_TCP, .peer = peer};
+    mb_audit_emit(arrival->actor, &event);
+    return event.allowed;
 }
 
-static long accept_in_thread(struct mb_job *job)
+static long accept_in_thread(struct mb_blocking_call *blocking)
 {
-    struct arrival *arrival = (struct arrival *)job;
+    struct arrival *arrival = (struct arrival *)blocking;
     do {
         arrival->peer.size = sizeof arrival->peer.raw;
         MB_OWNED_FD connection =
-            mb_checked(accept4(job->fd, (struct sockaddr *)&arrival->peer.raw, &arrival->peer.size,
-                               job->flags | SOCK_CLOEXEC));
+            mb_checked(accept4(blocking->fd, (struct sockaddr *)&arrival->peer.raw,
+                               &arrival->peer.size, blocking->flags | SOCK_CLOEXEC));
         if (connection < 0 || is_welcome(arrival, connection))
             return mb_fd_give(&connection);
         const struct linger reset = {.l_onoff = 1};
         (void)setsockopt(connection, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-    } while (!job->cancelled);
+    } while (!blocking->cancelled);
     return -EINTR;
 }
 
-static long conclude_accept(struct mb_stop *stop, struct mb_job *job)
+static long conclude_accept(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
-    const struct mb_socket_address *peer = &((struct arrival *)job)->peer;
-    if (job->result < 0)
-        return job->result;
-    if (mb_arg(stop, 'a') != 0) {
+    const struct mb_socket_address *peer = &((struct arrival *)blocking)->peer;
+    if (blocking->result < 0)
+        return blocking->result;
+    if (mb_syscall_arg(req, 'a') != 0) {
         int room;
-        MB_TRY(mb_peek(stop, mb_arg(stop, 'b'), &room, sizeof room));
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &room, sizeof room));
         if (room < 0)
             return -EINVAL;
         size_t size = (socklen_t)room < peer->size ? (size_t)room : peer->size;
-        MB_TRY(mb_poke(stop, mb_arg(stop, 'a'), &peer->raw, size));
-        MB_TRY(mb_poke(stop, mb_arg(stop, 'b'), &peer->size, sizeof peer->size));
+        MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), &peer->raw, size));
+        MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'b'), &peer->size, sizeof peer->size));
     }
-    return mb_hand_over(stop, (int)job->result, job->flags & SOCK_CLOEXEC);
+    return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);
 }
 
-long mb_do_accept(struct mb_stop *stop)
+long mb_do_accept(struct mb_syscall_req *req)
 {
-    MB_OWNED_FD socket = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+    MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
     MB_TRY(socket);
-    struct arrival *arrival = mb_heap(1, sizeof *arrival);
-    arrival->network = &stop->task->cell->grant->network;
-    arrival->doer = mb_doer_of(stop);
-    arrival->job.work = accept_in_thread;
-    arrival->job.conclude = conclude_accept;
-    arrival->job.fd = mb_fd_give(&socket);
-    arrival->job.other_fd = -1;
-    arrival->job.flags = mb_flags(stop);
-    arrival->job.yields_fd = true;
-    return mb_defer(stop, &arrival->job);
+    struct arrival *arrival = mb_heap_alloc(1, sizeof *arrival);
+    arrival->network = &req->task->domain->grant->network;
+    arrival->actor = mb_audit_actor_of(req);
+    arrival->blocking.work = accept_in_thread;
+    arrival->blocking.conclude = conclude_accept;
+    arrival->blocking.fd = mb_fd_give(&socket);
+    arrival->blocking.other_fd = -1;
+    arrival->blocking.flags = mb_syscall_flags(req);
+    arrival->blocking.yields_fd = true;
+    return mb_blocking_call_defer(req, &arrival->blocking);
 }

@@ -9,52 +9,52 @@
 
 enum { TYPE_MASK = 0xf };
 
-int mb_socket_take(struct mb_stop *stop, struct mb_socket *socket)
+int mb_socket_take(struct mb_syscall_req *req, struct mb_socket *socket)
 {
     socklen_t size = sizeof(int);
-    MB_TRY(socket->fd = mb_borrow(stop, (int)mb_arg(stop, 'h')));
+    MB_TRY(socket->fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h')));
     MB_TRY(mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_DOMAIN, &socket->family, &size)));
     return mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_TYPE, &socket->type, &size));
 }
 
-int mb_socket_address_read(const struct mb_stop *stop, uint64_t pointer, uint64_t size,
+int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address)
 {
     *address = (struct mb_socket_address){.size = (socklen_t)size};
     if (address->size > sizeof address->raw || address->size < sizeof(sa_family_t))
         return -EINVAL;
-    return mb_peek(stop, pointer, &address->raw, address->size);
+    return mb_task_read(req, pointer, &address->raw, address->size);
 }
 
 /* A socket's filter knows only the names that had been resolved when it was attached. */
-static void renew_senders(const struct mb_stop *stop, int socket)
+static void renew_senders(const struct mb_syscall_req *req, int socket)
 {
-    struct mb_cell *cell = stop->task->cell;
-    const struct mb_network *network = &cell->grant->network;
+    struct mb_domain *domain = req->task->domain;
+    const struct mb_network *network = &domain->grant->network;
     struct stat status;
     socklen_t steps = 0;
-    size_t known = mb_book_size(network->book);
+    size_t known = mb_dns_cache_size(network->dns_cache);
     if (known == 0 || fstat(socket, &status) < 0 ||
-        (cell->renewed_socket == status.st_ino && cell->renewed_at == known) ||
+        (domain->renewed_socket == status.st_ino && domain->renewed_at == known) ||
         getsockopt(socket, SOL_SOCKET, SO_GET_FILTER, NULL, &steps) < 0 || steps == 0)
         return;
-    (void)mb_restrict_senders(socket, network);
-    cell->renewed_socket = status.st_ino;
-    cell->renewed_at = known;
+    (void)mb_udp_peer_filter_attach(socket, network);
+    domain->renewed_socket = status.st_ino;
+    domain->renewed_at = known;
 }
 
-int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *socket,
+int mb_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
                           struct mb_socket_address *address)
 {
     struct mb_endpoint peer;
     if (!mb_is_internet(socket->family) ||
         (socket->type != SOCK_STREAM && socket->type != SOCK_DGRAM))
         return -EACCES;
-    mb_settle_destination(&address->raw);
+    mb_address_settle_destination(&address->raw);
     if (!mb_endpoint_read(&address->raw, address->size, &peer))
         return mb_is_internet(address->raw.ss_family) ? -EINVAL : -EAFNOSUPPORT;
     unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
-    const struct mb_network *network = &stop->task->cell->grant->network;
+    const struct mb_network *network = &req->task->domain->grant->network;
     struct sockaddr_storage raw;
     socklen_t size = sizeof raw;
     struct mb_endpoint own = {.port = 0};
@@ -65,41 +65,41 @@ int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *so
     bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
     if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own) ||
         mb_net_denies(network, MB_CONNECT, protocol, peer))
-        MB_TRY(mb_witness_peer(stop, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
-    if (protocol == MB_UDP && stop->task->cell->outer == NULL)
-        renew_senders(stop, socket->fd);
+        MB_TRY(mb_audit_peer(req, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
+    if (protocol == MB_UDP && req->task->domain->outer == NULL)
+        renew_senders(req, socket->fd);
     return 0;
 }
 
-static int open_datagram(const struct mb_stop *stop, int family, int type)
+static int open_datagram(const struct mb_syscall_req *req, int family, int type)
 {
-    const struct mb_network *network = &stop->task->cell->grant->network;
+    const struct mb_network *network = &req->task->domain->grant->network;
     struct mb_net_needs needs = mb_net_needs(network->rules);
-    if (!needs.datagrams || network->book == NULL)
+    if (!needs.datagrams || network->dns_cache == NULL)
         /* A witness wants to hear which name, or which address, the socket was for. */
-        return needs.names || stop->monitor->charge->witness != NULL
-                   ? mb_resolver_open(stop, type & SOCK_NONBLOCK)
+        return needs.names || req->monitor->settings->on_audit_event != NULL
+                   ? mb_dns_proxy_open(req, type & SOCK_NONBLOCK)
                    : -EACCES;
     MB_OWNED_FD fd = mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
     MB_TRY(fd);
-    MB_TRY(mb_restrict_senders(fd, network));
+    MB_TRY(mb_udp_peer_filter_attach(fd, network));
     return mb_fd_give(&fd);
 }
 
-long mb_do_socket(struct mb_stop *stop)
+long mb_do_socket(struct mb_syscall_req *req)
 {
-    int family = (int)mb_arg(stop, 'a'), type = (int)mb_arg(stop, 'b');
-    int protocol = (int)mb_arg(stop, 'c'), kind = type & TYPE_MASK;
+    int family = (int)mb_syscall_arg(req, 'a'), type = (int)mb_syscall_arg(req, 'b');
+    int protocol = (int)mb_syscall_arg(req, 'c'), kind = type & TYPE_MASK;
     /* A datagram socket can send to any address. This kind keeps messages apart just as well. */
     if (family == AF_UNIX && kind == SOCK_DGRAM) {
         uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
-        return mb_inject(
-            stop, &(struct mb_injected){stop->regs.nr,
-                                        {AF_UNIX, packets, (uint64_t)protocol, mb_arg(stop, 'e')}});
+        return mb_inject(req, &(struct mb_injected){req->regs.nr,
+                                                    {AF_UNIX, packets, (uint64_t)protocol,
+                                                     mb_syscall_arg(req, 'e')}});
     }
     if (!mb_is_internet(family))
         return -EAFNOSUPPORT;
-    if (mb_has_arg(stop, 'e'))
+    if (mb_syscall_has_arg(req, 'e'))
         return -EOPNOTSUPP;
     if (kind != SOCK_STREAM && kind != SOCK_DGRAM)
         return -EPERM;
@@ -107,8 +107,8 @@ long mb_do_socket(struct mb_stop *stop)
         return -EPROTONOSUPPORT;
     if (kind == SOCK_STREAM)
         return MB_LET_PASS;
-    MB_OWNED_FD fd = open_datagram(stop, family, type);
-    return fd < 0 ? fd : mb_hand_over(stop, fd, type & SOCK_CLOEXEC);
+    MB_OWNED_FD fd = open_datagram(req, family, type);
+    return fd < 0 ? fd : mb_task_give_fd(req, fd, type & SOCK_CLOEXEC);
 }
 
 /* Not those that change a socket's filter, route its packets by way of another host, or join a
@@ -138,20 +138,20 @@ static bool is_harmless(int level, int name)
     return false;
 }
 
-long mb_do_set_option(struct mb_stop *stop)
+long mb_do_set_option(struct mb_syscall_req *req)
 {
-    int level = (int)mb_arg(stop, 'a'), name = (int)mb_arg(stop, 'b'), value = 0;
+    int level = (int)mb_syscall_arg(req, 'a'), name = (int)mb_syscall_arg(req, 'b'), value = 0;
     if (level == SOL_SOCKET && name == SO_LINGER)
-        return mb_set_linger(stop);
+        return mb_set_linger(req);
     if (!is_harmless(level, name))
         return -ENOPROTOOPT;
     if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
         return MB_LET_PASS;
     /* The C library's resolver gives up if its socket refuses this one. */
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(stop, &socket));
-    size_t size = (socklen_t)mb_arg(stop, 'e') < sizeof value ? 1 : sizeof value;
-    MB_TRY(mb_peek(stop, mb_arg(stop, 'c'), &value, size));
+    MB_TRY(mb_socket_take(req, &socket));
+    size_t size = (socklen_t)mb_syscall_arg(req, 'e') < sizeof value ? 1 : sizeof value;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'c'), &value, size));
     if (socket.family == AF_UNIX)
         return 0;
     return mb_checked(setsockopt(socket.fd, level, name, &value, sizeof value));

@@ -33,11 +33,11 @@ static inline bool mb_is_internet(int family)
 /* ---- sockets.c ---- */
 
 /* Borrows the socket in the argument h. */
-int mb_socket_take(struct mb_stop *stop, struct mb_socket *socket);
-int mb_socket_address_read(const struct mb_stop *stop, uint64_t pointer, uint64_t size,
+int mb_socket_take(struct mb_syscall_req *req, struct mb_socket *socket);
+int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
 /* May the socket send to this address? An address of all zeros is changed to what it means. */
-int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *socket,
+int mb_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
                           struct mb_socket_address *address);
 
 /* ---- resolver.c ----
@@ -45,23 +45,25 @@ int mb_permit_destination(const struct mb_stop *stop, const struct mb_socket *so
  * socket pair, and a thread of the monitor answers at the other. */
 
 /* A new such socket, or -errno. */
-int mb_resolver_open(const struct mb_stop *stop, bool non_blocking);
-bool mb_is_resolver_socket(const struct mb_socket *socket, const struct mb_socket_address *address);
-bool mb_is_resolver_address(const struct mb_stop *stop, const struct mb_socket_address *address);
+int mb_dns_proxy_open(const struct mb_syscall_req *req, bool non_blocking);
+bool mb_dns_proxy_has_socket(const struct mb_socket *socket,
+                             const struct mb_socket_address *address);
+bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
+                              const struct mb_socket_address *address);
 /* What such a socket gets for naming any other address. */
-int mb_refuse_datagram(const struct mb_stop *stop, const struct mb_socket_address *address);
+int mb_refuse_datagram(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 
 /* ---- unix.c ---- */
 
 /* Opens the socket file that `address` names, if the box may connect to it. */
-int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *address);
-int mb_unix_bind(struct mb_stop *stop, int socket, const struct mb_socket_address *address);
+int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_address *address);
+int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address);
 /* The address of the socket file that `pinned` holds, or of `name` in that directory. */
 int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address);
 
 /* ---- linger.c ---- */
 
 /* setsockopt for SO_LINGER. */
-long mb_set_linger(struct mb_stop *stop);
+long mb_set_linger(struct mb_syscall_req *req);
 
 #endif

@@ -38,21 +38,21 @@ int mb_unix_address(int pinned, const char *name, struct mb_socket_address *addr
     return length < (int)sizeof local.sun_path ? 0 : -ENAMETOOLONG;
 }
 
-static bool is_named_by_rules(const struct mb_cell *cell, const char *path)
+static bool is_named_by_rules(const struct mb_domain *domain, const char *path)
 {
-    for (; cell != NULL; cell = cell->outer)
-        if (!(mb_decide(cell->grant->sockets, path).rights & MB_READ))
+    for (; domain != NULL; domain = domain->outer)
+        if (!(mb_decide(domain->grant->sockets, path).rights & MB_READ))
             return false;
     return true;
 }
 
-static bool is_own(const struct mb_monitor *monitor, const struct mb_spot *spot)
+static bool is_own(const struct mb_monitor *monitor, const struct mb_vnode *vnode)
 {
     for (const struct mb_bound *bound = monitor->bound; bound != NULL; bound = bound->next)
-        if (mb_same_file(&bound->status, &spot->status) && mb_equal(bound->path, spot->path))
-            return spot->verdict.rights & MB_WRITE;
+        if (mb_same_file(&bound->status, &vnode->status) && mb_equal(bound->path, vnode->path))
+            return vnode->verdict.rights & MB_WRITE;
     /* Another's socket can be moved among the siblings, but never into the scratch space. */
-    return spot->layer != NULL && !(spot->layer->marks & MB_SIBLINGS);
+    return vnode->layer != NULL && !(vnode->layer->marks & MB_SIBLINGS);
 }
 
 static bool is_display(const struct mb_display *display, const struct mb_socket_address *address)
@@ -61,32 +61,33 @@ static bool is_display(const struct mb_display *display, const struct mb_socket_
     return display->name != NULL && mb_equal(path[0] == '\0' ? path + 1 : path, display->socket);
 }
 
-int mb_unix_find(const struct mb_stop *stop, const struct mb_socket_address *address)
+int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_address *address)
 {
     const char *path = name_of(address);
     if (address->size > sizeof(struct sockaddr_un))
         return -EINVAL;
-    if (is_display(&stop->monitor->charge->grant->display, address))
-        return mb_display_door(stop);
+    if (is_display(&req->monitor->settings->grant->display, address))
+        return mb_display_listener(req);
     if (path[0] == '\0')
         return -ECONNREFUSED;
-    for (const struct mb_bound *bound = stop->monitor->bound; bound != NULL; bound = bound->next)
+    for (const struct mb_bound *bound = req->monitor->bound; bound != NULL; bound = bound->next)
         if (mb_equal(name_of(address), name_of(&bound->alias)))
             path = bound->path;
 
-    MB_SCOPED_FOUND(found);
-    int result = mb_resolve(stop, AT_FDCWD, path, MB_FOLLOW, &found);
+    MB_SCOPED_LOOKUP(lookup);
+    int result = mb_path_walk(req, AT_FDCWD, path, MB_FOLLOW, &lookup);
     /* The socket rules show what the path rules may not. */
     if (result == -ENOENT)
-        result = mb_resolve_under(stop, stop->task->cell->grant->sockets, AT_FDCWD, path, MB_FOLLOW,
-                                  &found);
-    MB_TRY(mb_witness_search(stop, AT_FDCWD, path, MB_FOLLOW, &found, result));
-    if (found.nameless || !S_ISSOCK(found.spot.status.st_mode))
+        result = mb_path_walk_under(req, req->task->domain->grant->sockets, AT_FDCWD, path,
+                                    MB_FOLLOW, &lookup);
+    MB_TRY(mb_audit_search(req, AT_FDCWD, path, MB_FOLLOW, &lookup, result));
+    if (lookup.nameless || !S_ISSOCK(lookup.vnode.status.st_mode))
         return -ECONNREFUSED;
-    if (!is_own(stop->monitor, &found.spot))
-        MB_TRY(mb_witness_name(stop, MB_ACT_UNIX, found.spot.path, NULL,
-                               is_named_by_rules(stop->task->cell, found.spot.path) ? 0 : -EACCES));
-    return mb_fd_give(&found.spot.fd);
+    if (!is_own(req->monitor, &lookup.vnode))
+        MB_TRY(
+            mb_audit_name(req, MB_ACT_UNIX, lookup.vnode.path, NULL,
+                          is_named_by_rules(req->task->domain, lookup.vnode.path) ? 0 : -EACCES));
+    return mb_fd_give(&lookup.vnode.fd);
 }
 
 static void remember(struct mb_monitor *monitor, struct mb_bound *bound)
@@ -102,28 +103,28 @@ static void remember(struct mb_monitor *monitor, struct mb_bound *bound)
     }
 }
 
-int mb_unix_bind(struct mb_stop *stop, int socket, const struct mb_socket_address *address)
+int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address)
 {
     if (address->raw.ss_family != AF_UNIX || address->size > sizeof(struct sockaddr_un))
         return -EINVAL;
     if (name_of(address)[0] == '\0')
         return -EACCES;
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve(stop, AT_FDCWD, name_of(address), MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY,
-                      &found));
-    MB_OWNED_FD directory = mb_prepare_entry(stop, &found, MB_SPECIAL);
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk(req, AT_FDCWD, name_of(address), MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY,
+                        &lookup));
+    MB_OWNED_FD directory = mb_permit_prepare_entry(req, &lookup, MB_SPECIAL);
     if (directory < 0)
         return directory == -EEXIST ? -EADDRINUSE : directory;
-    const char *name = mb_path_base(found.spot.path);
+    const char *name = mb_path_base(lookup.vnode.path);
     struct mb_socket_address alias;
     MB_TRY(mb_unix_address(directory, name, &alias));
     MB_TRY(mb_checked(bind(socket, (struct sockaddr *)&alias.raw, alias.size)));
 
-    struct mb_bound *bound = mb_heap(1, sizeof *bound + strlen(found.spot.path) + 1);
+    struct mb_bound *bound = mb_heap_alloc(1, sizeof *bound + strlen(lookup.vnode.path) + 1);
     (void)fstatat(directory, name, &bound->status, AT_SYMLINK_NOFOLLOW);
     bound->directory = mb_fd_give(&directory);
     bound->alias = alias;
-    memcpy(bound->path, found.spot.path, strlen(found.spot.path) + 1);
-    remember(stop->monitor, bound);
-    return mb_changed(stop, &found, 0);
+    memcpy(bound->path, lookup.vnode.path, strlen(lookup.vnode.path) + 1);
+    remember(req->monitor, bound);
+    return mb_permit_note_change(req, &lookup, 0);
 }

@@ -1,5 +1,5 @@
 /* A context is a twin of the first box whose files lie under another root. A task is in it by
- * having it as its cell, which its threads and children then inherit.
+ * having it as its domain, which its threads and children then inherit.
  *
  * The descriptors of a context lead out of the view, and threads share them. So from the first
  * context on, every file call of the box stops. */
@@ -13,10 +13,10 @@
 enum { CONTEXTS_MAX = 64 };
 
 struct mb_context {
-    struct mb_cell cell; /* with no holders, the place is free; the table is one of them */
-    struct mb_ground ground;
+    struct mb_domain domain; /* with no holders, the place is free; the table is one of them */
+    struct mb_vfs vfs;
     int number;
-    int line; /* to its keeper; -1 if it is OFF */
+    int line; /* to its helper; -1 if it is OFF */
 };
 
 static int hear(int line)
@@ -30,29 +30,29 @@ static int hear(int line)
 
 static int make_hidden(void *context, const char *directory)
 {
-    const struct mb_ground *ground = context;
-    MB_OWNED_FD fd = mb_pin_real(ground, directory);
+    const struct mb_vfs *vfs = context;
+    MB_OWNED_FD fd = mb_vfs_open_real(vfs, directory);
     mode_t mask = umask(S_IRWXG | S_IRWXO);
-    int result = fd < 0 ? fd : mb_checked(mkdirat(fd, ground->hidden, S_IRWXU));
+    int result = fd < 0 ? fd : mb_checked(mkdirat(fd, vfs->hidden, S_IRWXU));
     umask(mask);
     return result;
 }
 
 /* Gives the context a new, empty world. If that fails, it keeps the one that it had. */
-static int simulate(const struct mb_charge *charge, struct mb_context *context)
+static int simulate(const struct mb_monitor_settings *settings, struct mb_context *context)
 {
-    MB_OWNED_FD line = charge->start_context(charge->context);
+    MB_OWNED_FD line = settings->start_context(settings->context);
     MB_TRY(line);
     MB_TRY(hear(line));
     while (poll(&(struct pollfd){line, POLLIN}, 1, -1) < 0)
         continue;
-    int root = mb_receive_fd(line);
+    int root = mb_fd_receive(line);
     MB_TRY(root);
     mb_fd_replace(&context->line, mb_fd_give(&line));
-    mb_fd_replace(&context->ground.simulated_root, root);
-    context->ground.simulated = context->ground.overlaid = true;
-    context->ground.make_hidden = make_hidden;
-    context->ground.context = &context->ground;
+    mb_fd_replace(&context->vfs.simulated_root, root);
+    context->vfs.simulated = context->vfs.overlaid = true;
+    context->vfs.make_hidden = make_hidden;
+    context->vfs.context = &context->vfs;
     return 0;
 }
 
@@ -61,86 +61,87 @@ static long create(struct mb_monitor *monitor, uint64_t mode)
     static int made;
     if (mode > 1)
         return -EINVAL;
-    /* Without the view, the monitor stands on a floor that knows only the real files. */
-    if (monitor->charge->view == NULL) {
-        /* The front starts no keeper then, and tells the user why. */
-        int refusal = monitor->charge->start_context(monitor->charge->context);
+    /* Without the view, the monitor stands on a Landlock ruleset that knows only the real files. */
+    if (monitor->settings->view == NULL) {
+        /* The launcher starts no helper then, and tells the user why. */
+        int refusal = monitor->settings->start_context(monitor->settings->context);
         mb_fd_drop(&refusal);
         return -ENOTSUP;
     }
     if (monitor->contexts == NULL) {
-        monitor->contexts = mb_heap(CONTEXTS_MAX, sizeof *monitor->contexts);
-        mb_cell_tighten(monitor, &monitor->first_cell);
+        monitor->contexts = mb_heap_alloc(CONTEXTS_MAX, sizeof *monitor->contexts);
+        mb_domain_tighten(monitor, &monitor->first_domain);
     }
     struct mb_context *context = monitor->contexts;
-    while (context < monitor->contexts + CONTEXTS_MAX && context->cell.holders > 0)
+    while (context < monitor->contexts + CONTEXTS_MAX && context->domain.holders > 0)
         context++;
     if (context == monitor->contexts + CONTEXTS_MAX || made == INT_MAX)
         return -EMFILE;
-    *context = (struct mb_context){monitor->first_cell, *monitor->first_cell.ground, ++made, -1};
-    context->cell.holders = 0;
-    context->cell.ground = &context->ground;
-    context->ground.simulated_root = -1;
+    *context = (struct mb_context){monitor->first_domain, *monitor->first_domain.vfs, ++made, -1};
+    context->domain.holders = 0;
+    context->domain.vfs = &context->vfs;
+    context->vfs.simulated_root = -1;
     if (mode == 1)
-        MB_TRY(simulate(monitor->charge, context));
-    context->cell.holders = 1;
+        MB_TRY(simulate(monitor->settings, context));
+    context->domain.holders = 1;
     return context->number;
 }
 
 static struct mb_context *find(const struct mb_monitor *monitor, uint64_t number)
 {
     for (size_t i = 0; monitor->contexts != NULL && i < CONTEXTS_MAX; i++)
-        if (monitor->contexts[i].cell.holders > 0 &&
+        if (monitor->contexts[i].domain.holders > 0 &&
             (uint64_t)monitor->contexts[i].number == number)
             return &monitor->contexts[i];
     return NULL;
 }
 
-static long move(struct mb_task *task, struct mb_cell *cell)
+static long move(struct mb_task *task, struct mb_domain *domain)
 {
-    mb_cell_hold(cell);
-    mb_cell_release(task->cell);
-    task->cell = cell;
+    mb_domain_hold(domain);
+    mb_domain_release(task->domain);
+    task->domain = domain;
     return 0;
 }
 
-static long commit(const struct mb_charge *charge, struct mb_context *context)
+static long commit(const struct mb_monitor_settings *settings, struct mb_context *context)
 {
     if (context->line < 0)
         return 0;
     MB_TRY(mb_checked(send(context->line, "", 1, MSG_NOSIGNAL)));
     int result = hear(context->line);
-    (void)mb_view_refresh(charge->view);
-    return result < 0 ? result : simulate(charge, context);
+    (void)mb_view_refresh(settings->view);
+    return result < 0 ? result : simulate(settings, context);
 }
 
-long mb_do_context(struct mb_stop *stop)
+long mb_do_context(struct mb_syscall_req *req)
 {
-    struct mb_monitor *monitor = stop->monitor;
-    struct mb_task *task = stop->task;
-    uint64_t order = mb_arg(stop, 'a');
-    if (task->cell->outer != NULL)
+    struct mb_monitor *monitor = req->monitor;
+    struct mb_task *task = req->task;
+    uint64_t order = mb_syscall_arg(req, 'a');
+    if (task->domain->outer != NULL)
         return -EPERM;
     if (order == MB_CONTEXT_CREATE)
-        return create(monitor, mb_arg(stop, 'b'));
+        return create(monitor, mb_syscall_arg(req, 'b'));
     if (order == MB_CONTEXT_LEAVE)
-        return move(task, &monitor->first_cell);
+        return move(task, &monitor->first_domain);
     if (order == MB_CONTEXT_CURRENT)
-        return task->cell == &monitor->first_cell ? 0 : ((struct mb_context *)task->cell)->number;
+        return task->domain == &monitor->first_domain ? 0
+                                                      : ((struct mb_context *)task->domain)->number;
 
-    struct mb_context *context = find(monitor, mb_arg(stop, 'b'));
+    struct mb_context *context = find(monitor, mb_syscall_arg(req, 'b'));
     if (context == NULL)
         return -EBADF;
     if (order == MB_CONTEXT_ENTER)
-        return move(task, &context->cell);
+        return move(task, &context->domain);
     if (order != MB_CONTEXT_COMMIT && order != MB_CONTEXT_DESTROY)
         return -EINVAL;
-    if (context->cell.holders > 1)
+    if (context->domain.holders > 1)
         return -EBUSY;
     if (order == MB_CONTEXT_COMMIT)
-        return commit(monitor->charge, context);
+        return commit(monitor->settings, context);
     mb_fd_drop(&context->line);
-    mb_fd_drop(&context->ground.simulated_root);
-    context->cell.holders = 0;
+    mb_fd_drop(&context->vfs.simulated_root);
+    context->domain.holders = 0;
     return 0;
 }

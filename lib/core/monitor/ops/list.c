@@ -25,54 +25,54 @@ struct entry {
 struct listing {
     struct mb_arena arena;
     MB_LIST(struct entry) entries;
-    const struct mb_stop *stop; /* these three while it is being made */
-    const struct mb_spot *directory;
-    bool readable; /* by a rule: any box can list a temporary directory, but not its real files */
-    uint64_t cell; /* whose it is, and of what */
+    const struct mb_syscall_req *req; /* these three while it is being made */
+    const struct mb_vnode *directory;
+    bool readable;   /* by a rule: any box can list a temporary directory, but not its real files */
+    uint64_t domain; /* whose it is, and of what */
     struct stat status;
 };
 
 /* Is the kernel's own listing the right one? */
-static bool is_plain(const struct mb_found *found)
+static bool is_plain(const struct mb_lookup *lookup)
 {
-    const struct mb_spot *spot = &found->spot;
-    const struct mb_node *node = spot->verdict.node;
-    if (!S_ISDIR(spot->status.st_mode))
+    const struct mb_vnode *vnode = &lookup->vnode;
+    const struct mb_node *node = vnode->verdict.node;
+    if (!S_ISDIR(vnode->status.st_mode))
         return true;
-    if (found->nameless)
-        return spot->status.st_nlink == 0 || found->held & MB_READ;
-    if (mb_process_of(spot->path) >= 0 && mb_ends_with(spot->path, "/fd"))
+    if (lookup->nameless)
+        return vnode->status.st_nlink == 0 || lookup->inherited & MB_READ;
+    if (mb_process_of(vnode->path) >= 0 && mb_ends_with(vnode->path, "/fd"))
         return false;
-    if (spot->layer != NULL && spot->layer != node)
-        return spot->verdict.denied_below == 0;
+    if (vnode->layer != NULL && vnode->layer != node)
+        return vnode->verdict.denied_below == 0;
     if (node != NULL && node->marks & (MB_LAYERED | MB_PROCESSES))
         return false;
-    return spot->verdict.rights & MB_READ && !spot->verdict.special_below &&
-           !(spot->verdict.denied_below & spot->verdict.rights);
+    return vnode->verdict.rights & MB_READ && !vnode->verdict.special_below &&
+           !(vnode->verdict.denied_below & vnode->verdict.rights);
 }
 
 static off_t key_of(const char *name)
 {
     if (mb_equal(name, ".") || mb_equal(name, ".."))
         return (off_t)strlen(name) - 1;
-    return FIRST_KEY + mb_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
+    return FIRST_KEY + mb_text_hash(0, name, strlen(name)) % (KEY_END - FIRST_KEY);
 }
 
 static int add_name(void *context, const char *name)
 {
     struct listing *listing = context;
-    MB_SCOPED_SPOT(spot);
-    snprintf(spot.path, sizeof spot.path, "%s", listing->directory->path);
-    if (!mb_path_push(spot.path, (struct mb_part){name, strlen(name)}) ||
-        mb_hidden_in_proc(listing->stop, spot.path) ||
-        mb_probe_through(listing->stop->task->cell->ground, &spot, MB_READ) < 0)
+    MB_SCOPED_VNODE(vnode);
+    snprintf(vnode.path, sizeof vnode.path, "%s", listing->directory->path);
+    if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}) ||
+        mb_hidden_in_proc(listing->req, vnode.path) ||
+        mb_lookup_redirected(listing->req->task->domain->vfs, &vnode, MB_READ) < 0)
         return 0;
     /* A directory that cannot be read does not give away names that can only be seen. */
-    if (!listing->readable && spot.verdict.rights == MB_STAT && !spot.verdict.way)
+    if (!listing->readable && vnode.verdict.rights == MB_STAT && !vnode.verdict.way)
         return 0;
     MB_PUSH(&listing->arena, &listing->entries,
-            (struct entry){mb_copy(&listing->arena, name), spot.status.st_ino, key_of(name),
-                           IFTODT(spot.status.st_mode)});
+            (struct entry){mb_arena_copy(&listing->arena, name), vnode.status.st_ino, key_of(name),
+                           IFTODT(vnode.status.st_mode)});
     return 0;
 }
 
@@ -83,24 +83,23 @@ static int by_key(const void *first, const void *second)
 }
 
 /* The last listing is kept, since a reader comes back for each bufferful. */
-static const struct listing *listing_for(const struct mb_stop *stop,
-                                         const struct mb_spot *directory, off_t offset)
+static const struct listing *listing_for(const struct mb_syscall_req *req,
+                                         const struct mb_vnode *directory, off_t offset)
 {
     static struct listing kept;
-    if (offset > 0 && kept.cell == stop->task->cell->serial &&
+    if (offset > 0 && kept.domain == req->task->domain->serial &&
         mb_same_file(&kept.status, &directory->status))
         return &kept;
     mb_arena_free(&kept.arena);
-    const struct mb_ground *ground = stop->task->cell->ground;
-    kept = (struct listing){.stop = stop,
+    const struct mb_vfs *vfs = req->task->domain->vfs;
+    kept = (struct listing){.req = req,
                             .directory = directory,
-                            .readable =
-                                mb_ground_decide(ground, NULL, directory->path).rights & MB_READ,
-                            .cell = stop->task->cell->serial,
+                            .readable = mb_vfs_decide(vfs, NULL, directory->path).rights & MB_READ,
+                            .domain = req->task->domain->serial,
                             .status = directory->status};
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
     MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
-    (void)mb_spot_names(ground, directory, add_name, &kept);
+    (void)mb_vnode_names(vfs, directory, add_name, &kept);
     qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
     return &kept;
 }
@@ -148,7 +147,7 @@ static int by_rank(const void *first, const void *second)
 }
 
 /* `entries` are in the order of their keys. */
-static void rank_entries(const struct mb_spot *directory, struct entry *entries, size_t count)
+static void rank_entries(const struct mb_vnode *directory, struct entry *entries, size_t count)
 {
     DIR *real = opendir(mb_fd_name(directory->fd).path);
     if (real == NULL)
@@ -165,7 +164,7 @@ static void rank_entries(const struct mb_spot *directory, struct entry *entries,
 
 /* Gives all of a listing in the kernel's order. For seekdir(3), an offset above KEY_END counts the
  * names to pass over. Returns the size, or -EINVAL if that does not fit. */
-static int fill_whole(const struct listing *listing, const struct mb_spot *directory, off_t offset,
+static int fill_whole(const struct listing *listing, const struct mb_vnode *directory, off_t offset,
                       char *buffer, size_t room)
 {
     MB_SCOPED_ARENA(arena);
@@ -191,7 +190,7 @@ static int fill_whole(const struct listing *listing, const struct mb_spot *direc
     return (int)size;
 }
 
-static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot *directory,
+static int read_listing(const struct mb_syscall_req *req, int fd, const struct mb_vnode *directory,
                         char *buffer, size_t room)
 {
     off_t offset = lseek(fd, 0, SEEK_CUR);
@@ -199,7 +198,7 @@ static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot
         return mb_checked(-1);
     if (offset == KEY_END)
         return 0;
-    const struct listing *listing = listing_for(stop, directory, offset);
+    const struct listing *listing = listing_for(req, directory, offset);
     int size = -EINVAL;
     if (offset > KEY_END || (offset == 0 && listing->readable))
         size = fill_whole(listing, directory, offset, buffer, room);
@@ -210,28 +209,28 @@ static int read_listing(const struct mb_stop *stop, int fd, const struct mb_spot
     return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
 }
 
-long mb_do_list(struct mb_stop *stop)
+long mb_do_list(struct mb_syscall_req *req)
 {
-    MB_SCOPED_FOUND(found);
+    MB_SCOPED_LOOKUP(lookup);
     /* With other threads about, the number may mean another directory once the task goes on. */
-    if (!stop->task->shares_files) {
-        MB_TRY(mb_resolve_args(stop, 0, &found));
-        if (is_plain(&found))
+    if (!req->task->shares_files) {
+        MB_TRY(mb_path_walk_args(req, 0, &lookup));
+        if (is_plain(&lookup))
             return MB_LET_PASS;
     }
-    MB_OWNED_FD fd = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
     MB_TRY(fd);
-    MB_TRY(mb_identify(stop, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &found));
+    MB_TRY(mb_identify(req, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &lookup));
 
     /* Without its name there is no telling what a directory hides. */
-    if (found.nameless && !is_plain(&found))
+    if (lookup.nameless && !is_plain(&lookup))
         return -EACCES;
-    unsigned asked = (unsigned)mb_arg(stop, 'b');
+    unsigned asked = (unsigned)mb_syscall_arg(req, 'b');
     size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
-    char *buffer = mb_heap(room + 1, 1);
-    int size = is_plain(&found) ? mb_checked(getdents64(fd, buffer, room))
-                                : read_listing(stop, fd, &found.spot, buffer, room);
-    if (size > 0 && mb_poke(stop, mb_arg(stop, 'a'), buffer, (size_t)size) < 0)
+    char *buffer = mb_heap_alloc(room + 1, 1);
+    int size = is_plain(&lookup) ? mb_checked(getdents64(fd, buffer, room))
+                                 : read_listing(req, fd, &lookup.vnode, buffer, room);
+    if (size > 0 && mb_task_write(req, mb_syscall_arg(req, 'a'), buffer, (size_t)size) < 0)
         size = -EFAULT;
     free(buffer);
     return size;

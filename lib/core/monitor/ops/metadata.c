@@ -16,94 +16,96 @@
 #include <utime.h>
 
 /* A FIFO or a socket that a rule names by itself lies outside the world. */
-static int stay_in_world(const struct mb_stop *stop, const struct mb_found *found)
+static int stay_in_world(const struct mb_syscall_req *req, const struct mb_lookup *lookup)
 {
-    const struct mb_spot *spot = &found->spot;
+    const struct mb_vnode *vnode = &lookup->vnode;
     struct statfs system;
-    bool named = !found->nameless && spot->layer == NULL &&
-                 (S_ISFIFO(spot->status.st_mode) || S_ISSOCK(spot->status.st_mode));
-    return stop->task->cell->ground->overlaid && named &&
-                   (fstatfs(spot->fd, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC)
+    bool named = !lookup->nameless && vnode->layer == NULL &&
+                 (S_ISFIFO(vnode->status.st_mode) || S_ISSOCK(vnode->status.st_mode));
+    return req->task->domain->vfs->overlaid && named &&
+                   (fstatfs(vnode->fd, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC)
                ? -EROFS
                : 0;
 }
 
 /* A descriptor that came open for writing gives the file's contents, and the right to write to a
  * device gives the device. Neither gives the inode. */
-static int find_to_change(const struct mb_stop *stop, struct mb_found *found)
+static int find_to_change(const struct mb_syscall_req *req, struct mb_lookup *lookup)
 {
-    if (mb_flags(stop) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+    if (mb_syscall_flags(req) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    MB_TRY(mb_resolve_args(stop, MB_TO_WRITE, found));
-    found->held = 0;
-    MB_TRY(mb_permit(stop, found, MB_WRITE));
-    MB_TRY(stay_in_world(stop, found));
-    mode_t mode = found->spot.status.st_mode;
+    MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, lookup));
+    lookup->inherited = 0;
+    MB_TRY(mb_permit(req, lookup, MB_WRITE));
+    MB_TRY(stay_in_world(req, lookup));
+    mode_t mode = lookup->vnode.status.st_mode;
     return S_ISCHR(mode) || S_ISBLK(mode) ? -EPERM : 0;
 }
 
-long mb_do_truncate(struct mb_stop *stop)
+long mb_do_truncate(struct mb_syscall_req *req)
 {
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_args(stop, MB_TO_WRITE, &found));
-    if (S_ISDIR(found.spot.status.st_mode))
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, &lookup));
+    if (S_ISDIR(lookup.vnode.status.st_mode))
         return -EISDIR;
-    MB_TRY(mb_permit(stop, &found, MB_WRITE));
-    if ((off_t)mb_arg(stop, 'a') > found.spot.status.st_size &&
-        !mb_meter_admits_size(stop->monitor->charge->meter, mb_arg(stop, 'a')))
+    MB_TRY(mb_permit(req, &lookup, MB_WRITE));
+    if ((off_t)mb_syscall_arg(req, 'a') > lookup.vnode.status.st_size &&
+        !mb_sampler_admits_size(req->monitor->settings->sampler, mb_syscall_arg(req, 'a')))
         return -EFBIG;
-    return mb_checked(truncate(mb_fd_name(found.spot.fd).path, (off_t)mb_arg(stop, 'a')));
+    return mb_checked(truncate(mb_fd_name(lookup.vnode.fd).path, (off_t)mb_syscall_arg(req, 'a')));
 }
 
-long mb_do_allocate(struct mb_stop *stop)
+long mb_do_allocate(struct mb_syscall_req *req)
 {
-    return mb_has_limit(stop->monitor->charge->limits, MB_LIMIT_FILESIZE) ? -EOPNOTSUPP
-                                                                          : MB_LET_PASS;
+    return mb_has_limit(req->monitor->settings->limits, MB_LIMIT_FILESIZE) ? -EOPNOTSUPP
+                                                                           : MB_LET_PASS;
 }
 
-long mb_do_chmod(struct mb_stop *stop)
+long mb_do_chmod(struct mb_syscall_req *req)
 {
-    mode_t mode = (mode_t)mb_arg(stop, 'a');
-    MB_SCOPED_FOUND(found);
-    MB_TRY(find_to_change(stop, &found));
+    mode_t mode = (mode_t)mb_syscall_arg(req, 'a');
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(find_to_change(req, &lookup));
     /* Programs that copy a mode go on after EPERM, and the file would lose its other bits too. */
-    mode_t dropped = S_ISDIR(found.spot.status.st_mode) ? 0 : mode & (S_ISUID | S_ISGID);
-    MB_TRY(mb_checked(chmod(mb_fd_name(found.spot.fd).path, mode & ~dropped)));
+    mode_t dropped = S_ISDIR(lookup.vnode.status.st_mode) ? 0 : mode & (S_ISUID | S_ISGID);
+    MB_TRY(mb_checked(chmod(mb_fd_name(lookup.vnode.fd).path, mode & ~dropped)));
     if (dropped != 0)
-        mb_lose(stop, MB_LOSS_SET_ID, found.spot.path, 0);
-    struct mb_view *view = mb_view_of(stop);
-    if (view != NULL && S_ISDIR(found.spot.status.st_mode) && mb_mirrored(&found.spot.verdict))
+        mb_lose(req, MB_LOSS_SET_ID, lookup.vnode.path, 0);
+    struct mb_view *view = mb_syscall_view(req);
+    if (view != NULL && S_ISDIR(lookup.vnode.status.st_mode) &&
+        mb_plan_mirrors(&lookup.vnode.verdict))
         (void)mb_view_refresh(view);
     return 0;
 }
 
-long mb_do_chown(struct mb_stop *stop)
+long mb_do_chown(struct mb_syscall_req *req)
 {
-    MB_SCOPED_FOUND(found);
-    MB_TRY(find_to_change(stop, &found));
-    gid_t group = (gid_t)mb_arg(stop, 'b');
-    int result = fchownat(found.spot.fd, "", (uid_t)mb_arg(stop, 'a'), group, AT_EMPTY_PATH);
-    return mb_after_chown(stop, &found, group, mb_checked(result));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(find_to_change(req, &lookup));
+    gid_t group = (gid_t)mb_syscall_arg(req, 'b');
+    int result =
+        fchownat(lookup.vnode.fd, "", (uid_t)mb_syscall_arg(req, 'a'), group, AT_EMPTY_PATH);
+    return mb_after_chown(req, &lookup, group, mb_checked(result));
 }
 
-static int read_times(const struct mb_stop *stop, struct timespec times[2])
+static int read_times(const struct mb_syscall_req *req, struct timespec times[2])
 {
     enum { US_PER_SECOND = 1000000, NS_PER_US = 1000 };
-    uint64_t address = mb_arg(stop, 'a');
+    uint64_t address = mb_syscall_arg(req, 'a');
     if (address == 0) {
         times[0] = times[1] = (struct timespec){.tv_nsec = UTIME_NOW};
         return 0;
     }
-    if (stop->row->op == MB_OP_UTIME) {
+    if (req->row->op == MB_OP_UTIME) {
         struct utimbuf seconds;
-        MB_TRY(mb_peek(stop, address, &seconds, sizeof seconds));
+        MB_TRY(mb_task_read(req, address, &seconds, sizeof seconds));
         times[0] = (struct timespec){.tv_sec = seconds.actime};
         times[1] = (struct timespec){.tv_sec = seconds.modtime};
         return 0;
     }
     /* A timeval has the same layout, in microseconds. */
-    MB_TRY(mb_peek(stop, address, times, 2 * sizeof *times));
-    for (int i = 0; i < 2 && stop->row->op == MB_OP_UTIMES; i++) {
+    MB_TRY(mb_task_read(req, address, times, 2 * sizeof *times));
+    for (int i = 0; i < 2 && req->row->op == MB_OP_UTIMES; i++) {
         if (times[i].tv_nsec < 0 || times[i].tv_nsec >= US_PER_SECOND)
             return -EINVAL;
         times[i].tv_nsec *= NS_PER_US;
@@ -112,58 +114,58 @@ static int read_times(const struct mb_stop *stop, struct timespec times[2])
 }
 
 /* Any writer changes a file's times, so the right to write is enough, however it came. */
-long mb_do_times(struct mb_stop *stop)
+long mb_do_times(struct mb_syscall_req *req)
 {
     struct timespec times[2];
-    if (mb_flags(stop) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+    if (mb_syscall_flags(req) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    MB_TRY(read_times(stop, times));
-    MB_SCOPED_FOUND(found);
-    int directory = (int)mb_arg_or(stop, 'd', (uint64_t)AT_FDCWD);
-    if (mb_arg(stop, 'p') == 0 && directory != AT_FDCWD)
-        MB_TRY(mb_identify_number(stop, directory, &found));
+    MB_TRY(read_times(req, times));
+    MB_SCOPED_LOOKUP(lookup);
+    int directory = (int)mb_syscall_arg_or(req, 'd', (uint64_t)AT_FDCWD);
+    if (mb_syscall_arg(req, 'p') == 0 && directory != AT_FDCWD)
+        MB_TRY(mb_identify_number(req, directory, &lookup));
     else
-        MB_TRY(mb_resolve_args(stop, MB_TO_WRITE, &found));
-    MB_TRY(mb_permit(stop, &found, MB_WRITE));
-    MB_TRY(stay_in_world(stop, &found));
-    return mb_checked(utimensat(AT_FDCWD, mb_fd_name(found.spot.fd).path, times, 0));
+        MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, &lookup));
+    MB_TRY(mb_permit(req, &lookup, MB_WRITE));
+    MB_TRY(stay_in_world(req, &lookup));
+    return mb_checked(utimensat(AT_FDCWD, mb_fd_name(lookup.vnode.fd).path, times, 0));
 }
 
-long mb_do_setxattr(struct mb_stop *stop)
+long mb_do_setxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
-    int result = mb_peek_text(stop, mb_arg(stop, 'c'), name, sizeof name);
+    int result = mb_task_read_text(req, mb_syscall_arg(req, 'c'), name, sizeof name);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
-    MB_SCOPED_FOUND(found);
-    MB_TRY(find_to_change(stop, &found));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(find_to_change(req, &lookup));
     /* Programs that copy attributes go on after this answer, and not after EPERM. */
     if (!mb_starts_with(name, "user.") && !mb_starts_with(name, "system.posix_acl_"))
         return -EOPNOTSUPP;
-    struct mb_fd_name file = mb_fd_name(found.spot.fd);
-    if (stop->row->op == MB_OP_REMOVEXATTR)
+    struct mb_fd_name file = mb_fd_name(lookup.vnode.fd);
+    if (req->row->op == MB_OP_REMOVEXATTR)
         return mb_checked(removexattr(file.path, name));
 
-    size_t size = mb_arg(stop, 'b');
+    size_t size = mb_syscall_arg(req, 'b');
     if (size > XATTR_SIZE_MAX)
         return -E2BIG;
-    char *value = mb_heap(size + 1, 1);
-    result = mb_peek(stop, mb_arg(stop, 'a'), value, size);
+    char *value = mb_heap_alloc(size + 1, 1);
+    result = mb_task_read(req, mb_syscall_arg(req, 'a'), value, size);
     if (result == 0)
-        result = mb_checked(setxattr(file.path, name, value, size, (int)mb_arg(stop, 'e')));
+        result = mb_checked(setxattr(file.path, name, value, size, (int)mb_syscall_arg(req, 'e')));
     free(value);
-    return mb_after_setxattr(stop, &found, name, result);
+    return mb_after_setxattr(req, &lookup, name, result);
 }
 
-long mb_do_setflags(struct mb_stop *stop)
+long mb_do_setflags(struct mb_syscall_req *req)
 {
     int flags;
-    MB_TRY(mb_peek(stop, mb_arg(stop, 'a'), &flags, sizeof flags));
-    MB_SCOPED_FOUND(found);
-    MB_TRY(find_to_change(stop, &found));
-    mode_t mode = found.spot.status.st_mode;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'a'), &flags, sizeof flags));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(find_to_change(req, &lookup));
+    mode_t mode = lookup.vnode.status.st_mode;
     if (!S_ISREG(mode) && !S_ISDIR(mode))
         return -ENOTTY;
-    MB_OWNED_FD fd = mb_reopen(found.spot.fd, O_RDONLY | O_NONBLOCK);
+    MB_OWNED_FD fd = mb_fd_reopen(lookup.vnode.fd, O_RDONLY | O_NONBLOCK);
     return fd < 0 ? fd : mb_checked(ioctl(fd, FS_IOC_SETFLAGS, &flags));
 }

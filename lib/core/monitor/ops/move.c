@@ -11,9 +11,9 @@
 enum { SUBTREE_ENTRIES_MAX = 100000, SUBTREE_DEPTH_MAX = 64 };
 
 struct subtree {
-    const struct mb_ground *ground;
-    const struct mb_spot *tops[2]; /* the old name and the new */
-    char rest[PATH_MAX];           /* beneath them */
+    const struct mb_vfs *vfs;
+    const struct mb_vnode *tops[2]; /* the old name and the new */
+    char rest[PATH_MAX];            /* beneath them */
     int directory, depth, budget;
 };
 
@@ -35,7 +35,7 @@ static int check_entry(void *context, const struct dirent *entry)
         char path[PATH_MAX];
         if (!mb_path_splice(path, tree->tops[side]->path, tree->rest))
             return -EXDEV;
-        verdicts[side] = mb_ground_decide(tree->ground, tree->tops[side]->layer, path);
+        verdicts[side] = mb_vfs_decide(tree->vfs, tree->tops[side]->layer, path);
         if (!(verdicts[side].rights & MB_WRITE))
             return -EACCES;
     }
@@ -58,25 +58,26 @@ static int check_beneath(struct subtree *tree, int directory)
     int above = tree->directory;
     tree->directory = directory;
     tree->depth++;
-    int result = mb_list(directory, check_entry, tree);
+    int result = mb_dir_list(directory, check_entry, tree);
     tree->depth--;
     tree->directory = above;
     return result;
 }
 
 /* The scratch space counts as a file system of its own, wherever it lies. */
-static const struct mb_node *scratch_of(const struct mb_spot *spot)
+static const struct mb_node *scratch_of(const struct mb_vnode *vnode)
 {
-    return spot->layer != NULL && !(spot->layer->marks & MB_SIBLINGS) ? spot->layer : NULL;
+    return vnode->layer != NULL && !(vnode->layer->marks & MB_SIBLINGS) ? vnode->layer : NULL;
 }
 
 /* Could a socket at or beneath the old name be connected to under the new one, but not before? */
-static bool opens_socket(const struct mb_cell *cell, const struct mb_spot *from, const char *to)
+static bool opens_socket(const struct mb_domain *domain, const struct mb_vnode *from,
+                         const char *to)
 {
     mode_t mode = from->status.st_mode;
-    for (; cell != NULL && (S_ISSOCK(mode) || S_ISDIR(mode)); cell = cell->outer) {
-        struct mb_verdict old = mb_decide(cell->grant->sockets, from->path);
-        struct mb_verdict new = mb_decide(cell->grant->sockets, to);
+    for (; domain != NULL && (S_ISSOCK(mode) || S_ISDIR(mode)); domain = domain->outer) {
+        struct mb_verdict old = mb_decide(domain->grant->sockets, from->path);
+        struct mb_verdict new = mb_decide(domain->grant->sockets, to);
         if ((new.rights | new.allowed_below) & MB_READ &&
             (!(old.rights & MB_READ) || (S_ISDIR(mode) && old.denied_below != 0)))
             return true;
@@ -84,102 +85,103 @@ static bool opens_socket(const struct mb_cell *cell, const struct mb_spot *from,
     return false;
 }
 
-static int check_move(const struct mb_stop *stop, const struct mb_found *from,
-                      const struct mb_found *to)
+static int check_move(const struct mb_syscall_req *req, const struct mb_lookup *from,
+                      const struct mb_lookup *to)
 {
-    const struct mb_verdict *old = &from->spot.verdict, *new = &to->spot.verdict;
-    enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
-    MB_TRY(mb_permit_arrival(stop, from, to));
-    if (scratch_of(&from->spot) != scratch_of(&to->spot) || gains(old, new) ||
-        opens_socket(stop->task->cell, &from->spot, to->spot.path))
+    const struct mb_verdict *old = &from->vnode.verdict, *new = &to->vnode.verdict;
+    enum mb_kind kind = mb_vfs_kind_of(from->vnode.status.st_mode);
+    MB_TRY(mb_permit_arrival(req, from, to));
+    if (scratch_of(&from->vnode) != scratch_of(&to->vnode) || gains(old, new) ||
+        opens_socket(req->task->domain, &from->vnode, to->vnode.path))
         return -EXDEV;
     if (kind != MB_DIRECTORY)
         return 0;
     if (old->pinned || new->pinned || old->special_below || new->special_below)
         return -EACCES;
-    if (mb_uniform(old, MB_USE) && mb_uniform(new, MB_USE))
+    if (mb_verdict_is_uniform(old, MB_USE) && mb_verdict_is_uniform(new, MB_USE))
         return 0;
     struct subtree tree = {
-        stop->task->cell->ground, {&from->spot, &to->spot}, "/", .budget = SUBTREE_ENTRIES_MAX};
-    return check_beneath(&tree, from->spot.fd);
+        req->task->domain->vfs, {&from->vnode, &to->vnode}, "/", .budget = SUBTREE_ENTRIES_MAX};
+    return check_beneath(&tree, from->vnode.fd);
 }
 
-long mb_do_rename(struct mb_stop *stop)
+long mb_do_rename(struct mb_syscall_req *req)
 {
-    const struct mb_ground *ground = stop->task->cell->ground;
-    unsigned flags = (unsigned)mb_flags(stop), how = MB_TO_WRITE | MB_ENTRY_ONLY;
-    MB_SCOPED_FOUND(from);
-    MB_SCOPED_FOUND(to);
-    MB_TRY(mb_resolve_pair(stop, false, how, &from));
-    MB_TRY(mb_resolve_pair(stop, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
-    if (flags == RENAME_NOREPLACE && mb_exists(&to))
+    const struct mb_vfs *vfs = req->task->domain->vfs;
+    unsigned flags = (unsigned)mb_syscall_flags(req), how = MB_TO_WRITE | MB_ENTRY_ONLY;
+    MB_SCOPED_LOOKUP(from);
+    MB_SCOPED_LOOKUP(to);
+    MB_TRY(mb_path_walk_pair(req, false, how, &from));
+    MB_TRY(mb_path_walk_pair(req, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
+    if (flags == RENAME_NOREPLACE && mb_lookup_exists(&to))
         return -EEXIST;
     if (from.dots || to.dots)
         return -EBUSY;
-    const struct mb_found *arriving = flags & RENAME_EXCHANGE ? &to : &from;
-    if ((from.slash && !S_ISDIR(from.spot.status.st_mode)) ||
-        (to.slash && !S_ISDIR(arriving->spot.status.st_mode)))
+    const struct mb_lookup *arriving = flags & RENAME_EXCHANGE ? &to : &from;
+    if ((from.slash && !S_ISDIR(from.vnode.status.st_mode)) ||
+        (to.slash && !S_ISDIR(arriving->vnode.status.st_mode)))
         return -ENOTDIR;
-    MB_TRY(mb_permit_entry(stop, &from, MB_MISSING));
-    MB_TRY(check_move(stop, &from, &to));
+    MB_TRY(mb_permit_entry(req, &from, MB_MISSING));
+    MB_TRY(check_move(req, &from, &to));
     if (flags & RENAME_EXCHANGE)
-        MB_TRY(check_move(stop, &to, &from));
+        MB_TRY(check_move(req, &to, &from));
 
-    MB_OWNED_FD source = mb_spot_directory(ground, &from.spot, false);
+    MB_OWNED_FD source = mb_vnode_directory(vfs, &from.vnode, false);
     MB_TRY(source);
-    MB_OWNED_FD sink = mb_spot_directory(ground, &to.spot, true);
+    MB_OWNED_FD sink = mb_vnode_directory(vfs, &to.vnode, true);
     MB_TRY(sink);
-    const char *names[] = {mb_path_base(from.spot.path), mb_path_base(to.spot.path)};
+    const char *names[] = {mb_path_base(from.vnode.path), mb_path_base(to.vnode.path)};
     int result = mb_checked(renameat2(source, names[0], sink, names[1], flags));
-    if (result == -EXDEV && ground->overlaid && S_ISDIR(from.spot.status.st_mode) &&
+    if (result == -EXDEV && vfs->overlaid && S_ISDIR(from.vnode.status.st_mode) &&
         !(flags & RENAME_EXCHANGE))
         result = mb_tree_carry(source, names[0], sink, names[1]);
     MB_TRY(result);
-    struct mb_view *view = mb_view_of(stop);
-    if (view != NULL && S_ISDIR(from.spot.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
-        !mb_equal(from.spot.path, to.spot.path) && stop->task->cell->outer == NULL)
-        mb_view_move(view, from.spot.path, to.spot.path);
-    return mb_changed(stop, &from, mb_changed(stop, &to, 0));
+    struct mb_view *view = mb_syscall_view(req);
+    if (view != NULL && S_ISDIR(from.vnode.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
+        !mb_equal(from.vnode.path, to.vnode.path) && req->task->domain->outer == NULL)
+        mb_view_move(view, from.vnode.path, to.vnode.path);
+    return mb_permit_note_change(req, &from, mb_permit_note_change(req, &to, 0));
 }
 
-static int link_into(const struct mb_found *from, int directory, const struct mb_found *to)
+static int link_into(const struct mb_lookup *from, int directory, const struct mb_lookup *to)
 {
-    return mb_checked(linkat(AT_FDCWD, mb_fd_name(from->spot.fd).path, directory,
-                             mb_path_base(to->spot.path), AT_SYMLINK_FOLLOW));
+    return mb_checked(linkat(AT_FDCWD, mb_fd_name(from->vnode.fd).path, directory,
+                             mb_path_base(to->vnode.path), AT_SYMLINK_FOLLOW));
 }
 
-long mb_do_link(struct mb_stop *stop)
+long mb_do_link(struct mb_syscall_req *req)
 {
-    int flags = mb_flags(stop);
+    int flags = mb_syscall_flags(req);
     if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    MB_SCOPED_FOUND(from);
-    MB_SCOPED_FOUND(to);
+    MB_SCOPED_LOOKUP(from);
+    MB_SCOPED_LOOKUP(to);
     unsigned how =
         (flags & AT_SYMLINK_FOLLOW ? MB_FOLLOW : 0) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
-    MB_TRY(mb_resolve_pair(stop, false, how, &from));
-    MB_TRY(mb_resolve_pair(stop, true, MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY, &to));
-    if (mb_exists(&to))
+    MB_TRY(mb_path_walk_pair(req, false, how, &from));
+    MB_TRY(mb_path_walk_pair(req, true, MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY, &to));
+    if (mb_lookup_exists(&to))
         return -EEXIST;
-    if (S_ISDIR(from.spot.status.st_mode))
+    if (S_ISDIR(from.vnode.status.st_mode))
         return -EPERM;
-    MB_TRY(check_move(stop, &from, &to));
+    MB_TRY(check_move(req, &from, &to));
     /* Whoever writes a single file later must not reach another real file through it. */
-    if (to.spot.verdict.entry < MB_ENTRY_LINK && from.spot.layer == NULL &&
-        from.spot.status.st_nlink > 0)
+    if (to.vnode.verdict.entry < MB_ENTRY_LINK && from.vnode.layer == NULL &&
+        from.vnode.status.st_nlink > 0)
         return -EXDEV;
 
-    MB_OWNED_FD directory = mb_prepare_entry(stop, &to, mb_kind_of(from.spot.status.st_mode));
+    MB_OWNED_FD directory =
+        mb_permit_prepare_entry(req, &to, mb_vfs_kind_of(from.vnode.status.st_mode));
     MB_TRY(directory);
     int result = link_into(&from, directory, &to);
-    const struct mb_view *view = mb_view_of(stop);
+    const struct mb_view *view = mb_syscall_view(req);
     if (result == -EXDEV && from.nameless && view != NULL) {
         /* An unnamed file that the program made by itself is on the view's mount. */
         char parent[PATH_MAX];
-        snprintf(parent, sizeof parent, "%s", to.spot.path);
+        snprintf(parent, sizeof parent, "%s", to.vnode.path);
         mb_path_pop(parent);
         mb_fd_replace(&directory, mb_view_pin(view, parent));
         result = directory < 0 ? -EXDEV : link_into(&from, directory, &to);
     }
-    return mb_changed(stop, &to, result);
+    return mb_permit_note_change(req, &to, result);
 }

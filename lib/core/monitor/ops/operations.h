@@ -27,7 +27,8 @@ mb_operation mb_do_context;
 /* own_filter.c */
 mb_operation mb_do_own_filter;
 /* Has the task add a filter to those that bind it. Returns what seccomp(2) does, or -errno. */
-long mb_install_filter(struct mb_stop *stop, const struct mb_filter *filter, unsigned flags);
+long mb_task_install_filter(struct mb_syscall_req *req, const struct mb_seccomp_filter *filter,
+                            unsigned flags);
 /* sockets.c, connect.c, serve.c, send.c */
 mb_operation mb_do_socket, mb_do_set_option, mb_do_connect, mb_do_bind, mb_do_listen, mb_do_accept,
     mb_do_sendto, mb_do_sendmsg;

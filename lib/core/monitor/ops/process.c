@@ -6,84 +6,87 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-long mb_do_own_task(struct mb_stop *stop)
+long mb_do_own_task(struct mb_syscall_req *req)
 {
-    pid_t tid = (pid_t)mb_arg(stop, 'a');
-    return tid > 0 && !mb_task_is_own(stop->monitor, tid) ? -ESRCH : MB_LET_PASS;
+    pid_t tid = (pid_t)mb_syscall_arg(req, 'a');
+    return tid > 0 && !mb_task_is_own(req->monitor, tid) ? -ESRCH : MB_LET_PASS;
 }
 
 /* Done here, while cores.c has no task narrowed. */
-long mb_do_affinity(struct mb_stop *stop)
+long mb_do_affinity(struct mb_syscall_req *req)
 {
-    pid_t tid = (pid_t)mb_arg(stop, 'a');
-    struct mb_task *subject = tid == 0 ? stop->task : mb_task_find(stop->monitor, tid);
+    pid_t tid = (pid_t)mb_syscall_arg(req, 'a');
+    struct mb_task *subject = tid == 0 ? req->task : mb_task_find(req->monitor, tid);
     if (subject == NULL)
         return -ESRCH;
-    cpu_set_t cores[8] = {{{0}}};
-    size_t size = (unsigned)mb_arg(stop, 'b');
-    size = size < sizeof cores ? size : sizeof cores;
-    if (stop->regs.nr == SYS_sched_getaffinity) {
-        int got = mb_checked(syscall(SYS_sched_getaffinity, subject->tid, size, cores));
-        return got < 0 || mb_poke(stop, mb_arg(stop, 'c'), cores, (size_t)got) == 0 ? got : -EFAULT;
+    cpu_set_t affinity[8] = {{{0}}};
+    size_t size = (unsigned)mb_syscall_arg(req, 'b');
+    size = size < sizeof affinity ? size : sizeof affinity;
+    if (req->regs.nr == SYS_sched_getaffinity) {
+        int got = mb_checked(syscall(SYS_sched_getaffinity, subject->tid, size, affinity));
+        return got < 0 || mb_task_write(req, mb_syscall_arg(req, 'c'), affinity, (size_t)got) == 0
+                   ? got
+                   : -EFAULT;
     }
     subject->knows_cores = false;
-    MB_TRY(mb_peek(stop, mb_arg(stop, 'c'), cores, size));
-    return mb_checked(sched_setaffinity(subject->tid, sizeof cores, cores));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'c'), affinity, size));
+    return mb_checked(sched_setaffinity(subject->tid, sizeof affinity, affinity));
 }
 
 /* A process group may hold outsiders, so its members are signalled one by one. */
-long mb_do_kill(struct mb_stop *stop)
+long mb_do_kill(struct mb_syscall_req *req)
 {
-    pid_t target = (pid_t)mb_arg(stop, 'a');
+    pid_t target = (pid_t)mb_syscall_arg(req, 'a');
     if (target > 0)
-        return mb_do_own_task(stop);
-    pid_t self = stop->task->process, group = target == 0 ? getpgid(self) : -target;
+        return mb_do_own_task(req);
+    pid_t self = req->task->process, group = target == 0 ? getpgid(self) : -target;
     long result = -ESRCH;
-    for (const struct mb_task *task = NULL; (task = mb_task_next(stop->monitor, task)) != NULL;) {
+    for (const struct mb_task *task = NULL; (task = mb_task_next(req->monitor, task)) != NULL;) {
         bool meant = target == -1 ? task->tid != self : getpgid(task->tid) == group;
-        if (task->tid == task->process && task->cell != NULL && meant && result != -EINVAL)
-            result = mb_checked(kill(task->tid, (int)mb_arg(stop, 'b')));
+        if (task->tid == task->process && task->domain != NULL && meant && result != -EINVAL)
+            result = mb_checked(kill(task->tid, (int)mb_syscall_arg(req, 'b')));
     }
     return result;
 }
 
-long mb_do_set_owner(struct mb_stop *stop)
+long mb_do_set_owner(struct mb_syscall_req *req)
 {
-    int id = (int)mb_arg(stop, 'b');
+    int id = (int)mb_syscall_arg(req, 'b');
     struct f_owner_ex owner = {id < 0 ? F_OWNER_PGRP : F_OWNER_PID, id == INT_MIN ? -1 : abs(id)};
-    if ((int)mb_arg(stop, 'a') == F_SETOWN_EX)
-        MB_TRY(mb_peek(stop, mb_arg(stop, 'b'), &owner, sizeof owner));
-    if (owner.pid != 0 && mb_task_find(stop->monitor, owner.pid) == NULL)
+    if ((int)mb_syscall_arg(req, 'a') == F_SETOWN_EX)
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &owner, sizeof owner));
+    if (owner.pid != 0 && mb_task_find(req->monitor, owner.pid) == NULL)
         return -ESRCH;
-    MB_OWNED_FD fd = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
     return fd < 0 ? fd : mb_checked(fcntl(fd, F_SETOWN_EX, &owner));
 }
 
 /* A terminal would signal its whole foreground group. */
-long mb_do_set_async(struct mb_stop *stop)
+long mb_do_set_async(struct mb_syscall_req *req)
 {
     int on = 1;
-    bool by_ioctl = stop->regs.nr == SYS_ioctl;
+    bool by_ioctl = req->regs.nr == SYS_ioctl;
     if (by_ioctl)
-        MB_TRY(mb_peek(stop, mb_arg(stop, 'b'), &on, sizeof on));
-    MB_OWNED_FD fd = mb_borrow(stop, (int)mb_arg(stop, 'h'));
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &on, sizeof on));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
     MB_TRY(fd);
     if (on && isatty(fd))
         return -EPERM;
     return mb_checked(by_ioctl ? ioctl(fd, FIOASYNC, &on)
-                               : fcntl(fd, F_SETFL, (int)mb_arg(stop, 'b')));
+                               : fcntl(fd, F_SETFL, (int)mb_syscall_arg(req, 'b')));
 }
 
-long mb_do_close_range(struct mb_stop *stop)
+long mb_do_close_range(struct mb_syscall_req *req)
 {
-    uint64_t first = (unsigned)mb_arg(stop, 'a'), last = (unsigned)mb_arg(stop, 'b');
-    uint64_t flags = mb_arg(stop, 'f'), channel = (uint64_t)stop->task->cell->channel.number;
-    if (first > channel || last < channel)
+    uint64_t first = (unsigned)mb_syscall_arg(req, 'a'), last = (unsigned)mb_syscall_arg(req, 'b');
+    uint64_t flags = mb_syscall_arg(req, 'f'),
+             fd_socket = (uint64_t)req->task->domain->fd_socket.number;
+    if (first > fd_socket || last < fd_socket)
         return MB_LET_PASS;
     long result = 0;
-    if (first < channel)
-        result = mb_inject(stop, MB_CALL(close_range, first, channel - 1, flags));
-    if (result == 0 && last > channel)
-        result = mb_inject(stop, MB_CALL(close_range, channel + 1, last, flags));
+    if (first < fd_socket)
+        result = mb_inject(req, MB_CALL(close_range, first, fd_socket - 1, flags));
+    if (result == 0 && last > fd_socket)
+        result = mb_inject(req, MB_CALL(close_range, fd_socket + 1, last, flags));
     return result;
 }

@@ -13,170 +13,173 @@
 #include <sys/xattr.h>
 
 /* The C library's fstat arrives as an empty path. What the task holds open needs no judging. */
-static int pin_to_stat(const struct mb_stop *stop)
+static int pin_to_stat(const struct mb_syscall_req *req)
 {
     char path[PATH_MAX] = "";
-    int flags = mb_flags(stop), directory = (int)mb_arg_or(stop, 'd', (uint64_t)AT_FDCWD);
+    int flags = mb_syscall_flags(req),
+        directory = (int)mb_syscall_arg_or(req, 'd', (uint64_t)AT_FDCWD);
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE))
         return -EINVAL;
-    if (!(flags & AT_EMPTY_PATH) || mb_arg(stop, 'p') != 0)
-        MB_TRY(mb_peek_text(stop, mb_arg(stop, 'p'), path, sizeof path));
+    if (!(flags & AT_EMPTY_PATH) || mb_syscall_arg(req, 'p') != 0)
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'p'), path, sizeof path));
     if (path[0] == '\0' && flags & AT_EMPTY_PATH) {
-        int fd = mb_checked(openat(stop->monitor->proc, mb_task_link(stop->task, directory).path,
+        int fd = mb_checked(openat(req->monitor->proc, mb_task_link(req->task, directory).path,
                                    O_PATH | O_CLOEXEC));
-        if (directory != stop->task->cell->channel.number)
+        if (directory != req->task->domain->fd_socket.number)
             return fd == -ENOENT ? -EBADF : fd;
         mb_fd_drop(&fd);
         return -EBADF;
     }
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_given(stop, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
-                            &found));
-    return mb_fd_give(&found.spot.fd);
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_given(req, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
+                              &lookup));
+    return mb_fd_give(&lookup.vnode.fd);
 }
 
-long mb_do_stat(struct mb_stop *stop)
+long mb_do_stat(struct mb_syscall_req *req)
 {
     struct stat status;
-    MB_OWNED_FD fd = pin_to_stat(stop);
+    MB_OWNED_FD fd = pin_to_stat(req);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &status)));
-    mb_after_stat(stop, fd, status.st_uid, status.st_gid);
-    return mb_poke(stop, mb_arg(stop, 'a'), &status, sizeof status);
+    mb_after_stat(req, fd, status.st_uid, status.st_gid);
+    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
 }
 
-long mb_do_statx(struct mb_stop *stop)
+long mb_do_statx(struct mb_syscall_req *req)
 {
     struct statx status;
-    MB_OWNED_FD fd = pin_to_stat(stop);
+    MB_OWNED_FD fd = pin_to_stat(req);
     MB_TRY(fd);
-    int flags = AT_EMPTY_PATH | (mb_flags(stop) & AT_STATX_SYNC_TYPE);
-    MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_arg(stop, 'b'), &status)));
-    mb_after_stat(stop, fd, status.stx_uid, status.stx_gid);
-    return mb_poke(stop, mb_arg(stop, 'a'), &status, sizeof status);
+    int flags = AT_EMPTY_PATH | (mb_syscall_flags(req) & AT_STATX_SYNC_TYPE);
+    MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_syscall_arg(req, 'b'), &status)));
+    mb_after_stat(req, fd, status.stx_uid, status.stx_gid);
+    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
 }
 
-long mb_do_statfs(struct mb_stop *stop)
+long mb_do_statfs(struct mb_syscall_req *req)
 {
     struct statfs status;
-    MB_OWNED_FD fd = pin_to_stat(stop);
+    MB_OWNED_FD fd = pin_to_stat(req);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstatfs(fd, &status)));
-    return mb_poke(stop, mb_arg(stop, 'a'), &status, sizeof status);
+    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
 }
 
 /* Whether a file may run is judged at its exec, so that a search of PATH says why it failed. */
-long mb_do_access(struct mb_stop *stop)
+long mb_do_access(struct mb_syscall_req *req)
 {
-    int mode = (int)mb_arg(stop, 'a');
+    int mode = (int)mb_syscall_arg(req, 'a');
     if (mode & ~(R_OK | W_OK | X_OK) ||
-        mb_flags(stop) & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+        mb_syscall_flags(req) & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_args(stop, mode & W_OK ? MB_TO_WRITE : 0, &found));
-    const struct mb_verdict *verdict = &found.spot.verdict;
-    unsigned rights = verdict->rights | found.held | (verdict->opens ? MB_READ : 0);
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_args(req, mode & W_OK ? MB_TO_WRITE : 0, &lookup));
+    const struct mb_verdict *verdict = &lookup.vnode.verdict;
+    unsigned rights = verdict->rights | lookup.inherited | (verdict->opens ? MB_READ : 0);
     if (verdict->node != NULL && verdict->node->marks & MB_LAYERED)
         rights |= MB_WRITE & ~verdict->denied;
     if ((mode & R_OK && !(rights & MB_READ)) || (mode & W_OK && !(rights & MB_WRITE)))
         return -EACCES;
-    return mb_checked(access(mb_fd_name(found.spot.fd).path, mode));
+    return mb_checked(access(mb_fd_name(lookup.vnode.fd).path, mode));
 }
 
-long mb_do_readlink(struct mb_stop *stop)
+long mb_do_readlink(struct mb_syscall_req *req)
 {
-    int room = (int)mb_arg(stop, 'b');
+    int room = (int)mb_syscall_arg(req, 'b');
     if (room <= 0)
         return -EINVAL;
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_args(stop, 0, &found));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_args(req, 0, &lookup));
     char text[PATH_MAX];
-    if (!S_ISLNK(found.spot.status.st_mode)) {
+    if (!S_ISLNK(lookup.vnode.status.st_mode)) {
         /* The kernel gives another error if the path was empty. */
-        MB_TRY(mb_peek_text(stop, mb_arg(stop, 'p'), text, sizeof text));
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'p'), text, sizeof text));
         return text[0] == '\0' ? -ENOENT : -EINVAL;
     }
-    const char *in_proc = mb_path_beneath(found.spot.path, "/proc");
+    const char *in_proc = mb_path_beneath(lookup.vnode.path, "/proc");
     if (in_proc == NULL ||
-        !mb_self_link(stop->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
+        !mb_self_link(req->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
                       sizeof text))
-        MB_TRY(mb_read_link(found.spot.fd, "", text, sizeof text));
+        MB_TRY(mb_read_link(lookup.vnode.fd, "", text, sizeof text));
     if (in_proc != NULL)
-        (void)mb_unalias(stop->task->cell->ground, text);
+        (void)mb_vfs_to_box_path(req->task->domain->vfs, text);
     size_t length = strnlen(text, (size_t)room);
-    MB_TRY(mb_poke(stop, mb_arg(stop, 'a'), text, length));
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), text, length));
     return (long)length;
 }
 
-long mb_do_getxattr(struct mb_stop *stop)
+long mb_do_getxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
-    bool listing = stop->row->op == MB_OP_LISTXATTR;
-    int result = listing ? 0 : mb_peek_text(stop, mb_arg(stop, 'c'), name, sizeof name);
+    bool listing = req->row->op == MB_OP_LISTXATTR;
+    int result = listing ? 0 : mb_task_read_text(req, mb_syscall_arg(req, 'c'), name, sizeof name);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_args(stop, 0, &found));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_args(req, 0, &lookup));
     /* Attributes are data: a file that can only be seen has none. */
     /* But a listing of the home marks the access lists of the dot files that its grant omits. */
-    bool marked = found.spot.verdict.excepted & MB_READ &&
+    bool marked = lookup.vnode.verdict.excepted & MB_READ &&
                   (listing || mb_starts_with(name, "system.posix_acl_") ||
                    mb_equal(name, "security.selinux"));
-    if (!((found.spot.verdict.rights | found.held) & MB_READ) && !marked)
+    if (!((lookup.vnode.verdict.rights | lookup.inherited) & MB_READ) && !marked)
         return listing ? 0 : -ENODATA;
 
-    size_t room = mb_arg(stop, 'b') < XATTR_SIZE_MAX ? mb_arg(stop, 'b') : XATTR_SIZE_MAX;
-    char *value = mb_heap(room + 1, 1);
-    struct mb_fd_name file = mb_fd_name(found.spot.fd);
+    size_t room =
+        mb_syscall_arg(req, 'b') < XATTR_SIZE_MAX ? mb_syscall_arg(req, 'b') : XATTR_SIZE_MAX;
+    char *value = mb_heap_alloc(room + 1, 1);
+    struct mb_fd_name file = mb_fd_name(lookup.vnode.fd);
     result = mb_checked(listing ? listxattr(file.path, value, room)
                                 : getxattr(file.path, name, value, room));
-    if (result > 0 && room > 0 && mb_poke(stop, mb_arg(stop, 'a'), value, (size_t)result) < 0)
+    if (result > 0 && room > 0 &&
+        mb_task_write(req, mb_syscall_arg(req, 'a'), value, (size_t)result) < 0)
         result = -EFAULT;
     free(value);
     return result;
 }
 
-long mb_do_watch(struct mb_stop *stop)
+long mb_do_watch(struct mb_syscall_req *req)
 {
-    uint32_t mask = (uint32_t)mb_arg(stop, 'b');
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_pair(stop, false, mask & IN_DONT_FOLLOW ? 0 : MB_FOLLOW, &found));
-    MB_TRY(mb_permit(stop, &found, MB_READ));
+    uint32_t mask = (uint32_t)mb_syscall_arg(req, 'b');
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_pair(req, false, mask & IN_DONT_FOLLOW ? 0 : MB_FOLLOW, &lookup));
+    MB_TRY(mb_permit(req, &lookup, MB_READ));
     /* Events name a directory's entries, the hidden ones too. */
-    const struct mb_verdict *verdict = &found.spot.verdict;
-    if (S_ISDIR(found.spot.status.st_mode) && found.spot.layer == NULL &&
+    const struct mb_verdict *verdict = &lookup.vnode.verdict;
+    if (S_ISDIR(lookup.vnode.status.st_mode) && lookup.vnode.layer == NULL &&
         (verdict->denied_below & (MB_READ | MB_STAT) ||
          (verdict->node != NULL && verdict->node->marks & MB_TEMPORARY)))
         return -EACCES;
-    MB_OWNED_FD watcher = mb_borrow(stop, (int)mb_arg(stop, 'a'));
+    MB_OWNED_FD watcher = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'a'));
     MB_TRY(watcher);
     return mb_checked(
-        inotify_add_watch(watcher, mb_fd_name(found.spot.fd).path, mask & ~IN_DONT_FOLLOW));
+        inotify_add_watch(watcher, mb_fd_name(lookup.vnode.fd).path, mask & ~IN_DONT_FOLLOW));
 }
 
-long mb_do_chdir(struct mb_stop *stop)
+long mb_do_chdir(struct mb_syscall_req *req)
 {
-    MB_SCOPED_FOUND(found);
-    MB_TRY(mb_resolve_args(stop, 0, &found));
-    if (!S_ISDIR(found.spot.status.st_mode))
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_path_walk_args(req, 0, &lookup));
+    if (!S_ISDIR(lookup.vnode.status.st_mode))
         return -ENOTDIR;
-    MB_OWNED_FD directory = mb_found_as_shown(stop, &found);
+    MB_OWNED_FD directory = mb_lookup_as_shown(req, &lookup);
     MB_TRY(directory);
-    int number = mb_hand_over(stop, directory, true);
+    int number = mb_task_give_fd(req, directory, true);
     MB_TRY(number);
-    long result = mb_inject(stop, MB_CALL(fchdir, (uint64_t)number));
-    (void)mb_inject(stop, MB_CALL(close, (uint64_t)number));
+    long result = mb_inject(req, MB_CALL(fchdir, (uint64_t)number));
+    (void)mb_inject(req, MB_CALL(close, (uint64_t)number));
     return result;
 }
 
-long mb_do_getcwd(struct mb_stop *stop)
+long mb_do_getcwd(struct mb_syscall_req *req)
 {
     char path[PATH_MAX];
     bool deleted;
-    MB_TRY(mb_directory_name(stop, AT_FDCWD, path, &deleted));
+    MB_TRY(mb_identify_directory(req, AT_FDCWD, path, &deleted));
     size_t size = strlen(path) + 1;
-    if (deleted || size > mb_arg(stop, 'b'))
+    if (deleted || size > mb_syscall_arg(req, 'b'))
         return deleted ? -ENOENT : -ERANGE;
-    MB_TRY(mb_poke(stop, mb_arg(stop, 'a'), path, size));
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), path, size));
     return (long)size;
 }

@@ -15,41 +15,42 @@ static int open_text(const char *name, const char *text)
     if (write(fd, text, strlen(text)) != (ssize_t)strlen(text) || fchmod(fd, 0644) < 0 ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) < 0)
         return -ENOMEM;
-    return mb_reopen(fd, O_PATH);
+    return mb_fd_reopen(fd, O_PATH);
 }
 
-int mb_probe_through(const struct mb_ground *ground, struct mb_spot *spot, unsigned use)
+int mb_lookup_redirected(const struct mb_vfs *vfs, struct mb_vnode *vnode, unsigned use)
 {
-    int result = mb_probe(ground, spot);
-    const struct mb_stand_in *stand_in = spot->verdict.node ? spot->verdict.node->stand_in : NULL;
-    if (stand_in == NULL || !(stand_in->modes & use))
+    int result = mb_vfs_lookup(vfs, vnode);
+    const struct mb_redirect *redirect = vnode->verdict.node ? vnode->verdict.node->redirect : NULL;
+    if (redirect == NULL || !(redirect->modes & use))
         return result;
-    if (stand_in->target != NULL) {
-        snprintf(spot->path, sizeof spot->path, "%s", stand_in->target);
-        return mb_probe(ground, spot);
+    if (redirect->target != NULL) {
+        snprintf(vnode->path, sizeof vnode->path, "%s", redirect->target);
+        return mb_vfs_lookup(vfs, vnode);
     }
-    spot->verdict = (struct mb_verdict){.rights = MB_READ | MB_STAT};
-    mb_fd_replace(&spot->fd, open_text(mb_path_base(spot->path), stand_in->content));
-    return spot->fd < 0 ? spot->fd : mb_checked(fstat(spot->fd, &spot->status));
+    vnode->verdict = (struct mb_verdict){.rights = MB_READ | MB_STAT};
+    mb_fd_replace(&vnode->fd, open_text(mb_path_base(vnode->path), redirect->content));
+    return vnode->fd < 0 ? vnode->fd : mb_checked(fstat(vnode->fd, &vnode->status));
 }
 
 pid_t mb_process_of(const char *path)
 {
     const char *rest = mb_path_beneath(path, "/proc");
     struct mb_part part;
-    return rest != NULL && mb_path_next(&rest, &part) ? mb_decimal(part.name, part.length) : -1;
+    return rest != NULL && mb_path_next(&rest, &part) ? mb_text_decimal(part.name, part.length)
+                                                      : -1;
 }
 
-bool mb_hidden_in_proc(const struct mb_stop *stop, const char *path)
+bool mb_hidden_in_proc(const struct mb_syscall_req *req, const char *path)
 {
     pid_t process = mb_process_of(path);
     if (process < 0)
         return false;
-    char channel[32];
-    snprintf(channel, sizeof channel, "/fd/%d", stop->task->cell->channel.number);
-    const struct mb_task *owner = mb_task_find(stop->monitor, process);
-    return owner == NULL || owner->cell == NULL ||
-           owner->cell->serial != stop->task->cell->serial || mb_ends_with(path, channel);
+    char fd_socket[32];
+    snprintf(fd_socket, sizeof fd_socket, "/fd/%d", req->task->domain->fd_socket.number);
+    const struct mb_task *owner = mb_task_find(req->monitor, process);
+    return owner == NULL || owner->domain == NULL ||
+           owner->domain->serial != req->task->domain->serial || mb_ends_with(path, fd_socket);
 }
 
 bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size)
@@ -67,29 +68,30 @@ static bool is_in_view(const struct mb_view *view, const char *path, const struc
     return fd >= 0 && fstat(fd, &shown) == 0 && mb_same_file(&shown, status);
 }
 
-static void pass_stand_in(const struct mb_policy *policy, char path[PATH_MAX])
+static void pass_redirect(const struct mb_policy *policy, char path[PATH_MAX])
 {
     const struct mb_node *node = policy->root;
     const char *rest = path;
-    for (struct mb_part part; node != NULL && node->stand_in == NULL && mb_path_next(&rest, &part);)
+    for (struct mb_part part; node != NULL && node->redirect == NULL && mb_path_next(&rest, &part);)
         node = mb_policy_find(policy, node, part);
-    if (node != NULL && node->stand_in != NULL && node->stand_in->target != NULL)
-        (void)mb_path_splice(path, node->stand_in->target, rest);
+    if (node != NULL && node->redirect != NULL && node->redirect->target != NULL)
+        (void)mb_path_splice(path, node->redirect->target, rest);
 }
 
-static bool leads_to(const struct mb_stop *stop, struct mb_spot *spot, const struct stat *status)
+static bool leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
+                     const struct stat *status)
 {
-    const struct mb_ground *ground = stop->task->cell->ground;
-    const struct mb_view *view = mb_view_of(stop);
-    if (mb_hidden_in_proc(stop, spot->path))
+    const struct mb_vfs *vfs = req->task->domain->vfs;
+    const struct mb_view *view = mb_syscall_view(req);
+    if (mb_hidden_in_proc(req, vnode->path))
         return false;
-    if (mb_probe(ground, spot) == 0 && mb_same_file(&spot->status, status))
+    if (mb_vfs_lookup(vfs, vnode) == 0 && mb_same_file(&vnode->status, status))
         return true;
-    /* The view has mirrors in place of directories, and stand-ins under the names they serve. */
-    if (!is_in_view(view, spot->path, status))
+    /* The view has mirrors in place of directories, and redirects under the names they serve. */
+    if (!is_in_view(view, vnode->path, status))
         return false;
-    pass_stand_in(ground->policy, spot->path);
-    return mb_probe_through(ground, spot, MB_READ) == 0;
+    pass_redirect(vfs->policy, vnode->path);
+    return mb_lookup_redirected(vfs, vnode, MB_READ) == 0;
 }
 
 static bool strip_deleted_mark(char *path)
@@ -101,104 +103,106 @@ static bool strip_deleted_mark(char *path)
 }
 
 /* A deleted file keeps the rights of its last name. Pipes, sockets and memory are the box's own. */
-static void judge_nameless(const struct mb_stop *stop, struct mb_found *found,
+static void judge_nameless(const struct mb_syscall_req *req, struct mb_lookup *lookup,
                            const struct stat *status)
 {
-    struct mb_spot *spot = &found->spot;
-    bool own = spot->path[0] == '/' ? status->st_nlink == 0 && mb_starts_with(spot->path, "/memfd:")
-                                    : S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
-    unsigned rights = own && found->held == 0 ? MB_READ | MB_WRITE : 0;
-    spot->layer = NULL;
-    if (!own && spot->path[0] == '/' && strip_deleted_mark(spot->path)) {
-        (void)mb_probe(stop->task->cell->ground, spot);
+    struct mb_vnode *vnode = &lookup->vnode;
+    bool own = vnode->path[0] == '/'
+                   ? status->st_nlink == 0 && mb_starts_with(vnode->path, "/memfd:")
+                   : S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
+    unsigned rights = own && lookup->inherited == 0 ? MB_READ | MB_WRITE : 0;
+    vnode->layer = NULL;
+    if (!own && vnode->path[0] == '/' && strip_deleted_mark(vnode->path)) {
+        (void)mb_vfs_lookup(req->task->domain->vfs, vnode);
         /* An inherited file was never private, whatever its name was. */
-        rights = spot->layer != NULL && found->held != 0 ? 0 : spot->verdict.rights;
+        rights = vnode->layer != NULL && lookup->inherited != 0 ? 0 : vnode->verdict.rights;
     }
     /* An empty directory has nothing to hide. */
     if (S_ISDIR(status->st_mode) && status->st_nlink == 0)
         rights |= MB_READ;
-    spot->verdict = (struct mb_verdict){.rights = rights | MB_STAT};
+    vnode->verdict = (struct mb_verdict){.rights = rights | MB_STAT};
 }
 
-int mb_identify(const struct mb_stop *stop, int fd, struct mb_found *found)
+int mb_identify(const struct mb_syscall_req *req, int fd, struct mb_lookup *lookup)
 {
     MB_OWNED_FD file = fd;
-    struct mb_spot *spot = &found->spot;
+    struct mb_vnode *vnode = &lookup->vnode;
     struct stat status;
     MB_TRY(file);
     MB_TRY(mb_checked(fstat(file, &status)));
-    if (mb_read_link(AT_FDCWD, mb_fd_name(file).path, spot->path, sizeof spot->path) < 0)
-        spot->path[0] = '\0';
-    (void)mb_unalias(stop->task->cell->ground, spot->path);
+    if (mb_read_link(AT_FDCWD, mb_fd_name(file).path, vnode->path, sizeof vnode->path) < 0)
+        vnode->path[0] = '\0';
+    (void)mb_vfs_to_box_path(req->task->domain->vfs, vnode->path);
 
-    found->held = mb_held_rights(&stop->task->cell->grant->held, &status);
-    found->slash = found->dots = found->by_link = false;
-    found->nameless = spot->path[0] != '/' || !leads_to(stop, spot, &status);
-    if (found->nameless) {
-        judge_nameless(stop, found, &status);
-        mb_fd_replace(&spot->fd, mb_fd_give(&file));
-        spot->status = status;
+    lookup->inherited = mb_inherited_rights(&req->task->domain->grant->inherited, &status);
+    lookup->slash = lookup->dots = lookup->by_link = false;
+    lookup->nameless = vnode->path[0] != '/' || !leads_to(req, vnode, &status);
+    if (lookup->nameless) {
+        judge_nameless(req, lookup, &status);
+        mb_fd_replace(&vnode->fd, mb_fd_give(&file));
+        vnode->status = status;
     }
     return 0;
 }
 
-int mb_identify_number(const struct mb_stop *stop, int number, struct mb_found *found)
+int mb_identify_number(const struct mb_syscall_req *req, int number, struct mb_lookup *lookup)
 {
-    if (number == stop->task->cell->channel.number)
+    if (number == req->task->domain->fd_socket.number)
         return -EBADF;
     int fd = mb_checked(
-        openat(stop->monitor->proc, mb_task_link(stop->task, number).path, O_PATH | O_CLOEXEC));
-    return mb_identify(stop, fd == -ENOENT ? -EBADF : fd, found);
+        openat(req->monitor->proc, mb_task_link(req->task, number).path, O_PATH | O_CLOEXEC));
+    return mb_identify(req, fd == -ENOENT ? -EBADF : fd, lookup);
 }
 
-static bool has_parent_in_view(const struct mb_stop *stop, struct mb_task_link link,
+static bool has_parent_in_view(const struct mb_syscall_req *req, struct mb_task_link link,
                                const char *path)
 {
     char parent[PATH_MAX];
     struct stat status;
     snprintf(parent, sizeof parent, "%s/..", link.path);
-    if (fstatat(stop->monitor->proc, parent, &status, 0) < 0)
+    if (fstatat(req->monitor->proc, parent, &status, 0) < 0)
         return false;
     snprintf(parent, sizeof parent, "%s", path);
     mb_path_pop(parent);
-    return is_in_view(mb_view_of(stop), parent, &status);
+    return is_in_view(mb_syscall_view(req), parent, &status);
 }
 
-int mb_directory_name(const struct mb_stop *stop, int number, char path[PATH_MAX], bool *deleted)
+int mb_identify_directory(const struct mb_syscall_req *req, int number, char path[PATH_MAX],
+                          bool *deleted)
 {
     /* Threads share their directories, and one in a context may have opened this. */
-    const struct mb_view *view = stop->monitor->contexts == NULL ? mb_view_of(stop) : NULL;
-    struct mb_task_link link = mb_task_link(stop->task, number);
-    int result = mb_read_link(stop->monitor->proc, link.path, path, PATH_MAX);
+    const struct mb_view *view = req->monitor->contexts == NULL ? mb_syscall_view(req) : NULL;
+    struct mb_task_link link = mb_task_link(req->task, number);
+    int result = mb_read_link(req->monitor->proc, link.path, path, PATH_MAX);
     if (result < 0)
         return result == -ENOENT ? -EBADF : result;
     if (path[0] != '/')
         return -ENOTDIR;
-    (void)mb_unalias(stop->task->cell->ground, path);
+    (void)mb_vfs_to_box_path(req->task->domain->vfs, path);
     *deleted = false;
     if (view == NULL && !mb_ends_with(path, deleted_mark))
         return 0;
 
     struct stat status;
-    MB_TRY(mb_checked(fstatat(stop->monitor->proc, link.path, &status, 0)));
+    MB_TRY(mb_checked(fstatat(req->monitor->proc, link.path, &status, 0)));
     if (!S_ISDIR(status.st_mode))
         return -ENOTDIR;
     *deleted = status.st_nlink == 0 && strip_deleted_mark(path);
     if (view == NULL)
         return 0;
     if (*deleted)
-        return has_parent_in_view(stop, link, path) ? 0 : -ENOENT;
+        return has_parent_in_view(req, link, path) ? 0 : -ENOENT;
     /* A directory that was taken out of the view has a name that means nothing. */
     if (!is_in_view(view, path, &status))
         return -ENOENT;
-    pass_stand_in(stop->task->cell->ground->policy, path);
+    pass_redirect(req->task->domain->vfs->policy, path);
     return 0;
 }
 
-int mb_found_as_shown(const struct mb_stop *stop, struct mb_found *found)
+int mb_lookup_as_shown(const struct mb_syscall_req *req, struct mb_lookup *lookup)
 {
-    const struct mb_view *view = mb_view_of(stop);
-    if (view == NULL || found->nameless || !S_ISDIR(found->spot.status.st_mode))
-        return mb_fd_give(&found->spot.fd);
-    return mb_view_pin(view, found->spot.path);
+    const struct mb_view *view = mb_syscall_view(req);
+    if (view == NULL || lookup->nameless || !S_ISDIR(lookup->vnode.status.st_mode))
+        return mb_fd_give(&lookup->vnode.fd);
+    return mb_view_pin(view, lookup->vnode.path);
 }

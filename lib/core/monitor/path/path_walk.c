@@ -9,9 +9,9 @@
 enum { LINKS_MAX = 40 };
 
 struct walk {
-    const struct mb_stop *stop;
-    const struct mb_ground *ground;
-    struct mb_found *found; /* its path is the directory reached so far */
+    const struct mb_syscall_req *req;
+    const struct mb_vfs *vfs;
+    struct mb_lookup *lookup; /* its path is the directory reached so far */
     unsigned how;
     int links;
     const char *rest; /* what remains to be followed, at the end of `text` */
@@ -39,14 +39,14 @@ static int put_before_rest(struct walk *walk, const char *text)
     memmove(start, text, (size_t)(walk->rest - start));
     walk->rest = start;
     if (text[0] == '/')
-        memcpy(walk->found->spot.path, "/", sizeof "/");
+        memcpy(walk->lookup->vnode.path, "/", sizeof "/");
     return 0;
 }
 
 static int probe(const struct walk *walk)
 {
-    return mb_probe_through(walk->ground, &walk->found->spot,
-                            walk->how & MB_TO_WRITE ? MB_WRITE : MB_READ);
+    return mb_lookup_redirected(walk->vfs, &walk->lookup->vnode,
+                                walk->how & MB_TO_WRITE ? MB_WRITE : MB_READ);
 }
 
 static bool follows_here(const struct walk *walk)
@@ -58,54 +58,54 @@ static bool follows_here(const struct walk *walk)
 
 /* Tries all that remains at one stroke, which works if it holds no link and no "..". True if that
  * settles it; the last component has then been probed, with the outcome in `*result`. */
-static bool leap(struct walk *walk, int *result)
+static bool fast_path(struct walk *walk, int *result)
 {
-    struct mb_spot *spot = &walk->found->spot;
-    size_t length = strlen(spot->path);
+    struct mb_vnode *vnode = &walk->lookup->vnode;
+    size_t length = strlen(vnode->path);
     const char *rest = walk->rest, *end = rest;
     bool plain = true;
     struct mb_part last = {".", 1};
     for (struct mb_part part; plain && mb_path_next(&rest, &part); end = rest) {
         last = part;
-        plain = mb_part_is(part, ".") || (!is_dots(part) && mb_path_push(spot->path, part));
+        plain = mb_part_is(part, ".") || (!is_dots(part) && mb_path_push(vnode->path, part));
     }
     if (plain && !is_dots(last)) {
-        *result = mb_probe(walk->ground, spot);
-        const struct mb_node *node = spot->verdict.node;
+        *result = mb_vfs_lookup(walk->vfs, vnode);
+        const struct mb_node *node = vnode->verdict.node;
         bool settled = *result == 0 || (*result == -ENOENT && !(walk->how & MB_MAY_MISS));
-        if (settled && !spot->verdict.diverted && (node == NULL || node->stand_in == NULL)) {
+        if (settled && !vnode->verdict.diverted && (node == NULL || node->redirect == NULL)) {
             walk->rest = end;
             return true;
         }
     }
-    spot->path[length] = '\0';
+    vnode->path[length] = '\0';
     return false;
 }
 
 /* Moves to the next component and probes it. Returns 1 if it only changed what remains. */
 static int step(struct walk *walk)
 {
-    struct mb_found *found = walk->found;
+    struct mb_lookup *lookup = walk->lookup;
     struct mb_part part;
-    found->dots = !mb_path_next(&walk->rest, &part) || is_dots(part);
-    if (found->dots) {
-        found->climbed = mb_part_is(part, "..");
-        if (found->climbed)
-            mb_path_pop(found->spot.path);
+    lookup->dots = !mb_path_next(&walk->rest, &part) || is_dots(part);
+    if (lookup->dots) {
+        lookup->climbed = mb_part_is(part, "..");
+        if (lookup->climbed)
+            mb_path_pop(lookup->vnode.path);
         return probe(walk);
     }
     if (part.length > NAME_MAX)
         return -ENAMETOOLONG;
 
     char text[64];
-    if (mb_equal(found->spot.path, "/proc") && follows_here(walk) &&
-        mb_self_link(walk->stop->task, part, text, sizeof text))
+    if (mb_equal(lookup->vnode.path, "/proc") && follows_here(walk) &&
+        mb_self_link(walk->req->task, part, text, sizeof text))
         return put_before_rest(walk, text) < 0 ? -ENAMETOOLONG : 1;
-    if (!mb_path_push(found->spot.path, part))
+    if (!mb_path_push(lookup->vnode.path, part))
         return -ENAMETOOLONG;
-    if (mb_hidden_in_proc(walk->stop, found->spot.path)) {
-        mb_spot_drop(&found->spot);
-        found->spot.verdict = (struct mb_verdict){0};
+    if (mb_hidden_in_proc(walk->req, lookup->vnode.path)) {
+        mb_vnode_drop(&lookup->vnode);
+        lookup->vnode.verdict = (struct mb_verdict){0};
         return -ENOENT;
     }
     return probe(walk);
@@ -114,49 +114,49 @@ static int step(struct walk *walk)
 /* Returns 1 if there is more to follow, and 0 if the link led straight to an open file. */
 static int follow_link(struct walk *walk)
 {
-    struct mb_found *found = walk->found;
+    struct mb_lookup *lookup = walk->lookup;
     if (++walk->links > LINKS_MAX)
         return -ELOOP;
-    if (mb_process_of(found->spot.path) >= 0) {
-        int fd = mb_checked(openat(walk->ground->root, found->spot.path + 1, O_PATH | O_CLOEXEC));
-        MB_TRY(mb_identify(walk->stop, fd, found));
-        found->by_link = true;
-        return found->nameless && !at_end(walk) ? -ENOENT : 0;
+    if (mb_process_of(lookup->vnode.path) >= 0) {
+        int fd = mb_checked(openat(walk->vfs->root, lookup->vnode.path + 1, O_PATH | O_CLOEXEC));
+        MB_TRY(mb_identify(walk->req, fd, lookup));
+        lookup->by_link = true;
+        return lookup->nameless && !at_end(walk) ? -ENOENT : 0;
     }
     char text[PATH_MAX];
-    MB_TRY(mb_read_link(found->spot.fd, "", text, sizeof text));
-    mb_path_pop(found->spot.path);
+    MB_TRY(mb_read_link(lookup->vnode.fd, "", text, sizeof text));
+    mb_path_pop(lookup->vnode.path);
     MB_TRY(put_before_rest(walk, text));
     return 1;
 }
 
 static int walk_on(struct walk *walk)
 {
-    struct mb_found *found = walk->found;
-    for (bool may_leap = true;;) {
+    struct mb_lookup *lookup = walk->lookup;
+    for (bool may_skip_ahead = true;;) {
         int result = 0;
-        found->dots = false;
-        if (!may_leap || !leap(walk, &result))
+        lookup->dots = false;
+        if (!may_skip_ahead || !fast_path(walk, &result))
             result = step(walk);
-        may_leap = false;
-        if (result == 0 && S_ISLNK(found->spot.status.st_mode) && follows_here(walk)) {
+        may_skip_ahead = false;
+        if (result == 0 && S_ISLNK(lookup->vnode.status.st_mode) && follows_here(walk)) {
             result = follow_link(walk);
-            may_leap = true;
+            may_skip_ahead = true;
         }
         if (result > 0)
             continue;
 
         bool last = at_end(walk);
-        found->slash = last && *walk->rest == '/';
-        if (result == -ENOENT && last && walk->how & MB_MAY_MISS && !found->dots)
+        lookup->slash = last && *walk->rest == '/';
+        if (result == -ENOENT && last && walk->how & MB_MAY_MISS && !lookup->dots)
             return 0;
         MB_TRY(result);
-        bool as_directory = !last || (found->slash && !(walk->how & MB_ENTRY_ONLY));
-        if (as_directory && !S_ISDIR(found->spot.status.st_mode))
+        bool as_directory = !last || (lookup->slash && !(walk->how & MB_ENTRY_ONLY));
+        if (as_directory && !S_ISDIR(lookup->vnode.status.st_mode))
             return -ENOTDIR;
         if (last)
             return 0;
-        found->held = 0;
+        lookup->inherited = 0;
     }
 }
 
@@ -170,25 +170,25 @@ static int start_in_deleted(struct walk *walk, int directory, bool *done)
     *done = !mb_part_is(part, "..");
     if (part.length > 0)
         return *done ? -ENOENT : 0;
-    MB_TRY(mb_identify_number(walk->stop, directory, walk->found));
-    walk->found->dots = true;
-    return S_ISDIR(walk->found->spot.status.st_mode) ? 0 : -ENOTDIR;
+    MB_TRY(mb_identify_number(walk->req, directory, walk->lookup));
+    walk->lookup->dots = true;
+    return S_ISDIR(walk->lookup->vnode.status.st_mode) ? 0 : -ENOTDIR;
 }
 
-int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-               struct mb_found *found)
+int mb_path_walk(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                 struct mb_lookup *lookup)
 {
-    mb_spot_drop(&found->spot);
-    found->spot.verdict = (struct mb_verdict){0};
-    found->held = 0;
-    found->slash = found->dots = found->climbed = found->nameless = found->by_link = false;
+    mb_vnode_drop(&lookup->vnode);
+    lookup->vnode.verdict = (struct mb_verdict){0};
+    lookup->inherited = 0;
+    lookup->slash = lookup->dots = lookup->climbed = lookup->nameless = lookup->by_link = false;
     if (path[0] == '\0')
-        return how & MB_EMPTY_OK ? mb_identify_number(stop, directory, found) : -ENOENT;
+        return how & MB_EMPTY_OK ? mb_identify_number(req, directory, lookup) : -ENOENT;
 
     struct walk walk;
-    walk.stop = stop;
-    walk.ground = stop->task->cell->ground;
-    walk.found = found;
+    walk.req = req;
+    walk.vfs = req->task->domain->vfs;
+    walk.lookup = lookup;
     walk.how = how;
     walk.links = 0;
     walk.text[sizeof walk.text - 1] = '\0';
@@ -197,61 +197,63 @@ int mb_resolve(const struct mb_stop *stop, int directory, const char *path, unsi
         /* The kernel shows a private file's real path in /proc, and gives it to an interpreter. */
         char plain[PATH_MAX];
         snprintf(plain, sizeof plain, "%s", path);
-        (void)mb_unalias(walk.ground, plain);
+        (void)mb_vfs_to_box_path(walk.vfs, plain);
         MB_TRY(put_before_rest(&walk, plain));
         return walk_on(&walk);
     }
     bool deleted, done = false;
-    MB_TRY(mb_directory_name(stop, directory, found->spot.path, &deleted));
+    MB_TRY(mb_identify_directory(req, directory, lookup->vnode.path, &deleted));
     MB_TRY(put_before_rest(&walk, path));
     if (deleted)
         MB_TRY(start_in_deleted(&walk, directory, &done));
     return done ? 0 : walk_on(&walk);
 }
 
-int mb_resolve_under(const struct mb_stop *stop, const struct mb_policy *policy, int directory,
-                     const char *path, unsigned how, struct mb_found *found)
+int mb_path_walk_under(const struct mb_syscall_req *req, const struct mb_policy *policy,
+                       int directory, const char *path, unsigned how, struct mb_lookup *lookup)
 {
-    struct mb_ground ground = *stop->task->cell->ground;
-    struct mb_cell cell = *stop->task->cell;
-    struct mb_task task = {.tid = stop->task->tid, .process = stop->task->process, .cell = &cell};
-    ground.policy = policy;
-    ground.outer = NULL;
-    cell.ground = &ground;
-    return mb_resolve(&(struct mb_stop){stop->monitor, &task}, directory, path, how, found);
+    struct mb_vfs vfs = *req->task->domain->vfs;
+    struct mb_domain domain = *req->task->domain;
+    struct mb_task task = {.tid = req->task->tid, .process = req->task->process, .domain = &domain};
+    vfs.policy = policy;
+    vfs.outer = NULL;
+    domain.vfs = &vfs;
+    return mb_path_walk(&(struct mb_syscall_req){req->monitor, &task}, directory, path, how,
+                        lookup);
 }
 
-int mb_resolve_given(const struct mb_stop *stop, int directory, const char *path, unsigned how,
-                     struct mb_found *found)
+int mb_path_walk_given(const struct mb_syscall_req *req, int directory, const char *path,
+                       unsigned how, struct mb_lookup *lookup)
 {
-    int result = mb_resolve(stop, directory, path, how, found);
+    int result = mb_path_walk(req, directory, path, how, lookup);
     if (result == -ENOENT)
-        mb_note_dot_file(stop, found, stop->intent);
-    mb_note_search(stop, directory, path, how, found, result);
-    return mb_witness_search(stop, directory, path, how, found, result);
+        mb_note_dot_file(req, lookup, req->intent);
+    mb_note_search(req, directory, path, how, lookup, result);
+    return mb_audit_search(req, directory, path, how, lookup, result);
 }
 
-int mb_resolve_pair(const struct mb_stop *stop, bool second, unsigned how, struct mb_found *found)
+int mb_path_walk_pair(const struct mb_syscall_req *req, bool second, unsigned how,
+                      struct mb_lookup *lookup)
 {
     char path[PATH_MAX];
-    MB_TRY(mb_peek_text(stop, mb_arg(stop, second ? 'P' : 'p'), path, sizeof path));
-    int directory = (int)mb_arg_or(stop, second ? 'D' : 'd', (uint64_t)AT_FDCWD);
-    MB_TRY(mb_resolve_given(stop, directory, path, how, found));
-    if (second && stop->row->op == MB_OP_RENAME)
-        mb_note_move(stop, found);
+    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, second ? 'P' : 'p'), path, sizeof path));
+    int directory = (int)mb_syscall_arg_or(req, second ? 'D' : 'd', (uint64_t)AT_FDCWD);
+    MB_TRY(mb_path_walk_given(req, directory, path, how, lookup));
+    if (second && req->row->op == MB_OP_RENAME)
+        mb_note_move(req, lookup);
     return 0;
 }
 
-int mb_resolve_args(const struct mb_stop *stop, unsigned how, struct mb_found *found)
+int mb_path_walk_args(const struct mb_syscall_req *req, unsigned how, struct mb_lookup *lookup)
 {
-    if (mb_has_arg(stop, 'h')) {
-        int number = (int)mb_arg(stop, 'h');
-        return number < 0 ? -EBADF : mb_identify_number(stop, number, found);
+    if (mb_syscall_has_arg(req, 'h')) {
+        int number = (int)mb_syscall_arg(req, 'h');
+        return number < 0 ? -EBADF : mb_identify_number(req, number, lookup);
     }
-    int flags = mb_flags(stop);
+    int flags = mb_syscall_flags(req);
     if (!(flags & AT_SYMLINK_NOFOLLOW))
         how |= MB_FOLLOW;
     if (flags & AT_EMPTY_PATH)
         how |= MB_EMPTY_OK;
-    return mb_resolve_pair(stop, false, how, found);
+    return mb_path_walk_pair(req, false, how, lookup);
 }

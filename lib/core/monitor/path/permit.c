@@ -3,104 +3,110 @@
 #include "core/monitor/domains.h"
 #include "core/monitor/losses/loss.h"
 
-void mb_note_dot_file(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
+void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                      unsigned rights)
 {
-    const struct mb_spot *spot = &found->spot;
-    const struct mb_verdict *verdict = &spot->verdict;
-    if (!(rights & verdict->excepted & ~verdict->rights & ~verdict->denied) || spot->layer != NULL)
+    const struct mb_vnode *vnode = &lookup->vnode;
+    const struct mb_verdict *verdict = &vnode->verdict;
+    if (!(rights & verdict->excepted & ~verdict->rights & ~verdict->denied) || vnode->layer != NULL)
         return;
-    MB_OWNED_FD real = mb_pin_real(stop->task->cell->ground, spot->path);
+    MB_OWNED_FD real = mb_vfs_open_real(req->task->domain->vfs, vnode->path);
     if (real >= 0)
-        mb_lose(stop, MB_LOSS_DOT_FILE, spot->path, MB_READ | (rights & MB_USE));
+        mb_lose(req, MB_LOSS_DOT_FILE, vnode->path, MB_READ | (rights & MB_USE));
 }
 
-int mb_permit(const struct mb_stop *stop, const struct mb_found *found, unsigned rights)
+int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights)
 {
-    bool allowed = !(rights & ~(found->spot.verdict.rights | found->held));
-    if (!allowed && !found->nameless)
-        mb_note_dot_file(stop, found, rights);
+    bool allowed = !(rights & ~(lookup->vnode.verdict.rights | lookup->inherited));
+    if (!allowed && !lookup->nameless)
+        mb_note_dot_file(req, lookup, rights);
     /* An editor whose save fails may still exit with 0. */
-    const struct mb_node *node = found->spot.verdict.node;
+    const struct mb_node *node = lookup->vnode.verdict.node;
     if (!allowed && rights & MB_WRITE && node != NULL && node->marks & MB_UNWRITTEN)
-        mb_lose(stop, MB_LOSS_REFUSED, found->spot.path, MB_READ | MB_WRITE);
-    return mb_witness_file(stop, found, rights, false, allowed ? 0 : -EACCES);
+        mb_lose(req, MB_LOSS_REFUSED, lookup->vnode.path, MB_READ | MB_WRITE);
+    return mb_audit_file(req, lookup, rights, false, allowed ? 0 : -EACCES);
 }
 
 /* A link would lead a later reader of a protected name somewhere else. */
 static bool may_be_link(const struct mb_verdict *verdict)
 {
     return !verdict->pinned && !verdict->in_denied_pattern &&
-           (verdict->node == NULL || !(verdict->node->marks & MB_STANDS_IN));
+           (verdict->node == NULL || !(verdict->node->marks & MB_REDIRECT_TARGET));
 }
 
-static int permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind,
-                        enum mb_entry needed)
+static int permit_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                        enum mb_kind kind, enum mb_entry needed)
 {
-    struct mb_verdict verdict = found->spot.verdict;
+    struct mb_verdict verdict = lookup->vnode.verdict;
     mb_decide_kind(&verdict, kind);
-    bool allowed = !found->nameless && verdict.entry >= needed &&
+    bool allowed = !lookup->nameless && verdict.entry >= needed &&
                    (kind != MB_SYMLINK || may_be_link(&verdict));
-    return mb_witness_file(stop, found, stop->intent | MB_WRITE, true, allowed ? 0 : -EACCES);
+    return mb_audit_file(req, lookup, req->intent | MB_WRITE, true, allowed ? 0 : -EACCES);
 }
 
-int mb_permit_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
+int mb_permit_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                    enum mb_kind kind)
 {
-    return permit_entry(stop, found, kind, kind == MB_SYMLINK ? MB_ENTRY_LINK : MB_ENTRY_SINGLE);
+    return permit_entry(req, lookup, kind, kind == MB_SYMLINK ? MB_ENTRY_LINK : MB_ENTRY_SINGLE);
 }
 
-int mb_permit_arrival(const struct mb_stop *stop, const struct mb_found *from,
-                      const struct mb_found *to)
+int mb_permit_arrival(const struct mb_syscall_req *req, const struct mb_lookup *from,
+                      const struct mb_lookup *to)
 {
-    enum mb_kind kind = mb_kind_of(from->spot.status.st_mode);
+    enum mb_kind kind = mb_vfs_kind_of(from->vnode.status.st_mode);
     /* Where the program can make no link, one that it finds is the user's, and may be renamed. */
-    if (from->spot.verdict.entry == MB_ENTRY_SINGLE)
-        return permit_entry(stop, to, kind, MB_ENTRY_SINGLE);
-    return mb_permit_entry(stop, to, kind);
+    if (from->vnode.verdict.entry == MB_ENTRY_SINGLE)
+        return permit_entry(req, to, kind, MB_ENTRY_SINGLE);
+    return mb_permit_entry(req, to, kind);
 }
 
-void mb_adopt_umask(const struct mb_stop *stop)
+void mb_adopt_umask(const struct mb_syscall_req *req)
 {
-    long long mask = mb_task_status(stop->monitor, stop->task->tid, "Umask", 8);
+    long long mask = mb_task_status(req->monitor, req->task->tid, "Umask", 8);
     umask(mask >= 0 ? (mode_t)mask : S_IRWXG | S_IRWXO);
 }
 
-int mb_prepare_entry(const struct mb_stop *stop, const struct mb_found *found, enum mb_kind kind)
+int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                            enum mb_kind kind)
 {
-    if (mb_exists(found))
+    if (mb_lookup_exists(lookup))
         return -EEXIST;
-    if (found->slash && kind != MB_DIRECTORY)
+    if (lookup->slash && kind != MB_DIRECTORY)
         return -ENOENT;
-    MB_TRY(mb_permit_entry(stop, found, kind));
-    int directory = mb_spot_directory(stop->task->cell->ground, &found->spot, true);
+    MB_TRY(mb_permit_entry(req, lookup, kind));
+    int directory = mb_vnode_directory(req->task->domain->vfs, &lookup->vnode, true);
     if (kind != MB_SYMLINK)
-        mb_adopt_umask(stop);
+        mb_adopt_umask(req);
     return directory;
 }
 
-/* Where opening is left to the floor: will the kernel find this new name, and let it be read? */
-static bool floor_finds(const struct mb_cell *cell, const struct mb_found *found)
+/* Where opening is left to the Landlock ruleset: will the kernel find this new name, and let it be
+ * read? */
+static bool landlock_finds(const struct mb_domain *domain, const struct mb_lookup *lookup)
 {
     char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%s", found->spot.path);
-    if (found->spot.layer != NULL)
+    snprintf(parent, sizeof parent, "%s", lookup->vnode.path);
+    if (lookup->vnode.layer != NULL)
         return mb_path_beneath(parent, MB_OWN_SCRATCH) != NULL;
     mb_path_pop(parent);
-    return found->spot.verdict.entry == MB_ENTRY_FREE &&
-           mb_decide(cell->ground->policy, parent).rights & MB_READ;
+    return lookup->vnode.verdict.entry == MB_ENTRY_FREE &&
+           mb_decide(domain->vfs->policy, parent).rights & MB_READ;
 }
 
-int mb_changed(const struct mb_stop *stop, const struct mb_found *found, int result)
+int mb_permit_note_change(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                          int result)
 {
-    struct mb_view *view = mb_view_of(stop);
-    const struct mb_node *node = found->spot.verdict.node;
-    struct mb_cell *cell = stop->task->cell;
-    if (result >= 0 && view == NULL && !(cell->stops & MB_STOP_READ) && !floor_finds(cell, found))
-        mb_cell_tighten(stop->monitor, cell);
+    struct mb_view *view = mb_syscall_view(req);
+    const struct mb_node *node = lookup->vnode.verdict.node;
+    struct mb_domain *domain = req->task->domain;
+    if (result >= 0 && view == NULL && !(domain->traps & MB_TRAP_READ) &&
+        !landlock_finds(domain, lookup))
+        mb_domain_tighten(req->monitor, domain);
     if (result < 0 || view == NULL)
         return result;
-    if (node != NULL && node->marks & MB_STANDS_IN)
+    if (node != NULL && node->marks & MB_REDIRECT_TARGET)
         (void)mb_view_refresh(view);
     else
-        (void)mb_view_update(view, found->spot.path);
+        (void)mb_view_update(view, lookup->vnode.path);
     return result;
 }

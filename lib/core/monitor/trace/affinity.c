@@ -27,9 +27,10 @@ static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
         return false;
 
     if (!task->knows_cores)
-        task->knows_cores = sched_getaffinity(task->tid, sizeof task->cores, &task->cores) == 0;
+        task->knows_cores =
+            sched_getaffinity(task->tid, sizeof task->affinity, &task->affinity) == 0;
     int core = monitor->core >= 0 ? monitor->core : sched_getcpu();
-    if (!task->knows_cores || core < 0 || core >= CPU_SETSIZE || !CPU_ISSET(core, &task->cores))
+    if (!task->knows_cores || core < 0 || core >= CPU_SETSIZE || !CPU_ISSET(core, &task->affinity))
         return false;
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -40,22 +41,23 @@ static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
     return sched_setaffinity(task->tid, sizeof one, &one) == 0;
 }
 
-void mb_release(const struct mb_task *task, int signal)
+void mb_task_continue(const struct mb_task *task, int signal)
 {
-    (void)ptrace(task->owes ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal);
+    (void)ptrace(task->filter_pending ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
+                 (long)signal);
 }
 
-void mb_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
-               int signal)
+void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
+                    int signal)
 {
     bool narrowed = narrow(monitor, task);
-    (void)ptrace(task->owes ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
+    (void)ptrace(task->filter_pending ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
     if (narrowed)
-        (void)sched_setaffinity(task->tid, sizeof task->cores, &task->cores);
+        (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
 }
 
-void mb_cores_inherit(const struct mb_task *parent, const struct mb_task *child)
+void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child)
 {
     if (parent->knows_cores)
-        (void)sched_setaffinity(child->tid, sizeof parent->cores, &parent->cores);
+        (void)sched_setaffinity(child->tid, sizeof parent->affinity, &parent->affinity);
 }

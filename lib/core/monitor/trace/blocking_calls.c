@@ -15,21 +15,21 @@ static void on_cancel(int signal)
     (void)signal;
 }
 
-static void *run_job(void *context)
+static void *run_blocking_call(void *context)
 {
-    struct mb_job *job = context;
+    struct mb_blocking_call *blocking = context;
     sigset_t cancel;
     sigemptyset(&cancel);
     sigaddset(&cancel, CANCEL_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &cancel, NULL);
-    const struct mb_monitor *monitor = job->stop.monitor;
+    const struct mb_monitor *monitor = blocking->req.monitor;
     (void)sched_setaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
 
     do
-        job->result = job->work(job);
-    while (job->result == -EINTR && !job->cancelled);
-    job->done = true;
-    ssize_t written = write(monitor->jobs_done, &(uint64_t){1}, sizeof(uint64_t));
+        blocking->result = blocking->work(blocking);
+    while (blocking->result == -EINTR && !blocking->cancelled);
+    blocking->done = true;
+    ssize_t written = write(monitor->blocking_calls_done, &(uint64_t){1}, sizeof(uint64_t));
     (void)written;
     return NULL;
 }
@@ -44,91 +44,95 @@ int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *),
     return result == 0 ? 0 : -ENOMEM;
 }
 
-void mb_job_free(struct mb_job *job)
+void mb_blocking_call_free(struct mb_blocking_call *blocking)
 {
-    if (job->discard != NULL)
-        job->discard(job);
-    if (job->yields_fd && job->result >= 0)
-        close((int)job->result);
-    mb_fd_drop(&job->fd);
-    mb_fd_drop(&job->other_fd);
-    free(job);
+    if (blocking->discard != NULL)
+        blocking->discard(blocking);
+    if (blocking->yields_fd && blocking->result >= 0)
+        close((int)blocking->result);
+    mb_fd_drop(&blocking->fd);
+    mb_fd_drop(&blocking->other_fd);
+    free(blocking);
 }
 
-/* Ends the job's thread, and takes the job from its task. */
-static struct mb_job *settle(struct mb_task *task)
+/* Ends the blocking call's thread, and takes the blocking call from its task. */
+static struct mb_blocking_call *settle(struct mb_task *task)
 {
-    struct mb_job *job = task->job, **link = &job->stop.monitor->jobs;
-    job->cancelled = true;
+    struct mb_blocking_call *blocking = task->blocking,
+                            **link = &blocking->req.monitor->blocking_calls;
+    blocking->cancelled = true;
     /* A signal that comes just before the thread blocks is lost, so it is sent until it works. */
-    for (long pause = RETRY_NS / 64; !job->done; pause = pause < RETRY_NS ? 2 * pause : pause) {
-        pthread_kill(job->thread, CANCEL_SIGNAL);
+    for (long pause = RETRY_NS / 64; !blocking->done;
+         pause = pause < RETRY_NS ? 2 * pause : pause) {
+        pthread_kill(blocking->thread, CANCEL_SIGNAL);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
     }
-    pthread_join(job->thread, NULL);
-    while (*link != job)
+    pthread_join(blocking->thread, NULL);
+    while (*link != blocking)
         link = &(*link)->next;
-    *link = job->next;
-    task->job = NULL;
-    return job;
+    *link = blocking->next;
+    task->blocking = NULL;
+    return blocking;
 }
 
-long mb_defer(struct mb_stop *stop, struct mb_job *job)
+long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
-    job->result = -EINTR;
-    job->stop.monitor = stop->monitor;
+    blocking->result = -EINTR;
+    blocking->req.monitor = req->monitor;
     sigaction(CANCEL_SIGNAL, &(struct sigaction){.sa_handler = on_cancel}, NULL);
-    int result = mb_thread_start(&job->thread, STACK_BYTES, run_job, job);
+    int result = mb_thread_start(&blocking->thread, STACK_BYTES, run_blocking_call, blocking);
     if (result < 0) {
-        mb_job_free(job);
+        mb_blocking_call_free(blocking);
         return result;
     }
-    job->next = stop->monitor->jobs;
-    stop->monitor->jobs = stop->task->job = job;
-    (void)mb_inject_start(stop, MB_CALL(ppoll, 0));
-    job->stop.task = stop->task;
-    job->stop.row = stop->row;
-    job->stop.regs = stop->regs;
-    job->stop.spent = true;
+    blocking->next = req->monitor->blocking_calls;
+    req->monitor->blocking_calls = req->task->blocking = blocking;
+    (void)mb_inject_start(req, MB_CALL(ppoll, 0));
+    blocking->req.task = req->task;
+    blocking->req.row = req->row;
+    blocking->req.regs = req->regs;
+    blocking->req.spent = true;
     for (unsigned i = 0; i < MB_ARGS; i++)
-        job->stop.args[i] = stop->args[i];
+        blocking->req.args[i] = req->args[i];
     return MB_RESUMED;
 }
 
-void mb_jobs_wake(struct mb_monitor *monitor)
+void mb_blocking_calls_wake(struct mb_monitor *monitor)
 {
-    monitor->jobs_ready = false;
-    for (struct mb_job *job = monitor->jobs; job != NULL; job = job->next) {
-        if (job->done && !job->woken) {
-            job->woken = true;
-            (void)ptrace(PTRACE_INTERRUPT, job->stop.task->tid, NULL, NULL);
+    monitor->blocking_calls_ready = false;
+    for (struct mb_blocking_call *blocking = monitor->blocking_calls; blocking != NULL;
+         blocking = blocking->next) {
+        if (blocking->done && !blocking->woken) {
+            blocking->woken = true;
+            (void)ptrace(PTRACE_INTERRUPT, blocking->req.task->tid, NULL, NULL);
         }
     }
 }
 
 /* The kernel restarts a call that a signal broke off, unless its socket has a time-out. */
-static long after_signal(const struct mb_job *job)
+static long after_signal(const struct mb_blocking_call *blocking)
 {
     struct timeval limit = {0};
     socklen_t size = sizeof limit;
-    int option = job->stop.row->op == MB_OP_ACCEPT ? SO_RCVTIMEO : SO_SNDTIMEO;
-    (void)getsockopt(job->fd, SOL_SOCKET, option, &limit, &size);
+    int option = blocking->req.row->op == MB_OP_ACCEPT ? SO_RCVTIMEO : SO_SNDTIMEO;
+    (void)getsockopt(blocking->fd, SOL_SOCKET, option, &limit, &size);
     return limit.tv_sec != 0 || limit.tv_usec != 0 ? MB_INTERRUPTED : MB_RESTART;
 }
 
-void mb_job_finish(struct mb_task *task)
+void mb_blocking_call_finish(struct mb_task *task)
 {
-    struct mb_job *job = settle(task);
-    long result = job->conclude != NULL ? job->conclude(&job->stop, job) : job->result;
-    result = result == -EINTR ? after_signal(job) : result;
+    struct mb_blocking_call *blocking = settle(task);
+    long result = blocking->conclude != NULL ? blocking->conclude(&blocking->req, blocking)
+                                             : blocking->result;
+    result = result == -EINTR ? after_signal(blocking) : result;
     /* The monitor's copies are closed first, or they could outlast the program's own. */
-    struct mb_stop stop = job->stop;
-    mb_job_free(job);
-    mb_finish(&stop, result);
+    struct mb_syscall_req req = blocking->req;
+    mb_blocking_call_free(blocking);
+    mb_syscall_finish(&req, result);
 }
 
-void mb_job_abandon(struct mb_task *task)
+void mb_blocking_call_abandon(struct mb_task *task)
 {
-    if (task->job != NULL)
-        mb_job_free(settle(task));
+    if (task->blocking != NULL)
+        mb_blocking_call_free(settle(task));
 }

@@ -13,7 +13,7 @@ static void make_room(struct mb_monitor *monitor)
     if (monitor->first_event + monitor->event_count < monitor->event_capacity)
         return;
     monitor->event_capacity = 2 * monitor->event_count + 64;
-    struct mb_event *events = mb_heap(monitor->event_capacity, sizeof *events);
+    struct mb_event *events = mb_heap_alloc(monitor->event_capacity, sizeof *events);
     if (monitor->event_count > 0)
         memcpy(events, monitor->events + monitor->first_event,
                monitor->event_count * sizeof *events);
@@ -25,7 +25,7 @@ static void make_room(struct mb_monitor *monitor)
 void mb_events_collect(struct mb_monitor *monitor)
 {
     for (struct mb_event event;
-         (event.tid = mb_meter_wait(monitor->charge->meter, &event.status, WNOHANG)) > 0;) {
+         (event.tid = mb_sampler_wait(monitor->settings->sampler, &event.status, WNOHANG)) > 0;) {
         make_room(monitor);
         monitor->events[monitor->first_event + monitor->event_count++] = event;
     }
@@ -33,19 +33,20 @@ void mb_events_collect(struct mb_monitor *monitor)
 
 void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
 {
-    enum { SIGNALS, FRONT, JOBS };
+    enum { SIGNALS, LAUNCHER, BLOCKING_CALLS };
     struct pollfd sources[] = {
         [SIGNALS] = {monitor->signals, POLLIN},
-        [FRONT] = {monitor->charge->front, monitor->front_spoke ? 0 : POLLIN},
-        [JOBS] = {monitor->jobs_done, POLLIN},
+        [LAUNCHER] = {monitor->settings->launcher, monitor->launcher_spoke ? 0 : POLLIN},
+        [BLOCKING_CALLS] = {monitor->blocking_calls_done, POLLIN},
     };
     if (poll(sources, MB_COUNT(sources), timeout_ms) <= 0)
         return;
-    monitor->front_spoke = monitor->front_spoke || sources[FRONT].revents & POLLIN;
-    monitor->front_gone = sources[FRONT].revents & (POLLHUP | POLLERR);
+    monitor->launcher_spoke = monitor->launcher_spoke || sources[LAUNCHER].revents & POLLIN;
+    monitor->launcher_gone = sources[LAUNCHER].revents & (POLLHUP | POLLERR);
     uint64_t count;
-    if (sources[JOBS].revents != 0 && read(monitor->jobs_done, &count, sizeof count) > 0)
-        monitor->jobs_ready = true;
+    if (sources[BLOCKING_CALLS].revents != 0 &&
+        read(monitor->blocking_calls_done, &count, sizeof count) > 0)
+        monitor->blocking_calls_ready = true;
     if (sources[SIGNALS].revents == 0)
         return;
     struct signalfd_siginfo got[2];
@@ -66,7 +67,7 @@ bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
 
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
 {
-    for (size_t seen = 0; !monitor->front_gone; mb_events_wait(monitor, -1)) {
+    for (size_t seen = 0; !monitor->launcher_gone; mb_events_wait(monitor, -1)) {
         for (; seen < monitor->event_count; seen++) {
             struct mb_event *event = &monitor->events[monitor->first_event + seen];
             if (event->tid != tid)

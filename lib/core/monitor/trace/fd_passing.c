@@ -1,4 +1,4 @@
-/* Passing descriptors to and from a task, over its box's channel.
+/* Passing descriptors to and from a task, over its box's fd socket.
  *
  * One message is in flight at a time. Another task of the same box could take it or send its own,
  * and gains nothing: what goes in was judged for that box, and what comes out is judged anew. */
@@ -19,31 +19,32 @@ struct parcel {
 };
 _Static_assert(sizeof(((struct parcel *)0)->control) == CMSG_SPACE(sizeof(int)), "one descriptor");
 
-static uint64_t below_stack(const struct mb_stop *stop)
+static uint64_t below_stack(const struct mb_syscall_req *req)
 {
-    return (MB_REG_SP(&stop->regs) - sizeof(struct parcel)) & ~(uint64_t)7;
+    return (MB_REG_SP(&req->regs) - sizeof(struct parcel)) & ~(uint64_t)7;
 }
 
 /* The parcel borrows the bytes just below the stack pointer, since a small stack may have no
  * others to spare, and they are put back before the task runs on. */
-static long exchange(struct mb_stop *stop, int nr, int socket, int flags, struct parcel *parcel)
+static long exchange(struct mb_syscall_req *req, int nr, int socket, int flags,
+                     struct parcel *parcel)
 {
     struct parcel before;
-    uint64_t address = below_stack(stop);
+    uint64_t address = below_stack(req);
     parcel->message = (struct msghdr){
         .msg_control = (void *)(uintptr_t)(address + offsetof(struct parcel, control)),
         .msg_controllen = CMSG_LEN(sizeof(int)),
     };
-    MB_TRY(mb_peek(stop, address, &before, sizeof before));
-    MB_TRY(mb_poke(stop, address, parcel, sizeof *parcel));
+    MB_TRY(mb_task_read(req, address, &before, sizeof before));
+    MB_TRY(mb_task_write(req, address, parcel, sizeof *parcel));
     long result = mb_inject(
-        stop,
+        req,
         &(struct mb_injected){nr, {(uint64_t)socket, address, (uint64_t)flags | MSG_DONTWAIT}});
-    if (stop->gone)
+    if (req->gone)
         return result;
     if (result >= 0)
-        result = mb_peek(stop, address, parcel, sizeof *parcel);
-    (void)mb_poke(stop, address, &before, sizeof before);
+        result = mb_task_read(req, address, parcel, sizeof *parcel);
+    (void)mb_task_write(req, address, &before, sizeof before);
     return result;
 }
 
@@ -51,7 +52,7 @@ static void drain(int socket)
 {
     enum { MESSAGES_MAX = 4096 };
     for (int i = 0; i < MESSAGES_MAX; i++) {
-        MB_OWNED_FD stale = mb_receive_fd(socket);
+        MB_OWNED_FD stale = mb_fd_receive(socket);
         if (stale < 0 && stale != -EBADMSG)
             return;
     }
@@ -62,50 +63,48 @@ static int take_directly(const struct mb_task *task, int number)
     enum { OF_THREAD = 0200 }; /* from Linux 6.9 */
     MB_OWNED_FD handle =
         mb_checked(syscall(SYS_pidfd_open, task->tid, task->tid == task->process ? 0 : OF_THREAD));
-    if (handle == -EINVAL && task->cell->channel.near < 0)
+    if (handle == -EINVAL && task->domain->fd_socket.near < 0)
         handle = mb_checked(syscall(SYS_pidfd_open, task->process, 0));
     return handle < 0 ? handle : mb_checked(syscall(SYS_pidfd_getfd, handle, number, 0));
 }
 
-static int receive(struct mb_stop *stop, int socket, bool close_on_exec)
+static int receive(struct mb_syscall_req *req, int socket, bool close_on_exec)
 {
     struct parcel parcel = {.control = {0}};
-    long result =
-        exchange(stop, SYS_recvmsg, socket, close_on_exec ? MSG_CMSG_CLOEXEC : 0, &parcel);
+    long result = exchange(req, SYS_recvmsg, socket, close_on_exec ? MSG_CMSG_CLOEXEC : 0, &parcel);
     if (result < 0)
         return result == -EFAULT ? -EFAULT : -EIO;
     return parcel.control.type == SCM_RIGHTS ? parcel.control.fd : -EMFILE;
 }
 
-/* Where a plan seldom needs a channel it has none, and the task makes one for the occasion. */
-static int hand_over_once(struct mb_stop *stop, int fd, bool close_on_exec)
+/* Where a plan seldom needs a fd socket it has none, and the task makes one for the occasion. */
+static int hand_over_once(struct mb_syscall_req *req, int fd, bool close_on_exec)
 {
     int before[2], ends[2];
-    uint64_t address = below_stack(stop);
-    MB_TRY(mb_peek(stop, address, before, sizeof before));
-    MB_TRY(
-        mb_inject(stop, MB_CALL(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, address)));
-    MB_TRY(mb_peek(stop, address, ends, sizeof ends));
-    MB_TRY(mb_poke(stop, address, before, sizeof before));
-    MB_OWNED_FD near = take_directly(stop->task, ends[0]);
-    int result = near < 0 ? near : mb_send_fd(near, fd);
+    uint64_t address = below_stack(req);
+    MB_TRY(mb_task_read(req, address, before, sizeof before));
+    MB_TRY(mb_inject(req, MB_CALL(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, address)));
+    MB_TRY(mb_task_read(req, address, ends, sizeof ends));
+    MB_TRY(mb_task_write(req, address, before, sizeof before));
+    MB_OWNED_FD near = take_directly(req->task, ends[0]);
+    int result = near < 0 ? near : mb_fd_send(near, fd);
     /* That frees the lowest number, which the new descriptor must get. */
-    (void)mb_inject(stop, MB_CALL(close, (uint64_t)ends[0]));
+    (void)mb_inject(req, MB_CALL(close, (uint64_t)ends[0]));
     if (result >= 0)
-        result = receive(stop, ends[1], close_on_exec);
-    (void)mb_inject(stop, MB_CALL(close, (uint64_t)ends[1]));
+        result = receive(req, ends[1], close_on_exec);
+    (void)mb_inject(req, MB_CALL(close, (uint64_t)ends[1]));
     return result;
 }
 
-int mb_hand_over(struct mb_stop *stop, int fd, bool close_on_exec)
+int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec)
 {
-    const struct mb_channel *channel = &stop->task->cell->channel;
-    if (channel->near < 0)
-        return hand_over_once(stop, fd, close_on_exec);
-    MB_TRY(mb_send_fd(channel->near, fd));
-    int result = receive(stop, channel->number, close_on_exec);
+    const struct mb_fd_socket *fd_socket = &req->task->domain->fd_socket;
+    if (fd_socket->near < 0)
+        return hand_over_once(req, fd, close_on_exec);
+    MB_TRY(mb_fd_send(fd_socket->near, fd));
+    int result = receive(req, fd_socket->number, close_on_exec);
     if (result < 0)
-        drain(channel->far);
+        drain(fd_socket->far);
     return result;
 }
 
@@ -114,16 +113,16 @@ bool mb_monitor_takes_descriptors(void)
     return syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EBADF;
 }
 
-int mb_borrow(struct mb_stop *stop, int number)
+int mb_task_get_fd(struct mb_syscall_req *req, int number)
 {
-    const struct mb_channel *channel = &stop->task->cell->channel;
-    if (number == channel->number)
+    const struct mb_fd_socket *fd_socket = &req->task->domain->fd_socket;
+    if (number == fd_socket->number)
         return -EBADF;
-    int fd = take_directly(stop->task, number);
-    if (fd >= 0 || fd == -EBADF || channel->near < 0)
+    int fd = take_directly(req->task, number);
+    if (fd >= 0 || fd == -EBADF || fd_socket->near < 0)
         return fd;
-    drain(channel->near);
+    drain(fd_socket->near);
     struct parcel parcel = {.control = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS, number}};
-    MB_TRY(exchange(stop, SYS_sendmsg, channel->number, MSG_NOSIGNAL, &parcel));
-    return mb_receive_fd(channel->near);
+    MB_TRY(exchange(req, SYS_sendmsg, fd_socket->number, MSG_NOSIGNAL, &parcel));
+    return mb_fd_receive(fd_socket->near);
 }

@@ -7,90 +7,90 @@
 
 #include <sys/wait.h>
 
-static int lose(struct mb_stop *stop)
+static int lose(struct mb_syscall_req *req)
 {
-    stop->gone = true;
+    req->gone = true;
     return -ESRCH;
 }
 
 /* Runs the task to the next entry to, or exit from, a call. */
-static int advance(struct mb_stop *stop)
+static int advance(struct mb_syscall_req *req)
 {
     for (int signal = 0;;) {
         int status;
-        mb_resume(stop->monitor, stop->task, PTRACE_SYSCALL, signal);
-        if (!mb_events_await(stop->monitor, stop->task->tid, &status))
-            return lose(stop);
+        mb_task_resume(req->monitor, req->task, PTRACE_SYSCALL, signal);
+        if (!mb_events_await(req->monitor, req->task->tid, &status))
+            return lose(req);
         if (WSTOPSIG(status) == MB_SYSCALL_STOP)
             return 0;
         signal = mb_event_of(status) == 0 ? WSTOPSIG(status) : 0;
         if (mb_event_of(status) == PTRACE_EVENT_STOP)
-            stop->missed_stop = true;
+            req->missed_stop = true;
         /* Any other signal that cannot be blocked is a fault: the instruction is no more. */
         if (signal != 0 && signal != SIGSTOP) {
-            (void)kill(stop->task->tid, SIGKILL);
-            return lose(stop);
+            (void)kill(req->task->tid, SIGKILL);
+            return lose(req);
         }
     }
 }
 
-static int block_signals(struct mb_stop *stop)
+static int block_signals(struct mb_syscall_req *req)
 {
     uint64_t all = UINT64_MAX;
-    if (!stop->masked && (ptrace(PTRACE_GETSIGMASK, stop->task->tid, sizeof all, &stop->mask) < 0 ||
-                          ptrace(PTRACE_SETSIGMASK, stop->task->tid, sizeof all, &all) < 0))
-        return lose(stop);
-    stop->masked = true;
+    if (!req->masked && (ptrace(PTRACE_GETSIGMASK, req->task->tid, sizeof all, &req->mask) < 0 ||
+                         ptrace(PTRACE_SETSIGMASK, req->task->tid, sizeof all, &all) < 0))
+        return lose(req);
+    req->masked = true;
     return 0;
 }
 
 /* Leaves the task at the entry to `call`. */
-static int enter(struct mb_stop *stop, const struct mb_injected *call)
+static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
 {
-    if (stop->gone)
+    if (req->gone)
         return -ESRCH;
-    struct mb_regs regs = stop->regs;
+    struct mb_regs regs = req->regs;
     for (unsigned i = 0; i < MB_ARGS - 1; i++)
         *mb_reg_arg(&regs, i) = call->args[i];
-    *mb_reg_arg(&regs, MB_ARGS - 1) = stop->monitor->cookie;
+    *mb_reg_arg(&regs, MB_ARGS - 1) = req->monitor->cookie;
     MB_REG_NUMBER(&regs) = (unsigned long long)call->nr;
 
-    if (stop->spent) {
+    if (req->spent) {
         struct mb_regs before = regs;
         MB_REG_PC(&before) -= MB_CALL_BYTES;
         before.nr = -1;
-        MB_TRY(block_signals(stop));
-        if (!mb_regs_set(stop->task->tid, &before))
-            return lose(stop);
-        MB_TRY(advance(stop));
+        MB_TRY(block_signals(req));
+        if (!mb_regs_set(req->task->tid, &before))
+            return lose(req);
+        MB_TRY(advance(req));
     }
-    stop->spent = true;
+    req->spent = true;
     regs.nr = call->nr;
-    return mb_regs_set(stop->task->tid, &regs) ? 0 : lose(stop);
+    return mb_regs_set(req->task->tid, &regs) ? 0 : lose(req);
 }
 
-long mb_inject(struct mb_stop *stop, const struct mb_injected *call)
+long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call)
 {
-    MB_TRY(enter(stop, call));
-    MB_TRY(advance(stop));
+    MB_TRY(enter(req, call));
+    MB_TRY(advance(req));
     struct mb_regs regs;
-    return mb_regs_get(stop->task->tid, &regs) ? (long)MB_REG_RESULT(&regs) : lose(stop);
+    return mb_regs_get(req->task->tid, &regs) ? (long)MB_REG_RESULT(&regs) : lose(req);
 }
 
-int mb_inject_start(struct mb_stop *stop, const struct mb_injected *call)
+int mb_inject_start(struct mb_syscall_req *req, const struct mb_injected *call)
 {
-    MB_TRY(enter(stop, call));
-    mb_inject_end(stop);
-    mb_resume(stop->monitor, stop->task, PTRACE_SYSCALL, 0);
+    MB_TRY(enter(req, call));
+    mb_inject_end(req);
+    mb_task_resume(req->monitor, req->task, PTRACE_SYSCALL, 0);
     return 0;
 }
 
-void mb_inject_end(struct mb_stop *stop)
+void mb_inject_end(struct mb_syscall_req *req)
 {
-    if (stop->masked)
-        (void)ptrace(PTRACE_SETSIGMASK, stop->task->tid, sizeof stop->mask, &stop->mask);
+    if (req->masked)
+        (void)ptrace(PTRACE_SETSIGMASK, req->task->tid, sizeof req->mask, &req->mask);
     /* The kernel then reports the stop again, if it still holds. */
-    if (stop->missed_stop)
-        (void)ptrace(PTRACE_INTERRUPT, stop->task->tid, NULL, NULL);
-    stop->masked = stop->missed_stop = false;
+    if (req->missed_stop)
+        (void)ptrace(PTRACE_INTERRUPT, req->task->tid, NULL, NULL);
+    req->masked = req->missed_stop = false;
 }

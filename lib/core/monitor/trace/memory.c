@@ -11,36 +11,38 @@ static struct iovec remote(uint64_t address, size_t size)
 }
 
 /* Unlike process_vm_readv and its twin, this makes a stack grow to the address. */
-static bool touch(const struct mb_stop *stop, uint64_t address)
+static bool touch(const struct mb_syscall_req *req, uint64_t address)
 {
     errno = 0;
-    (void)ptrace(PTRACE_PEEKDATA, stop->task->tid, address & ~(uint64_t)7, NULL);
+    (void)ptrace(PTRACE_PEEKDATA, req->task->tid, address & ~(uint64_t)7, NULL);
     return errno == 0;
 }
 
-static int copy(const struct mb_stop *stop, bool in, uint64_t address, void *bytes, size_t size)
+static int copy(const struct mb_syscall_req *req, bool in, uint64_t address, void *bytes,
+                size_t size)
 {
     const struct iovec here = {bytes, size}, there = remote(address, size);
-    for (int attempt = 0; attempt < 2 && (attempt == 0 || touch(stop, address)); attempt++) {
-        ssize_t copied = in ? process_vm_readv(stop->task->tid, &here, 1, &there, 1, 0)
-                            : process_vm_writev(stop->task->tid, &here, 1, &there, 1, 0);
+    for (int attempt = 0; attempt < 2 && (attempt == 0 || touch(req, address)); attempt++) {
+        ssize_t copied = in ? process_vm_readv(req->task->tid, &here, 1, &there, 1, 0)
+                            : process_vm_writev(req->task->tid, &here, 1, &there, 1, 0);
         if (copied == (ssize_t)size)
             return 0;
     }
     return -EFAULT;
 }
 
-int mb_peek(const struct mb_stop *stop, uint64_t address, void *out, size_t size)
+int mb_task_read(const struct mb_syscall_req *req, uint64_t address, void *out, size_t size)
 {
-    return copy(stop, true, address, out, size);
+    return copy(req, true, address, out, size);
 }
 
-int mb_poke(const struct mb_stop *stop, uint64_t address, const void *bytes, size_t size)
+int mb_task_write(const struct mb_syscall_req *req, uint64_t address, const void *bytes,
+                  size_t size)
 {
-    return copy(stop, false, address, (void *)bytes, size);
+    return copy(req, false, address, (void *)bytes, size);
 }
 
-int mb_peek_text(const struct mb_stop *stop, uint64_t address, char *out, size_t size)
+int mb_task_read_text(const struct mb_syscall_req *req, uint64_t address, char *out, size_t size)
 {
     for (size_t done = 0; done < size;) {
         /* The text may end just before a page that cannot be read. */
@@ -49,7 +51,7 @@ int mb_peek_text(const struct mb_stop *stop, uint64_t address, char *out, size_t
             step = FIRST_READ;
         if (step > size - done)
             step = size - done;
-        MB_TRY(mb_peek(stop, address + done, out + done, step));
+        MB_TRY(mb_task_read(req, address + done, out + done, step));
         if (memchr(out + done, '\0', step) != NULL)
             return 0;
         done += step;

@@ -18,33 +18,34 @@ struct image {
     struct sock_filter code[BPF_MAXINSNS];
 };
 
-long mb_install_filter(struct mb_stop *stop, const struct mb_filter *filter, unsigned flags)
+long mb_task_install_filter(struct mb_syscall_req *req, const struct mb_seccomp_filter *filter,
+                            unsigned flags)
 {
     size_t size = offsetof(struct image, code) + filter->length * sizeof *filter->code;
-    long address = mb_inject(stop, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
-                                           MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
+    long address = mb_inject(req, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
     if (address < 0)
         return address;
     uint64_t start = (uint64_t)address, code = start + offsetof(struct image, code);
     struct sock_fprog program = {filter->length, (struct sock_filter *)(uintptr_t)code};
-    long result = mb_poke(stop, start, &program, sizeof program);
+    long result = mb_task_write(req, start, &program, sizeof program);
     if (result == 0)
-        result = mb_poke(stop, code, filter->code, filter->length * sizeof *filter->code);
+        result = mb_task_write(req, code, filter->code, filter->length * sizeof *filter->code);
     if (result == 0)
-        result = mb_inject(stop, MB_CALL(seccomp, SECCOMP_SET_MODE_FILTER, flags, start));
-    (void)mb_inject(stop, MB_CALL(munmap, start, size));
+        result = mb_inject(req, MB_CALL(seccomp, SECCOMP_SET_MODE_FILTER, flags, start));
+    (void)mb_inject(req, MB_CALL(munmap, start, size));
     return result;
 }
 
-long mb_do_own_filter(struct mb_stop *stop)
+long mb_do_own_filter(struct mb_syscall_req *req)
 {
     struct sock_fprog own;
-    MB_TRY(mb_peek(stop, mb_arg(stop, 'a'), &own, sizeof own));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'a'), &own, sizeof own));
     if (own.len == 0 || own.len > BPF_MAXINSNS - PREAMBLE_STEPS)
         return -EINVAL;
 
     const uint32_t last = offsetof(struct seccomp_data, args[MB_ARGS - 1]);
-    uint64_t cookie = stop->monitor->cookie;
+    uint64_t cookie = req->monitor->cookie;
     const struct sock_filter preamble[PREAMBLE_STEPS] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, last),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)cookie, 0, 3),
@@ -53,13 +54,13 @@ long mb_do_own_filter(struct mb_stop *stop)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_LD | BPF_IMM, 0),
     };
-    struct mb_filter *filter = mb_heap(1, sizeof *filter);
+    struct mb_seccomp_filter *filter = mb_heap_alloc(1, sizeof *filter);
     filter->length = PREAMBLE_STEPS + own.len;
     memcpy(filter->code, preamble, sizeof preamble);
-    long result = mb_peek(stop, (uintptr_t)own.filter, filter->code + PREAMBLE_STEPS,
-                          own.len * sizeof *own.filter);
+    long result = mb_task_read(req, (uintptr_t)own.filter, filter->code + PREAMBLE_STEPS,
+                               own.len * sizeof *own.filter);
     if (result == 0)
-        result = mb_install_filter(stop, filter, (unsigned)mb_flags(stop));
+        result = mb_task_install_filter(req, filter, (unsigned)mb_syscall_flags(req));
     free(filter);
     return result;
 }

@@ -1,8 +1,9 @@
-/* Signals between the front process and the program.
+/* Signals between the launcher process and the program.
  *
  * Both are in the caller's process group, so a signal sent to that group reaches the program by
- * itself, and one sent to the front alone does not. The front cannot tell which it got. The monitor
- * can: in the first case the program's own copy is pending, or has only just been delivered. */
+ * itself, and one sent to the launcher alone does not. The launcher cannot tell which it got. The
+ * monitor can: in the first case the program's own copy is pending, or has only just been
+ * delivered. */
 #include "core/monitor/state.h"
 
 #include <sys/socket.h>
@@ -12,7 +13,7 @@ enum { SAME_SIGNAL_NS = 250000000 };
 void mb_relay_note_delivery(struct mb_monitor *monitor, const struct mb_task *task, int signal)
 {
     siginfo_t info;
-    if (task->process != monitor->charge->program || signal >= NSIG ||
+    if (task->process != monitor->settings->program || signal >= NSIG ||
         ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) < 0)
         return;
     bool outside = info.si_code == SI_USER && info.si_pid != getpid() &&
@@ -25,7 +26,7 @@ void mb_relay_note_delivery(struct mb_monitor *monitor, const struct mb_task *ta
 
 static bool awaits_delivery(struct mb_monitor *monitor, int signal)
 {
-    pid_t program = monitor->charge->program;
+    pid_t program = monitor->settings->program;
     long long pending = mb_task_status(monitor, program, "ShdPnd", 16);
     if (pending != -1 && (unsigned long long)pending >> (signal - 1) & 1)
         return true;
@@ -41,7 +42,7 @@ static bool awaits_delivery(struct mb_monitor *monitor, int signal)
 
 static bool has_own_copy(struct mb_monitor *monitor, const struct mb_notice *notice)
 {
-    if (getpgid(monitor->charge->program) != monitor->charge->group)
+    if (getpgid(monitor->settings->program) != monitor->settings->group)
         return false;
     int signal = notice->signal;
     /* The kernel sends these to a whole group, and a hang-up or an alarm to one process too. */
@@ -57,13 +58,13 @@ static bool has_own_copy(struct mb_monitor *monitor, const struct mb_notice *not
     return recent || (signal < SIGRTMIN && awaits_delivery(monitor, signal));
 }
 
-void mb_relay_from_front(struct mb_monitor *monitor)
+void mb_relay_from_launcher(struct mb_monitor *monitor)
 {
-    monitor->front_spoke = false;
+    monitor->launcher_spoke = false;
     struct mb_notice notice;
-    while (recv(monitor->charge->front, &notice, sizeof notice, MSG_DONTWAIT) == sizeof notice)
+    while (recv(monitor->settings->launcher, &notice, sizeof notice, MSG_DONTWAIT) == sizeof notice)
         if (notice.signal > 0 && notice.signal < NSIG && !has_own_copy(monitor, &notice))
-            (void)kill(monitor->charge->program, notice.signal);
+            (void)kill(monitor->settings->program, notice.signal);
 }
 
 void mb_relay_stopped(struct mb_monitor *monitor, int signal)
@@ -72,5 +73,5 @@ void mb_relay_stopped(struct mb_monitor *monitor, int signal)
         return;
     monitor->program_stopped = signal != 0;
     struct mb_notice notice = {signal != 0 ? MB_NOTICE_STOPPED : MB_NOTICE_CONTINUED, signal};
-    (void)send(monitor->charge->front, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+    (void)send(monitor->settings->launcher, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
 }

@@ -21,7 +21,7 @@ struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid)
 
 struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid)
 {
-    struct mb_task *task = mb_heap(1, sizeof *task);
+    struct mb_task *task = mb_heap_alloc(1, sizeof *task);
     task->tid = task->process = tid;
     task->same_hash = monitor->tasks[bucket_of(tid)];
     monitor->tasks[bucket_of(tid)] = task;
@@ -31,7 +31,7 @@ struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid)
 void mb_task_drop_exec(struct mb_task *task)
 {
     if (task->exec != NULL)
-        mb_cell_release(task->exec->cell);
+        mb_domain_release(task->exec->domain);
     free(task->exec);
     task->exec = NULL;
 }
@@ -43,8 +43,8 @@ void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
         link = &(*link)->same_hash;
     *link = task->same_hash;
     mb_task_drop_exec(task);
-    mb_cell_release(task->next_cell);
-    mb_cell_release(task->cell);
+    mb_domain_release(task->next_domain);
+    mb_domain_release(task->domain);
     free(task);
 }
 

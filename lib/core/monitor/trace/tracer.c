@@ -26,25 +26,25 @@ static void forget(struct mb_monitor *monitor, struct mb_task *task)
 {
     if (task == NULL)
         return;
-    monitor->unclaimed -= task->cell == NULL && task->first_status != 0;
-    mb_job_abandon(task);
+    monitor->unclaimed -= task->domain == NULL && task->first_status != 0;
+    mb_blocking_call_abandon(task);
     mb_task_remove(monitor, task);
 }
 
 static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int signal)
 {
     bool stopping = signal != SIGTRAP;
-    if (task->process == monitor->charge->program)
+    if (task->process == monitor->settings->program)
         mb_relay_stopped(monitor, stopping ? signal : 0);
     if (stopping)
         (void)ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
     else
-        mb_release(task, 0);
+        mb_task_continue(task, 0);
 }
 
-static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_cell *cell)
+static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_domain *domain)
 {
-    task->cell = mb_cell_hold(cell);
+    task->domain = mb_domain_hold(domain);
     if (task->first_status == 0)
         return;
     monitor->unclaimed--;
@@ -64,18 +64,18 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
     /* One that was killed at birth has already been reported, and must not be waited for. */
     if (child == NULL && mb_task_status(monitor, (pid_t)tid, "TracerPid", 10) > 0)
         child = mb_task_add(monitor, (pid_t)tid);
-    if (child != NULL && child->cell == NULL) {
-        child->stops = parent->stops;
-        child->owes = parent->owes;
+    if (child != NULL && child->domain == NULL) {
+        child->traps = parent->traps;
+        child->filter_pending = parent->filter_pending;
         if (flags & CLONE_THREAD)
             child->process = parent->process;
         child->shares_files = flags & CLONE_FILES;
-        mb_cores_inherit(parent, child);
-        mb_meter_born(monitor->charge->meter, parent->tid, child->tid, flags);
-        claim(monitor, child, parent->cell);
+        mb_affinity_inherit(parent, child);
+        mb_sampler_born(monitor->settings->sampler, parent->tid, child->tid, flags);
+        claim(monitor, child, parent->domain);
     }
     parent->shares_files |= flags & CLONE_FILES;
-    mb_release(parent, 0);
+    mb_task_continue(parent, 0);
 }
 
 /* A thread that execs takes over its leader's id, and neither of the two reports an exit. */
@@ -83,13 +83,13 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
 {
     unsigned long former = 0;
     (void)ptrace(PTRACE_GETEVENTMSG, leader->tid, NULL, &former);
-    mb_meter_exec(monitor->charge->meter, leader->tid, (pid_t)former);
+    mb_sampler_exec(monitor->settings->sampler, leader->tid, (pid_t)former);
     struct mb_task *thread = mb_task_find(monitor, (pid_t)former);
     if (thread != NULL && thread != leader) {
-        mb_job_abandon(leader);
+        mb_blocking_call_abandon(leader);
         mb_task_drop_exec(leader);
-        leader->stops = thread->stops;
-        leader->owes = thread->owes;
+        leader->traps = thread->traps;
+        leader->filter_pending = thread->filter_pending;
         leader->exec = thread->exec;
         leader->knows_cores = false;
         thread->exec = NULL;
@@ -115,7 +115,7 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status
     int signal = WSTOPSIG(status);
     switch (mb_event_of(status)) {
     case PTRACE_EVENT_SECCOMP:
-        mb_serve(monitor, task);
+        mb_syscall_dispatch(monitor, task);
         return;
     case PTRACE_EVENT_FORK:
     case PTRACE_EVENT_VFORK:
@@ -132,13 +132,13 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status
         break;
     }
     if (signal != MB_SYSCALL_STOP) {
-        mb_meter_signal(monitor->charge->meter, signal);
+        mb_sampler_signal(monitor->settings->sampler, signal);
         mb_relay_note_delivery(monitor, task, signal);
-        mb_release(task, signal);
-    } else if (task->job != NULL) {
-        mb_job_finish(task);
-    } else if (task->owes && is_entering(task)) {
-        mb_cell_settle(monitor, task);
+        mb_task_continue(task, signal);
+    } else if (task->blocking != NULL) {
+        mb_blocking_call_finish(task);
+    } else if (task->filter_pending && is_entering(task)) {
+        mb_domain_install_filter(monitor, task);
     } else {
         mb_exec_failed(monitor, task);
     }
@@ -154,7 +154,7 @@ static void on_event(struct mb_monitor *monitor, struct mb_event event)
     if (task == NULL)
         task = mb_task_add(monitor, event.tid);
     /* A new task waits until its parent's report says which box it is in. */
-    if (task->cell != NULL) {
+    if (task->domain != NULL) {
         on_stop(monitor, task, event.status);
         return;
     }
@@ -174,16 +174,16 @@ static int tend_unclaimed(struct mb_monitor *monitor)
         return ADOPT_AFTER_NS / NS_PER_MS;
     monitor->claims_due = now + ADOPT_AFTER_NS;
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
-        if (task->cell != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
+        if (task->domain != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
             continue;
-        if (monitor->cells_made == 0 && monitor->contexts == NULL) {
+        if (monitor->domains_made == 0 && monitor->contexts == NULL) {
             task->process = (pid_t)mb_task_status(monitor, task->tid, "Tgid", 10);
-            task->stops = monitor->charge->stops;
-            task->owes = task->stops != monitor->first_cell.stops;
+            task->traps = monitor->settings->traps;
+            task->filter_pending = task->traps != monitor->first_domain.traps;
             task->shares_files = true;
-            mb_meter_born(monitor->charge->meter, task->process, task->tid,
-                          task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
-            claim(monitor, task, &monitor->first_cell);
+            mb_sampler_born(monitor->settings->sampler, task->process, task->tid,
+                            task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
+            claim(monitor, task, &monitor->first_domain);
         } else if (now - task->waiting_since > ABANDON_AFTER_NS) {
             (void)kill(task->tid, SIGKILL);
         }
@@ -194,7 +194,7 @@ static int tend_unclaimed(struct mb_monitor *monitor)
 /* Returns how long the monitor may sleep, in milliseconds, or -1. */
 static int tend_view(struct mb_monitor *monitor)
 {
-    struct mb_view *view = monitor->charge->view;
+    struct mb_view *view = monitor->settings->view;
     if (view == NULL || (view->watching && !monitor->view_stale))
         return -1;
     int64_t now = mb_now();
@@ -209,18 +209,18 @@ static int tend_view(struct mb_monitor *monitor)
 static int serve_tree(struct mb_monitor *monitor)
 {
     mb_events_collect(monitor);
-    while (!monitor->front_gone) {
+    while (!monitor->launcher_gone) {
         struct mb_event event;
         for (size_t batch = monitor->event_count; batch > 0 && mb_events_take(monitor, &event);
              batch--) {
             on_event(monitor, event);
-            if (event.tid == monitor->charge->program && !WIFSTOPPED(event.status))
+            if (event.tid == monitor->settings->program && !WIFSTOPPED(event.status))
                 return event.status;
         }
-        if (monitor->front_spoke)
-            mb_relay_from_front(monitor);
-        if (monitor->jobs_ready)
-            mb_jobs_wake(monitor);
+        if (monitor->launcher_spoke)
+            mb_relay_from_launcher(monitor);
+        if (monitor->blocking_calls_ready)
+            mb_blocking_calls_wake(monitor);
         int view_ms = tend_view(monitor), claims_ms = tend_unclaimed(monitor);
         int timeout_ms = claims_ms >= 0 ? claims_ms : view_ms;
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
@@ -241,7 +241,7 @@ static void end_tree(struct mb_monitor *monitor)
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;)
         (void)kill(task->tid, SIGKILL);
     int status;
-    for (pid_t tid; (tid = mb_meter_wait(monitor->charge->meter, &status, 0)) > 0;)
+    for (pid_t tid; (tid = mb_sampler_wait(monitor->settings->sampler, &status, 0)) > 0;)
         if (WIFSTOPPED(status))
             (void)kill(tid, SIGKILL);
     for (struct mb_task *task; (task = mb_task_next(monitor, NULL)) != NULL;)
@@ -255,7 +255,7 @@ static int prepare(struct mb_monitor *monitor)
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, MB_VIEW_SIGNAL);
     MB_TRY(monitor->signals = mb_checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)));
-    MB_TRY(monitor->jobs_done = mb_checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
+    MB_TRY(monitor->blocking_calls_done = mb_checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
     MB_TRY(monitor->proc = mb_checked(open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
     (void)sched_getaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
     /* It rides in the sixth argument, where mmap wants a page boundary. */
@@ -264,25 +264,25 @@ static int prepare(struct mb_monitor *monitor)
     return 0;
 }
 
-int mb_monitor_run(const struct mb_charge *charge)
+int mb_monitor_run(const struct mb_monitor_settings *settings)
 {
     /* A thread that waits for a name server may use it until the process exits. */
     static struct mb_monitor lasting;
     struct mb_monitor *monitor = &lasting;
-    monitor->charge = charge;
-    monitor->first_cell = (struct mb_cell){.holders = 1,
-                                           .choice = charge->choice,
-                                           .grant = charge->grant,
-                                           .ground = charge->ground,
-                                           .stops = charge->stops,
-                                           .channel = charge->channel,
-                                           .first = charge->program};
+    monitor->settings = settings;
+    monitor->first_domain = (struct mb_domain){.holders = 1,
+                                               .selected = settings->selected,
+                                               .grant = settings->grant,
+                                               .vfs = settings->vfs,
+                                               .traps = settings->traps,
+                                               .fd_socket = settings->fd_socket,
+                                               .first = settings->program};
     monitor->core = -1;
     monitor->refresh_at = mb_now() + FIRST_REFRESH_NS +
-                          (int64_t)charge->grant->policy->node_count * NAME_NS * REFRESH_SHARE;
-    struct mb_task *program = mb_task_add(monitor, charge->program);
-    program->cell = mb_cell_hold(&monitor->first_cell);
-    program->stops = charge->stops;
+                          (int64_t)settings->grant->policy->node_count * NAME_NS * REFRESH_SHARE;
+    struct mb_task *program = mb_task_add(monitor, settings->program);
+    program->domain = mb_domain_hold(&monitor->first_domain);
+    program->traps = settings->traps;
 
     int result = prepare(monitor);
     if (result == 0)
