@@ -4,6 +4,7 @@
 #define MB_CORE_KERNEL_SECCOMP_H
 
 #include <linux/filter.h>
+#include <stdbool.h>
 
 /* The fd socket's number in the generated code. No descriptor can have it. */
 enum { MB_NO_FD_SOCKET = 0x7fffc4a7 };
@@ -18,5 +19,13 @@ void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_so
 
 /* Binds the calling thread and all that it starts. Returns 0 or -errno. */
 int mb_seccomp_install(struct mb_seccomp_filter *filter);
+
+/* Can trapped calls be sent to a listener here? It takes Linux 5.19, before which a signal could
+ * restart a call that the monitor had already carried out. */
+bool mb_seccomp_can_notify(void);
+
+/* As mb_seccomp_install, but trapped calls go to a listener, which is sent on `socket`. -EBUSY
+ * means that an outer filter has a listener already. */
+int mb_seccomp_install_notifying(struct mb_seccomp_filter *filter, bool traps_sendmsg, int socket);
 
 #endif

@@ -130,6 +130,7 @@ struct mb_confinement {
     struct mb_view *view; /* NULL if there is none */
     struct mb_landlock landlock;
     struct mb_fd_socket fd_socket;
+    int listener_socket; /* this process's end of the one that carries the listener; or -1 */
 };
 /* In the supervisor's new child: steps inside the walls, waits for a byte on `gate`, and execs. */
 _Noreturn void mb_program_become(const struct mb_run *run, struct mb_confinement *confinement,

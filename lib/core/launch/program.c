@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/kernel/caps.h"
 #include "core/kernel/seccomp.h"
+#include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -72,7 +73,10 @@ static int step_inside(const struct mb_run *run, struct mb_confinement *confinem
     }
     *step = "install the seccomp filter";
     mb_seccomp_make(&filter, run->plan.traps, confinement->fd_socket.number);
-    return mb_seccomp_install(&filter);
+    if (!run->plan.notify)
+        return mb_seccomp_install(&filter);
+    return mb_seccomp_install_notifying(&filter, run->plan.traps & MB_TRAP_SEND,
+                                        confinement->listener_socket);
 }
 
 /* These wait until the view, and with it the Landlock ruleset, is complete. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/kernel/caps.h"
 #include "core/kernel/landlock.h"
+#include "core/kernel/seccomp.h"
 #include "core/launch/fidelity.h"
 #include "core/launch/user.h"
 #include "core/monitor/monitor.h"
@@ -65,6 +66,7 @@ static struct mb_host_features survey_machine(const struct mb_run_spec *spec)
     struct mb_host_features features = {
         .landlock = mb_landlock_abi(),
         .namespaces = true,
+        .notifications = !spec->request->trace && mb_seccomp_can_notify(),
         .trace = spec->request->trace || spec->request->on_audit_event != NULL,
         .overlaid = spec->request->overlaid,
         .needs_fd_socket = !mb_monitor_takes_descriptors(),

@@ -134,12 +134,16 @@ static int admit_program(struct mb_run *run, struct mb_confinement *confinement,
  * Returns its id, once it is traced and on its way to its exec, or -errno. */
 static pid_t start_program(struct mb_run *run, struct mb_confinement *confinement)
 {
-    int gate[2];
+    int gate[2], listener[2] = {-1, -1};
     int result = open_fd_socket(run, &confinement->fd_socket);
+    if (result == 0 && run->plan.notify)
+        result = mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, listener));
     if (result < 0 || (result = mb_checked(pipe2(gate, O_CLOEXEC))) < 0)
         return fail(run, result, "prepare the box");
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
     pid_t program = mb_checked(fork());
+    confinement->listener_socket = listener[program == 0];
+    mb_fd_drop(&listener[program != 0]);
     if (program == 0) {
         close(gate[1]);
         mb_program_become(run, confinement, gate[0]);
@@ -177,6 +181,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .grant = &run->spec->grant,
         .traps = run->plan.traps,
         .fd_socket = confinement->fd_socket,
+        .listener_socket = confinement->listener_socket,
         .program = program,
         .group = group,
         .launcher = run->notices,

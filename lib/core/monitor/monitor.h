@@ -51,10 +51,12 @@ struct mb_monitor_settings {
     struct mb_view *view; /* NULL if there is none */
     unsigned traps;       /* enum mb_family */
     struct mb_fd_socket fd_socket;
-    pid_t program;   /* a child of the caller, attached with mb_monitor_attach */
-    pid_t group;     /* the process group that it starts in */
-    int launcher;    /* a socket for notices; when it closes, the whole tree is killed */
-    uint64_t *stats; /* counts the stops, by enum mb_stat_kind */
+    int listener_socket; /* on which the program's seccomp listener will come; -1 under ptrace alone
+                          */
+    pid_t program;       /* a child of the caller, attached with mb_monitor_attach */
+    pid_t group;         /* the process group that it starts in */
+    int launcher;        /* a socket for notices; when it closes, the whole tree is killed */
+    uint64_t *stats;     /* counts the stops, by enum mb_stat_kind */
     const struct mb_limits *limits;
     struct mb_sampler *sampler; /* may be NULL */
     struct mb_losses *losses;

@@ -39,6 +39,12 @@ struct mb_exec {
     struct mb_regs regs;
 };
 
+/* A system call as the program made it. */
+struct mb_syscall {
+    int nr;
+    uint64_t args[MB_ARGS];
+};
+
 struct mb_task {
     struct mb_task *same_hash;
     pid_t tid, process;
@@ -53,11 +59,16 @@ struct mb_task {
     cpu_set_t affinity;
     struct mb_blocking_call *blocking; /* the blocking call that it is waiting for */
     struct mb_exec *exec;
+    struct mb_syscall blocked; /* the last trapped call that a signal may rightly interrupt */
 };
 
+/* A report from waitpid(2), or a seccomp notification, which reads as PTRACE_EVENT_SECCOMP. */
 struct mb_event {
     pid_t tid;
     int status;
+    bool notified;
+    uint64_t id; /* of the notification */
+    struct mb_syscall syscall;
 };
 
 enum { MB_TASK_BUCKETS = 1024 };
@@ -75,7 +86,8 @@ struct mb_monitor {
     struct mb_bound *bound;
     struct mb_context *contexts; /* a table; NULL until the first is made */
 
-    struct mb_event *events; /* reported by the kernel, and not yet handled */
+    int listener, listener_socket; /* -1 until the one has come on the other, which then is */
+    struct mb_event *events;       /* reported by the kernel, and not yet handled */
     size_t first_event, event_count, event_capacity;
     int signals, blocking_calls_done; /* a signalfd and an eventfd */
     struct mb_blocking_call *blocking_calls;

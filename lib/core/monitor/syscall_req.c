@@ -1,6 +1,7 @@
 /* From a stopped call to its operation, and back to the program. */
 #include "core/monitor/audit.h"
 #include "core/monitor/ops/operations.h"
+#include "core/monitor/trace/notify.h"
 
 #include <string.h>
 
@@ -77,6 +78,15 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
 {
     if (req->gone || result == MB_RESUMED)
         return;
+    /* Of the calls that the kernel makes itself after a trap, only sending can block. */
+    bool blocks = result == MB_RESTART ||
+                  (result == MB_LET_PASS && req->row != NULL && req->row->op == MB_OP_SENDMSG);
+    req->task->blocked.nr = blocks ? req->regs.nr : -1;
+    memcpy(req->task->blocked.args, req->args, sizeof req->args);
+    if (req->notified) {
+        mb_notify_answer(req->monitor, req->notification, result);
+        return;
+    }
     if (result != MB_LET_PASS) {
         struct mb_regs regs = req->regs;
         MB_REG_RESULT(&regs) = (unsigned long long)result;
@@ -95,13 +105,28 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
     mb_task_resume(req->monitor, req->task, PTRACE_CONT, 0);
 }
 
-void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task)
+static bool read_syscall(struct mb_syscall_req *req, const struct mb_event *event)
+{
+    if (event->notified) {
+        req->notified = true;
+        req->notification = event->id;
+        req->regs.nr = event->syscall.nr;
+        memcpy(req->args, event->syscall.args, sizeof req->args);
+        return true;
+    }
+    if (!mb_regs_get(req->task->tid, &req->regs))
+        return false;
+    for (unsigned i = 0; i < MB_ARGS; i++)
+        req->args[i] = *mb_reg_arg(&req->regs, i);
+    return true;
+}
+
+void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task,
+                         const struct mb_event *event)
 {
     struct mb_syscall_req req = {.monitor = monitor, .task = task};
-    if (!mb_regs_get(task->tid, &req.regs))
+    if (!read_syscall(&req, event))
         return;
-    for (unsigned i = 0; i < MB_ARGS; i++)
-        req.args[i] = *mb_reg_arg(&req.regs, i);
 
     /* A filter of the program's own can stop any call, and unconfined that gives ENOSYS. */
     req.row = mb_syscall_find(req.regs.nr, req.args, task->domain->fd_socket.number);

@@ -11,7 +11,10 @@ struct mb_syscall_req {
     struct mb_monitor *monitor;
     struct mb_task *task;
     const struct mb_syscall_row *row;
-    struct mb_regs regs; /* as the program left them */
+    /* As the program left them. While `notified` is set, only the call's number is known. */
+    struct mb_regs regs;
+    bool notified; /* the task waits for an answer to `notification`, and is not in a ptrace stop */
+    uint64_t notification;
     uint64_t args[MB_ARGS];
     unsigned intent; /* the rights that the call needs on the files that it names */
 
@@ -28,7 +31,8 @@ enum {
     MB_RESUMED = -5001,    /* the task is already on its way */
     MB_AGAIN = -5002,      /* the task, which has made calls for the monitor, makes its own anew */
     MB_INTERRUPTED = -514, /* as the next, but it fails with EINTR if a handler runs */
-    MB_RESTART = -512,     /* the kernel's own mark for a call that a signal broke off */
+    MB_RESTART_ALWAYS = -513, /* as the next, whether or not the handler has SA_RESTART */
+    MB_RESTART = -512,        /* the kernel's own mark for a call that a signal broke off */
 };
 typedef long mb_operation(struct mb_syscall_req *req);
 
@@ -52,7 +56,8 @@ static inline struct mb_view *mb_syscall_view(const struct mb_syscall_req *req)
 }
 
 /* Takes a task that is stopped at a call, and lets it go on. */
-void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task);
+void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task,
+                         const struct mb_event *event);
 /* Ends a stop with an operation's result. */
 void mb_syscall_finish(struct mb_syscall_req *req, long result);
 

@@ -207,6 +207,7 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
         survey.obstacle = features->view_shows;
 
     struct mb_plan plan = {.view = survey.obstacle == NULL,
+                           .notify = features->notifications,
                            .landlock = features->landlock,
                            .why_slow = survey.obstacle};
     plan.traps = plan.view ? stops_in_view(&survey, features) : MB_TRAP_FILES;

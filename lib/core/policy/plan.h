@@ -14,10 +14,11 @@ enum {
 
 /* What the kernel offers, and what besides files the run involves. */
 struct mb_host_features {
-    int landlock;    /* its ABI; 0 if there is none */
-    bool namespaces; /* wanted, and not yet seen to fail */
-    bool trace;      /* the user asked for the monitor to decide every file call */
-    bool cwd_lost;   /* the current directory cannot be reached from the root by name */
+    int landlock;       /* its ABI; 0 if there is none */
+    bool namespaces;    /* wanted, and not yet seen to fail */
+    bool trace;         /* the user asked for the monitor to decide every file call */
+    bool notifications; /* the kernel can send them, and the user has not asked for ptrace alone */
+    bool cwd_lost;      /* the current directory cannot be reached from the root by name */
     bool inherits_directory;
     bool inherits_read_end;  /* of a pipe, or of anything else that Landlock does not judge */
     bool needs_fd_socket;    /* the monitor cannot take descriptors from a task */
@@ -31,6 +32,7 @@ struct mb_host_features {
 
 struct mb_plan {
     bool view;
+    bool notify;         /* trapped calls come as seccomp notifications, and not as ptrace stops */
     bool landlock_reads; /* with no view, the Landlock ruleset alone judges what is opened for
                             reading */
     int landlock;        /* the ABI to build the Landlock ruleset with; 0 for no Landlock ruleset */

@@ -26,6 +26,8 @@ static inline long mb_regset(enum __ptrace_request request, pid_t tid, uintptr_t
 #if defined(__x86_64__)
 
 enum { MB_ELF_MACHINE = EM_X86_64, MB_CALL_BYTES = 2, MB_RED_ZONE = 128 };
+/* At a signal stop the registers still show which call was interrupted, and how. */
+enum { MB_SHOWS_INTERRUPTED_CALL = true };
 #define MB_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define MB_REG_PC(regs) ((regs)->raw.rip)
 #define MB_REG_SP(regs) ((regs)->raw.rsp)
@@ -56,6 +58,7 @@ static inline bool mb_regs_set(pid_t tid, struct mb_regs *regs)
 #elif defined(__aarch64__)
 
 enum { MB_ELF_MACHINE = EM_AARCH64, MB_CALL_BYTES = 4, MB_RED_ZONE = 0 };
+enum { MB_SHOWS_INTERRUPTED_CALL = false };
 #define MB_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #define MB_REG_PC(regs) ((regs)->raw.pc)
 #define MB_REG_SP(regs) ((regs)->raw.sp)

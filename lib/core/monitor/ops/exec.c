@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/monitor/losses/shadow.h"
+#include "core/monitor/trace/notify.h"
 #include "core/vfs/image.h"
 
 #include <fcntl.h>
@@ -82,15 +83,15 @@ static long run_real_path(struct mb_syscall_req *req, const struct mb_lookup *lo
     char real[PATH_MAX];
     if (!mb_vnode_real_path(req->task->domain->vfs, &lookup->vnode, real))
         return -ENAMETOOLONG;
+    MB_TRY(mb_notify_seize(req));
     uint64_t address = MB_REG_SP(&req->regs) - MB_RED_ZONE - strlen(real) - 1;
     MB_TRY(mb_task_write(req, address, real, strlen(real) + 1));
-    struct mb_regs regs = req->regs;
-    *mb_reg_arg(&regs, mb_syscall_has_arg(req, 'd') ? 1 : 0) = address;
-    if (!mb_regs_set(req->task->tid, &regs))
-        return -ESRCH;
+    struct mb_injected call = {req->regs.nr};
+    memcpy(call.args, req->args, sizeof call.args);
+    call.args[mb_syscall_has_arg(req, 'd') ? 1 : 0] = address;
+    MB_TRY(mb_inject_start(req, &call));
     req->task->exec->rewritten = true;
     req->task->exec->regs = req->regs;
-    mb_task_resume(req->monitor, req->task, PTRACE_SYSCALL, 0);
     return MB_RESUMED;
 }
 

@@ -1,6 +1,6 @@
 /* Waiting. Reports are queued, so that a busy task cannot starve the others, and so that the
  * monitor can wait for one task without blocking another's exit. */
-#include "core/monitor/state.h"
+#include "core/monitor/trace/notify.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -22,22 +22,39 @@ static void make_room(struct mb_monitor *monitor)
     monitor->first_event = 0;
 }
 
+static void push(struct mb_monitor *monitor, const struct mb_event *event)
+{
+    make_room(monitor);
+    monitor->events[monitor->first_event + monitor->event_count++] = *event;
+}
+
+static void hear_listener(struct mb_monitor *monitor, short ready)
+{
+    struct mb_event event;
+    if (monitor->listener_socket >= 0)
+        mb_notify_adopt(monitor);
+    else if (ready & POLLHUP)
+        mb_fd_drop(&monitor->listener);
+    else if (ready & POLLIN && mb_notify_receive(monitor, &event))
+        push(monitor, &event);
+}
+
 void mb_events_collect(struct mb_monitor *monitor)
 {
-    for (struct mb_event event;
-         (event.tid = mb_sampler_wait(monitor->settings->sampler, &event.status, WNOHANG)) > 0;) {
-        make_room(monitor);
-        monitor->events[monitor->first_event + monitor->event_count++] = event;
-    }
+    for (struct mb_event event = {0};
+         (event.tid = mb_sampler_wait(monitor->settings->sampler, &event.status, WNOHANG)) > 0;)
+        push(monitor, &event);
 }
 
 void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
 {
-    enum { SIGNALS, LAUNCHER, BLOCKING_CALLS };
+    enum { SIGNALS, LAUNCHER, BLOCKING_CALLS, LISTENER };
     struct pollfd sources[] = {
         [SIGNALS] = {monitor->signals, POLLIN},
         [LAUNCHER] = {monitor->settings->launcher, monitor->launcher_spoke ? 0 : POLLIN},
         [BLOCKING_CALLS] = {monitor->blocking_calls_done, POLLIN},
+        [LISTENER] = {monitor->listener >= 0 ? monitor->listener : monitor->listener_socket,
+                      POLLIN},
     };
     if (poll(sources, MB_COUNT(sources), timeout_ms) <= 0)
         return;
@@ -47,6 +64,8 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
     if (sources[BLOCKING_CALLS].revents != 0 &&
         read(monitor->blocking_calls_done, &count, sizeof count) > 0)
         monitor->blocking_calls_ready = true;
+    if (sources[LISTENER].revents != 0)
+        hear_listener(monitor, sources[LISTENER].revents);
     if (sources[SIGNALS].revents == 0)
         return;
     struct signalfd_siginfo got[2];
@@ -68,16 +87,21 @@ bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
 {
     for (size_t seen = 0; !monitor->launcher_gone; mb_events_wait(monitor, -1)) {
-        for (; seen < monitor->event_count; seen++) {
-            struct mb_event *event = &monitor->events[monitor->first_event + seen];
-            if (event->tid != tid)
+        while (seen < monitor->event_count) {
+            struct mb_event *place = &monitor->events[monitor->first_event + seen], event = *place;
+            seen += event.tid != tid;
+            if (event.tid != tid)
                 continue;
             /* After another thread's exec, this id belongs to that thread. */
-            if (!WIFSTOPPED(event->status) || mb_event_of(event->status) == PTRACE_EVENT_EXEC)
+            if (!WIFSTOPPED(event.status) || mb_event_of(event.status) == PTRACE_EVENT_EXEC)
                 return false;
-            *status = event->status;
-            memmove(event, event + 1, (--monitor->event_count - seen) * sizeof *event);
-            return true;
+            memmove(place, place + 1, (--monitor->event_count - seen) * sizeof *place);
+            *status = event.status;
+            if (!event.notified)
+                return true;
+            /* The awaited task runs only calls that the monitor has injected. */
+            bool injected = event.syscall.args[MB_ARGS - 1] == monitor->cookie;
+            mb_notify_answer(monitor, event.id, injected ? MB_LET_PASS : -ENOSYS);
         }
     }
     return false;

@@ -2,7 +2,7 @@
  *
  * One message is in flight at a time. Another task of the same box could take it or send its own,
  * and gains nothing: what goes in was judged for that box, and what comes out is judged anew. */
-#include "core/monitor/syscall_req.h"
+#include "core/monitor/trace/notify.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -30,6 +30,7 @@ static long exchange(struct mb_syscall_req *req, int nr, int socket, int flags,
                      struct parcel *parcel)
 {
     struct parcel before;
+    MB_TRY(mb_notify_seize(req));
     uint64_t address = below_stack(req);
     parcel->message = (struct msghdr){
         .msg_control = (void *)(uintptr_t)(address + offsetof(struct parcel, control)),
@@ -81,6 +82,7 @@ static int receive(struct mb_syscall_req *req, int socket, bool close_on_exec)
 static int hand_over_once(struct mb_syscall_req *req, int fd, bool close_on_exec)
 {
     int before[2], ends[2];
+    MB_TRY(mb_notify_seize(req));
     uint64_t address = below_stack(req);
     MB_TRY(mb_task_read(req, address, before, sizeof before));
     MB_TRY(mb_inject(req, MB_CALL(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, address)));
@@ -99,6 +101,9 @@ static int hand_over_once(struct mb_syscall_req *req, int fd, bool close_on_exec
 int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec)
 {
     const struct mb_fd_socket *fd_socket = &req->task->domain->fd_socket;
+    int number = req->notified ? mb_notify_add_fd(req, fd, close_on_exec) : -EBADF;
+    if (number != -EBADF)
+        return number;
     if (fd_socket->near < 0)
         return hand_over_once(req, fd, close_on_exec);
     MB_TRY(mb_fd_send(fd_socket->near, fd));

@@ -3,7 +3,7 @@
  * The first takes the place of the call that it stopped at. For each further one, it is sent back
  * to the same instruction with its signals blocked, and the registers are set again at the call's
  * entry, so that nothing in its memory decides what runs. */
-#include "core/monitor/syscall_req.h"
+#include "core/monitor/trace/notify.h"
 
 #include <sys/wait.h>
 
@@ -49,6 +49,7 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
 {
     if (req->gone)
         return -ESRCH;
+    MB_TRY(mb_notify_seize(req));
     struct mb_regs regs = req->regs;
     for (unsigned i = 0; i < MB_ARGS - 1; i++)
         *mb_reg_arg(&regs, i) = call->args[i];
@@ -71,10 +72,15 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
 
 long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call)
 {
-    MB_TRY(enter(req, call));
-    MB_TRY(advance(req));
     struct mb_regs regs;
-    return mb_regs_get(req->task->tid, &regs) ? (long)MB_REG_RESULT(&regs) : lose(req);
+    /* SIGSTOP cannot be blocked, and interrupts a call whose notification is not yet received. */
+    do {
+        MB_TRY(enter(req, call));
+        MB_TRY(advance(req));
+        if (!mb_regs_get(req->task->tid, &regs))
+            return lose(req);
+    } while ((long)MB_REG_RESULT(&regs) == MB_RESTART);
+    return (long)MB_REG_RESULT(&regs);
 }
 
 int mb_inject_start(struct mb_syscall_req *req, const struct mb_injected *call)

@@ -1,6 +1,7 @@
 /* Copying to and from a stopped task's memory. */
 #include "core/monitor/syscall_req.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 enum { PAGE_MIN = 4096, FIRST_READ = 256 };
@@ -13,9 +14,10 @@ static struct iovec remote(uint64_t address, size_t size)
 /* Unlike process_vm_readv and its twin, this makes a stack grow to the address. */
 static bool touch(const struct mb_syscall_req *req, uint64_t address)
 {
-    errno = 0;
-    (void)ptrace(PTRACE_PEEKDATA, req->task->tid, address & ~(uint64_t)7, NULL);
-    return errno == 0;
+    char name[32], byte;
+    snprintf(name, sizeof name, "%d/mem", req->task->tid);
+    MB_OWNED_FD memory = openat(req->monitor->proc, name, O_RDONLY | O_CLOEXEC);
+    return pread(memory, &byte, 1, (off_t)address) == 1;
 }
 
 static int copy(const struct mb_syscall_req *req, bool in, uint64_t address, void *bytes,

@@ -1,5 +1,6 @@
 /* The monitor's main loop: following the tree of tasks from its start to its end. */
 #include "core/monitor/domains.h"
+#include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -110,12 +111,23 @@ static bool is_entering(const struct mb_task *task)
     return info.op == PTRACE_SYSCALL_INFO_ENTRY;
 }
 
-static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status)
+static void on_trap(struct mb_monitor *monitor, struct mb_task *task, const struct mb_event *event)
 {
-    int signal = WSTOPSIG(status);
-    switch (mb_event_of(status)) {
+    /* An exec with a rewritten path was judged under the path that the program gave. */
+    if (task->exec == NULL || !task->exec->rewritten)
+        mb_syscall_dispatch(monitor, task, event);
+    else if (event->notified)
+        mb_notify_answer(monitor, event->id, MB_LET_PASS);
+    else
+        mb_task_resume(monitor, task, PTRACE_SYSCALL, 0);
+}
+
+static void on_stop(struct mb_monitor *monitor, struct mb_task *task, const struct mb_event *event)
+{
+    int signal = WSTOPSIG(event->status);
+    switch (mb_event_of(event->status)) {
     case PTRACE_EVENT_SECCOMP:
-        mb_syscall_dispatch(monitor, task);
+        on_trap(monitor, task, event);
         return;
     case PTRACE_EVENT_FORK:
     case PTRACE_EVENT_VFORK:
@@ -134,6 +146,7 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, int status
     if (signal != MB_SYSCALL_STOP) {
         mb_sampler_signal(monitor->settings->sampler, signal);
         mb_relay_note_delivery(monitor, task, signal);
+        mb_notify_restart_unreceived(monitor, task);
         mb_task_continue(task, signal);
     } else if (task->blocking != NULL) {
         mb_blocking_call_finish(task);
@@ -155,7 +168,7 @@ static void on_event(struct mb_monitor *monitor, struct mb_event event)
         task = mb_task_add(monitor, event.tid);
     /* A new task waits until its parent's report says which box it is in. */
     if (task->domain != NULL) {
-        on_stop(monitor, task, event.status);
+        on_stop(monitor, task, &event);
         return;
     }
     task->first_status = event.status;
@@ -277,7 +290,8 @@ int mb_monitor_run(const struct mb_monitor_settings *settings)
                                                .traps = settings->traps,
                                                .fd_socket = settings->fd_socket,
                                                .first = settings->program};
-    monitor->core = -1;
+    monitor->core = monitor->listener = -1;
+    monitor->listener_socket = settings->listener_socket;
     monitor->refresh_at = mb_now() + FIRST_REFRESH_NS +
                           (int64_t)settings->grant->policy->node_count * NAME_NS * REFRESH_SHARE;
     struct mb_task *program = mb_task_add(monitor, settings->program);

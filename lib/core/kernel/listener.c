@@ -1,0 +1,63 @@
+/* Installing the filter with a seccomp listener, and getting that listener to the monitor. */
+#include "core/kernel/seccomp.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "core/syscalls/arch.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum { WAIT_KILLABLE_RECV = 1 << 5 }; /* SECCOMP_FILTER_FLAG_..., which older headers lack */
+
+static int new_listener(const struct sock_fprog *program)
+{
+    return mb_checked(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                              SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV, program));
+}
+
+bool mb_seccomp_can_notify(void)
+{
+    /* The kernel checks the flags before it reads the program. */
+    return MB_SHOWS_INTERRUPTED_CALL && new_listener(NULL) == -EFAULT;
+}
+
+/* If the filter traps sendmsg(2), its own task cannot send the listener: the call would wait for
+ * an answer from that very listener. A child that shares the descriptor table, and was started
+ * before the filter, sends it instead. */
+static int install_with_sender(const struct sock_fprog *program, int socket)
+{
+    int numbers[2], status, listener;
+    MB_TRY(mb_checked(pipe2(numbers, O_CLOEXEC)));
+    pid_t sender = mb_checked(syscall(SYS_clone, CLONE_FILES | CLONE_UNTRACED, 0, 0, 0, 0));
+    MB_TRY(sender);
+    if (sender == 0) {
+        (void)prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+        _exit(read(numbers[0], &listener, sizeof listener) != sizeof listener ||
+              mb_fd_send(socket, listener) < 0);
+    }
+    listener = new_listener(program);
+    if (write(numbers[1], &listener, sizeof listener) != sizeof listener ||
+        waitpid(sender, &status, __WALL) != sender)
+        return -EIO;
+    MB_TRY(listener);
+    close(listener);
+    return status == 0 ? 0 : -EIO;
+}
+
+int mb_seccomp_install_notifying(struct mb_seccomp_filter *filter, bool traps_sendmsg, int socket)
+{
+    for (struct sock_filter *step = filter->code; step < filter->code + filter->length; step++)
+        if (step->code == (BPF_RET | BPF_K) &&
+            (step->k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE)
+            step->k = SECCOMP_RET_USER_NOTIF;
+    const struct sock_fprog program = {filter->length, filter->code};
+    if (traps_sendmsg)
+        return install_with_sender(&program, socket);
+    MB_OWNED_FD listener = new_listener(&program);
+    return listener < 0 ? listener : mb_fd_send(socket, listener);
+}

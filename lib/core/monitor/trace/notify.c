@@ -1,0 +1,99 @@
+#include "core/monitor/trace/notify.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+/* From Linux 6.6: wake the monitor and the task on each other's core, which halves a call's cost.
+ */
+#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+enum { SYNC_WAKE_UP = 1 };
+
+void mb_notify_adopt(struct mb_monitor *monitor)
+{
+    int listener = mb_fd_receive(monitor->listener_socket);
+    monitor->listener = listener >= 0 ? listener : -1;
+    mb_fd_drop(&monitor->listener_socket);
+    (void)ioctl(monitor->listener, NOTIF_SET_FLAGS, (unsigned long)SYNC_WAKE_UP);
+}
+
+bool mb_notify_receive(const struct mb_monitor *monitor, struct mb_event *event)
+{
+    struct seccomp_notif got = {0};
+    if (ioctl(monitor->listener, SECCOMP_IOCTL_NOTIF_RECV, &got) < 0)
+        return false;
+    *event = (struct mb_event){(pid_t)got.pid,
+                               W_STOPCODE(SIGTRAP) | PTRACE_EVENT_SECCOMP << 16,
+                               true,
+                               got.id,
+                               {got.data.nr}};
+    memcpy(event->syscall.args, got.data.args, sizeof event->syscall.args);
+    return true;
+}
+
+void mb_notify_answer(const struct mb_monitor *monitor, uint64_t id, long result)
+{
+    struct seccomp_notif_resp answer = {.id = id};
+    if (result == MB_LET_PASS)
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    else
+        answer.val = result;
+    /* The linger timer can interrupt this. Any other failure means that the task has died. */
+    while (ioctl(monitor->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) < 0 && errno == EINTR)
+        continue;
+}
+
+/* SECCOMP_ADDFD_FLAG_SEND would save the separate answer. But if the monitor is frozen or stopped
+ * during that ioctl, the task's call returns 0 with no descriptor behind it. */
+int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exec)
+{
+    struct seccomp_notif_addfd add = {.id = req->notification,
+                                      .srcfd = (unsigned)fd,
+                                      .newfd_flags = close_on_exec ? O_CLOEXEC : 0};
+    int number;
+    do
+        number = mb_checked(ioctl(req->monitor->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &add));
+    while (number == -EINTR);
+    return number;
+}
+
+/* The interrupt is requested before the answer, so the task stops on its way out of the kernel,
+ * before any signal is delivered and any of its own code runs. */
+int mb_notify_seize(struct mb_syscall_req *req)
+{
+    if (!req->notified)
+        return 0;
+    pid_t tid = req->task->tid;
+    int status, nr = req->regs.nr;
+    bool interrupted = ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
+    mb_notify_answer(req->monitor, req->notification, -ENOSYS);
+    req->notified = false;
+    req->gone = !interrupted || !mb_events_await(req->monitor, tid, &status) ||
+                !mb_regs_get(tid, &req->regs);
+    if (req->gone)
+        return -ESRCH;
+    req->missed_stop = mb_event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+    req->regs.nr = nr;
+    req->spent = true;
+    return 0;
+}
+
+void mb_notify_restart_unreceived(const struct mb_monitor *monitor, const struct mb_task *task)
+{
+    struct mb_regs regs;
+    if (monitor->listener < 0 || !mb_regs_get(task->tid, &regs) || regs.nr < 0 ||
+        (long)MB_REG_RESULT(&regs) != MB_RESTART)
+        return;
+    uint64_t args[MB_ARGS];
+    for (unsigned i = 0; i < MB_ARGS; i++)
+        args[i] = *mb_reg_arg(&regs, i);
+    const struct mb_syscall_row *row =
+        mb_syscall_find(regs.nr, args, monitor->settings->fd_socket.number);
+    if ((row != NULL && !mb_syscall_is_trapped(row, monitor->settings->traps)) ||
+        (regs.nr == task->blocked.nr && memcmp(args, task->blocked.args, sizeof args) == 0))
+        return;
+    MB_REG_RESULT(&regs) = (unsigned long long)MB_RESTART_ALWAYS;
+    (void)mb_regs_set(task->tid, &regs);
+}

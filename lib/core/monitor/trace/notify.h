@@ -1,0 +1,30 @@
+/* Seccomp notifications, which carry trapped calls more cheaply than ptrace stops do.
+ *
+ * The handlers are the same for both. A notified task is not in a ptrace stop, so its registers
+ * cannot be read and it cannot make calls for the monitor. The few handlers that need either call
+ * mb_notify_seize, which turns the notification into a ptrace stop. */
+#ifndef MB_CORE_MONITOR_TRACE_NOTIFY_H
+#define MB_CORE_MONITOR_TRACE_NOTIFY_H
+
+#include "core/monitor/syscall_req.h"
+
+/* Takes the listener from `monitor->listener_socket`, which is readable. */
+void mb_notify_adopt(struct mb_monitor *monitor);
+/* Takes a notification from the listener, which is readable. False if its task has left the call.
+ */
+bool mb_notify_receive(const struct mb_monitor *monitor, struct mb_event *event);
+/* Ends a notified call with `result`, which may be -errno or MB_LET_PASS. */
+void mb_notify_answer(const struct mb_monitor *monitor, uint64_t id, long result);
+/* Gives a notified task a copy of `fd`. Returns its number, or -errno: -EBADF for O_PATH. */
+int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exec);
+
+/* Brings the task into a ptrace stop, with its call not made and `req->regs` filled in. Does
+ * nothing if it is in one. Returns 0, or -ESRCH if it has died. */
+int mb_notify_seize(struct mb_syscall_req *req);
+
+/* For a task at a signal stop. A signal that comes before the monitor has received a notification
+ * fails the call with EINTR, even stat(2). Such a call is restarted after the handler instead, as
+ * if the signal had come a moment earlier. */
+void mb_notify_restart_unreceived(const struct mb_monitor *monitor, const struct mb_task *task);
+
+#endif
