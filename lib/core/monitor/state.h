@@ -59,6 +59,7 @@ struct mb_task {
     cpu_set_t affinity;
     struct mb_blocking_call *blocking; /* the blocking call that it is waiting for */
     struct mb_exec *exec;
+    struct mb_resumption *resumption; /* see trace/ignored_signals.h; or NULL */
     struct mb_syscall blocked; /* the last trapped call that a signal may rightly interrupt */
 };
 

@@ -41,9 +41,14 @@ static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
     return sched_setaffinity(task->tid, sizeof one, &one) == 0;
 }
 
+static bool stops_at_syscalls(const struct mb_task *task)
+{
+    return task->filter_pending || task->resumption != NULL;
+}
+
 void mb_task_continue(const struct mb_task *task, int signal)
 {
-    (void)ptrace(task->filter_pending ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
+    (void)ptrace(stops_at_syscalls(task) ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL,
                  (long)signal);
 }
 
@@ -51,7 +56,7 @@ void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptr
                     int signal)
 {
     bool narrowed = narrow(monitor, task);
-    (void)ptrace(task->filter_pending ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
+    (void)ptrace(stops_at_syscalls(task) ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
     if (narrowed)
         (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
 }

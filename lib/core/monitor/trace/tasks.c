@@ -43,6 +43,7 @@ void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
         link = &(*link)->same_hash;
     *link = task->same_hash;
     mb_task_drop_exec(task);
+    free(task->resumption);
     mb_domain_release(task->next_domain);
     mb_domain_release(task->domain);
     free(task);

@@ -1,5 +1,6 @@
 /* The monitor's main loop: following the tree of tasks from its start to its end. */
 #include "core/monitor/domains.h"
+#include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
@@ -96,6 +97,7 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
         thread->exec = NULL;
         forget(monitor, thread);
     }
+    mb_ignored_signal_forget(leader);
     leader->shares_files = false;
     mb_exec_done(monitor, leader);
 }
@@ -113,6 +115,7 @@ static bool is_entering(const struct mb_task *task)
 
 static void on_trap(struct mb_monitor *monitor, struct mb_task *task, const struct mb_event *event)
 {
+    mb_ignored_signal_forget(task);
     /* An exec with a rewritten path was judged under the path that the program gave. */
     if (task->exec == NULL || !task->exec->rewritten)
         mb_syscall_dispatch(monitor, task, event);
@@ -147,11 +150,15 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, const stru
         mb_sampler_signal(monitor->settings->sampler, signal);
         mb_relay_note_delivery(monitor, task, signal);
         mb_notify_restart_unreceived(monitor, task);
-        mb_task_continue(task, signal);
+        if (!mb_ignored_signal_resume(monitor, task, signal))
+            mb_task_continue(task, signal);
     } else if (task->blocking != NULL) {
         mb_blocking_call_finish(task);
     } else if (task->filter_pending && is_entering(task)) {
+        mb_ignored_signal_forget(task);
         mb_domain_install_filter(monitor, task);
+    } else if (task->resumption != NULL) {
+        mb_ignored_signal_follow(monitor, task);
     } else {
         mb_exec_failed(monitor, task);
     }

@@ -1,0 +1,175 @@
+#include "core/monitor/trace/ignored_signals.h"
+
+#include "core/monitor/trace/short_transfers.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum { NS_PER_MS = 1000000, NS_PER_US = 1000, SECONDS_MAX = INT_MAX };
+
+/* A call that the monitor is carrying on. */
+struct mb_resumption {
+    struct mb_regs regs; /* as the program's call first ended */
+    long piece;          /* of a transfer: how many bytes were last asked for. 0 for a wait */
+    int64_t deadline;    /* of a wait; 0 if it has none */
+    bool entered;        /* the wait has been entered again, and has not ended since */
+};
+
+/* The calls that fail with EINTR even if no handler runs; see signal(7). */
+static const struct wait {
+    int nr;
+    enum { MILLISECONDS, TIMESPEC, SOCKET_OPTION } form;
+    int place;  /* of its time-out: the argument's index, or the option */
+    int expiry; /* its result once that has passed */
+} waits[] = {
+#ifdef SYS_epoll_wait
+    {SYS_epoll_wait, MILLISECONDS, 3, 0},
+#endif
+    {SYS_epoll_pwait, MILLISECONDS, 3, 0},
+    {SYS_epoll_pwait2, TIMESPEC, 3, 0},
+    {SYS_io_getevents, TIMESPEC, 4, 0},
+    {SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN},
+    {SYS_read, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_readv, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_recvfrom, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_recvmsg, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_recvmmsg, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_accept, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_accept4, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_write, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_writev, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_sendto, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_sendmsg, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_sendfile, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+};
+
+static bool is_ignored(const struct mb_monitor *monitor, const struct mb_task *task, int signal)
+{
+    bool by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG;
+    uint64_t set =
+        (uint64_t)mb_task_status(monitor, task->tid, by_default ? "SigCgt" : "SigIgn", 16);
+    return (set >> (signal - 1) & 1) != by_default;
+}
+
+/* A request for a task that is in a ptrace stop after its call, whose registers are `regs`. */
+static struct mb_syscall_req after_call(struct mb_monitor *monitor, struct mb_task *task,
+                                        const struct mb_regs *regs)
+{
+    struct mb_syscall_req req = {monitor, task, .regs = *regs, .spent = true};
+    for (unsigned i = 0; i < MB_ARGS; i++)
+        req.args[i] = *mb_reg_arg(&req.regs, i);
+    return req;
+}
+
+void mb_ignored_signal_forget(struct mb_task *task)
+{
+    free(task->resumption);
+    task->resumption = NULL;
+}
+
+/* In nanoseconds; 0 if there is none. */
+static int64_t timeout_of(struct mb_syscall_req *req, const struct wait *wait)
+{
+    struct timespec time = {0};
+    if (wait->form == MILLISECONDS)
+        return (int)req->args[wait->place] > 0 ? (int64_t)(int)req->args[wait->place] * NS_PER_MS
+                                               : 0;
+    if (wait->form == TIMESPEC) {
+        (void)mb_task_read(req, req->args[wait->place], &time, sizeof time);
+    } else {
+        struct timeval limit = {0};
+        MB_OWNED_FD socket = mb_task_get_fd(req, (int)req->args[0]);
+        (void)getsockopt(socket, SOL_SOCKET, wait->place, &limit, &(socklen_t){sizeof limit});
+        time = (struct timespec){limit.tv_sec, limit.tv_usec * NS_PER_US};
+    }
+    bool sound = time.tv_sec >= 0 && time.tv_sec < SECONDS_MAX && (uint64_t)time.tv_nsec < INT_MAX;
+    return sound ? mb_nanoseconds(time) : 0;
+}
+
+/* The kernel does not say how long the task had waited, so its time-out starts again. The deadline
+ * keeps a stream of signals from putting that off for ever. */
+static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
+{
+    struct mb_task *task = req->task;
+    if (task->resumption == NULL) {
+        int64_t timeout = timeout_of(req, wait);
+        task->resumption = mb_heap_alloc(1, sizeof *task->resumption);
+        *task->resumption =
+            (struct mb_resumption){req->regs, 0, timeout > 0 ? mb_now() + timeout : 0};
+    }
+    int64_t deadline = task->resumption->deadline;
+    bool expired = deadline != 0 && mb_now() >= deadline;
+    if (expired || deadline == 0)
+        mb_ignored_signal_forget(task);
+    /* The kernel restarts a call only on its way out of a signal stop, and timeout_of has left that
+     * stop if it had to inject a call. */
+    mb_syscall_finish(req, expired ? wait->expiry : req->masked ? MB_AGAIN : MB_INTERRUPTED);
+}
+
+/* Sets the task off on what remains of its transfer. False if nothing does. */
+static bool continue_transfer(struct mb_syscall_req *req)
+{
+    struct mb_injected rest;
+    long size = mb_transfer_rest(req, &rest);
+    if (size == 0)
+        return false;
+    struct mb_task *task = req->task;
+    mb_ignored_signal_forget(task);
+    task->resumption = mb_heap_alloc(1, sizeof *task->resumption);
+    *task->resumption = (struct mb_resumption){req->regs, size};
+    (void)mb_inject_start(req, &rest);
+    return true;
+}
+
+bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, int signal)
+{
+    struct mb_regs regs;
+    if (task->filter_pending || !mb_regs_get(task->tid, &regs) || regs.nr < 0)
+        return false;
+    struct mb_syscall_req req = after_call(monitor, task, &regs);
+    long result = (long)MB_REG_RESULT(&regs);
+    const struct wait *wait = waits;
+    while (wait < waits + MB_COUNT(waits) && wait->nr != regs.nr)
+        wait++;
+    bool is_wait = wait < waits + MB_COUNT(waits);
+    if (is_wait && result == -EINTR && is_ignored(monitor, task, signal)) {
+        restart_wait(&req, wait);
+        return true;
+    }
+    struct mb_injected rest;
+    return result > 0 && mb_transfer_rest(&req, &rest) > 0 && is_ignored(monitor, task, signal) &&
+           continue_transfer(&req);
+}
+
+static void follow_transfer(struct mb_monitor *monitor, struct mb_task *task, long moved)
+{
+    struct mb_resumption before = *task->resumption;
+    mb_ignored_signal_forget(task);
+    MB_REG_RESULT(&before.regs) += moved > 0 ? (unsigned long)moved : 0;
+    struct mb_syscall_req req = after_call(monitor, task, &before.regs);
+    if (moved == before.piece && continue_transfer(&req))
+        return;
+    /* The call's number stays, so that the stop for another ignored signal carries it on again. */
+    if (!mb_regs_set(task->tid, &before.regs))
+        (void)kill(task->tid, SIGKILL);
+    mb_task_continue(task, 0);
+}
+
+void mb_ignored_signal_follow(struct mb_monitor *monitor, struct mb_task *task)
+{
+    struct mb_resumption *resumption = task->resumption;
+    struct mb_regs regs;
+    if (!mb_regs_get(task->tid, &regs))
+        return;
+    long result = (long)MB_REG_RESULT(&regs);
+    if (resumption->piece > 0) {
+        follow_transfer(monitor, task, result);
+        return;
+    }
+    /* Any other call, or any other end, means that the program has left the wait. */
+    if (regs.nr != resumption->regs.nr || (resumption->entered && result != -EINTR))
+        mb_ignored_signal_forget(task);
+    else
+        resumption->entered = !resumption->entered;
+    mb_task_continue(task, 0);
+}

@@ -1,0 +1,140 @@
+"""A signal interrupts a confined program's calls exactly when it would unconfined."""
+
+import errno
+import textwrap
+
+from support.case import SYSTEM_PROGRAMS, BoxTest, make, python
+
+# The C library is called directly, because Python hides EINTR. `disturb` forks a child that signals
+# its parent whenever that sleeps, and then lets the parent's call end.
+PROLOGUE = """
+    import ctypes, os, select, signal, socket, struct, time
+    libc = ctypes.CDLL(None, use_errno=True)
+    SIZE = 1_000_000
+    data = bytes(range(250)) * (SIZE // 250)
+
+    def result(value):
+        return value if value >= 0 else -ctypes.get_errno()
+
+    def await_sleep(process):
+        for _ in range(20000):
+            if open(f"/proc/{process}/stat").read().rpartition(") ")[2][0] == "S":
+                return
+            time.sleep(0.001)
+
+    def disturb(number, release=lambda: None, times=3):
+        if child := os.fork():
+            return child
+        for _ in range(times):
+            time.sleep(0.005)
+            await_sleep(os.getppid())
+            os.kill(os.getppid(), number)
+        release()
+        os._exit(0)
+
+    def drain(fd):
+        print("intact", os.fdopen(fd, "rb").read(SIZE) == data, flush=True)
+
+    def report(child, value):
+        os.waitpid(child, 0)
+        print(value, flush=True)
+
+    def vector(*buffers):
+        return b"".join(struct.pack("PN", ctypes.addressof(b), len(b)) for b in buffers)
+"""
+
+
+class Interruptions(BoxTest):
+    def assertAsUnconfined(self, source, expected):
+        argv = python(textwrap.dedent(PROLOGUE) + textwrap.dedent(source))
+        self.assertEqual(self.launch(argv).finish(), (0, expected, ""))
+        box = self.box("path allow read,write .", SYSTEM_PROGRAMS)
+        self.assertEqual(self.output(*box, *argv), expected)
+
+    def test_an_ignored_signal_cuts_no_write_short(self):
+        self.assertAsUnconfined("""
+            signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+            for number in signal.SIGCHLD, signal.SIGWINCH, signal.SIGUSR1:
+                source, sink = os.pipe()
+                report(disturb(number, lambda: drain(source)), libc.write(sink, data, SIZE))
+            parts = [(ctypes.c_char * n).from_buffer_copy(data) for n in (250, SIZE - 500, 250)]
+            report(disturb(signal.SIGCHLD, lambda: drain(source)),
+                   libc.writev(sink, vector(*parts), 3))
+            near, far = socket.socketpair()
+            report(disturb(signal.SIGCHLD, lambda: drain(far.fileno())),
+                   libc.send(near.fileno(), data, SIZE, 0))
+            report(disturb(signal.SIGCHLD, lambda: drain(far.fileno())), near.sendmsg(parts))
+        """, "intact True\n1000000\n" * 6)
+
+    def test_a_handled_one_does(self):
+        self.assertAsUnconfined("""
+            signal.signal(signal.SIGWINCH, lambda *_: None)
+            source, sink = os.pipe()
+            report(disturb(signal.SIGWINCH, times=20), 0 < libc.write(sink, data, SIZE) < SIZE)
+        """, "True\n")
+
+    def test_an_ignored_signal_cuts_no_receive_short(self):
+        self.assertAsUnconfined("""
+            near, far = socket.socketpair()
+            far.send(b"ab")
+            report(disturb(signal.SIGCHLD, lambda: far.send(b"cd")),
+                   near.recv(4, socket.MSG_WAITALL))
+            far.send(b"ab")
+            report(disturb(signal.SIGCHLD, lambda: far.send(b"cd")),
+                   near.recvmsg(4, 0, socket.MSG_WAITALL)[0])
+        """, "b'abcd'\n" * 2)
+
+    def test_an_ignored_signal_ends_no_wait(self):
+        self.assertAsUnconfined("""
+            near, far = socket.socketpair()
+            buffer = ctypes.create_string_buffer(128)
+            poller = select.epoll()
+            poller.register(near, select.EPOLLIN)
+            report(disturb(signal.SIGWINCH, lambda: far.send(b"x")),
+                   result(libc.epoll_wait(poller.fileno(), buffer, 1, 60000)))
+            near.recv(1)
+            near.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 60, 0))
+            report(disturb(signal.SIGWINCH, lambda: far.send(b"x")),
+                   result(libc.recv(near.fileno(), buffer, 1, 0)))
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+            wanted = struct.pack("Q120x", 1 << signal.SIGUSR1 - 1)
+            report(disturb(signal.SIGWINCH, lambda: os.kill(os.getppid(), signal.SIGUSR1)),
+                   result(libc.sigtimedwait(wanted, None, struct.pack("ll", 60, 0))))
+        """, "1\n1\n10\n")
+
+    def test_a_time_out_passes_in_a_stream_of_ignored_signals(self):
+        self.assertAsUnconfined("""
+            poller = select.epoll()
+            child = disturb(signal.SIGWINCH, times=5000)
+            start = time.monotonic()
+            ready = result(libc.epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, 100))
+            print(ready, time.monotonic() - start >= 0.1, os.waitpid(child, os.WNOHANG))
+            os.kill(child, signal.SIGKILL)
+        """, "0 True (0, 0)\n")
+
+    def test_a_handled_signal_ends_a_wait_and_a_blocked_open(self):
+        self.assertAsUnconfined("""
+            signal.signal(signal.SIGUSR1, lambda *_: None)
+            poller = select.epoll()
+            child = disturb(signal.SIGUSR1, times=5000)
+            print(result(libc.epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, -1)))
+            os.mkfifo("fifo")
+            print(result(libc.open(b"fifo", os.O_WRONLY)))
+            os.kill(child, signal.SIGKILL)
+            os.unlink("fifo")
+        """, f"{-errno.EINTR}\n" * 2)
+
+    def test_no_signal_fails_or_repeats_a_call_that_does_not_block(self):
+        make("file")
+        self.assertAsUnconfined("""
+            signal.signal(signal.SIGALRM, lambda *_: None)
+            signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
+            results = set()
+            for _ in range(500):
+                results |= {result(libc.access(b"file", os.R_OK)), result(libc.mkdir(b"d", 0o700)),
+                            result(libc.chmod(b"d", 0o755)), result(libc.chdir(b".")),
+                            result(libc.close(libc.open(b"file", os.O_RDONLY))),
+                            result(libc.rmdir(b"d"))}
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            print(results)
+        """, "{0}\n")
