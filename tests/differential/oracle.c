@@ -24,11 +24,11 @@ static void answer(struct mb_policy *policy, const char *path, const char *layer
     const struct mb_redirect *redirect = node->redirect != NULL ? node->redirect : &no_redirect;
     bool reserved = node->redirect != NULL || verdict.special_below ||
                     node->allowed_below & MB_WRITE ||
-                    (node->kind == MB_DIRECTORY && node->marks & MB_WAY);
+                    (node->kind == MB_DIRECTORY && node->marks & MB_TRAVERSABLE);
     printf("%u %u %u %d %d %d %d %d %d %d %d %d %d %u\n%s%c", verdict.rights, verdict.denied,
            verdict.lent, (int)verdict.entry, shows(verdict, MB_DIRECTORY),
-           shows(verdict, MB_SYMLINK), verdict.opens, verdict.pinned, verdict.in_denied_pattern,
-           verdict.special_below, (node->marks & MB_SIBLINGS) != 0,
+           shows(verdict, MB_SYMLINK), verdict.openable, verdict.immovable,
+           verdict.in_denied_pattern, verdict.special_below, (node->marks & MB_PRIVATE_TEMPS) != 0,
            (node->marks & MB_TEMPORARY) != 0, reserved, redirect->modes,
            redirect->target != NULL ? redirect->target : "", '\0');
     fflush(stdout);

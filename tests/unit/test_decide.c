@@ -58,7 +58,7 @@ static void rights_are_what_is_allowed_less_what_is_denied(void **state)
 static bool same_meaning(const struct mb_verdict *a, const struct mb_verdict *b)
 {
     return a->rights == b->rights && a->denied == b->denied && a->entry == b->entry &&
-           a->pinned == b->pinned &&
+           a->immovable == b->immovable &&
            mb_verdict_is_visible(a, MB_DIRECTORY) == mb_verdict_is_visible(b, MB_DIRECTORY);
 }
 
@@ -86,7 +86,7 @@ static bool gives_no_more(const struct mb_verdict *less, const struct mb_verdict
 {
     return !(less->rights & ~more->rights) && less->entry <= more->entry &&
            mb_verdict_is_visible(less, MB_DIRECTORY) <= mb_verdict_is_visible(more, MB_DIRECTORY) &&
-           less->pinned >= more->pinned;
+           less->immovable >= more->immovable;
 }
 
 static void a_deny_never_adds_and_an_allow_never_takes(void **state)
@@ -148,7 +148,7 @@ static void a_single_file_takes_in_its_companions_and_no_other_name(void **state
     struct rules rules = {{{"/d/out", {.at = &MB_NOWHERE, .rights = MB_USE, .allow = true}}}, 1};
     struct mb_policy *policy = policy_of(&test_arena, &rules);
     mb_policy_mark(mb_policy_node(policy, "/d/out"), MB_SINGLE);
-    mb_policy_mark(mb_policy_node(policy, "/d"), MB_SIBLINGS);
+    mb_policy_mark(mb_policy_node(policy, "/d"), MB_PRIVATE_TEMPS);
     for (const char *const *ending = mb_companions; *ending != NULL; ending++) {
         struct mb_verdict verdict =
             mb_decide(policy, mb_arena_format(&test_arena, "/d/out%s", *ending));

@@ -132,7 +132,7 @@ static void everyday_boxes_stop_for_no_more_than_they_must(void **state)
     struct mb_node *file = mb_policy_node(policy, "/home/file");
     file->kind = MB_MISSING;
     mb_policy_mark(file, MB_SINGLE);
-    mb_policy_mark(file->parent, MB_SIBLINGS);
+    mb_policy_mark(file->parent, MB_PRIVATE_TEMPS);
     plan = mb_plan_make(policy, &modern);
     assert_true(plan.view);
     assert_int_equal(plan.traps & MB_TRAP_FILES, MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE);

@@ -31,12 +31,12 @@ static enum form directory_form(const struct mb_vnode *vnode)
     const struct mb_node *node = vnode->verdict.node;
     if (node != NULL && node->marks & MB_PROCESSES)
         return PROCESSES;
-    if (node != NULL && vnode->layer == node) {
+    if (node != NULL && vnode->private_dir == node) {
         struct mb_verdict real = vnode->verdict;
         real.rights = 0;
         return mb_plan_has_plain_scratch(&real) ? SCRATCH : MIRROR;
     }
-    if (vnode->layer != NULL)
+    if (vnode->private_dir != NULL)
         return BOUND;
     return mb_equal(vnode->path, "/") || mb_plan_mirrors(&vnode->verdict) ? MIRROR : BOUND;
 }
@@ -243,7 +243,8 @@ static int show(const struct host *host, const char *name)
     enum form form = wanted(host->view, &vnode);
     if (form == UNKNOWN)
         return -ENOMEM;
-    if (host->form == SCRATCH && vnode.layer != NULL && vnode.layer != vnode.verdict.node)
+    if (host->form == SCRATCH && vnode.private_dir != NULL &&
+        vnode.private_dir != vnode.verdict.node)
         form = ABSENT;
     if ((form == ABSENT && host->fresh) || form == PROCESSES)
         return 0;
@@ -315,7 +316,7 @@ static mode_t mirror_mode(const struct mb_vnode *directory)
     mode_t mode = (directory->status.st_mode & ALLPERMS & ~(mode_t)S_IRWXU) | S_IWUSR;
     if (faccessat(directory->fd, ".", X_OK, AT_EACCESS) == 0)
         mode |= S_IXUSR;
-    if ((directory->verdict.rights & MB_READ || directory->verdict.opens) &&
+    if ((directory->verdict.rights & MB_READ || directory->verdict.openable) &&
         faccessat(directory->fd, ".", R_OK, AT_EACCESS) == 0)
         return mode | S_IRUSR;
     return mode & ~(mode_t)(S_IRGRP | S_IROTH);
@@ -338,7 +339,7 @@ static int allow_reopening(const struct mb_view *view, const struct mb_vnode *di
 {
     const struct mb_node *node = directory->verdict.node;
     bool written =
-        directory->verdict.rights & MB_WRITE || (node != NULL && node->marks & MB_SIBLINGS);
+        directory->verdict.rights & MB_WRITE || (node != NULL && node->marks & MB_PRIVATE_TEMPS);
     if (view->landlock == NULL || !written || holds_unreadable(view, directory->path))
         return 0;
     return mb_landlock_allow(view->landlock, directory->fd, MB_LANDLOCK_READ);
@@ -349,7 +350,7 @@ static int fill_mirror(struct host *host, const struct mb_vnode *directory)
     struct mb_view *view = host->view;
     mode_t mode = mirror_mode(directory);
     MB_TRY(allow_reopening(view, directory));
-    if (directory->layer == NULL && !directory->verdict.diverted)
+    if (directory->private_dir == NULL && !directory->verdict.redirected)
         watch(view, directory);
     MB_TRY(mb_vnode_names(view->vfs, directory, show_name, host));
     MB_SCOPED_ARENA(arena);
@@ -393,7 +394,7 @@ static int fill(const struct host *parent, const struct mb_vnode *directory, enu
         return fill_scratch(&host, directory);
     MB_TRY(mb_checked(mkdirat(view->skeleton, "empty", 0111)));
     MB_TRY(
-        mb_checked(symlinkat("/" MB_HIDDEN_PREFIX "0000000000000000", view->skeleton, "nowhere")));
+        mb_checked(symlinkat("/" MB_STORAGE_PREFIX "0000000000000000", view->skeleton, "nowhere")));
     return mb_dir_list(directory->fd, show_in_processes, &host);
 }
 

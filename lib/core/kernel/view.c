@@ -38,8 +38,8 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
     MB_TRY(mb_checked(fstat(view->skeleton, &status)));
     view->skeleton_device = status.st_dev;
 
-    vfs->scratch_path =
-        mb_arena_format(arena, "/%s%s", MB_SCRATCH_PREFIX, vfs->hidden + strlen(MB_HIDDEN_PREFIX));
+    vfs->scratch_path = mb_arena_format(arena, "/%s%s", MB_SCRATCH_PREFIX,
+                                        vfs->storage_name + strlen(MB_STORAGE_PREFIX));
     MB_TRY(mb_checked(mkdirat(view->skeleton, vfs->scratch_path + 1, S_IRWXU)));
     vfs->scratch = mb_open_path(view->skeleton, vfs->scratch_path + 1);
     MB_TRY(vfs->scratch);

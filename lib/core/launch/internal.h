@@ -81,7 +81,7 @@ struct mb_run {
 
 static inline const char *mb_run_token(const struct mb_run *run)
 {
-    return run->vfs.hidden + sizeof MB_HIDDEN_PREFIX - 1;
+    return run->vfs.storage_name + sizeof MB_STORAGE_PREFIX - 1;
 }
 
 /* Jobs, which have no MAP-type, and CGI scripts answer to strangers. Learning grants too much. */

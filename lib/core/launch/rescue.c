@@ -71,7 +71,7 @@ static const char *move_out(struct rescue *rescue, int directory, const char *hi
 static void rescue_from(struct rescue *rescue, const struct mb_layered *layered)
 {
     const char *hidden =
-        mb_arena_format(rescue->run->spec->arena, "%s%s", MB_HIDDEN_PREFIX, rescue->token);
+        mb_arena_format(rescue->run->spec->arena, "%s%s", MB_STORAGE_PREFIX, rescue->token);
     struct stat status;
     char now[PATH_MAX];
     const char *path = layered->path;
@@ -158,7 +158,7 @@ int mb_siblings_begin(struct mb_run *run, const char *directory)
     ssize_t written =
         layered != NULL ? write(run->pending.fd, directory, strlen(directory) + 1) : 0;
     (void)written;
-    int result = mb_checked(mkdirat(real, run->vfs.hidden, S_IRWXU));
+    int result = mb_checked(mkdirat(real, run->vfs.storage_name, S_IRWXU));
     umask(mask);
     if (layered != NULL && run->pending.directories.count <= DIRECTORIES_INHERITED)
         layered->fd = mb_fd_give(&real);

@@ -42,7 +42,8 @@ static int prepare(struct mb_run *run, struct mb_err *err)
     if (run->outcome == MAP_FAILED || run->vfs.root < 0 ||
         getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
-    snprintf(run->vfs.hidden, sizeof run->vfs.hidden, MB_HIDDEN_PREFIX "%016" PRIx64, token);
+    snprintf(run->vfs.storage_name, sizeof run->vfs.storage_name, MB_STORAGE_PREFIX "%016" PRIx64,
+             token);
     if (spec->features.cwd_lost && spec->command.cwd != NULL) {
         run->vfs.anchor = open(".", O_PATH | O_CLOEXEC);
         run->vfs.anchor_path = spec->command.cwd;

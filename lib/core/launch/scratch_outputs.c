@@ -125,8 +125,9 @@ static int consider(void *context, const struct dirent *entry)
     if (--search->entries < 0)
         return -E2BIG;
     /* A real file's mount point is no private file. */
-    if (mb_vfs_lookup(&run->vfs, &vnode) < 0 || vnode.layer == NULL ||
-        vnode.layer->marks & MB_SIBLINGS || mb_vfs_kind_of(vnode.status.st_mode) == MB_SPECIAL)
+    if (mb_vfs_lookup(&run->vfs, &vnode) < 0 || vnode.private_dir == NULL ||
+        vnode.private_dir->marks & MB_PRIVATE_TEMPS ||
+        mb_vfs_kind_of(vnode.status.st_mode) == MB_SPECIAL)
         return 0;
     bool in_home = is_named_in_home(search, entry->d_name);
     bool meant = in_home || is_named(search, vnode.path) || was_moved(run, vnode.path);

@@ -219,7 +219,7 @@ static void clear_up(struct mb_run *run)
         mb_scratch_remove(run);
     MB_EACH(layered, &run->pending.directories) {
         MB_OWNED_FD directory = mb_vfs_open_real(&run->vfs, layered->path);
-        (void)unlinkat(directory, run->vfs.hidden, AT_REMOVEDIR);
+        (void)unlinkat(directory, run->vfs.storage_name, AT_REMOVEDIR);
     }
 }
 
@@ -227,7 +227,7 @@ static void keep(struct mb_run *run)
 {
     struct mb_view view;
     struct mb_confinement confinement = {.view = run->plan.view ? &view : NULL};
-    run->vfs.make_hidden = mb_launcher_make_private_dir;
+    run->vfs.make_storage = mb_launcher_make_private_dir;
     run->vfs.context = run;
     int result = mb_output_adopt(run);
     if (result == 0)

@@ -67,7 +67,7 @@ static void describe_file(const struct mb_syscall_req *req, struct mb_audit_even
     event->rights = rights;
     event->kind =
         mb_lookup_exists(lookup) ? mb_vfs_kind_of(lookup->vnode.status.st_mode) : MB_MISSING;
-    event->private_file = lookup->vnode.layer != NULL;
+    event->private_file = lookup->vnode.private_dir != NULL;
     snprintf(event->target, sizeof event->target, "%s", lookup->vnode.path);
     if (!event->allowed)
         find_obstacle(req->task->domain, event);
@@ -145,7 +145,7 @@ int mb_audit_search(const struct mb_syscall_req *req, int directory, const char 
         return mb_audit_file(req, lookup, MB_STAT, false, result);
     /* The first current directory opens without a right, so mb_permit is never asked about it. */
     if (result == 0 && req->intent == MB_READ && mb_lookup_exists(lookup) &&
-        lookup->vnode.verdict.opens && lookup->vnode.verdict.rights & MB_READ)
+        lookup->vnode.verdict.openable && lookup->vnode.verdict.rights & MB_READ)
         return mb_audit_file(req, lookup, MB_READ, false, result);
     if (result != -ENOENT || !is_wanted(req->monitor->settings, false))
         return result;

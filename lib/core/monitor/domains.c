@@ -36,10 +36,10 @@ static void remove_empty_layers(const struct mb_vfs *vfs)
 {
     for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
         char path[PATH_MAX];
-        if (!(node->marks & MB_SIBLINGS) || !mb_node_path(node, path))
+        if (!(node->marks & MB_PRIVATE_TEMPS) || !mb_node_path(node, path))
             continue;
         MB_OWNED_FD directory = mb_vfs_open_real(vfs, path);
-        (void)unlinkat(directory, vfs->hidden, AT_REMOVEDIR);
+        (void)unlinkat(directory, vfs->storage_name, AT_REMOVEDIR);
     }
 }
 

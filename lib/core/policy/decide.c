@@ -11,7 +11,7 @@ const char *const mb_companions[] = {".lock", "-journal", "-wal", "-shm", NULL};
 #include "core/policy/decide_spec.h"
 
 /* What the rules on a path's nodes add up to. The note_ functions touch no right. */
-struct tally {
+struct rule_totals {
     unsigned allowed, denied;
     struct mb_verdict verdict; /* all but the rights */
     unsigned ruled;            /* `allowed`, without what a single file lends */
@@ -44,153 +44,154 @@ static bool parent_matches(const char *pattern, const char *rest)
 }
 
 /* The rule's pattern could match something beneath the path. */
-/*@ requires \valid(tally) && READABLE_RULE(rule);
-    assigns tally->verdict; */
-static void note_deeper(struct tally *tally, const struct mb_rule *rule, const char *rest)
+/*@ requires \valid(totals) && READABLE_RULE(rule);
+    assigns totals->verdict; */
+static void note_deeper(struct rule_totals *totals, const struct mb_rule *rule, const char *rest)
 {
     if (rule->allow) {
-        tally->verdict.allowed_below |= rule->rights;
-        tally->verdict.patterned = tally->verdict.way = true;
+        totals->verdict.allowed_below |= rule->rights;
+        totals->verdict.patterned = totals->verdict.traversable = true;
         return;
     }
-    tally->verdict.denied_below |= rule->rights;
+    totals->verdict.denied_below |= rule->rights;
     if (rule->rights & MB_WRITE && names_as_directory(rule->pattern, rest))
-        tally->verdict.in_denied_pattern = true;
+        totals->verdict.in_denied_pattern = true;
 }
 
 /* The rule has an exception, which gave `match`. */
-/*@ requires \valid(tally) && READABLE_RULE(rule);
-    assigns tally->verdict; */
-static void note_exception(struct tally *tally, const struct mb_rule *rule, unsigned match)
+/*@ requires \valid(totals) && READABLE_RULE(rule);
+    assigns totals->verdict; */
+static void note_exception(struct rule_totals *totals, const struct mb_rule *rule, unsigned match)
 {
     if (match & MB_GLOB_COVERS)
-        tally->verdict.excepted |= rule->rights;
+        totals->verdict.excepted |= rule->rights;
     else if (match & MB_GLOB_DEEPER)
-        tally->verdict.excepted_below |= rule->rights;
+        totals->verdict.excepted_below |= rule->rights;
 }
 
 /* The rule covers the path. `match` is what its pattern gave, if it has one. */
-/*@ requires \valid(tally) && READABLE_RULE(rule) && \valid_read(rest);
-    assigns tally->allowed_by, tally->denied_by, tally->named_writable, tally->parent_writable; */
-static void note_cover(struct tally *tally, const struct mb_rule *rule, const char *rest,
+/*@ requires \valid(totals) && READABLE_RULE(rule) && \valid_read(rest);
+    assigns totals->allowed_by, totals->denied_by, totals->named_writable, totals->parent_writable;
+ */
+static void note_cover(struct rule_totals *totals, const struct mb_rule *rule, const char *rest,
                        unsigned match)
 {
     if (!rule->allow) {
-        if (rule->rights & tally->asked)
-            tally->denied_by = rule;
+        if (rule->rights & totals->asked)
+            totals->denied_by = rule;
         return;
     }
-    if (rule->rights & tally->asked || tally->asked == MB_STAT)
-        tally->allowed_by = rule;
+    if (rule->rights & totals->asked || totals->asked == MB_STAT)
+        totals->allowed_by = rule;
     if (!(rule->rights & MB_WRITE) || *rest == '\0')
         return;
     if (rule->pattern != NULL)
-        tally->named_writable = true;
+        totals->named_writable = true;
     if (!(match & MB_GLOB_EXACT) || parent_matches(rule->pattern, rest))
-        tally->parent_writable = true;
+        totals->parent_writable = true;
 }
 
 /* The node is the path's own. */
-/*@ requires \valid(tally) && READABLE_NODE(node);
-    assigns tally->verdict, tally->named_writable, tally->linkable; */
-static void note_own_node(struct tally *tally, const struct mb_node *node)
+/*@ requires \valid(totals) && READABLE_NODE(node);
+    assigns totals->verdict, totals->named_writable, totals->linkable; */
+static void note_own_node(struct rule_totals *totals, const struct mb_node *node)
 {
     const unsigned marks = node->marks;
-    tally->verdict.node = node;
-    tally->verdict.way |= (marks & (MB_WAY | MB_LAYERED | MB_PROCESSES)) != 0;
-    tally->verdict.link = marks & MB_SHOWN_LINK;
-    tally->verdict.opens = (marks & (MB_START | MB_OPENS)) != 0;
-    tally->verdict.pinned = node->denied_below != 0 || marks & MB_REDIRECT_TARGET;
-    tally->verdict.allowed_below |= node->allowed_below;
-    tally->verdict.denied_below |= node->denied_below;
-    tally->verdict.special_below = node->special_below || marks & (MB_LAYERED | MB_PROCESSES);
-    tally->named_writable |= (marks & (MB_SINGLE | MB_MOVABLE)) != 0;
-    tally->linkable = (marks & MB_LINKABLE) != 0;
+    totals->verdict.node = node;
+    totals->verdict.traversable |= (marks & (MB_TRAVERSABLE | MB_PRIVATE_DIR | MB_PROCESSES)) != 0;
+    totals->verdict.link = marks & MB_SHOWN_LINK;
+    totals->verdict.openable = (marks & (MB_START | MB_OPENABLE)) != 0;
+    totals->verdict.immovable = node->denied_below != 0 || marks & MB_REDIRECT_TARGET;
+    totals->verdict.allowed_below |= node->allowed_below;
+    totals->verdict.denied_below |= node->denied_below;
+    totals->verdict.special_below = node->special_below || marks & (MB_PRIVATE_DIR | MB_PROCESSES);
+    totals->named_writable |= (marks & (MB_SINGLE | MB_MOVABLE)) != 0;
+    totals->linkable = (marks & MB_LINKABLE) != 0;
 }
 
 /* The node is a directory above the path. */
-/*@ requires \valid(tally) && READABLE_NODE(node);
-    assigns tally->verdict; */
-static void note_above(struct tally *tally, const struct mb_node *node)
+/*@ requires \valid(totals) && READABLE_NODE(node);
+    assigns totals->verdict; */
+static void note_above(struct rule_totals *totals, const struct mb_node *node)
 {
-    if (node->marks & MB_LAYERED)
-        tally->verdict.layered = true;
+    if (node->marks & MB_PRIVATE_DIR)
+        totals->verdict.in_private_dir = true;
     if (node->marks & MB_PROCESSES || node->redirect != NULL)
-        tally->verdict.diverted = true;
+        totals->verdict.redirected = true;
 }
 
 /* `rest` is what remains of the path beneath the rule's node. */
-/*@ requires \valid(tally) && READABLE_RULE(rule) && valid_read_string(rest);
-    assigns *tally;
-    ensures allow: GAINS(tally->allowed, rule->allow && applies(rule, rest, right));
-    ensures deny: GAINS(tally->denied, !rule->allow && applies(rule, rest, right)); */
-static void count_rule(struct tally *tally, const struct mb_rule *rule, const char *rest)
+/*@ requires \valid(totals) && READABLE_RULE(rule) && valid_read_string(rest);
+    assigns *totals;
+    ensures allow: GAINS(totals->allowed, rule->allow && applies(rule, rest, right));
+    ensures deny: GAINS(totals->denied, !rule->allow && applies(rule, rest, right)); */
+static void count_rule(struct rule_totals *totals, const struct mb_rule *rule, const char *rest)
 {
     unsigned match = rule->pattern != NULL ? mb_glob(rule->pattern, rest) : MB_GLOB_COVERS;
     if (rule->except != NULL) {
         unsigned exception = mb_glob(rule->except, rest);
         if (match != 0)
-            note_exception(tally, rule, exception);
+            note_exception(totals, rule, exception);
         if (exception & MB_GLOB_COVERS)
             return;
     }
     if (match & MB_GLOB_DEEPER)
-        note_deeper(tally, rule, rest);
+        note_deeper(totals, rule, rest);
     if (!(match & MB_GLOB_COVERS))
         return;
-    note_cover(tally, rule, rest, match);
+    note_cover(totals, rule, rest, match);
     if (rule->allow) {
-        tally->allowed |= rule->rights;
-        tally->ruled |= rule->rights;
+        totals->allowed |= rule->rights;
+        totals->ruled |= rule->rights;
     } else {
-        tally->denied |= rule->rights;
+        totals->denied |= rule->rights;
     }
 }
 
-/*@ requires \valid(tally) && readable_rules(first) && valid_read_string(rest);
-    assigns *tally;
-    ensures GAINS(tally->allowed, allows(first, rest, right));
-    ensures GAINS(tally->denied, denies(first, rest, right)); */
-static void count_rules(struct tally *tally, const struct mb_rule *first, const char *rest)
+/*@ requires \valid(totals) && readable_rules(first) && valid_read_string(rest);
+    assigns *totals;
+    ensures GAINS(totals->allowed, allows(first, rest, right));
+    ensures GAINS(totals->denied, denies(first, rest, right)); */
+static void count_rules(struct rule_totals *totals, const struct mb_rule *first, const char *rest)
 {
     /*@ loop invariant walk: readable_rules(rule) &&
-            AWAITS(tally->allowed, allows(rule, rest, right), allows(first, rest, right)) &&
-            AWAITS(tally->denied, denies(rule, rest, right), denies(first, rest, right));
-        loop assigns rule, *tally; */
+            AWAITS(totals->allowed, allows(rule, rest, right), allows(first, rest, right)) &&
+            AWAITS(totals->denied, denies(rule, rest, right), denies(first, rest, right));
+        loop assigns rule, *totals; */
     for (const struct mb_rule *rule = first; rule != NULL; rule = rule->next)
-        count_rule(tally, rule, rest);
+        count_rule(totals, rule, rest);
 }
 
 /* The path is a companion of the single file that has these rules. */
-/*@ requires \valid(tally) && readable_rules(first) && valid_read_string(rest);
-    assigns *tally;
-    ensures lent: GAINS(tally->allowed, offers(first, right) && right != MB_EXEC);
-    ensures KEEPS(tally->denied); */
-static void count_lent(struct tally *tally, const struct mb_rule *first, const char *rest)
+/*@ requires \valid(totals) && readable_rules(first) && valid_read_string(rest);
+    assigns *totals;
+    ensures lent: GAINS(totals->allowed, offers(first, right) && right != MB_EXEC);
+    ensures KEEPS(totals->denied); */
+static void count_lent(struct rule_totals *totals, const struct mb_rule *first, const char *rest)
 {
     unsigned offered = 0;
-    /*@ loop invariant readable_rules(rule) && KEEPS(tally->allowed) && KEEPS(tally->denied) &&
+    /*@ loop invariant readable_rules(rule) && KEEPS(totals->allowed) && KEEPS(totals->denied) &&
             EACH_RIGHT(HAS(offered, right) || offers(rule, right) <==> offers(first, right));
-        loop assigns rule, offered, *tally; */
+        loop assigns rule, offered, *totals; */
     for (const struct mb_rule *rule = first; rule != NULL; rule = rule->next) {
         //@ assert READABLE_RULE(rule);
         if (rule->allow && rule->pattern == NULL) {
-            note_cover(tally, rule, rest, MB_GLOB_COVERS);
+            note_cover(totals, rule, rest, MB_GLOB_COVERS);
             offered |= rule->rights;
         }
     }
-    tally->named_writable = tally->companion = true;
-    tally->allowed |= offered & ~(unsigned)MB_EXEC;
+    totals->named_writable = totals->companion = true;
+    totals->allowed |= offered & ~(unsigned)MB_EXEC;
 }
 
 /* NAME.lock and its like get what the rules on NAME allow, short of running. */
-/*@ requires \valid(tally) && CAN_DECIDE(policy, rest) && parent != \null;
+/*@ requires \valid(totals) && CAN_DECIDE(policy, rest) && parent != \null;
     requires READABLE_PART(name) && valid_read_string(ending);
-    assigns *tally;
-    ensures GAINS(tally->allowed,
+    assigns *totals;
+    ensures GAINS(totals->allowed,
                   borrows_by(policy, parent, name.name, name.length, ending, right));
-    ensures KEEPS(tally->denied); */
-static void count_ending(struct tally *tally, const struct mb_policy *policy,
+    ensures KEEPS(totals->denied); */
+static void count_ending(struct rule_totals *totals, const struct mb_policy *policy,
                          const struct mb_node *parent, struct mb_part name, const char *ending,
                          const char *rest)
 {
@@ -200,53 +201,53 @@ static void count_ending(struct tally *tally, const struct mb_policy *policy,
     const struct mb_node *single =
         mb_policy_find(policy, parent, (struct mb_part){name.name, name.length - size});
     if (single != NULL && single->marks & MB_SINGLE)
-        count_lent(tally, single->rules, rest);
+        count_lent(totals, single->rules, rest);
 }
 
-/*@ requires \valid(tally) && CAN_DECIDE(policy, rest) && parent != \null && READABLE_PART(name);
-    assigns *tally;
-    ensures GAINS(tally->allowed,
+/*@ requires \valid(totals) && CAN_DECIDE(policy, rest) && parent != \null && READABLE_PART(name);
+    assigns *totals;
+    ensures GAINS(totals->allowed,
                   borrows(policy, parent, name.name, name.length, COMPANIONS, right));
-    ensures KEEPS(tally->denied); */
-static void count_companion(struct tally *tally, const struct mb_policy *policy,
+    ensures KEEPS(totals->denied); */
+static void count_companion(struct rule_totals *totals, const struct mb_policy *policy,
                             const struct mb_node *parent, struct mb_part name, const char *rest)
 {
-    /*@ loop invariant 0 <= i <= COMPANIONS && KEEPS(tally->denied) &&
-            GAINS(tally->allowed, borrows(policy, parent, name.name, name.length, i, right));
-        loop assigns i, *tally; */
+    /*@ loop invariant 0 <= i <= COMPANIONS && KEEPS(totals->denied) &&
+            GAINS(totals->allowed, borrows(policy, parent, name.name, name.length, i, right));
+        loop assigns i, *totals; */
     for (int i = 0; mb_companions[i] != NULL; i++)
-        count_ending(tally, policy, parent, name, mb_companions[i], rest);
+        count_ending(totals, policy, parent, name, mb_companions[i], rest);
 }
 
-/*@ requires \valid(tally) && CAN_DECIDE(policy, path);
-    assigns *tally;
-    ensures allow: GAINS(tally->allowed, given(policy, path, right));
-    ensures deny: GAINS(tally->denied, denied(policy, path, right)); */
-static void count_path(struct tally *tally, const struct mb_policy *policy, const char *path)
+/*@ requires \valid(totals) && CAN_DECIDE(policy, path);
+    assigns *totals;
+    ensures allow: GAINS(totals->allowed, given(policy, path, right));
+    ensures deny: GAINS(totals->denied, denied(policy, path, right)); */
+static void count_path(struct rule_totals *totals, const struct mb_policy *policy, const char *path)
 {
     const char *rest = mb_path_is_root(path) ? path + 1 : path;
     struct mb_part name;
     /*@ loop invariant readable_node(node) && valid_read_string(rest);
         loop invariant walk:
-            AWAITS(tally->allowed, given_from(policy, node, rest, right),
+            AWAITS(totals->allowed, given_from(policy, node, rest, right),
                    given(policy, path, right)) &&
-            AWAITS(tally->denied, denied_from(policy, node, rest, right),
+            AWAITS(totals->denied, denied_from(policy, node, rest, right),
                    denied(policy, path, right));
-        loop assigns node, rest, name, *tally; */
+        loop assigns node, rest, name, *totals; */
     for (const struct mb_node *node = policy->root; node != NULL;) {
         //@ assert READABLE_NODE(node) && readable_rules(node->rules);
         //@ assert EACH_RIGHT(ONE_STEP);
-        count_rules(tally, node->rules, rest);
+        count_rules(totals, node->rules, rest);
         if (!mb_path_next(&rest, &name)) {
-            note_own_node(tally, node);
+            note_own_node(totals, node);
             //@ ghost spell_out(MB_READ);
             if (node->marks & MB_PROCESSES)
-                tally->allowed |= MB_READ;
+                totals->allowed |= MB_READ;
             return;
         }
-        note_above(tally, node);
-        if (node->marks & MB_SIBLINGS && *rest == '\0')
-            count_companion(tally, policy, node, name, rest);
+        note_above(totals, node);
+        if (node->marks & MB_PRIVATE_TEMPS && *rest == '\0')
+            count_companion(totals, policy, node, name, rest);
         node = mb_policy_find(policy, node, name);
     }
 }
@@ -265,26 +266,26 @@ static unsigned rights_left(unsigned allowed, unsigned denied)
     return rights;
 }
 
-/*@ requires \valid_read(tally);
+/*@ requires \valid_read(totals);
     assigns \nothing;
-    ensures LEAVES(\result.rights, HAS(tally->allowed, right), HAS(tally->denied, right)); */
-static struct mb_verdict conclude(const struct tally *tally)
+    ensures LEAVES(\result.rights, HAS(totals->allowed, right), HAS(totals->denied, right)); */
+static struct mb_verdict conclude(const struct rule_totals *totals)
 {
-    struct mb_verdict verdict = tally->verdict;
-    verdict.denied = tally->denied;
+    struct mb_verdict verdict = totals->verdict;
+    verdict.denied = totals->denied;
     if (verdict.denied & MB_STAT) {
         verdict.denied = MB_ALL_RIGHTS;
-        verdict.way = verdict.link = false;
+        verdict.traversable = verdict.link = false;
     }
     if (verdict.denied & MB_READ)
-        verdict.opens = false;
-    verdict.rights = rights_left(tally->allowed, tally->denied);
-    if (verdict.rights & MB_WRITE && (tally->parent_writable || tally->named_writable))
-        verdict.entry = tally->parent_writable ? MB_ENTRY_FREE
-                        : tally->linkable      ? MB_ENTRY_LINK
-                                               : MB_ENTRY_SINGLE;
-    if (tally->companion)
-        verdict.lent = verdict.rights & ~rights_left(tally->ruled, tally->denied);
+        verdict.openable = false;
+    verdict.rights = rights_left(totals->allowed, totals->denied);
+    if (verdict.rights & MB_WRITE && (totals->parent_writable || totals->named_writable))
+        verdict.entry = totals->parent_writable ? MB_ENTRY_FREE
+                        : totals->linkable      ? MB_ENTRY_LINK
+                                                : MB_ENTRY_SINGLE;
+    if (totals->companion)
+        verdict.lent = verdict.rights & ~rights_left(totals->ruled, totals->denied);
     return verdict;
 }
 
@@ -300,33 +301,33 @@ static struct mb_verdict conclude(const struct tally *tally)
         LEAVES(\result.rights, given(policy, path, right), denied(policy, path, right)); */
 struct mb_verdict mb_decide(const struct mb_policy *policy, const char *path)
 {
-    struct tally tally = {0};
-    count_path(&tally, policy, path);
-    return conclude(&tally);
+    struct rule_totals totals = {0};
+    count_path(&totals, policy, path);
+    return conclude(&totals);
 }
 
-/*@ requires CAN_DECIDE(policy, path) && READS(layer, marks);
+/*@ requires CAN_DECIDE(policy, path) && READS(private_dir, marks);
     assigns \nothing;
     ensures deny_wins: EACH_RIGHT(
         denied(policy, path, right) || denied(policy, path, MB_STAT) ==>
         !HAS(\result.rights, right));
     ensures exact: LEAVES(\result.rights,
-        given(policy, path, right) || private_right(policy, layer, right),
+        given(policy, path, right) || private_right(policy, private_dir, right),
         denied(policy, path, right)); */
-struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct mb_node *layer,
-                                    const char *path)
+struct mb_verdict mb_decide_private(const struct mb_policy *policy,
+                                    const struct mb_node *private_dir, const char *path)
 {
-    struct tally tally = {0};
-    count_path(&tally, policy, path);
+    struct rule_totals totals = {0};
+    count_path(&totals, policy, path);
     //@ ghost spell_out(MB_READ | MB_WRITE); spell_out(MB_USE);
-    tally.allowed |= MB_READ | MB_WRITE;
-    if (layer->marks & MB_TEMPORARY && policy->scratch_exec)
-        tally.allowed |= MB_EXEC;
-    tally.companion = false;
-    tally.parent_writable = tally.verdict.node != layer;
+    totals.allowed |= MB_READ | MB_WRITE;
+    if (private_dir->marks & MB_TEMPORARY && policy->scratch_exec)
+        totals.allowed |= MB_EXEC;
+    totals.companion = false;
+    totals.parent_writable = totals.verdict.node != private_dir;
     /* Nothing that a rule protects lies beneath a private name. */
-    tally.verdict.pinned = false;
-    return conclude(&tally);
+    totals.verdict.immovable = false;
+    return conclude(&totals);
 }
 
 void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind)
@@ -348,42 +349,42 @@ struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
     verdict.excepted |= ceiling->excepted & own->rights;
     verdict.excepted_below |= ceiling->excepted_below;
     verdict.entry = own->entry < ceiling->entry ? own->entry : ceiling->entry;
-    verdict.way =
+    verdict.traversable =
         mb_verdict_is_visible(own, MB_DIRECTORY) && mb_verdict_is_visible(ceiling, MB_DIRECTORY);
     verdict.link =
         mb_verdict_is_visible(own, MB_SYMLINK) && mb_verdict_is_visible(ceiling, MB_SYMLINK);
-    verdict.opens =
-        (own->opens || own->rights & MB_READ) && (ceiling->opens || ceiling->rights & MB_READ);
-    verdict.pinned |= ceiling->pinned;
+    verdict.openable = (own->openable || own->rights & MB_READ) &&
+                       (ceiling->openable || ceiling->rights & MB_READ);
+    verdict.immovable |= ceiling->immovable;
     verdict.in_denied_pattern |= ceiling->in_denied_pattern;
     verdict.allowed_below |= ceiling->allowed_below;
     verdict.denied_below |= ceiling->denied_below;
     verdict.special_below |= ceiling->special_below;
-    verdict.patterned |= ceiling->patterned || (own->rights != 0 && ceiling->way);
-    verdict.layered |= ceiling->layered;
-    verdict.diverted |= ceiling->diverted;
+    verdict.patterned |= ceiling->patterned || (own->rights != 0 && ceiling->traversable);
+    verdict.in_private_dir |= ceiling->in_private_dir;
+    verdict.redirected |= ceiling->redirected;
     return verdict;
 }
 
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,
                                        unsigned right)
 {
-    struct tally tally = {.asked = right}, hiding = {.asked = MB_STAT};
-    count_path(&tally, policy, path);
+    struct rule_totals totals = {.asked = right}, hiding = {.asked = MB_STAT};
+    count_path(&totals, policy, path);
     count_path(&hiding, policy, path);
-    if (tally.denied_by != NULL || hiding.denied_by != NULL)
-        return tally.denied_by != NULL ? tally.denied_by : hiding.denied_by;
-    if (right != MB_STAT || tally.allowed == 0 || conclude(&tally).rights != 0)
-        return tally.allowed_by;
+    if (totals.denied_by != NULL || hiding.denied_by != NULL)
+        return totals.denied_by != NULL ? totals.denied_by : hiding.denied_by;
+    if (right != MB_STAT || totals.allowed == 0 || conclude(&totals).rights != 0)
+        return totals.allowed_by;
     /* Denies took every right that would have brought MB_STAT. */
-    tally = (struct tally){.asked = tally.allowed};
-    count_path(&tally, policy, path);
-    return tally.denied_by;
+    totals = (struct rule_totals){.asked = totals.allowed};
+    count_path(&totals, policy, path);
+    return totals.denied_by;
 }
 
 bool mb_verdict_is_visible(const struct mb_verdict *verdict, enum mb_kind kind)
 {
-    return verdict->rights != 0 || (verdict->way && kind == MB_DIRECTORY) ||
+    return verdict->rights != 0 || (verdict->traversable && kind == MB_DIRECTORY) ||
            (verdict->link && kind == MB_SYMLINK);
 }
 

@@ -131,7 +131,7 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
     predicate gives(struct mb_policy *policy, struct mb_node *node, char *rest, integer right) =
         allows(node->rules, rest, right) ||
         (first_length(rest) == 0 && (node->marks & MB_PROCESSES) != 0 && right == MB_READ) ||
-        (first_length(rest) > 0 && (node->marks & MB_SIBLINGS) != 0 &&
+        (first_length(rest) > 0 && (node->marks & MB_PRIVATE_TEMPS) != 0 &&
          *after_first(rest) == '\0' &&
          borrows(policy, node, past_slashes(rest), first_length(rest), COMPANIONS, right));
 
@@ -157,9 +157,9 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
         denied_from(policy, policy->root, beneath_root(path), right);
 
     // What a private name has without a rule.
-    predicate private_right(struct mb_policy *policy, struct mb_node *layer, integer right) =
+    predicate private_right(struct mb_policy *policy, struct mb_node *private_dir, integer right) =
         right == MB_READ || right == MB_WRITE ||
-        (right == MB_EXEC && (layer->marks & MB_TEMPORARY) != 0 && policy->scratch_exec);
+        (right == MB_EXEC && (private_dir->marks & MB_TEMPORARY) != 0 && policy->scratch_exec);
 */
 
 /* ---- The shapes of the contracts. Each `claim`, `given` and so on speaks of `right`. ---- */

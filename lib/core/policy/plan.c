@@ -28,7 +28,7 @@ static bool has_deny(const struct mb_node *node)
 bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict)
 {
     const struct mb_node *node = verdict->node;
-    if (node == NULL || (node->marks & MB_LAYERED) != MB_TEMPORARY || node->rules != NULL ||
+    if (node == NULL || (node->marks & MB_PRIVATE_DIR) != MB_TEMPORARY || node->rules != NULL ||
         verdict->rights != 0 || verdict->denied != 0 || verdict->denied_below != node->denied_below)
         return false;
     for (const struct mb_node *child = node->first_child; child; child = child->next_sibling)
@@ -54,7 +54,7 @@ static void survey_pattern(struct survey *survey, const struct mb_node *node,
         survey->obstacle = "a pattern denies, or grants writing to, names that may come later";
     else if (!(changed & MB_READ) || strstr(rule->pattern, "**") != NULL)
         survey->obstacle = "a pattern reaches to any depth, or does not grant reading";
-    else if (verdict->layered || node->marks & MB_LAYERED)
+    else if (verdict->in_private_dir || node->marks & MB_PRIVATE_DIR)
         survey->nested_read_only = true;
 }
 
@@ -80,7 +80,7 @@ static void survey_redirect(struct survey *survey, const struct mb_policy *polic
             "a rename is for writing alone, or not to a file or tree that can be bound";
     if (holds_start(own->node))
         survey->obstacle = "the current directory, or one above it, is renamed";
-    if (own->node->marks & MB_WAY)
+    if (own->node->marks & MB_TRAVERSABLE)
         survey->obstacle = "a rename is of a directory on the way to something else";
     if (own->node->parent->kind == MB_MISSING)
         survey->obstacle = "a rename is of a name in a directory that does not exist";
@@ -119,7 +119,7 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
         survey->obstacle = "a rule leaves files that can be seen but not read";
 
     bool writable = verdict.rights & MB_WRITE, directory = node->kind == MB_DIRECTORY;
-    if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_SIBLINGS) ||
+    if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_PRIVATE_TEMPS) ||
         (node->marks & MB_TEMPORARY && !mb_plan_has_plain_scratch(&verdict)) ||
         (writable && node->kind != MB_SPECIAL && mb_plan_mirrors(&verdict)))
         survey->managed_names = true;
@@ -127,7 +127,7 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
     if (writable && node->denied_below != 0)
         survey->managed_names = true;
     /* A read-only mount does not keep a FIFO or a device from being written. */
-    if (verdict.layered && !writable && verdict.rights != 0 &&
+    if (verdict.in_private_dir && !writable && verdict.rights != 0 &&
         (directory || node->kind == MB_SPECIAL))
         survey->nested_read_only = true;
     if (writable && directory && verdict.entry != MB_ENTRY_FREE)
@@ -201,7 +201,8 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
     struct survey survey = {.obstacle = machine_obstacle(features)};
     for (const struct mb_node *node = policy->root; node != NULL && survey.obstacle == NULL;
          node = mb_node_next(node))
-        if (node->rules != NULL || node->redirect != NULL || node->marks & ~(MB_WAY | MB_START))
+        if (node->rules != NULL || node->redirect != NULL ||
+            node->marks & ~(MB_TRAVERSABLE | MB_START))
             survey_node(&survey, policy, node);
     if (survey.obstacle == NULL)
         survey.obstacle = features->view_shows;

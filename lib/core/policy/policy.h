@@ -24,20 +24,20 @@ struct mb_rule {
 /* What a name was when the policy was made. */
 enum mb_kind { MB_UNSEEN, MB_MISSING, MB_DIRECTORY, MB_SYMLINK, MB_REGULAR, MB_SPECIAL };
 
-enum mb_marked_from_text {
-    MB_WAY = 1,        /* a directory to pass through and stat */
-    MB_SHOWN_LINK = 2, /* a symbolic link to follow and read */
-    MB_SINGLE = 4,     /* this name and its companions can be made and removed, but not as links */
-    MB_MOVABLE = 8,    /* the same, without companions */
-    MB_SIBLINGS = 16,  /* other new names here are private, and are rescued at the end */
-    MB_TEMPORARY = 32, /* other new names here are private; the directory itself is too */
-    MB_PROCESSES = 64, /* /proc: it can be listed, and holds the box's own processes */
+enum mb_node_mark {
+    MB_TRAVERSABLE = 1, /* a directory to pass through and stat */
+    MB_SHOWN_LINK = 2,  /* a symbolic link to follow and read */
+    MB_SINGLE = 4,      /* this name and its companions can be made and removed, but not as links */
+    MB_MOVABLE = 8,     /* the same, without companions */
+    MB_PRIVATE_TEMPS = 16,    /* other new names here are private, and are rescued at the end */
+    MB_TEMPORARY = 32,        /* other new names here are private; the directory itself is too */
+    MB_PROCESSES = 64,        /* /proc: it can be listed, and holds the box's own processes */
     MB_REDIRECT_TARGET = 128, /* it is the target of a redirect */
-    MB_START = 256,           /* the first current directory: see mb_verdict.opens */
+    MB_START = 256,           /* the first current directory: see mb_verdict.openable */
     MB_LINKABLE = 512,   /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
     MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
-    MB_OPENS = 2048,     /* outputs are named by a pattern here: see mb_verdict.opens */
-    MB_LAYERED = MB_SIBLINGS | MB_TEMPORARY,
+    MB_OPENABLE = 2048,  /* outputs are named by a pattern here: see mb_verdict.openable */
+    MB_PRIVATE_DIR = MB_PRIVATE_TEMPS | MB_TEMPORARY,
 };
 
 /* The temporary directory that HOME and TMPDIR name when /tmp is not wholly private. */
@@ -110,17 +110,17 @@ struct mb_verdict {
     unsigned lent;   /* those of `rights` that it has only as a companion: see mb_decide_kind */
     unsigned excepted, excepted_below; /* what rules would allow but for their exceptions */
     enum mb_entry entry;
-    bool way, link; /* it can be seen without a right, if it is a directory, or a link */
-    bool opens;     /* a directory that can be opened without the right, as the first one can; it
+    bool traversable, link; /* it can be seen without a right, if it is a directory, or a link */
+    bool openable;  /* a directory that can be opened without the right, as the first one can; it
                      * then lists only the names that are visible anyway */
-    bool pinned;    /* a rule protects a name beneath it, so it cannot be moved or become a link */
+    bool immovable; /* a rule protects a name beneath it, so it cannot be moved or become a link */
     bool in_denied_pattern; /* a pattern that denies writing names it as a directory */
     unsigned allowed_below, denied_below; /* what rules could add or take further down */
     bool special_below;
     bool patterned;             /* a pattern could allow names beneath it */
     const struct mb_node *node; /* the path's own, if it has one */
-    bool layered;               /* a directory above it is layered */
-    bool diverted;              /* a directory above it is /proc or has a redirect */
+    bool in_private_dir;        /* a directory above it is layered */
+    bool redirected;            /* a directory above it is /proc or has a redirect */
 };
 
 /* What the box may do with `path`. No system call, allocation or global.

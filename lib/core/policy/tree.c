@@ -34,7 +34,7 @@ struct mb_policy *mb_policy_new(struct mb_arena *arena)
     policy->arena = arena;
     policy->root = mb_arena_alloc(arena, 1, sizeof *policy->root + 1);
     policy->root->kind = MB_DIRECTORY;
-    policy->root->marks = MB_WAY;
+    policy->root->marks = MB_TRAVERSABLE;
     rehash(policy, FIRST_BUCKETS);
     return policy;
 }
@@ -110,7 +110,7 @@ bool mb_node_path(const struct mb_node *node, char path[PATH_MAX])
 static void mark_above(struct mb_node *node, bool special)
 {
     while ((node = node->parent) != NULL) {
-        node->marks |= MB_WAY;
+        node->marks |= MB_TRAVERSABLE;
         node->special_below = node->special_below || special;
     }
 }
@@ -118,7 +118,7 @@ static void mark_above(struct mb_node *node, bool special)
 void mb_policy_mark(struct mb_node *node, unsigned marks)
 {
     node->marks |= marks;
-    mark_above(node, marks & (MB_LAYERED | MB_PROCESSES));
+    mark_above(node, marks & (MB_PRIVATE_DIR | MB_PROCESSES));
 }
 
 void mb_policy_redirect(struct mb_policy *policy, struct mb_node *node, struct mb_redirect redirect)

@@ -13,7 +13,7 @@ static bool is_implied(const struct mb_verdict *verdict)
            (node->kind == MB_MISSING || node->kind == MB_UNSEEN);
 }
 
-int mb_pin_or_imply(const struct mb_vfs *vfs, const struct mb_vnode *vnode)
+int mb_vfs_open_or_imply(const struct mb_vfs *vfs, const struct mb_vnode *vnode)
 {
     int fd = mb_vfs_open_real(vfs, vnode->path);
     if (fd != -ENOENT || !is_implied(&vnode->verdict) || vfs->scratch < 0)
@@ -32,7 +32,7 @@ int mb_pin_or_imply(const struct mb_vfs *vfs, const struct mb_vnode *vnode)
     return directory < 0 ? -ENOENT : mb_fd_give(&directory);
 }
 
-int mb_pin_or_make(const struct mb_vfs *vfs, const char *path)
+int mb_vfs_open_or_make(const struct mb_vfs *vfs, const char *path)
 {
     int fd = mb_vfs_open_real(vfs, path);
     if (fd != -ENOENT)
@@ -43,7 +43,7 @@ int mb_pin_or_make(const struct mb_vfs *vfs, const char *path)
     char above[PATH_MAX];
     snprintf(above, sizeof above, "%s", path);
     mb_path_pop(above);
-    MB_OWNED_FD parent = mb_pin_or_make(vfs, above);
+    MB_OWNED_FD parent = mb_vfs_open_or_make(vfs, above);
     MB_TRY(parent);
     if (mkdirat(parent, mb_path_base(path), DIRECTORY_MODE) < 0 && errno != EEXIST)
         return mb_checked(-1);

@@ -34,7 +34,7 @@ int mb_vnode_names(const struct mb_vfs *vfs, const struct mb_vnode *directory,
 {
     struct visitor visitor = {visit, context, 0};
     const struct mb_node *node = directory->verdict.node;
-    bool layered = node != NULL && node->marks & MB_LAYERED && directory->layer == NULL;
+    bool layered = node != NULL && node->marks & MB_PRIVATE_DIR && directory->private_dir == NULL;
     /* The right to list a temporary directory says nothing of the real files in it. */
     unsigned rights =
         layered ? mb_vfs_decide(vfs, NULL, directory->path).rights : directory->verdict.rights;

@@ -22,12 +22,12 @@ bool mb_vfs_is_private_name(struct mb_part name)
         strspn(name.name + front, "0123456789abcdef") < MB_TOKEN_LENGTH)
         return false;
     struct mb_part prefix = {name.name, front};
-    return mb_part_is(prefix, MB_HIDDEN_PREFIX) || mb_part_is(prefix, MB_SCRATCH_PREFIX);
+    return mb_part_is(prefix, MB_STORAGE_PREFIX) || mb_part_is(prefix, MB_SCRATCH_PREFIX);
 }
 
 static bool passes_hidden_name(const char *path)
 {
-    if (strstr(path, "/" MB_HIDDEN_PREFIX) == NULL)
+    if (strstr(path, "/" MB_STORAGE_PREFIX) == NULL)
         return false;
     for (struct mb_part part; mb_path_next(&path, &part);)
         if (mb_vfs_is_private_name(part))
@@ -49,7 +49,8 @@ static bool sibling_path(const struct mb_vfs *vfs, const char *path, size_t leng
                          char real[PATH_MAX])
 {
     const char *rest = mb_equal(path, "/") ? "" : path + length;
-    return snprintf(real, PATH_MAX, "%.*s/%s%s", (int)length, path, vfs->hidden, rest) < PATH_MAX;
+    return snprintf(real, PATH_MAX, "%.*s/%s%s", (int)length, path, vfs->storage_name, rest) <
+           PATH_MAX;
 }
 
 /* A temporary directory is made when it is first looked at. */
@@ -68,7 +69,7 @@ static int pin_private(const struct mb_vfs *vfs, const struct mb_node *layer, si
                        const char *path)
 {
     char real[PATH_MAX];
-    if (!(layer->marks & MB_SIBLINGS))
+    if (!(layer->marks & MB_PRIVATE_TEMPS))
         return pin_scratch(vfs, path, path[length] == '\0');
     return sibling_path(vfs, path, length, real) ? mb_vfs_open_real(vfs, real) : -ENAMETOOLONG;
 }
@@ -87,7 +88,7 @@ struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *
                                 const char *path)
 {
     const struct mb_node *own = layer != NULL ? twin(vfs->policy, layer) : NULL;
-    struct mb_verdict verdict = own != NULL && own->marks & MB_LAYERED
+    struct mb_verdict verdict = own != NULL && own->marks & MB_PRIVATE_DIR
                                     ? mb_decide_private(vfs->policy, own, path)
                                     : mb_decide(vfs->policy, path);
     if (vfs->outer == NULL)
@@ -105,8 +106,8 @@ static bool is_real(const struct mb_vfs *vfs, const struct mb_node *node, const 
     /* A private directory on the way to an output would swallow that output. */
     if (node != NULL &&
         (node->redirect != NULL || node->special_below ||
-         node->marks & (MB_LAYERED | MB_PROCESSES) || node->allowed_below & MB_WRITE ||
-         (node->kind == MB_DIRECTORY && node->marks & MB_WAY)))
+         node->marks & (MB_PRIVATE_DIR | MB_PROCESSES) || node->allowed_below & MB_WRITE ||
+         (node->kind == MB_DIRECTORY && node->marks & MB_TRAVERSABLE)))
         return true;
     char name[PATH_MAX];
     memcpy(name, path, length);
@@ -114,7 +115,7 @@ static bool is_real(const struct mb_vfs *vfs, const struct mb_node *node, const 
     struct mb_verdict verdict = mb_vfs_decide(vfs, NULL, name);
     if (verdict.entry != MB_ENTRY_FIXED)
         return true;
-    if (verdict.rights == 0 && !verdict.way && !verdict.link)
+    if (verdict.rights == 0 && !verdict.traversable && !verdict.link)
         return false;
     struct stat status;
     MB_OWNED_FD fd = mb_vfs_open_real(vfs, name);
@@ -127,14 +128,14 @@ static void find_layer(const struct mb_vfs *vfs, struct mb_vnode *vnode)
     /* A child finds its parent's files where the parent does, and adds only siblings of its own. */
     if (vfs->outer != NULL)
         find_layer(vfs->outer, vnode);
-    const struct mb_node *node = vnode->layer == NULL ? vfs->policy->root : NULL;
+    const struct mb_node *node = vnode->private_dir == NULL ? vfs->policy->root : NULL;
     const char *rest = vnode->path;
     for (struct mb_part name; node != NULL && mb_path_next(&rest, &name);) {
         const struct mb_node *child = mb_policy_find(vfs->policy, node, name);
-        if (node->marks & MB_LAYERED && (vfs->outer == NULL || !(node->marks & MB_TEMPORARY)) &&
+        if (node->marks & MB_PRIVATE_DIR && (vfs->outer == NULL || !(node->marks & MB_TEMPORARY)) &&
             !is_real(vfs, child, vnode->path, (size_t)(rest - vnode->path))) {
-            vnode->layer = node;
-            vnode->layer_length = (size_t)(name.name - 1 - vnode->path);
+            vnode->private_dir = node;
+            vnode->private_dir_length = (size_t)(name.name - 1 - vnode->path);
             return;
         }
         node = child;
@@ -151,18 +152,18 @@ static bool has_real_rights(const struct mb_vfs *vfs, const char *path)
 /* Fills in all of a vnode that its name alone settles. */
 static void judge(const struct mb_vfs *vfs, struct mb_vnode *vnode)
 {
-    vnode->layer = NULL;
+    vnode->private_dir = NULL;
     vnode->verdict = mb_vfs_decide(vfs, NULL, vnode->path);
-    if (vnode->verdict.layered)
+    if (vnode->verdict.in_private_dir)
         find_layer(vfs, vnode);
     const struct mb_node *own = vnode->verdict.node;
-    if (vnode->layer != NULL) {
-        vnode->verdict = mb_vfs_decide(vfs, vnode->layer, vnode->path);
-    } else if (own != NULL && own->marks & MB_TEMPORARY && vnode->verdict.way) {
-        if (!(own->marks & MB_SIBLINGS) && !has_real_rights(vfs, vnode->path) &&
+    if (vnode->private_dir != NULL) {
+        vnode->verdict = mb_vfs_decide(vfs, vnode->private_dir, vnode->path);
+    } else if (own != NULL && own->marks & MB_TEMPORARY && vnode->verdict.traversable) {
+        if (!(own->marks & MB_PRIVATE_TEMPS) && !has_real_rights(vfs, vnode->path) &&
             vfs->scratch >= 0) {
-            vnode->layer = own;
-            vnode->layer_length = strlen(vnode->path);
+            vnode->private_dir = own;
+            vnode->private_dir_length = strlen(vnode->path);
         }
         vnode->verdict.rights |= (MB_READ | MB_STAT) & ~vnode->verdict.denied;
     }
@@ -174,9 +175,10 @@ int mb_vfs_lookup(const struct mb_vfs *vfs, struct mb_vnode *vnode)
 {
     mb_fd_drop(&vnode->fd);
     judge(vfs, vnode);
-    MB_OWNED_FD fd = vnode->layer != NULL
-                         ? pin_private(vfs, vnode->layer, vnode->layer_length, vnode->path)
-                         : mb_pin_or_imply(vfs, vnode);
+    MB_OWNED_FD fd =
+        vnode->private_dir != NULL
+            ? pin_private(vfs, vnode->private_dir, vnode->private_dir_length, vnode->path)
+            : mb_vfs_open_or_imply(vfs, vnode);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &vnode->status)));
     enum mb_kind kind = mb_vfs_kind_of(vnode->status.st_mode);
@@ -194,9 +196,9 @@ static int open_in_layer(const struct mb_vfs *vfs, const struct mb_node *layer, 
     int fd = pin_private(vfs, layer, length, path);
     if (fd != -ENOENT || !making || strlen(path) > (length > 0 ? length : 1))
         return fd;
-    if (!(layer->marks & MB_SIBLINGS))
+    if (!(layer->marks & MB_PRIVATE_TEMPS))
         return -EROFS;
-    MB_TRY(vfs->make_hidden(vfs->context, path));
+    MB_TRY(vfs->make_storage(vfs->context, path));
     return pin_private(vfs, layer, length, path);
 }
 
@@ -205,9 +207,9 @@ int mb_vnode_directory(const struct mb_vfs *vfs, const struct mb_vnode *vnode, b
     char parent[PATH_MAX];
     memcpy(parent, vnode->path, strlen(vnode->path) + 1);
     mb_path_pop(parent);
-    if (vnode->layer == NULL)
-        return making ? mb_pin_or_make(vfs, parent) : mb_vfs_open_real(vfs, parent);
-    return open_in_layer(vfs, vnode->layer, vnode->layer_length, parent, making);
+    if (vnode->private_dir == NULL)
+        return making ? mb_vfs_open_or_make(vfs, parent) : mb_vfs_open_real(vfs, parent);
+    return open_in_layer(vfs, vnode->private_dir, vnode->private_dir_length, parent, making);
 }
 
 int mb_vfs_open_private_dir(const struct mb_vfs *vfs, const struct mb_vnode *directory, bool making)
@@ -218,23 +220,23 @@ int mb_vfs_open_private_dir(const struct mb_vfs *vfs, const struct mb_vnode *dir
 
 bool mb_vnode_real_path(const struct mb_vfs *vfs, const struct mb_vnode *vnode, char real[PATH_MAX])
 {
-    if (vnode->layer == NULL)
+    if (vnode->private_dir == NULL)
         return mb_path_splice(real, vnode->path, "");
-    if (vnode->layer->marks & MB_SIBLINGS)
-        return sibling_path(vfs, vnode->path, vnode->layer_length, real);
+    if (vnode->private_dir->marks & MB_PRIVATE_TEMPS)
+        return sibling_path(vfs, vnode->path, vnode->private_dir_length, real);
     return vfs->scratch_path != NULL && mb_path_splice(real, vfs->scratch_path, vnode->path);
 }
 
 bool mb_vfs_to_box_path(const struct mb_vfs *vfs, char *path)
 {
-    if (strstr(path, "/" MB_HIDDEN_PREFIX) == NULL)
+    if (strstr(path, "/" MB_STORAGE_PREFIX) == NULL)
         return false;
     const char *rest = vfs->scratch_path ? mb_path_beneath(path, vfs->scratch_path) : NULL;
     if (rest != NULL)
         return mb_path_splice(path, "/", rest);
     rest = path;
     for (struct mb_part part; mb_path_next(&rest, &part);) {
-        if (!mb_part_is(part, vfs->hidden))
+        if (!mb_part_is(part, vfs->storage_name))
             continue;
         char *cut = path + (part.name - 1 - path);
         memmove(cut, rest, strlen(rest) + 1);

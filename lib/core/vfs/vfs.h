@@ -10,8 +10,8 @@
 #include "core/policy/policy.h"
 
 enum { MB_TOKEN_LENGTH = 16 };
-#define MB_HIDDEN_PREFIX ".mapbox-"
-#define MB_SCRATCH_PREFIX MB_HIDDEN_PREFIX "scratch-"
+#define MB_STORAGE_PREFIX ".mapbox-"
+#define MB_SCRATCH_PREFIX MB_STORAGE_PREFIX "scratch-"
 
 struct mb_vfs {
     const struct mb_policy *policy;
@@ -30,9 +30,10 @@ struct mb_vfs {
     /* Holds each MB_TEMPORARY directory under its own path; -1 and NULL if there is no room. */
     int scratch;
     const char *scratch_path;
-    char hidden[sizeof MB_HIDDEN_PREFIX + MB_TOKEN_LENGTH]; /* holds a directory's siblings */
+    char
+        storage_name[sizeof MB_STORAGE_PREFIX + MB_TOKEN_LENGTH]; /* holds a directory's siblings */
     /* Makes `hidden` in a real directory, after noting it for the rescue. Returns 0 or -errno. */
-    int (*make_hidden)(void *context, const char *directory);
+    int (*make_storage)(void *context, const char *directory);
     void *context;
 };
 
@@ -41,8 +42,9 @@ struct mb_vnode {
     int fd; /* O_PATH; negative if nothing is there that the program may see */
     struct stat status;
     struct mb_verdict verdict;
-    const struct mb_node *layer; /* whose private file it is or would be; NULL for a real one */
-    size_t layer_length;         /* of that directory's path */
+    const struct mb_node
+        *private_dir;          /* whose private file it is or would be; NULL for a real one */
+    size_t private_dir_length; /* of that directory's path */
     char path[PATH_MAX];
 };
 

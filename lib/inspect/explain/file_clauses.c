@@ -64,7 +64,7 @@ static void add_node(const struct mb_run_spec *spec, const struct mb_node *node,
                                                  : "finds another file in place of",
                                    .target = path, .value = redirect->target, .at = redirect->at});
     }
-    if ((node->marks & MB_LAYERED) == MB_TEMPORARY) {
+    if ((node->marks & MB_PRIVATE_DIR) == MB_TEMPORARY) {
         unsigned rights = MB_READ | MB_WRITE | (policy->scratch_exec ? MB_EXEC : 0);
         const char *words = mb_arena_format(arena, "%s its own temporary files in",
                                             mb_rights_words(arena, true, rights));

@@ -30,7 +30,7 @@ static void judge(struct walk *walk)
     (void)mb_lookup_redirected(&walk->vfs, &vnode, walk->use);
     memcpy(walk->path, vnode.path, sizeof vnode.path);
     route->verdict = vnode.verdict;
-    route->layer = vnode.layer;
+    route->layer = vnode.private_dir;
 
     MB_OWNED_FD real = mb_vfs_open_real(&walk->vfs, walk->path);
     bool exists = fstat(vnode.fd >= 0 ? vnode.fd : real, &route->status) == 0;
@@ -106,9 +106,10 @@ int mb_route_find(const struct mb_run_spec *spec, const struct mb_policy *policy
     MB_OWNED_FD root = open("/", O_PATH | O_CLOEXEC);
     MB_OWNED_FD anchor = spec->features.cwd_lost && cwd ? open(".", O_PATH | O_CLOEXEC) : -1;
     struct walk walk = {spec, .route = route, .use = use, .rest = route->asked, .path = "/"};
-    walk.vfs = (struct mb_vfs){policy,           .root = root,
-                               .anchor = anchor, .anchor_path = cwd,
-                               .scratch = -1,    .hidden = MB_HIDDEN_PREFIX "0000000000000000"};
+    walk.vfs =
+        (struct mb_vfs){policy,           .root = root,
+                        .anchor = anchor, .anchor_path = cwd,
+                        .scratch = -1,    .storage_name = MB_STORAGE_PREFIX "0000000000000000"};
     judge(&walk);
     for (struct mb_part part; mb_path_next(&walk.rest, &part);) {
         int result = step(&walk, part);

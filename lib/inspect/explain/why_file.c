@@ -63,7 +63,7 @@ static void judge_descriptor(const struct question *q)
 static void judge_private(const struct question *q)
 {
     const struct mb_passage *route = &q->route;
-    if (route->layer->marks & MB_SIBLINGS) {
+    if (route->layer->marks & MB_PRIVATE_TEMPS) {
         if (q->right == MB_WRITE)
             note(q, "it can make only a private file of this name, which is rescued at the end");
     } else if (route->kind != MB_MISSING) {
@@ -114,7 +114,7 @@ static void judge_unruled(const struct question *q)
     const struct mb_passage *route = &q->route;
     const struct mb_node *node = route->verdict.node;
     unsigned marks = node != NULL ? node->marks : 0;
-    if ((marks & MB_LAYERED) == MB_TEMPORARY && q->right != MB_EXEC) {
+    if ((marks & MB_PRIVATE_DIR) == MB_TEMPORARY && q->right != MB_EXEC) {
         decide(q, true, &own_scratch);
         note(q, "the program has a private directory here, removed at the end");
     } else if (route->verdict.rights & q->right) {
@@ -122,7 +122,7 @@ static void judge_unruled(const struct question *q)
     } else if (q->right == MB_STAT && mb_verdict_is_visible(&route->verdict, route->kind)) {
         decide(q, true, &on_the_way);
     } else {
-        if (q->right == MB_READ && route->verdict.opens)
+        if (q->right == MB_READ && route->verdict.openable)
             note(q, marks & MB_START
                         ? "the program starts here, and can list only the names that it may see "
                           "anyway"

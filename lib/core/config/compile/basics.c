@@ -53,7 +53,7 @@ static void inherit_node(struct mb_compiler *compiler, const struct mb_node *nod
         return;
     struct mb_node *own = mb_policy_node(compiler->policy, mb_node_name(compiler->arena, node));
     if (node->marks & MB_TEMPORARY)
-        mb_policy_mark(own, node->marks & MB_LAYERED);
+        mb_policy_mark(own, node->marks & MB_PRIVATE_DIR);
     if (node->redirect != NULL)
         mb_policy_redirect(compiler->policy, own, *node->redirect);
     if (terminal)
@@ -77,7 +77,7 @@ static bool make_temporary(struct mb_compiler *compiler, const char *path)
     if (verdict.rights & MB_WRITE || verdict.denied & (MB_WRITE | MB_READ | MB_STAT))
         return false;
     mb_policy_mark(node, MB_TEMPORARY);
-    return verdict.rights == 0 && !(node->marks & MB_SIBLINGS);
+    return verdict.rights == 0 && !(node->marks & MB_PRIVATE_TEMPS);
 }
 
 void mb_grant_scratch(struct mb_compiler *compiler)
@@ -92,7 +92,7 @@ void mb_grant_scratch(struct mb_compiler *compiler)
     }
     MB_EACH(node, &compiler->unwritten) {
         struct mb_verdict verdict = mb_decide_node(compiler->policy, *node);
-        if (verdict.layered && !(verdict.rights & MB_WRITE))
+        if (verdict.in_private_dir && !(verdict.rights & MB_WRITE))
             mb_policy_add(compiler->policy, *node,
                           (struct mb_rule){.at = &not_private, .rights = MB_WRITE});
     }

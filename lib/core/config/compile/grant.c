@@ -22,13 +22,13 @@ static void mark_single(struct mb_compiler *compiler, const struct mb_output *ou
 {
     struct mb_node *node = output->node;
     struct mb_verdict verdict = mb_decide_node(compiler->policy, node);
-    if (!(verdict.rights & MB_WRITE) || verdict.diverted || node->kind == MB_SPECIAL ||
+    if (!(verdict.rights & MB_WRITE) || verdict.redirected || node->kind == MB_SPECIAL ||
         has_writable_parent(compiler->policy, node) || node->parent->kind != MB_DIRECTORY ||
         (compiler->outer != NULL && !outer_writes(compiler, node)))
         return;
     if (node->kind != MB_DIRECTORY) {
         mb_policy_mark(node, MB_SINGLE);
-        mb_policy_mark(node->parent, MB_SIBLINGS);
+        mb_policy_mark(node->parent, MB_PRIVATE_TEMPS);
     } else if (output->from_argument && node != compiler->cwd &&
                !mb_equal(mb_node_name(compiler->arena, node), compiler->home)) {
         mb_policy_mark(node, MB_MOVABLE);

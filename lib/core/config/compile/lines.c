@@ -172,7 +172,7 @@ static bool grant_link(struct mb_compiler *compiler, const struct mb_name *name,
             break;
     }
     MB_EACH(directory, &compiler->chain.left)
-        mb_policy_mark(*directory, MB_WAY);
+        mb_policy_mark(*directory, MB_TRAVERSABLE);
     return nofollow;
 }
 
@@ -215,7 +215,7 @@ void mb_grant_path(struct mb_compiler *compiler, const struct mb_path_line *line
     /* `cp -b` lists the directory for NAME.~N~, and without that tries NAME.~1~ for ever. */
     if (rule.rights & MB_WRITE && name->origin == MB_ARGUMENT && rule.pattern != NULL &&
         strchr(rule.pattern, '/') == NULL && node->kind == MB_DIRECTORY)
-        mb_policy_mark(node, MB_OPENS);
+        mb_policy_mark(node, MB_OPENABLE);
     if (rule.rights & MB_WRITE && rule.pattern == NULL)
         MB_PUSH(compiler->arena, &compiler->outputs,
                 (struct mb_output){node, name->origin == MB_ARGUMENT});

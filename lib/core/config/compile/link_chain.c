@@ -26,7 +26,7 @@ void mb_link_chain_start(struct mb_compiler *compiler)
     if (compiler->command->cwd == NULL)
         return;
     compiler->cwd = mb_policy_node(compiler->policy, compiler->command->cwd);
-    mb_policy_mark(compiler->cwd, MB_WAY | MB_START);
+    mb_policy_mark(compiler->cwd, MB_TRAVERSABLE | MB_START);
     for (struct mb_node *node = compiler->cwd; node != NULL; node = node->parent)
         node->kind = MB_DIRECTORY;
 }
@@ -157,5 +157,5 @@ void mb_link_chain_show(struct mb_compiler *compiler)
     MB_EACH(hop, &compiler->chain.hops)
         mb_policy_mark(hop->link, MB_SHOWN_LINK);
     MB_EACH(directory, &compiler->chain.left)
-        mb_policy_mark(*directory, MB_WAY);
+        mb_policy_mark(*directory, MB_TRAVERSABLE);
 }

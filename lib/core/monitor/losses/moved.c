@@ -6,7 +6,8 @@
 
 static bool is_scratch(const struct mb_lookup *lookup)
 {
-    return lookup->vnode.layer != NULL && !(lookup->vnode.layer->marks & MB_SIBLINGS);
+    return lookup->vnode.private_dir != NULL &&
+           !(lookup->vnode.private_dir->marks & MB_PRIVATE_TEMPS);
 }
 
 static void remember(struct mb_moved *moved, const char *path, const char *rest)

@@ -123,7 +123,8 @@ static int find_updated(void *context, const struct dirent *entry)
         return 0;
     MB_SCOPED_LOOKUP(lookup);
     int fd = mb_checked(openat(proc, link.path, O_PATH | O_CLOEXEC));
-    return mb_identify(req, fd, &lookup) == 0 && !lookup.nameless && lookup.vnode.layer == NULL
+    return mb_identify(req, fd, &lookup) == 0 && !lookup.nameless &&
+                   lookup.vnode.private_dir == NULL
                ? -EBUSY
                : 0;
 }
@@ -215,7 +216,7 @@ void mb_note_search(const struct mb_syscall_req *req, int directory, const char 
 {
     /* A new private file can take the name of a hidden one. What is written there is rescued, but
      * whoever also reads it finds it empty. */
-    bool shadows = result == 0 && !mb_lookup_exists(lookup) && lookup->vnode.layer != NULL;
+    bool shadows = result == 0 && !mb_lookup_exists(lookup) && lookup->vnode.private_dir != NULL;
     if ((result != -ENOENT && !shadows) || path[0] == '\0' || !is_heeded(req))
         return;
     /* Programs look at "-" before they take it for a standard stream. */
@@ -233,7 +234,7 @@ void mb_note_search(const struct mb_syscall_req *req, int directory, const char 
     MB_SCOPED_LOOKUP(real);
     if (mb_resolve_real(req, directory, path, how, &real) < 0 ||
         (shadows && !mb_lookup_exists(&real)) || mb_process_of(real.vnode.path) >= 0 ||
-        strstr(real.vnode.path, "/" MB_HIDDEN_PREFIX) != NULL || is_denied(req, real.vnode.path) ||
+        strstr(real.vnode.path, "/" MB_STORAGE_PREFIX) != NULL || is_denied(req, real.vnode.path) ||
         is_forbidden(req, &real))
         return;
     /* nss-systemd reaches /run from a descriptor of /, by a name that does not show it. */
@@ -254,7 +255,7 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     unsigned lacking = rights & ~vnode->verdict.rights;
-    if (!is_heeded(req) || lookup->nameless || vnode->layer != NULL || lacking == 0 ||
+    if (!is_heeded(req) || lookup->nameless || vnode->private_dir != NULL || lacking == 0 ||
         lacking & (vnode->verdict.denied | vnode->verdict.excepted) || is_forbidden(req, lookup))
         return;
     /* Programs open the directories around their files, to flush them or to come back. */
@@ -283,7 +284,7 @@ int mb_note_verdict(const struct mb_syscall_req *req, const struct mb_lookup *lo
     }
     const struct stat *status = &lookup->vnode.status;
     enum mb_op op = req->row->op;
-    if (!(rights & MB_WRITE) || lookup->vnode.layer != NULL ||
+    if (!(rights & MB_WRITE) || lookup->vnode.private_dir != NULL ||
         (op == MB_OP_OPEN && mb_lookup_exists(lookup) &&
          (!S_ISREG(status->st_mode) || lookup->inherited != 0)))
         return result;

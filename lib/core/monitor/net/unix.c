@@ -52,7 +52,7 @@ static bool is_own(const struct mb_monitor *monitor, const struct mb_vnode *vnod
         if (mb_same_file(&bound->status, &vnode->status) && mb_equal(bound->path, vnode->path))
             return vnode->verdict.rights & MB_WRITE;
     /* Another's socket can be moved among the siblings, but never into the scratch space. */
-    return vnode->layer != NULL && !(vnode->layer->marks & MB_SIBLINGS);
+    return vnode->private_dir != NULL && !(vnode->private_dir->marks & MB_PRIVATE_TEMPS);
 }
 
 static bool is_display(const struct mb_display *display, const struct mb_socket_address *address)

@@ -33,7 +33,7 @@ static int make_hidden(void *context, const char *directory)
     const struct mb_vfs *vfs = context;
     MB_OWNED_FD fd = mb_vfs_open_real(vfs, directory);
     mode_t mask = umask(S_IRWXG | S_IRWXO);
-    int result = fd < 0 ? fd : mb_checked(mkdirat(fd, vfs->hidden, S_IRWXU));
+    int result = fd < 0 ? fd : mb_checked(mkdirat(fd, vfs->storage_name, S_IRWXU));
     umask(mask);
     return result;
 }
@@ -51,7 +51,7 @@ static int simulate(const struct mb_monitor_settings *settings, struct mb_contex
     mb_fd_replace(&context->line, mb_fd_give(&line));
     mb_fd_replace(&context->vfs.simulated_root, root);
     context->vfs.simulated = context->vfs.overlaid = true;
-    context->vfs.make_hidden = make_hidden;
+    context->vfs.make_storage = make_hidden;
     context->vfs.context = &context->vfs;
     return 0;
 }

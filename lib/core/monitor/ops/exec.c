@@ -24,7 +24,7 @@ static bool within_ceiling(const struct mb_vfs *vfs, const struct mb_lookup *loo
 {
     return vfs->outer == NULL ||
            (!lookup->nameless &&
-            mb_vfs_decide(vfs->outer, lookup->vnode.layer, lookup->vnode.path).rights &
+            mb_vfs_decide(vfs->outer, lookup->vnode.private_dir, lookup->vnode.path).rights &
                 (vfs->own_exec ? MB_READ : MB_EXEC));
 }
 

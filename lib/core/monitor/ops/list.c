@@ -43,9 +43,9 @@ static bool is_plain(const struct mb_lookup *lookup)
         return vnode->status.st_nlink == 0 || lookup->inherited & MB_READ;
     if (mb_process_of(vnode->path) >= 0 && mb_ends_with(vnode->path, "/fd"))
         return false;
-    if (vnode->layer != NULL && vnode->layer != node)
+    if (vnode->private_dir != NULL && vnode->private_dir != node)
         return vnode->verdict.denied_below == 0;
-    if (node != NULL && node->marks & (MB_LAYERED | MB_PROCESSES))
+    if (node != NULL && node->marks & (MB_PRIVATE_DIR | MB_PROCESSES))
         return false;
     return vnode->verdict.rights & MB_READ && !vnode->verdict.special_below &&
            !(vnode->verdict.denied_below & vnode->verdict.rights);
@@ -68,7 +68,7 @@ static int add_name(void *context, const char *name)
         mb_lookup_redirected(listing->req->task->domain->vfs, &vnode, MB_READ) < 0)
         return 0;
     /* A directory that cannot be read does not give away names that can only be seen. */
-    if (!listing->readable && vnode.verdict.rights == MB_STAT && !vnode.verdict.way)
+    if (!listing->readable && vnode.verdict.rights == MB_STAT && !vnode.verdict.traversable)
         return 0;
     MB_PUSH(&listing->arena, &listing->entries,
             (struct entry){mb_arena_copy(&listing->arena, name), vnode.status.st_ino, key_of(name),

@@ -20,7 +20,7 @@ static int stay_in_world(const struct mb_syscall_req *req, const struct mb_looku
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     struct statfs system;
-    bool named = !lookup->nameless && vnode->layer == NULL &&
+    bool named = !lookup->nameless && vnode->private_dir == NULL &&
                  (S_ISFIFO(vnode->status.st_mode) || S_ISSOCK(vnode->status.st_mode));
     return req->task->domain->vfs->overlaid && named &&
                    (fstatfs(vnode->fd, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC)

@@ -35,7 +35,7 @@ static int check_entry(void *context, const struct dirent *entry)
         char path[PATH_MAX];
         if (!mb_path_splice(path, tree->tops[side]->path, tree->rest))
             return -EXDEV;
-        verdicts[side] = mb_vfs_decide(tree->vfs, tree->tops[side]->layer, path);
+        verdicts[side] = mb_vfs_decide(tree->vfs, tree->tops[side]->private_dir, path);
         if (!(verdicts[side].rights & MB_WRITE))
             return -EACCES;
     }
@@ -67,7 +67,9 @@ static int check_beneath(struct subtree *tree, int directory)
 /* The scratch space counts as a file system of its own, wherever it lies. */
 static const struct mb_node *scratch_of(const struct mb_vnode *vnode)
 {
-    return vnode->layer != NULL && !(vnode->layer->marks & MB_SIBLINGS) ? vnode->layer : NULL;
+    return vnode->private_dir != NULL && !(vnode->private_dir->marks & MB_PRIVATE_TEMPS)
+               ? vnode->private_dir
+               : NULL;
 }
 
 /* Could a socket at or beneath the old name be connected to under the new one, but not before? */
@@ -96,7 +98,7 @@ static int check_move(const struct mb_syscall_req *req, const struct mb_lookup *
         return -EXDEV;
     if (kind != MB_DIRECTORY)
         return 0;
-    if (old->pinned || new->pinned || old->special_below || new->special_below)
+    if (old->immovable || new->immovable || old->special_below || new->special_below)
         return -EACCES;
     if (mb_verdict_is_uniform(old, MB_USE) && mb_verdict_is_uniform(new, MB_USE))
         return 0;
@@ -166,7 +168,7 @@ long mb_do_link(struct mb_syscall_req *req)
         return -EPERM;
     MB_TRY(check_move(req, &from, &to));
     /* Whoever writes a single file later must not reach another real file through it. */
-    if (to.vnode.verdict.entry < MB_ENTRY_LINK && from.vnode.layer == NULL &&
+    if (to.vnode.verdict.entry < MB_ENTRY_LINK && from.vnode.private_dir == NULL &&
         from.vnode.status.st_nlink > 0)
         return -EXDEV;
 

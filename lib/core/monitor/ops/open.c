@@ -91,7 +91,7 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
         return -EISDIR;
     if (is_stray_proc(&lookup->vnode))
         return -ENOENT;
-    if (!S_ISDIR(status->st_mode) || !lookup->vnode.verdict.opens)
+    if (!S_ISDIR(status->st_mode) || !lookup->vnode.verdict.openable)
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
     flags &= PLAIN_FLAGS;
@@ -128,7 +128,7 @@ static int create_unnamed(const struct mb_syscall_req *req, struct mb_lookup *lo
     if (!S_ISDIR(vnode->status.st_mode))
         return -ENOTDIR;
     MB_OWNED_FD directory = -1;
-    if (node != NULL && node->marks & MB_LAYERED && !(vnode->verdict.denied & MB_WRITE))
+    if (node != NULL && node->marks & MB_PRIVATE_DIR && !(vnode->verdict.denied & MB_WRITE))
         directory = mb_vfs_open_private_dir(req->task->domain->vfs, vnode, true);
     else if ((directory = mb_permit(req, lookup, MB_WRITE)) == 0)
         directory = mb_fd_give(&lookup->vnode.fd);

@@ -76,8 +76,8 @@ long mb_do_access(struct mb_syscall_req *req)
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_path_walk_args(req, mode & W_OK ? MB_TO_WRITE : 0, &lookup));
     const struct mb_verdict *verdict = &lookup.vnode.verdict;
-    unsigned rights = verdict->rights | lookup.inherited | (verdict->opens ? MB_READ : 0);
-    if (verdict->node != NULL && verdict->node->marks & MB_LAYERED)
+    unsigned rights = verdict->rights | lookup.inherited | (verdict->openable ? MB_READ : 0);
+    if (verdict->node != NULL && verdict->node->marks & MB_PRIVATE_DIR)
         rights |= MB_WRITE & ~verdict->denied;
     if ((mode & R_OK && !(rights & MB_READ)) || (mode & W_OK && !(rights & MB_WRITE)))
         return -EACCES;
@@ -147,7 +147,7 @@ long mb_do_watch(struct mb_syscall_req *req)
     MB_TRY(mb_permit(req, &lookup, MB_READ));
     /* Events name a directory's entries, the hidden ones too. */
     const struct mb_verdict *verdict = &lookup.vnode.verdict;
-    if (S_ISDIR(lookup.vnode.status.st_mode) && lookup.vnode.layer == NULL &&
+    if (S_ISDIR(lookup.vnode.status.st_mode) && lookup.vnode.private_dir == NULL &&
         (verdict->denied_below & (MB_READ | MB_STAT) ||
          (verdict->node != NULL && verdict->node->marks & MB_TEMPORARY)))
         return -EACCES;

@@ -111,11 +111,11 @@ static void judge_nameless(const struct mb_syscall_req *req, struct mb_lookup *l
                    ? status->st_nlink == 0 && mb_starts_with(vnode->path, "/memfd:")
                    : S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
     unsigned rights = own && lookup->inherited == 0 ? MB_READ | MB_WRITE : 0;
-    vnode->layer = NULL;
+    vnode->private_dir = NULL;
     if (!own && vnode->path[0] == '/' && strip_deleted_mark(vnode->path)) {
         (void)mb_vfs_lookup(req->task->domain->vfs, vnode);
         /* An inherited file was never private, whatever its name was. */
-        rights = vnode->layer != NULL && lookup->inherited != 0 ? 0 : vnode->verdict.rights;
+        rights = vnode->private_dir != NULL && lookup->inherited != 0 ? 0 : vnode->verdict.rights;
     }
     /* An empty directory has nothing to hide. */
     if (S_ISDIR(status->st_mode) && status->st_nlink == 0)

@@ -73,7 +73,7 @@ static bool fast_path(struct walk *walk, int *result)
         *result = mb_vfs_lookup(walk->vfs, vnode);
         const struct mb_node *node = vnode->verdict.node;
         bool settled = *result == 0 || (*result == -ENOENT && !(walk->how & MB_MAY_MISS));
-        if (settled && !vnode->verdict.diverted && (node == NULL || node->redirect == NULL)) {
+        if (settled && !vnode->verdict.redirected && (node == NULL || node->redirect == NULL)) {
             walk->rest = end;
             return true;
         }

@@ -8,7 +8,8 @@ void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     const struct mb_verdict *verdict = &vnode->verdict;
-    if (!(rights & verdict->excepted & ~verdict->rights & ~verdict->denied) || vnode->layer != NULL)
+    if (!(rights & verdict->excepted & ~verdict->rights & ~verdict->denied) ||
+        vnode->private_dir != NULL)
         return;
     MB_OWNED_FD real = mb_vfs_open_real(req->task->domain->vfs, vnode->path);
     if (real >= 0)
@@ -30,7 +31,7 @@ int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, 
 /* A link would lead a later reader of a protected name somewhere else. */
 static bool may_be_link(const struct mb_verdict *verdict)
 {
-    return !verdict->pinned && !verdict->in_denied_pattern &&
+    return !verdict->immovable && !verdict->in_denied_pattern &&
            (verdict->node == NULL || !(verdict->node->marks & MB_REDIRECT_TARGET));
 }
 
@@ -86,7 +87,7 @@ static bool landlock_finds(const struct mb_domain *domain, const struct mb_looku
 {
     char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%s", lookup->vnode.path);
-    if (lookup->vnode.layer != NULL)
+    if (lookup->vnode.private_dir != NULL)
         return mb_path_beneath(parent, MB_OWN_SCRATCH) != NULL;
     mb_path_pop(parent);
     return lookup->vnode.verdict.entry == MB_ENTRY_FREE &&
