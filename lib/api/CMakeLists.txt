@@ -1,7 +1,7 @@
 # libmapbox, and its binding for Java.
 set(output ${PROJECT_BINARY_DIR}/lib)
 add_library(libmapbox SHARED contexts.c spawn.c)
-target_include_directories(libmapbox PRIVATE ..)
+target_link_libraries(libmapbox PRIVATE mb_protocol)
 set_target_properties(libmapbox PROPERTIES OUTPUT_NAME mapbox SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${output})
 configure_file(mapbox.pc.in mapbox.pc @ONLY)
@@ -19,7 +19,7 @@ if(NOT EXISTS ${jdk}/include/jni.h)
   return()
 endif()
 add_library(mapbox-jni MODULE java/context.c contexts.c)
-target_include_directories(mapbox-jni PRIVATE ..)
+target_link_libraries(mapbox-jni PRIVATE mb_protocol)
 target_include_directories(mapbox-jni SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
 set_target_properties(mapbox-jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${output}/jni)
 set(jar ${PROJECT_BINARY_DIR}/share/java/mapbox.jar)
