@@ -33,7 +33,7 @@ static int grade(struct mb_arena *arena, const struct mb_suite *suite,
                  const struct options *options, struct mb_err *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct mb_job_runner runner = {.trace = options->trace};
+    struct mb_job_runner runner = {.engine = options->engine};
     struct sigaction action;
     sigset_t held, before;
     MB_TRY(mb_job_runner_find(arena, &runner, err));

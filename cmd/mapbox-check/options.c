@@ -29,7 +29,7 @@ void print_help(void)
          "Options:\n"
          "      --json               print the results as JSON\n"
          "      --csv                print a row for each DIR, for a spreadsheet\n"
-         "      --engine auto|trace  as for mapbox run\n"
+         "      --engine auto|view|notify|trace  as for mapbox run\n"
          "  -j, --jobs N             checks at one time; by default, one for each processor\n"
          "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n\n"
          "The status is 0 if every check passed, 1 if not, and 125 for an error.\n"
@@ -46,11 +46,9 @@ static int apply(struct mb_arena *arena, int key, struct options *options, struc
 {
     if (key == LIMIT)
         return mb_limit_lower(arena, optarg, &options->limits, err);
-    if (key == ENGINE) {
-        options->trace = mb_equal(optarg, "trace");
-        if (!options->trace && !mb_equal(optarg, "auto"))
-            return fail_usage(err, "the engine is auto or trace, not ", optarg);
-    } else if (key == 'j') {
+    if (key == ENGINE)
+        return mb_engine_parse("the engine", optarg, &options->engine, err) < 0 ? mb_hint(err, USAGE) : 0;
+    if (key == 'j') {
         int number = mb_text_decimal(optarg, strlen(optarg));
         if (number < 1 || number > PARALLEL_MAX)
             return mb_fail(err, MB_NOWHERE, "-j takes a number from 1 to %d, not \"%s\"",

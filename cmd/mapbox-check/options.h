@@ -5,7 +5,8 @@
 #include "service/grade/grade.h"
 
 struct options {
-    bool help, json, csv, trace;
+    bool help, json, csv;
+    enum mb_engine engine;
     unsigned parallel;
     struct mb_limits limits;
     const char *checks;

@@ -14,7 +14,7 @@ static const char usage[] =
     "      --data DIR           keep uploads and sandboxes here; servers may share it\n"
     "      --checks DIR         offer each NAME.yaml here as the checks NAME\n"
     "      --config FILE        read these and more settings from a YAML file\n"
-    "      --engine auto|trace  as for mapbox run\n\n"
+    "      --engine auto|view|notify|trace  as for mapbox run\n\n"
     "See mapbox-serve(1).\n";
 
 static int serve(struct mb_arena *arena, int argc, char **argv, struct mb_err *err)

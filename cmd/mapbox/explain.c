@@ -30,6 +30,13 @@ static const char *const *take_json(struct mb_arena *arena, const char *const *w
     return others.items;
 }
 
+/* A run that has a listener is planned differently, even though none starts here. */
+static void ignore_event(void *context, const struct mb_audit_event *event)
+{
+    (void)context;
+    (void)event;
+}
+
 int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
     struct mb_request request = {0};
@@ -39,7 +46,8 @@ int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err
         return result == OPTIONS_HELPED ? 0 : result;
     if (request.argv[0] == NULL)
         return fail_usage(err, usage, "no program to explain");
-    request.trace = request.trace || request.audit;
+    if (request.audit)
+        request.on_audit_event = ignore_event;
     struct mb_run_spec spec;
     MB_TRY(mb_run_spec_make(arena, &request, &spec, err));
     struct mb_explanation explanation = mb_explain(&spec);

@@ -30,7 +30,7 @@ static const struct option {
     {PARAM, 'p', "param", "VALUE", "fill the next of that box's params; repeatable"},
     {RULE, 'r', "rule", "LINE", "add one line to the box; repeatable"},
     {MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
-    {ENGINE, 0, "engine", "auto|trace", "trace: no namespaces; the monitor judges each file call"},
+    {ENGINE, 0, "engine", "auto|view|notify|trace", "how the box is enforced"},
     {AUDIT, 0, "audit", "[=FILE]", "report each denial: on stderr, or as JSON Lines in FILE"},
     {LIMIT, 0, "limit", "NAME=VALUE", "such as time=2s or memory=64M; repeatable"},
     {REPORT, 0, "report", "FILE", "write how it ended, and what it used, as JSON"},
@@ -51,7 +51,7 @@ static void print_help(const char *usage)
     for (const struct option *option = options; option < options + MB_COUNT(options); option++) {
         int width = option->letter != 0 ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s%s%s", option->name, needs_value(option) ? " " : "", option->value);
-        printf("%*s%s\n", 27 - width, "", option->help);
+        printf("%*s%s\n", width < 25 ? 27 - width : 2, "", option->help);
     }
     puts("\nSee mapbox(1), and mapbox-classes(7) for the MAP-types.");
 }
@@ -125,9 +125,7 @@ static int apply(struct mb_arena *arena, const struct option *option, const char
         request->audit = true;
         return set_once(&request->audit_file, option, value, err);
     case ENGINE:
-        request->trace = mb_equal(value, "trace");
-        if (!request->trace && !mb_equal(value, "auto"))
-            return mb_fail(err, MB_NOWHERE, "--engine is auto or trace, not \"%s\"", value);
+        return mb_engine_parse("--engine", value, &request->engine, err);
     }
     return 0;
 }
@@ -147,8 +145,8 @@ static int check_world(const struct mb_request *request, struct mb_err *err)
         return 0;
     if (request->world != NULL && request->simulate)
         return mb_fail(err, MB_NOWHERE, "--simulate has a world of its own; give it or --world");
-    if (request->trace)
-        return mb_fail(err, MB_NOWHERE, "a world needs namespaces, and --engine trace uses none");
+    if (request->engine >= MB_ENGINE_NOTIFY)
+        return mb_fail(err, MB_NOWHERE, "a world needs namespaces, and --engine %s uses none", mb_engine_name(request->engine));
     if (request->user == NULL)
         return 0;
     (void)mb_fail(err, MB_NOWHERE,

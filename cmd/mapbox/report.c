@@ -46,7 +46,7 @@ int write_report(const struct mb_request *request, const struct mb_run_spec *spe
         result = &unstarted;
     int status = result->status;
     json_t *report =
-        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:o}", "exit_status",
+        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:s?, s:o}", "exit_status",
                   WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
                   WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
                   result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
@@ -54,7 +54,7 @@ int write_report(const struct mb_request *request, const struct mb_run_spec *spe
                   "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
                   result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
                   "type", mb_json_text(spec->selected.type), "engine",
-                  request->trace || request->audit ? "trace" : "auto", "walls", result->walls,
+                  request->engine == MB_ENGINE_TRACE || request->audit ? "trace" : "auto", "mechanism", result->mechanism, "walls", result->walls,
                   "losses", losses_of(result));
     MB_TRY(mb_json_print(report, request->report, err));
     if (fflush(request->report) != 0)

@@ -26,10 +26,11 @@ int mb_cgi_decline(const struct mb_err *err)
 static int read_settings(struct mb_request *request, struct mb_err *err)
 {
     const char *engine = getenv("MAPBOX_ENGINE");
-    if (engine != NULL && mb_equal(engine, "trace"))
-        request->trace = true;
-    else if (engine != NULL && engine[0] != '\0' && !mb_equal(engine, "auto"))
-        return mb_fail(err, MB_NOWHERE, "MAPBOX_ENGINE is auto or trace, not \"%s\"", engine);
+    enum mb_engine named = MB_ENGINE_AUTO;
+    if (engine != NULL && engine[0] != '\0')
+        MB_TRY(mb_engine_parse("MAPBOX_ENGINE", engine, &named, err));
+    if (named != MB_ENGINE_AUTO)
+        request->engine = named;
 
     /* The current directory is the script's, where it could write a mapcap of its own. */
     const char *mapcap = request->mapcap != NULL ? request->mapcap : getenv("MAPBOX_MAPCAP");

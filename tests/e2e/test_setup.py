@@ -86,7 +86,7 @@ class Doctor(CommandTest):
                           facts["engine"], facts["advice"] == []),
                          (os.uname().release, landlock_abi(), namespaces_work(),
                           "view" if view_expected() else "trace", view_expected()))
-        self.assertRegex(self.answer("doctor"), rf"(?m)^Engine +{facts['engine']},")
+        self.assertRegex(self.answer("doctor"), rf"(?m)^Engine +{facts['mechanism']},")
 
     def test_it_names_what_a_host_lacks_and_the_engine_that_a_run_gets(self):
         for traits, lack, advice in (("no-namespaces", "Namespaces", "seccomp filter|AppArmor"),

@@ -17,10 +17,12 @@ static mb_strings boxed(const struct mb_build *build, const char *box)
     struct mb_arena *arena = build->arena;
     /* This process may be mapbox-cgi. */
     const char *prefix = mb_path_parent(arena, mb_path_parent(arena, build->dirs->share));
+    /* The user asked for a view of the module's box. The compiler's box may not fit in one. */
+    enum mb_engine engine = build->engine == MB_ENGINE_VIEW ? MB_ENGINE_AUTO : build->engine;
     const char *const words[] = {
         mb_mapbox_under(arena, prefix),
         "run",
-        build->trace ? "--engine=trace" : "--engine=auto",
+        mb_arena_format(arena, "--engine=%s", mb_engine_name(engine)),
         mb_arena_format(arena, "--box=%s/boxes/%s", build->dirs->share, box),
         mb_arena_format(arena, "--limit=time=%d", MB_COMPILE_SECONDS_MAX),
         "--limit=memory=4G",

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "core/config/lookup/label.h"
+#include "protocol/engine.h"
 
 struct mb_build {
     struct mb_arena *arena;
@@ -11,7 +12,7 @@ struct mb_build {
     const char *name; /* of the module, for messages */
     struct mb_bytes module;
     bool measured;
-    bool trace;    /* --engine trace */
+    enum mb_engine engine;
     bool in_world; /* so some of the files that it sees are a box's work */
 };
 

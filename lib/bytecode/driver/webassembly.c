@@ -82,7 +82,7 @@ static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, int l
     bool measured = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || spec->request->measured;
     int code =
         mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
-                                           measured, spec->request->trace, spec->request->overlaid},
+                                           measured, spec->request->engine, spec->request->overlaid},
                         err);
     MB_TRY(code);
     int result = mb_hand_down(spec, code);

@@ -70,6 +70,10 @@ static int attempt(struct mb_run *run)
     /* Only at its rename does a file that moves to the scratch space differ from a new one. */
     if (mb_notes_losses(run))
         run->plan.traps |= MB_TRAP_MOVE;
+    if (mb_run_check_engine(spec, &run->plan, &run->outcome->err) < 0) {
+        run->outcome->kind = MB_FAILED;
+        return 0;
+    }
     run->outcome->kind = MB_UNDECIDED;
     if (!run->plan.view)
         mb_scratch_make(run);
@@ -131,7 +135,8 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
                                .cpu_ns = usage->cpu_ns,
                                .peak_bytes = usage->peak_bytes,
                                .losses = &run->outcome->losses,
-                               .walls = walls_name(&run->plan),
+                               .mechanism = mb_engine_name(mb_plan_engine(&run->plan)),
+.walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
     if (result.limited)

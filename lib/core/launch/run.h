@@ -6,6 +6,7 @@
 #include "core/monitor/audit_event.h"
 #include "core/monitor/losses/loss.h"
 #include "core/policy/plan.h"
+#include "protocol/engine.h"
 
 struct mb_run_spec;
 struct mb_result;
@@ -33,7 +34,7 @@ struct mb_request {
     const char *const *argv; /* PROGRAM and its arguments, with a final NULL */
     struct mb_cli_options options;
     const char *mapcap; /* --mapcap, or NULL */
-    bool trace;         /* --engine trace */
+    enum mb_engine engine;
 
     const char *user;                /* --user, or NULL */
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
@@ -50,7 +51,7 @@ struct mb_request {
     void *tap_context;
 
     /* If set, is told in the calling process of each denial, and with `audit_all` of what is
-     * allowed too. The monitor then decides every call, as under --engine trace. */
+     * allowed too. The monitor then decides every file call, so there is no view. */
     void (*on_audit_event)(void *context, const struct mb_audit_event *event);
     void *audit_context;
     bool audit_all;
@@ -90,7 +91,8 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
-    const char *walls;              /* "view", "Landlock ruleset" or "none"; NULL if it never ran */
+    const char *mechanism; /* "view", "notify" or "trace"; NULL if it never ran */
+    const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
     const struct mb_losses *losses; /* NULL if it never ran */
 };
@@ -122,6 +124,16 @@ int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err);
 
 /* The limits that a run would have. Fails if one cannot be enforced. */
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err);
+
+/* The engine that a plan amounts to; never MB_ENGINE_AUTO. */
+static inline enum mb_engine mb_plan_engine(const struct mb_plan *plan)
+{
+    return plan->view ? MB_ENGINE_VIEW : plan->notify ? MB_ENGINE_NOTIFY : MB_ENGINE_TRACE;
+}
+
+/* Fails, with the reason, if the plan is not of the engine that the request names. */
+int mb_run_check_engine(const struct mb_run_spec *spec, const struct mb_plan *plan,
+                        struct mb_err *err);
 
 /* Runs the program. Whatever the user must hear of, besides an error or a limit, goes to `log`. All
  * signals are blocked on return. */

@@ -59,15 +59,16 @@ static int find_command(struct mb_run_spec *spec, struct mb_err *err)
     return 0;
 }
 
-static struct mb_host_features survey_machine(const struct mb_run_spec *spec)
+static struct mb_host_features find_features(const struct mb_run_spec *spec)
 {
     const char *cwd = spec->command.cwd;
+    enum mb_engine engine = spec->request->engine;
     struct stat here, named;
     struct mb_host_features features = {
         .landlock = mb_landlock_abi(),
-        .namespaces = true,
-        .notifications = !spec->request->trace && mb_seccomp_can_notify(),
-        .trace = spec->request->trace || spec->request->on_audit_event != NULL,
+        .namespaces = engine != MB_ENGINE_NOTIFY,
+        .notifications = engine != MB_ENGINE_TRACE && mb_seccomp_can_notify(),
+        .trace = engine == MB_ENGINE_TRACE || spec->request->on_audit_event != NULL,
         .overlaid = spec->request->overlaid,
         .needs_fd_socket = !mb_monitor_takes_descriptors(),
         .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
@@ -90,8 +91,21 @@ static struct mb_host_features survey_machine(const struct mb_run_spec *spec)
             (S_ISFIFO(inherited->status.st_mode) || inherited->status.st_nlink == 0);
         features.inherits_directory |= S_ISDIR(inherited->status.st_mode);
     }
-    features.view_shows = features.trace ? NULL : mb_view_shows(spec);
+    features.view_shows = features.trace || !features.namespaces ? NULL : mb_view_shows(spec);
     return features;
+}
+
+int mb_run_check_engine(const struct mb_run_spec *spec, const struct mb_plan *plan,
+                        struct mb_err *err)
+{
+    enum mb_engine asked = spec->request->engine;
+    if (asked == MB_ENGINE_AUTO || asked == mb_plan_engine(plan))
+        return 0;
+    (void)mb_fail(err, MB_NOWHERE, "cannot use --engine %s: %s", mb_engine_name(asked),
+                  asked == MB_ENGINE_NOTIFY ? "it needs the seccomp notifications of Linux 5.19"
+                  : spec->features.trace    ? "--audit and learn must see every file call"
+                                            : plan->why_slow);
+    return mb_hint(err, "--engine auto picks an engine that can enforce the box here");
 }
 
 static int become(struct mb_run_spec *spec, const struct mb_user *user, struct mb_err *err)
@@ -131,6 +145,6 @@ int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
         MB_TRY(request->metering->choose(spec, err));
     MB_TRY(mb_grant_make(arena, &spec->dirs, spec->config, &spec->start, &spec->selected.box,
                          &spec->grant, err));
-    spec->features = survey_machine(spec);
+    spec->features = find_features(spec);
     return 0;
 }

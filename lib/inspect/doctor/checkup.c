@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "core/kernel/landlock.h"
-#include "core/policy/plan.h"
+#include "core/kernel/seccomp.h"
+#include "core/launch/run.h"
 #include "inspect/explain/trial.h"
 
 #include <fcntl.h>
@@ -85,8 +86,10 @@ struct mb_checkup mb_checkup_make(struct mb_arena *arena)
                                                    strerror(trial.cause));
 
     struct mb_host_features features = {checkup.landlock, trial.failed == MB_STEP_NONE};
+    features.notifications = mb_seccomp_can_notify();
+    struct mb_plan plan = mb_plan_make(mb_policy_new(arena), &features);
     if (filtering >= 0 && tracing >= 0)
-        checkup.engine = mb_plan_make(mb_policy_new(arena), &features).view ? "view" : "trace";
+        checkup.engine = mb_engine_name(mb_plan_engine(&plan));
     advise(arena, trial, &checkup);
     return checkup;
 }

@@ -19,6 +19,8 @@ static const char *engine_text(const char *engine)
         return "none: mapbox cannot confine a program here, and will start none";
     if (mb_equal(engine, "view"))
         return "view, the faster one: the kernel judges most file calls";
+    if (mb_equal(engine, "notify"))
+        return "notify, a slower one: the monitor judges each file call, on a seccomp notification";
     return "trace, the slower one: the monitor judges each file call";
 }
 
@@ -60,7 +62,10 @@ int mb_checkup_print_json(const struct mb_checkup *checkup, FILE *out, struct mb
     json_object_set_new(all, "ptrace", fact_json(checkup->ptrace_fault));
     json_object_set_new(all, "namespaces", fact_json(checkup->namespaces_fault));
     json_object_set_new(all, "landlock_abi", json_integer(checkup->landlock));
-    json_object_set_new(all, "engine", mb_json_text(checkup->engine));
+    /* The field `engine` promises only two values, so it calls notify "trace". */
+    bool notify = checkup->engine != NULL && mb_equal(checkup->engine, "notify");
+    json_object_set_new(all, "engine", mb_json_text(notify ? "trace" : checkup->engine));
+    json_object_set_new(all, "mechanism", mb_json_text(checkup->engine));
     json_object_set_new(all, "advice", mb_json_texts(&checkup->advice));
     return mb_json_print(all, out, err);
 }

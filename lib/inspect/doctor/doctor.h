@@ -16,7 +16,7 @@ struct mb_checkup {
     const char *kernel, *architecture;
     const char *seccomp_fault, *ptrace_fault, *namespaces_fault;
     int landlock;
-    const char *engine; /* "view" or "trace"; NULL if nothing can be confined */
+    const char *engine; /* "view", "notify" or "trace"; NULL if nothing can be confined */
     mb_strings advice;
 };
 

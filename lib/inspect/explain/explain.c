@@ -33,7 +33,12 @@ static int compare_clauses(const void *first, const void *second)
 int mb_find_obstacle(const struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_limits limits;
-    return mb_limits_of(spec, &limits, err);
+    MB_TRY(mb_limits_of(spec, &limits, err));
+    if (spec->request->engine == MB_ENGINE_AUTO)
+        return 0;
+    struct mb_explanation explanation = {spec};
+    mb_explain_walls(&explanation);
+    return mb_run_check_engine(spec, &explanation.plan, err);
 }
 
 struct mb_explanation mb_explain(const struct mb_run_spec *spec)
@@ -46,7 +51,7 @@ struct mb_explanation mb_explain(const struct mb_run_spec *spec)
     mb_explain_walls(&explanation);
     struct mb_err err;
     if (mb_find_obstacle(spec, &err) < 0)
-        explanation.obstacle =
+        explanation.obstacle = err.at.file == NULL ? mb_arena_copy(spec->arena, err.what) :
             mb_arena_format(spec->arena, "%s (%s)", err.what, mb_loc_text(spec->arena, &err.at));
     return explanation;
 }

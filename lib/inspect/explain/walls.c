@@ -83,6 +83,10 @@ void mb_explain_walls(struct mb_explanation *explanation)
         plan->why_slow = mb_arena_format(arena, "%s (%s); see mapbox doctor",
                                          mb_view_step_text(trial.failed), strerror(trial.cause));
     }
+    if (spec->request->engine == MB_ENGINE_NOTIFY)
+        plan->why_slow = "--engine notify was asked for";
+    else if (features.trace && spec->request->engine != MB_ENGINE_TRACE)
+        plan->why_slow = "--audit must see every file call";
     explanation->walls[0] = filter(arena);
     explanation->walls[1] = view(arena, plan);
     explanation->walls[2] = landlock(arena, plan);

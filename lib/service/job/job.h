@@ -7,14 +7,15 @@
 #include "base/arena.h"
 #include "base/bytes.h"
 #include "core/policy/limits.h"
+#include "protocol/engine.h"
 
 /* The installation that runs jobs. */
 struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
-    bool trace;         /* --engine trace */
+    enum mb_engine engine;
 };
-/* For a program in libexec/mapbox. Leaves `trace` alone. */
+/* For a program in libexec/mapbox. Leaves `engine` alone. */
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err);
 
 /* Where a job finds its programs. */

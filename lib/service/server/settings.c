@@ -181,9 +181,7 @@ int mb_server_settings_read(struct mb_arena *arena, const char *path,
     MB_TRY(mb_job_runner_find(arena, &settings->runner, err));
     MB_TRY(read_text(&reading, "engine", false, &settings->engine));
     const char *engine = settings->engine != NULL ? settings->engine : "auto";
-    settings->runner.trace = mb_equal(engine, "trace");
-    if (!settings->runner.trace && !mb_equal(engine, "auto"))
-        return mb_fail(err, MB_NOWHERE, "the engine is auto or trace, not \"%s\"", engine);
+    MB_TRY(mb_engine_parse("the engine", engine, &settings->runner.engine, err));
     MB_TRY(read_dirs(&reading, settings));
     MB_TRY(read_amounts(&reading, settings));
     return read_token(&reading, settings);
