@@ -95,7 +95,7 @@ static int read_command(const struct mb_syscall_req *req, const char *path,
         child->command.cwd = mb_arena_copy(arena, cwd);
     child->command.found = child->command.real = mb_arena_copy(arena, program->vnode.path);
     if (!program->by_link &&
-        (path[0] == '/' || (child->command.cwd && !mb_syscall_has_arg(req, 'd'))))
+        (path[0] == '/' || (child->command.cwd && !mb_syscall_has_arg(req, ARG_DIRFD))))
         child->command.found =
             path[0] == '/' ? mb_arena_copy(arena, path) : mb_path_join(arena, cwd, path);
 
@@ -103,7 +103,7 @@ static int read_command(const struct mb_syscall_req *req, const char *path,
     char *word = mb_heap_alloc(ARGUMENT_BYTES_MAX, 1);
     int result = 0;
     size_t total = 0;
-    for (uint64_t slot = mb_syscall_arg(req, 'a'), text; slot != 0; slot += sizeof text) {
+    for (uint64_t slot = mb_syscall_arg(req, ARG_ARGV), text; slot != 0; slot += sizeof text) {
         if ((result = mb_task_read(req, slot, &text, sizeof text)) < 0 || text == 0 ||
             (result = mb_task_read_text(req, text, word, ARGUMENT_BYTES_MAX)) < 0)
             break;

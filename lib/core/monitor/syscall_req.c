@@ -63,17 +63,6 @@ static const struct {
     [MB_OP_SENDMSG] = {mb_do_sendmsg},
 };
 
-bool mb_syscall_has_arg(const struct mb_syscall_req *req, char letter)
-{
-    return strchr(req->row->shape, letter) != NULL;
-}
-
-uint64_t mb_syscall_arg_or(const struct mb_syscall_req *req, char letter, uint64_t otherwise)
-{
-    const char *place = strchr(req->row->shape, letter);
-    return place != NULL ? req->args[place - req->row->shape] : otherwise;
-}
-
 void mb_syscall_finish(struct mb_syscall_req *req, long result)
 {
     if (req->gone || result == MB_RESUMED)

@@ -36,18 +36,34 @@ enum {
 };
 typedef long mb_operation(struct mb_syscall_req *req);
 
-/* The argument that the row's shape calls `letter`, or `otherwise` if there is none. */
-uint64_t mb_syscall_arg_or(const struct mb_syscall_req *req, char letter, uint64_t otherwise);
-static inline uint64_t mb_syscall_arg(const struct mb_syscall_req *req, char letter)
+/* The position of the argument that the call's row names `name`, or -1. */
+static inline int mb_syscall_arg_index(const struct mb_syscall_req *req, enum mb_arg name)
 {
-    return mb_syscall_arg_or(req, letter, 0);
+    for (int i = 0; i < MB_ARGS; i++)
+        if (req->row->arg_names[i] == name)
+            return i;
+    return -1;
+}
+static inline bool mb_syscall_has_arg(const struct mb_syscall_req *req, enum mb_arg name)
+{
+    return mb_syscall_arg_index(req, name) >= 0;
+}
+/* That argument's value, or `otherwise` if the call has none. */
+static inline uint64_t mb_syscall_arg_or(const struct mb_syscall_req *req, enum mb_arg name,
+                                         uint64_t otherwise)
+{
+    int index = mb_syscall_arg_index(req, name);
+    return index >= 0 ? req->args[index] : otherwise;
+}
+static inline uint64_t mb_syscall_arg(const struct mb_syscall_req *req, enum mb_arg name)
+{
+    return mb_syscall_arg_or(req, name, 0);
 }
 /* The flags argument, with those that the call's name implies. */
 static inline int mb_syscall_flags(const struct mb_syscall_req *req)
 {
-    return (int)mb_syscall_arg(req, 'f') | req->row->flags;
+    return (int)mb_syscall_arg(req, ARG_FLAGS) | req->row->flags;
 }
-bool mb_syscall_has_arg(const struct mb_syscall_req *req, char letter);
 
 /* The view that holds the task's files; NULL if there is none, or the task is in a context. */
 static inline struct mb_view *mb_syscall_view(const struct mb_syscall_req *req)

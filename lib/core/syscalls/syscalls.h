@@ -77,6 +77,49 @@ enum mb_op {
     MB_OP_COUNT
 };
 
+/* What an argument means. Handlers ask for arguments by these names, so that one handler serves
+ * calls that order theirs differently, such as stat(2) and newfstatat(2). */
+enum __attribute__((packed)) mb_arg {
+    ARG_UNUSED,
+    ARG_DIRFD,
+    ARG_PATH,
+    ARG_NEW_DIRFD, /* with ARG_NEW_PATH, the second name in rename(2) and link(2) */
+    ARG_NEW_PATH,
+    ARG_FD, /* the file or socket, in a call that takes no path */
+    ARG_FLAGS,
+    ARG_MODE,
+    ARG_FIRST_FD,
+    ARG_LAST_FD,
+    ARG_COMMAND,
+    ARG_VALUE, /* what goes with ARG_COMMAND or ARG_OPTION */
+    ARG_BUFFER,
+    ARG_MASK,
+    ARG_SIZE,
+    ARG_NAME, /* of an extended attribute */
+    ARG_XATTR_FLAGS,
+    ARG_INOTIFY_FD,
+    ARG_TARGET, /* a symbolic link's text */
+    ARG_UID,
+    ARG_GID,
+    ARG_TIMES,
+    ARG_FILTER, /* a struct sock_fprog */
+    ARG_ARGV,
+    ARG_ENVP,
+    ARG_PID,
+    ARG_SIGNAL,
+    ARG_FAMILY,
+    ARG_TYPE,
+    ARG_PROTOCOL,
+    ARG_FD_PAIR,
+    ARG_ADDRESS,
+    ARG_ADDRESS_SIZE, /* a pointer to it, in accept(2) */
+    ARG_BACKLOG,
+    ARG_MESSAGE,
+    ARG_COUNT,
+    ARG_LEVEL,
+    ARG_OPTION,
+};
+
 enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_FD_SOCKET };
 
 struct mb_test {
@@ -101,9 +144,7 @@ struct mb_syscall_row {
     enum mb_route route;
     unsigned families;
     enum mb_op op;
-    /* A letter for each argument. d, p: a directory and a path; D, P: a second pair; h: a
-     * descriptor in place of d and p; f: flags; a, b, c, e: the operation's own; -: unused. */
-    const char *shape;
+    enum mb_arg arg_names[MB_ARGS];
     int flags; /* implied by the call's name */
     int error;
     struct mb_test tests[MB_TESTS_MAX];

@@ -27,11 +27,15 @@
 #define PASS(call) ROW(call, .route = MB_PASS)
 #define PASS_IF(call, ...) ROW(call, .route = MB_PASS, .tests = {__VA_ARGS__})
 #define REFUSE(call, number) ROW(call, .route = MB_REFUSE, .error = (number))
-#define TRAP(call, which, operation, ...) \
-    ROW(call, .route = MB_TRAP, .families = (which), .op = MB_OP_##operation, .shape = __VA_ARGS__)
-#define OTHERWISE(call, operation, ...) \
-    ROW(call, .route = MB_OTHERWISE, .op = MB_OP_##operation, .shape = __VA_ARGS__)
-#define OTHERWISE_FAIL(call, number) OTHERWISE(call, ANSWER, "", .error = (number))
+/* `names` lists the call's arguments in order, in parentheses. */
+#define LIST_OF(...) {__VA_ARGS__}
+#define TRAP(call, which, operation, names, ...) \
+    ROW(call, .route = MB_TRAP, .families = (which), .op = MB_OP_##operation, \
+        .arg_names = LIST_OF names, __VA_ARGS__)
+#define OTHERWISE(call, operation, names, ...) \
+    ROW(call, .route = MB_OTHERWISE, .op = MB_OP_##operation, \
+        .arg_names = LIST_OF names, __VA_ARGS__)
+#define OTHERWISE_FAIL(call, number) OTHERWISE(call, ANSWER, (ARG_UNUSED), .error = (number))
 #define IF(...) .tests = {__VA_ARGS__}
 
 /* The kernel reads only the low half of an int, so a test must too. */
@@ -54,28 +58,29 @@
 #define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | UNNAMED)
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
-#define OPEN_TO_WRITE(call, form, at, mask, value) \
-    TRAP(call, WRITE, OPEN, form, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
-#define OPEN(call, form, at) \
-    TRAP(call, MB_TRAP_READ, OPEN, form, IF(BITS(at, WRITING, 0))), \
-    TRAP(call, CHANGE, OPEN, form, \
+#define OPEN_TO_WRITE(call, names, at, mask, value) \
+    TRAP(call, WRITE, OPEN, names, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
+#define OPEN(call, names, at) \
+    TRAP(call, MB_TRAP_READ, OPEN, names, IF(BITS(at, WRITING, 0))), \
+    TRAP(call, CHANGE, OPEN, names, \
          IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_WRONLY), \
-    OPEN_TO_WRITE(call, form, at, O_CREAT | O_ACCMODE, O_RDWR), \
-    OTHERWISE(call, OPEN, form)
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_WRONLY), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_RDWR), \
+    OTHERWISE(call, OPEN, names)
 
 /* Whether a directory takes new names is known only to whoever makes them. */
-#define ACCESS(call, form, at) \
-    TRAP(call, STAT, ACCESS, form, IF(BITS(at, W_OK, 0))), \
-    TRAP(call, STAT | CHANGE, ACCESS, form, IF(BITS(at, W_OK, W_OK)))
+#define ACCESS(call, names, at) \
+    TRAP(call, STAT, ACCESS, names, IF(BITS(at, W_OK, 0))), \
+    TRAP(call, STAT | CHANGE, ACCESS, names, IF(BITS(at, W_OK, W_OK)))
 
 /* A call that names a process: 0 is the caller, and any other must be in the box. */
-#define ON_TASK(call) PASS_IF(call, IS(0, 0)), OTHERWISE(call, OWN_TASK, "a")
+#define ON_TASK(call) PASS_IF(call, IS(0, 0)), OTHERWISE(call, OWN_TASK, (ARG_PID))
 #define ON_TASK_OF_KIND(call, kind) \
-    PASS_IF(call, IS(0, kind), IS(1, 0)), OTHERWISE(call, OWN_TASK, "-a", IF(IS(0, kind))), \
+    PASS_IF(call, IS(0, kind), IS(1, 0)), OTHERWISE(call, OWN_TASK, (ARG_UNUSED, ARG_PID), \
+              IF(IS(0, kind))), \
     OTHERWISE_FAIL(call, EPERM)
 enum { IOPRIO_OF_PROCESS = 1 };
 
@@ -105,7 +110,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     /* The kernel's limit on a file's size misses space that does not add to the size. */
     PASS_IF(fallocate, BITS(1, ~FALLOC_FL_ZERO_RANGE, 0)),
     PASS_IF(fallocate, IS(1, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)),
-    OTHERWISE(fallocate, ALLOCATE, ""),
+    OTHERWISE(fallocate, ALLOCATE, (ARG_UNUSED)),
 
     /* The monitor hands descriptors over on a socket, which a program must not close by chance. */
     FD_SOCKET_LOOKS_CLOSED(close, NOT_FD_SOCKET(0)),
@@ -113,7 +118,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     FD_SOCKET_LOOKS_CLOSED(dup, NOT_FD_SOCKET(0)),
     FD_SOCKET_LOOKS_CLOSED(dup2, NOT_FD_SOCKET(1)),
     FD_SOCKET_LOOKS_CLOSED(dup3, NOT_FD_SOCKET(1)),
-    TRAP(close_range, MB_TRAP_FD_SOCKET, CLOSE_RANGE, "abf"),
+    TRAP(close_range, MB_TRAP_FD_SOCKET, CLOSE_RANGE, (ARG_FIRST_FD, ARG_LAST_FD, ARG_FLAGS)),
 
     FCNTL(F_DUPFD), FCNTL(F_DUPFD_CLOEXEC), FCNTL(F_GETFD), FCNTL(F_SETFD), FCNTL(F_GETFL),
     FCNTL(F_GETLK), FCNTL(F_SETLK), FCNTL(F_SETLKW), FCNTL(F_OFD_GETLK), FCNTL(F_OFD_SETLK),
@@ -121,11 +126,13 @@ const struct mb_syscall_row mb_syscall_table[] = {
     FCNTL(F_GETLEASE), FCNTL(F_GETPIPE_SZ), FCNTL(F_SETPIPE_SZ), FCNTL(F_ADD_SEALS),
     FCNTL(F_GET_SEALS),
     PASS_IF(fcntl, NOT_FD_SOCKET(0), IS(1, F_SETFL), BITS(2, O_ASYNC, 0)),
-    TRAP(fcntl, SIGNAL, SET_ASYNC, "hab",
+    TRAP(fcntl, SIGNAL, SET_ASYNC, (ARG_FD, ARG_COMMAND, ARG_VALUE),
          IF(NOT_FD_SOCKET(0), IS(1, F_SETFL), BITS(2, O_ASYNC, O_ASYNC))),
-    TRAP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_FD_SOCKET(0), IS(1, F_SETOWN))),
-    TRAP(fcntl, SIGNAL, SET_OWNER, "hab", IF(NOT_FD_SOCKET(0), IS(1, F_SETOWN_EX))),
-    OTHERWISE(fcntl, ANSWER, "", .error = EINVAL, IF(NOT_FD_SOCKET(0))),
+    TRAP(fcntl, SIGNAL, SET_OWNER, (ARG_FD, ARG_COMMAND, ARG_VALUE), IF(NOT_FD_SOCKET(0),
+         IS(1, F_SETOWN))),
+    TRAP(fcntl, SIGNAL, SET_OWNER, (ARG_FD, ARG_COMMAND, ARG_VALUE), IF(NOT_FD_SOCKET(0),
+         IS(1, F_SETOWN_EX))),
+    OTHERWISE(fcntl, ANSWER, (ARG_UNUSED), .error = EINVAL, IF(NOT_FD_SOCKET(0))),
     OTHERWISE_FAIL(fcntl, EBADF),
 
     /* Not TIOCSTI or TIOCLINUX, which type into the terminal. */
@@ -137,71 +144,76 @@ const struct mb_syscall_row mb_syscall_table[] = {
     IOCTL(FS_IOC_GETFLAGS), IOCTL(FS_IOC_GETVERSION), IOCTL(FS_IOC_FSGETXATTR), IOCTL(BLKGETSIZE64),
     IOCTL(BLKSSZGET), IOCTL(RNDGETENTCNT), IOCTL(SIOCATMARK),
     PASS_IF(ioctl, IS(1, FIOCLEX), NOT_FD_SOCKET(0)),
-    TRAP(ioctl, SIGNAL, SET_ASYNC, "hab", IF(IS(1, FIOASYNC))),
-    OTHERWISE(ioctl, SETFLAGS, "h-a", IF(IS(1, FS_IOC_SETFLAGS))),
+    TRAP(ioctl, SIGNAL, SET_ASYNC, (ARG_FD, ARG_COMMAND, ARG_VALUE), IF(IS(1, FIOASYNC))),
+    OTHERWISE(ioctl, SETFLAGS, (ARG_FD, ARG_UNUSED, ARG_VALUE), IF(IS(1, FS_IOC_SETFLAGS))),
     OTHERWISE_FAIL(ioctl, ENOTTY),
 
     /* Opening and looking. The filter cannot see into openat2's structure. */
-    OPEN(open, "pfa", 1),
-    OPEN(openat, "dpfa", 2),
-    TRAP(creat, WRITE, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC, IF(PLAIN_MODE(1))),
-    OTHERWISE(creat, OPEN, "pa", .flags = O_WRONLY | O_CREAT | O_TRUNC),
+    OPEN(open, (ARG_PATH, ARG_FLAGS, ARG_MODE), 1),
+    OPEN(openat, (ARG_DIRFD, ARG_PATH, ARG_FLAGS, ARG_MODE), 2),
+    TRAP(creat, WRITE, OPEN, (ARG_PATH, ARG_MODE),
+         .flags = O_WRONLY | O_CREAT | O_TRUNC, IF(PLAIN_MODE(1))),
+    OTHERWISE(creat, OPEN, (ARG_PATH, ARG_MODE), .flags = O_WRONLY | O_CREAT | O_TRUNC),
     REFUSE(openat2, ENOSYS),
-    TRAP(stat, STAT, STAT, "pa"),
-    TRAP(lstat, STAT, STAT, "pa", NOFOLLOW),
-    TRAP(newfstatat, STAT, STAT, "dpaf"),
-    TRAP(statx, STAT, STATX, "dpfba"),
-    TRAP(statfs, STAT, STATFS, "pa"),
-    ACCESS(access, "pa", 1),
-    ACCESS(faccessat, "dpa", 2),
-    ACCESS(faccessat2, "dpaf", 2),
-    TRAP(readlink, STAT, READLINK, "pab", NOFOLLOW),
-    TRAP(readlinkat, STAT, READLINK, "dpab", .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
-    TRAP(getxattr, MB_TRAP_XATTR_WATCH, GETXATTR, "pcab"),
-    TRAP(lgetxattr, MB_TRAP_XATTR_WATCH, GETXATTR, "pcab", NOFOLLOW),
-    TRAP(listxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, "pab"),
-    TRAP(llistxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, "pab", NOFOLLOW),
-    TRAP(inotify_add_watch, MB_TRAP_XATTR_WATCH, WATCH, "apb"),
-    TRAP(chdir, STAT, CHDIR, "p"),
-    TRAP(getcwd, STAT, GETCWD, "ab"),
-    TRAP(getdents64, MB_TRAP_LIST, LIST, "hab"),
+    TRAP(stat, STAT, STAT, (ARG_PATH, ARG_BUFFER)),
+    TRAP(lstat, STAT, STAT, (ARG_PATH, ARG_BUFFER), NOFOLLOW),
+    TRAP(newfstatat, STAT, STAT, (ARG_DIRFD, ARG_PATH, ARG_BUFFER, ARG_FLAGS)),
+    TRAP(statx, STAT, STATX, (ARG_DIRFD, ARG_PATH, ARG_FLAGS, ARG_MASK, ARG_BUFFER)),
+    TRAP(statfs, STAT, STATFS, (ARG_PATH, ARG_BUFFER)),
+    ACCESS(access, (ARG_PATH, ARG_MODE), 1),
+    ACCESS(faccessat, (ARG_DIRFD, ARG_PATH, ARG_MODE), 2),
+    ACCESS(faccessat2, (ARG_DIRFD, ARG_PATH, ARG_MODE, ARG_FLAGS), 2),
+    TRAP(readlink, STAT, READLINK, (ARG_PATH, ARG_BUFFER, ARG_SIZE), NOFOLLOW),
+    TRAP(readlinkat, STAT, READLINK, (ARG_DIRFD, ARG_PATH, ARG_BUFFER, ARG_SIZE),
+         .flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH),
+    TRAP(getxattr, MB_TRAP_XATTR_WATCH, GETXATTR, (ARG_PATH, ARG_NAME, ARG_BUFFER, ARG_SIZE)),
+    TRAP(lgetxattr, MB_TRAP_XATTR_WATCH, GETXATTR, (ARG_PATH, ARG_NAME, ARG_BUFFER, ARG_SIZE),
+         NOFOLLOW),
+    TRAP(listxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, (ARG_PATH, ARG_BUFFER, ARG_SIZE)),
+    TRAP(llistxattr, MB_TRAP_XATTR_WATCH, LISTXATTR, (ARG_PATH, ARG_BUFFER, ARG_SIZE), NOFOLLOW),
+    TRAP(inotify_add_watch, MB_TRAP_XATTR_WATCH, WATCH, (ARG_INOTIFY_FD, ARG_PATH, ARG_MASK)),
+    TRAP(chdir, STAT, CHDIR, (ARG_PATH)),
+    TRAP(getcwd, STAT, GETCWD, (ARG_BUFFER, ARG_SIZE)),
+    TRAP(getdents64, MB_TRAP_LIST, LIST, (ARG_FD, ARG_BUFFER, ARG_SIZE)),
 
     /* Making and removing names. */
-    TRAP(mkdir, CHANGE, MKDIR, "pa"),
-    TRAP(mkdirat, CHANGE, MKDIR, "dpa"),
-    TRAP(mknod, ALWAYS, MKNOD, "pa"),
-    TRAP(mknodat, ALWAYS, MKNOD, "dpa"),
-    TRAP(symlink, CHANGE, SYMLINK, "ap"),
-    TRAP(symlinkat, CHANGE, SYMLINK, "adp"),
-    TRAP(unlink, CHANGE, REMOVE, "p"),
-    TRAP(unlinkat, CHANGE, REMOVE, "dpf"),
-    TRAP(rmdir, CHANGE, REMOVE, "p", .flags = AT_REMOVEDIR),
-    TRAP(rename, MOVE, RENAME, "pP"),
-    TRAP(renameat, MOVE, RENAME, "dpDP"),
-    TRAP(renameat2, MOVE, RENAME, "dpDPf", IF(BITS(4, ~(RENAME_NOREPLACE | RENAME_EXCHANGE), 0))),
+    TRAP(mkdir, CHANGE, MKDIR, (ARG_PATH, ARG_MODE)),
+    TRAP(mkdirat, CHANGE, MKDIR, (ARG_DIRFD, ARG_PATH, ARG_MODE)),
+    TRAP(mknod, ALWAYS, MKNOD, (ARG_PATH, ARG_MODE)),
+    TRAP(mknodat, ALWAYS, MKNOD, (ARG_DIRFD, ARG_PATH, ARG_MODE)),
+    TRAP(symlink, CHANGE, SYMLINK, (ARG_TARGET, ARG_PATH)),
+    TRAP(symlinkat, CHANGE, SYMLINK, (ARG_TARGET, ARG_DIRFD, ARG_PATH)),
+    TRAP(unlink, CHANGE, REMOVE, (ARG_PATH)),
+    TRAP(unlinkat, CHANGE, REMOVE, (ARG_DIRFD, ARG_PATH, ARG_FLAGS)),
+    TRAP(rmdir, CHANGE, REMOVE, (ARG_PATH), .flags = AT_REMOVEDIR),
+    TRAP(rename, MOVE, RENAME, (ARG_PATH, ARG_NEW_PATH)),
+    TRAP(renameat, MOVE, RENAME, (ARG_DIRFD, ARG_PATH, ARG_NEW_DIRFD, ARG_NEW_PATH)),
+    TRAP(renameat2, MOVE, RENAME, (ARG_DIRFD, ARG_PATH, ARG_NEW_DIRFD, ARG_NEW_PATH, ARG_FLAGS),
+         IF(BITS(4, ~(RENAME_NOREPLACE | RENAME_EXCHANGE), 0))),
     OTHERWISE_FAIL(renameat2, EINVAL),
-    TRAP(link, MOVE, LINK, "pP"),
-    TRAP(linkat, MOVE, LINK, "dpDPf"),
-    TRAP(truncate, ALWAYS, TRUNCATE, "pa"),
+    TRAP(link, MOVE, LINK, (ARG_PATH, ARG_NEW_PATH)),
+    TRAP(linkat, MOVE, LINK, (ARG_DIRFD, ARG_PATH, ARG_NEW_DIRFD, ARG_NEW_PATH, ARG_FLAGS)),
+    TRAP(truncate, ALWAYS, TRUNCATE, (ARG_PATH, ARG_SIZE)),
 
     /* Metadata. No wall judges an inherited descriptor, and /proc/self/fd gives each one a path. */
-    TRAP(chmod, ALWAYS, CHMOD, "pa"),
-    TRAP(fchmod, ALWAYS, CHMOD, "ha"),
-    TRAP(fchmodat, ALWAYS, CHMOD, "dpa"),
-    TRAP(chown, ALWAYS, CHOWN, "pab"),
-    TRAP(lchown, ALWAYS, CHOWN, "pab", NOFOLLOW),
-    TRAP(fchown, ALWAYS, CHOWN, "hab"),
-    TRAP(fchownat, ALWAYS, CHOWN, "dpabf"),
-    TRAP(utime, ALWAYS, UTIME, "pa"),
-    TRAP(utimes, ALWAYS, UTIMES, "pa"),
-    TRAP(futimesat, ALWAYS, UTIMES, "dpa"),
-    TRAP(utimensat, ALWAYS, UTIMENS, "dpaf"),
-    TRAP(setxattr, ALWAYS, SETXATTR, "pcabe"),
-    TRAP(lsetxattr, ALWAYS, SETXATTR, "pcabe", NOFOLLOW),
-    TRAP(fsetxattr, ALWAYS, SETXATTR, "hcabe"),
-    TRAP(removexattr, ALWAYS, REMOVEXATTR, "pc"),
-    TRAP(lremovexattr, ALWAYS, REMOVEXATTR, "pc", NOFOLLOW),
-    TRAP(fremovexattr, ALWAYS, REMOVEXATTR, "hc"),
+    TRAP(chmod, ALWAYS, CHMOD, (ARG_PATH, ARG_MODE)),
+    TRAP(fchmod, ALWAYS, CHMOD, (ARG_FD, ARG_MODE)),
+    TRAP(fchmodat, ALWAYS, CHMOD, (ARG_DIRFD, ARG_PATH, ARG_MODE)),
+    TRAP(chown, ALWAYS, CHOWN, (ARG_PATH, ARG_UID, ARG_GID)),
+    TRAP(lchown, ALWAYS, CHOWN, (ARG_PATH, ARG_UID, ARG_GID), NOFOLLOW),
+    TRAP(fchown, ALWAYS, CHOWN, (ARG_FD, ARG_UID, ARG_GID)),
+    TRAP(fchownat, ALWAYS, CHOWN, (ARG_DIRFD, ARG_PATH, ARG_UID, ARG_GID, ARG_FLAGS)),
+    TRAP(utime, ALWAYS, UTIME, (ARG_PATH, ARG_TIMES)),
+    TRAP(utimes, ALWAYS, UTIMES, (ARG_PATH, ARG_TIMES)),
+    TRAP(futimesat, ALWAYS, UTIMES, (ARG_DIRFD, ARG_PATH, ARG_TIMES)),
+    TRAP(utimensat, ALWAYS, UTIMENS, (ARG_DIRFD, ARG_PATH, ARG_TIMES, ARG_FLAGS)),
+    TRAP(setxattr, ALWAYS, SETXATTR, (ARG_PATH, ARG_NAME, ARG_BUFFER, ARG_SIZE, ARG_XATTR_FLAGS)),
+    TRAP(lsetxattr, ALWAYS, SETXATTR, (ARG_PATH, ARG_NAME, ARG_BUFFER, ARG_SIZE, ARG_XATTR_FLAGS),
+         NOFOLLOW),
+    TRAP(fsetxattr, ALWAYS, SETXATTR, (ARG_FD, ARG_NAME, ARG_BUFFER, ARG_SIZE, ARG_XATTR_FLAGS)),
+    TRAP(removexattr, ALWAYS, REMOVEXATTR, (ARG_PATH, ARG_NAME)),
+    TRAP(lremovexattr, ALWAYS, REMOVEXATTR, (ARG_PATH, ARG_NAME), NOFOLLOW),
+    TRAP(fremovexattr, ALWAYS, REMOVEXATTR, (ARG_FD, ARG_NAME)),
 
     /* The program's own memory, time and identity. With no capability, it cannot change user. */
     PASS(brk), PASS(mmap), PASS(munmap), PASS(mremap), PASS(mprotect), PASS(madvise), PASS(msync),
@@ -233,14 +245,15 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PRCTL(PR_GET_SPECULATION_CTRL), PRCTL(PR_SET_SPECULATION_CTRL),
     /* The monitor could not read a process that is not dumpable, so that only seems to succeed. */
     ROW(prctl, .route = MB_REFUSE, .error = 0, IF(IS(0, PR_SET_DUMPABLE))),
-    OTHERWISE(prctl, OWN_FILTER, "--a", IF(IS(0, PR_SET_SECCOMP), IS(1, SECCOMP_MODE_FILTER))),
-    OTHERWISE(prctl, CONTEXT, "-ab", IF(IS(0, MB_PRCTL_CONTEXT))),
+    OTHERWISE(prctl, OWN_FILTER, (ARG_UNUSED, ARG_UNUSED, ARG_FILTER), IF(IS(0, PR_SET_SECCOMP),
+              IS(1, SECCOMP_MODE_FILTER))),
+    OTHERWISE(prctl, CONTEXT, (ARG_UNUSED, ARG_COMMAND, ARG_VALUE), IF(IS(0, MB_PRCTL_CONTEXT))),
     OTHERWISE_FAIL(prctl, EINVAL),
     /* For mapbox's own Landlock ruleset. A program can make no ruleset: the monitor would not heed it. */
     PASS(landlock_restrict_self),
     PASS_IF(seccomp, IS(0, SECCOMP_GET_ACTION_AVAIL)),
     /* A listener's answer would outrank the monitor's. */
-    OTHERWISE(seccomp, OWN_FILTER, "-fa",
+    OTHERWISE(seccomp, OWN_FILTER, (ARG_UNUSED, ARG_FLAGS, ARG_FILTER),
               IF(IS(0, SECCOMP_SET_MODE_FILTER), BITS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0))),
     OTHERWISE_FAIL(seccomp, EINVAL),
 
@@ -251,46 +264,50 @@ const struct mb_syscall_row mb_syscall_table[] = {
     REFUSE(clone3, ENOSYS),
     PASS_IF(unshare, BITS(0, ~(CLONE_FILES | CLONE_FS | CLONE_SYSVSEM), 0)),
     OTHERWISE_FAIL(unshare, EPERM),
-    TRAP(execve, ALWAYS, EXEC, "pab"),
-    TRAP(execveat, ALWAYS, EXEC, "dpabf"),
+    TRAP(execve, ALWAYS, EXEC, (ARG_PATH, ARG_ARGV, ARG_ENVP)),
+    TRAP(execveat, ALWAYS, EXEC, (ARG_DIRFD, ARG_PATH, ARG_ARGV, ARG_ENVP, ARG_FLAGS)),
     ON_TASK(prlimit64), ON_TASK(sched_setscheduler), ON_TASK(sched_getscheduler),
     ON_TASK(sched_setparam), ON_TASK(sched_getparam), ON_TASK(sched_setattr),
     ON_TASK(sched_getattr), ON_TASK(sched_rr_get_interval),
     ON_TASK_OF_KIND(getpriority, PRIO_PROCESS), ON_TASK_OF_KIND(setpriority, PRIO_PROCESS),
     ON_TASK_OF_KIND(ioprio_get, IOPRIO_OF_PROCESS), ON_TASK_OF_KIND(ioprio_set, IOPRIO_OF_PROCESS),
     /* The monitor narrows a task's cores for a moment as it resumes it; a stop waits that out. */
-    TRAP(sched_getaffinity, ALWAYS, AFFINITY, "abc"),
-    TRAP(sched_setaffinity, ALWAYS, AFFINITY, "abc"),
-    TRAP(pidfd_open, ALWAYS, OWN_TASK, "a"),
+    TRAP(sched_getaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
+    TRAP(sched_setaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
+    TRAP(pidfd_open, ALWAYS, OWN_TASK, (ARG_PID)),
 
     /* Signals. A flag would widen pidfd_send_signal to a whole process group. */
     PASS(rt_sigaction), PASS(rt_sigprocmask), PASS(rt_sigreturn), PASS(rt_sigpending),
     PASS(rt_sigsuspend), PASS(rt_sigtimedwait), PASS(sigaltstack), PASS(pause),
-    TRAP(kill, SIGNAL, KILL, "ab"),
-    TRAP(tkill, SIGNAL, OWN_TASK, "a"),
-    TRAP(tgkill, SIGNAL, OWN_TASK, "-a"),
-    TRAP(rt_sigqueueinfo, SIGNAL, OWN_TASK, "a"),
-    TRAP(rt_tgsigqueueinfo, SIGNAL, OWN_TASK, "-a"),
+    TRAP(kill, SIGNAL, KILL, (ARG_PID, ARG_SIGNAL)),
+    TRAP(tkill, SIGNAL, OWN_TASK, (ARG_PID)),
+    TRAP(tgkill, SIGNAL, OWN_TASK, (ARG_UNUSED, ARG_PID)),
+    TRAP(rt_sigqueueinfo, SIGNAL, OWN_TASK, (ARG_PID)),
+    TRAP(rt_tgsigqueueinfo, SIGNAL, OWN_TASK, (ARG_UNUSED, ARG_PID)),
     PASS_IF(pidfd_send_signal, IS(3, 0)),
     OTHERWISE_FAIL(pidfd_send_signal, EINVAL),
 
     /* Sockets. Those that pass here can reach nobody without connect, bind or listen. */
     SOCKET(socket, AF_UNIX, SOCK_STREAM), SOCKET(socket, AF_UNIX, SOCK_SEQPACKET),
-    OTHERWISE(socket, SOCKET, "abc"),
+    OTHERWISE(socket, SOCKET, (ARG_FAMILY, ARG_TYPE, ARG_PROTOCOL)),
     SOCKET(socketpair, AF_UNIX, SOCK_STREAM), SOCKET(socketpair, AF_UNIX, SOCK_SEQPACKET),
-    OTHERWISE(socketpair, SOCKET, "abce"),
-    TRAP(connect, ALWAYS, CONNECT, "hab"),
-    TRAP(bind, ALWAYS, BIND, "hab"),
-    TRAP(listen, ALWAYS, LISTEN, "ha"),
+    OTHERWISE(socketpair, SOCKET, (ARG_FAMILY, ARG_TYPE, ARG_PROTOCOL, ARG_FD_PAIR)),
+    TRAP(connect, ALWAYS, CONNECT, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
+    TRAP(bind, ALWAYS, BIND, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
+    TRAP(listen, ALWAYS, LISTEN, (ARG_FD, ARG_BACKLOG)),
     PASS_IF(sendto, BITS(3, MSG_FASTOPEN, 0), IS_NULL(4)),
-    OTHERWISE(sendto, SENDTO, "habfce", IF(BITS(3, MSG_FASTOPEN, 0))),
+    OTHERWISE(sendto, SENDTO,
+              (ARG_FD, ARG_BUFFER, ARG_SIZE, ARG_FLAGS, ARG_ADDRESS, ARG_ADDRESS_SIZE),
+              IF(BITS(3, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendto, EOPNOTSUPP),
-    TRAP(sendmsg, MB_TRAP_SEND, SENDMSG, "haf", IF(BITS(2, MSG_FASTOPEN, 0))),
+    TRAP(sendmsg, MB_TRAP_SEND, SENDMSG, (ARG_FD, ARG_MESSAGE, ARG_FLAGS),
+         IF(BITS(2, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmsg, EOPNOTSUPP),
-    TRAP(sendmmsg, MB_TRAP_SEND, SENDMSG, "habf", IF(BITS(3, MSG_FASTOPEN, 0))),
+    TRAP(sendmmsg, MB_TRAP_SEND, SENDMSG, (ARG_FD, ARG_MESSAGE, ARG_COUNT, ARG_FLAGS),
+         IF(BITS(3, MSG_FASTOPEN, 0))),
     OTHERWISE_FAIL(sendmmsg, EOPNOTSUPP),
-    TRAP(accept, MB_TRAP_ACCEPT, ACCEPT, "hab"),
-    TRAP(accept4, MB_TRAP_ACCEPT, ACCEPT, "habf"),
+    TRAP(accept, MB_TRAP_ACCEPT, ACCEPT, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
+    TRAP(accept4, MB_TRAP_ACCEPT, ACCEPT, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE, ARG_FLAGS)),
     /* The socket level's first 24 options set buffers, time-outs and the like. But not
      * SO_LINGER, which can hold up the monitor. */
     PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
@@ -299,7 +316,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), IS(2, SO_PRIORITY)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x1, 14)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
-    OTHERWISE(setsockopt, SET_OPTION, "habce"),
+    OTHERWISE(setsockopt, SET_OPTION, (ARG_FD, ARG_LEVEL, ARG_OPTION, ARG_VALUE, ARG_SIZE)),
     PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
     PASS(getsockname), PASS(getpeername), PASS(getsockopt),
 

@@ -269,7 +269,7 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
     }
     /* Many try O_RDWR first, and O_RDONLY if that fails. */
     bool may_do_without = mb_lookup_exists(lookup) && lacking == MB_WRITE &&
-                          (req->intent & MB_READ || mb_syscall_has_arg(req, 'h'));
+                          (req->intent & MB_READ || mb_syscall_has_arg(req, ARG_FD));
     mb_lose(req, may_do_without ? MB_LOSS_IF_FAILED : MB_LOSS_REFUSED, vnode->path, rights);
     if (lacking & MB_READ && mb_lookup_exists(lookup))
         freeze(req);

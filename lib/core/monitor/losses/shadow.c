@@ -10,7 +10,7 @@
 enum { VARIABLES_MAX = 4096, SEARCH_MAX = 8 * PATH_MAX };
 
 /* The address of one of the strings in the exec's argument `which`; 0 at the end. */
-static uint64_t string_at(const struct mb_syscall_req *req, char which, size_t index)
+static uint64_t string_at(const struct mb_syscall_req *req, enum mb_arg which, size_t index)
 {
     uint64_t address;
     return mb_task_read(req, mb_syscall_arg(req, which) + index * sizeof address, &address,
@@ -23,7 +23,7 @@ static uint64_t string_at(const struct mb_syscall_req *req, char which, size_t i
 static bool was_searched(const struct mb_syscall_req *req, const char *name)
 {
     char first[NAME_MAX + 1];
-    return mb_task_read_text(req, string_at(req, 'a', 0), first, sizeof first) == 0 &&
+    return mb_task_read_text(req, string_at(req, ARG_ARGV, 0), first, sizeof first) == 0 &&
            mb_equal(first, name);
 }
 
@@ -32,7 +32,7 @@ static bool read_search(const struct mb_syscall_req *req, char search[SEARCH_MAX
 {
     char start[sizeof "PATH=" - 1];
     uint64_t address;
-    for (size_t i = 0; i < VARIABLES_MAX && (address = string_at(req, 'b', i)) != 0; i++)
+    for (size_t i = 0; i < VARIABLES_MAX && (address = string_at(req, ARG_ENVP, i)) != 0; i++)
         if (mb_task_read(req, address, start, sizeof start) == 0 &&
             memcmp(start, "PATH=", sizeof start) == 0)
             return mb_task_read_text(req, address + sizeof start, search, SEARCH_MAX) == 0;

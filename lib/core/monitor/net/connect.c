@@ -18,7 +18,7 @@ static long connect_in_thread(struct mb_blocking_call *blocking)
 /* A box with real UDP sockets gets a resolver's in place of one that it points at the resolver. */
 static long become_resolver(struct mb_syscall_req *req, const struct mb_socket *socket)
 {
-    uint64_t number = mb_syscall_arg(req, 'h');
+    uint64_t number = mb_syscall_arg(req, ARG_FD);
     MB_OWNED_FD fd = mb_dns_proxy_open(req, fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
     MB_TRY(fd);
     long flags = mb_inject(req, MB_CALL(fcntl, number, F_GETFD));
@@ -33,8 +33,8 @@ static long become_resolver(struct mb_syscall_req *req, const struct mb_socket *
 long mb_do_connect(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
-    MB_TRY(
-        mb_socket_address_read(req, mb_syscall_arg(req, 'a'), mb_syscall_arg(req, 'b'), &address));
+    MB_TRY(mb_socket_address_read(req, mb_syscall_arg(req, ARG_ADDRESS),
+                                  mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_OWNED_FD file = -1;
     if (address.raw.ss_family == AF_UNIX) {
         MB_TRY(file = mb_unix_find(req, &address));

@@ -35,9 +35,9 @@ long mb_set_linger(struct mb_syscall_req *req)
     struct linger linger;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_take(req, &socket));
-    if ((int)mb_syscall_arg(req, 'e') < (int)sizeof linger)
+    if ((int)mb_syscall_arg(req, ARG_SIZE) < (int)sizeof linger)
         return -EINVAL;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'c'), &linger, sizeof linger));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &linger, sizeof linger));
     if (linger.l_onoff != 0 && linger.l_linger != 0)
         MB_TRY(start_ticking());
     return mb_checked(setsockopt(socket.fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger));

@@ -33,8 +33,8 @@ long mb_do_bind(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
     struct mb_endpoint own;
-    MB_TRY(
-        mb_socket_address_read(req, mb_syscall_arg(req, 'a'), mb_syscall_arg(req, 'b'), &address));
+    MB_TRY(mb_socket_address_read(req, mb_syscall_arg(req, ARG_ADDRESS),
+                                  mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_take(req, &socket));
     if (socket.family == AF_UNIX && !mb_dns_proxy_has_socket(&socket, &address))
@@ -70,7 +70,7 @@ static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_
 
 long mb_do_listen(struct mb_syscall_req *req)
 {
-    int backlog = (int)mb_syscall_arg(req, 'a');
+    int backlog = (int)mb_syscall_arg(req, ARG_BACKLOG);
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_take(req, &socket));
     if (mb_is_internet(socket.family))
@@ -125,21 +125,22 @@ static long conclude_accept(struct mb_syscall_req *req, struct mb_blocking_call 
     const struct mb_socket_address *peer = &((struct arrival *)blocking)->peer;
     if (blocking->result < 0)
         return blocking->result;
-    if (mb_syscall_arg(req, 'a') != 0) {
+    if (mb_syscall_arg(req, ARG_ADDRESS) != 0) {
         int room;
-        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &room, sizeof room));
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &room, sizeof room));
         if (room < 0)
             return -EINVAL;
         size_t size = (socklen_t)room < peer->size ? (size_t)room : peer->size;
-        MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), &peer->raw, size));
-        MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'b'), &peer->size, sizeof peer->size));
+        MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS), &peer->raw, size));
+        MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &peer->size,
+                             sizeof peer->size));
     }
     return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);
 }
 
 long mb_do_accept(struct mb_syscall_req *req)
 {
-    MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
+    MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(socket);
     struct arrival *arrival = mb_heap_alloc(1, sizeof *arrival);
     arrival->network = &req->task->domain->grant->network;

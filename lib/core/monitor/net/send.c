@@ -132,8 +132,8 @@ static long conclude_send(struct mb_syscall_req *req, struct mb_blocking_call *b
         return blocking->result;
     /* Only the first of a batch is sent, and the caller comes back with the rest. */
     unsigned sent = (unsigned)blocking->result;
-    MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a') + offsetof(struct mmsghdr, msg_len), &sent,
-                         sizeof sent));
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE) + offsetof(struct mmsghdr, msg_len),
+                         &sent, sizeof sent));
     return 1;
 }
 
@@ -176,7 +176,7 @@ static bool is_own_stream(const struct mb_syscall_req *req)
 {
     char path[64], name[16] = "";
     snprintf(path, sizeof path, "/proc/%s",
-             mb_task_link(req->task, (int)mb_syscall_arg(req, 'h')).path);
+             mb_task_link(req->task, (int)mb_syscall_arg(req, ARG_FD)).path);
     return !req->task->shares_files &&
            getxattr(path, "system.sockprotoname", name, sizeof name - 1) > 0 &&
            (mb_equal(name, "TCP") || mb_equal(name, "TCPv6") || mb_equal(name, "UNIX-STREAM"));
@@ -225,18 +225,20 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *theirs
 
 long mb_do_sendto(struct mb_syscall_req *req)
 {
-    struct iovec body = {(void *)(uintptr_t)mb_syscall_arg(req, 'a'), mb_syscall_arg(req, 'b')};
-    return send_message(req, &(struct msghdr){(void *)(uintptr_t)mb_syscall_arg(req, 'c'),
-                                              (socklen_t)mb_syscall_arg(req, 'e'), &body, 1});
+    struct iovec body = {(void *)(uintptr_t)mb_syscall_arg(req, ARG_BUFFER),
+                         mb_syscall_arg(req, ARG_SIZE)};
+    return send_message(req, &(struct msghdr){(void *)(uintptr_t)mb_syscall_arg(req, ARG_ADDRESS),
+                                              (socklen_t)mb_syscall_arg(req, ARG_ADDRESS_SIZE),
+                                              &body, 1});
 }
 
 long mb_do_sendmsg(struct mb_syscall_req *req)
 {
     struct msghdr theirs;
     struct iovec parts[PARTS_MAX];
-    if (req->regs.nr == SYS_sendmmsg && (unsigned)mb_syscall_arg(req, 'b') == 0)
+    if (req->regs.nr == SYS_sendmmsg && (unsigned)mb_syscall_arg(req, ARG_COUNT) == 0)
         return 0;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'a'), &theirs, sizeof theirs));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &theirs, sizeof theirs));
     if (theirs.msg_iovlen > PARTS_MAX)
         return -EMSGSIZE;
     MB_TRY(mb_task_read(req, (uintptr_t)theirs.msg_iov, parts, theirs.msg_iovlen * sizeof *parts));

@@ -12,7 +12,7 @@ enum { TYPE_MASK = 0xf };
 int mb_socket_take(struct mb_syscall_req *req, struct mb_socket *socket)
 {
     socklen_t size = sizeof(int);
-    MB_TRY(socket->fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h')));
+    MB_TRY(socket->fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD)));
     MB_TRY(mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_DOMAIN, &socket->family, &size)));
     return mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_TYPE, &socket->type, &size));
 }
@@ -88,18 +88,18 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
 
 long mb_do_socket(struct mb_syscall_req *req)
 {
-    int family = (int)mb_syscall_arg(req, 'a'), type = (int)mb_syscall_arg(req, 'b');
-    int protocol = (int)mb_syscall_arg(req, 'c'), kind = type & TYPE_MASK;
+    int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
+    int protocol = (int)mb_syscall_arg(req, ARG_PROTOCOL), kind = type & TYPE_MASK;
     /* A datagram socket can send to any address. This kind keeps messages apart just as well. */
     if (family == AF_UNIX && kind == SOCK_DGRAM) {
         uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
         return mb_inject(req, &(struct mb_injected){req->regs.nr,
                                                     {AF_UNIX, packets, (uint64_t)protocol,
-                                                     mb_syscall_arg(req, 'e')}});
+                                                     mb_syscall_arg(req, ARG_FD_PAIR)}});
     }
     if (!mb_is_internet(family))
         return -EAFNOSUPPORT;
-    if (mb_syscall_has_arg(req, 'e'))
+    if (mb_syscall_has_arg(req, ARG_FD_PAIR))
         return -EOPNOTSUPP;
     if (kind != SOCK_STREAM && kind != SOCK_DGRAM)
         return -EPERM;
@@ -140,7 +140,8 @@ static bool is_harmless(int level, int name)
 
 long mb_do_set_option(struct mb_syscall_req *req)
 {
-    int level = (int)mb_syscall_arg(req, 'a'), name = (int)mb_syscall_arg(req, 'b'), value = 0;
+    int level = (int)mb_syscall_arg(req, ARG_LEVEL), name = (int)mb_syscall_arg(req, ARG_OPTION),
+        value = 0;
     if (level == SOL_SOCKET && name == SO_LINGER)
         return mb_set_linger(req);
     if (!is_harmless(level, name))
@@ -150,8 +151,8 @@ long mb_do_set_option(struct mb_syscall_req *req)
     /* The C library's resolver gives up if its socket refuses this one. */
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_take(req, &socket));
-    size_t size = (socklen_t)mb_syscall_arg(req, 'e') < sizeof value ? 1 : sizeof value;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'c'), &value, size));
+    size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, size));
     if (socket.family == AF_UNIX)
         return 0;
     return mb_checked(setsockopt(socket.fd, level, name, &value, sizeof value));

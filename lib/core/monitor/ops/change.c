@@ -13,13 +13,13 @@ long mb_do_mkdir(struct mb_syscall_req *req)
     MB_OWNED_FD directory = mb_permit_prepare_entry(req, &lookup, MB_DIRECTORY);
     MB_TRY(directory);
     int result =
-        mkdirat(directory, mb_path_base(lookup.vnode.path), (mode_t)mb_syscall_arg(req, 'a'));
+        mkdirat(directory, mb_path_base(lookup.vnode.path), (mode_t)mb_syscall_arg(req, ARG_MODE));
     return mb_permit_note_change(req, &lookup, mb_checked(result));
 }
 
 long mb_do_mknod(struct mb_syscall_req *req)
 {
-    mode_t mode = (mode_t)mb_syscall_arg(req, 'a') & ~(mode_t)(S_ISUID | S_ISGID);
+    mode_t mode = (mode_t)mb_syscall_arg(req, ARG_MODE) & ~(mode_t)(S_ISUID | S_ISGID);
     if (S_ISCHR(mode) || S_ISBLK(mode))
         return -EPERM;
     MB_SCOPED_LOOKUP(lookup);
@@ -33,7 +33,7 @@ long mb_do_mknod(struct mb_syscall_req *req)
 long mb_do_symlink(struct mb_syscall_req *req)
 {
     char text[PATH_MAX];
-    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'a'), text, sizeof text));
+    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_TARGET), text, sizeof text));
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_path_walk_pair(req, false, NEW_NAME, &lookup));
     MB_OWNED_FD directory = mb_permit_prepare_entry(req, &lookup, MB_SYMLINK);

@@ -118,18 +118,18 @@ long mb_do_context(struct mb_syscall_req *req)
 {
     struct mb_monitor *monitor = req->monitor;
     struct mb_task *task = req->task;
-    uint64_t order = mb_syscall_arg(req, 'a');
+    uint64_t order = mb_syscall_arg(req, ARG_COMMAND);
     if (task->domain->outer != NULL)
         return -EPERM;
     if (order == MB_CONTEXT_CREATE)
-        return create(monitor, mb_syscall_arg(req, 'b'));
+        return create(monitor, mb_syscall_arg(req, ARG_VALUE));
     if (order == MB_CONTEXT_LEAVE)
         return move(task, &monitor->first_domain);
     if (order == MB_CONTEXT_CURRENT)
         return task->domain == &monitor->first_domain ? 0
                                                       : ((struct mb_context *)task->domain)->number;
 
-    struct mb_context *context = find(monitor, mb_syscall_arg(req, 'b'));
+    struct mb_context *context = find(monitor, mb_syscall_arg(req, ARG_VALUE));
     if (context == NULL)
         return -EBADF;
     if (order == MB_CONTEXT_ENTER)

@@ -88,7 +88,7 @@ static long run_real_path(struct mb_syscall_req *req, const struct mb_lookup *lo
     MB_TRY(mb_task_write(req, address, real, strlen(real) + 1));
     struct mb_injected call = {req->regs.nr};
     memcpy(call.args, req->args, sizeof call.args);
-    call.args[mb_syscall_has_arg(req, 'd') ? 1 : 0] = address;
+    call.args[mb_syscall_arg_index(req, ARG_PATH)] = address;
     MB_TRY(mb_inject_start(req, &call));
     req->task->exec->rewritten = true;
     req->task->exec->regs = req->regs;
@@ -99,11 +99,11 @@ long mb_do_exec(struct mb_syscall_req *req)
 {
     char path[PATH_MAX];
     int flags = mb_syscall_flags(req),
-        directory = (int)mb_syscall_arg_or(req, 'd', (uint64_t)AT_FDCWD);
+        directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
     unsigned how =
         (flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'p'), path, sizeof path));
+    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
     MB_TRY(mb_path_walk_given(req, directory, path, how, &lookup));
     struct mb_exec exec = {.launching = is_launch(req, &lookup)};
     MB_TRY(judge_chain(req, &lookup, &exec));

@@ -218,19 +218,19 @@ long mb_do_list(struct mb_syscall_req *req)
         if (is_plain(&lookup))
             return MB_LET_PASS;
     }
-    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(fd);
     MB_TRY(mb_identify(req, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &lookup));
 
     /* Without its name there is no telling what a directory hides. */
     if (lookup.nameless && !is_plain(&lookup))
         return -EACCES;
-    unsigned asked = (unsigned)mb_syscall_arg(req, 'b');
+    unsigned asked = (unsigned)mb_syscall_arg(req, ARG_SIZE);
     size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
     char *buffer = mb_heap_alloc(room + 1, 1);
     int size = is_plain(&lookup) ? mb_checked(getdents64(fd, buffer, room))
                                  : read_listing(req, fd, &lookup.vnode, buffer, room);
-    if (size > 0 && mb_task_write(req, mb_syscall_arg(req, 'a'), buffer, (size_t)size) < 0)
+    if (size > 0 && mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), buffer, (size_t)size) < 0)
         size = -EFAULT;
     free(buffer);
     return size;

@@ -49,10 +49,11 @@ long mb_do_truncate(struct mb_syscall_req *req)
     if (S_ISDIR(lookup.vnode.status.st_mode))
         return -EISDIR;
     MB_TRY(mb_permit(req, &lookup, MB_WRITE));
-    if ((off_t)mb_syscall_arg(req, 'a') > lookup.vnode.status.st_size &&
-        !mb_sampler_admits_size(req->monitor->settings->sampler, mb_syscall_arg(req, 'a')))
+    if ((off_t)mb_syscall_arg(req, ARG_SIZE) > lookup.vnode.status.st_size &&
+        !mb_sampler_admits_size(req->monitor->settings->sampler, mb_syscall_arg(req, ARG_SIZE)))
         return -EFBIG;
-    return mb_checked(truncate(mb_fd_name(lookup.vnode.fd).path, (off_t)mb_syscall_arg(req, 'a')));
+    return mb_checked(
+        truncate(mb_fd_name(lookup.vnode.fd).path, (off_t)mb_syscall_arg(req, ARG_SIZE)));
 }
 
 long mb_do_allocate(struct mb_syscall_req *req)
@@ -63,7 +64,7 @@ long mb_do_allocate(struct mb_syscall_req *req)
 
 long mb_do_chmod(struct mb_syscall_req *req)
 {
-    mode_t mode = (mode_t)mb_syscall_arg(req, 'a');
+    mode_t mode = (mode_t)mb_syscall_arg(req, ARG_MODE);
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(find_to_change(req, &lookup));
     /* Programs that copy a mode go on after EPERM, and the file would lose its other bits too. */
@@ -82,16 +83,16 @@ long mb_do_chown(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(find_to_change(req, &lookup));
-    gid_t group = (gid_t)mb_syscall_arg(req, 'b');
+    gid_t group = (gid_t)mb_syscall_arg(req, ARG_GID);
     int result =
-        fchownat(lookup.vnode.fd, "", (uid_t)mb_syscall_arg(req, 'a'), group, AT_EMPTY_PATH);
+        fchownat(lookup.vnode.fd, "", (uid_t)mb_syscall_arg(req, ARG_UID), group, AT_EMPTY_PATH);
     return mb_after_chown(req, &lookup, group, mb_checked(result));
 }
 
 static int read_times(const struct mb_syscall_req *req, struct timespec times[2])
 {
     enum { US_PER_SECOND = 1000000, NS_PER_US = 1000 };
-    uint64_t address = mb_syscall_arg(req, 'a');
+    uint64_t address = mb_syscall_arg(req, ARG_TIMES);
     if (address == 0) {
         times[0] = times[1] = (struct timespec){.tv_nsec = UTIME_NOW};
         return 0;
@@ -121,8 +122,8 @@ long mb_do_times(struct mb_syscall_req *req)
         return -EINVAL;
     MB_TRY(read_times(req, times));
     MB_SCOPED_LOOKUP(lookup);
-    int directory = (int)mb_syscall_arg_or(req, 'd', (uint64_t)AT_FDCWD);
-    if (mb_syscall_arg(req, 'p') == 0 && directory != AT_FDCWD)
+    int directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
+    if (mb_syscall_arg(req, ARG_PATH) == 0 && directory != AT_FDCWD)
         MB_TRY(mb_identify_number(req, directory, &lookup));
     else
         MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, &lookup));
@@ -134,7 +135,7 @@ long mb_do_times(struct mb_syscall_req *req)
 long mb_do_setxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
-    int result = mb_task_read_text(req, mb_syscall_arg(req, 'c'), name, sizeof name);
+    int result = mb_task_read_text(req, mb_syscall_arg(req, ARG_NAME), name, sizeof name);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     MB_SCOPED_LOOKUP(lookup);
@@ -146,13 +147,14 @@ long mb_do_setxattr(struct mb_syscall_req *req)
     if (req->row->op == MB_OP_REMOVEXATTR)
         return mb_checked(removexattr(file.path, name));
 
-    size_t size = mb_syscall_arg(req, 'b');
+    size_t size = mb_syscall_arg(req, ARG_SIZE);
     if (size > XATTR_SIZE_MAX)
         return -E2BIG;
     char *value = mb_heap_alloc(size + 1, 1);
-    result = mb_task_read(req, mb_syscall_arg(req, 'a'), value, size);
+    result = mb_task_read(req, mb_syscall_arg(req, ARG_BUFFER), value, size);
     if (result == 0)
-        result = mb_checked(setxattr(file.path, name, value, size, (int)mb_syscall_arg(req, 'e')));
+        result = mb_checked(
+            setxattr(file.path, name, value, size, (int)mb_syscall_arg(req, ARG_XATTR_FLAGS)));
     free(value);
     return mb_after_setxattr(req, &lookup, name, result);
 }
@@ -160,7 +162,7 @@ long mb_do_setxattr(struct mb_syscall_req *req)
 long mb_do_setflags(struct mb_syscall_req *req)
 {
     int flags;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'a'), &flags, sizeof flags));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &flags, sizeof flags));
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(find_to_change(req, &lookup));
     mode_t mode = lookup.vnode.status.st_mode;

@@ -24,7 +24,7 @@ static unsigned rights_for(int flags)
 
 static mode_t creation_mode(const struct mb_syscall_req *req)
 {
-    return (mode_t)mb_syscall_arg(req, 'a') & ALLPERMS & ~(mode_t)(S_ISUID | S_ISGID);
+    return (mode_t)mb_syscall_arg(req, ARG_MODE) & ALLPERMS & ~(mode_t)(S_ISUID | S_ISGID);
 }
 
 static long give(struct mb_syscall_req *req, int fd)

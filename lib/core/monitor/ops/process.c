@@ -8,35 +8,36 @@
 
 long mb_do_own_task(struct mb_syscall_req *req)
 {
-    pid_t tid = (pid_t)mb_syscall_arg(req, 'a');
+    pid_t tid = (pid_t)mb_syscall_arg(req, ARG_PID);
     return tid > 0 && !mb_task_is_own(req->monitor, tid) ? -ESRCH : MB_LET_PASS;
 }
 
 /* Done here, while cores.c has no task narrowed. */
 long mb_do_affinity(struct mb_syscall_req *req)
 {
-    pid_t tid = (pid_t)mb_syscall_arg(req, 'a');
+    pid_t tid = (pid_t)mb_syscall_arg(req, ARG_PID);
     struct mb_task *subject = tid == 0 ? req->task : mb_task_find(req->monitor, tid);
     if (subject == NULL)
         return -ESRCH;
     cpu_set_t affinity[8] = {{{0}}};
-    size_t size = (unsigned)mb_syscall_arg(req, 'b');
+    size_t size = (unsigned)mb_syscall_arg(req, ARG_SIZE);
     size = size < sizeof affinity ? size : sizeof affinity;
     if (req->regs.nr == SYS_sched_getaffinity) {
         int got = mb_checked(syscall(SYS_sched_getaffinity, subject->tid, size, affinity));
-        return got < 0 || mb_task_write(req, mb_syscall_arg(req, 'c'), affinity, (size_t)got) == 0
+        return got < 0 || mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), affinity,
+                                        (size_t)got) == 0
                    ? got
                    : -EFAULT;
     }
     subject->knows_cores = false;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'c'), affinity, size));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_BUFFER), affinity, size));
     return mb_checked(sched_setaffinity(subject->tid, sizeof affinity, affinity));
 }
 
 /* A process group may hold outsiders, so its members are signalled one by one. */
 long mb_do_kill(struct mb_syscall_req *req)
 {
-    pid_t target = (pid_t)mb_syscall_arg(req, 'a');
+    pid_t target = (pid_t)mb_syscall_arg(req, ARG_PID);
     if (target > 0)
         return mb_do_own_task(req);
     pid_t self = req->task->process, group = target == 0 ? getpgid(self) : -target;
@@ -44,20 +45,20 @@ long mb_do_kill(struct mb_syscall_req *req)
     for (const struct mb_task *task = NULL; (task = mb_task_next(req->monitor, task)) != NULL;) {
         bool meant = target == -1 ? task->tid != self : getpgid(task->tid) == group;
         if (task->tid == task->process && task->domain != NULL && meant && result != -EINVAL)
-            result = mb_checked(kill(task->tid, (int)mb_syscall_arg(req, 'b')));
+            result = mb_checked(kill(task->tid, (int)mb_syscall_arg(req, ARG_SIGNAL)));
     }
     return result;
 }
 
 long mb_do_set_owner(struct mb_syscall_req *req)
 {
-    int id = (int)mb_syscall_arg(req, 'b');
+    int id = (int)mb_syscall_arg(req, ARG_VALUE);
     struct f_owner_ex owner = {id < 0 ? F_OWNER_PGRP : F_OWNER_PID, id == INT_MIN ? -1 : abs(id)};
-    if ((int)mb_syscall_arg(req, 'a') == F_SETOWN_EX)
-        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &owner, sizeof owner));
+    if ((int)mb_syscall_arg(req, ARG_COMMAND) == F_SETOWN_EX)
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &owner, sizeof owner));
     if (owner.pid != 0 && mb_task_find(req->monitor, owner.pid) == NULL)
         return -ESRCH;
-    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     return fd < 0 ? fd : mb_checked(fcntl(fd, F_SETOWN_EX, &owner));
 }
 
@@ -67,19 +68,20 @@ long mb_do_set_async(struct mb_syscall_req *req)
     int on = 1;
     bool by_ioctl = req->regs.nr == SYS_ioctl;
     if (by_ioctl)
-        MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'b'), &on, sizeof on));
-    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'h'));
+        MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &on, sizeof on));
+    MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(fd);
     if (on && isatty(fd))
         return -EPERM;
     return mb_checked(by_ioctl ? ioctl(fd, FIOASYNC, &on)
-                               : fcntl(fd, F_SETFL, (int)mb_syscall_arg(req, 'b')));
+                               : fcntl(fd, F_SETFL, (int)mb_syscall_arg(req, ARG_VALUE)));
 }
 
 long mb_do_close_range(struct mb_syscall_req *req)
 {
-    uint64_t first = (unsigned)mb_syscall_arg(req, 'a'), last = (unsigned)mb_syscall_arg(req, 'b');
-    uint64_t flags = mb_syscall_arg(req, 'f'),
+    uint64_t first = (unsigned)mb_syscall_arg(req, ARG_FIRST_FD),
+             last = (unsigned)mb_syscall_arg(req, ARG_LAST_FD);
+    uint64_t flags = mb_syscall_arg(req, ARG_FLAGS),
              fd_socket = (uint64_t)req->task->domain->fd_socket.number;
     if (first > fd_socket || last < fd_socket)
         return MB_LET_PASS;

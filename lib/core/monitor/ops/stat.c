@@ -17,11 +17,11 @@ static int pin_to_stat(const struct mb_syscall_req *req)
 {
     char path[PATH_MAX] = "";
     int flags = mb_syscall_flags(req),
-        directory = (int)mb_syscall_arg_or(req, 'd', (uint64_t)AT_FDCWD);
+        directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE))
         return -EINVAL;
-    if (!(flags & AT_EMPTY_PATH) || mb_syscall_arg(req, 'p') != 0)
-        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'p'), path, sizeof path));
+    if (!(flags & AT_EMPTY_PATH) || mb_syscall_arg(req, ARG_PATH) != 0)
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
     if (path[0] == '\0' && flags & AT_EMPTY_PATH) {
         int fd = mb_checked(openat(req->monitor->proc, mb_task_link(req->task, directory).path,
                                    O_PATH | O_CLOEXEC));
@@ -43,7 +43,7 @@ long mb_do_stat(struct mb_syscall_req *req)
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &status)));
     mb_after_stat(req, fd, status.st_uid, status.st_gid);
-    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
+    return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
 long mb_do_statx(struct mb_syscall_req *req)
@@ -52,9 +52,9 @@ long mb_do_statx(struct mb_syscall_req *req)
     MB_OWNED_FD fd = pin_to_stat(req);
     MB_TRY(fd);
     int flags = AT_EMPTY_PATH | (mb_syscall_flags(req) & AT_STATX_SYNC_TYPE);
-    MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_syscall_arg(req, 'b'), &status)));
+    MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_syscall_arg(req, ARG_MASK), &status)));
     mb_after_stat(req, fd, status.stx_uid, status.stx_gid);
-    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
+    return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
 long mb_do_statfs(struct mb_syscall_req *req)
@@ -63,13 +63,13 @@ long mb_do_statfs(struct mb_syscall_req *req)
     MB_OWNED_FD fd = pin_to_stat(req);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstatfs(fd, &status)));
-    return mb_task_write(req, mb_syscall_arg(req, 'a'), &status, sizeof status);
+    return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
 /* Whether a file may run is judged at its exec, so that a search of PATH says why it failed. */
 long mb_do_access(struct mb_syscall_req *req)
 {
-    int mode = (int)mb_syscall_arg(req, 'a');
+    int mode = (int)mb_syscall_arg(req, ARG_MODE);
     if (mode & ~(R_OK | W_OK | X_OK) ||
         mb_syscall_flags(req) & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
@@ -86,7 +86,7 @@ long mb_do_access(struct mb_syscall_req *req)
 
 long mb_do_readlink(struct mb_syscall_req *req)
 {
-    int room = (int)mb_syscall_arg(req, 'b');
+    int room = (int)mb_syscall_arg(req, ARG_SIZE);
     if (room <= 0)
         return -EINVAL;
     MB_SCOPED_LOOKUP(lookup);
@@ -94,7 +94,7 @@ long mb_do_readlink(struct mb_syscall_req *req)
     char text[PATH_MAX];
     if (!S_ISLNK(lookup.vnode.status.st_mode)) {
         /* The kernel gives another error if the path was empty. */
-        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, 'p'), text, sizeof text));
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), text, sizeof text));
         return text[0] == '\0' ? -ENOENT : -EINVAL;
     }
     const char *in_proc = mb_path_beneath(lookup.vnode.path, "/proc");
@@ -105,7 +105,7 @@ long mb_do_readlink(struct mb_syscall_req *req)
     if (in_proc != NULL)
         (void)mb_vfs_to_box_path(req->task->domain->vfs, text);
     size_t length = strnlen(text, (size_t)room);
-    MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), text, length));
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), text, length));
     return (long)length;
 }
 
@@ -113,7 +113,8 @@ long mb_do_getxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
     bool listing = req->row->op == MB_OP_LISTXATTR;
-    int result = listing ? 0 : mb_task_read_text(req, mb_syscall_arg(req, 'c'), name, sizeof name);
+    int result =
+        listing ? 0 : mb_task_read_text(req, mb_syscall_arg(req, ARG_NAME), name, sizeof name);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     MB_SCOPED_LOOKUP(lookup);
@@ -126,14 +127,14 @@ long mb_do_getxattr(struct mb_syscall_req *req)
     if (!((lookup.vnode.verdict.rights | lookup.inherited) & MB_READ) && !marked)
         return listing ? 0 : -ENODATA;
 
-    size_t room =
-        mb_syscall_arg(req, 'b') < XATTR_SIZE_MAX ? mb_syscall_arg(req, 'b') : XATTR_SIZE_MAX;
+    size_t room = mb_syscall_arg(req, ARG_SIZE) < XATTR_SIZE_MAX ? mb_syscall_arg(req, ARG_SIZE)
+                                                                 : XATTR_SIZE_MAX;
     char *value = mb_heap_alloc(room + 1, 1);
     struct mb_fd_name file = mb_fd_name(lookup.vnode.fd);
     result = mb_checked(listing ? listxattr(file.path, value, room)
                                 : getxattr(file.path, name, value, room));
     if (result > 0 && room > 0 &&
-        mb_task_write(req, mb_syscall_arg(req, 'a'), value, (size_t)result) < 0)
+        mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), value, (size_t)result) < 0)
         result = -EFAULT;
     free(value);
     return result;
@@ -141,7 +142,7 @@ long mb_do_getxattr(struct mb_syscall_req *req)
 
 long mb_do_watch(struct mb_syscall_req *req)
 {
-    uint32_t mask = (uint32_t)mb_syscall_arg(req, 'b');
+    uint32_t mask = (uint32_t)mb_syscall_arg(req, ARG_MASK);
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_path_walk_pair(req, false, mask & IN_DONT_FOLLOW ? 0 : MB_FOLLOW, &lookup));
     MB_TRY(mb_permit(req, &lookup, MB_READ));
@@ -151,7 +152,7 @@ long mb_do_watch(struct mb_syscall_req *req)
         (verdict->denied_below & (MB_READ | MB_STAT) ||
          (verdict->node != NULL && verdict->node->marks & MB_TEMPORARY)))
         return -EACCES;
-    MB_OWNED_FD watcher = mb_task_get_fd(req, (int)mb_syscall_arg(req, 'a'));
+    MB_OWNED_FD watcher = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_INOTIFY_FD));
     MB_TRY(watcher);
     return mb_checked(
         inotify_add_watch(watcher, mb_fd_name(lookup.vnode.fd).path, mask & ~IN_DONT_FOLLOW));
@@ -178,8 +179,8 @@ long mb_do_getcwd(struct mb_syscall_req *req)
     bool deleted;
     MB_TRY(mb_identify_directory(req, AT_FDCWD, path, &deleted));
     size_t size = strlen(path) + 1;
-    if (deleted || size > mb_syscall_arg(req, 'b'))
+    if (deleted || size > mb_syscall_arg(req, ARG_SIZE))
         return deleted ? -ENOENT : -ERANGE;
-    MB_TRY(mb_task_write(req, mb_syscall_arg(req, 'a'), path, size));
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), path, size));
     return (long)size;
 }

@@ -236,8 +236,10 @@ int mb_path_walk_pair(const struct mb_syscall_req *req, bool second, unsigned ho
                       struct mb_lookup *lookup)
 {
     char path[PATH_MAX];
-    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, second ? 'P' : 'p'), path, sizeof path));
-    int directory = (int)mb_syscall_arg_or(req, second ? 'D' : 'd', (uint64_t)AT_FDCWD);
+    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, second ? ARG_NEW_PATH : ARG_PATH), path,
+                             sizeof path));
+    int directory =
+        (int)mb_syscall_arg_or(req, second ? ARG_NEW_DIRFD : ARG_DIRFD, (uint64_t)AT_FDCWD);
     MB_TRY(mb_path_walk_given(req, directory, path, how, lookup));
     if (second && req->row->op == MB_OP_RENAME)
         mb_note_move(req, lookup);
@@ -246,8 +248,8 @@ int mb_path_walk_pair(const struct mb_syscall_req *req, bool second, unsigned ho
 
 int mb_path_walk_args(const struct mb_syscall_req *req, unsigned how, struct mb_lookup *lookup)
 {
-    if (mb_syscall_has_arg(req, 'h')) {
-        int number = (int)mb_syscall_arg(req, 'h');
+    if (mb_syscall_has_arg(req, ARG_FD)) {
+        int number = (int)mb_syscall_arg(req, ARG_FD);
         return number < 0 ? -EBADF : mb_identify_number(req, number, lookup);
     }
     int flags = mb_syscall_flags(req);

@@ -40,7 +40,7 @@ long mb_task_install_filter(struct mb_syscall_req *req, const struct mb_seccomp_
 long mb_do_own_filter(struct mb_syscall_req *req)
 {
     struct sock_fprog own;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, 'a'), &own, sizeof own));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_FILTER), &own, sizeof own));
     if (own.len == 0 || own.len > BPF_MAXINSNS - PREAMBLE_STEPS)
         return -EINVAL;
 
