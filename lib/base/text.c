@@ -55,20 +55,33 @@ size_t mb_utf8_length(const char *text, size_t length)
     return decode(text, length, &point);
 }
 
-/* Controls, and the marks that reorder or break the text around them. */
-static bool steers_the_terminal(uint32_t point)
+size_t mb_text_visible_length(const char *text, size_t length)
 {
-    return point < 0x20 || (point >= 0x7f && point < 0xa0) ||
-           (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+    /* U+200C and U+200D are left out, since Persian words and emoji are spelt with them. */
+    static const uint32_t invisible[][2] = {
+        {0x00, 0x1f},     /* C0 controls */
+        {0x7f, 0xa0},     /* DEL, C1 controls, no-break space */
+        {0x2000, 0x200b}, /* spaces of other widths, and of none */
+        {0x200e, 0x200f}, /* direction marks */
+        {0x2028, 0x202f}, /* line separators, direction overrides, narrow no-break space */
+        {0x205f, 0x206f}, /* word joiner, direction isolates */
+        {0x3000, 0x3000}, /* ideographic space */
+        {0xfeff, 0xfeff}, /* byte-order mark */
+    };
+    uint32_t point = 0;
+    size_t size = decode(text, length, &point);
+    for (size_t i = 0; i < sizeof invisible / sizeof *invisible; i++)
+        if (point >= invisible[i][0] && point <= invisible[i][1])
+            return 0;
+    return size;
 }
 
 size_t mb_text_put_escaped(FILE *out, const char *text, size_t length)
 {
     size_t width = 0;
     for (size_t i = 0; i < length;) {
-        uint32_t point = 0;
-        size_t size = decode(text + i, length - i, &point);
-        if (size > 0 && !steers_the_terminal(point)) {
+        size_t size = mb_text_visible_length(text + i, length - i);
+        if (size > 0) {
             fwrite(text + i, 1, size, out);
             i += size;
             width += 1;

@@ -35,7 +35,17 @@ uint32_t mb_text_hash(uint32_t seed, const void *bytes, size_t length);
 /* The length of the valid UTF-8 character at the start of `text`, or 0 if there is none. */
 size_t mb_utf8_length(const char *text, size_t length);
 
-/* Writes `text` with control characters and invalid UTF-8 as \n, \t or \xNN.
+/* The same, but also 0 for a character that a reader cannot see for what it is: a control, a space
+ * other than the plain one, or a mark that reorders the text around it. */
+size_t mb_text_visible_length(const char *text, size_t length);
+
+/* Does `text` start with a typographic opening quote, as a word processor types for " or '? */
+static inline bool mb_text_opens_curly_quote(const char *text)
+{
+    return mb_starts_with(text, "\u201c") || mb_starts_with(text, "\u2018");
+}
+
+/* Writes `text` with invisible characters and invalid UTF-8 as \n, \t or \xNN.
  * Returns the number of characters written. */
 size_t mb_text_put_escaped(FILE *out, const char *text, size_t length);
 

@@ -151,13 +151,22 @@ class Spellings(Package):
     def test_encodings_and_line_ends(self):
         text = f"Café \U0001f600\n\nMAP-Type: {FIRST}\nMore.\n"
         saved = {name: text.encode(name, "replace") for name in
-                 ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1")}
+                 ("utf-8-sig", "utf-16", "utf-32", "latin-1")}
+        saved |= {name: f"\ufeff{text}".encode(name) for name in ("utf-16-be", "utf-32-be")}
         saved |= {end: text.replace("\n", end).encode() for end in ("\r\n", "\r")}
         saved["a mark, and no line end"] = f"MAP-Type: {FIRST}".encode("utf-8-sig")
         for name, data in saved.items():
             with self.subTest(name):
                 self.readme.write_bytes(data)
                 self.assertEqual(self.seen(), "one")
+
+    def test_an_encoding_is_not_guessed(self):
+        claim = f"MAP-Type: {FIRST}\n"
+        for data in (claim.encode("utf-16-le"), claim.encode("utf-16-be"),
+                     claim.encode("utf-16")[:-1]):
+            with self.subTest(data[:4]):
+                self.readme.write_bytes(data)
+                self.assertRegex(self.refusal(), "README.* was not read: .*UTF-16")
 
     def test_a_name_with_accents_in_utf16(self):
         named = self.tool.rename(self.tool.with_name("café-\U0001f600"))

@@ -11,7 +11,7 @@ from support.case import make
 from support.commands import CommandTest
 
 UNSEEN = "\xa0\u2003\u2009\u200b\u200e\u202a\u202f\u2028\u2060\u3000\ufeff"
-WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
 def harmless(text: str) -> Iterator[tuple[str, bytes]]:
@@ -90,7 +90,9 @@ class Strict(Saved):
         wanted = self.meaning(self.clean.encode())
         for encoding in WIDE:
             with self.subTest(encoding):
-                errors = self.assertRefused(self.clean.encode(encoding), encoding[:6].upper())
+                self.assertRefused(self.clean.encode(encoding), "not UTF-8")
+                errors = self.assertRefused(f"\ufeff{self.clean}".encode(encoding),
+                                            encoding[:6].upper())
                 converted = self.shell(f"{errors[errors.index('iconv'):].strip()} '{self.path}'")
                 self.assertEqual(self.meaning(os.fsencode(converted)), wanted)
 
@@ -135,4 +137,4 @@ class Readme(Saved, CommandTest):
     def test_wide_encodings(self):
         wanted = self.meaning(self.clean.encode())
         for encoding in WIDE:
-            self.assertEqual(self.meaning(self.clean.encode(encoding)), wanted, encoding)
+            self.assertEqual(self.meaning(f"\ufeff{self.clean}".encode(encoding)), wanted, encoding)

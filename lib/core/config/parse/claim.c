@@ -1,7 +1,6 @@
 #include "core/config/parse/claim.h"
 
 #include "base/text.h"
-#include "core/config/parse/unicode.h"
 
 #include <strings.h>
 
@@ -178,7 +177,7 @@ int mb_claim_parse(struct mb_arena *arena, struct mb_text text, enum mb_claim_fo
     if (form == MB_CLAIM_IN_SCRIPT)
         text.length = strnlen(text.bytes, text.length);
     else if (text.length <= MB_FILE_BYTES_MAX)
-        text = mb_as_utf8(arena, text);
+        text = mb_source_to_utf8(arena, text);
 
     struct mb_source source;
     int result = mb_source_open(arena, text, &source, err);

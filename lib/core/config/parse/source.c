@@ -3,32 +3,35 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <strings.h>
 
 enum { GUESS_BYTES_MAX = 64 };
 
-/* iconv's name for the text's encoding if that is UTF-16 or UTF-32; else NULL. */
-static const char *wide_encoding(struct mb_text text)
+/* iconv's name for UTF-16 or UTF-32 if the text starts with its byte-order mark; else NULL. */
+static const char *marked_encoding(struct mb_text text)
 {
-    static const struct {
-        const char *name;
-        char start[4]; /* a '?' is any byte but NUL, and a '*' any at all */
-    } forms[] = {{"UTF-32", "\xff\xfe\0\0"}, {"UTF-32", "\0\0\xfe\xff"}, {"UTF-16", "\xff\xfe**"},
-                 {"UTF-16", "\xfe\xff**"},   {"UTF-32LE", "?\0\0\0"},    {"UTF-32BE", "\0\0\0?"},
-                 {"UTF-16LE", "?\0?\0"},     {"UTF-16BE", "\0?\0?"}};
-    for (size_t i = 0; i < MB_COUNT(forms); i++) {
-        bool fits = true;
-        for (size_t at = 0; fits && at < sizeof forms[i].start; at++) {
-            char wanted = forms[i].start[at];
-            fits = wanted == '*' ||
-                   (at < text.length &&
-                    (wanted == '?' ? text.bytes[at] != '\0' : text.bytes[at] == wanted));
-        }
-        if (fits)
-            return forms[i].name;
-    }
-    return NULL;
+    if (text.length < 4)
+        return NULL;
+    if (memcmp(text.bytes, "\xff\xfe\0\0", 4) == 0 || memcmp(text.bytes, "\0\0\xfe\xff", 4) == 0)
+        return "UTF-32";
+    return memcmp(text.bytes, "\xff\xfe", 2) == 0 || memcmp(text.bytes, "\xfe\xff", 2) == 0
+               ? "UTF-16"
+               : NULL;
+}
+
+struct mb_text mb_source_to_utf8(struct mb_arena *arena, struct mb_text text)
+{
+    const char *encoding = marked_encoding(text);
+    iconv_t converter = encoding != NULL ? iconv_open("UTF-8", encoding) : NULL;
+    if (encoding == NULL || (intptr_t)converter == -1)
+        return text;
+    size_t left = text.length, room = 2 * text.length;
+    char *in = (char *)text.bytes, *bytes = mb_arena_alloc(arena, room, 1), *out = bytes;
+    (void)iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return left == 0 ? (struct mb_text){text.file, bytes, (size_t)(out - bytes)} : text;
 }
 
 int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source *source,
@@ -39,7 +42,7 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
     if (text.length > MB_FILE_BYTES_MAX)
         return mb_fail(err, at, "the file is larger than the limit of %d bytes", MB_FILE_BYTES_MAX);
     at.line = 1;
-    const char *encoding = wide_encoding(text);
+    const char *encoding = marked_encoding(text);
     if (encoding != NULL) {
         mb_fail(err, at, "the file is saved as %s, and must be UTF-8", encoding);
         return mb_hint(err, "save it as UTF-8, or convert it with: iconv -f %s -t UTF-8", encoding);
@@ -48,7 +51,8 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
     if (strlen(copy) < text.length) {
         for (const char *c = copy; *c != '\0'; c++)
             at.line += *c == '\n';
-        return mb_fail(err, at, "the file holds a NUL byte, so it is not text");
+        mb_fail(err, at, "the file holds a NUL byte, so it is not UTF-8 text (is it UTF-16?)");
+        return mb_hint(err, "save it as UTF-8");
     }
     /* The end-of-file mark of DOS. */
     if (mb_ends_with(copy, "\x1a"))
@@ -114,26 +118,6 @@ char *mb_source_lower(struct mb_arena *arena, const char *text, size_t length)
     return copy;
 }
 
-/* Is it a blank other than the plain one, or a mark that takes no room? Pasted text brings them. */
-static bool is_unseen(const char *text)
-{
-    static const char *const ranges[][2] = {
-        {"\xc2\xa0", "\xc2\xa0"},         /* no-break space */
-        {"\xe2\x80\x80", "\xe2\x80\x8b"}, /* spaces of other widths, and of none */
-        {"\xe2\x80\x8e", "\xe2\x80\x8f"}, /* marks of direction */
-        {"\xe2\x80\xa8", "\xe2\x80\xaf"}, /* line ends, more such marks, narrow no-break space */
-        {"\xe2\x81\x9f", "\xe2\x81\xaf"}, /* word joiner, isolates */
-        {"\xe3\x80\x80", "\xe3\x80\x80"}, /* ideographic space */
-        {"\xef\xbb\xbf", "\xef\xbb\xbf"}, /* byte-order mark */
-    };
-    for (size_t i = 0; i < MB_COUNT(ranges); i++) {
-        size_t length = strlen(ranges[i][0]);
-        if (strncmp(text, ranges[i][0], length) >= 0 && strncmp(text, ranges[i][1], length) <= 0)
-            return true;
-    }
-    return false;
-}
-
 int mb_source_take_character(struct mb_loc line, const char **cursor, bool quoted, char *out,
                              struct mb_err *err)
 {
@@ -145,11 +129,13 @@ int mb_source_take_character(struct mb_loc line, const char **cursor, bool quote
         return mb_hint(err, "remove the code, or write \\x1b if the name holds it");
     }
     if ((unsigned char)*start >= 0x80) {
-        if (!quoted && is_unseen(start)) {
+        length = mb_utf8_length(start, strnlen(start, 4));
+        /* C1 controls, which lie below U+00A0, pass: they occur in doubly encoded file names. */
+        if (!quoted && length > 0 && mb_text_visible_length(start, length) == 0 &&
+            strcmp(start, "\u00a0") >= 0) {
             mb_fail(err, at, "this is a no-break or zero-width space, or another unseen character");
             return mb_hint(err, "type a plain space, or quote it if it is part of a name");
         }
-        length = mb_utf8_length(start, strnlen(start, 4));
         if (length == 0 && !mb_loc_is_option(line)) {
             mb_fail(err, at, "this byte is not UTF-8");
             return mb_hint(err, "save the file as UTF-8, or write \\x%02x if the name holds it",
@@ -181,8 +167,7 @@ int mb_source_take_escape(struct mb_loc line, const char **cursor, struct mb_err
 
 int mb_source_check_opening(struct mb_loc line, const char *cursor, struct mb_err *err)
 {
-    if (*cursor != '\'' && !mb_starts_with(cursor, "\xe2\x80\x9c") &&
-        !mb_starts_with(cursor, "\xe2\x80\x98"))
+    if (*cursor != '\'' && !mb_text_opens_curly_quote(cursor))
         return 0;
     mb_fail(err, mb_loc_of(line, cursor), "only the plain double quote (\") quotes");
     return mb_hint(err, "if the name really starts with this mark, put it in double quotes");

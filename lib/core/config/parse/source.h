@@ -24,6 +24,10 @@ struct mb_source {
     char *rest;
 };
 
+/* Converts text that starts with the byte-order mark of UTF-16 or UTF-32. Other text, and text
+ * that iconv(3) cannot convert, is returned as it is, for mb_source_open to judge. */
+struct mb_text mb_source_to_utf8(struct mb_arena *arena, struct mb_text text);
+
 /* Copies `text`, less a byte-order mark. Fails if it is too long, UTF-16 or binary. */
 int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source *source,
                    struct mb_err *err);
