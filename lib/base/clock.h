@@ -1,13 +1,17 @@
-/* Clocks, in nanoseconds. */
+/* Clocks and units of time, all in nanoseconds. */
 #ifndef MB_BASE_CLOCK_H
 #define MB_BASE_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
 
+#define MB_MICROSECOND INT64_C(1000)
+#define MB_MILLISECOND INT64_C(1000000)
+#define MB_SECOND INT64_C(1000000000)
+
 static inline int64_t mb_nanoseconds(struct timespec time)
 {
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    return time.tv_sec * MB_SECOND + time.tv_nsec;
 }
 
 static inline int64_t mb_clock(clockid_t clock)

@@ -18,7 +18,7 @@ struct mb_fd_name mb_fd_name(int fd)
     return name;
 }
 
-static int pin_by_steps(int directory, const char *path)
+static int open_by_steps(int directory, const char *path)
 {
     const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
     MB_OWNED_FD at = mb_checked(openat(directory, path[0] == '/' ? "/" : ".", flags));
@@ -42,7 +42,7 @@ int mb_open_path(int directory, const char *path)
                            .resolve = RESOLVE_NO_SYMLINKS};
     int fd = mb_checked(syscall(SYS_openat2, directory, path, &how, sizeof how));
     /* An old kernel, or a container's filter, may not know openat2. */
-    return fd == -ENOSYS || fd == -EPERM ? pin_by_steps(directory, path) : fd;
+    return fd == -ENOSYS || fd == -EPERM ? open_by_steps(directory, path) : fd;
 }
 
 void mb_plug_standard_descriptors(void)
@@ -101,6 +101,25 @@ int mb_dir_list(int fd, int (*visit)(void *context, const struct dirent *entry),
             result = visit(context, entry);
     }
     closedir(directory);
+    return result;
+}
+
+struct listing {
+    struct mb_arena *arena;
+    mb_strings *names;
+};
+
+static int add_name(void *context, const struct dirent *entry)
+{
+    const struct listing *listing = context;
+    MB_PUSH(listing->arena, listing->names, mb_arena_copy(listing->arena, entry->d_name));
+    return 0;
+}
+
+int mb_dir_names(struct mb_arena *arena, int fd, mb_strings *names)
+{
+    int result = mb_dir_list(fd, add_name, &(struct listing){arena, names});
+    mb_text_sort(names->items, names->count);
     return result;
 }
 

@@ -2,6 +2,8 @@
 #ifndef MB_BASE_FD_H
 #define MB_BASE_FD_H
 
+#include "base/arena.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -80,6 +82,9 @@ int mb_fd_write_all(int fd, const void *bytes, size_t size);
 /* Calls `visit` for each entry but "." and ".." of the directory that `fd` holds, which may be an
  * O_PATH descriptor. Stops at the first negative result, and returns that, 0 or -errno. */
 int mb_dir_list(int fd, int (*visit)(void *context, const struct dirent *entry), void *context);
+
+/* Adds those entries' names to `names`, and sorts it. Returns 0 or -errno. */
+int mb_dir_names(struct mb_arena *arena, int fd, mb_strings *names);
 
 /* Sends a descriptor as one empty message on a SOCK_SEQPACKET socket. Never blocks. */
 int mb_fd_send(int socket, int fd);

@@ -8,6 +8,9 @@
 #include <limits.h>
 #include <stdbool.h>
 
+/* How many symbolic links the kernel follows in one path before it gives ELOOP. */
+enum { MB_LINKS_MAX = 40 };
+
 /* One component of a path: not NUL-terminated. */
 struct mb_part {
     const char *name;

@@ -1,14 +1,14 @@
 #include "base/tree.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 
-enum { DEPTH_MAX = 64, PASSES_MAX = 1 << 20, COPY_CHUNK = 1 << 30 };
+enum { DEPTH_MAX = 64, PASSES_MAX = 1 << 20 };
 
 struct walk {
     int top; /* when removing: the directory that takes in whatever lies too deep */
@@ -94,23 +94,6 @@ void mb_tree_prune(int directory, const char *name)
     prune(directory, name, 0);
 }
 
-static int copy_file(int pinned, const struct stat *status, int to, const char *name)
-{
-    if (!(status->st_mode & S_IRUSR))
-        (void)chmod(mb_fd_name(pinned).path, (status->st_mode & ACCESSPERMS) | S_IRUSR);
-    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY);
-    MB_TRY(source);
-    MB_OWNED_FD sink = mb_checked(openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    MB_TRY(sink);
-    for (int sent = 1; sent > 0;) {
-        sent = mb_checked(sendfile(sink, source, NULL, COPY_CHUNK));
-        MB_TRY(sent);
-    }
-    (void)fchmod(sink, status->st_mode & ACCESSPERMS);
-    (void)futimens(sink, (struct timespec[]){status->st_atim, status->st_mtim});
-    return mb_checked(fsync(sink));
-}
-
 static int copy(int from, const char *name, int to, const char *new_name, int depth);
 
 static int copy_entry(void *context, const struct dirent *entry)
@@ -125,15 +108,11 @@ static int copy(int from, const char *name, int to, const char *new_name, int de
     MB_OWNED_FD source = mb_checked(openat(from, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     MB_TRY(source);
     MB_TRY(mb_checked(fstat(source, &status)));
-    if (S_ISREG(status.st_mode))
-        return copy_file(source, &status, to, new_name);
-    if (S_ISLNK(status.st_mode)) {
-        char text[PATH_MAX];
-        MB_TRY(mb_read_link(source, "", text, sizeof text));
-        return mb_checked(symlinkat(text, to, new_name));
-    }
+    struct mb_copy_options options = {.mode = status.st_mode & ACCESSPERMS, .sync = true};
+    if (S_ISREG(status.st_mode) && !(status.st_mode & S_IRUSR))
+        (void)chmod(mb_fd_name(source).path, options.mode | S_IRUSR);
     if (!S_ISDIR(status.st_mode))
-        return 0;
+        return mb_copy_file(source, &status, to, new_name, &options);
     if (depth == DEPTH_MAX)
         return -ELOOP;
     MB_TRY(mb_checked(mkdirat(to, new_name, S_IRWXU)));

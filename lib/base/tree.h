@@ -19,11 +19,11 @@ int mb_tree_move(int from, const char *name, int to, const char *new_name);
 /* An O_PATH descriptor of a directory that its owner can then list and change. */
 int mb_tree_enter(int directory, const char *name);
 
-/* carry.c: renames a directory within one overlay, which cannot do that itself, entry by entry. If
- * that fails, what was moved is put back. */
+/* overlayfs fails rename(2) of a lower-layer directory with EXDEV. This moves its entries one by
+ * one instead, and puts them back if that fails. */
 int mb_tree_carry(int from, const char *name, int to, const char *new_name);
 
-/* Makes each missing directory of `path`, which this alone may reach through links. */
+/* As `mkdir -p`. Unlike the functions above, it follows symbolic links. */
 int mb_tree_make_directories(int directory, const char *path, mode_t mode);
 
 #endif

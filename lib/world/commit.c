@@ -263,7 +263,7 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
     world->committing = true;
     MB_TRY(mb_ledger_write(world, world->directory, err));
     mb_placing_begin(&commit.placing, world, &changes,
-                     (struct mb_copying){.advance = advance, .context = &commit});
+                     (struct mb_copy_options){.progress = advance, .context = &commit});
     int result = apply(&commit, err);
     mb_placing_end(&commit.placing);
     MB_TRY(result);

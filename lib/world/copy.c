@@ -8,9 +8,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 
-enum { PIECE_BYTES = 8 << 20, COMPARED_BYTES = 64 << 10 };
+enum { COMPARED_BYTES = 64 << 10 };
 
 int mb_copy_metadata(int from, int to, bool within_world)
 {
@@ -33,49 +32,18 @@ int mb_copy_metadata(int from, int to, bool within_world)
     return mb_checked(utimensat(AT_FDCWD, mb_fd_name(to).path, times, 0));
 }
 
-/* Holes stay holes. */
-static int copy_data(int source, int sink, off_t size, const struct mb_copying *how)
-{
-    for (off_t at = 0; (at = lseek(source, at, SEEK_DATA)) >= 0;) {
-        off_t hole = lseek(source, at, SEEK_HOLE);
-        if (hole < 0 || lseek(sink, at, SEEK_SET) < 0)
-            return mb_checked(-1);
-        int sent = mb_checked(sendfile(
-            sink, source, &at, hole - at < PIECE_BYTES ? (size_t)(hole - at) : PIECE_BYTES));
-        if (sent <= 0)
-            return sent < 0 ? sent : -EIO;
-        if (how->advance != NULL)
-            how->advance(how->context, (uint64_t)sent);
-    }
-    if (errno != ENXIO)
-        return mb_checked(-1);
-    MB_TRY(mb_checked(ftruncate(sink, size)));
-    return how->durably ? mb_checked(fsync(sink)) : 0;
-}
-
-static int make_like(int pinned, int directory, const char *name, const struct mb_copying *how)
+int mb_world_copy_file(int source, int directory, const char *name, bool within_world,
+                       struct mb_copy_options options)
 {
     struct stat status;
-    char text[PATH_MAX];
-    MB_TRY(mb_checked(fstat(pinned, &status)));
-    if (S_ISLNK(status.st_mode)) {
-        MB_TRY(mb_read_link(pinned, "", text, sizeof text));
-        return mb_checked(symlinkat(text, directory, name));
-    }
-    if (!S_ISREG(status.st_mode))
-        return mb_checked(mknodat(directory, name, (status.st_mode & S_IFMT) | 0600, 0));
-    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY);
-    MB_TRY(source);
-    MB_OWNED_FD sink =
-        mb_checked(openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    return sink < 0 ? sink : copy_data(source, sink, status.st_size, how);
-}
-
-int mb_copy_file(int pinned, int directory, const char *name, const struct mb_copying *how)
-{
-    MB_TRY(make_like(pinned, directory, name, how));
+    MB_TRY(mb_checked(fstat(source, &status)));
+    options.mode = 0600; /* until it has its owner and access lists */
+    if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+        MB_TRY(mb_copy_file(source, &status, directory, name, &options));
+    else
+        MB_TRY(mb_checked(mknodat(directory, name, (status.st_mode & S_IFMT) | options.mode, 0)));
     MB_OWNED_FD made = mb_open_path(directory, name);
-    return made < 0 ? made : mb_copy_metadata(pinned, made, how->within_world);
+    return made < 0 ? made : mb_copy_metadata(source, made, within_world);
 }
 
 int mb_copy_tree(int from, const char *name, int to)
@@ -85,13 +53,13 @@ int mb_copy_tree(int from, const char *name, int to)
     MB_TRY(source);
     MB_TRY(mb_checked(fstat(source, &status)));
     if (!S_ISDIR(status.st_mode))
-        return mb_copy_file(source, to, name, &(struct mb_copying){.within_world = true});
+        return mb_world_copy_file(source, to, name, true, (struct mb_copy_options){0});
     MB_TRY(mb_checked(mkdirat(to, name, S_IRWXU)));
     MB_OWNED_FD sink = mb_open_path(to, name);
     MB_SCOPED_ARENA(arena);
     mb_strings names = {0};
     MB_TRY(sink);
-    MB_TRY(mb_sorted_names(&arena, source, &names));
+    MB_TRY(mb_dir_names(&arena, source, &names));
     MB_EACH(inner, &names)
         MB_TRY(mb_copy_tree(source, *inner, sink));
     return mb_copy_metadata(source, sink, true);
@@ -124,23 +92,4 @@ int64_t mb_first_difference(int a, int b)
         if (same == 0)
             return -1;
     }
-}
-
-struct listing {
-    struct mb_arena *arena;
-    mb_strings *names;
-};
-
-static int note_name(void *context, const struct dirent *entry)
-{
-    const struct listing *listing = context;
-    MB_PUSH(listing->arena, listing->names, mb_arena_copy(listing->arena, entry->d_name));
-    return 0;
-}
-
-int mb_sorted_names(struct mb_arena *arena, int directory, mb_strings *names)
-{
-    MB_TRY(mb_dir_list(directory, note_name, &(struct listing){arena, names}));
-    mb_text_sort(names->items, names->count);
-    return 0;
 }

@@ -40,7 +40,7 @@ static const struct mb_change *twin_of(struct mb_placing *placing, const struct 
 }
 
 void mb_placing_begin(struct mb_placing *placing, const struct mb_world *world,
-                      const mb_changes *changes, struct mb_copying how)
+                      const mb_changes *changes, struct mb_copy_options how)
 {
     *placing = (struct mb_placing){world, how};
     MB_EACH(change, changes) {
@@ -139,8 +139,8 @@ int mb_place_file(struct mb_placing *placing, const struct mb_change *change, in
     int result = 0;
     if (!(twin != NULL && link_real(world, twin->path, parent, stage)) &&
         !link_source(placing, change, own, parent, stage)) {
-        placing->how.durably = change->real.st_mode != 0;
-        result = mb_copy_file(own, parent, stage, &placing->how);
+        placing->how.sync = change->real.st_mode != 0;
+        result = mb_world_copy_file(own, parent, stage, false, placing->how);
         if (result == 0)
             result = keep_group(world, change, parent, stage);
     }

@@ -12,14 +12,14 @@ struct mb_inherited_fd {
 
 struct mb_placing {
     const struct mb_world *world;
-    struct mb_copying how;
+    struct mb_copy_options how;
     void *linked; /* a tree of the changes that are in place and have other links in the world */
     MB_LIST(struct mb_inherited_fd)
     inherited; /* sources whose own names may be taken before they are linked */
 };
 
 void mb_placing_begin(struct mb_placing *placing, const struct mb_world *world,
-                      const mb_changes *changes, struct mb_copying how);
+                      const mb_changes *changes, struct mb_copy_options how);
 void mb_placing_end(struct mb_placing *placing);
 /* `parent` is the real directory. Returns 0 or -errno. */
 int mb_place_file(struct mb_placing *placing, const struct mb_change *change, int parent);

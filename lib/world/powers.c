@@ -2,32 +2,13 @@
 #include "world/world.h"
 
 #include "core/kernel/caps.h"
+#include "core/kernel/id_map.h"
 #include "world/ids.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
-
-static int write_setting(const char *path, const char *text)
-{
-    MB_OWNED_FD fd = mb_checked(open(path, O_WRONLY | O_CLOEXEC));
-    return fd < 0 ? fd : mb_fd_write_all(fd, text, strlen(text));
-}
-
-static int enter_user_namespace(void)
-{
-    char users[32], groups[32];
-    snprintf(users, sizeof users, "%1$u %1$u 1\n", geteuid());
-    snprintf(groups, sizeof groups, "%1$u %1$u 1\n", getegid());
-    MB_TRY(mb_checked(unshare(CLONE_NEWUSER)));
-    MB_TRY(write_setting("/proc/self/setgroups", "deny"));
-    MB_TRY(write_setting("/proc/self/uid_map", users));
-    return write_setting("/proc/self/gid_map", groups);
-}
 
 /* A process that entered one and could not map its ids could make no file. */
 static bool user_namespaces_work(void)
@@ -35,7 +16,7 @@ static bool user_namespaces_work(void)
     int status = 1;
     pid_t child = fork();
     if (child == 0)
-        _exit(enter_user_namespace() < 0);
+        _exit(mb_id_map_unshare() < 0);
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
@@ -46,14 +27,14 @@ int mb_world_gain_caps(bool mounts, struct mb_err *err)
     if (!mounts) {
         if (geteuid() != 0 && user_namespaces_work()) {
             mb_ids_start();
-            (void)enter_user_namespace();
+            (void)mb_id_map_unshare();
         }
         return 0;
     }
     int result = mb_checked(unshare(CLONE_NEWNS));
     if (result < 0) {
         mb_ids_start();
-        if ((result = enter_user_namespace()) == 0)
+        if ((result = mb_id_map_unshare()) == 0)
             result = mb_checked(unshare(CLONE_NEWNS));
     }
     if (result == 0)

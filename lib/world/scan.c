@@ -84,11 +84,11 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
     char opaque = '\0';
     if (S_ISDIR(change->own.st_mode)) {
         (void)getxattr(mb_fd_name(own).path, "user.overlay.opaque", &opaque, 1);
-        MB_TRY(mb_sorted_names(arena, own, names));
+        MB_TRY(mb_dir_names(arena, own, names));
     }
     change->hides = change->hides || opaque == 'y';
     bool covered = change->hides || !S_ISDIR(change->own.st_mode);
-    return covered && S_ISDIR(change->real.st_mode) ? mb_sorted_names(arena, real, names) : 0;
+    return covered && S_ISDIR(change->real.st_mode) ? mb_dir_names(arena, real, names) : 0;
 }
 
 static int scan_path(const struct scan *scan, const char *path, bool hidden)

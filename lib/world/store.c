@@ -240,7 +240,7 @@ mb_strings mb_world_names(struct mb_arena *arena, const char *state_home)
     MB_OWNED_FD worlds = state_home != NULL
                              ? open(mb_path_join(arena, state_home, "worlds"), O_PATH | O_CLOEXEC)
                              : -1;
-    (void)mb_sorted_names(arena, worlds, &all);
+    (void)mb_dir_names(arena, worlds, &all);
     MB_EACH(name, &all)
         if (is_name(*name))
             MB_PUSH(arena, &names, *name);

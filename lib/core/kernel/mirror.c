@@ -174,26 +174,14 @@ static int place(const struct host *host, const char *name, const struct mb_vnod
     return fill(&above, vnode, form);
 }
 
-struct names {
-    struct mb_arena *arena;
-    mb_strings list;
-};
-
-static int note_name(void *context, const struct dirent *entry)
-{
-    struct names *names = context;
-    MB_PUSH(names->arena, &names->list, mb_arena_copy(names->arena, entry->d_name));
-    return 0;
-}
-
 /* What a mirror holds now. Its mode may keep even its owner from listing it. */
 static mb_strings placed_names(struct mb_arena *arena, int stubs)
 {
-    struct names names = {arena};
+    mb_strings names = {0};
     (void)mb_caps_use(MB_CAP_MOUNT | MB_CAP_LIST);
-    (void)mb_dir_list(stubs, note_name, &names);
+    (void)mb_dir_names(arena, stubs, &names);
     (void)mb_caps_use(MB_CAP_MOUNT);
-    return names.list;
+    return names;
 }
 
 /* Takes a name out of the view. Only stubs are ever removed, since `stubs` shows no mounts. */

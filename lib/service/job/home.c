@@ -1,11 +1,11 @@
 #include "service/job/home.h"
 
+#include "base/copy.h"
 #include "base/fd.h"
 #include "base/path.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
 
 enum { NAME_BYTES = 256 };
 
@@ -26,21 +26,6 @@ static int take_room(struct copying *copying, uint64_t bytes)
         return -EDQUOT;
     copying->room -= bytes;
     return 0;
-}
-
-static int copy_file(int pinned, const struct stat *status, int to, const char *name, mode_t added)
-{
-    MB_OWNED_FD source = mb_fd_reopen(pinned, O_RDONLY | O_NONBLOCK);
-    MB_TRY(source);
-    MB_OWNED_FD sink = mb_checked(openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    MB_TRY(sink);
-    off_t done = 0;
-    for (int sent = 1; sent > 0 && done < status->st_size;) {
-        sent = mb_checked(sendfile(sink, source, &done, (size_t)(status->st_size - done)));
-        MB_TRY(sent);
-    }
-    MB_TRY(mb_checked(fchmod(sink, (status->st_mode & ACCESSPERMS) | S_IRUSR | added)));
-    return mb_checked(futimens(sink, (struct timespec[]){status->st_atim, status->st_mtim}));
 }
 
 static int copy_entry(void *context, const struct dirent *entry);
@@ -74,15 +59,10 @@ static int copy_one(const struct level *level, const char *name)
     MB_TRY(take_room(level->copying, NAME_BYTES));
     if (S_ISDIR(status.st_mode))
         return copy_directory(level, pinned, &status, name);
-    if (S_ISREG(status.st_mode)) {
+    if (S_ISREG(status.st_mode))
         MB_TRY(take_room(level->copying, (uint64_t)status.st_size));
-        return copy_file(pinned, &status, level->to, name, terms->keeps_read_only ? 0 : S_IWUSR);
-    }
-    if (!S_ISLNK(status.st_mode))
-        return 0;
-    char target[PATH_MAX];
-    MB_TRY(mb_read_link(pinned, "", target, sizeof target));
-    return mb_checked(symlinkat(target, level->to, name));
+    mode_t mode = (status.st_mode & ACCESSPERMS) | S_IRUSR | (terms->keeps_read_only ? 0 : S_IWUSR);
+    return mb_copy_file(pinned, &status, level->to, name, &(struct mb_copy_options){.mode = mode});
 }
 
 static int copy_entry(void *context, const struct dirent *entry)

@@ -2,6 +2,7 @@
  * through no link, so whoever makes a link to a program has no say in what it claims. */
 #include "base/fd.h"
 #include "base/path.h"
+#include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/config/lookup/config.h"
 
@@ -146,7 +147,7 @@ static int in_readme(const struct hunt *hunt)
     const char *prefix = mb_path_parent(hunt->arena, directory);
     const char *documents =
         mb_arena_format(hunt->arena, "share/doc/%s", mb_path_base(hunt->program));
-    int found = mb_is_system_directory(directory) ? 0 : in_readmes_of(hunt, directory);
+    int found = mb_system_directory(directory) ? 0 : in_readmes_of(hunt, directory);
     if (found == 0)
         found = in_readmes_of(hunt, mb_path_join(hunt->arena, prefix, documents));
     return found != 0 ? found : in_readmes_of(hunt, prefix);

@@ -1,6 +1,7 @@
 /* An entry accepts a claim's path as text, and the program may have made a link along that path. */
 #include "base/fd.h"
 #include "base/path.h"
+#include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/config/lookup/config.h"
 
@@ -30,7 +31,7 @@ int mb_claim_distrust_links(struct mb_arena *arena, const struct mb_facts *facts
     if (!absolute && facts->cwd == NULL)
         return 0;
     const char *path = mb_path_join(arena, facts->cwd, name.path);
-    if (mb_is_system_directory(mb_path_normalise(arena, path)))
+    if (mb_system_directory(mb_path_normalise(arena, path)))
         return 0;
 
     const char *start = absolute ? facts->home : facts->cwd;
