@@ -16,7 +16,8 @@ static int furnish(const struct mb_run_spec *spec, struct mb_world *world, struc
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_world_gain_caps(true, err));
     MB_TRY(mb_visit_begin(&visit, world, err));
-    MB_TRY(mb_visit_extend(&visit, spec->grant.policy, err));
+    mb_strings written = mb_written_directories(spec->arena, spec->grant.policy);
+    MB_TRY(mb_visit_extend(&visit, &written, err));
     mb_inventory_take(world);
     return mb_checked(open("/", O_PATH | O_CLOEXEC));
 }

@@ -160,36 +160,13 @@ static int add_root(struct mb_world *world, const char *root)
     return shape_directory(world, root);
 }
 
-/* The directory whose entries change if the node is written; NULL if none does. */
-static const struct mb_node *written_directory(const struct mb_node *node, const char *path)
-{
-    bool written = false;
-    for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
-        written = written || (rule->allow && rule->rights & MB_WRITE);
-    bool absent_device = node->kind == MB_MISSING && mb_starts_with(path, "/dev/") &&
-                         node->parent->parent->parent == NULL;
-    if (!written || node->kind == MB_SPECIAL || absent_device ||
-        mb_path_beneath(path, "/proc") != NULL)
-        return NULL;
-    if (node->marks & (MB_SINGLE | MB_MOVABLE))
-        node = node->parent;
-    while (node->parent != NULL && node->kind != MB_DIRECTORY)
-        node = node->parent;
-    return node;
-}
-
-int mb_visit_extend(struct mb_visit *visit, const struct mb_policy *policy, struct mb_err *err)
+int mb_visit_extend(struct mb_visit *visit, const mb_strings *directories, struct mb_err *err)
 {
     struct mb_world *world = visit->world;
     mb_strings wanted = {0};
-    char path[PATH_MAX];
-    for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
-        const struct mb_node *directory =
-            node->rules != NULL && mb_node_path(node, path) ? written_directory(node, path) : NULL;
-        if (directory != NULL && mb_node_path(directory, path) && !lies_in(&visit->mounted, path) &&
-            !lies_in(&wanted, path) && mb_path_beneath(path, world->state) == NULL)
-            MB_PUSH(world->arena, &wanted, mb_arena_copy(world->arena, path));
-    }
+    MB_EACH(path, directories)
+        if (!lies_in(&visit->mounted, *path) && mb_path_beneath(*path, world->state) == NULL)
+            MB_PUSH(world->arena, &wanted, *path);
     if (wanted.count == 0)
         return 0;
     (void)mb_caps_use(MB_CAP_ALL);
@@ -213,7 +190,8 @@ static int prepare(struct mb_visit *visit, const struct mb_request *request,
     for (int round = 0; round < ROUNDS_MAX; round++) {
         MB_TRY(mb_run_spec_make(visit->world->arena, request, spec, err));
         MB_TRY(mb_run_make_own_state(spec, err));
-        int extended = mb_visit_extend(visit, spec->grant.policy, err);
+        mb_strings written = mb_written_directories(spec->arena, spec->grant.policy);
+        int extended = mb_visit_extend(visit, &written, err);
         if (extended <= 0)
             return extended;
     }

@@ -154,14 +154,29 @@ static bool holds_library(struct mb_arena *arena, const char *directory)
            access(mb_path_join(arena, directory, "lib/libmapbox.so.1"), F_OK) == 0;
 }
 
-/* Is there a sign that the program uses libmapbox's contexts? A tool with a usage is known not to,
- * and the library is at most its input. Every box can read the system's directories, so a library
- * there is a sign only if a rule spells out its name. */
+/* Why the box may not use contexts, as the end of a sentence; NULL if it may. */
+static const char *contexts_barred(const struct mb_run_spec *spec)
+{
+    const struct mb_loc *deny = spec->selected.box.features.deny[MB_FEATURE_CONTEXT];
+    if (spec->request->options.cgi)
+        return "a CGI script may not have";
+    if (deny != NULL)
+        return mb_arena_format(spec->arena, "%s:%d denies", deny->file, deny->line);
+    if (!(spec->grant.features & mb_feature_bit(MB_FEATURE_CONTEXT)))
+        return "only a box that may write a real file can have";
+    return NULL;
+}
+
+/* Does the box ask for contexts, or is there a sign that the program uses libmapbox's contexts? A
+ * tool with a usage is known not to, and the library is at most its input. Every box can read the
+ * system's directories, so a library there is a sign only if a rule spells out its name. */
 static bool wants_contexts(const struct mb_run_spec *spec)
 {
     const struct mb_box *box = &spec->selected.box;
-    if (spec->request->keep_context == NULL)
+    if (contexts_barred(spec) != NULL)
         return false;
+    if (box->features.allow[MB_FEATURE_CONTEXT] != NULL)
+        return true;
     MB_EACH(line, &box->paths) {
         const char *path = line->name.path, *name = mb_path_base(path);
         if (!line->allow || (box->traits.declared && line->name.origin != MB_WRITTEN))
@@ -184,14 +199,19 @@ const char *mb_view_shows(const struct mb_run_spec *spec)
     return how != NULL && !wants_contexts(spec) ? how : NULL;
 }
 
-int mb_refuse_context(const struct mb_run_spec *spec, const struct mb_plan *plan)
+int mb_check_context(const struct mb_run_spec *spec, const struct mb_plan *plan)
 {
     static bool said;
-    if (!said && plan->why_slow == spec->features.view_shows)
+    const char *program = spec->command.argv[0], *barred = contexts_barred(spec);
+    if (barred == NULL && plan->view)
+        return 0;
+    if (!said && barred != NULL)
+        mb_say(stderr, "%s asked for a context, which %s", program, barred);
+    else if (!said && plan->why_slow == spec->features.view_shows)
         mb_say(stderr,
                "%s asked for a context, which needs the view, and has none because %s; "
-               "to get it: --rule 'path allow read /usr/lib/libmapbox.so.1'",
-               spec->command.argv[0], plan->why_slow);
+               "to get it: --rule 'feature allow context'",
+               program, plan->why_slow);
     said = true;
-    return -ENOTSUP;
+    return barred != NULL ? -EPERM : -ENOTSUP;
 }

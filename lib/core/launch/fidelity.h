@@ -8,8 +8,9 @@
  * run needs the view all the same, for a world or for contexts. */
 const char *mb_view_shows(const struct mb_run_spec *spec);
 
-/* For a program that asks for a context in a run with no view, and gets only a number. If the view
- * was passed over for the reason above, the user is told once how to get it. Returns -ENOTSUP. */
-int mb_refuse_context(const struct mb_run_spec *spec, const struct mb_plan *plan);
+/* May the program have the context that it asks for? Returns 0, -EPERM if its box lacks the
+ * feature, or -ENOTSUP if the run has no view. The program gets only that number, so the user is
+ * told the cause, once. */
+int mb_check_context(const struct mb_run_spec *spec, const struct mb_plan *plan);
 
 #endif

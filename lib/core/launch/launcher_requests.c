@@ -100,10 +100,9 @@ static int start_context(struct mb_run *run)
 {
     const struct mb_run_spec *spec = run->spec;
     int ends[2];
+    MB_TRY(mb_check_context(spec, &run->plan));
     if (spec->request->keep_context == NULL)
         return -ENOTSUP;
-    if (!run->plan.view)
-        return mb_refuse_context(spec, &run->plan);
     mb_reap_contexts(run, WNOHANG);
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
     MB_OWNED_FD ours = ends[0];

@@ -150,6 +150,16 @@ static void add_settings(struct mb_arena *arena, const struct mb_box *box, mb_cl
                 (struct mb_clause){"putenv", true, .words = words, .target = line->name,
                                    .value = line->value, .at = line->at});
     }
+    for (enum mb_feature feature = 0; feature < MB_FEATURE_COUNT; feature++) {
+        bool allow = box->features.deny[feature] == NULL;
+        const struct mb_loc *at = mb_feature_line(&box->features, feature);
+        if (at != NULL)
+            MB_PUSH(arena, clauses,
+                    (struct mb_clause){"feature", allow,
+                                       .words = allow ? "may use the features"
+                                                      : "may not use the features",
+                                       .target = mb_feature_names[feature], .at = at});
+    }
     MB_EACH(limit, &box->limits) {
         bool is_time = limit->kind == MB_LIMIT_TIME || limit->kind == MB_LIMIT_CPU;
         const char *value = is_time ? mb_arena_format(arena, "%.9gs", (double)limit->value / 1e9)

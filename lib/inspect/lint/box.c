@@ -186,6 +186,29 @@ static const struct mb_text *without_line(const struct reading *reading, struct 
     return text;
 }
 
+static bool writes_files(const struct mb_box *box)
+{
+    MB_EACH(line, &box->paths)
+        if (line->allow && line->rights & MB_WRITE && !mb_starts_with(line->name.path, "/dev/"))
+            return true;
+    return box->renames.count > 0;
+}
+
+static void check_features(struct mb_lint *lint, const struct mb_box *box)
+{
+    for (enum mb_feature feature = 0; feature < MB_FEATURE_COUNT; feature++) {
+        const struct mb_loc *allow = box->features.allow[feature];
+        const struct mb_loc *deny = box->features.deny[feature];
+        if (allow != NULL && deny != NULL)
+            mb_lint_warn(lint, MB_FAULT_DEAD, *allow,
+                         "this allows nothing: the deny at %s wins, in any order",
+                         mb_lint_place(lint, *deny));
+        else if (allow != NULL && feature == MB_FEATURE_CONTEXT && !writes_files(box))
+            mb_lint_warn(lint, MB_FAULT_DEAD, *allow,
+                         "this allows nothing: only a box that may write a file has contexts");
+    }
+}
+
 bool mb_lint_box(struct mb_lint *lint, const char *path, struct mb_loc at)
 {
     enum { ERRORS_MAX = 20 };
@@ -204,6 +227,7 @@ bool mb_lint_box(struct mb_lint *lint, const char *path, struct mb_loc at)
         if (param->name != NULL && strcasecmp(param->name, "homedir") != 0)
             check_param(&reading, param->name);
     mb_lint_dead_rules(lint, &box);
+    check_features(lint, &box);
     mb_lint_wide_rules(lint, &box, NULL);
     return true;
 }

@@ -141,6 +141,15 @@ static int grant_lines(struct mb_compiler *compiler, struct mb_err *err)
     return 0;
 }
 
+/* A context holds back changes to real files, so a box that can make none has no use for one. */
+static unsigned features_of(const struct mb_compiler *compiler)
+{
+    const unsigned context = mb_feature_bit(MB_FEATURE_CONTEXT);
+    unsigned features = mb_features_granted(&compiler->box->features, context);
+    bool writes = mb_written_directories(compiler->arena, compiler->policy).count > 0;
+    return writes ? features : features & ~context;
+}
+
 int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,
                   struct mb_grant *grant, struct mb_err *err)
@@ -153,6 +162,7 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_
     MB_TRY(mb_grant_program(&compiler, err));
     protect_trusted(&compiler, config);
     mb_grant_display(&compiler);
+    grant->features = features_of(&compiler);
 
     mb_grant_scratch(&compiler);
     if (compiler.home[0] == '\0')
@@ -172,5 +182,6 @@ int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
     MB_TRY(grant_lines(&compiler, err));
     /* A program among the parent's private files has no real name, and needs no grant. */
     (void)mb_grant_program(&compiler, err);
+    grant->features = features_of(&compiler) & outer->features;
     return 0;
 }

@@ -27,6 +27,7 @@ struct mb_grant {
     struct mb_display display; /* a child uses that of the first box */
     mb_inherited_fds inherited;
     struct mb_launch launch;
+    unsigned features;      /* mb_feature_bit of each that the box has */
     mb_strings environment; /* NAME=VALUE, with a final NULL */
     mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
 };
@@ -45,6 +46,10 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_
 int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
                    const struct mb_command *command, const struct mb_box *box,
                    const struct mb_grant *outer, struct mb_grant *grant, struct mb_err *err);
+
+/* The real directories whose entries the policy lets a program change. None lies beneath another.
+ */
+mb_strings mb_written_directories(struct mb_arena *arena, const struct mb_policy *policy);
 
 /* The program that a shell would start for `name`: an absolute path, or NULL. A file that cannot be
  * run is the answer only if no other can. */

@@ -4,6 +4,7 @@
 #define MB_CORE_CONFIG_PARSE_BOX_H
 
 #include "base/arena.h"
+#include "core/config/parse/feature.h"
 #include "core/policy/limits.h"
 #include "core/policy/net.h"
 #include "core/policy/rights.h"
@@ -80,6 +81,8 @@ struct mb_box {
 
     /* The line that allows each; NULL if none does, or one denies it. */
     const struct mb_loc *display, *clipboard;
+
+    struct mb_feature_lines features; /* mb_grant.features has the outcome, as a bit set */
 
     const struct mb_loc *childbox; /* NULL: children keep this box */
     mb_strings child_classes;

@@ -56,6 +56,9 @@ int mb_expand_joined(struct mb_reader *reader, struct mb_item word, char separat
 int mb_read_define(struct mb_reader *reader);
 int mb_read_params(struct mb_reader *reader);
 
+/* feature.c */
+int mb_read_feature(struct mb_reader *reader);
+
 /* read_files.c */
 int mb_read_path(struct mb_reader *reader);
 int mb_read_rename(struct mb_reader *reader);
