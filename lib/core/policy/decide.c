@@ -339,33 +339,6 @@ void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind)
         verdict->entry = MB_ENTRY_FIXED;
 }
 
-struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
-                                       const struct mb_verdict *ceiling)
-{
-    struct mb_verdict verdict = *own;
-    verdict.rights &= ceiling->rights;
-    verdict.denied |= ceiling->denied;
-    verdict.lent |= ceiling->lent;
-    verdict.excepted |= ceiling->excepted & own->rights;
-    verdict.excepted_below |= ceiling->excepted_below;
-    verdict.entry = own->entry < ceiling->entry ? own->entry : ceiling->entry;
-    verdict.traversable =
-        mb_verdict_is_visible(own, MB_DIRECTORY) && mb_verdict_is_visible(ceiling, MB_DIRECTORY);
-    verdict.link =
-        mb_verdict_is_visible(own, MB_SYMLINK) && mb_verdict_is_visible(ceiling, MB_SYMLINK);
-    verdict.openable = (own->openable || own->rights & MB_READ) &&
-                       (ceiling->openable || ceiling->rights & MB_READ);
-    verdict.immovable |= ceiling->immovable;
-    verdict.in_denied_pattern |= ceiling->in_denied_pattern;
-    verdict.allowed_below |= ceiling->allowed_below;
-    verdict.denied_below |= ceiling->denied_below;
-    verdict.special_below |= ceiling->special_below;
-    verdict.patterned |= ceiling->patterned || (own->rights != 0 && ceiling->traversable);
-    verdict.in_private_dir |= ceiling->in_private_dir;
-    verdict.redirected |= ceiling->redirected;
-    return verdict;
-}
-
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,
                                        unsigned right)
 {
@@ -380,12 +353,6 @@ const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const cha
     totals = (struct rule_totals){.asked = totals.allowed};
     count_path(&totals, policy, path);
     return totals.denied_by;
-}
-
-bool mb_verdict_is_visible(const struct mb_verdict *verdict, enum mb_kind kind)
-{
-    return verdict->rights != 0 || (verdict->traversable && kind == MB_DIRECTORY) ||
-           (verdict->link && kind == MB_SYMLINK);
 }
 
 bool mb_verdict_is_uniform(const struct mb_verdict *verdict, unsigned rights)

@@ -9,6 +9,7 @@
 #include "base/path_spec.h"
 #include "core/policy/glob.h"
 #include "core/policy/policy.h"
+#include "core/policy/rights_spec.h"
 
 /* clang-format off */
 
@@ -72,14 +73,7 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
 
 #define NEXT_NODE child(policy, node, past_slashes(rest), first_length(rest))
 
-/*@ // `mask` has the right. It is spelled out, since provers need constant masks.
-    predicate holds(integer mask, integer right) =
-        (right == MB_READ && (mask & MB_READ) != 0) ||
-        (right == MB_WRITE && (mask & MB_WRITE) != 0) ||
-        (right == MB_EXEC && (mask & MB_EXEC) != 0) ||
-        (right == MB_STAT && (mask & MB_STAT) != 0);
-
-    // The rule names the right and covers the path, and its exception does not.
+/*@ // The rule names the right and covers the path, and its exception does not.
     predicate applies(struct mb_rule *rule, char *rest, integer right) =
         holds(rule->rights, right) &&
         (rule->pattern == \null || (glob(rule->pattern, rest) & MB_GLOB_COVERS) != 0) &&
@@ -164,12 +158,6 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
 
 /* ---- The shapes of the contracts. Each `claim`, `given` and so on speaks of `right`. ---- */
 
-#define HAS(mask, right) (((mask) & (right)) != 0)
-#define OF(which, claim) (\let right = (which); (claim))
-#define EACH_USE(claim) (OF(MB_READ, claim) && OF(MB_WRITE, claim) && OF(MB_EXEC, claim))
-#define SOME_USE(claim) (!EACH_USE(!(claim)))
-#define EACH_RIGHT(claim) (EACH_USE(claim) && OF(MB_STAT, claim))
-
 /* `rights` is exactly what is given and not taken. MB_STAT comes with any other right, and to take
  * it is to take everything. */
 #define LEAVES(rights, given, taken) \
@@ -189,13 +177,6 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
       (first_length(rest) > 0 && given_from(policy, NEXT_NODE, after_first(rest), right))) && \
      (one_takes(policy, node, rest, right) <==> denies(node->rules, rest, right) || \
       (first_length(rest) > 0 && denied_from(policy, NEXT_NODE, after_first(rest), right))))
-
-/* WP knows the bits of a constant and its provers do not. A ghost call hands them over. */
-/*@ ghost
-    /@ assigns \nothing;
-       ensures EACH_RIGHT(holds(mask, right) <==> HAS(mask, right)); @/
-    static void spell_out(unsigned mask) {}
-*/
 
 /* clang-format on */
 #endif

@@ -134,10 +134,6 @@ struct mb_verdict mb_decide_private(const struct mb_policy *policy, const struct
 /* What is left of a verdict once the file's kind is known. A companion must be a regular file. */
 void mb_decide_kind(struct mb_verdict *verdict, enum mb_kind kind);
 
-/* What is left of a child's verdict under its parent's. Never more than either. */
-struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
-                                       const struct mb_verdict *ceiling);
-
 /* The rule that settles one `right` on `path`: a deny if there is one, else an allow, else NULL. */
 const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const char *path,
                                        unsigned right);

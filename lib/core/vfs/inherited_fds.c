@@ -1,7 +1,7 @@
 #include "core/vfs/inherited_fds.h"
 
 #include "base/fd.h"
-#include "core/policy/rights.h"
+#include "core/policy/effective.h"
 
 #include <fcntl.h>
 
@@ -10,14 +10,13 @@ void mb_inherited_add(struct mb_arena *arena, mb_inherited_fds *inherited, int f
     MB_EACH(old, inherited)
         if (old->fd == fd)
             return;
-    struct mb_inherited_fd one = {.fd = fd, .rights = MB_STAT};
+    struct mb_inherited_fd one = {.fd = fd};
     int flags = fcntl(fd, F_GETFL);
     if (flags < 0 || fcntl(fd, F_GETFD) != 0 || fstat(fd, &one.status) < 0)
         return;
-    if (!(flags & O_PATH) && (flags & O_ACCMODE) != O_WRONLY)
-        one.rights |= MB_READ;
-    if (!(flags & O_PATH) && (flags & O_ACCMODE) != O_RDONLY)
-        one.rights |= MB_WRITE;
+    bool usable = !(flags & O_PATH);
+    one.rights = mb_descriptor_rights(usable && (flags & O_ACCMODE) != O_WRONLY,
+                                      usable && (flags & O_ACCMODE) != O_RDONLY);
     MB_PUSH(arena, inherited, one);
 }
 

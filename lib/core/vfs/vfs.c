@@ -84,19 +84,25 @@ static const struct mb_node *twin(const struct mb_policy *policy, const struct m
                   : NULL;
 }
 
-struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *layer,
+static struct mb_verdict decide_alone(const struct mb_policy *policy,
+                                      const struct mb_node *private_dir, const char *path)
+{
+    const struct mb_node *own = private_dir != NULL ? twin(policy, private_dir) : NULL;
+    return own != NULL && own->marks & MB_PRIVATE_DIR ? mb_decide_private(policy, own, path)
+                                                      : mb_decide(policy, path);
+}
+
+struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *private_dir,
                                 const char *path)
 {
-    const struct mb_node *own = layer != NULL ? twin(vfs->policy, layer) : NULL;
-    struct mb_verdict verdict = own != NULL && own->marks & MB_PRIVATE_DIR
-                                    ? mb_decide_private(vfs->policy, own, path)
-                                    : mb_decide(vfs->policy, path);
-    if (vfs->outer == NULL)
-        return verdict;
-    struct mb_verdict ceiling = mb_vfs_decide(vfs->outer, layer, path);
-    if (vfs->own_exec && ceiling.rights & MB_READ)
-        ceiling.rights |= MB_EXEC & ~ceiling.denied;
-    return mb_verdict_intersect(&verdict, &ceiling);
+    struct mb_box_verdict chain[MB_CHAIN_MAX];
+    int count = 0;
+    do {
+        chain[count++] =
+            (struct mb_box_verdict){decide_alone(vfs->policy, private_dir, path), vfs->own_exec};
+        vfs = vfs->outer;
+    } while (vfs != NULL && count < MB_CHAIN_MAX);
+    return vfs == NULL ? mb_verdict_of_chain(chain, count) : (struct mb_verdict){0};
 }
 
 /* Does the name that ends `length` bytes into `path`, in a layered directory, mean a real file? */
@@ -165,7 +171,7 @@ static void judge(const struct mb_vfs *vfs, struct mb_vnode *vnode)
             vnode->private_dir = own;
             vnode->private_dir_length = strlen(vnode->path);
         }
-        vnode->verdict.rights |= (MB_READ | MB_STAT) & ~vnode->verdict.denied;
+        mb_allow_listing_temporary(&vnode->verdict);
     }
     if (passes_hidden_name(vnode->path))
         vnode->verdict = (struct mb_verdict){0};

@@ -7,7 +7,7 @@
 #define MB_CORE_VFS_VFS_H
 
 #include "base/fd.h"
-#include "core/policy/policy.h"
+#include "core/policy/effective.h"
 
 enum { MB_TOKEN_LENGTH = 16 };
 #define MB_STORAGE_PREFIX ".mapbox-"

@@ -1,0 +1,245 @@
+/* The contracts are in ACSL; effective_spec.h defines their terms. */
+#include "core/policy/effective.h"
+
+#include "core/policy/effective_spec.h"
+
+/* ---- Child boxes ---- */
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==> VISIBLE(*verdict, kind); */
+bool mb_verdict_is_visible(const struct mb_verdict *verdict, enum mb_kind kind)
+{
+    return verdict->rights != 0 || (verdict->traversable && kind == MB_DIRECTORY) ||
+           (verdict->link && kind == MB_SYMLINK);
+}
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==> OPENS(*verdict); */
+static bool opens(const struct mb_verdict *verdict)
+{
+    return verdict->openable || verdict->rights & MB_READ;
+}
+
+/*@ requires \valid_read(own) && \valid_read(parent);
+    assigns \nothing;
+    ensures rights: EACH_RIGHT(HAS(\result.rights, right) <==>
+                               HAS(own->rights, right) && HAS(parent->rights, right));
+    ensures denied: EACH_RIGHT(HAS(\result.denied, right) <==>
+                               HAS(own->denied, right) || HAS(parent->denied, right));
+    ensures entry: \result.entry <= own->entry && \result.entry <= parent->entry;
+    ensures traversable: \result.traversable ==>
+        VISIBLE(*own, MB_DIRECTORY) && VISIBLE(*parent, MB_DIRECTORY);
+    ensures link: \result.link ==> VISIBLE(*own, MB_SYMLINK) && VISIBLE(*parent, MB_SYMLINK);
+    ensures openable: \result.openable ==> OPENS(*own) && OPENS(*parent);
+    ensures immovable: own->immovable || parent->immovable ==> \result.immovable; */
+struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
+                                       const struct mb_verdict *parent)
+{
+    bool traversable =
+        mb_verdict_is_visible(own, MB_DIRECTORY) && mb_verdict_is_visible(parent, MB_DIRECTORY);
+    bool link = mb_verdict_is_visible(own, MB_SYMLINK) && mb_verdict_is_visible(parent, MB_SYMLINK);
+    bool openable = opens(own) && opens(parent);
+    return (struct mb_verdict){
+        .rights = own->rights & parent->rights,
+        .denied = own->denied | parent->denied,
+        .lent = own->lent | parent->lent,
+        .excepted = own->excepted | (parent->excepted & own->rights),
+        .excepted_below = own->excepted_below | parent->excepted_below,
+        .entry = own->entry < parent->entry ? own->entry : parent->entry,
+        .traversable = traversable,
+        .link = link,
+        .openable = openable,
+        .immovable = own->immovable || parent->immovable,
+        .in_denied_pattern = own->in_denied_pattern || parent->in_denied_pattern,
+        .allowed_below = own->allowed_below | parent->allowed_below,
+        .denied_below = own->denied_below | parent->denied_below,
+        .special_below = own->special_below || parent->special_below,
+        .patterned =
+            own->patterned || parent->patterned || (own->rights != 0 && parent->traversable),
+        .node = own->node,
+        .in_private_dir = own->in_private_dir || parent->in_private_dir,
+        .redirected = own->redirected || parent->redirected,
+    };
+}
+
+/*@ assigns \nothing;
+    ensures EACH_RIGHT(HAS(\result, right) <==> HAS(rights, right) ||
+        (right == MB_EXEC && own_exec && HAS(rights, MB_READ) && !HAS(denied, MB_EXEC))); */
+static unsigned parent_limit(unsigned rights, unsigned denied, bool own_exec)
+{
+    //@ ghost spell_out(MB_EXEC);
+    return own_exec && rights & MB_READ && !(denied & MB_EXEC) ? rights | MB_EXEC : rights;
+}
+
+/*@ assigns \nothing;
+    ensures EACH_RIGHT(HAS(\result.rights, right) <==> HAS(own.rights, right) &&
+        (HAS(parent.rights, right) || (right == MB_EXEC && own_exec &&
+                                       HAS(parent.rights, MB_READ) && !HAS(parent.denied,
+   MB_EXEC)))); ensures HAS(\result.denied, MB_EXEC) <==> HAS(own.denied, MB_EXEC) ||
+   HAS(parent.denied, MB_EXEC); ensures \result.entry <= own.entry && \result.entry <= parent.entry;
+ */
+static struct mb_verdict under_parent(struct mb_verdict own, struct mb_verdict parent,
+                                      bool own_exec)
+{
+    parent.rights = parent_limit(parent.rights, parent.denied, own_exec);
+    return mb_verdict_intersect(&own, &parent);
+}
+
+/* A child never gains a right: reading, writing and stat need the consent of every box. So does
+ * running, with the one exception that `runs` spells out. */
+/*@ requires 0 < count && \valid_read(chain + (0 .. count - 1));
+    assigns \nothing;
+    ensures read: HAS(\result.rights, MB_READ) <==> ALL_GIVE(0, MB_READ);
+    ensures write: HAS(\result.rights, MB_WRITE) <==> ALL_GIVE(0, MB_WRITE);
+    ensures stat: HAS(\result.rights, MB_STAT) <==> ALL_GIVE(0, MB_STAT);
+    ensures exec: HAS(\result.rights, MB_EXEC) <==> runs(chain, 0, count);
+    ensures no_shell: HAS(\result.rights, MB_EXEC) && NO_SHELL(0) ==> ALL_GIVE(0, MB_EXEC);
+    ensures entry: EACH_BOX(0, \result.entry <= chain[box].verdict.entry); */
+struct mb_verdict mb_verdict_of_chain(const struct mb_box_verdict *chain, int count)
+{
+    struct mb_verdict verdict = chain[count - 1].verdict;
+    /*@ loop invariant 0 <= done < count;
+        loop invariant read: HAS(verdict.rights, MB_READ) <==> ALL_GIVE(done, MB_READ);
+        loop invariant write: HAS(verdict.rights, MB_WRITE) <==> ALL_GIVE(done, MB_WRITE);
+        loop invariant stat: HAS(verdict.rights, MB_STAT) <==> ALL_GIVE(done, MB_STAT);
+        loop invariant denied: !HAS(verdict.denied, MB_EXEC) <==> NONE_DENIES(done, MB_EXEC);
+        loop invariant exec: HAS(verdict.rights, MB_EXEC) <==> runs(chain, done, count);
+        loop invariant no_shell:
+            HAS(verdict.rights, MB_EXEC) && NO_SHELL(done) ==> ALL_GIVE(done, MB_EXEC);
+        loop invariant entry: EACH_BOX(done, verdict.entry <= chain[box].verdict.entry);
+        loop assigns done, verdict; */
+    for (int done = count - 1; done > 0; done--)
+        verdict = under_parent(chain[done - 1].verdict, verdict, chain[done - 1].own_exec);
+    return verdict;
+}
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==> !HAS(verdict->denied, MB_EXEC) &&
+        (own_exec ? HAS(parent_rights, MB_READ) : HAS(parent_rights, MB_EXEC)); */
+bool mb_may_launch(const struct mb_verdict *verdict, unsigned parent_rights, bool own_exec)
+{
+    if (verdict->denied & MB_EXEC)
+        return false;
+    return own_exec ? (parent_rights & MB_READ) != 0 : (parent_rights & MB_EXEC) != 0;
+}
+
+/* ---- Descriptors ---- */
+
+/*@ assigns \nothing;
+    ensures RIGHTS_ARE(\result, right == MB_STAT || (right == MB_READ && readable) ||
+                                (right == MB_WRITE && writable)); */
+unsigned mb_descriptor_rights(bool readable, bool writable)
+{
+    //@ ghost spell_out(MB_STAT); spell_out(MB_READ); spell_out(MB_WRITE);
+    unsigned rights = MB_STAT;
+    if (readable)
+        rights |= MB_READ;
+    if (writable)
+        rights |= MB_WRITE;
+    return rights;
+}
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==>
+        EACH_RIGHT(HAS(rights, right) ==> HAS(verdict->rights, right) || HAS(inherited, right)); */
+bool mb_may_use(const struct mb_verdict *verdict, unsigned inherited, unsigned rights)
+{
+    /* The rights are tested one by one so that provers can follow. */
+    unsigned lacking = rights & ~(verdict->rights | inherited);
+    return !(lacking & MB_READ || lacking & MB_WRITE || lacking & MB_EXEC || lacking & MB_STAT);
+}
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==> HAS(verdict->rights, MB_READ) || HAS(inherited, MB_READ) ||
+                         (for_ls && HAS(verdict->excepted, MB_READ)); */
+bool mb_may_read_xattrs(const struct mb_verdict *verdict, unsigned inherited, bool for_ls)
+{
+    return verdict->rights & MB_READ || inherited & MB_READ ||
+           (for_ls && verdict->excepted & MB_READ);
+}
+
+/* ---- Directories ---- */
+
+/*@ requires \valid(verdict) && READABLE_MARKS(*verdict);
+    assigns verdict->rights;
+    ensures RIGHTS_ARE(verdict->rights, HAS(\old(verdict->rights), right) ||
+        ((right == MB_READ || right == MB_STAT) && !HAS(verdict->denied, right) &&
+         verdict->traversable && MARKED(*verdict, MB_TEMPORARY))); */
+void mb_allow_listing_temporary(struct mb_verdict *verdict)
+{
+    //@ ghost spell_out(MB_READ); spell_out(MB_STAT);
+    if (verdict->node == NULL || !(verdict->node->marks & MB_TEMPORARY) || !verdict->traversable)
+        return;
+    if (!(verdict->denied & MB_READ))
+        verdict->rights |= MB_READ;
+    if (!(verdict->denied & MB_STAT))
+        verdict->rights |= MB_STAT;
+}
+
+/*@ requires \valid_read(verdict);
+    assigns \nothing;
+    ensures \result <==> kind == MB_DIRECTORY && verdict->openable; */
+bool mb_may_open_unread(const struct mb_verdict *verdict, enum mb_kind kind)
+{
+    return kind == MB_DIRECTORY && verdict->openable;
+}
+
+/*@ requires \valid_read(verdict) && READABLE_MARKS(*verdict);
+    assigns \nothing;
+    ensures \result <==> CREATES_PRIVATE(*verdict); */
+bool mb_may_create_private(const struct mb_verdict *verdict)
+{
+    return verdict->node != NULL && verdict->node->marks & MB_PRIVATE_DIR &&
+           !(verdict->denied & MB_WRITE);
+}
+
+/*@ requires \valid_read(verdict) && READABLE_MARKS(*verdict);
+    assigns \nothing;
+    ensures RIGHTS_ARE(\result, HAS(verdict->rights, right) || HAS(inherited, right) ||
+        (right == MB_READ && verdict->openable) ||
+        (right == MB_WRITE && CREATES_PRIVATE(*verdict))); */
+unsigned mb_access_rights(const struct mb_verdict *verdict, unsigned inherited)
+{
+    //@ ghost spell_out(MB_READ); spell_out(MB_WRITE);
+    unsigned rights = verdict->rights | inherited;
+    if (verdict->openable)
+        rights |= MB_READ;
+    if (mb_may_create_private(verdict))
+        rights |= MB_WRITE;
+    return rights;
+}
+
+/* ---- Files that no path leads to ---- */
+
+/* An anonymous file is the box's own, unless it was inherited. A deleted one keeps the rights of
+ * its last name; but an inherited file was never private, whatever that name would now mean. */
+/*@ assigns \nothing;
+    ensures rights: RIGHTS_ARE(\result.rights,
+        right == MB_STAT || (right == MB_READ && file.removed_directory) ||
+        (file.anonymous ? !file.inherited && (right == MB_READ || right == MB_WRITE)
+                        : HAS(file.last_rights, right) && !(file.inherited && file.private_name)));
+    ensures \result.entry == MB_ENTRY_FIXED && !\result.openable && \result.node == \null; */
+struct mb_verdict mb_verdict_of_nameless(struct mb_nameless file)
+{
+    //@ ghost spell_out(MB_STAT); spell_out(MB_READ); spell_out(MB_READ | MB_WRITE);
+    unsigned rights = MB_STAT;
+    if (file.anonymous && !file.inherited)
+        rights |= MB_READ | MB_WRITE;
+    if (!file.anonymous && !(file.inherited && file.private_name))
+        rights |= file.last_rights;
+    if (file.removed_directory)
+        rights |= MB_READ;
+    return (struct mb_verdict){.rights = rights};
+}
+
+/*@ assigns \nothing;
+    ensures \result.rights == (MB_READ | MB_STAT) && \result.entry == MB_ENTRY_FIXED; */
+struct mb_verdict mb_verdict_of_synthetic(void)
+{
+    return (struct mb_verdict){.rights = MB_READ | MB_STAT};
+}
