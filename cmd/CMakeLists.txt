@@ -21,6 +21,7 @@ function(mapbox_helper name library)
   install(TARGETS ${name} DESTINATION libexec/mapbox)
 endfunction()
 
+mapbox_helper(mapbox-context mb_world)
 mapbox_helper(mapbox-x11 mb_x11)
 mapbox_helper(mapbox-wasm mb_wasm_translate)
 mapbox_helper(mapbox-wasi mb_wasm_host)
