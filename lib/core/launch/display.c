@@ -1,7 +1,7 @@
 /* Starting and ending the display filter, which is a child of the launcher. */
 #include "core/launch/internal.h"
 
-#include "core/monitor/net/display.h"
+#include "core/monitor/display_relay.h"
 #include "protocol/display.h"
 
 #include <fcntl.h>

@@ -1,4 +1,5 @@
 #include "core/monitor/audit.h"
+#include "core/monitor/losses/freeze.h"
 
 #include "base/text.h"
 #include "core/monitor/losses/refusals.h"

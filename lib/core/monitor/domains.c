@@ -10,9 +10,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 
 enum { DEPTH_MAX = 256, ARGUMENTS_MAX = 1 << 20, ARGUMENT_BYTES_MAX = 128 * 1024 };
 
@@ -24,12 +21,6 @@ struct child_domain {
     struct mb_grant grant;
     struct mb_vfs vfs;
 };
-
-struct mb_domain *mb_domain_hold(struct mb_domain *domain)
-{
-    domain->holders++;
-    return domain;
-}
 
 /* Its parent must not trip over the hidden directories that it no longer needs. */
 static void remove_empty_layers(const struct mb_vfs *vfs)
@@ -43,18 +34,15 @@ static void remove_empty_layers(const struct mb_vfs *vfs)
     }
 }
 
-void mb_domain_release(struct mb_domain *domain)
+static void destroy_child(struct mb_domain *domain)
 {
-    while (domain != NULL && --domain->holders == 0 && domain->outer != NULL) {
-        struct child_domain *child = (struct child_domain *)domain;
-        domain = domain->outer;
-        if (child->domain.vfs != NULL)
-            remove_empty_layers(child->domain.vfs);
-        mb_fd_drop(&child->domain.fd_socket.near);
-        mb_fd_drop(&child->domain.fd_socket.far);
-        mb_arena_free(&child->arena);
-        free(child);
-    }
+    struct child_domain *child = (struct child_domain *)domain;
+    if (domain->vfs != NULL)
+        remove_empty_layers(domain->vfs);
+    mb_fd_drop(&domain->fd_socket.near);
+    mb_fd_drop(&domain->fd_socket.far);
+    mb_arena_free(&child->arena);
+    free(child);
 }
 
 static bool is_unlabelled(const struct mb_selected_box *selected)
@@ -162,6 +150,7 @@ int mb_domain_choose(const struct mb_syscall_req *req, const char *path,
         return -EACCES;
     struct child_domain *child = mb_heap_alloc(1, sizeof *child);
     child->domain = (struct mb_domain){.holders = 1,
+                                       .destroy = destroy_child,
                                        .outer = mb_domain_hold(outer),
                                        .depth = outer->depth + 1,
                                        .serial = ++req->monitor->domains_made,
@@ -209,78 +198,4 @@ int mb_domain_enter(struct mb_monitor *monitor, struct mb_task *task, struct mb_
     task->next_domain = mb_domain_hold(domain);
     task->filter_pending = true;
     return 0;
-}
-
-/* Each box has its own fd socket, or a child could take what is on its way to its parent. */
-static int change_fd_socket(struct mb_syscall_req *req, struct mb_fd_socket *fd_socket,
-                            const mb_inherited_fds *inherited)
-{
-    int ends[2];
-    struct rlimit files;
-    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
-    fd_socket->near = ends[0];
-    fd_socket->far = ends[1];
-    MB_TRY(mb_checked(prlimit(req->task->tid, RLIMIT_NOFILE, NULL, &files)));
-    /* Under a hard limit that the program has lowered, it can only have a lower number. */
-    if (files.rlim_max <= (rlim_t)fd_socket->number) {
-        fd_socket->number = mb_inherited_free_number(inherited, (int)files.rlim_max - 1);
-        if (fd_socket->number <= STDERR_FILENO)
-            return -EMFILE;
-    }
-    MB_TRY(mb_checked(prlimit(req->task->tid, RLIMIT_NOFILE,
-                              &(struct rlimit){files.rlim_max, files.rlim_max}, NULL)));
-    int spare = mb_task_give_fd(req, fd_socket->far, true);
-    MB_TRY(spare);
-    MB_TRY(mb_inject(req, MB_CALL(close, (uint64_t)req->task->domain->fd_socket.number)));
-    if (spare != fd_socket->number) {
-        MB_TRY(mb_inject(req, MB_CALL(dup3, (uint64_t)spare, (uint64_t)fd_socket->number, 0)));
-        MB_TRY(mb_inject(req, MB_CALL(close, (uint64_t)spare)));
-    }
-    return mb_checked(prlimit(req->task->tid, RLIMIT_NOFILE, &files, NULL));
-}
-
-static int install_pending_filter(struct mb_syscall_req *req)
-{
-    struct mb_task *task = req->task;
-    struct mb_domain *domain = task->next_domain;
-    bool renumbered = false;
-    if (domain != NULL) {
-        MB_TRY(change_fd_socket(req, &domain->fd_socket, &domain->grant->inherited));
-        if (domain->selected->box.sets_umask)
-            MB_TRY(mb_inject(req, MB_CALL(umask, domain->selected->box.umask)));
-        renumbered = domain->fd_socket.number != task->domain->fd_socket.number;
-        mb_domain_release(task->domain);
-        task->domain = domain;
-        task->next_domain = NULL;
-    }
-    if (task->traps != task->domain->traps || renumbered) {
-        struct mb_seccomp_filter *filter = mb_heap_alloc(1, sizeof *filter);
-        mb_seccomp_make(filter, task->domain->traps, task->domain->fd_socket.number);
-        long result = mb_task_install_filter(req, filter, 0);
-        free(filter);
-        MB_TRY(result);
-        task->traps = task->domain->traps;
-    }
-    return 0;
-}
-
-void mb_domain_install_filter(struct mb_monitor *monitor, struct mb_task *task)
-{
-    struct mb_syscall_req req = {.monitor = monitor, .task = task};
-    task->filter_pending = false;
-    if (!mb_regs_get(task->tid, &req.regs) || install_pending_filter(&req) < 0)
-        (void)kill(task->tid, SIGKILL);
-    else
-        mb_syscall_finish(&req, req.spent ? MB_AGAIN : MB_LET_PASS);
-}
-
-void mb_domain_tighten(struct mb_monitor *monitor, struct mb_domain *domain)
-{
-    domain->traps |= MB_TRAP_FILES;
-    for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
-        if (task->domain != domain)
-            continue;
-        task->filter_pending = true;
-        (void)ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
-    }
 }

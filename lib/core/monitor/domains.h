@@ -1,7 +1,4 @@
-/* Moving a task from one box, or one filter, to a stricter one.
- *
- * Only the task itself can load a filter. Until it has, it *owes* that, and is resumed so as to
- * stop at the entry to its very next call. */
+/* Child boxes: giving a process a box of its own when it calls execve(2). */
 #ifndef MB_CORE_MONITOR_DOMAINS_H
 #define MB_CORE_MONITOR_DOMAINS_H
 
@@ -14,9 +11,5 @@ int mb_domain_choose(const struct mb_syscall_req *req, const char *path,
                      const struct mb_lookup *program, struct mb_domain **next);
 /* After that exec, and before the program runs. Returns 0 or -errno. */
 int mb_domain_enter(struct mb_monitor *monitor, struct mb_task *task, struct mb_domain *domain);
-/* From now on, every file call of this box stops. */
-void mb_domain_tighten(struct mb_monitor *monitor, struct mb_domain *domain);
-/* Has a task that is entering a call pay what it owes, then make that call. Kills it on failure. */
-void mb_domain_install_filter(struct mb_monitor *monitor, struct mb_task *task);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef MB_CORE_MONITOR_SYSCALL_REQ_H
 #define MB_CORE_MONITOR_SYSCALL_REQ_H
 
-#include "core/monitor/state.h"
+#include "core/monitor/internal.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -71,9 +71,6 @@ static inline struct mb_view *mb_syscall_view(const struct mb_syscall_req *req)
     return req->task->domain->vfs->simulated ? NULL : req->monitor->settings->view;
 }
 
-/* Takes a task that is stopped at a call, and lets it go on. */
-void mb_syscall_dispatch(struct mb_monitor *monitor, struct mb_task *task,
-                         const struct mb_event *event);
 /* Ends a stop with an operation's result. */
 void mb_syscall_finish(struct mb_syscall_req *req, long result);
 
@@ -93,6 +90,9 @@ struct mb_injected {
 };
 #define MB_CALL(name, ...) (&(struct mb_injected){SYS_##name, {__VA_ARGS__}})
 
+/* Brings the task into a ptrace stop, with its call not made and `req->regs` filled in. Does
+ * nothing if it is in one. Returns 0, or -ESRCH if it has died. */
+int mb_inject_seize(struct mb_syscall_req *req);
 /* Makes a call that does not block. Returns its result or -errno. */
 long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call);
 /* Sets the task off on a call. Its next stop, unless it dies, is at that call's end. */

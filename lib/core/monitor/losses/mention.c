@@ -1,4 +1,4 @@
-#include "core/monitor/losses/mention.h"
+#include "core/monitor/mention.h"
 
 #include "base/text.h"
 

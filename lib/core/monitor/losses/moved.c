@@ -1,6 +1,4 @@
-/* Files that move from a grant to the scratch space, which is removed at the end. rename(2) gives
- * EXDEV there, and the program then copies the file and unlinks the original. */
-#include "core/monitor/losses/refusals.h"
+#include "core/monitor/losses/moved.h"
 
 #include "base/text.h"
 
@@ -23,25 +21,24 @@ static void remember(struct mb_moved *moved, const char *path, const char *rest)
         MB_PUSH(&moved->arena, &moved->paths, mb_arena_copy(&moved->arena, whole));
 }
 
-void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *to)
+void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *from,
+                  const struct mb_lookup *to)
 {
     struct mb_moved *moved = req->monitor->settings->moved;
-    MB_SCOPED_LOOKUP(from);
-    if (!req->monitor->settings->notes_losses || moved->more || !is_scratch(to) ||
-        mb_path_walk_pair(req, false, MB_TO_WRITE | MB_ENTRY_ONLY, &from) < 0)
+    if (!req->monitor->settings->notes_losses || moved->more || !is_scratch(to))
         return;
     /* mv(1) tries the name of a directory before it tries a name in it. */
     if (mb_lookup_exists(to) &&
         (mb_syscall_flags(req) & RENAME_NOREPLACE ||
-         (S_ISDIR(to->vnode.status.st_mode) && !S_ISDIR(from.vnode.status.st_mode))))
+         (S_ISDIR(to->vnode.status.st_mode) && !S_ISDIR(from->vnode.status.st_mode))))
         return;
-    if (!is_scratch(&from)) {
+    if (!is_scratch(from)) {
         remember(moved, to->vnode.path, "");
         return;
     }
     for (size_t i = moved->paths.count; i-- > 0;) {
-        const char *rest = mb_path_beneath(moved->paths.items[i], from.vnode.path);
-        if (rest != NULL || mb_path_beneath(from.vnode.path, moved->paths.items[i]) != NULL)
+        const char *rest = mb_path_beneath(moved->paths.items[i], from->vnode.path);
+        if (rest != NULL || mb_path_beneath(from->vnode.path, moved->paths.items[i]) != NULL)
             remember(moved, to->vnode.path, rest != NULL ? rest : "");
     }
 }

@@ -14,12 +14,4 @@ void mb_note_search(const struct mb_syscall_req *req, int directory, const char 
 int mb_note_verdict(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                     unsigned rights, int result);
 
-/* Once an input is missing, kills the program and returns -EPERM; else 0. */
-int mb_may_connect(const struct mb_syscall_req *req);
-
-/* ---- moved.c ---- */
-
-/* Takes the new name of a rename, and remembers it if a file is moving to the scratch space. */
-void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *to);
-
 #endif

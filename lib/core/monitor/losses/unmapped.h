@@ -3,6 +3,7 @@
 #ifndef MB_CORE_MONITOR_LOSSES_UNMAPPED_H
 #define MB_CORE_MONITOR_LOSSES_UNMAPPED_H
 
+#include "core/monitor/losses/loss.h"
 #include "core/monitor/path/path_walk.h"
 
 /* Each passes on the result of a call on the file: a chown to `group`, or a setxattr of `name`. */
@@ -13,8 +14,5 @@ int mb_after_setxattr(const struct mb_syscall_req *req, const struct mb_lookup *
 
 /* The program is about to be told that the file of `fd` has these ids. */
 void mb_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t group);
-
-/* Is this process in a group besides its own? A user namespace cannot map that one. */
-bool mb_has_second_group(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* connect. The monitor does it, on its own copies of the socket and the address. */
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>

@@ -1,6 +1,8 @@
-#include "core/monitor/net/display.h"
+/* Connecting a task to the X11 filter. */
+#include "core/monitor/display_relay.h"
 
 #include "core/monitor/audit.h"
+#include "core/monitor/net/internal.h"
 #include "protocol/display.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The threads that answer a box's look-ups. */
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include "core/monitor/audit.h"
 #include "core/net/dns.h"

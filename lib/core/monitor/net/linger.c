@@ -1,6 +1,6 @@
 /* SO_LINGER makes the last close of a socket wait, and the monitor's copy may be the last. A signal
  * ends that wait, so once a program has asked for it the monitor's own thread gets a steady few. */
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include <time.h>
 

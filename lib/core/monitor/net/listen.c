@@ -1,6 +1,6 @@
 /* bind, listen and accept. */
 #include "core/monitor/audit.h"
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include <stddef.h>
 #include <sys/un.h>

@@ -1,5 +1,5 @@
 /* Sending a message that names its destination, or may: the monitor sends its own copy. */
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include "base/text.h"
 

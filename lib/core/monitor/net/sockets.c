@@ -1,10 +1,9 @@
 /* Making sockets and setting their options. None can reach anybody by itself. */
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
 
 #include "core/monitor/audit.h"
 #include "core/net/udp_peer_filter.h"
 
-#include <netinet/udp.h>
 #include <string.h>
 
 enum { TYPE_MASK = 0xf };
@@ -109,51 +108,4 @@ long mb_do_socket(struct mb_syscall_req *req)
         return MB_LET_PASS;
     MB_OWNED_FD fd = open_datagram(req, family, type);
     return fd < 0 ? fd : mb_task_give_fd(req, fd, type & SOCK_CLOEXEC);
-}
-
-/* Not those that change a socket's filter, route its packets by way of another host, or join a
- * multicast group. The filter itself passes TCP's, and the socket level's oldest. */
-static bool is_harmless(int level, int name)
-{
-    /* clang-format off */
-    static const struct { int level, name; } options[] = {
-#define S(name) {SOL_SOCKET, SO_##name}
-#define V4(name) {SOL_IP, IP_##name}
-#define V6(name) {SOL_IPV6, IPV6_##name}
-        S(BINDTODEVICE), S(TIMESTAMP), S(TIMESTAMPNS), S(TIMESTAMPING), S(SNDBUFFORCE),
-        S(RCVBUFFORCE), S(PASSSEC), S(MARK), S(RXQ_OVFL), S(PEEK_OFF), S(BUSY_POLL),
-        S(MAX_PACING_RATE), S(INCOMING_CPU), S(ZEROCOPY),
-        V4(TOS), V4(TTL), V4(MINTTL), V4(PKTINFO), V4(MTU_DISCOVER), V4(RECVERR), V4(RECVTTL),
-        V4(RECVTOS), V4(RECVORIGDSTADDR), V4(FREEBIND), V4(BIND_ADDRESS_NO_PORT),
-        V4(MULTICAST_IF), V4(MULTICAST_TTL), V4(MULTICAST_LOOP), V4(MULTICAST_ALL),
-        V6(V6ONLY), V6(TCLASS), V6(UNICAST_HOPS), V6(RECVPKTINFO), V6(MTU_DISCOVER), V6(MTU),
-        V6(RECVERR), V6(RECVHOPLIMIT), V6(RECVTCLASS), V6(RECVORIGDSTADDR), V6(DONTFRAG),
-        V6(FREEBIND), V6(MULTICAST_IF), V6(MULTICAST_HOPS), V6(MULTICAST_LOOP), V6(MULTICAST_ALL),
-        {SOL_UDP, UDP_CORK}, {SOL_UDP, UDP_SEGMENT}, {SOL_UDP, UDP_GRO},
-    };
-    /* clang-format on */
-    for (size_t i = 0; i < MB_COUNT(options); i++)
-        if (options[i].level == level && options[i].name == name)
-            return true;
-    return false;
-}
-
-long mb_do_set_option(struct mb_syscall_req *req)
-{
-    int level = (int)mb_syscall_arg(req, ARG_LEVEL), name = (int)mb_syscall_arg(req, ARG_OPTION),
-        value = 0;
-    if (level == SOL_SOCKET && name == SO_LINGER)
-        return mb_set_linger(req);
-    if (!is_harmless(level, name))
-        return -ENOPROTOOPT;
-    if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
-        return MB_LET_PASS;
-    /* The C library's resolver gives up if its socket refuses this one. */
-    MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
-    size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, size));
-    if (socket.family == AF_UNIX)
-        return 0;
-    return mb_checked(setsockopt(socket.fd, level, name, &value, sizeof value));
 }

@@ -2,8 +2,8 @@
  * itself and to what its rules name. Abstract names belong to the whole machine, and are closed.
  * Both names of the box's display lead to the display filter. */
 #include "core/monitor/audit.h"
-#include "core/monitor/net/display.h"
-#include "core/monitor/net/sockets.h"
+#include "core/monitor/net/internal.h"
+#include "core/monitor/path/permit.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,7 @@
 /* Making and removing names. */
 #include "core/monitor/ops/operations.h"
-#include "core/monitor/path/path_walk.h"
+#include "core/monitor/path/args.h"
+#include "core/monitor/path/permit.h"
 
 #include <fcntl.h>
 

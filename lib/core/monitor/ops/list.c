@@ -4,7 +4,7 @@
  * give out. A reader thus keeps its place while names come and go. A listing that fits in one
  * buffer has no place to keep, and goes out in the kernel's own order, as it would unconfined. */
 #include "core/monitor/ops/operations.h"
-#include "core/monitor/path/path_walk.h"
+#include "core/monitor/path/args.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,8 @@
 /* Changing a file's size, mode, owner, times, attributes and flags. */
 #include "core/monitor/losses/unmapped.h"
 #include "core/monitor/ops/operations.h"
-#include "core/monitor/path/path_walk.h"
+#include "core/monitor/path/args.h"
+#include "core/monitor/path/permit.h"
 
 #include "base/text.h"
 #include "core/policy/plan.h"

@@ -1,7 +1,9 @@
 /* Renaming and linking, which must never give a file a right that it lacked.
  * Where only that stands in the way the answer is EXDEV, on which programs copy instead. */
+#include "core/monitor/losses/moved.h"
 #include "core/monitor/ops/operations.h"
-#include "core/monitor/path/path_walk.h"
+#include "core/monitor/path/args.h"
+#include "core/monitor/path/permit.h"
 
 #include "base/text.h"
 #include "base/tree.h"
@@ -115,6 +117,7 @@ long mb_do_rename(struct mb_syscall_req *req)
     MB_SCOPED_LOOKUP(to);
     MB_TRY(mb_path_walk_pair(req, false, how, &from));
     MB_TRY(mb_path_walk_pair(req, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
+    mb_note_move(req, &from, &to);
     if (flags == RENAME_NOREPLACE && mb_lookup_exists(&to))
         return -EEXIST;
     if (from.dots || to.dots)

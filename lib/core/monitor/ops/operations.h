@@ -2,7 +2,6 @@
 #ifndef MB_CORE_MONITOR_OPS_OPERATIONS_H
 #define MB_CORE_MONITOR_OPS_OPERATIONS_H
 
-#include "core/kernel/seccomp.h"
 #include "core/monitor/syscall_req.h"
 
 /* open.c */
@@ -26,9 +25,6 @@ mb_operation mb_do_kill, mb_do_own_task, mb_do_affinity, mb_do_set_owner, mb_do_
 mb_operation mb_do_context;
 /* own_filter.c */
 mb_operation mb_do_own_filter;
-/* Has the task add a filter to those that bind it. Returns what seccomp(2) does, or -errno. */
-long mb_task_install_filter(struct mb_syscall_req *req, const struct mb_seccomp_filter *filter,
-                            unsigned flags);
 /* sockets.c, connect.c, serve.c, send.c */
 mb_operation mb_do_socket, mb_do_set_option, mb_do_connect, mb_do_bind, mb_do_listen, mb_do_accept,
     mb_do_sendto, mb_do_sendmsg;

@@ -76,19 +76,3 @@ long mb_do_set_async(struct mb_syscall_req *req)
     return mb_checked(by_ioctl ? ioctl(fd, FIOASYNC, &on)
                                : fcntl(fd, F_SETFL, (int)mb_syscall_arg(req, ARG_VALUE)));
 }
-
-long mb_do_close_range(struct mb_syscall_req *req)
-{
-    uint64_t first = (unsigned)mb_syscall_arg(req, ARG_FIRST_FD),
-             last = (unsigned)mb_syscall_arg(req, ARG_LAST_FD);
-    uint64_t flags = mb_syscall_arg(req, ARG_FLAGS),
-             fd_socket = (uint64_t)req->task->domain->fd_socket.number;
-    if (first > fd_socket || last < fd_socket)
-        return MB_LET_PASS;
-    long result = 0;
-    if (first < fd_socket)
-        result = mb_inject(req, MB_CALL(close_range, first, fd_socket - 1, flags));
-    if (result == 0 && last > fd_socket)
-        result = mb_inject(req, MB_CALL(close_range, fd_socket + 1, last, flags));
-    return result;
-}

@@ -1,7 +1,8 @@
 /* Calls that ask about a file, or make it the current directory, without opening it. */
 #include "core/monitor/losses/unmapped.h"
 #include "core/monitor/ops/operations.h"
-#include "core/monitor/path/path_walk.h"
+#include "core/monitor/path/args.h"
+#include "core/monitor/path/permit.h"
 
 #include "base/text.h"
 

@@ -1,8 +1,6 @@
 #include "core/monitor/path/path_walk.h"
 
 #include "base/text.h"
-#include "core/monitor/audit.h"
-#include "core/monitor/losses/refusals.h"
 
 #include <fcntl.h>
 
@@ -220,42 +218,4 @@ int mb_path_walk_under(const struct mb_syscall_req *req, const struct mb_policy 
     domain.vfs = &vfs;
     return mb_path_walk(&(struct mb_syscall_req){req->monitor, &task}, directory, path, how,
                         lookup);
-}
-
-int mb_path_walk_given(const struct mb_syscall_req *req, int directory, const char *path,
-                       unsigned how, struct mb_lookup *lookup)
-{
-    int result = mb_path_walk(req, directory, path, how, lookup);
-    if (result == -ENOENT)
-        mb_note_dot_file(req, lookup, req->intent);
-    mb_note_search(req, directory, path, how, lookup, result);
-    return mb_audit_search(req, directory, path, how, lookup, result);
-}
-
-int mb_path_walk_pair(const struct mb_syscall_req *req, bool second, unsigned how,
-                      struct mb_lookup *lookup)
-{
-    char path[PATH_MAX];
-    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, second ? ARG_NEW_PATH : ARG_PATH), path,
-                             sizeof path));
-    int directory =
-        (int)mb_syscall_arg_or(req, second ? ARG_NEW_DIRFD : ARG_DIRFD, (uint64_t)AT_FDCWD);
-    MB_TRY(mb_path_walk_given(req, directory, path, how, lookup));
-    if (second && req->row->op == MB_OP_RENAME)
-        mb_note_move(req, lookup);
-    return 0;
-}
-
-int mb_path_walk_args(const struct mb_syscall_req *req, unsigned how, struct mb_lookup *lookup)
-{
-    if (mb_syscall_has_arg(req, ARG_FD)) {
-        int number = (int)mb_syscall_arg(req, ARG_FD);
-        return number < 0 ? -EBADF : mb_identify_number(req, number, lookup);
-    }
-    int flags = mb_syscall_flags(req);
-    if (!(flags & AT_SYMLINK_NOFOLLOW))
-        how |= MB_FOLLOW;
-    if (flags & AT_EMPTY_PATH)
-        how |= MB_EMPTY_OK;
-    return mb_path_walk_pair(req, false, how, lookup);
 }

@@ -42,16 +42,6 @@ int mb_path_walk(const struct mb_syscall_req *req, int directory, const char *pa
 /* The same under another policy, and so for looking only: the task must not be given the result. */
 int mb_path_walk_under(const struct mb_syscall_req *req, const struct mb_policy *policy,
                        int directory, const char *path, unsigned how, struct mb_lookup *lookup);
-/* mb_path_walk for a name that the program itself gave, which is an audit event to be witnessed. */
-int mb_path_walk_given(const struct mb_syscall_req *req, int directory, const char *path,
-                       unsigned how, struct mb_lookup *lookup);
-/* The file that a call names by its arguments d and p, or h. Follows a final link unless the
- * call's flags or `how` say otherwise. */
-int mb_path_walk_args(const struct mb_syscall_req *req, unsigned how, struct mb_lookup *lookup);
-/* The name in the arguments d and p, or D and P if `second`, exactly as `how` says. */
-int mb_path_walk_pair(const struct mb_syscall_req *req, bool second, unsigned how,
-                      struct mb_lookup *lookup);
-
 /* ---- identify.c ---- */
 
 /* What an open file is to the program. Takes over `fd`, which may be -errno. */
@@ -72,26 +62,5 @@ pid_t mb_process_of(const char *path);
 bool mb_hidden_in_proc(const struct mb_syscall_req *req, const char *path);
 /* What /proc/self or /proc/thread-self says to the task. False for any other name. */
 bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size);
-
-/* ---- permit.c ---- */
-
-/* Notes a loss if the real file exists, and lacks `rights` only as a dot file of the home. */
-void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                      unsigned rights);
-/* Does the box, or an inherited descriptor, give these rights on the file? */
-int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights);
-/* May the name be made, replaced or removed? `kind` is what it is to become, or MB_MISSING. */
-int mb_permit_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                    enum mb_kind kind);
-/* The same for the name `to`, which is to be given to the file `from`. */
-int mb_permit_arrival(const struct mb_syscall_req *req, const struct mb_lookup *from,
-                      const struct mb_lookup *to);
-/* Opens the directory in which the name is to be made, and takes on the task's umask. */
-int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                            enum mb_kind kind);
-void mb_adopt_umask(const struct mb_syscall_req *req);
-/* Passes on a call's result, after showing a changed name in the view if it succeeded. */
-int mb_permit_note_change(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                          int result);
 
 #endif

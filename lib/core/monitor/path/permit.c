@@ -1,6 +1,6 @@
-/* The questions that every file operation asks of a verdict. */
+#include "core/monitor/path/permit.h"
+
 #include "core/monitor/audit.h"
-#include "core/monitor/domains.h"
 #include "core/monitor/losses/loss.h"
 
 void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,

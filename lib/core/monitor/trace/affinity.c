@@ -3,7 +3,7 @@
  * The kernel wakes a task on an idle core, and waking a core costs several times what the rest of a
  * stop does. While one task stops again and again, the monitor therefore stays on one core, and
  * narrows the task to it for just the moment of waking it. */
-#include "core/monitor/state.h"
+#include "core/monitor/internal.h"
 
 /* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
 enum { STREAK_MIN = 2, STREAK_MAX = 512 };

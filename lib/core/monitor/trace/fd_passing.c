@@ -30,7 +30,7 @@ static long exchange(struct mb_syscall_req *req, int nr, int socket, int flags,
                      struct parcel *parcel)
 {
     struct parcel before;
-    MB_TRY(mb_notify_seize(req));
+    MB_TRY(mb_inject_seize(req));
     uint64_t address = below_stack(req);
     parcel->message = (struct msghdr){
         .msg_control = (void *)(uintptr_t)(address + offsetof(struct parcel, control)),
@@ -82,7 +82,7 @@ static int receive(struct mb_syscall_req *req, int socket, bool close_on_exec)
 static int hand_over_once(struct mb_syscall_req *req, int fd, bool close_on_exec)
 {
     int before[2], ends[2];
-    MB_TRY(mb_notify_seize(req));
+    MB_TRY(mb_inject_seize(req));
     uint64_t address = below_stack(req);
     MB_TRY(mb_task_read(req, address, before, sizeof before));
     MB_TRY(mb_inject(req, MB_CALL(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, address)));

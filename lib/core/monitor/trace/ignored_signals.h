@@ -4,7 +4,7 @@
 #ifndef MB_CORE_MONITOR_TRACE_IGNORED_SIGNALS_H
 #define MB_CORE_MONITOR_TRACE_IGNORED_SIGNALS_H
 
-#include "core/monitor/state.h"
+#include "core/monitor/internal.h"
 
 /* For a task at a signal stop. True if the signal is one that it ignores, its call was cut short,
  * and it has now been resumed. */

@@ -13,6 +13,27 @@ static int lose(struct mb_syscall_req *req)
     return -ESRCH;
 }
 
+/* The interrupt is requested before the answer, so the task stops on its way out of the kernel,
+ * before any signal is delivered and any of its own code runs. */
+int mb_inject_seize(struct mb_syscall_req *req)
+{
+    if (!req->notified)
+        return 0;
+    pid_t tid = req->task->tid;
+    int status, nr = req->regs.nr;
+    bool interrupted = ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
+    mb_notify_answer(req->monitor, req->notification, -ENOSYS);
+    req->notified = false;
+    req->gone = !interrupted || !mb_events_await(req->monitor, tid, &status) ||
+                !mb_regs_get(tid, &req->regs);
+    if (req->gone)
+        return -ESRCH;
+    req->missed_stop = mb_event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+    req->regs.nr = nr;
+    req->spent = true;
+    return 0;
+}
+
 /* Runs the task to the next entry to, or exit from, a call. */
 static int advance(struct mb_syscall_req *req)
 {
@@ -49,7 +70,7 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
 {
     if (req->gone)
         return -ESRCH;
-    MB_TRY(mb_notify_seize(req));
+    MB_TRY(mb_inject_seize(req));
     struct mb_regs regs = req->regs;
     for (unsigned i = 0; i < MB_ARGS - 1; i++)
         *mb_reg_arg(&regs, i) = call->args[i];

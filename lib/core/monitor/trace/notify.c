@@ -59,27 +59,6 @@ int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exe
     return number;
 }
 
-/* The interrupt is requested before the answer, so the task stops on its way out of the kernel,
- * before any signal is delivered and any of its own code runs. */
-int mb_notify_seize(struct mb_syscall_req *req)
-{
-    if (!req->notified)
-        return 0;
-    pid_t tid = req->task->tid;
-    int status, nr = req->regs.nr;
-    bool interrupted = ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;
-    mb_notify_answer(req->monitor, req->notification, -ENOSYS);
-    req->notified = false;
-    req->gone = !interrupted || !mb_events_await(req->monitor, tid, &status) ||
-                !mb_regs_get(tid, &req->regs);
-    if (req->gone)
-        return -ESRCH;
-    req->missed_stop = mb_event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
-    req->regs.nr = nr;
-    req->spent = true;
-    return 0;
-}
-
 void mb_notify_restart_unreceived(const struct mb_monitor *monitor, const struct mb_task *task)
 {
     struct mb_regs regs;

@@ -2,7 +2,7 @@
  *
  * The handlers are the same for both. A notified task is not in a ptrace stop, so its registers
  * cannot be read and it cannot make calls for the monitor. The few handlers that need either call
- * mb_notify_seize, which turns the notification into a ptrace stop. */
+ * mb_inject_seize, which turns the notification into a ptrace stop. */
 #ifndef MB_CORE_MONITOR_TRACE_NOTIFY_H
 #define MB_CORE_MONITOR_TRACE_NOTIFY_H
 
@@ -17,10 +17,6 @@ bool mb_notify_receive(const struct mb_monitor *monitor, struct mb_event *event)
 void mb_notify_answer(const struct mb_monitor *monitor, uint64_t id, long result);
 /* Gives a notified task a copy of `fd`. Returns its number, or -errno: -EBADF for O_PATH. */
 int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exec);
-
-/* Brings the task into a ptrace stop, with its call not made and `req->regs` filled in. Does
- * nothing if it is in one. Returns 0, or -ESRCH if it has died. */
-int mb_notify_seize(struct mb_syscall_req *req);
 
 /* For a task at a signal stop. A signal that comes before the monitor has received a notification
  * fails the call with EINTR, even stat(2). Such a call is restarted after the handler instead, as

@@ -4,7 +4,7 @@
  * itself, and one sent to the launcher alone does not. The launcher cannot tell which it got. The
  * monitor can: in the first case the program's own copy is pending, or has only just been
  * delivered. */
-#include "core/monitor/state.h"
+#include "core/monitor/internal.h"
 
 #include <sys/socket.h>
 

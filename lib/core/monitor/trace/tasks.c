@@ -1,10 +1,25 @@
 /* The table of traced tasks. */
-#include "core/monitor/state.h"
+#include "core/monitor/internal.h"
 
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+
+struct mb_domain *mb_domain_hold(struct mb_domain *domain)
+{
+    domain->holders++;
+    return domain;
+}
+
+void mb_domain_release(struct mb_domain *domain)
+{
+    while (domain != NULL && --domain->holders == 0 && domain->outer != NULL) {
+        struct mb_domain *outer = domain->outer;
+        domain->destroy(domain);
+        domain = outer;
+    }
+}
 
 static size_t bucket_of(pid_t tid)
 {
@@ -87,4 +102,15 @@ struct mb_task_link mb_task_link(const struct mb_task *task, int fd)
     else
         snprintf(link.path, sizeof link.path, "%d/fd/%d", task->tid, fd);
     return link;
+}
+
+void mb_domain_tighten(struct mb_monitor *monitor, struct mb_domain *domain)
+{
+    domain->traps |= MB_TRAP_FILES;
+    for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
+        if (task->domain != domain)
+            continue;
+        task->filter_pending = true;
+        (void)ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+    }
 }

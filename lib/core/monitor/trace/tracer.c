@@ -1,30 +1,17 @@
-/* The monitor's main loop: following the tree of tasks from its start to its end. */
-#include "core/monitor/domains.h"
+#include "core/monitor/trace/tracer.h"
+
+#include "core/monitor/dispatch.h"
+#include "core/monitor/ops/operations.h"
+#include "core/monitor/trace/filters.h"
 #include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/notify.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/eventfd.h>
-#include <sys/random.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* A short run never pays for watching the view, and a long one spends a twentieth on it at most. */
-enum { FIRST_REFRESH_NS = 100000000, NAME_NS = 20000, REFRESH_SHARE = 20, NS_PER_MS = 1000000 };
+enum { ADOPT_AFTER_NS = 20000000, ABANDON_AFTER_NS = 2000000000, NS_PER_MS = 1000000 };
 
-enum { ADOPT_AFTER_NS = 20000000, ABANDON_AFTER_NS = 2000000000 };
-
-int mb_monitor_attach(pid_t program)
-{
-    const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
-                         PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                         PTRACE_O_TRACEEXEC;
-    return mb_checked(ptrace(PTRACE_SEIZE, program, NULL, options));
-}
-
-static void forget(struct mb_monitor *monitor, struct mb_task *task)
+void mb_tracer_forget(struct mb_monitor *monitor, struct mb_task *task)
 {
     if (task == NULL)
         return;
@@ -95,7 +82,7 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
         leader->exec = thread->exec;
         leader->knows_cores = false;
         thread->exec = NULL;
-        forget(monitor, thread);
+        mb_tracer_forget(monitor, thread);
     }
     mb_ignored_signal_forget(leader);
     leader->shares_files = false;
@@ -118,7 +105,7 @@ static void on_trap(struct mb_monitor *monitor, struct mb_task *task, const stru
     mb_ignored_signal_forget(task);
     /* An exec with a rewritten path was judged under the path that the program gave. */
     if (task->exec == NULL || !task->exec->rewritten)
-        mb_syscall_dispatch(monitor, task, event);
+        mb_dispatch_syscall(monitor, task, event);
     else if (event->notified)
         mb_notify_answer(monitor, event->id, MB_LET_PASS);
     else
@@ -156,7 +143,7 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, const stru
         mb_blocking_call_finish(task);
     } else if (task->filter_pending && is_entering(task)) {
         mb_ignored_signal_forget(task);
-        mb_domain_install_filter(monitor, task);
+        mb_filter_install_pending(monitor, task);
     } else if (task->resumption != NULL) {
         mb_ignored_signal_follow(monitor, task);
     } else {
@@ -164,11 +151,11 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, const stru
     }
 }
 
-static void on_event(struct mb_monitor *monitor, struct mb_event event)
+void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
 {
     struct mb_task *task = mb_task_find(monitor, event.tid);
     if (!WIFSTOPPED(event.status)) {
-        forget(monitor, task);
+        mb_tracer_forget(monitor, task);
         return;
     }
     if (task == NULL)
@@ -183,9 +170,7 @@ static void on_event(struct mb_monitor *monitor, struct mb_event event)
     monitor->unclaimed++;
 }
 
-/* A parent that is killed as it forks makes no report. With one box there is no doubt where its
- * child belongs; with more, the child shares its fate. Returns how long the monitor may sleep. */
-static int tend_unclaimed(struct mb_monitor *monitor)
+int mb_tracer_adopt_orphans(struct mb_monitor *monitor)
 {
     if (monitor->unclaimed == 0)
         return -1;
@@ -209,105 +194,4 @@ static int tend_unclaimed(struct mb_monitor *monitor)
         }
     }
     return ADOPT_AFTER_NS / NS_PER_MS;
-}
-
-/* Returns how long the monitor may sleep, in milliseconds, or -1. */
-static int tend_view(struct mb_monitor *monitor)
-{
-    struct mb_view *view = monitor->settings->view;
-    if (view == NULL || (view->watching && !monitor->view_stale))
-        return -1;
-    int64_t now = mb_now();
-    if (now < monitor->refresh_at && (view->watching || !monitor->view_stale))
-        return (int)((monitor->refresh_at - now) / NS_PER_MS) + 1;
-    monitor->view_stale = false;
-    (void)mb_view_refresh(view);
-    monitor->refresh_at = now + REFRESH_SHARE * (mb_now() - now);
-    return -1;
-}
-
-static int serve_tree(struct mb_monitor *monitor)
-{
-    mb_events_collect(monitor);
-    while (!monitor->launcher_gone) {
-        struct mb_event event;
-        for (size_t batch = monitor->event_count; batch > 0 && mb_events_take(monitor, &event);
-             batch--) {
-            on_event(monitor, event);
-            if (event.tid == monitor->settings->program && !WIFSTOPPED(event.status))
-                return event.status;
-        }
-        if (monitor->launcher_spoke)
-            mb_relay_from_launcher(monitor);
-        if (monitor->blocking_calls_ready)
-            mb_blocking_calls_wake(monitor);
-        int view_ms = tend_view(monitor), claims_ms = tend_unclaimed(monitor);
-        int timeout_ms = claims_ms >= 0 ? claims_ms : view_ms;
-        mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
-    }
-    return SIGKILL;
-}
-
-/* A task that is being born now stops before it runs, and is killed in its turn. */
-static void end_tree(struct mb_monitor *monitor)
-{
-    for (struct mb_event event; mb_events_take(monitor, &event);) {
-        struct mb_task *task = mb_task_find(monitor, event.tid);
-        if (!WIFSTOPPED(event.status))
-            forget(monitor, task);
-        else if (task == NULL)
-            mb_task_add(monitor, event.tid);
-    }
-    for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;)
-        (void)kill(task->tid, SIGKILL);
-    int status;
-    for (pid_t tid; (tid = mb_sampler_wait(monitor->settings->sampler, &status, 0)) > 0;)
-        if (WIFSTOPPED(status))
-            (void)kill(tid, SIGKILL);
-    for (struct mb_task *task; (task = mb_task_next(monitor, NULL)) != NULL;)
-        forget(monitor, task);
-}
-
-static int prepare(struct mb_monitor *monitor)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, MB_VIEW_SIGNAL);
-    MB_TRY(monitor->signals = mb_checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)));
-    MB_TRY(monitor->blocking_calls_done = mb_checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
-    MB_TRY(monitor->proc = mb_checked(open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
-    (void)sched_getaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
-    /* It rides in the sixth argument, where mmap wants a page boundary. */
-    MB_TRY(mb_checked(getrandom(&monitor->cookie, sizeof monitor->cookie, 0)));
-    monitor->cookie = monitor->cookie << 18 >> 2;
-    return 0;
-}
-
-int mb_monitor_run(const struct mb_monitor_settings *settings)
-{
-    /* A thread that waits for a name server may use it until the process exits. */
-    static struct mb_monitor lasting;
-    struct mb_monitor *monitor = &lasting;
-    monitor->settings = settings;
-    monitor->first_domain = (struct mb_domain){.holders = 1,
-                                               .selected = settings->selected,
-                                               .grant = settings->grant,
-                                               .vfs = settings->vfs,
-                                               .traps = settings->traps,
-                                               .fd_socket = settings->fd_socket,
-                                               .first = settings->program};
-    monitor->core = monitor->listener = -1;
-    monitor->listener_socket = settings->listener_socket;
-    monitor->refresh_at = mb_now() + FIRST_REFRESH_NS +
-                          (int64_t)settings->grant->policy->node_count * NAME_NS * REFRESH_SHARE;
-    struct mb_task *program = mb_task_add(monitor, settings->program);
-    program->domain = mb_domain_hold(&monitor->first_domain);
-    program->traps = settings->traps;
-
-    int result = prepare(monitor);
-    if (result == 0)
-        result = serve_tree(monitor);
-    end_tree(monitor);
-    return result;
 }

@@ -2,40 +2,14 @@
  * behind a few instructions that let those through; mapbox's filter still judges them all. */
 #include "core/monitor/ops/operations.h"
 
-#include "core/kernel/seccomp.h"
+#include "core/monitor/trace/filters.h"
 
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 enum { PREAMBLE_STEPS = 6 };
-
-struct image {
-    struct sock_fprog program;
-    struct sock_filter code[BPF_MAXINSNS];
-};
-
-long mb_task_install_filter(struct mb_syscall_req *req, const struct mb_seccomp_filter *filter,
-                            unsigned flags)
-{
-    size_t size = offsetof(struct image, code) + filter->length * sizeof *filter->code;
-    long address = mb_inject(req, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
-                                          MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
-    if (address < 0)
-        return address;
-    uint64_t start = (uint64_t)address, code = start + offsetof(struct image, code);
-    struct sock_fprog program = {filter->length, (struct sock_filter *)(uintptr_t)code};
-    long result = mb_task_write(req, start, &program, sizeof program);
-    if (result == 0)
-        result = mb_task_write(req, code, filter->code, filter->length * sizeof *filter->code);
-    if (result == 0)
-        result = mb_inject(req, MB_CALL(seccomp, SECCOMP_SET_MODE_FILTER, flags, start));
-    (void)mb_inject(req, MB_CALL(munmap, start, size));
-    return result;
-}
 
 long mb_do_own_filter(struct mb_syscall_req *req)
 {
@@ -60,7 +34,7 @@ long mb_do_own_filter(struct mb_syscall_req *req)
     long result = mb_task_read(req, (uintptr_t)own.filter, filter->code + PREAMBLE_STEPS,
                                own.len * sizeof *own.filter);
     if (result == 0)
-        result = mb_task_install_filter(req, filter, (unsigned)mb_syscall_flags(req));
+        result = mb_filter_install(req, filter, (unsigned)mb_syscall_flags(req));
     free(filter);
     return result;
 }

@@ -1,6 +1,6 @@
 /* What the operations on sockets share. */
-#ifndef MB_CORE_MONITOR_NET_SOCKETS_H
-#define MB_CORE_MONITOR_NET_SOCKETS_H
+#ifndef MB_CORE_MONITOR_NET_INTERNAL_H
+#define MB_CORE_MONITOR_NET_INTERNAL_H
 
 #include "core/monitor/ops/operations.h"
 
@@ -60,6 +60,13 @@ int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_addres
 int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address);
 /* The address of the socket file that `pinned` holds, or of `name` in that directory. */
 int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address);
+
+/* ---- display.c ---- */
+
+/* An O_PATH descriptor of a socket on which the X11 filter accepts one connection from this task,
+ * or -errno. The task's box and each box above it must allow the display; likewise the clipboard.
+ */
+int mb_display_listener(const struct mb_syscall_req *req);
 
 /* ---- linger.c ---- */
 

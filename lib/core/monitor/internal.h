@@ -1,6 +1,6 @@
 /* What the monitor knows of the processes that it traces. */
-#ifndef MB_CORE_MONITOR_STATE_H
-#define MB_CORE_MONITOR_STATE_H
+#ifndef MB_CORE_MONITOR_INTERNAL_H
+#define MB_CORE_MONITOR_INTERNAL_H
 
 #include "base/clock.h"
 #include "core/monitor/monitor.h"
@@ -13,6 +13,7 @@
 struct mb_domain {
     unsigned holders;
     struct mb_domain *outer; /* the box that it was started from; NULL for the first */
+    void (*destroy)(struct mb_domain *domain); /* set if `outer` is: frees it */
     int depth;
     uint64_t serial;
     const struct mb_selected_box *selected;
@@ -120,6 +121,9 @@ struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_t
 long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char *field, int base);
 /* Is this a task of the tree, or one that has ended and whose parent has yet to hear of it? */
 bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid);
+
+/* Traps every file call of the tasks of `domain` from now on. */
+void mb_domain_tighten(struct mb_monitor *monitor, struct mb_domain *domain);
 
 /* A name beneath /proc: "TID/cwd" for AT_FDCWD, else "TID/fd/N". */
 struct mb_task_link {
