@@ -31,14 +31,14 @@ void mb_audit_emit(struct mb_audit_actor actor, struct mb_audit_event *event)
     actor.settings->on_audit_event(actor.settings->context, event);
 }
 
-static void blame(struct mb_audit_event *event, const struct mb_loc *at)
+static void cite_rule(struct mb_audit_event *event, const struct mb_loc *at)
 {
     int length = snprintf(event->reason, sizeof event->reason, "denied by %.200s", at->file);
     if (at->line > 0)
         snprintf(event->reason + length, sizeof event->reason - (size_t)length, ":%d", at->line);
 }
 
-static void find_obstacle(const struct mb_domain *domain, struct mb_audit_event *event)
+static void explain_denial(const struct mb_domain *domain, struct mb_audit_event *event)
 {
     const char *obstacle = "";
     if (event->private_file)
@@ -46,7 +46,7 @@ static void find_obstacle(const struct mb_domain *domain, struct mb_audit_event 
     else if (!(event->rights & ~mb_vfs_decide(domain->vfs, NULL, event->target).rights) &&
              event->name[0] == '\0')
         obstacle = "the file can be written, but its name cannot be removed or made a link";
-    else if (mb_process_of(event->target) >= 0)
+    else if (mb_proc_pid_of(event->target) >= 0)
         obstacle = "a process's files in /proc can only be read";
     snprintf(event->reason, sizeof event->reason, "%s", obstacle);
     for (; domain != NULL; domain = domain->outer) {
@@ -56,7 +56,7 @@ static void find_obstacle(const struct mb_domain *domain, struct mb_audit_event 
                     ? mb_deciding_rule(domain->grant->policy, event->target, right)
                     : NULL;
             if (rule != NULL && !rule->allow)
-                blame(event, rule->at);
+                cite_rule(event, rule->at);
         }
     }
 }
@@ -71,27 +71,27 @@ static void describe_file(const struct mb_syscall_req *req, struct mb_audit_even
     event->private_file = lookup->vnode.private_dir != NULL;
     snprintf(event->target, sizeof event->target, "%s", lookup->vnode.path);
     if (!event->allowed)
-        find_obstacle(req->task->domain, event);
+        explain_denial(req->task->domain, event);
 }
 
 int mb_audit_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights,
                   bool entry, int result)
 {
-    /* What came as a descriptor needs no rule. */
+    /* An allowed use of an inherited descriptor needs no rule, so `learn` must not see it. */
     if (is_wanted(req->monitor->settings, result >= 0) && lookup->vnode.path[0] == '/' &&
         (result < 0 || !(lookup->nameless || (lookup->by_link && lookup->inherited != 0)))) {
         struct mb_audit_event event = {.allowed = result >= 0, .entry = entry};
         describe_file(req, &event, lookup, rights);
         mb_audit_emit(mb_audit_actor_of(req), &event);
     }
-    return mb_note_verdict(req, lookup, rights, result);
+    return mb_refusal_note_verdict(req, lookup, rights, result);
 }
 
 int mb_audit_peer(const struct mb_syscall_req *req, enum mb_act act, unsigned protocol,
                   struct mb_endpoint peer, int result)
 {
     if (result >= 0)
-        MB_TRY(mb_may_connect(req));
+        MB_TRY(mb_freeze_permit_connect(req));
     if (!is_wanted(req->monitor->settings, result >= 0))
         return result;
     struct mb_audit_event event = {act, result >= 0, .protocol = protocol, .peer = peer};
@@ -99,7 +99,7 @@ int mb_audit_peer(const struct mb_syscall_req *req, enum mb_act act, unsigned pr
         mb_net_deciding_rule(&req->task->domain->grant->network,
                              act == MB_ACT_CONNECT ? MB_CONNECT : MB_ACCEPT, protocol, peer);
     if (result < 0 && rule != NULL && !rule->allow)
-        blame(&event, rule->at);
+        cite_rule(&event, rule->at);
     if (act == MB_ACT_CONNECT)
         mb_dns_cache_name(req->task->domain->grant->network.dns_cache, &peer.address, event.target,
                           sizeof event.target);
@@ -124,21 +124,21 @@ static void audit_links(const struct mb_syscall_req *req, int directory, const c
                         const struct mb_lookup *lookup)
 {
     char name[PATH_MAX];
-    mb_absolute_name(req, directory, path, name);
+    mb_unhidden_absolute_name(req, directory, path, name);
     if (mb_equal(name, lookup->vnode.path))
         return;
     struct mb_part part;
     for (const char *rest = path; mb_path_next(&rest, &part);) {
-        MB_SCOPED_LOOKUP(hop);
+        MB_SCOPED_LOOKUP(link);
         snprintf(name, sizeof name, "%.*s", (int)(part.name + part.length - path), path);
-        if (mb_path_walk(req, directory, name, 0, &hop) == 0 && mb_lookup_exists(&hop) &&
-            S_ISLNK(hop.vnode.status.st_mode))
-            (void)mb_audit_file(req, &hop, MB_STAT, false, 0);
+        if (mb_path_walk(req, directory, name, 0, &link) == 0 && mb_lookup_exists(&link) &&
+            S_ISLNK(link.vnode.status.st_mode))
+            (void)mb_audit_file(req, &link, MB_STAT, false, 0);
     }
 }
 
-int mb_audit_search(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
-                    const struct mb_lookup *lookup, int result)
+int mb_audit_walk(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
+                  const struct mb_lookup *lookup, int result)
 {
     if (result == 0 && is_wanted(req->monitor->settings, true))
         audit_links(req, directory, path, lookup);
@@ -151,11 +151,11 @@ int mb_audit_search(const struct mb_syscall_req *req, int directory, const char 
     if (result != -ENOENT || !is_wanted(req->monitor->settings, false))
         return result;
     MB_SCOPED_LOOKUP(real);
-    if (mb_resolve_real(req, directory, path, how, &real) < 0)
+    if (mb_unhidden_walk(req, directory, path, how, &real) < 0)
         return result;
 
     struct mb_audit_event event = {.entry = how & MB_ENTRY_ONLY || !mb_lookup_exists(&real)};
-    mb_absolute_name(req, directory, path, event.name);
+    mb_unhidden_absolute_name(req, directory, path, event.name);
     describe_file(req, &event, &real, req->intent);
     if (req->row->op == MB_OP_CONNECT)
         event.act = MB_ACT_UNIX;

@@ -31,7 +31,7 @@ struct mb_audit_event {
     unsigned rights;   /* MB_STAT alone, or some of MB_READ, MB_WRITE and MB_EXEC */
     enum mb_kind kind; /* what the path was just before; MB_MISSING if it is being made */
     bool entry;        /* the name itself is made, replaced or removed */
-    bool private_file; /* it is a sibling, or in the scratch space */
+    bool private_file; /* it is a private temporary file, or in the scratch space */
 
     unsigned protocol;
     struct mb_endpoint peer;

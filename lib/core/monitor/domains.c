@@ -1,7 +1,8 @@
 /* Child boxes: choosing one when a process execs, and moving the process into it.
  *
- * A child's walls are its parent's, so every file call that it makes stops, and is judged by its
- * own policy and by each one above it. The parent goes on at full speed. */
+ * A child keeps its parent's view and Landlock ruleset, which allow more than its own box. So every
+ * file call that it makes is trapped, and judged by its own policy and by each one above it. The
+ * parent's calls are not affected. */
 #include "core/monitor/domains.h"
 
 #include "base/text.h"
@@ -22,7 +23,7 @@ struct child_domain {
     struct mb_vfs vfs;
 };
 
-/* Its parent must not trip over the hidden directories that it no longer needs. */
+/* A leftover storage directory would make the parent's rmdir(2) fail with ENOTEMPTY. */
 static void remove_empty_layers(const struct mb_vfs *vfs)
 {
     for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
@@ -149,7 +150,7 @@ int mb_domain_choose(const struct mb_syscall_req *req, const char *path,
     if (outer->depth == DEPTH_MAX || program->nameless)
         return -EACCES;
     struct child_domain *child = mb_heap_alloc(1, sizeof *child);
-    child->domain = (struct mb_domain){.holders = 1,
+    child->domain = (struct mb_domain){.refcount = 1,
                                        .destroy = destroy_child,
                                        .outer = mb_domain_hold(outer),
                                        .depth = outer->depth + 1,
@@ -166,23 +167,23 @@ int mb_domain_choose(const struct mb_syscall_req *req, const char *path,
     return result;
 }
 
-struct inventory {
+struct fd_scan {
     struct child_domain *child;
     int directory;
 };
 
-static int note_descriptor(void *context, const struct dirent *entry)
+static int note_inherited_fd(void *context, const struct dirent *entry)
 {
-    const struct inventory *inventory = context;
+    const struct fd_scan *fd_scan = context;
     struct stat link;
     struct mb_inherited_fd inherited = {mb_text_decimal(entry->d_name, strlen(entry->d_name)),
                                         MB_STAT};
-    if (fstatat(inventory->directory, entry->d_name, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
-        fstatat(inventory->directory, entry->d_name, &inherited.status, 0) < 0)
+    if (fstatat(fd_scan->directory, entry->d_name, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
+        fstatat(fd_scan->directory, entry->d_name, &inherited.status, 0) < 0)
         return 0;
     inherited.rights |=
         (link.st_mode & S_IRUSR ? MB_READ : 0) | (link.st_mode & S_IWUSR ? MB_WRITE : 0);
-    MB_PUSH(&inventory->child->arena, &inventory->child->grant.inherited, inherited);
+    MB_PUSH(&fd_scan->child->arena, &fd_scan->child->grant.inherited, inherited);
     return 0;
 }
 
@@ -192,8 +193,8 @@ int mb_domain_enter(struct mb_monitor *monitor, struct mb_task *task, struct mb_
     snprintf(name, sizeof name, "%d/fd", task->tid);
     MB_OWNED_FD directory = mb_checked(openat(monitor->proc, name, O_PATH | O_CLOEXEC));
     MB_TRY(directory);
-    MB_TRY(mb_dir_list(directory, note_descriptor,
-                       &(struct inventory){(struct child_domain *)domain, directory}));
+    MB_TRY(mb_dir_list(directory, note_inherited_fd,
+                       &(struct fd_scan){(struct child_domain *)domain, directory}));
     domain->first = task->process;
     task->next_domain = mb_domain_hold(domain);
     task->filter_pending = true;

@@ -9,9 +9,9 @@
 #include <sched.h>
 #include <signal.h>
 
-/* One box, and what its processes share. */
+/* A domain is one box at run time: its policy, and what its processes share. */
 struct mb_domain {
-    unsigned holders;
+    unsigned refcount;
     struct mb_domain *outer; /* the box that it was started from; NULL for the first */
     void (*destroy)(struct mb_domain *domain); /* set if `outer` is: frees it */
     int depth;
@@ -23,7 +23,7 @@ struct mb_domain {
     struct mb_fd_socket fd_socket;
     pid_t first;          /* the process that it was made for */
     int launched;         /* how many steps of that process's launch are done */
-    ino_t renewed_socket; /* the last UDP socket whose filter was renewed, and for how many names */
+    ino_t renewed_socket; /* the last UDP socket whose peer filter was rebuilt */
     size_t renewed_at;
 };
 
@@ -31,7 +31,7 @@ struct mb_domain *mb_domain_hold(struct mb_domain *domain);
 /* Takes NULL too. */
 void mb_domain_release(struct mb_domain *domain);
 
-/* An exec that the monitor has let through, and has yet to see the end of. */
+/* An execve(2) that the monitor has allowed, and whose outcome it has not yet seen. */
 struct mb_exec {
     struct stat image;        /* what must be running afterwards */
     bool launching;           /* it is a step of the launch */
@@ -47,16 +47,16 @@ struct mb_syscall {
 };
 
 struct mb_task {
-    struct mb_task *same_hash;
+    struct mb_task *hash_next;
     pid_t tid, process;
-    struct mb_domain *domain;      /* NULL until its parent has reported the fork */
-    struct mb_domain *next_domain; /* that it moves to when it pays */
-    unsigned traps;                /* the families that its filters stop */
-    bool filter_pending;           /* see cells.h */
-    int first_status;              /* its first stop, if that came before the report */
+    struct mb_domain *domain;      /* NULL until its parent's PTRACE_EVENT_FORK */
+    struct mb_domain *next_domain; /* that it enters with its pending filter */
+    unsigned traps;                /* the enum mb_family that its filters trap */
+    bool filter_pending;           /* see trace/filters.h */
+    int first_status;              /* its first stop, if that came before the fork event */
     int64_t waiting_since;         /* when that was */
     bool shares_files;             /* another task may be changing its descriptors */
-    bool knows_cores;
+    bool affinity_known;
     cpu_set_t affinity;
     struct mb_blocking_call *blocking; /* the blocking call that it is waiting for */
     struct mb_exec *exec;
@@ -79,21 +79,21 @@ struct mb_monitor {
     const struct mb_monitor_settings *settings;
     struct mb_domain first_domain;
     struct mb_task *tasks[MB_TASK_BUCKETS];
-    int proc;           /* the directory /proc */
-    uint64_t cookie;    /* marks the calls that the monitor has a task make */
-    size_t unclaimed;   /* tasks that wait for their parent's report */
-    int64_t claims_due; /* when they are next looked at */
+    int proc;                /* the directory /proc */
+    uint64_t cookie;         /* in argument 6, marks the calls that the monitor injects */
+    size_t orphans;          /* new tasks whose parent's fork event has not come */
+    int64_t orphan_check_at; /* when they are next looked at */
     uint64_t domains_made;
     struct mb_dns_proxy *dns_proxies;
-    struct mb_bound *bound;
+    struct mb_bound_socket *bound;
     struct mb_context *contexts; /* a table; NULL until the first is made */
 
-    int listener, listener_socket; /* -1 until the one has come on the other, which then is */
+    int listener, listener_socket; /* the seccomp listener, and the socket it comes on */
     struct mb_event *events;       /* reported by the kernel, and not yet handled */
     size_t first_event, event_count, event_capacity;
     int signals, blocking_calls_done; /* a signalfd and an eventfd */
     struct mb_blocking_call *blocking_calls;
-    bool launcher_spoke, launcher_gone, blocking_calls_ready, view_stale;
+    bool launcher_readable, launcher_gone, blocking_calls_ready, view_stale;
     int64_t refresh_at; /* the view is not refreshed before this */
 
     bool program_stopped;
@@ -103,23 +103,23 @@ struct mb_monitor {
     } delivered[NSIG]; /* the last time that the program got each signal from outside */
 
     pid_t last_resumed;
-    unsigned streak; /* of stops by that same task */
-    int core;        /* that the monitor keeps to, or -1 */
-    cpu_set_t own_cores;
+    unsigned streak; /* consecutive stops by that task */
+    int core;        /* that the monitor is pinned to, or -1 */
+    cpu_set_t own_affinity;
 };
 
 /* ---- tasks.c ---- */
 
 struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid);
 struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid);
-/* Forgets the exec that the task was last let into. */
+/* Frees `task->exec`. */
 void mb_task_drop_exec(struct mb_task *task);
 void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task);
 /* The task after `task`, or the first if that is NULL; NULL at the end. */
 struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task);
 /* The value of a line of /proc/TID/status, such as "Umask", in the given base; or -1. */
 long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char *field, int base);
-/* Is this a task of the tree, or one that has ended and whose parent has yet to hear of it? */
+/* Is this a traced task, or a zombie child of one? */
 bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid);
 
 /* Traps every file call of the tasks of `domain` from now on. */
@@ -135,7 +135,8 @@ struct mb_task_link mb_task_link(const struct mb_task *task, int fd);
 
 /* Queues all that the kernel has to report, without waiting. */
 void mb_events_collect(struct mb_monitor *monitor);
-/* Waits for anything at all, up to `timeout_ms` (-1: no limit), and notes what it was. */
+/* Polls every source for up to `timeout_ms` (-1: no limit). Queues events, and sets the flags in
+ * `monitor` for the other sources. */
 void mb_events_wait(struct mb_monitor *monitor, int timeout_ms);
 bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event);
 /* Waits for one task's next stop, leaving the others queued. False if it is gone instead. */
@@ -147,14 +148,14 @@ static inline int mb_event_of(int status)
     return status >> 16;
 }
 
-/* ---- cores.c ---- */
+/* ---- affinity.c ---- */
 
 /* Lets a stopped task go on, on whichever core the kernel picks. */
 void mb_task_continue(const struct mb_task *task, int signal);
 /* The same for a task that is likely to stop again soon. */
 void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                     int signal);
-/* Gives a new task the cores that its parent is meant to have. */
+/* A child that is forked while its parent is pinned inherits the pinning; this undoes it. */
 void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child);
 
 /* ---- relay.c ---- */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Is `name` a whole argument, or what follows '=' or '@' in one? */
-bool mb_is_argument(const char *const *argv, const char *name);
+bool mb_mentions_as_argument(const char *const *argv, const char *name);
 
 /* Does it stand anywhere in an argument, as in "-o/tmp/x", "png:/tmp/x" or "r part"? */
 bool mb_mentions(const char *const *argv, const char *name);

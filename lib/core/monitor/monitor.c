@@ -7,7 +7,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-/* A short run never pays for watching the view, and a long one spends a twentieth on it at most. */
+/* The view must be refreshed when real directories change. The first refresh waits, so that a short
+ * run has none; later ones take at most a twentieth of the time. */
 enum { FIRST_REFRESH_NS = 100000000, NAME_NS = 20000, REFRESH_SHARE = 20, NS_PER_MS = 1000000 };
 
 int mb_monitor_attach(pid_t program)
@@ -18,8 +19,8 @@ int mb_monitor_attach(pid_t program)
     return mb_checked(ptrace(PTRACE_SEIZE, program, NULL, options));
 }
 
-/* Returns how long the monitor may sleep, in milliseconds, or -1. */
-static int tend_view(struct mb_monitor *monitor)
+/* Returns the milliseconds until a refresh is due, or -1. */
+static int refresh_view_if_due(struct mb_monitor *monitor)
 {
     struct mb_view *view = monitor->settings->view;
     if (view == NULL || (view->watching && !monitor->view_stale))
@@ -33,7 +34,7 @@ static int tend_view(struct mb_monitor *monitor)
     return -1;
 }
 
-static int serve_tree(struct mb_monitor *monitor)
+static int main_loop(struct mb_monitor *monitor)
 {
     mb_events_collect(monitor);
     while (!monitor->launcher_gone) {
@@ -44,19 +45,19 @@ static int serve_tree(struct mb_monitor *monitor)
             if (event.tid == monitor->settings->program && !WIFSTOPPED(event.status))
                 return event.status;
         }
-        if (monitor->launcher_spoke)
+        if (monitor->launcher_readable)
             mb_relay_from_launcher(monitor);
         if (monitor->blocking_calls_ready)
             mb_blocking_calls_wake(monitor);
-        int view_ms = tend_view(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
+        int view_ms = refresh_view_if_due(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
         int timeout_ms = claims_ms >= 0 ? claims_ms : view_ms;
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
     }
     return SIGKILL;
 }
 
-/* A task that is being born now stops before it runs, and is killed in its turn. */
-static void end_tree(struct mb_monitor *monitor)
+/* A task that is forked meanwhile stops before it runs, and the wait loop kills it. */
+static void kill_all_tasks(struct mb_monitor *monitor)
 {
     for (struct mb_event event; mb_events_take(monitor, &event);) {
         struct mb_task *task = mb_task_find(monitor, event.tid);
@@ -75,7 +76,7 @@ static void end_tree(struct mb_monitor *monitor)
         mb_tracer_forget(monitor, task);
 }
 
-static int prepare(struct mb_monitor *monitor)
+static int open_event_sources(struct mb_monitor *monitor)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -84,8 +85,9 @@ static int prepare(struct mb_monitor *monitor)
     MB_TRY(monitor->signals = mb_checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)));
     MB_TRY(monitor->blocking_calls_done = mb_checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
     MB_TRY(monitor->proc = mb_checked(open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
-    (void)sched_getaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
-    /* It rides in the sixth argument, where mmap wants a page boundary. */
+    (void)sched_getaffinity(0, sizeof monitor->own_affinity, &monitor->own_affinity);
+    /* Injected calls carry this cookie in argument 6. For mmap(2) that is the offset, so clear the
+     * low 16 bits to keep it page-aligned, and the top 2 to keep it in range. */
     MB_TRY(mb_checked(getrandom(&monitor->cookie, sizeof monitor->cookie, 0)));
     monitor->cookie = monitor->cookie << 18 >> 2;
     return 0;
@@ -93,11 +95,11 @@ static int prepare(struct mb_monitor *monitor)
 
 int mb_monitor_run(const struct mb_monitor_settings *settings)
 {
-    /* A thread that waits for a name server may use it until the process exits. */
-    static struct mb_monitor lasting;
-    struct mb_monitor *monitor = &lasting;
+    /* Static, since a DNS proxy thread may use it until the process exits. */
+    static struct mb_monitor instance;
+    struct mb_monitor *monitor = &instance;
     monitor->settings = settings;
-    monitor->first_domain = (struct mb_domain){.holders = 1,
+    monitor->first_domain = (struct mb_domain){.refcount = 1,
                                                .selected = settings->selected,
                                                .grant = settings->grant,
                                                .vfs = settings->vfs,
@@ -112,9 +114,9 @@ int mb_monitor_run(const struct mb_monitor_settings *settings)
     program->domain = mb_domain_hold(&monitor->first_domain);
     program->traps = settings->traps;
 
-    int result = prepare(monitor);
+    int result = open_event_sources(monitor);
     if (result == 0)
-        result = serve_tree(monitor);
-    end_tree(monitor);
+        result = main_loop(monitor);
+    kill_all_tasks(monitor);
     return result;
 }

@@ -9,7 +9,8 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
 {
     if (req->gone || result == MB_RESUMED)
         return;
-    /* Of the calls that the kernel makes itself after a trap, only sending can block. */
+    /* Note a call that can really block, so that mb_notify_restart_unreceived lets a signal
+     * interrupt it. Of those that the kernel makes after a trap, only sendmsg(2) can. */
     bool blocks = result == MB_RESTART ||
                   (result == MB_LET_PASS && req->row != NULL && req->row->op == MB_OP_SENDMSG);
     req->task->blocked.nr = blocks ? req->regs.nr : -1;
@@ -28,7 +29,7 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
         }
         if (result != MB_RESTART && result != MB_INTERRUPTED)
             regs.nr = -1;
-        /* If the call cannot be kept from running, the task must not run. */
+        /* Without these registers the kernel would make the original call unchecked. */
         if (!mb_regs_set(req->task->tid, &regs))
             (void)kill(req->task->tid, SIGKILL);
     }

@@ -1,4 +1,4 @@
-/* One stopped call: its arguments, the task's memory, and the ways in which it can end. */
+/* One trapped system call: its arguments, the task's memory, and the ways in which it can end. */
 #ifndef MB_CORE_MONITOR_SYSCALL_REQ_H
 #define MB_CORE_MONITOR_SYSCALL_REQ_H
 
@@ -18,21 +18,21 @@ struct mb_syscall_req {
     uint64_t args[MB_ARGS];
     unsigned intent; /* the rights that the call needs on the files that it names */
 
-    bool spent;       /* the task has made a call for the monitor, so its own cannot pass */
+    bool injected;    /* a call was injected, so MB_LET_PASS is no longer possible */
     bool gone;        /* it died meanwhile */
     bool masked;      /* its signals are blocked, and `mask` must come back */
     bool missed_stop; /* its process was stopped meanwhile */
     uint64_t mask;
 };
 
-/* An operation returns the call's result, -errno, or one of these. */
+/* A handler returns the call's result, -errno, or one of these. */
 enum {
-    MB_LET_PASS = -5000,   /* the kernel makes the call; only where no race can matter */
-    MB_RESUMED = -5001,    /* the task is already on its way */
-    MB_AGAIN = -5002,      /* the task, which has made calls for the monitor, makes its own anew */
-    MB_INTERRUPTED = -514, /* as the next, but it fails with EINTR if a handler runs */
-    MB_RESTART_ALWAYS = -513, /* as the next, whether or not the handler has SA_RESTART */
-    MB_RESTART = -512,        /* the kernel's own mark for a call that a signal broke off */
+    MB_LET_PASS = -5000,      /* the kernel makes the call, and reads its arguments again */
+    MB_RESUMED = -5001,       /* the handler has already resumed the task */
+    MB_AGAIN = -5002,         /* after injected calls, the task repeats its own */
+    MB_INTERRUPTED = -514,    /* ERESTARTNOHAND: EINTR if a signal handler runs, else restarted */
+    MB_RESTART_ALWAYS = -513, /* ERESTARTNOINTR: restarted, even after a handler */
+    MB_RESTART = -512,        /* ERESTARTSYS: restarted, unless a handler lacks SA_RESTART */
 };
 typedef long mb_operation(struct mb_syscall_req *req);
 
@@ -71,7 +71,7 @@ static inline struct mb_view *mb_syscall_view(const struct mb_syscall_req *req)
     return req->task->domain->vfs->simulated ? NULL : req->monitor->settings->view;
 }
 
-/* Ends a stop with an operation's result. */
+/* Ends the call with a handler's result, and resumes the task. */
 void mb_syscall_finish(struct mb_syscall_req *req, long result);
 
 /* ---- memory.c: each returns 0 or -errno ---- */
@@ -93,33 +93,32 @@ struct mb_injected {
 /* Brings the task into a ptrace stop, with its call not made and `req->regs` filled in. Does
  * nothing if it is in one. Returns 0, or -ESRCH if it has died. */
 int mb_inject_seize(struct mb_syscall_req *req);
-/* Makes a call that does not block. Returns its result or -errno. */
+/* Has the task make a call that does not block. Returns its result or -errno. */
 long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call);
-/* Sets the task off on a call. Its next stop, unless it dies, is at that call's end. */
+/* Starts a call in the task without waiting. Its next stop is at that call's exit. */
 int mb_inject_start(struct mb_syscall_req *req, const struct mb_injected *call);
 /* Undoes what injection did to the task's signals. */
 void mb_inject_end(struct mb_syscall_req *req);
 
-/* ---- handover.c ---- */
+/* ---- fd_passing.c ---- */
 
 /* Gives the task a copy of `fd`. Returns its number there, or -errno. */
 int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec);
 /* A copy of the task's descriptor `number`, or -errno. */
 int mb_task_get_fd(struct mb_syscall_req *req, int number);
 
-/* ---- jobs.c: calls that may block ---- */
+/* ---- blocking_calls.c ---- */
 
 struct mb_blocking_call {
     /* Runs in a thread of its own, and returns -EINTR if a signal breaks it off. */
     long (*work)(struct mb_blocking_call *blocking);
     /* Turns what `work` returned into the call's result; NULL if the two are the same. */
-    long (*conclude)(struct mb_syscall_req *req, struct mb_blocking_call *blocking);
+    long (*finish)(struct mb_syscall_req *req, struct mb_blocking_call *blocking);
     /* Frees whatever else the blocking call holds; may be NULL. */
     void (*discard)(struct mb_blocking_call *blocking);
     int fd, other_fd; /* closed with the blocking call; -1 if unused */
     int flags;
-    bool yields_fd; /* a result that is not negative is a descriptor, closed with the blocking call
-                     */
+    bool returns_fd; /* `result` is a descriptor, closed with this struct */
     long result;
 
     struct mb_blocking_call *next;
@@ -129,13 +128,14 @@ struct mb_blocking_call {
     bool woken;
 };
 
-/* Takes over a blocking call from mb_heap_alloc, which may be the start of something larger. The
- * task sleeps until it is done or a signal comes. */
+/* Takes ownership of `blocking`, which is from mb_heap_alloc and may be the first member of a
+ * larger struct. The task sleeps until `work` returns or a signal comes. */
 long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call *blocking);
 /* For a blocking call that turns out not to need deferring. */
 void mb_blocking_call_free(struct mb_blocking_call *blocking);
 /* Returns 0 or -errno. */
-int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context);
+int mb_blocking_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *),
+                             void *context);
 /* Wakes the tasks whose blocking calls are done. */
 void mb_blocking_calls_wake(struct mb_monitor *monitor);
 /* Ends the call of a task that has woken. */

@@ -35,7 +35,7 @@ static void judge(struct walk *walk)
     MB_OWNED_FD real = mb_vfs_open_real(&walk->vfs, walk->path);
     bool exists = fstat(vnode.fd >= 0 ? vnode.fd : real, &route->status) == 0;
     route->kind = exists ? mb_vfs_kind_of(route->status.st_mode) : MB_MISSING;
-    pid_t process = mb_process_of(walk->path);
+    pid_t process = mb_proc_pid_of(walk->path);
     route->foreign = process >= 0 && process != getpid();
 }
 
@@ -57,7 +57,7 @@ static int follow_link(struct walk *walk)
     pass_through(walk);
     MB_OWNED_FD link = mb_vfs_open_real(&walk->vfs, walk->path);
     MB_TRY(mb_read_link(link, "", text, sizeof text));
-    bool own_file = mb_process_of(walk->path) >= 0 && mb_ends_with(walk->path, "/exe");
+    bool own_file = mb_proc_pid_of(walk->path) >= 0 && mb_ends_with(walk->path, "/exe");
     const char *target = own_file ? walk->spec->command.real : text;
     walk->rest = mb_arena_format(walk->spec->arena, "%s/%s", target, walk->rest);
     mb_path_pop(walk->path);
@@ -69,7 +69,7 @@ static int follow_link(struct walk *walk)
 
 static bool reaches_descriptor(const struct walk *walk, struct mb_part part)
 {
-    return mb_process_of(walk->path) == getpid() && mb_ends_with(walk->path, "/fd") &&
+    return mb_proc_pid_of(walk->path) == getpid() && mb_ends_with(walk->path, "/fd") &&
            mb_text_decimal(part.name, part.length) >= 0 &&
            walk->rest[strspn(walk->rest, "/")] == '\0';
 }

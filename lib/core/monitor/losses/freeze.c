@@ -52,7 +52,7 @@ void mb_freeze_start(const struct mb_syscall_req *req)
 }
 
 /* A client that is refused a connection would try again for minutes. */
-int mb_may_connect(const struct mb_syscall_req *req)
+int mb_freeze_permit_connect(const struct mb_syscall_req *req)
 {
     if (!req->monitor->settings->losses->frozen)
         return 0;

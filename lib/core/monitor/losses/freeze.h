@@ -9,6 +9,6 @@ void mb_freeze_start(const struct mb_syscall_req *req);
 /* -EPERM if the run is frozen; else 0. */
 int mb_freeze_permit_change(const struct mb_syscall_req *req);
 /* The same, but also kills a frozen program. */
-int mb_may_connect(const struct mb_syscall_req *req);
+int mb_freeze_permit_connect(const struct mb_syscall_req *req);
 
 #endif

@@ -32,8 +32,8 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
     snprintf(place->path, sizeof place->path, "%s", path);
 }
 
-void mb_lose(const struct mb_syscall_req *req, enum mb_cause cause, const char *path,
-             unsigned rights)
+void mb_loss_note(const struct mb_syscall_req *req, enum mb_cause cause, const char *path,
+                  unsigned rights)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
     if (settings->notes_losses || cause == MB_LOSS_SET_ID)

@@ -31,7 +31,7 @@ static const char *after_next(const char *word, const char *from, const char *na
     return NULL;
 }
 
-bool mb_is_argument(const char *const *argv, const char *name)
+bool mb_mentions_as_argument(const char *const *argv, const char *name)
 {
     while (*++argv != NULL) {
         if (!mb_ends_with(*argv, name))

@@ -21,8 +21,8 @@ static void remember(struct mb_moved *moved, const char *path, const char *rest)
         MB_PUSH(&moved->arena, &moved->paths, mb_arena_copy(&moved->arena, whole));
 }
 
-void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *from,
-                  const struct mb_lookup *to)
+void mb_moved_note(const struct mb_syscall_req *req, const struct mb_lookup *from,
+                   const struct mb_lookup *to)
 {
     struct mb_moved *moved = req->monitor->settings->moved;
     if (!req->monitor->settings->notes_losses || moved->more || !is_scratch(to))

@@ -7,7 +7,7 @@
 
 /* For a rename(2) that is about to be judged. Remembers `to` if it is in the scratch space and the
  * file comes from outside, so that the launcher can rescue it. */
-void mb_note_move(const struct mb_syscall_req *req, const struct mb_lookup *from,
-                  const struct mb_lookup *to);
+void mb_moved_note(const struct mb_syscall_req *req, const struct mb_lookup *from,
+                   const struct mb_lookup *to);
 
 #endif

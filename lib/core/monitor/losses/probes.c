@@ -53,7 +53,7 @@ static bool is_on_path(const char *search, const char *path)
 bool mb_probe_is_on_command_line(const struct mb_monitor_settings *settings, const char *path)
 {
     bool (*names)(const char *const *, const char *) =
-        settings->selected->box.traits.declared ? mb_mentions : mb_is_argument;
+        settings->selected->box.traits.declared ? mb_mentions : mb_mentions_as_argument;
     const char *cwd = settings->selected->cwd;
     const char *rest = cwd != NULL ? mb_path_beneath(path, cwd) : NULL;
     return names(settings->argv, path) ||

@@ -59,8 +59,8 @@ static bool is_shown_link(const struct mb_syscall_req *req, int directory, const
            S_ISLNK(link.vnode.status.st_mode) && !mb_probe_is_system_path(link.vnode.path);
 }
 
-void mb_note_search(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
-                    const struct mb_lookup *lookup, int result)
+void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const char *path,
+                          unsigned how, const struct mb_lookup *lookup, int result)
 {
     /* A new private file can take the name of a hidden one. What is written there is rescued, but
      * whoever also reads it finds it empty. */
@@ -81,8 +81,8 @@ void mb_note_search(const struct mb_syscall_req *req, int directory, const char 
     if (!told && !mb_probe_is_recipe_write(req, path))
         return;
     MB_SCOPED_LOOKUP(real);
-    if (mb_resolve_real(req, directory, path, how, &real) < 0 ||
-        (shadows && !mb_lookup_exists(&real)) || mb_process_of(real.vnode.path) >= 0 ||
+    if (mb_unhidden_walk(req, directory, path, how, &real) < 0 ||
+        (shadows && !mb_lookup_exists(&real)) || mb_proc_pid_of(real.vnode.path) >= 0 ||
         strstr(real.vnode.path, "/" MB_STORAGE_PREFIX) != NULL || is_denied(req, real.vnode.path) ||
         is_forbidden(req, &real))
         return;
@@ -92,9 +92,9 @@ void mb_note_search(const struct mb_syscall_req *req, int directory, const char 
         return;
     /* A rule on the name that was tried also opens the links on its way. */
     char name[PATH_MAX];
-    mb_absolute_name(req, directory, path, name);
-    mb_lose(req, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED,
-            name[0] != '\0' ? name : real.vnode.path, req->intent);
+    mb_unhidden_absolute_name(req, directory, path, name);
+    mb_loss_note(req, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED,
+                 name[0] != '\0' ? name : real.vnode.path, req->intent);
     if (told && req->intent & (MB_READ | MB_STAT) && mb_lookup_exists(&real))
         mb_freeze_start(req);
 }
@@ -113,19 +113,19 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
     if ((!mb_probe_is_labelled_tool(req) || around || mb_probe_is_routine(req, vnode->path)) &&
         !mb_probe_is_on_command_line(req->monitor->settings, vnode->path)) {
         if (!around && mb_probe_is_recipe_write(req, vnode->path))
-            mb_lose(req, MB_LOSS_IF_FAILED, vnode->path, rights);
+            mb_loss_note(req, MB_LOSS_IF_FAILED, vnode->path, rights);
         return;
     }
     /* Many try O_RDWR first, and O_RDONLY if that fails. */
     bool may_do_without = mb_lookup_exists(lookup) && lacking == MB_WRITE &&
                           (req->intent & MB_READ || mb_syscall_has_arg(req, ARG_FD));
-    mb_lose(req, may_do_without ? MB_LOSS_IF_FAILED : MB_LOSS_REFUSED, vnode->path, rights);
+    mb_loss_note(req, may_do_without ? MB_LOSS_IF_FAILED : MB_LOSS_REFUSED, vnode->path, rights);
     if (lacking & MB_READ && mb_lookup_exists(lookup))
         mb_freeze_start(req);
 }
 
-int mb_note_verdict(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                    unsigned rights, int result)
+int mb_refusal_note_verdict(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                            unsigned rights, int result)
 {
     if (result < 0) {
         note_denial(req, lookup, rights);

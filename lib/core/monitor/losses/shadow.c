@@ -109,8 +109,8 @@ static bool comes_before(const char *search, const char *first, const char *seco
     return false;
 }
 
-int mb_refuse_shadowed(const struct mb_syscall_req *req, const char *path,
-                       const struct mb_lookup *lookup)
+int mb_shadow_refuse(const struct mb_syscall_req *req, const char *path,
+                     const struct mb_lookup *lookup)
 {
     char search[SEARCH_MAX], shadow[PATH_MAX];
     const struct mb_monitor_settings *settings = req->monitor->settings;
@@ -121,6 +121,6 @@ int mb_refuse_shadowed(const struct mb_syscall_req *req, const char *path,
         return 0;
     if (read_search(req, search) && !comes_before(search, shadow, path))
         return 0;
-    mb_lose(req, MB_LOSS_REFUSED, shadow, MB_READ | MB_EXEC);
+    mb_loss_note(req, MB_LOSS_REFUSED, shadow, MB_READ | MB_EXEC);
     return -EACCES;
 }

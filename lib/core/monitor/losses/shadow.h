@@ -7,7 +7,7 @@
 
 /* For an exec of `path`, which led to `lookup`. If the task came to it by a search of PATH that
  * would have ended earlier unconfined, notes a loss and returns -EACCES; else 0. */
-int mb_refuse_shadowed(const struct mb_syscall_req *req, const char *path,
-                       const struct mb_lookup *lookup);
+int mb_shadow_refuse(const struct mb_syscall_req *req, const char *path,
+                     const struct mb_lookup *lookup);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-int mb_resolve_real(const struct mb_syscall_req *req, int directory, const char *path, unsigned how,
-                    struct mb_lookup *lookup)
+int mb_unhidden_walk(const struct mb_syscall_req *req, int directory, const char *path,
+                     unsigned how, struct mb_lookup *lookup)
 {
     static const struct mb_loc nowhere;
     static struct mb_arena arena;
@@ -17,8 +17,8 @@ int mb_resolve_real(const struct mb_syscall_req *req, int directory, const char 
     return mb_path_walk_under(req, policy, directory, path, how, lookup);
 }
 
-void mb_absolute_name(const struct mb_syscall_req *req, int directory, const char *path,
-                      char name[PATH_MAX])
+void mb_unhidden_absolute_name(const struct mb_syscall_req *req, int directory, const char *path,
+                               char name[PATH_MAX])
 {
     char start[PATH_MAX] = "";
     bool deleted;

@@ -18,20 +18,20 @@ bool mb_has_second_group(void)
 }
 
 /* Without a second group, the same chown would have failed unconfined. */
-int mb_after_chown(const struct mb_syscall_req *req, const struct mb_lookup *lookup, gid_t group,
-                   int result)
+int mb_unmapped_after_chown(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                            gid_t group, int result)
 {
     if (result == -EINVAL && in_user_namespace(req) && group != (gid_t)-1 && group != getegid() &&
         mb_has_second_group())
-        mb_lose(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
+        mb_loss_note(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
 
-int mb_after_setxattr(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                      const char *name, int result)
+int mb_unmapped_after_setxattr(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                               const char *name, int result)
 {
     if (result == -EINVAL && in_user_namespace(req) && mb_starts_with(name, "system.posix_acl_"))
-        mb_lose(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
+        mb_loss_note(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
 
@@ -44,7 +44,7 @@ static bool is_beneath_argument(const struct mb_box *box, const char *path)
 }
 
 /* A program that uses owners has no view, so only a world can hide them from it. */
-void mb_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t group)
+void mb_unmapped_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t group)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
     const struct mb_box *box = &settings->selected->box;
@@ -55,5 +55,5 @@ void mb_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t g
         return;
     if (mb_decide(settings->vfs->policy, path).rights & MB_READ &&
         (!mb_system_file(path) || is_beneath_argument(box, path)))
-        mb_lose(req, MB_LOSS_UNMAPPED_ID, path, 0);
+        mb_loss_note(req, MB_LOSS_UNMAPPED_ID, path, 0);
 }

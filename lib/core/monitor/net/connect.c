@@ -30,7 +30,7 @@ static long become_resolver(struct mb_syscall_req *req, const struct mb_socket *
     return result < 0 ? result : 0;
 }
 
-long mb_do_connect(struct mb_syscall_req *req)
+long mb_op_connect(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
     MB_TRY(mb_socket_address_read(req, mb_syscall_arg(req, ARG_ADDRESS),
@@ -41,17 +41,17 @@ long mb_do_connect(struct mb_syscall_req *req)
         MB_TRY(mb_unix_address(file, NULL, &address));
     }
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
+    MB_TRY(mb_socket_get(req, &socket));
     bool to_resolver = mb_dns_proxy_has_address(req, &address);
     if (mb_dns_proxy_has_socket(&socket, &address))
-        return to_resolver ? 0 : mb_refuse_datagram(req, &address);
+        return to_resolver ? 0 : mb_dns_proxy_refuse(req, &address);
     if (to_resolver && socket.type == SOCK_DGRAM)
         return become_resolver(req, &socket);
     if (file >= 0 && socket.family != AF_UNIX)
         return -EAFNOSUPPORT;
     /* AF_UNSPEC only undoes a connection. */
     if (file < 0 && address.raw.ss_family != AF_UNSPEC)
-        MB_TRY(mb_permit_destination(req, &socket, &address));
+        MB_TRY(mb_socket_permit_destination(req, &socket, &address));
 
     /* Even if it does not block now: the program can change that at any moment. */
     struct connection *connection = mb_heap_alloc(1, sizeof *connection);

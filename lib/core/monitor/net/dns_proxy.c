@@ -72,7 +72,7 @@ int mb_dns_proxy_open(const struct mb_syscall_req *req, bool non_blocking)
     req->monitor->dns_proxies = resolver;
 
     pthread_t thread;
-    if (mb_thread_start(&thread, STACK_BYTES, answer_queries, resolver) < 0) {
+    if (mb_blocking_thread_start(&thread, STACK_BYTES, answer_queries, resolver) < 0) {
         close(resolver->socket);
         resolver->done = true;
         return -ENOMEM;
@@ -85,7 +85,7 @@ bool mb_dns_proxy_has_socket(const struct mb_socket *socket,
                              const struct mb_socket_address *address)
 {
     return socket->family == AF_UNIX && socket->type == SOCK_SEQPACKET &&
-           mb_is_internet(address->raw.ss_family);
+           mb_socket_is_inet(address->raw.ss_family);
 }
 
 bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
@@ -100,7 +100,7 @@ bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
            (endpoint.port == MB_DNS_PORT && !needs.names && !needs.datagrams);
 }
 
-int mb_refuse_datagram(const struct mb_syscall_req *req, const struct mb_socket_address *address)
+int mb_dns_proxy_refuse(const struct mb_syscall_req *req, const struct mb_socket_address *address)
 {
     struct mb_endpoint peer;
     /* The C library connects to port 0, sending nothing, to sort the addresses of a name. */

@@ -23,7 +23,7 @@ struct mb_socket_address {
     socklen_t size;
 };
 
-static inline bool mb_is_internet(int family)
+static inline bool mb_socket_is_inet(int family)
 {
     return family == AF_INET || family == AF_INET6;
 }
@@ -33,12 +33,12 @@ static inline bool mb_is_internet(int family)
 /* ---- sockets.c ---- */
 
 /* Borrows the socket in the argument h. */
-int mb_socket_take(struct mb_syscall_req *req, struct mb_socket *socket);
+int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket);
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
 /* May the socket send to this address? An address of all zeros is changed to what it means. */
-int mb_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
-                          struct mb_socket_address *address);
+int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                                 struct mb_socket_address *address);
 
 /* ---- resolver.c ----
  * A box that may look names up does so over what it takes for a UDP socket. That is one end of a
@@ -51,7 +51,7 @@ bool mb_dns_proxy_has_socket(const struct mb_socket *socket,
 bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
                               const struct mb_socket_address *address);
 /* What such a socket gets for naming any other address. */
-int mb_refuse_datagram(const struct mb_syscall_req *req, const struct mb_socket_address *address);
+int mb_dns_proxy_refuse(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 
 /* ---- unix.c ---- */
 
@@ -71,6 +71,6 @@ int mb_display_listener(const struct mb_syscall_req *req);
 /* ---- linger.c ---- */
 
 /* setsockopt for SO_LINGER. */
-long mb_set_linger(struct mb_syscall_req *req);
+long mb_linger_set(struct mb_syscall_req *req);
 
 #endif

@@ -30,11 +30,11 @@ static int start_ticking(void)
     return ticking ? 0 : -ENOMEM;
 }
 
-long mb_set_linger(struct mb_syscall_req *req)
+long mb_linger_set(struct mb_syscall_req *req)
 {
     struct linger linger;
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
+    MB_TRY(mb_socket_get(req, &socket));
     if ((int)mb_syscall_arg(req, ARG_SIZE) < (int)sizeof linger)
         return -EINVAL;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &linger, sizeof linger));

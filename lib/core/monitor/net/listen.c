@@ -29,21 +29,21 @@ static int permit_port(const struct mb_syscall_req *req, const struct mb_socket 
                          allowed ? 0 : -EACCES);
 }
 
-long mb_do_bind(struct mb_syscall_req *req)
+long mb_op_bind(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
     struct mb_endpoint own;
     MB_TRY(mb_socket_address_read(req, mb_syscall_arg(req, ARG_ADDRESS),
                                   mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
+    MB_TRY(mb_socket_get(req, &socket));
     if (socket.family == AF_UNIX && !mb_dns_proxy_has_socket(&socket, &address))
         return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
         return -EINVAL;
     if (socket.family == AF_UNIX)
         return own.port == 0 ? 0 : -EACCES;
-    if (!mb_is_internet(socket.family))
+    if (!mb_socket_is_inet(socket.family))
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */
     if (own.port != 0)
@@ -68,12 +68,12 @@ static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_
     return result;
 }
 
-long mb_do_listen(struct mb_syscall_req *req)
+long mb_op_listen(struct mb_syscall_req *req)
 {
     int backlog = (int)mb_syscall_arg(req, ARG_BACKLOG);
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
-    if (mb_is_internet(socket.family))
+    MB_TRY(mb_socket_get(req, &socket));
+    if (mb_socket_is_inet(socket.family))
         return socket.type == SOCK_STREAM ? listen_to_internet(req, &socket, backlog) : -EOPNOTSUPP;
     struct mb_socket_address address;
     MB_TRY(own_address(socket.fd, &address));
@@ -138,7 +138,7 @@ static long conclude_accept(struct mb_syscall_req *req, struct mb_blocking_call 
     return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);
 }
 
-long mb_do_accept(struct mb_syscall_req *req)
+long mb_op_accept(struct mb_syscall_req *req)
 {
     MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(socket);
@@ -146,10 +146,10 @@ long mb_do_accept(struct mb_syscall_req *req)
     arrival->network = &req->task->domain->grant->network;
     arrival->actor = mb_audit_actor_of(req);
     arrival->blocking.work = accept_in_thread;
-    arrival->blocking.conclude = conclude_accept;
+    arrival->blocking.finish = conclude_accept;
     arrival->blocking.fd = mb_fd_give(&socket);
     arrival->blocking.other_fd = -1;
     arrival->blocking.flags = mb_syscall_flags(req);
-    arrival->blocking.yields_fd = true;
+    arrival->blocking.returns_fd = true;
     return mb_blocking_call_defer(req, &arrival->blocking);
 }

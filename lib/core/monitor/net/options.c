@@ -30,19 +30,19 @@ static bool is_harmless(int level, int name)
     return false;
 }
 
-long mb_do_set_option(struct mb_syscall_req *req)
+long mb_op_set_option(struct mb_syscall_req *req)
 {
     int level = (int)mb_syscall_arg(req, ARG_LEVEL), name = (int)mb_syscall_arg(req, ARG_OPTION),
         value = 0;
     if (level == SOL_SOCKET && name == SO_LINGER)
-        return mb_set_linger(req);
+        return mb_linger_set(req);
     if (!is_harmless(level, name))
         return -ENOPROTOOPT;
     if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
         return MB_LET_PASS;
     /* The C library's resolver gives up if its socket refuses this one. */
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
+    MB_TRY(mb_socket_get(req, &socket));
     size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, size));
     if (socket.family == AF_UNIX)

@@ -144,7 +144,7 @@ static int read_destination(const struct mb_syscall_req *req, const struct mb_so
         return 0;
     MB_TRY(mb_socket_address_read(req, (uintptr_t)theirs->msg_name, theirs->msg_namelen, to));
     if (mb_dns_proxy_has_socket(socket, to) && !mb_dns_proxy_has_address(req, to))
-        return mb_refuse_datagram(req, to);
+        return mb_dns_proxy_refuse(req, to);
     /* A connection ignores the address. So does IPv6 one of no family, which IPv4 takes for its
      * own. */
     bool unspecified = to->raw.ss_family == AF_UNSPEC;
@@ -155,7 +155,7 @@ static int read_destination(const struct mb_syscall_req *req, const struct mb_so
     }
     if (unspecified)
         to->raw.ss_family = AF_INET;
-    return mb_permit_destination(req, socket, to);
+    return mb_socket_permit_destination(req, socket, to);
 }
 
 static int read_data(const struct mb_syscall_req *req, const struct iovec *parts, size_t count,
@@ -188,7 +188,7 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *theirs
     if (is_own_stream(req))
         return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
-    MB_TRY(mb_socket_take(req, &socket));
+    MB_TRY(mb_socket_get(req, &socket));
     size_t size = 0;
     for (size_t i = 0; i < theirs->msg_iovlen && size <= DATA_MAX; i++)
         size += theirs->msg_iov[i].iov_len <= DATA_MAX ? theirs->msg_iov[i].iov_len : DATA_MAX + 1;
@@ -201,7 +201,7 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *theirs
     letter->size = size;
     long result = read_destination(req, &socket, theirs, &letter->to);
     blocking->work = send_in_thread;
-    blocking->conclude = conclude_send;
+    blocking->finish = conclude_send;
     blocking->discard = discard;
     blocking->fd = mb_fd_give(&socket.fd);
     blocking->other_fd = -1;
@@ -223,7 +223,7 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *theirs
     return result;
 }
 
-long mb_do_sendto(struct mb_syscall_req *req)
+long mb_op_sendto(struct mb_syscall_req *req)
 {
     struct iovec body = {(void *)(uintptr_t)mb_syscall_arg(req, ARG_BUFFER),
                          mb_syscall_arg(req, ARG_SIZE)};
@@ -232,7 +232,7 @@ long mb_do_sendto(struct mb_syscall_req *req)
                                               &body, 1});
 }
 
-long mb_do_sendmsg(struct mb_syscall_req *req)
+long mb_op_sendmsg(struct mb_syscall_req *req)
 {
     struct msghdr theirs;
     struct iovec parts[PARTS_MAX];

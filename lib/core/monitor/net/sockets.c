@@ -8,7 +8,7 @@
 
 enum { TYPE_MASK = 0xf };
 
-int mb_socket_take(struct mb_syscall_req *req, struct mb_socket *socket)
+int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket)
 {
     socklen_t size = sizeof(int);
     MB_TRY(socket->fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD)));
@@ -42,16 +42,16 @@ static void renew_senders(const struct mb_syscall_req *req, int socket)
     domain->renewed_at = known;
 }
 
-int mb_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
-                          struct mb_socket_address *address)
+int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                                 struct mb_socket_address *address)
 {
     struct mb_endpoint peer;
-    if (!mb_is_internet(socket->family) ||
+    if (!mb_socket_is_inet(socket->family) ||
         (socket->type != SOCK_STREAM && socket->type != SOCK_DGRAM))
         return -EACCES;
     mb_address_settle_destination(&address->raw);
     if (!mb_endpoint_read(&address->raw, address->size, &peer))
-        return mb_is_internet(address->raw.ss_family) ? -EINVAL : -EAFNOSUPPORT;
+        return mb_socket_is_inet(address->raw.ss_family) ? -EINVAL : -EAFNOSUPPORT;
     unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
     const struct mb_network *network = &req->task->domain->grant->network;
     struct sockaddr_storage raw;
@@ -85,7 +85,7 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     return mb_fd_give(&fd);
 }
 
-long mb_do_socket(struct mb_syscall_req *req)
+long mb_op_socket(struct mb_syscall_req *req)
 {
     int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
     int protocol = (int)mb_syscall_arg(req, ARG_PROTOCOL), kind = type & TYPE_MASK;
@@ -96,7 +96,7 @@ long mb_do_socket(struct mb_syscall_req *req)
                                                     {AF_UNIX, packets, (uint64_t)protocol,
                                                      mb_syscall_arg(req, ARG_FD_PAIR)}});
     }
-    if (!mb_is_internet(family))
+    if (!mb_socket_is_inet(family))
         return -EAFNOSUPPORT;
     if (mb_syscall_has_arg(req, ARG_FD_PAIR))
         return -EOPNOTSUPP;

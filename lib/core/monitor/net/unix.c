@@ -15,8 +15,8 @@
 enum { NAME_AT = offsetof(struct sockaddr_un, sun_path), BOUND_MAX = 256 };
 
 /* A socket that the box bound. getsockname reports `alias`, so that must lead to it too. */
-struct mb_bound {
-    struct mb_bound *next;
+struct mb_bound_socket {
+    struct mb_bound_socket *next;
     int directory; /* stays open, since the alias holds its number */
     struct stat status;
     struct mb_socket_address alias;
@@ -48,7 +48,7 @@ static bool is_named_by_rules(const struct mb_domain *domain, const char *path)
 
 static bool is_own(const struct mb_monitor *monitor, const struct mb_vnode *vnode)
 {
-    for (const struct mb_bound *bound = monitor->bound; bound != NULL; bound = bound->next)
+    for (const struct mb_bound_socket *bound = monitor->bound; bound != NULL; bound = bound->next)
         if (mb_same_file(&bound->status, &vnode->status) && mb_equal(bound->path, vnode->path))
             return vnode->verdict.rights & MB_WRITE;
     /* Another's socket can be moved among the siblings, but never into the scratch space. */
@@ -70,7 +70,8 @@ int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_addres
         return mb_display_listener(req);
     if (path[0] == '\0')
         return -ECONNREFUSED;
-    for (const struct mb_bound *bound = req->monitor->bound; bound != NULL; bound = bound->next)
+    for (const struct mb_bound_socket *bound = req->monitor->bound; bound != NULL;
+         bound = bound->next)
         if (mb_equal(name_of(address), name_of(&bound->alias)))
             path = bound->path;
 
@@ -80,7 +81,7 @@ int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_addres
     if (result == -ENOENT)
         result = mb_path_walk_under(req, req->task->domain->grant->sockets, AT_FDCWD, path,
                                     MB_FOLLOW, &lookup);
-    MB_TRY(mb_audit_search(req, AT_FDCWD, path, MB_FOLLOW, &lookup, result));
+    MB_TRY(mb_audit_walk(req, AT_FDCWD, path, MB_FOLLOW, &lookup, result));
     if (lookup.nameless || !S_ISSOCK(lookup.vnode.status.st_mode))
         return -ECONNREFUSED;
     if (!is_own(req->monitor, &lookup.vnode))
@@ -90,7 +91,7 @@ int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_addres
     return mb_fd_give(&lookup.vnode.fd);
 }
 
-static void remember(struct mb_monitor *monitor, struct mb_bound *bound)
+static void remember(struct mb_monitor *monitor, struct mb_bound_socket *bound)
 {
     bound->next = monitor->bound;
     monitor->bound = bound;
@@ -120,7 +121,7 @@ int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_
     MB_TRY(mb_unix_address(directory, name, &alias));
     MB_TRY(mb_checked(bind(socket, (struct sockaddr *)&alias.raw, alias.size)));
 
-    struct mb_bound *bound = mb_heap_alloc(1, sizeof *bound + strlen(lookup.vnode.path) + 1);
+    struct mb_bound_socket *bound = mb_heap_alloc(1, sizeof *bound + strlen(lookup.vnode.path) + 1);
     (void)fstatat(directory, name, &bound->status, AT_SYMLINK_NOFOLLOW);
     bound->directory = mb_fd_give(&directory);
     bound->alias = alias;

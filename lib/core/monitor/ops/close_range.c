@@ -2,7 +2,7 @@
  * on either side of it instead. */
 #include "core/monitor/ops/operations.h"
 
-long mb_do_close_range(struct mb_syscall_req *req)
+long mb_op_close_range(struct mb_syscall_req *req)
 {
     uint64_t first = (unsigned)mb_syscall_arg(req, ARG_FIRST_FD),
              last = (unsigned)mb_syscall_arg(req, ARG_LAST_FD);

@@ -73,24 +73,24 @@ static long create(struct mb_monitor *monitor, uint64_t mode)
         mb_domain_tighten(monitor, &monitor->first_domain);
     }
     struct mb_context *context = monitor->contexts;
-    while (context < monitor->contexts + CONTEXTS_MAX && context->domain.holders > 0)
+    while (context < monitor->contexts + CONTEXTS_MAX && context->domain.refcount > 0)
         context++;
     if (context == monitor->contexts + CONTEXTS_MAX || made == INT_MAX)
         return -EMFILE;
     *context = (struct mb_context){monitor->first_domain, *monitor->first_domain.vfs, ++made, -1};
-    context->domain.holders = 0;
+    context->domain.refcount = 0;
     context->domain.vfs = &context->vfs;
     context->vfs.simulated_root = -1;
     if (mode == 1)
         MB_TRY(simulate(monitor->settings, context));
-    context->domain.holders = 1;
+    context->domain.refcount = 1;
     return context->number;
 }
 
 static struct mb_context *find(const struct mb_monitor *monitor, uint64_t number)
 {
     for (size_t i = 0; monitor->contexts != NULL && i < CONTEXTS_MAX; i++)
-        if (monitor->contexts[i].domain.holders > 0 &&
+        if (monitor->contexts[i].domain.refcount > 0 &&
             (uint64_t)monitor->contexts[i].number == number)
             return &monitor->contexts[i];
     return NULL;
@@ -114,7 +114,7 @@ static long commit(const struct mb_monitor_settings *settings, struct mb_context
     return result < 0 ? result : simulate(settings, context);
 }
 
-long mb_do_context(struct mb_syscall_req *req)
+long mb_op_context(struct mb_syscall_req *req)
 {
     struct mb_monitor *monitor = req->monitor;
     struct mb_task *task = req->task;
@@ -136,12 +136,12 @@ long mb_do_context(struct mb_syscall_req *req)
         return move(task, &context->domain);
     if (order != MB_CONTEXT_COMMIT && order != MB_CONTEXT_DESTROY)
         return -EINVAL;
-    if (context->domain.holders > 1)
+    if (context->domain.refcount > 1)
         return -EBUSY;
     if (order == MB_CONTEXT_COMMIT)
         return commit(monitor->settings, context);
     mb_fd_drop(&context->line);
     mb_fd_drop(&context->vfs.simulated_root);
-    context->domain.holders = 0;
+    context->domain.refcount = 0;
     return 0;
 }

@@ -1,6 +1,5 @@
-/* Starting programs. The monitor cannot exec for a task, so it judges twice: at the call, to give
- * an honest program its answer, and again once the kernel has loaded something, before that runs.
- */
+/* execve(2). The monitor cannot exec for a task, so it checks twice: here, to give an honest
+ * program the right errno, and in exec_verify.c, once the kernel has loaded an image. */
 #include "core/monitor/domains.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
@@ -19,8 +18,8 @@ static bool is_launch(const struct mb_syscall_req *req, const struct mb_lookup *
            mb_same_file(&lookup->vnode.status, &launch->files[domain->launched]);
 }
 
-/* What a launch excuses is the box's own rules, never those of the box above it. */
-static bool within_ceiling(const struct mb_vfs *vfs, const struct mb_lookup *lookup)
+/* The program that a box was made for needs no exec rule in that box, but does in the outer one. */
+static bool outer_box_allows(const struct mb_vfs *vfs, const struct mb_lookup *lookup)
 {
     return vfs->outer == NULL ||
            (!lookup->nameless &&
@@ -28,19 +27,19 @@ static bool within_ceiling(const struct mb_vfs *vfs, const struct mb_lookup *loo
                 (vfs->own_exec ? MB_READ : MB_EXEC));
 }
 
-static int permit_running(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                          bool launching)
+static int permit_exec(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                       bool launching)
 {
     if (!S_ISREG(lookup->vnode.status.st_mode))
         return S_ISLNK(lookup->vnode.status.st_mode) ? -ELOOP : -EACCES;
     if (launching && !(lookup->vnode.verdict.denied & MB_EXEC) &&
-        within_ceiling(req->task->domain->vfs, lookup))
+        outer_box_allows(req->task->domain->vfs, lookup))
         return 0;
     return mb_permit(req, lookup, MB_EXEC);
 }
 
-static bool kernel_finds(const struct mb_syscall_req *req, int directory, const char *path,
-                         const struct mb_lookup *lookup)
+static bool kernel_resolves_same(const struct mb_syscall_req *req, int directory, const char *path,
+                                 const struct mb_lookup *lookup)
 {
     if (mb_syscall_view(req) != NULL || lookup->by_link || path[0] == '\0')
         return true;
@@ -53,23 +52,24 @@ static bool kernel_finds(const struct mb_syscall_req *req, int directory, const 
 }
 
 /* Follows `file` through its #! lines to the image that is to run. */
-static int judge_chain(const struct mb_syscall_req *req, const struct mb_lookup *file,
-                       struct mb_exec *exec)
+static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_lookup *file,
+                              struct mb_exec *exec)
 {
     MB_SCOPED_LOOKUP(next);
     for (int depth = 0; depth <= MB_SCRIPT_DEPTH_MAX; depth++, file = &next) {
         struct mb_image image;
-        MB_TRY(permit_running(req, file, exec->launching));
-        /* The kernel would hide a process from the monitor if the user cannot read its file. */
+        MB_TRY(permit_exec(req, file, exec->launching));
+        /* A process whose file its user cannot read is not dumpable, and the monitor could not read
+         * its memory. So a failure to read the file fails the exec. */
         MB_TRY(mb_image_read(file->vnode.fd, &image));
         exec->image = file->vnode.status;
         if (image.kind == MB_IMAGE_FOREIGN)
             return -ENOEXEC;
         if (image.interpreter[0] == '\0')
             return 0;
-        MB_TRY(mb_path_walk_given(req, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
+        MB_TRY(mb_args_resolve_path(req, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
         /* The kernel would look for a private interpreter among the real files. */
-        if (!kernel_finds(req, AT_FDCWD, image.interpreter, &next))
+        if (!kernel_resolves_same(req, AT_FDCWD, image.interpreter, &next))
             return -ENOENT;
         if (image.kind != MB_IMAGE_SCRIPT)
             return mb_permit(req, &next, MB_READ);
@@ -77,8 +77,9 @@ static int judge_chain(const struct mb_syscall_req *req, const struct mb_lookup 
     return -ELOOP;
 }
 
-/* A private file, or one that stands in for another, goes by its real path. */
-static long run_real_path(struct mb_syscall_req *req, const struct mb_lookup *lookup)
+/* The kernel would not find a private or redirected file under the program's name for it. So write
+ * the real path below the task's stack, and repeat the call with that. */
+static long exec_real_path(struct mb_syscall_req *req, const struct mb_lookup *lookup)
 {
     char real[PATH_MAX];
     if (!mb_vnode_real_path(req->task->domain->vfs, &lookup->vnode, real))
@@ -95,7 +96,7 @@ static long run_real_path(struct mb_syscall_req *req, const struct mb_lookup *lo
     return MB_RESUMED;
 }
 
-long mb_do_exec(struct mb_syscall_req *req)
+long mb_op_exec(struct mb_syscall_req *req)
 {
     char path[PATH_MAX];
     int flags = mb_syscall_flags(req),
@@ -104,16 +105,17 @@ long mb_do_exec(struct mb_syscall_req *req)
         (flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
-    MB_TRY(mb_path_walk_given(req, directory, path, how, &lookup));
+    MB_TRY(mb_args_resolve_path(req, directory, path, how, &lookup));
     struct mb_exec exec = {.launching = is_launch(req, &lookup)};
-    MB_TRY(judge_chain(req, &lookup, &exec));
+    MB_TRY(judge_interpreters(req, &lookup, &exec));
 
     if (!exec.launching) {
-        MB_TRY(mb_refuse_shadowed(req, path, &lookup));
+        MB_TRY(mb_shadow_refuse(req, path, &lookup));
         MB_TRY(mb_domain_choose(req, path, &lookup, &exec.domain));
     }
     mb_task_drop_exec(req->task);
     req->task->exec = mb_heap_alloc(1, sizeof exec);
     *req->task->exec = exec;
-    return kernel_finds(req, directory, path, &lookup) ? MB_LET_PASS : run_real_path(req, &lookup);
+    return kernel_resolves_same(req, directory, path, &lookup) ? MB_LET_PASS
+                                                               : exec_real_path(req, &lookup);
 }

@@ -21,7 +21,9 @@ void mb_exec_failed(struct mb_monitor *monitor, struct mb_task *task)
     mb_task_resume(monitor, task, PTRACE_CONT, 0);
 }
 
-/* The kernel opens a program's loader by itself. Only a view of its own box limits which. */
+/* The kernel opens the ELF interpreter (PT_INTERP) with no call that could be trapped. Unless a
+ * view of this very box limits it, check that each file in /proc/TID/maps is readable in the
+ * box. */
 static bool maps_only_readable(const struct mb_syscall_req *req, const struct stat *image)
 {
     char name[32], text[4 * PATH_MAX];
@@ -55,7 +57,7 @@ static bool maps_only_readable(const struct mb_syscall_req *req, const struct st
     return true;
 }
 
-static bool may_run_on(const struct mb_syscall_req *req)
+static bool image_is_allowed(const struct mb_syscall_req *req)
 {
     char name[32];
     struct stat image;
@@ -65,7 +67,8 @@ static bool may_run_on(const struct mb_syscall_req *req)
         return false;
     const struct mb_exec *exec = req->task->exec;
     if (exec == NULL || !mb_same_file(&exec->image, &image)) {
-        /* A child's box was chosen for the file that was named. */
+        /* The path changed after it was judged. A child box was chosen for the old file, so it
+         * cannot be used; otherwise the new file must be executable in the box. */
         MB_SCOPED_LOOKUP(lookup);
         if (req->task->domain->selected->box.childbox != NULL ||
             mb_identify(req, mb_fd_give(&fd), &lookup) < 0 || mb_permit(req, &lookup, MB_EXEC) < 0)
@@ -78,7 +81,7 @@ static bool may_run_on(const struct mb_syscall_req *req)
 
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task)
 {
-    bool allowed = may_run_on(&(struct mb_syscall_req){.monitor = monitor, .task = task});
+    bool allowed = image_is_allowed(&(struct mb_syscall_req){.monitor = monitor, .task = task});
     const struct mb_exec *exec = task->exec;
     struct mb_domain *domain = task->domain;
     if (task->process == domain->first)

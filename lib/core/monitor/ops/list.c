@@ -1,4 +1,4 @@
-/* Reading a directory in which the program sees other names than the kernel holds.
+/* getdents64(2) on a directory in which the box hides or adds names.
  *
  * Such a listing is ordered by a hash of each name, and the descriptor's offset is the next hash to
  * give out. A reader thus keeps its place while names come and go. A listing that fits in one
@@ -28,12 +28,12 @@ struct listing {
     const struct mb_syscall_req *req; /* these three while it is being made */
     const struct mb_vnode *directory;
     bool readable;   /* by a rule: any box can list a temporary directory, but not its real files */
-    uint64_t domain; /* whose it is, and of what */
+    uint64_t domain; /* with `status`, the cache's key */
     struct stat status;
 };
 
 /* Is the kernel's own listing the right one? */
-static bool is_plain(const struct mb_lookup *lookup)
+static bool needs_no_filtering(const struct mb_lookup *lookup)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     const struct mb_node *node = vnode->verdict.node;
@@ -41,7 +41,7 @@ static bool is_plain(const struct mb_lookup *lookup)
         return true;
     if (lookup->nameless)
         return vnode->status.st_nlink == 0 || lookup->inherited & MB_READ;
-    if (mb_process_of(vnode->path) >= 0 && mb_ends_with(vnode->path, "/fd"))
+    if (mb_proc_pid_of(vnode->path) >= 0 && mb_ends_with(vnode->path, "/fd"))
         return false;
     if (vnode->private_dir != NULL && vnode->private_dir != node)
         return vnode->verdict.denied_below == 0;
@@ -64,10 +64,10 @@ static int add_name(void *context, const char *name)
     MB_SCOPED_VNODE(vnode);
     snprintf(vnode.path, sizeof vnode.path, "%s", listing->directory->path);
     if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}) ||
-        mb_hidden_in_proc(listing->req, vnode.path) ||
+        mb_identify_hidden_in_proc(listing->req, vnode.path) ||
         mb_lookup_redirected(listing->req->task->domain->vfs, &vnode, MB_READ) < 0)
         return 0;
-    /* A directory that cannot be read does not give away names that can only be seen. */
+    /* Without read access to the directory, a name that may only be stat'ed is not listed. */
     if (!listing->readable && vnode.verdict.rights == MB_STAT && !vnode.verdict.traversable)
         return 0;
     MB_PUSH(&listing->arena, &listing->entries,
@@ -86,22 +86,25 @@ static int by_key(const void *first, const void *second)
 static const struct listing *listing_for(const struct mb_syscall_req *req,
                                          const struct mb_vnode *directory, off_t offset)
 {
-    static struct listing kept;
-    if (offset > 0 && kept.domain == req->task->domain->serial &&
-        mb_same_file(&kept.status, &directory->status))
-        return &kept;
-    mb_arena_free(&kept.arena);
+    static struct listing cached;
+    if (offset > 0 && cached.domain == req->task->domain->serial &&
+        mb_same_file(&cached.status, &directory->status))
+        return &cached;
+    mb_arena_free(&cached.arena);
     const struct mb_vfs *vfs = req->task->domain->vfs;
-    kept = (struct listing){.req = req,
-                            .directory = directory,
-                            .readable = mb_vfs_decide(vfs, NULL, directory->path).rights & MB_READ,
-                            .domain = req->task->domain->serial,
-                            .status = directory->status};
-    MB_PUSH(&kept.arena, &kept.entries, (struct entry){".", directory->status.st_ino, 0, DT_DIR});
-    MB_PUSH(&kept.arena, &kept.entries, (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
-    (void)mb_vnode_names(vfs, directory, add_name, &kept);
-    qsort(kept.entries.items, kept.entries.count, sizeof(struct entry), by_key);
-    return &kept;
+    cached =
+        (struct listing){.req = req,
+                         .directory = directory,
+                         .readable = mb_vfs_decide(vfs, NULL, directory->path).rights & MB_READ,
+                         .domain = req->task->domain->serial,
+                         .status = directory->status};
+    MB_PUSH(&cached.arena, &cached.entries,
+            (struct entry){".", directory->status.st_ino, 0, DT_DIR});
+    MB_PUSH(&cached.arena, &cached.entries,
+            (struct entry){"..", directory->status.st_ino, 1, DT_DIR});
+    (void)mb_vnode_names(vfs, directory, add_name, &cached);
+    qsort(cached.entries.items, cached.entries.count, sizeof(struct entry), by_key);
+    return &cached;
 }
 
 static size_t record_size(const struct entry *entry)
@@ -118,7 +121,8 @@ static void put_record(char *place, const struct entry *entry, off_t next)
     memcpy(place + head, entry->name, strlen(entry->name) + 1);
 }
 
-/* Names with the same key go out together, or not at all. Returns the size, or -EINVAL. */
+/* The offset cannot point between two names with the same hash, so those go out together or not at
+ * all. Returns the size, or -EINVAL. */
 static int fill_buffer(const struct listing *listing, off_t *offset, char *buffer, size_t room)
 {
     size_t used = 0, whole = 0;
@@ -209,13 +213,14 @@ static int read_listing(const struct mb_syscall_req *req, int fd, const struct m
     return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
 }
 
-long mb_do_list(struct mb_syscall_req *req)
+long mb_op_list(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
-    /* With other threads about, the number may mean another directory once the task goes on. */
+    /* Another thread could dup2(2) a different directory onto the number after this check. So only
+     * a task with a descriptor table of its own may have the kernel make the call. */
     if (!req->task->shares_files) {
-        MB_TRY(mb_path_walk_args(req, 0, &lookup));
-        if (is_plain(&lookup))
+        MB_TRY(mb_args_resolve(req, 0, &lookup));
+        if (needs_no_filtering(&lookup))
             return MB_LET_PASS;
     }
     MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
@@ -223,13 +228,13 @@ long mb_do_list(struct mb_syscall_req *req)
     MB_TRY(mb_identify(req, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &lookup));
 
     /* Without its name there is no telling what a directory hides. */
-    if (lookup.nameless && !is_plain(&lookup))
+    if (lookup.nameless && !needs_no_filtering(&lookup))
         return -EACCES;
     unsigned asked = (unsigned)mb_syscall_arg(req, ARG_SIZE);
     size_t room = asked < BUFFER_MAX ? asked : BUFFER_MAX;
     char *buffer = mb_heap_alloc(room + 1, 1);
-    int size = is_plain(&lookup) ? mb_checked(getdents64(fd, buffer, room))
-                                 : read_listing(req, fd, &lookup.vnode, buffer, room);
+    int size = needs_no_filtering(&lookup) ? mb_checked(getdents64(fd, buffer, room))
+                                           : read_listing(req, fd, &lookup.vnode, buffer, room);
     if (size > 0 && mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), buffer, (size_t)size) < 0)
         size = -EFAULT;
     free(buffer);

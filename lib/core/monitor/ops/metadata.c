@@ -16,8 +16,9 @@
 #include <sys/xattr.h>
 #include <utime.h>
 
-/* A FIFO or a socket that a rule names by itself lies outside the world. */
-static int stay_in_world(const struct mb_syscall_req *req, const struct mb_lookup *lookup)
+/* In a world, a FIFO or socket that a rule names is the real one, not an overlay copy. A change to
+ * its mode or times could not be discarded, so it fails with EROFS. */
+static int refuse_outside_world(const struct mb_syscall_req *req, const struct mb_lookup *lookup)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     struct statfs system;
@@ -29,24 +30,24 @@ static int stay_in_world(const struct mb_syscall_req *req, const struct mb_looku
                : 0;
 }
 
-/* A descriptor that came open for writing gives the file's contents, and the right to write to a
- * device gives the device. Neither gives the inode. */
-static int find_to_change(const struct mb_syscall_req *req, struct mb_lookup *lookup)
+/* An inherited writable descriptor, or a write rule on a device, allows writing data. Neither
+ * allows chmod(2) or chown(2) on the inode, so those need a rule, and a file that is no device. */
+static int resolve_to_change(const struct mb_syscall_req *req, struct mb_lookup *lookup)
 {
     if (mb_syscall_flags(req) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
-    MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, lookup));
+    MB_TRY(mb_args_resolve(req, MB_TO_WRITE, lookup));
     lookup->inherited = 0;
     MB_TRY(mb_permit(req, lookup, MB_WRITE));
-    MB_TRY(stay_in_world(req, lookup));
+    MB_TRY(refuse_outside_world(req, lookup));
     mode_t mode = lookup->vnode.status.st_mode;
     return S_ISCHR(mode) || S_ISBLK(mode) ? -EPERM : 0;
 }
 
-long mb_do_truncate(struct mb_syscall_req *req)
+long mb_op_truncate(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, &lookup));
+    MB_TRY(mb_args_resolve(req, MB_TO_WRITE, &lookup));
     if (S_ISDIR(lookup.vnode.status.st_mode))
         return -EISDIR;
     MB_TRY(mb_permit(req, &lookup, MB_WRITE));
@@ -57,22 +58,23 @@ long mb_do_truncate(struct mb_syscall_req *req)
         truncate(mb_fd_name(lookup.vnode.fd).path, (off_t)mb_syscall_arg(req, ARG_SIZE)));
 }
 
-long mb_do_allocate(struct mb_syscall_req *req)
+long mb_op_allocate(struct mb_syscall_req *req)
 {
     return mb_has_limit(req->monitor->settings->limits, MB_LIMIT_FILESIZE) ? -EOPNOTSUPP
                                                                            : MB_LET_PASS;
 }
 
-long mb_do_chmod(struct mb_syscall_req *req)
+long mb_op_chmod(struct mb_syscall_req *req)
 {
     mode_t mode = (mode_t)mb_syscall_arg(req, ARG_MODE);
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(find_to_change(req, &lookup));
-    /* Programs that copy a mode go on after EPERM, and the file would lose its other bits too. */
+    MB_TRY(resolve_to_change(req, &lookup));
+    /* Drop set-id bits instead of failing: cp -p ignores EPERM from chmod(2), and the file would
+     * then lack its other mode bits too. */
     mode_t dropped = S_ISDIR(lookup.vnode.status.st_mode) ? 0 : mode & (S_ISUID | S_ISGID);
     MB_TRY(mb_checked(chmod(mb_fd_name(lookup.vnode.fd).path, mode & ~dropped)));
     if (dropped != 0)
-        mb_lose(req, MB_LOSS_SET_ID, lookup.vnode.path, 0);
+        mb_loss_note(req, MB_LOSS_SET_ID, lookup.vnode.path, 0);
     struct mb_view *view = mb_syscall_view(req);
     if (view != NULL && S_ISDIR(lookup.vnode.status.st_mode) &&
         mb_plan_mirrors(&lookup.vnode.verdict))
@@ -80,14 +82,14 @@ long mb_do_chmod(struct mb_syscall_req *req)
     return 0;
 }
 
-long mb_do_chown(struct mb_syscall_req *req)
+long mb_op_chown(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(find_to_change(req, &lookup));
+    MB_TRY(resolve_to_change(req, &lookup));
     gid_t group = (gid_t)mb_syscall_arg(req, ARG_GID);
     int result =
         fchownat(lookup.vnode.fd, "", (uid_t)mb_syscall_arg(req, ARG_UID), group, AT_EMPTY_PATH);
-    return mb_after_chown(req, &lookup, group, mb_checked(result));
+    return mb_unmapped_after_chown(req, &lookup, group, mb_checked(result));
 }
 
 static int read_times(const struct mb_syscall_req *req, struct timespec times[2])
@@ -116,7 +118,7 @@ static int read_times(const struct mb_syscall_req *req, struct timespec times[2]
 }
 
 /* Any writer changes a file's times, so the right to write is enough, however it came. */
-long mb_do_times(struct mb_syscall_req *req)
+long mb_op_times(struct mb_syscall_req *req)
 {
     struct timespec times[2];
     if (mb_syscall_flags(req) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
@@ -127,21 +129,21 @@ long mb_do_times(struct mb_syscall_req *req)
     if (mb_syscall_arg(req, ARG_PATH) == 0 && directory != AT_FDCWD)
         MB_TRY(mb_identify_number(req, directory, &lookup));
     else
-        MB_TRY(mb_path_walk_args(req, MB_TO_WRITE, &lookup));
+        MB_TRY(mb_args_resolve(req, MB_TO_WRITE, &lookup));
     MB_TRY(mb_permit(req, &lookup, MB_WRITE));
-    MB_TRY(stay_in_world(req, &lookup));
+    MB_TRY(refuse_outside_world(req, &lookup));
     return mb_checked(utimensat(AT_FDCWD, mb_fd_name(lookup.vnode.fd).path, times, 0));
 }
 
-long mb_do_setxattr(struct mb_syscall_req *req)
+long mb_op_setxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
     int result = mb_task_read_text(req, mb_syscall_arg(req, ARG_NAME), name, sizeof name);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(find_to_change(req, &lookup));
-    /* Programs that copy attributes go on after this answer, and not after EPERM. */
+    MB_TRY(resolve_to_change(req, &lookup));
+    /* Programs that copy attributes ignore EOPNOTSUPP, but fail on EPERM. */
     if (!mb_starts_with(name, "user.") && !mb_starts_with(name, "system.posix_acl_"))
         return -EOPNOTSUPP;
     struct mb_fd_name file = mb_fd_name(lookup.vnode.fd);
@@ -157,15 +159,15 @@ long mb_do_setxattr(struct mb_syscall_req *req)
         result = mb_checked(
             setxattr(file.path, name, value, size, (int)mb_syscall_arg(req, ARG_XATTR_FLAGS)));
     free(value);
-    return mb_after_setxattr(req, &lookup, name, result);
+    return mb_unmapped_after_setxattr(req, &lookup, name, result);
 }
 
-long mb_do_setflags(struct mb_syscall_req *req)
+long mb_op_setflags(struct mb_syscall_req *req)
 {
     int flags;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &flags, sizeof flags));
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(find_to_change(req, &lookup));
+    MB_TRY(resolve_to_change(req, &lookup));
     mode_t mode = lookup.vnode.status.st_mode;
     if (!S_ISREG(mode) && !S_ISDIR(mode))
         return -ENOTTY;

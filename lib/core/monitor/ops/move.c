@@ -1,5 +1,5 @@
-/* Renaming and linking, which must never give a file a right that it lacked.
- * Where only that stands in the way the answer is EXDEV, on which programs copy instead. */
+/* rename(2) and link(2). Rights go by name, so a new name could give a file a right that it lacked.
+ * Such a call fails with EXDEV, on which programs copy the file instead. */
 #include "core/monitor/losses/moved.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
@@ -19,7 +19,7 @@ struct subtree {
     int directory, depth, budget;
 };
 
-static bool gains(const struct mb_verdict *from, const struct mb_verdict *to)
+static bool gains_rights(const struct mb_verdict *from, const struct mb_verdict *to)
 {
     return to->rights & ~from->rights;
 }
@@ -41,7 +41,7 @@ static int check_entry(void *context, const struct dirent *entry)
         if (!(verdicts[side].rights & MB_WRITE))
             return -EACCES;
     }
-    if (gains(&verdicts[0], &verdicts[1]))
+    if (gains_rights(&verdicts[0], &verdicts[1]))
         return -EXDEV;
     int result = 0;
     if (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) {
@@ -75,8 +75,8 @@ static const struct mb_node *scratch_of(const struct mb_vnode *vnode)
 }
 
 /* Could a socket at or beneath the old name be connected to under the new one, but not before? */
-static bool opens_socket(const struct mb_domain *domain, const struct mb_vnode *from,
-                         const char *to)
+static bool exposes_socket(const struct mb_domain *domain, const struct mb_vnode *from,
+                           const char *to)
 {
     mode_t mode = from->status.st_mode;
     for (; domain != NULL && (S_ISSOCK(mode) || S_ISDIR(mode)); domain = domain->outer) {
@@ -95,8 +95,8 @@ static int check_move(const struct mb_syscall_req *req, const struct mb_lookup *
     const struct mb_verdict *old = &from->vnode.verdict, *new = &to->vnode.verdict;
     enum mb_kind kind = mb_vfs_kind_of(from->vnode.status.st_mode);
     MB_TRY(mb_permit_arrival(req, from, to));
-    if (scratch_of(&from->vnode) != scratch_of(&to->vnode) || gains(old, new) ||
-        opens_socket(req->task->domain, &from->vnode, to->vnode.path))
+    if (scratch_of(&from->vnode) != scratch_of(&to->vnode) || gains_rights(old, new) ||
+        exposes_socket(req->task->domain, &from->vnode, to->vnode.path))
         return -EXDEV;
     if (kind != MB_DIRECTORY)
         return 0;
@@ -109,15 +109,15 @@ static int check_move(const struct mb_syscall_req *req, const struct mb_lookup *
     return check_beneath(&tree, from->vnode.fd);
 }
 
-long mb_do_rename(struct mb_syscall_req *req)
+long mb_op_rename(struct mb_syscall_req *req)
 {
     const struct mb_vfs *vfs = req->task->domain->vfs;
     unsigned flags = (unsigned)mb_syscall_flags(req), how = MB_TO_WRITE | MB_ENTRY_ONLY;
     MB_SCOPED_LOOKUP(from);
     MB_SCOPED_LOOKUP(to);
-    MB_TRY(mb_path_walk_pair(req, false, how, &from));
-    MB_TRY(mb_path_walk_pair(req, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
-    mb_note_move(req, &from, &to);
+    MB_TRY(mb_args_resolve_at(req, false, how, &from));
+    MB_TRY(mb_args_resolve_at(req, true, how | (flags & RENAME_EXCHANGE ? 0 : MB_MAY_MISS), &to));
+    mb_moved_note(req, &from, &to);
     if (flags == RENAME_NOREPLACE && mb_lookup_exists(&to))
         return -EEXIST;
     if (from.dots || to.dots)
@@ -154,7 +154,7 @@ static int link_into(const struct mb_lookup *from, int directory, const struct m
                              mb_path_base(to->vnode.path), AT_SYMLINK_FOLLOW));
 }
 
-long mb_do_link(struct mb_syscall_req *req)
+long mb_op_link(struct mb_syscall_req *req)
 {
     int flags = mb_syscall_flags(req);
     if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
@@ -163,14 +163,15 @@ long mb_do_link(struct mb_syscall_req *req)
     MB_SCOPED_LOOKUP(to);
     unsigned how =
         (flags & AT_SYMLINK_FOLLOW ? MB_FOLLOW : 0) | (flags & AT_EMPTY_PATH ? MB_EMPTY_OK : 0);
-    MB_TRY(mb_path_walk_pair(req, false, how, &from));
-    MB_TRY(mb_path_walk_pair(req, true, MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY, &to));
+    MB_TRY(mb_args_resolve_at(req, false, how, &from));
+    MB_TRY(mb_args_resolve_at(req, true, MB_TO_WRITE | MB_MAY_MISS | MB_ENTRY_ONLY, &to));
     if (mb_lookup_exists(&to))
         return -EEXIST;
     if (S_ISDIR(from.vnode.status.st_mode))
         return -EPERM;
     MB_TRY(check_move(req, &from, &to));
-    /* Whoever writes a single file later must not reach another real file through it. */
+    /* Where the box may write only this one name, a hard link there would let a later write to the
+     * name change another real file. */
     if (to.vnode.verdict.entry < MB_ENTRY_LINK && from.vnode.private_dir == NULL &&
         from.vnode.status.st_nlink > 0)
         return -EXDEV;
@@ -181,7 +182,8 @@ long mb_do_link(struct mb_syscall_req *req)
     int result = link_into(&from, directory, &to);
     const struct mb_view *view = mb_syscall_view(req);
     if (result == -EXDEV && from.nameless && view != NULL) {
-        /* An unnamed file that the program made by itself is on the view's mount. */
+        /* An O_TMPFILE file that the task opened without the monitor is on the view's mount, and
+         * linkat(2) does not cross mounts. Link it through the view. */
         char parent[PATH_MAX];
         snprintf(parent, sizeof parent, "%s", to.vnode.path);
         mb_path_pop(parent);

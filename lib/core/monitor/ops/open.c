@@ -1,4 +1,4 @@
-/* Opening and creating files for the program. */
+/* open(2) and its variants. The monitor opens the file, and gives the task the descriptor. */
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
@@ -10,8 +10,9 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
-#define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
-/* What is passed on to the kernel as it came. It ignores flags that it does not know. */
+#define TMPFILE_BIT (O_TMPFILE & ~O_DIRECTORY)
+/* The flags that go to the kernel unchanged. Others are dropped, as open(2) ignores unknown
+ * ones. */
 #define PLAIN_FLAGS \
     (O_ACCMODE | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_DIRECTORY | O_NOATIME)
 
@@ -28,7 +29,7 @@ static mode_t creation_mode(const struct mb_syscall_req *req)
     return (mode_t)mb_syscall_arg(req, ARG_MODE) & ALLPERMS & ~(mode_t)(S_ISUID | S_ISGID);
 }
 
-static long give(struct mb_syscall_req *req, int fd)
+static long return_fd(struct mb_syscall_req *req, int fd)
 {
     MB_OWNED_FD own = fd;
     return own < 0 ? own : mb_task_give_fd(req, own, mb_syscall_flags(req) & O_CLOEXEC);
@@ -39,7 +40,7 @@ static long open_in_thread(struct mb_blocking_call *blocking)
     return mb_fd_reopen(blocking->fd, blocking->flags);
 }
 
-static long conclude_open(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
+static long finish_open(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
     if (blocking->result < 0)
         return blocking->result;
@@ -53,7 +54,8 @@ static bool may_block(const struct stat *status, int flags)
             (S_ISCHR(status->st_mode) && major(status->st_rdev) != MEMORY_MAJOR));
 }
 
-/* A task that has left the caller's session has no terminal. */
+/* /dev/tty means the opener's controlling terminal, and the monitor has none, so the launcher opens
+ * it. A task whose tty_nr in /proc/TID/stat is 0, as after setsid(2), gets ENXIO. */
 static int open_terminal(const struct mb_syscall_req *req, int flags)
 {
     enum { SESSION_FIELD = 4 };
@@ -69,8 +71,9 @@ static int open_terminal(const struct mb_syscall_req *req, int flags)
     return settings->open_terminal(settings->context, flags);
 }
 
-/* In any other /proc, "self" would be the monitor and no process would be hidden. */
-static bool is_stray_proc(const struct mb_vnode *vnode)
+/* The walker hides other processes only under /proc. In a procfs that is mounted elsewhere they
+ * would show, and "self" would be the monitor, so its files cannot be opened. */
+static bool is_second_procfs(const struct mb_vnode *vnode)
 {
     struct statfs system;
     return major(vnode->status.st_dev) == 0 && mb_path_beneath(vnode->path, "/proc") == NULL &&
@@ -83,32 +86,32 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     if (flags & O_DIRECTORY && !S_ISDIR(status->st_mode))
         return -ENOTDIR;
     if (flags & O_PATH)
-        return give(req, mb_lookup_as_shown(req, lookup));
+        return return_fd(req, mb_identify_open_for_task(req, lookup));
     if (flags & O_CREAT && flags & O_EXCL)
         return -EEXIST;
     if (S_ISLNK(status->st_mode))
         return -ELOOP;
     if (S_ISDIR(status->st_mode) && (flags & O_CREAT || rights_for(flags) & MB_WRITE))
         return -EISDIR;
-    if (is_stray_proc(&lookup->vnode))
+    if (is_second_procfs(&lookup->vnode))
         return -ENOENT;
     if (!S_ISDIR(status->st_mode) || !lookup->vnode.verdict.openable)
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
     flags &= PLAIN_FLAGS;
     if (S_ISCHR(status->st_mode) && status->st_rdev == makedev(TTY_MAJOR, 0))
-        return give(req, open_terminal(req, flags));
-    MB_OWNED_FD pinned = mb_lookup_as_shown(req, lookup);
-    MB_TRY(pinned);
+        return return_fd(req, open_terminal(req, flags));
+    MB_OWNED_FD path_fd = mb_identify_open_for_task(req, lookup);
+    MB_TRY(path_fd);
     if (!may_block(status, flags))
-        return give(req, mb_fd_reopen(pinned, flags));
+        return return_fd(req, mb_fd_reopen(path_fd, flags));
     struct mb_blocking_call *blocking = mb_heap_alloc(1, sizeof *blocking);
     blocking->work = open_in_thread;
-    blocking->conclude = conclude_open;
-    blocking->fd = mb_fd_give(&pinned);
+    blocking->finish = finish_open;
+    blocking->fd = mb_fd_give(&path_fd);
     blocking->other_fd = -1;
     blocking->flags = flags;
-    blocking->yields_fd = true;
+    blocking->returns_fd = true;
     return mb_blocking_call_defer(req, blocking);
 }
 
@@ -122,7 +125,7 @@ static int create(const struct mb_syscall_req *req, const struct mb_lookup *look
     return mb_permit_note_change(req, lookup, mb_checked(fd));
 }
 
-static int create_unnamed(const struct mb_syscall_req *req, struct mb_lookup *lookup, int flags)
+static int create_tmpfile(const struct mb_syscall_req *req, struct mb_lookup *lookup, int flags)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     const struct mb_node *node = vnode->verdict.node;
@@ -134,12 +137,12 @@ static int create_unnamed(const struct mb_syscall_req *req, struct mb_lookup *lo
     else if ((directory = mb_permit(req, lookup, MB_WRITE)) == 0)
         directory = mb_fd_give(&lookup->vnode.fd);
     MB_TRY(directory);
-    mb_adopt_umask(req);
-    flags = (flags & (PLAIN_FLAGS | O_EXCL | UNNAMED)) | O_CLOEXEC;
+    mb_permit_adopt_umask(req);
+    flags = (flags & (PLAIN_FLAGS | O_EXCL | TMPFILE_BIT)) | O_CLOEXEC;
     return mb_checked(openat(directory, ".", flags, creation_mode(req)));
 }
 
-long mb_do_open(struct mb_syscall_req *req)
+long mb_op_open(struct mb_syscall_req *req)
 {
     int flags = mb_syscall_flags(req);
     if (flags & O_PATH)
@@ -153,17 +156,17 @@ long mb_do_open(struct mb_syscall_req *req)
                    (rights_for(flags) & MB_WRITE ? MB_TO_WRITE : 0);
 
     int fd = -EEXIST;
-    /* Someone outside may make the name between the look and the act. */
+    /* Another process may create the name between the walk and the O_EXCL open; then walk again. */
     for (int attempt = 0; fd == -EEXIST && attempt < (exclusive ? 1 : CREATE_ATTEMPTS); attempt++) {
         MB_SCOPED_LOOKUP(lookup);
-        MB_TRY(mb_path_walk_pair(req, false, how, &lookup));
-        if (flags & UNNAMED)
-            return give(req, create_unnamed(req, &lookup, flags));
+        MB_TRY(mb_args_resolve_at(req, false, how, &lookup));
+        if (flags & TMPFILE_BIT)
+            return return_fd(req, create_tmpfile(req, &lookup, flags));
         if (flags & O_CREAT && lookup.slash && !lookup.dots)
             return -EISDIR;
         if (mb_lookup_exists(&lookup))
             return open_existing(req, &lookup, flags);
         fd = create(req, &lookup, flags);
     }
-    return give(req, fd);
+    return return_fd(req, fd);
 }

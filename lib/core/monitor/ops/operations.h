@@ -1,36 +1,36 @@
-/* What the monitor does for each kind of stopped call. */
+/* The handlers, one for each enum mb_op. dispatch.c has the table. */
 #ifndef MB_CORE_MONITOR_OPS_OPERATIONS_H
 #define MB_CORE_MONITOR_OPS_OPERATIONS_H
 
 #include "core/monitor/syscall_req.h"
 
 /* open.c */
-mb_operation mb_do_open;
-/* look.c */
-mb_operation mb_do_stat, mb_do_statx, mb_do_statfs, mb_do_access, mb_do_readlink, mb_do_getxattr,
-    mb_do_watch, mb_do_chdir, mb_do_getcwd;
+mb_operation mb_op_open;
+/* stat.c */
+mb_operation mb_op_stat, mb_op_statx, mb_op_statfs, mb_op_access, mb_op_readlink, mb_op_getxattr,
+    mb_op_watch, mb_op_chdir, mb_op_getcwd;
 /* list.c */
-mb_operation mb_do_list;
+mb_operation mb_op_list;
 /* change.c */
-mb_operation mb_do_mkdir, mb_do_mknod, mb_do_symlink, mb_do_remove;
+mb_operation mb_op_mkdir, mb_op_mknod, mb_op_symlink, mb_op_remove;
 /* move.c */
-mb_operation mb_do_rename, mb_do_link;
+mb_operation mb_op_rename, mb_op_link;
 /* metadata.c */
-mb_operation mb_do_truncate, mb_do_allocate, mb_do_chmod, mb_do_chown, mb_do_times, mb_do_setxattr,
-    mb_do_setflags;
-/* process.c */
-mb_operation mb_do_kill, mb_do_own_task, mb_do_affinity, mb_do_set_owner, mb_do_set_async,
-    mb_do_close_range;
+mb_operation mb_op_truncate, mb_op_allocate, mb_op_chmod, mb_op_chown, mb_op_times, mb_op_setxattr,
+    mb_op_setflags;
+/* process.c and close_range.c */
+mb_operation mb_op_kill, mb_op_own_task, mb_op_affinity, mb_op_set_owner, mb_op_set_async,
+    mb_op_close_range;
 /* contexts.c */
-mb_operation mb_do_context;
+mb_operation mb_op_context;
 /* own_filter.c */
-mb_operation mb_do_own_filter;
-/* sockets.c, connect.c, serve.c, send.c */
-mb_operation mb_do_socket, mb_do_set_option, mb_do_connect, mb_do_bind, mb_do_listen, mb_do_accept,
-    mb_do_sendto, mb_do_sendmsg;
+mb_operation mb_op_own_filter;
+/* net/sockets.c, options.c, connect.c, listen.c and send.c */
+mb_operation mb_op_socket, mb_op_set_option, mb_op_connect, mb_op_bind, mb_op_listen, mb_op_accept,
+    mb_op_sendto, mb_op_sendmsg;
 
-/* exec.c */
-mb_operation mb_do_exec;
+/* exec.c and exec_verify.c */
+mb_operation mb_op_exec;
 /* Checks the new image of a task before it runs, and resumes or kills the task. */
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task);
 /* Resumes a task whose rewritten exec has failed. */

@@ -1,5 +1,6 @@
-/* A program's own seccomp filter must not refuse the calls that the monitor has it make. It goes in
- * behind a few instructions that let those through; mapbox's filter still judges them all. */
+/* seccomp(2) by the program. Its filter could refuse the calls that the monitor injects, so a
+ * preamble allows every call that carries the monitor's cookie. mapbox's own filter still applies
+ * to those calls. */
 #include "core/monitor/ops/operations.h"
 
 #include "core/monitor/trace/filters.h"
@@ -11,7 +12,7 @@
 
 enum { PREAMBLE_STEPS = 6 };
 
-long mb_do_own_filter(struct mb_syscall_req *req)
+long mb_op_own_filter(struct mb_syscall_req *req)
 {
     struct sock_fprog own;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_FILTER), &own, sizeof own));

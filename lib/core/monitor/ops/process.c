@@ -1,4 +1,4 @@
-/* Calls that name another process, which must be one of the tree's own. */
+/* Calls that take a process id, which must be that of a traced task. */
 #include "core/monitor/ops/operations.h"
 
 #include <fcntl.h>
@@ -6,14 +6,15 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-long mb_do_own_task(struct mb_syscall_req *req)
+long mb_op_own_task(struct mb_syscall_req *req)
 {
     pid_t tid = (pid_t)mb_syscall_arg(req, ARG_PID);
     return tid > 0 && !mb_task_is_own(req->monitor, tid) ? -ESRCH : MB_LET_PASS;
 }
 
-/* Done here, while cores.c has no task narrowed. */
-long mb_do_affinity(struct mb_syscall_req *req)
+/* affinity.c pins a task to one CPU while it resumes it. The monitor makes these calls itself, so
+ * that the program never sees or overwrites that pinning. */
+long mb_op_affinity(struct mb_syscall_req *req)
 {
     pid_t tid = (pid_t)mb_syscall_arg(req, ARG_PID);
     struct mb_task *subject = tid == 0 ? req->task : mb_task_find(req->monitor, tid);
@@ -29,17 +30,18 @@ long mb_do_affinity(struct mb_syscall_req *req)
                    ? got
                    : -EFAULT;
     }
-    subject->knows_cores = false;
+    subject->affinity_known = false;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_BUFFER), affinity, size));
     return mb_checked(sched_setaffinity(subject->tid, sizeof affinity, affinity));
 }
 
-/* A process group may hold outsiders, so its members are signalled one by one. */
-long mb_do_kill(struct mb_syscall_req *req)
+/* kill(2) on a process group, or on -1, would reach processes outside the box. The monitor signals
+ * the traced members one by one instead. */
+long mb_op_kill(struct mb_syscall_req *req)
 {
     pid_t target = (pid_t)mb_syscall_arg(req, ARG_PID);
     if (target > 0)
-        return mb_do_own_task(req);
+        return mb_op_own_task(req);
     pid_t self = req->task->process, group = target == 0 ? getpgid(self) : -target;
     long result = -ESRCH;
     for (const struct mb_task *task = NULL; (task = mb_task_next(req->monitor, task)) != NULL;) {
@@ -50,7 +52,7 @@ long mb_do_kill(struct mb_syscall_req *req)
     return result;
 }
 
-long mb_do_set_owner(struct mb_syscall_req *req)
+long mb_op_set_owner(struct mb_syscall_req *req)
 {
     int id = (int)mb_syscall_arg(req, ARG_VALUE);
     struct f_owner_ex owner = {id < 0 ? F_OWNER_PGRP : F_OWNER_PID, id == INT_MIN ? -1 : abs(id)};
@@ -62,8 +64,9 @@ long mb_do_set_owner(struct mb_syscall_req *req)
     return fd < 0 ? fd : mb_checked(fcntl(fd, F_SETOWN_EX, &owner));
 }
 
-/* A terminal would signal its whole foreground group. */
-long mb_do_set_async(struct mb_syscall_req *req)
+/* O_ASYNC on a terminal sends SIGIO to its foreground process group, which may hold processes
+ * outside the box. So it is refused there. */
+long mb_op_set_async(struct mb_syscall_req *req)
 {
     int on = 1;
     bool by_ioctl = req->regs.nr == SYS_ioctl;

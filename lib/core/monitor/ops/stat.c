@@ -13,8 +13,9 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
-/* The C library's fstat arrives as an empty path. What the task holds open needs no judging. */
-static int pin_to_stat(const struct mb_syscall_req *req)
+/* glibc's fstat(3) arrives as an empty path with AT_EMPTY_PATH. A descriptor that the task already
+ * holds needs no check. Returns an O_PATH descriptor or -errno. */
+static int open_to_stat(const struct mb_syscall_req *req)
 {
     char path[PATH_MAX] = "";
     int flags = mb_syscall_flags(req),
@@ -32,50 +33,51 @@ static int pin_to_stat(const struct mb_syscall_req *req)
         return -EBADF;
     }
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_given(req, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
-                              &lookup));
+    MB_TRY(mb_args_resolve_path(req, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
+                                &lookup));
     return mb_fd_give(&lookup.vnode.fd);
 }
 
-long mb_do_stat(struct mb_syscall_req *req)
+long mb_op_stat(struct mb_syscall_req *req)
 {
     struct stat status;
-    MB_OWNED_FD fd = pin_to_stat(req);
+    MB_OWNED_FD fd = open_to_stat(req);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &status)));
-    mb_after_stat(req, fd, status.st_uid, status.st_gid);
+    mb_unmapped_after_stat(req, fd, status.st_uid, status.st_gid);
     return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
-long mb_do_statx(struct mb_syscall_req *req)
+long mb_op_statx(struct mb_syscall_req *req)
 {
     struct statx status;
-    MB_OWNED_FD fd = pin_to_stat(req);
+    MB_OWNED_FD fd = open_to_stat(req);
     MB_TRY(fd);
     int flags = AT_EMPTY_PATH | (mb_syscall_flags(req) & AT_STATX_SYNC_TYPE);
     MB_TRY(mb_checked(statx(fd, "", flags, (unsigned)mb_syscall_arg(req, ARG_MASK), &status)));
-    mb_after_stat(req, fd, status.stx_uid, status.stx_gid);
+    mb_unmapped_after_stat(req, fd, status.stx_uid, status.stx_gid);
     return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
-long mb_do_statfs(struct mb_syscall_req *req)
+long mb_op_statfs(struct mb_syscall_req *req)
 {
     struct statfs status;
-    MB_OWNED_FD fd = pin_to_stat(req);
+    MB_OWNED_FD fd = open_to_stat(req);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstatfs(fd, &status)));
     return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
-/* Whether a file may run is judged at its exec, so that a search of PATH says why it failed. */
-long mb_do_access(struct mb_syscall_req *req)
+/* X_OK ignores the box. A shell's PATH search then goes on to execve(2), and reports its EACCES
+ * instead of "not found". */
+long mb_op_access(struct mb_syscall_req *req)
 {
     int mode = (int)mb_syscall_arg(req, ARG_MODE);
     if (mode & ~(R_OK | W_OK | X_OK) ||
         mb_syscall_flags(req) & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_args(req, mode & W_OK ? MB_TO_WRITE : 0, &lookup));
+    MB_TRY(mb_args_resolve(req, mode & W_OK ? MB_TO_WRITE : 0, &lookup));
     const struct mb_verdict *verdict = &lookup.vnode.verdict;
     unsigned rights = verdict->rights | lookup.inherited | (verdict->openable ? MB_READ : 0);
     if (verdict->node != NULL && verdict->node->marks & MB_PRIVATE_DIR)
@@ -85,13 +87,13 @@ long mb_do_access(struct mb_syscall_req *req)
     return mb_checked(access(mb_fd_name(lookup.vnode.fd).path, mode));
 }
 
-long mb_do_readlink(struct mb_syscall_req *req)
+long mb_op_readlink(struct mb_syscall_req *req)
 {
     int room = (int)mb_syscall_arg(req, ARG_SIZE);
     if (room <= 0)
         return -EINVAL;
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_args(req, 0, &lookup));
+    MB_TRY(mb_args_resolve(req, 0, &lookup));
     char text[PATH_MAX];
     if (!S_ISLNK(lookup.vnode.status.st_mode)) {
         /* The kernel gives another error if the path was empty. */
@@ -100,8 +102,8 @@ long mb_do_readlink(struct mb_syscall_req *req)
     }
     const char *in_proc = mb_path_beneath(lookup.vnode.path, "/proc");
     if (in_proc == NULL ||
-        !mb_self_link(req->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
-                      sizeof text))
+        !mb_proc_self_link(req->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
+                           sizeof text))
         MB_TRY(mb_read_link(lookup.vnode.fd, "", text, sizeof text));
     if (in_proc != NULL)
         (void)mb_vfs_to_box_path(req->task->domain->vfs, text);
@@ -110,7 +112,7 @@ long mb_do_readlink(struct mb_syscall_req *req)
     return (long)length;
 }
 
-long mb_do_getxattr(struct mb_syscall_req *req)
+long mb_op_getxattr(struct mb_syscall_req *req)
 {
     char name[XATTR_NAME_MAX + 1];
     bool listing = req->row->op == MB_OP_LISTXATTR;
@@ -119,9 +121,9 @@ long mb_do_getxattr(struct mb_syscall_req *req)
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_args(req, 0, &lookup));
-    /* Attributes are data: a file that can only be seen has none. */
-    /* But a listing of the home marks the access lists of the dot files that its grant omits. */
+    MB_TRY(mb_args_resolve(req, 0, &lookup));
+    /* Extended attributes are contents, so a file that may only be stat'ed shows none. */
+    /* The exception: ls -l reads ACLs and labels, also of the dot files that a grant omits. */
     bool marked = lookup.vnode.verdict.excepted & MB_READ &&
                   (listing || mb_starts_with(name, "system.posix_acl_") ||
                    mb_equal(name, "security.selinux"));
@@ -141,13 +143,14 @@ long mb_do_getxattr(struct mb_syscall_req *req)
     return result;
 }
 
-long mb_do_watch(struct mb_syscall_req *req)
+long mb_op_watch(struct mb_syscall_req *req)
 {
     uint32_t mask = (uint32_t)mb_syscall_arg(req, ARG_MASK);
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_pair(req, false, mask & IN_DONT_FOLLOW ? 0 : MB_FOLLOW, &lookup));
+    MB_TRY(mb_args_resolve_at(req, false, mask & IN_DONT_FOLLOW ? 0 : MB_FOLLOW, &lookup));
     MB_TRY(mb_permit(req, &lookup, MB_READ));
-    /* Events name a directory's entries, the hidden ones too. */
+    /* inotify(7) events carry the names of a directory's entries, so a directory with hidden
+     * entries cannot be watched. */
     const struct mb_verdict *verdict = &lookup.vnode.verdict;
     if (S_ISDIR(lookup.vnode.status.st_mode) && lookup.vnode.private_dir == NULL &&
         (verdict->denied_below & (MB_READ | MB_STAT) ||
@@ -159,13 +162,13 @@ long mb_do_watch(struct mb_syscall_req *req)
         inotify_add_watch(watcher, mb_fd_name(lookup.vnode.fd).path, mask & ~IN_DONT_FOLLOW));
 }
 
-long mb_do_chdir(struct mb_syscall_req *req)
+long mb_op_chdir(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_path_walk_args(req, 0, &lookup));
+    MB_TRY(mb_args_resolve(req, 0, &lookup));
     if (!S_ISDIR(lookup.vnode.status.st_mode))
         return -ENOTDIR;
-    MB_OWNED_FD directory = mb_lookup_as_shown(req, &lookup);
+    MB_OWNED_FD directory = mb_identify_open_for_task(req, &lookup);
     MB_TRY(directory);
     int number = mb_task_give_fd(req, directory, true);
     MB_TRY(number);
@@ -174,7 +177,7 @@ long mb_do_chdir(struct mb_syscall_req *req)
     return result;
 }
 
-long mb_do_getcwd(struct mb_syscall_req *req)
+long mb_op_getcwd(struct mb_syscall_req *req)
 {
     char path[PATH_MAX];
     bool deleted;

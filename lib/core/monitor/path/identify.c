@@ -33,7 +33,7 @@ int mb_lookup_redirected(const struct mb_vfs *vfs, struct mb_vnode *vnode, unsig
     return vnode->fd < 0 ? vnode->fd : mb_checked(fstat(vnode->fd, &vnode->status));
 }
 
-pid_t mb_process_of(const char *path)
+pid_t mb_proc_pid_of(const char *path)
 {
     const char *rest = mb_path_beneath(path, "/proc");
     struct mb_part part;
@@ -41,9 +41,9 @@ pid_t mb_process_of(const char *path)
                                                       : -1;
 }
 
-bool mb_hidden_in_proc(const struct mb_syscall_req *req, const char *path)
+bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *path)
 {
-    pid_t process = mb_process_of(path);
+    pid_t process = mb_proc_pid_of(path);
     if (process < 0)
         return false;
     char fd_socket[32];
@@ -53,7 +53,7 @@ bool mb_hidden_in_proc(const struct mb_syscall_req *req, const char *path)
            owner->domain->serial != req->task->domain->serial || mb_ends_with(path, fd_socket);
 }
 
-bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size)
+bool mb_proc_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size)
 {
     if (mb_part_is(name, "self"))
         return snprintf(text, size, "%d", task->process) > 0;
@@ -83,7 +83,7 @@ static bool leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
 {
     const struct mb_vfs *vfs = req->task->domain->vfs;
     const struct mb_view *view = mb_syscall_view(req);
-    if (mb_hidden_in_proc(req, vnode->path))
+    if (mb_identify_hidden_in_proc(req, vnode->path))
         return false;
     if (mb_vfs_lookup(vfs, vnode) == 0 && mb_same_file(&vnode->status, status))
         return true;
@@ -199,7 +199,7 @@ int mb_identify_directory(const struct mb_syscall_req *req, int number, char pat
     return 0;
 }
 
-int mb_lookup_as_shown(const struct mb_syscall_req *req, struct mb_lookup *lookup)
+int mb_identify_open_for_task(const struct mb_syscall_req *req, struct mb_lookup *lookup)
 {
     const struct mb_view *view = mb_syscall_view(req);
     if (view == NULL || lookup->nameless || !S_ISDIR(lookup->vnode.status.st_mode))

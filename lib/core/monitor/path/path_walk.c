@@ -97,11 +97,11 @@ static int step(struct walk *walk)
 
     char text[64];
     if (mb_equal(lookup->vnode.path, "/proc") && follows_here(walk) &&
-        mb_self_link(walk->req->task, part, text, sizeof text))
+        mb_proc_self_link(walk->req->task, part, text, sizeof text))
         return put_before_rest(walk, text) < 0 ? -ENAMETOOLONG : 1;
     if (!mb_path_push(lookup->vnode.path, part))
         return -ENAMETOOLONG;
-    if (mb_hidden_in_proc(walk->req, lookup->vnode.path)) {
+    if (mb_identify_hidden_in_proc(walk->req, lookup->vnode.path)) {
         mb_vnode_drop(&lookup->vnode);
         lookup->vnode.verdict = (struct mb_verdict){0};
         return -ENOENT;
@@ -115,7 +115,7 @@ static int follow_link(struct walk *walk)
     struct mb_lookup *lookup = walk->lookup;
     if (++walk->links > LINKS_MAX)
         return -ELOOP;
-    if (mb_process_of(lookup->vnode.path) >= 0) {
+    if (mb_proc_pid_of(lookup->vnode.path) >= 0) {
         int fd = mb_checked(openat(walk->vfs->root, lookup->vnode.path + 1, O_PATH | O_CLOEXEC));
         MB_TRY(mb_identify(walk->req, fd, lookup));
         lookup->by_link = true;

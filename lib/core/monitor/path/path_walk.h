@@ -53,14 +53,14 @@ int mb_identify_directory(const struct mb_syscall_req *req, int number, char pat
                           bool *deleted);
 /* An O_PATH descriptor that the task may have, or -errno. The kernel resolves names from a
  * directory unwatched, so under a view that is the view's own. */
-int mb_lookup_as_shown(const struct mb_syscall_req *req, struct mb_lookup *lookup);
+int mb_identify_open_for_task(const struct mb_syscall_req *req, struct mb_lookup *lookup);
 /* Probes `vnode->path`, and goes on to the file that stands in for it, if one does. */
 int mb_lookup_redirected(const struct mb_vfs *vfs, struct mb_vnode *vnode, unsigned use);
 /* If `path` lies within a process's own directory in /proc, that process's id; else -1. */
-pid_t mb_process_of(const char *path);
+pid_t mb_proc_pid_of(const char *path);
 /* Does it lie in the directory of a process outside the task's box, or name the fd socket? */
-bool mb_hidden_in_proc(const struct mb_syscall_req *req, const char *path);
+bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *path);
 /* What /proc/self or /proc/thread-self says to the task. False for any other name. */
-bool mb_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size);
+bool mb_proc_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size);
 
 #endif

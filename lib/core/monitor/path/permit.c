@@ -3,8 +3,8 @@
 #include "core/monitor/audit.h"
 #include "core/monitor/losses/loss.h"
 
-void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                      unsigned rights)
+void mb_permit_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                             unsigned rights)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     const struct mb_verdict *verdict = &vnode->verdict;
@@ -13,22 +13,22 @@ void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *
         return;
     MB_OWNED_FD real = mb_vfs_open_real(req->task->domain->vfs, vnode->path);
     if (real >= 0)
-        mb_lose(req, MB_LOSS_DOT_FILE, vnode->path, MB_READ | (rights & MB_USE));
+        mb_loss_note(req, MB_LOSS_DOT_FILE, vnode->path, MB_READ | (rights & MB_USE));
 }
 
 int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights)
 {
     bool allowed = !(rights & ~(lookup->vnode.verdict.rights | lookup->inherited));
     if (!allowed && !lookup->nameless)
-        mb_note_dot_file(req, lookup, rights);
-    /* An editor whose save fails may still exit with 0. */
+        mb_permit_note_dot_file(req, lookup, rights);
+    /* An editor whose save fails may still exit with 0, so the refusal counts as a loss. */
     const struct mb_node *node = lookup->vnode.verdict.node;
     if (!allowed && rights & MB_WRITE && node != NULL && node->marks & MB_UNWRITTEN)
-        mb_lose(req, MB_LOSS_REFUSED, lookup->vnode.path, MB_READ | MB_WRITE);
+        mb_loss_note(req, MB_LOSS_REFUSED, lookup->vnode.path, MB_READ | MB_WRITE);
     return mb_audit_file(req, lookup, rights, false, allowed ? 0 : -EACCES);
 }
 
-/* A link would lead a later reader of a protected name somewhere else. */
+/* A symbolic link under a protected name would send a later reader of that name to another file. */
 static bool may_be_link(const struct mb_verdict *verdict)
 {
     return !verdict->immovable && !verdict->in_denied_pattern &&
@@ -61,7 +61,7 @@ int mb_permit_arrival(const struct mb_syscall_req *req, const struct mb_lookup *
     return mb_permit_entry(req, to, kind);
 }
 
-void mb_adopt_umask(const struct mb_syscall_req *req)
+void mb_permit_adopt_umask(const struct mb_syscall_req *req)
 {
     long long mask = mb_task_status(req->monitor, req->task->tid, "Umask", 8);
     umask(mask >= 0 ? (mode_t)mask : S_IRWXG | S_IRWXO);
@@ -77,12 +77,12 @@ int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lo
     MB_TRY(mb_permit_entry(req, lookup, kind));
     int directory = mb_vnode_directory(req->task->domain->vfs, &lookup->vnode, true);
     if (kind != MB_SYMLINK)
-        mb_adopt_umask(req);
+        mb_permit_adopt_umask(req);
     return directory;
 }
 
-/* Where opening is left to the Landlock ruleset: will the kernel find this new name, and let it be
- * read? */
+/* Where reads are not trapped, only Landlock judges them, and its ruleset was made before this name
+ * existed. Will the kernel find the name, and let it be read? */
 static bool landlock_finds(const struct mb_domain *domain, const struct mb_lookup *lookup)
 {
     char parent[PATH_MAX];

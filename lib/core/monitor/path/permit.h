@@ -6,8 +6,8 @@
 #include "core/monitor/path/path_walk.h"
 
 /* Notes a loss if the real file exists, and lacks `rights` only as a dot file of the home. */
-void mb_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
-                      unsigned rights);
+void mb_permit_note_dot_file(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                             unsigned rights);
 /* Does the box, or an inherited descriptor, give these rights on the file? */
 int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights);
 /* May the name be made, replaced or removed? `kind` is what it is to become, or MB_MISSING. */
@@ -19,8 +19,9 @@ int mb_permit_arrival(const struct mb_syscall_req *req, const struct mb_lookup *
 /* Opens the directory in which the name is to be made, and takes on the task's umask. */
 int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                             enum mb_kind kind);
-void mb_adopt_umask(const struct mb_syscall_req *req);
-/* Passes on a call's result, after showing a changed name in the view if it succeeded. */
+void mb_permit_adopt_umask(const struct mb_syscall_req *req);
+/* Returns `result`. If a call has made or removed the name, first makes the task see that: updates
+ * the view, or starts to trap reads if Landlock would refuse them. */
 int mb_permit_note_change(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                           int result);
 

@@ -11,7 +11,7 @@ enum { STREAK_MIN = 2, STREAK_MAX = 512 };
 static void leave_core(struct mb_monitor *monitor)
 {
     if (monitor->core >= 0)
-        (void)sched_setaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
+        (void)sched_setaffinity(0, sizeof monitor->own_affinity, &monitor->own_affinity);
     monitor->core = -1;
 }
 
@@ -23,14 +23,15 @@ static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
     if (++monitor->streak % STREAK_MAX == 0)
         leave_core(monitor);
     if (monitor->streak < STREAK_MIN || monitor->streak % STREAK_MAX == 0 ||
-        CPU_COUNT(&monitor->own_cores) < 2)
+        CPU_COUNT(&monitor->own_affinity) < 2)
         return false;
 
-    if (!task->knows_cores)
-        task->knows_cores =
+    if (!task->affinity_known)
+        task->affinity_known =
             sched_getaffinity(task->tid, sizeof task->affinity, &task->affinity) == 0;
     int core = monitor->core >= 0 ? monitor->core : sched_getcpu();
-    if (!task->knows_cores || core < 0 || core >= CPU_SETSIZE || !CPU_ISSET(core, &task->affinity))
+    if (!task->affinity_known || core < 0 || core >= CPU_SETSIZE ||
+        !CPU_ISSET(core, &task->affinity))
         return false;
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -63,6 +64,6 @@ void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptr
 
 void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child)
 {
-    if (parent->knows_cores)
+    if (parent->affinity_known)
         (void)sched_setaffinity(child->tid, sizeof parent->affinity, &parent->affinity);
 }

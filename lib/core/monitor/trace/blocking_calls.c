@@ -23,7 +23,7 @@ static void *run_blocking_call(void *context)
     sigaddset(&cancel, CANCEL_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &cancel, NULL);
     const struct mb_monitor *monitor = blocking->req.monitor;
-    (void)sched_setaffinity(0, sizeof monitor->own_cores, &monitor->own_cores);
+    (void)sched_setaffinity(0, sizeof monitor->own_affinity, &monitor->own_affinity);
 
     do
         blocking->result = blocking->work(blocking);
@@ -34,7 +34,8 @@ static void *run_blocking_call(void *context)
     return NULL;
 }
 
-int mb_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *context)
+int mb_blocking_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *),
+                             void *context)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -48,7 +49,7 @@ void mb_blocking_call_free(struct mb_blocking_call *blocking)
 {
     if (blocking->discard != NULL)
         blocking->discard(blocking);
-    if (blocking->yields_fd && blocking->result >= 0)
+    if (blocking->returns_fd && blocking->result >= 0)
         close((int)blocking->result);
     mb_fd_drop(&blocking->fd);
     mb_fd_drop(&blocking->other_fd);
@@ -80,7 +81,8 @@ long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call 
     blocking->result = -EINTR;
     blocking->req.monitor = req->monitor;
     sigaction(CANCEL_SIGNAL, &(struct sigaction){.sa_handler = on_cancel}, NULL);
-    int result = mb_thread_start(&blocking->thread, STACK_BYTES, run_blocking_call, blocking);
+    int result =
+        mb_blocking_thread_start(&blocking->thread, STACK_BYTES, run_blocking_call, blocking);
     if (result < 0) {
         mb_blocking_call_free(blocking);
         return result;
@@ -91,7 +93,7 @@ long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call 
     blocking->req.task = req->task;
     blocking->req.row = req->row;
     blocking->req.regs = req->regs;
-    blocking->req.spent = true;
+    blocking->req.injected = true;
     for (unsigned i = 0; i < MB_ARGS; i++)
         blocking->req.args[i] = req->args[i];
     return MB_RESUMED;
@@ -122,8 +124,8 @@ static long after_signal(const struct mb_blocking_call *blocking)
 void mb_blocking_call_finish(struct mb_task *task)
 {
     struct mb_blocking_call *blocking = settle(task);
-    long result = blocking->conclude != NULL ? blocking->conclude(&blocking->req, blocking)
-                                             : blocking->result;
+    long result =
+        blocking->finish != NULL ? blocking->finish(&blocking->req, blocking) : blocking->result;
     result = result == -EINTR ? after_signal(blocking) : result;
     /* The monitor's copies are closed first, or they could outlast the program's own. */
     struct mb_syscall_req req = blocking->req;

@@ -51,14 +51,14 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
     enum { SIGNALS, LAUNCHER, BLOCKING_CALLS, LISTENER };
     struct pollfd sources[] = {
         [SIGNALS] = {monitor->signals, POLLIN},
-        [LAUNCHER] = {monitor->settings->launcher, monitor->launcher_spoke ? 0 : POLLIN},
+        [LAUNCHER] = {monitor->settings->launcher, monitor->launcher_readable ? 0 : POLLIN},
         [BLOCKING_CALLS] = {monitor->blocking_calls_done, POLLIN},
         [LISTENER] = {monitor->listener >= 0 ? monitor->listener : monitor->listener_socket,
                       POLLIN},
     };
     if (poll(sources, MB_COUNT(sources), timeout_ms) <= 0)
         return;
-    monitor->launcher_spoke = monitor->launcher_spoke || sources[LAUNCHER].revents & POLLIN;
+    monitor->launcher_readable = monitor->launcher_readable || sources[LAUNCHER].revents & POLLIN;
     monitor->launcher_gone = sources[LAUNCHER].revents & (POLLHUP | POLLERR);
     uint64_t count;
     if (sources[BLOCKING_CALLS].revents != 0 &&

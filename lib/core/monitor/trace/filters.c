@@ -91,5 +91,5 @@ void mb_filter_install_pending(struct mb_monitor *monitor, struct mb_task *task)
     if (!mb_regs_get(task->tid, &req.regs) || install_pending_filter(&req) < 0)
         (void)kill(task->tid, SIGKILL);
     else
-        mb_syscall_finish(&req, req.spent ? MB_AGAIN : MB_LET_PASS);
+        mb_syscall_finish(&req, req.injected ? MB_AGAIN : MB_LET_PASS);
 }

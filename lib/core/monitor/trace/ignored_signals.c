@@ -55,7 +55,7 @@ static bool is_ignored(const struct mb_monitor *monitor, const struct mb_task *t
 static struct mb_syscall_req after_call(struct mb_monitor *monitor, struct mb_task *task,
                                         const struct mb_regs *regs)
 {
-    struct mb_syscall_req req = {monitor, task, .regs = *regs, .spent = true};
+    struct mb_syscall_req req = {monitor, task, .regs = *regs, .injected = true};
     for (unsigned i = 0; i < MB_ARGS; i++)
         req.args[i] = *mb_reg_arg(&req.regs, i);
     return req;
@@ -110,7 +110,7 @@ static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
 static bool continue_transfer(struct mb_syscall_req *req)
 {
     struct mb_injected rest;
-    long size = mb_transfer_rest(req, &rest);
+    long size = mb_short_transfer_rest(req, &rest);
     if (size == 0)
         return false;
     struct mb_task *task = req->task;
@@ -137,8 +137,8 @@ bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, 
         return true;
     }
     struct mb_injected rest;
-    return result > 0 && mb_transfer_rest(&req, &rest) > 0 && is_ignored(monitor, task, signal) &&
-           continue_transfer(&req);
+    return result > 0 && mb_short_transfer_rest(&req, &rest) > 0 &&
+           is_ignored(monitor, task, signal) && continue_transfer(&req);
 }
 
 static void follow_transfer(struct mb_monitor *monitor, struct mb_task *task, long moved)

@@ -30,7 +30,7 @@ int mb_inject_seize(struct mb_syscall_req *req)
         return -ESRCH;
     req->missed_stop = mb_event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
     req->regs.nr = nr;
-    req->spent = true;
+    req->injected = true;
     return 0;
 }
 
@@ -77,7 +77,7 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
     *mb_reg_arg(&regs, MB_ARGS - 1) = req->monitor->cookie;
     MB_REG_NUMBER(&regs) = (unsigned long long)call->nr;
 
-    if (req->spent) {
+    if (req->injected) {
         struct mb_regs before = regs;
         MB_REG_PC(&before) -= MB_CALL_BYTES;
         before.nr = -1;
@@ -86,7 +86,7 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
             return lose(req);
         MB_TRY(advance(req));
     }
-    req->spent = true;
+    req->injected = true;
     regs.nr = call->nr;
     return mb_regs_set(req->task->tid, &regs) ? 0 : lose(req);
 }

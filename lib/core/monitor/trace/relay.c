@@ -60,7 +60,7 @@ static bool has_own_copy(struct mb_monitor *monitor, const struct mb_notice *not
 
 void mb_relay_from_launcher(struct mb_monitor *monitor)
 {
-    monitor->launcher_spoke = false;
+    monitor->launcher_readable = false;
     struct mb_notice notice;
     while (recv(monitor->settings->launcher, &notice, sizeof notice, MSG_DONTWAIT) == sizeof notice)
         if (notice.signal > 0 && notice.signal < NSIG && !has_own_copy(monitor, &notice))

@@ -58,7 +58,7 @@ static bool reads_memory_device(const struct mb_syscall_req *req)
            S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES;
 }
 
-long mb_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest)
+long mb_short_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest)
 {
     const uint64_t *args = req->args, done = MB_REG_RESULT(&req->regs);
     int nr = req->regs.nr;

@@ -7,6 +7,6 @@
 /* `req` is a call that has returned a count. Fills in a call for the next bytes that it left, as
  * far as the end of their buffer, and returns how many those are. Returns 0 if it left none, or is
  * a call that may stop early in any case, as read(2) from a pipe does. */
-long mb_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest);
+long mb_short_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest);
 
 #endif

@@ -8,13 +8,13 @@
 
 struct mb_domain *mb_domain_hold(struct mb_domain *domain)
 {
-    domain->holders++;
+    domain->refcount++;
     return domain;
 }
 
 void mb_domain_release(struct mb_domain *domain)
 {
-    while (domain != NULL && --domain->holders == 0 && domain->outer != NULL) {
+    while (domain != NULL && --domain->refcount == 0 && domain->outer != NULL) {
         struct mb_domain *outer = domain->outer;
         domain->destroy(domain);
         domain = outer;
@@ -30,7 +30,7 @@ struct mb_task *mb_task_find(const struct mb_monitor *monitor, pid_t tid)
 {
     struct mb_task *task = monitor->tasks[bucket_of(tid)];
     while (task != NULL && task->tid != tid)
-        task = task->same_hash;
+        task = task->hash_next;
     return task;
 }
 
@@ -38,7 +38,7 @@ struct mb_task *mb_task_add(struct mb_monitor *monitor, pid_t tid)
 {
     struct mb_task *task = mb_heap_alloc(1, sizeof *task);
     task->tid = task->process = tid;
-    task->same_hash = monitor->tasks[bucket_of(tid)];
+    task->hash_next = monitor->tasks[bucket_of(tid)];
     monitor->tasks[bucket_of(tid)] = task;
     return task;
 }
@@ -55,8 +55,8 @@ void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
 {
     struct mb_task **link = &monitor->tasks[bucket_of(task->tid)];
     while (*link != task)
-        link = &(*link)->same_hash;
-    *link = task->same_hash;
+        link = &(*link)->hash_next;
+    *link = task->hash_next;
     mb_task_drop_exec(task);
     free(task->resumption);
     mb_domain_release(task->next_domain);
@@ -66,8 +66,8 @@ void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task)
 
 struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task)
 {
-    if (task != NULL && task->same_hash != NULL)
-        return task->same_hash;
+    if (task != NULL && task->hash_next != NULL)
+        return task->hash_next;
     for (size_t i = task != NULL ? bucket_of(task->tid) + 1 : 0; i < MB_TASK_BUCKETS; i++)
         if (monitor->tasks[i] != NULL)
             return monitor->tasks[i];

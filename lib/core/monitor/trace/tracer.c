@@ -15,7 +15,7 @@ void mb_tracer_forget(struct mb_monitor *monitor, struct mb_task *task)
 {
     if (task == NULL)
         return;
-    monitor->unclaimed -= task->domain == NULL && task->first_status != 0;
+    monitor->orphans -= task->domain == NULL && task->first_status != 0;
     mb_blocking_call_abandon(task);
     mb_task_remove(monitor, task);
 }
@@ -36,7 +36,7 @@ static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_do
     task->domain = mb_domain_hold(domain);
     if (task->first_status == 0)
         return;
-    monitor->unclaimed--;
+    monitor->orphans--;
     on_group_stop(monitor, task, WSTOPSIG(task->first_status));
 }
 
@@ -80,7 +80,7 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
         leader->traps = thread->traps;
         leader->filter_pending = thread->filter_pending;
         leader->exec = thread->exec;
-        leader->knows_cores = false;
+        leader->affinity_known = false;
         thread->exec = NULL;
         mb_tracer_forget(monitor, thread);
     }
@@ -167,17 +167,17 @@ void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
     }
     task->first_status = event.status;
     task->waiting_since = mb_now();
-    monitor->unclaimed++;
+    monitor->orphans++;
 }
 
 int mb_tracer_adopt_orphans(struct mb_monitor *monitor)
 {
-    if (monitor->unclaimed == 0)
+    if (monitor->orphans == 0)
         return -1;
     int64_t now = mb_now();
-    if (now < monitor->claims_due)
+    if (now < monitor->orphan_check_at)
         return ADOPT_AFTER_NS / NS_PER_MS;
-    monitor->claims_due = now + ADOPT_AFTER_NS;
+    monitor->orphan_check_at = now + ADOPT_AFTER_NS;
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
         if (task->domain != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
             continue;
