@@ -51,7 +51,7 @@ int mb_source_open(struct mb_arena *arena, struct mb_text text, struct mb_source
     if (strlen(copy) < text.length) {
         for (const char *c = copy; *c != '\0'; c++)
             at.line += *c == '\n';
-        mb_fail(err, at, "the file holds a NUL byte, so it is not UTF-8 text (is it UTF-16?)");
+        mb_fail(err, at, "the file holds a NUL byte: it is not text, or is UTF-16 and not UTF-8");
         return mb_hint(err, "save it as UTF-8");
     }
     /* The end-of-file mark of DOS. */
