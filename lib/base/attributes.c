@@ -15,12 +15,12 @@ static bool is_carried(const char *name, unsigned kinds)
            (kinds & MB_ACCESS_LISTS && mb_starts_with(name, "system.posix_acl_"));
 }
 
-static mb_strings attribute_names(struct mb_arena *arena, int pinned, unsigned kinds)
+static mb_strings attribute_names(struct mb_arena *arena, int fd, unsigned kinds)
 {
     mb_strings names = {0};
-    ssize_t size = listxattr(mb_fd_name(pinned).path, NULL, 0);
+    ssize_t size = listxattr(mb_fd_name(fd).path, NULL, 0);
     char *text = mb_arena_alloc(arena, size > 0 ? (size_t)size + 1 : 1, 1);
-    size = size > 0 ? listxattr(mb_fd_name(pinned).path, text, (size_t)size) : 0;
+    size = size > 0 ? listxattr(mb_fd_name(fd).path, text, (size_t)size) : 0;
     for (const char *name = text; name < text + size; name += strlen(name) + 1)
         if (is_carried(name, kinds))
             MB_PUSH(arena, &names, name);

@@ -33,23 +33,20 @@ typedef MB_LIST(struct mb_change) mb_changes;
  * the directories of private siblings that a run or a context left in the world. */
 int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left,
             struct mb_err *err);
-/* An O_PATH descriptor for the world's own file, or -errno. */
-int mb_pin_own(const struct mb_world *world, const char *path);
 /* The order of a scan. */
-int mb_compare_paths(const char *a, const char *b);
+int mb_changes_order(const char *a, const char *b);
 
 /* survey.c: scans, finds the conflicts, and brings the ledger in memory up to date. The world must
  * not be in use. */
 int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
 size_t mb_count_changes(const mb_changes *changes);
-bool mb_is_root(const struct mb_world *world, const char *path);
 
 /* links.c: is the pinned file `own` the overlay's copy of a real file that has other hard links? */
-bool mb_is_copy_of_linked(const struct mb_change *change, int own);
+bool mb_links_is_copy(const struct mb_change *change, int own);
 /* Sets `splits` for such a copy that was renamed, and written or given another mode. */
-void mb_find_renamed_splits(const struct mb_world *world, const mb_changes *changes);
+void mb_links_find_splits(const struct mb_world *world, const mb_changes *changes);
 /* Sets each change's `source`. */
-void mb_find_sources(struct mb_arena *arena, const mb_changes *changes);
+void mb_links_find_sources(struct mb_arena *arena, const mb_changes *changes);
 
 /* commit.c: makes the changes real, or those at and beneath `paths`, which are clean. Progress and
  * conflicts go to `log`. */

@@ -30,7 +30,7 @@ void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
         if (!world->committing || !S_ISDIR(change->real.st_mode))
             continue;
         MB_OWNED_FD directory = mb_open_path_under(world->real, change->path);
-        (void)unlinkat(directory, mb_stage_name(world), 0);
+        (void)unlinkat(directory, mb_place_stage_name(world), 0);
     }
 }
 
@@ -74,7 +74,7 @@ static int choose(struct commit *commit, const mb_changes *changes, const mb_str
 static int check_permission(const struct mb_world *world, const struct mb_change *change)
 {
     struct stat status;
-    MB_OWNED_FD parent = mb_pin_real_parent(world, change->path);
+    MB_OWNED_FD parent = mb_place_open_parent(world, change->path);
     if (parent < 0 || fstat(parent, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0; /* it is yet to be made */
     bool anothers = change->real.st_mode != 0 && geteuid() != 0 && change->real.st_uid != geteuid();
@@ -139,7 +139,7 @@ static void advance(void *context, uint64_t bytes)
 
 static int remove_real(const struct commit *commit, const struct mb_change *change)
 {
-    MB_OWNED_FD parent = mb_pin_real_parent(commit->world, change->path);
+    MB_OWNED_FD parent = mb_place_open_parent(commit->world, change->path);
     MB_TRY(parent);
     return mb_checked(unlinkat(parent, mb_path_base(change->path),
                                S_ISDIR(change->real.st_mode) ? AT_REMOVEDIR : 0));
@@ -148,7 +148,7 @@ static int remove_real(const struct commit *commit, const struct mb_change *chan
 static int set_metadata(const struct commit *commit, const struct mb_change *change)
 {
     struct stat status;
-    MB_OWNED_FD own = mb_pin_own(commit->world, change->path);
+    MB_OWNED_FD own = mb_world_open_upper(commit->world, change->path);
     MB_OWNED_FD real = mb_open_path_under(commit->world->real, change->path);
     MB_TRY(own);
     MB_TRY(real);
@@ -158,7 +158,7 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
     /* Of a directory that was there before, only the mode is compared. */
     return change->same_content
                ? mb_checked(chmod(mb_fd_name(real).path, change->own.st_mode & ALLPERMS))
-               : mb_copy_metadata(own, real, false);
+               : mb_world_copy_metadata(own, real, false);
 }
 
 static int place(struct commit *commit, const struct mb_change *change)
@@ -173,7 +173,7 @@ static int place(struct commit *commit, const struct mb_change *change)
     if (change->kind == MB_UNCHANGED || change->kind == MB_REMOVED ||
         (directory && change->same_content))
         return 0;
-    MB_OWNED_FD parent = mb_pin_real_parent(commit->world, change->path);
+    MB_OWNED_FD parent = mb_place_open_parent(commit->world, change->path);
     MB_TRY(parent);
     if (!directory)
         return mb_place_file(&commit->placing, change, parent);
@@ -254,7 +254,7 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
     struct commit commit = {world, .log = log, .told_at = mb_now()};
     mb_changes changes;
     MB_TRY(mb_survey(world, &changes, err));
-    mb_find_sources(world->arena, &changes);
+    mb_links_find_sources(world->arena, &changes);
     MB_TRY(choose(&commit, &changes, paths, err));
     MB_TRY(check(&commit, err));
     MB_TRY(check_links(&commit, paths, err));
@@ -262,10 +262,10 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
     bool interrupted = world->committing;
     world->committing = true;
     MB_TRY(mb_ledger_write(world, world->directory, err));
-    mb_placing_begin(&commit.placing, world, &changes,
-                     (struct mb_copy_options){.progress = advance, .context = &commit});
+    mb_place_begin(&commit.placing, world, &changes,
+                   (struct mb_copy_options){.progress = advance, .context = &commit});
     int result = apply(&commit, err);
-    mb_placing_end(&commit.placing);
+    mb_place_end(&commit.placing);
     MB_TRY(result);
     if (paths->count == 0)
         return mb_world_empty(world, err);

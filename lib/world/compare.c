@@ -50,9 +50,9 @@ static int load(const struct mb_world *world, struct comparison *comparison, str
     comparison->wall_ns = strtoull(rest, &rest, 10);
     rest += strspn(rest, " ");
     comparison->limit = mb_arena_copy_bytes(world->arena, rest, strcspn(rest, "\n"));
-    for (size_t i = 0; i < MB_COUNT(mb_stream_names); i++) {
-        const char *path =
-            mb_arena_format(world->arena, "%s/" MB_RECORD "/%s", world->path, mb_stream_names[i]);
+    for (size_t i = 0; i < MB_COUNT(mb_record_stream_names); i++) {
+        const char *path = mb_arena_format(world->arena, "%s/" MB_RECORD "/%s", world->path,
+                                           mb_record_stream_names[i]);
         if ((comparison->streams[i].recorded = fopen(path, "re")) == NULL)
             return mb_fail_errno(err, MB_NOWHERE, errno, "cannot read %s", path);
     }
@@ -74,7 +74,7 @@ static void compare_streams(struct comparison *comparison, bool ended)
     for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++) {
         const struct stream *stream = &comparison->streams[i];
         if (stream->differs || (ended && getc(stream->recorded) != EOF))
-            tell(comparison, mb_stream_names[i],
+            tell(comparison, mb_record_stream_names[i],
                  mb_arena_format(arena, "%s at byte %" PRIu64 ", line %" PRIu64,
                                  stream->differs ? "differs" : "ends early", stream->bytes + 1,
                                  stream->lines + 1));
@@ -107,16 +107,16 @@ static void compare_file(struct comparison *comparison, const struct mb_change *
                              now->own.st_mode, then->own.st_mode));
         return;
     }
-    MB_OWNED_FD old = mb_pin_own(&comparison->after, path);
-    MB_OWNED_FD new = mb_pin_own(&comparison->trial, path);
-    int64_t at = mb_first_difference(old, new);
+    MB_OWNED_FD old = mb_world_open_upper(&comparison->after, path);
+    MB_OWNED_FD new = mb_world_open_upper(&comparison->trial, path);
+    int64_t at = mb_world_first_difference(old, new);
     if (at >= 0)
         tell(comparison, path, mb_arena_format(arena, "differs at byte %" PRId64, at + 1));
 }
 
 static int by_path(const void *a, const void *b)
 {
-    return mb_compare_paths(((const struct mb_change *)a)->path,
+    return mb_changes_order(((const struct mb_change *)a)->path,
                             ((const struct mb_change *)b)->path);
 }
 
@@ -151,11 +151,11 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
     MB_TRY(mb_world_copy(&comparison->before, comparison->trial.directory, err));
     MB_TRY(mb_ledger_read(&comparison->trial, err));
     MB_TRY(mb_survey(&comparison->after, &then, err));
-    pid_t feeder = mb_feed_input(fileno(comparison->streams[STDIN_FILENO].recorded), -1);
+    pid_t feeder = mb_record_feed_input(fileno(comparison->streams[STDIN_FILENO].recorded), -1);
     if (feeder < 0)
         return mb_fail_errno(err, MB_NOWHERE, -feeder, "cannot replay the input");
     int failure = mb_run_in_world(&comparison->trial, request, &spec, &result, &now, err);
-    (void)mb_end_feeding(feeder);
+    (void)mb_record_end_feeding(feeder);
     MB_TRY(failure);
 
     bool cut_short = result.limited && !mb_equal(mb_limit_name(result.limit), comparison->limit);

@@ -11,7 +11,7 @@
 
 enum { COMPARED_BYTES = 64 << 10 };
 
-int mb_copy_metadata(int from, int to, bool within_world)
+int mb_world_copy_metadata(int from, int to, bool within_world)
 {
     struct stat status;
     MB_TRY(mb_checked(fstat(from, &status)));
@@ -24,7 +24,7 @@ int mb_copy_metadata(int from, int to, bool within_world)
         MB_TRY(
             mb_attributes_copy(from, to, MB_USER_ATTRIBUTES | (within_world ? MB_OPAQUE_MARK : 0)));
         /* A copy of a world is only compared, and that leaves access lists out. */
-        int result = mb_copy_access_lists(from, to);
+        int result = mb_ids_copy_access_lists(from, to);
         MB_TRY(within_world && result == -EINVAL ? 0 : result);
         MB_TRY(mb_checked(chmod(mb_fd_name(to).path, status.st_mode & ALLPERMS & ~set_id)));
     }
@@ -43,10 +43,10 @@ int mb_world_copy_file(int source, int directory, const char *name, bool within_
     else
         MB_TRY(mb_checked(mknodat(directory, name, (status.st_mode & S_IFMT) | options.mode, 0)));
     MB_OWNED_FD made = mb_open_path(directory, name);
-    return made < 0 ? made : mb_copy_metadata(source, made, within_world);
+    return made < 0 ? made : mb_world_copy_metadata(source, made, within_world);
 }
 
-int mb_copy_tree(int from, const char *name, int to)
+int mb_world_copy_tree(int from, const char *name, int to)
 {
     struct stat status;
     MB_OWNED_FD source = mb_open_path(from, name);
@@ -61,11 +61,11 @@ int mb_copy_tree(int from, const char *name, int to)
     MB_TRY(sink);
     MB_TRY(mb_dir_names(&arena, source, &names));
     MB_EACH(inner, &names)
-        MB_TRY(mb_copy_tree(source, *inner, sink));
-    return mb_copy_metadata(source, sink, true);
+        MB_TRY(mb_world_copy_tree(source, *inner, sink));
+    return mb_world_copy_metadata(source, sink, true);
 }
 
-int64_t mb_first_difference(int a, int b)
+int64_t mb_world_first_difference(int a, int b)
 {
     static char first[COMPARED_BYTES], second[COMPARED_BYTES];
     struct stat status;

@@ -13,11 +13,11 @@
 int mb_world_copy_file(int source, int directory, const char *name, bool within_world,
                        struct mb_copy_options options);
 /* Gives one pinned file the owner, attributes, mode and times of another. */
-int mb_copy_metadata(int from, int to, bool within_world);
+int mb_world_copy_metadata(int from, int to, bool within_world);
 /* Copies `name` in one world's directory to another's. */
-int mb_copy_tree(int from, const char *name, int to);
+int mb_world_copy_tree(int from, const char *name, int to);
 
 /* Where the contents of two pinned files of one type first differ; -1 if they do not. */
-int64_t mb_first_difference(int a, int b);
+int64_t mb_world_first_difference(int a, int b);
 
 #endif

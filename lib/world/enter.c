@@ -77,9 +77,9 @@ static int mount_root(const struct mb_world *world, int directory, size_t index)
 }
 
 /* mapbox's own state stays real, so that what it rescues is not thrown away with the world. */
-static int mount_all(struct mb_visit *visit, struct mb_err *err)
+static int mount_all(struct mb_visit *mounts, struct mb_err *err)
 {
-    const struct mb_world *world = visit->world;
+    const struct mb_world *world = mounts->world;
     if (world->roots.count == 0)
         return 0;
     MB_TRY(refuse_inner_mounts(world, err));
@@ -97,22 +97,22 @@ static int mount_all(struct mb_visit *visit, struct mb_err *err)
                            world->state);
         }
         if (result > 0)
-            MB_PUSH(world->arena, &visit->mounted, world->roots.items[i]);
+            MB_PUSH(world->arena, &mounts->mounted, world->roots.items[i]);
     }
     if (state >= 0)
         (void)mb_mount_attach(state, AT_FDCWD, world->state);
-    if (visit->cwd != NULL && lies_in(&visit->mounted, visit->cwd) && chdir(visit->cwd) < 0)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot enter %s in the world %s", visit->cwd,
+    if (mounts->cwd != NULL && lies_in(&mounts->mounted, mounts->cwd) && chdir(mounts->cwd) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot enter %s in the world %s", mounts->cwd,
                              world->name);
     return 0;
 }
 
-int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err *err)
+int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_err *err)
 {
     char cwd[PATH_MAX];
-    *visit =
+    *mounts =
         (struct mb_visit){world, getcwd(cwd, sizeof cwd) ? mb_arena_copy(world->arena, cwd) : NULL};
-    return mount_all(visit, err);
+    return mount_all(mounts, err);
 }
 
 /* The world's copy of a directory that the overlay did not make. It is the user's own, so its
@@ -121,13 +121,13 @@ static int shape_directory(struct mb_world *world, const char *path)
 {
     struct stat status;
     MB_OWNED_FD real = mb_open_path_under(world->real, path);
-    MB_OWNED_FD own = mb_pin_own(world, path);
+    MB_OWNED_FD own = mb_world_open_upper(world, path);
     MB_TRY(own);
     if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
     mode_t mode = status.st_mode;
     (void)mb_attributes_copy(real, own, MB_USER_ATTRIBUTES);
-    (void)mb_copy_access_lists(real, own);
+    (void)mb_ids_copy_access_lists(real, own);
     if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
         mode &= ~(mode_t)S_IRWXU;
         (void)mb_caps_use(0);
@@ -160,38 +160,38 @@ static int add_root(struct mb_world *world, const char *root)
     return shape_directory(world, root);
 }
 
-int mb_visit_extend(struct mb_visit *visit, const mb_strings *directories, struct mb_err *err)
+int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, struct mb_err *err)
 {
-    struct mb_world *world = visit->world;
+    struct mb_world *world = mounts->world;
     mb_strings wanted = {0};
     MB_EACH(path, directories)
-        if (!lies_in(&visit->mounted, *path) && mb_path_beneath(*path, world->state) == NULL)
+        if (!lies_in(&mounts->mounted, *path) && mb_path_beneath(*path, world->state) == NULL)
             MB_PUSH(world->arena, &wanted, *path);
     if (wanted.count == 0)
         return 0;
     (void)mb_caps_use(MB_CAP_ALL);
-    MB_EACH(root, &visit->mounted)
+    MB_EACH(root, &mounts->mounted)
         if (umount2(*root, MNT_DETACH) < 0)
             return mb_fail_errno(err, MB_NOWHERE, errno, "cannot take the world off %s", *root);
-    visit->mounted.count = 0;
+    mounts->mounted.count = 0;
     MB_EACH(root, &wanted) {
         int result = lies_in(&world->roots, *root) ? 0 : add_root(world, *root);
         if (result < 0)
             return mb_fail_errno(err, MB_NOWHERE, -result, "cannot add %s to the world", *root);
     }
-    MB_TRY(mount_all(visit, err));
+    MB_TRY(mount_all(mounts, err));
     return 1;
 }
 
 /* Which box a program gets can depend on which files exist, so this goes on until it settles. */
-static int prepare(struct mb_visit *visit, const struct mb_request *request,
+static int prepare(struct mb_visit *mounts, const struct mb_request *request,
                    struct mb_run_spec *spec, struct mb_err *err)
 {
     for (int round = 0; round < ROUNDS_MAX; round++) {
-        MB_TRY(mb_run_spec_make(visit->world->arena, request, spec, err));
+        MB_TRY(mb_run_spec_make(mounts->world->arena, request, spec, err));
         MB_TRY(mb_run_make_own_state(spec, err));
         mb_strings written = mb_written_directories(spec->arena, spec->grant.policy);
-        int extended = mb_visit_extend(visit, &written, err);
+        int extended = mb_visit_extend(mounts, &written, err);
         if (extended <= 0)
             return extended;
     }
@@ -201,12 +201,12 @@ static int prepare(struct mb_visit *visit, const struct mb_request *request,
 int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
                     struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
-    struct mb_visit visit;
+    struct mb_visit mounts;
     request->overlaid = true;
     MB_TRY(mb_survey(world, changes, err));
     world->since = mb_clock(CLOCK_REALTIME);
-    MB_TRY(mb_visit_begin(&visit, world, err));
-    MB_TRY(prepare(&visit, request, spec, err));
+    MB_TRY(mb_visit_begin(&mounts, world, err));
+    MB_TRY(prepare(&mounts, request, spec, err));
     /* The monitor waits for every child. */
     mb_ids_stop();
     if (!world->temporary) {

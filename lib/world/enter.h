@@ -13,11 +13,11 @@ struct mb_visit {
 };
 
 /* Mounts the world over its roots. The process must have a mount namespace of its own. */
-int mb_visit_begin(struct mb_visit *visit, struct mb_world *world, struct mb_err *err);
+int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_err *err);
 
 /* Mounts it over these directories too. Returns 1 if that took a new root,
  * and so changed which files the policy's names lead to. */
-int mb_visit_extend(struct mb_visit *visit, const mb_strings *directories, struct mb_err *err);
+int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, struct mb_err *err);
 
 /* mb_run_spec_make and mb_run, in the world. `changes` becomes all that the world then holds. */
 int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,

@@ -83,12 +83,12 @@ static int ask(enum task task, int from, int to)
                                                                                       : -EPIPE;
 }
 
-int mb_copy_access_lists(int from, int to)
+int mb_ids_copy_access_lists(int from, int to)
 {
     return ask(ACCESS_LISTS, from, to);
 }
 
-int mb_copy_group(int from, int to)
+int mb_ids_copy_group(int from, int to)
 {
     return ask(GROUP, from, to);
 }

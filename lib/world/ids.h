@@ -10,8 +10,8 @@ void mb_ids_start(void);
 void mb_ids_stop(void);
 
 /* Each takes two pinned files, and returns 0 or -errno. */
-int mb_copy_access_lists(int from, int to);
+int mb_ids_copy_access_lists(int from, int to);
 /* Does nothing if the user is not in the group. */
-int mb_copy_group(int from, int to);
+int mb_ids_copy_group(int from, int to);
 
 #endif

@@ -11,7 +11,7 @@
 
 enum { NAMES_MAX = 50000, TICK_NS = 10000000 };
 
-struct mb_sighting {
+struct mb_inventory_entry {
     const char *path;
     uint64_t inode, mode; /* the mode is 0 unless it is a directory */
     bool complete;        /* all that it holds is in the inventory too */
@@ -19,7 +19,7 @@ struct mb_sighting {
 
 struct walk {
     struct mb_arena *arena;
-    MB_LIST(struct mb_sighting) names;
+    MB_LIST(struct mb_inventory_entry) names;
     const char *directory;
 };
 
@@ -29,9 +29,9 @@ static int note_entry(void *context, const struct dirent *entry)
     if (walk->names.count >= NAMES_MAX)
         return -E2BIG;
     MB_PUSH(walk->arena, &walk->names,
-            (struct mb_sighting){mb_path_join(walk->arena, walk->directory, entry->d_name),
-                                 entry->d_ino, 0,
-                                 entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN});
+            (struct mb_inventory_entry){mb_path_join(walk->arena, walk->directory, entry->d_name),
+                                        entry->d_ino, 0,
+                                        entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN});
     return 0;
 }
 
@@ -45,7 +45,7 @@ static void visit(const struct mb_world *world, struct walk *walk, size_t index)
     bool complete = walk->names.count < NAMES_MAX && !mb_equal(walk->directory, world->state) &&
                     mb_dir_list(fd, note_entry, walk) == 0;
     walk->names.items[index] =
-        (struct mb_sighting){walk->directory, status.st_ino, status.st_mode, complete};
+        (struct mb_inventory_entry){walk->directory, status.st_ino, status.st_mode, complete};
 }
 
 void mb_inventory_take(const struct mb_world *world)
@@ -58,24 +58,25 @@ void mb_inventory_take(const struct mb_world *world)
     if (out == NULL)
         return;
     MB_EACH(root, &world->roots)
-        MB_PUSH(&arena, &walk.names, (struct mb_sighting){*root});
+        MB_PUSH(&arena, &walk.names, (struct mb_inventory_entry){*root});
     fprintf(out, "%" PRId64 "%c", world->since, 0);
     for (size_t i = 0; i < walk.names.count; i++) {
         if (!walk.names.items[i].complete)
             visit(world, &walk, i);
-        const struct mb_sighting *name = &walk.names.items[i];
+        const struct mb_inventory_entry *name = &walk.names.items[i];
         if (name->inode != 0)
             fprintf(out, "%" PRIu64 " %" PRIu64 " %d %s%c", name->inode, name->mode, name->complete,
                     name->path, 0);
     }
     if (fclose(out) == 0)
-        (void)mb_replace_file(world->directory, MB_INVENTORY, text, size);
+        (void)mb_world_replace_file(world->directory, MB_INVENTORY, text, size);
     free(text);
 }
 
 static int by_path(const void *a, const void *b)
 {
-    return strcmp(((const struct mb_sighting *)a)->path, ((const struct mb_sighting *)b)->path);
+    return strcmp(((const struct mb_inventory_entry *)a)->path,
+                  ((const struct mb_inventory_entry *)b)->path);
 }
 
 struct mb_inventory mb_inventory_read(const struct mb_world *world)
@@ -91,7 +92,7 @@ struct mb_inventory mb_inventory_read(const struct mb_world *world)
         strtoll(text, NULL, 10) != world->since)
         return inventory;
     while ((text += strlen(text) + 1) < end) {
-        struct mb_sighting name = {.inode = strtoull(text, &text, 10)};
+        struct mb_inventory_entry name = {.inode = strtoull(text, &text, 10)};
         name.mode = strtoull(text, &text, 10);
         name.complete = strtoull(text, &text, 10) != 0;
         if (*text != ' ')
@@ -104,11 +105,11 @@ struct mb_inventory mb_inventory_read(const struct mb_world *world)
     return inventory;
 }
 
-static const struct mb_sighting *find(const struct mb_inventory *inventory, const char *path)
+static const struct mb_inventory_entry *find(const struct mb_inventory *inventory, const char *path)
 {
     return inventory->names.count == 0
                ? NULL
-               : bsearch(&(struct mb_sighting){path}, inventory->names.items,
+               : bsearch(&(struct mb_inventory_entry){path}, inventory->names.items,
                          inventory->names.count, sizeof *inventory->names.items, by_path);
 }
 
@@ -119,7 +120,7 @@ static bool was_absent(const struct mb_inventory *inventory, const char *path)
     snprintf(way, sizeof way, "%s", path);
     while (strlen(way) > 1) {
         mb_path_pop(way);
-        const struct mb_sighting *above = find(inventory, way);
+        const struct mb_inventory_entry *above = find(inventory, way);
         if (above != NULL)
             return above->complete;
     }
@@ -144,7 +145,7 @@ static bool parent_changed(const struct mb_world *world, const char *path)
 static int64_t settled_at(const struct mb_inventory *inventory, const char *path)
 {
     const struct mb_world *world = inventory->world;
-    const struct mb_sighting *before = find(inventory, path);
+    const struct mb_inventory_entry *before = find(inventory, path);
     struct stat now;
     if (!look(world, path, &now))
         return INT64_MAX;
@@ -169,21 +170,21 @@ static bool is_copy_of_real(const struct mb_change *change)
            shown.st_dev != change->real.st_dev && shown.st_ino == change->real.st_ino;
 }
 
-bool mb_came_during_run(const struct mb_inventory *inventory, const struct mb_change *change,
-                        int64_t copied)
+bool mb_inventory_appeared(const struct mb_inventory *inventory, const struct mb_change *change,
+                           int64_t copied)
 {
     char way[PATH_MAX];
     snprintf(way, sizeof way, "%s", change->path);
     for (; strlen(way) > 1; mb_path_pop(way)) {
         if (settled_at(inventory, way) >= copied)
             return !is_copy_of_real(change);
-        if (mb_is_root(inventory->world, way))
+        if (mb_world_is_root(inventory->world, way))
             break;
     }
     return false;
 }
 
-bool mb_went_during_run(const struct mb_inventory *inventory, const struct mb_change *change)
+bool mb_inventory_vanished(const struct mb_inventory *inventory, const struct mb_change *change)
 {
     if (find(inventory, change->path) != NULL)
         return true;
@@ -191,14 +192,14 @@ bool mb_went_during_run(const struct mb_inventory *inventory, const struct mb_ch
         return false;
     /* A copy that the program renamed has this attribute too, perhaps in a new directory. */
     struct stat status;
-    MB_OWNED_FD own = mb_pin_own(inventory->world, change->path);
+    MB_OWNED_FD own = mb_world_open_upper(inventory->world, change->path);
     return getxattr(mb_fd_name(own).path, "user.overlay.origin", NULL, 0) >= 0 &&
            look(inventory->world, mb_path_parent(inventory->world->arena, change->path), &status) &&
            mb_nanoseconds(status.st_mtim) >= inventory->world->since;
 }
 
-mode_t mb_mode_before_run(const struct mb_inventory *inventory, const struct mb_change *change)
+mode_t mb_inventory_mode(const struct mb_inventory *inventory, const struct mb_change *change)
 {
-    const struct mb_sighting *before = find(inventory, change->path);
+    const struct mb_inventory_entry *before = find(inventory, change->path);
     return before != NULL && before->mode != 0 ? (mode_t)before->mode : change->real.st_mode;
 }

@@ -10,7 +10,7 @@
 
 struct mb_inventory {
     const struct mb_world *world;
-    MB_LIST(struct mb_sighting) names;
+    MB_LIST(struct mb_inventory_entry) names;
 };
 
 /* Lists the roots in a file of the world's, breadth first and up to a bound. Where that file is
@@ -20,11 +20,11 @@ void mb_inventory_take(const struct mb_world *world);
 struct mb_inventory mb_inventory_read(const struct mb_world *world);
 
 /* May another file than the present one have had this path at the time `copied`, or none? */
-bool mb_came_during_run(const struct mb_inventory *inventory, const struct mb_change *change,
-                        int64_t copied);
+bool mb_inventory_appeared(const struct mb_inventory *inventory, const struct mb_change *change,
+                           int64_t copied);
 /* For a path with no real file: did the run find one there? */
-bool mb_went_during_run(const struct mb_inventory *inventory, const struct mb_change *change);
+bool mb_inventory_vanished(const struct mb_inventory *inventory, const struct mb_change *change);
 /* The mode that the run found a real directory with. */
-mode_t mb_mode_before_run(const struct mb_inventory *inventory, const struct mb_change *change);
+mode_t mb_inventory_mode(const struct mb_inventory *inventory, const struct mb_change *change);
 
 #endif

@@ -13,7 +13,7 @@
 #define SPLIT_MARK "user.overlay.mapbox.split"
 
 /* Reading either file from outside the overlay moves its atime, so the finding is kept. */
-bool mb_is_copy_of_linked(const struct mb_change *change, int own)
+bool mb_links_is_copy(const struct mb_change *change, int own)
 {
     if (!S_ISREG(change->own.st_mode) || !S_ISREG(change->real.st_mode) ||
         change->real.st_nlink < 2)
@@ -37,7 +37,7 @@ static int by_atime(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void mb_find_renamed_splits(const struct mb_world *world, const mb_changes *changes)
+void mb_links_find_splits(const struct mb_world *world, const mb_changes *changes)
 {
     MB_LIST(struct stat) linked = {0};
     MB_EACH(change, changes)
@@ -51,7 +51,7 @@ void mb_find_renamed_splits(const struct mb_world *world, const mb_changes *chan
         if (!S_ISREG(own->st_mode) || change->same_content || change->splits)
             continue;
         const struct stat *real = bsearch(own, linked.items, linked.count, sizeof *real, by_atime);
-        MB_OWNED_FD file = mb_pin_own(world, change->path);
+        MB_OWNED_FD file = mb_world_open_upper(world, change->path);
         struct mb_fd_name name = mb_fd_name(file);
         change->splits = getxattr(name.path, SPLIT_MARK, NULL, 0) >= 0;
         if (real != NULL && own->st_nlink < real->st_nlink &&
@@ -108,7 +108,7 @@ static size_t fit(const struct end *a, const struct end *b)
                : 0;
 }
 
-void mb_find_sources(struct mb_arena *arena, const mb_changes *changes)
+void mb_links_find_sources(struct mb_arena *arena, const mb_changes *changes)
 {
     MB_LIST(struct end) ends = {0};
     MB_EACH(change, changes) {

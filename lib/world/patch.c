@@ -111,7 +111,7 @@ static int print_change(const struct mb_world *world, const struct mb_change *ch
                         const char *name)
 {
     MB_OWNED_FD real = mb_open_path_under(world->real, change->path);
-    MB_OWNED_FD own = mb_pin_own(world, change->path);
+    MB_OWNED_FD own = mb_world_open_upper(world, change->path);
     struct side before = side_of(&change->real, real), after = side_of(&change->own, own);
     if (mb_same_type(before.mode, after.mode))
         return print_file(name, before, after);

@@ -13,7 +13,7 @@
 
 #define UNFINISHED MB_RECORD ".new"
 
-const char *const mb_stream_names[3] = {"stdin", "stdout", "stderr"};
+const char *const mb_record_stream_names[3] = {"stdin", "stdout", "stderr"};
 
 /* It keeps no descriptor but these three, and so no lock and no end of the caller's pipes. */
 static _Noreturn void feed(int source, int sink, int copy)
@@ -33,7 +33,7 @@ static _Noreturn void feed(int source, int sink, int copy)
     _exit(0);
 }
 
-pid_t mb_feed_input(int source, int copy)
+pid_t mb_record_feed_input(int source, int copy)
 {
     int ends[2];
     MB_TRY(mb_checked(pipe2(ends, O_CLOEXEC)));
@@ -47,7 +47,7 @@ pid_t mb_feed_input(int source, int copy)
     return feeder;
 }
 
-bool mb_end_feeding(pid_t feeder)
+bool mb_record_end_feeding(pid_t feeder)
 {
     int status = 0;
     (void)kill(feeder, SIGKILL);
@@ -75,10 +75,11 @@ static int begin(const struct mb_world *world, struct recording *recording)
     MB_TRY(mb_tree_make_directories(world->directory, UNFINISHED "/before", S_IRWXU));
     MB_TRY(mb_tree_make_directories(world->directory, UNFINISHED "/after", S_IRWXU));
     MB_TRY(recording->directory = mb_open_path(world->directory, UNFINISHED));
-    for (size_t i = 0; i < MB_COUNT(mb_stream_names); i++)
-        MB_TRY(recording->streams[i] = mb_checked(openat(recording->directory, mb_stream_names[i],
-                                                         O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
-    return mb_feed_input(STDIN_FILENO, recording->streams[STDIN_FILENO]);
+    for (size_t i = 0; i < MB_COUNT(mb_record_stream_names); i++)
+        MB_TRY(recording->streams[i] =
+                   mb_checked(openat(recording->directory, mb_record_stream_names[i],
+                                     O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
+    return mb_record_feed_input(STDIN_FILENO, recording->streams[STDIN_FILENO]);
 }
 
 static int end(const struct mb_world *world, const struct recording *recording,
@@ -88,7 +89,7 @@ static int end(const struct mb_world *world, const struct recording *recording,
         mb_arena_format(world->arena, "%d %" PRIu64 " %s\n", result->status, result->wall_ns,
                         result->limited ? mb_limit_name(result->limit) : "-");
     MB_TRY(recording->failure);
-    MB_TRY(mb_replace_file(recording->directory, "outcome", text, strlen(text)));
+    MB_TRY(mb_world_replace_file(recording->directory, "outcome", text, strlen(text)));
     MB_TRY(mb_tree_remove(world->directory, MB_RECORD));
     return mb_checked(renameat(world->directory, UNFINISHED, world->directory, MB_RECORD));
 }
@@ -112,7 +113,7 @@ int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_
     int failure = snapshot(world, recording, "before", err);
     if (failure == 0)
         failure = mb_run_in_world(world, request, spec, result, changes, err);
-    if (!mb_end_feeding(feeder))
+    if (!mb_record_end_feeding(feeder))
         recording->failure = -ENOSPC;
     MB_TRY(failure);
     MB_TRY(snapshot(world, recording, "after", err));

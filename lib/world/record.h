@@ -15,12 +15,12 @@ int mb_compare(struct mb_world *world, struct mb_request *request, FILE *out, st
 /* ---- What the two share ---- */
 
 #define MB_RECORD "record"
-extern const char *const mb_stream_names[3];
+extern const char *const mb_record_stream_names[3];
 
 /* Makes standard input a pipe, which a child fills from `source`, and copies to `copy` unless that
  * is -1. Returns the child's id or -errno. */
-pid_t mb_feed_input(int source, int copy);
+pid_t mb_record_feed_input(int source, int copy);
 /* False if the copy could not be written. */
-bool mb_end_feeding(pid_t feeder);
+bool mb_record_end_feeding(pid_t feeder);
 
 #endif

@@ -20,19 +20,13 @@ struct scan {
     struct mb_err *err;
 };
 
-int mb_compare_paths(const char *a, const char *b)
+int mb_changes_order(const char *a, const char *b)
 {
     while (*a != '\0' && *a == *b)
         a++, b++;
     int first = *a == '/' ? 1 : *a != '\0' ? (unsigned char)*a + 1 : 0;
     int second = *b == '/' ? 1 : *b != '\0' ? (unsigned char)*b + 1 : 0;
     return first - second;
-}
-
-int mb_pin_own(const struct mb_world *world, const char *path)
-{
-    MB_OWNED_FD upper = mb_open_path(world->directory, "upper");
-    return upper < 0 ? upper : mb_open_path_under(upper, path);
 }
 
 /* A link on the way means that there is no such file. */
@@ -53,7 +47,7 @@ static void classify(struct mb_change *change, int own, int real)
     }
     change->same_content = mb_same_type(mine, theirs) &&
                            (S_ISDIR(mine) || (change->own.st_size == change->real.st_size &&
-                                              mb_first_difference(own, real) < 0));
+                                              mb_world_first_difference(own, real) < 0));
     /* A commit leaves a file's set-id bits out. */
     bool same =
         change->same_content &&
@@ -77,7 +71,7 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
         birth.stx_mask & STATX_BTIME)
         change->born =
             mb_nanoseconds((struct timespec){birth.stx_btime.tv_sec, birth.stx_btime.tv_nsec});
-    bool linked = mb_is_copy_of_linked(change, own);
+    bool linked = mb_links_is_copy(change, own);
     classify(change, own, real);
     change->splits = linked && !change->same_content;
 

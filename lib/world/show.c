@@ -72,7 +72,8 @@ int mb_print_changes_json(const struct mb_world *world, const mb_changes *change
                 json_pack("{s:o, s:s, s:b, s:o, s:o}", "path", mb_json_text(change->path), "change",
                           mb_change_word(change), "conflict", change->conflict, "real",
                           file_json(&change->real, mb_open_path_under(world->real, change->path)),
-                          "world", file_json(&change->own, mb_pin_own(world, change->path))));
+                          "world",
+                          file_json(&change->own, mb_world_open_upper(world, change->path))));
     return mb_json_print(
         json_pack("{s:o, s:o}", "world", mb_json_text(world->name), "changes", list), out, err);
 }

@@ -16,20 +16,9 @@
 
 #define FORMAT "mapbox world 1\n"
 /* Names that start so are of temporary worlds, and of those on their way in or out. */
-#define PASSING ".passing-"
+#define TRANSIENT ".passing-"
 
 enum { NAME_BYTES_MAX = 100, LOCK_TRIES = 200, LOCK_PAUSE_NS = 10000000 };
-
-int mb_replace_file(int directory, const char *name, const char *bytes, size_t size)
-{
-    char spare[NAME_MAX + 1];
-    snprintf(spare, sizeof spare, "%s.new", name);
-    MB_OWNED_FD fd =
-        mb_checked(openat(directory, spare, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-    MB_TRY(fd);
-    MB_TRY(mb_fd_write_all(fd, bytes, size));
-    return mb_checked(renameat(directory, spare, directory, name));
-}
 
 static bool is_name(const char *name)
 {
@@ -58,17 +47,17 @@ static int begin(struct mb_arena *arena, const char *state_home, bool make, stru
     return 0;
 }
 
-static const char *place_of(const struct mb_world *world, const char *name)
+static const char *path_of(const struct mb_world *world, const char *name)
 {
     return mb_arena_format(world->arena, "%s/worlds/%s", world->state, name);
 }
 
-static const char *passing_place(const struct mb_world *world)
+static const char *transient_path(const struct mb_world *world)
 {
     uint64_t token = 0;
     if (getrandom(&token, sizeof token, 0) < 0)
         token = (uint64_t)getpid();
-    return place_of(world, mb_arena_format(world->arena, PASSING "%016" PRIx64, token));
+    return path_of(world, mb_arena_format(world->arena, TRANSIENT "%016" PRIx64, token));
 }
 
 static bool is_still_there(int directory, const char *path)
@@ -81,7 +70,7 @@ static bool is_still_there(int directory, const char *path)
 static int sweep_entry(void *context, const struct dirent *entry)
 {
     int worlds = *(const int *)context;
-    if (!mb_starts_with(entry->d_name, PASSING))
+    if (!mb_starts_with(entry->d_name, TRANSIENT))
         return 0;
     MB_OWNED_FD fd = openat(worlds, entry->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
@@ -91,23 +80,23 @@ static int sweep_entry(void *context, const struct dirent *entry)
 
 static void sweep(const struct mb_world *world)
 {
-    MB_OWNED_FD worlds = open(place_of(world, ""), O_PATH | O_CLOEXEC);
+    MB_OWNED_FD worlds = open(path_of(world, ""), O_PATH | O_CLOEXEC);
     (void)mb_dir_list(worlds, sweep_entry, &worlds);
 }
 
 /* Another's sweep may take the directory before it is locked. */
-static int make_passing(struct mb_world *world, struct mb_err *err)
+static int make_transient(struct mb_world *world, struct mb_err *err)
 {
     int result = -ENOENT;
     sweep(world);
     for (int attempt = 0; attempt < LOCK_TRIES && result == -ENOENT; attempt++) {
-        world->path = passing_place(world);
+        world->path = transient_path(world);
         if ((result = mb_checked(mkdir(world->path, 0700))) < 0)
             break;
         mb_fd_replace(&world->directory, open(world->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         result =
             flock(world->directory, LOCK_EX) == 0 && is_still_there(world->directory, world->path)
-                ? mb_replace_file(world->directory, "format", FORMAT, strlen(FORMAT))
+                ? mb_world_replace_file(world->directory, "format", FORMAT, strlen(FORMAT))
                 : -ENOENT;
     }
     return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot make %s", world->path) : 0;
@@ -119,7 +108,7 @@ int mb_world_make_temporary(struct mb_arena *arena, const char *state_home, stru
     MB_TRY(begin(arena, state_home, true, world, err));
     world->name = "(temporary)";
     world->temporary = true;
-    return make_passing(world, err);
+    return make_transient(world, err);
 }
 
 static int check_format(const struct mb_world *world, struct mb_err *err)
@@ -161,10 +150,10 @@ int mb_world_open(struct mb_arena *arena, const char *state_home, const char *na
     }
     MB_TRY(begin(arena, state_home, make, world, err));
     world->name = name;
-    const char *path = place_of(world, name);
+    const char *path = path_of(world, name);
     int result = lock(world, path);
     if (result == -ENOENT && make) {
-        MB_TRY(make_passing(world, err));
+        MB_TRY(make_transient(world, err));
         result = mb_checked(rename(world->path, path));
         world->is_new = result == 0;
         if (result < 0 && mb_tree_remove(AT_FDCWD, world->path) == 0)
@@ -200,7 +189,7 @@ int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb
 
 int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err)
 {
-    int result = mb_copy_tree(world->directory, "upper", to);
+    int result = mb_world_copy_tree(world->directory, "upper", to);
     if (result < 0 && result != -ENOENT)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot copy the world %s", world->name);
     return mb_ledger_write(world, to, err);
@@ -226,7 +215,7 @@ int mb_world_empty(struct mb_world *world, struct mb_err *err)
 
 int mb_world_remove(struct mb_world *world, struct mb_err *err)
 {
-    const char *path = world->temporary ? world->path : passing_place(world);
+    const char *path = world->temporary ? world->path : transient_path(world);
     int result = mb_checked(rename(world->path, path));
     if (result == 0)
         result = mb_tree_remove(AT_FDCWD, path);

@@ -35,6 +35,15 @@ struct mb_world {
     bool committing; /* a commit began, and may not have finished */
 };
 
+/* ---- files.c ---- */
+
+/* Writes NAME.new and renames it to `name`, so that a kill leaves the old file or the new one,
+ * whole. Returns 0 or -errno. */
+int mb_world_replace_file(int directory, const char *name, const char *bytes, size_t size);
+/* An O_PATH descriptor for the world's own copy of `path`, in `upper`; or -errno. */
+int mb_world_open_upper(const struct mb_world *world, const char *path);
+bool mb_world_is_root(const struct mb_world *world, const char *path);
+
 /* ---- store.c ---- */
 
 /* Opens and locks a world, before any is mounted. `state_home` may be NULL, which is an error. */
@@ -53,8 +62,6 @@ int mb_world_empty(struct mb_world *world, struct mb_err *err);
 int mb_world_remove(struct mb_world *world, struct mb_err *err);
 /* Sorted. */
 mb_strings mb_world_names(struct mb_arena *arena, const char *state_home);
-/* Writes a file that replaces the one of that name at one stroke. Returns 0 or -errno. */
-int mb_replace_file(int directory, const char *name, const char *bytes, size_t size);
 
 /* ---- ledger.c ---- */
 

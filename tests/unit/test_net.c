@@ -141,9 +141,9 @@ static void a_domain_allows_no_local_address_but_denies_one(void **state)
         network("+c t *.a.test * -c t *.a.test * +c t x.a.test *").rules->items;
     struct mb_address far = address("192.0.2.1"), near = address("10.0.0.1");
     for (size_t i = 0; i < 3; i++) {
-        assert_true(mb_rule_takes_name(&rules[i], "x.a.test", &far));
-        assert_false(mb_rule_takes_name(&rules[i], "x.b.test", &far));
-        assert_int_equal(mb_rule_takes_name(&rules[i], "x.a.test", &near), i != 0);
+        assert_true(mb_net_rule_takes_name(&rules[i], "x.a.test", &far));
+        assert_false(mb_net_rule_takes_name(&rules[i], "x.b.test", &far));
+        assert_int_equal(mb_net_rule_takes_name(&rules[i], "x.a.test", &near), i != 0);
     }
 }
 

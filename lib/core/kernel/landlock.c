@@ -42,7 +42,7 @@ static uint64_t access_for(int abi, unsigned rights)
     return access;
 }
 
-int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool sealed)
+int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool isolated)
 {
     *landlock = (struct mb_landlock){.ruleset = -1, .abi = abi};
     if (abi == 0)
@@ -50,8 +50,8 @@ int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, boo
     struct ruleset_attributes attributes = {
         .files =
             access_for(abi, handled) | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK,
-        .network = sealed && abi >= MB_ABI_TCP ? NET_BIND_AND_CONNECT : 0,
-        .scopes = sealed && abi >= MB_ABI_SCOPES ? SCOPE_SOCKETS_AND_SIGNALS : 0,
+        .network = isolated && abi >= MB_ABI_TCP ? NET_BIND_AND_CONNECT : 0,
+        .scopes = isolated && abi >= MB_ABI_SCOPES ? SCOPE_SOCKETS_AND_SIGNALS : 0,
     };
     int fd = mb_checked(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0));
     MB_TRY(fd);

@@ -27,8 +27,8 @@ struct mb_landlock {
 };
 
 /* Starts a Landlock ruleset that refuses the `handled` rights wherever no rule gives them. One that
- * is `sealed` also refuses TCP, and signals and abstract sockets beyond its own processes. */
-int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool sealed);
+ * is `isolated` also refuses TCP, and signals and abstract sockets beyond its own processes. */
+int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool isolated);
 int mb_landlock_allow(const struct mb_landlock *landlock, int fd, unsigned rights);
 /* Lets each inherited file be opened again as it came. */
 int mb_landlock_allow_inherited(const struct mb_landlock *landlock,

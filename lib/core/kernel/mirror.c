@@ -1,5 +1,5 @@
 /* Making each name in a mirrored directory show what the policy says that it holds. */
-#include "core/kernel/mirror.h"
+#include "core/kernel/internal.h"
 
 #include "base/text.h"
 #include "core/kernel/caps.h"
@@ -11,22 +11,23 @@
 #include <sys/sysmacros.h>
 
 /* What stands under a name. */
-enum form { UNKNOWN, ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
+enum entry_type { UNKNOWN, ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
 
 /* A directory whose entries are placed one by one. */
-struct host {
+struct parent_dir {
     struct mb_view *view;
     const char *path;
-    enum form form; /* MIRROR, SCRATCH or PROCESSES */
-    int shown;      /* as the program sees it */
-    int stubs;      /* writable: where its mount points are made */
-    bool fresh;     /* nothing has been placed in it yet */
-    bool deep;      /* mirrors that are already there are brought up to date too */
+    enum entry_type type; /* MIRROR, SCRATCH or PROCESSES */
+    int shown;            /* as the program sees it */
+    int mountpoints;      /* writable: where its mount points are made */
+    bool fresh;           /* nothing has been placed in it yet */
+    bool deep;            /* mirrors that are already there are brought up to date too */
 };
 
-static int fill(const struct host *parent, const struct mb_vnode *directory, enum form form);
+static int fill(const struct parent_dir *outer, const struct mb_vnode *directory,
+                enum entry_type type);
 
-static enum form directory_form(const struct mb_vnode *vnode)
+static enum entry_type directory_type(const struct mb_vnode *vnode)
 {
     const struct mb_node *node = vnode->verdict.node;
     if (node != NULL && node->marks & MB_PROCESSES)
@@ -42,7 +43,7 @@ static enum form directory_form(const struct mb_vnode *vnode)
 }
 
 /* Probes `vnode`, which becomes the file that stands in for its name if there is one. */
-static enum form wanted(struct mb_view *view, struct mb_vnode *vnode)
+static enum entry_type wanted_type(struct mb_view *view, struct mb_vnode *vnode)
 {
     int result = mb_vfs_lookup(view->vfs, vnode);
     if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
@@ -58,16 +59,16 @@ static enum form wanted(struct mb_view *view, struct mb_vnode *vnode)
     if (vnode->fd < 0)
         return ABSENT;
     if (S_ISDIR(vnode->status.st_mode))
-        return directory_form(vnode);
+        return directory_type(vnode);
     return S_ISLNK(vnode->status.st_mode) ? LINK : BOUND;
 }
 
-static int make_stub(const struct host *host, const char *name, bool directory)
+static int make_mountpoint(const struct parent_dir *parent, const char *name, bool directory)
 {
-    if (host->form == PROCESSES)
+    if (parent->type == PROCESSES)
         return 0;
-    return mb_checked(directory ? mkdirat(host->stubs, name, S_IRWXU)
-                                : mknodat(host->stubs, name, S_IFREG, 0));
+    return mb_checked(directory ? mkdirat(parent->mountpoints, name, S_IRWXU)
+                                : mknodat(parent->mountpoints, name, S_IFREG, 0));
 }
 
 static int allow_writing(const struct mb_view *view, const struct mb_vnode *vnode)
@@ -78,27 +79,27 @@ static int allow_writing(const struct mb_view *view, const struct mb_vnode *vnod
                              S_ISDIR(vnode->status.st_mode) ? MB_LANDLOCK_ALL : MB_LANDLOCK_WRITE);
 }
 
-static int bind_vnode(const struct host *host, const char *name, const struct mb_vnode *vnode,
-                      bool writable, bool replacing)
+static int bind_vnode(const struct parent_dir *parent, const char *name,
+                      const struct mb_vnode *vnode, bool writable, bool replacing)
 {
     MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", writable);
     MB_TRY(mount);
     if (writable)
-        MB_TRY(allow_writing(host->view, vnode));
-    else if (host->view->landlock != NULL && S_ISDIR(vnode->status.st_mode) &&
+        MB_TRY(allow_writing(parent->view, vnode));
+    else if (parent->view->landlock != NULL && S_ISDIR(vnode->status.st_mode) &&
              vnode->verdict.rights & MB_READ)
-        MB_TRY(mb_landlock_allow(host->view->landlock, vnode->fd,
+        MB_TRY(mb_landlock_allow(parent->view->landlock, vnode->fd,
                                  MB_LANDLOCK_READ | MB_LANDLOCK_LIST | MB_LANDLOCK_TRUNCATE));
     if (replacing)
-        return mb_mount_replace(mount, host->shown, name);
-    MB_TRY(make_stub(host, name, S_ISDIR(vnode->status.st_mode)));
-    return mb_mount_attach(mount, host->shown, name);
+        return mb_mount_replace(mount, parent->shown, name);
+    MB_TRY(make_mountpoint(parent, name, S_ISDIR(vnode->status.st_mode)));
+    return mb_mount_attach(mount, parent->shown, name);
 }
 
-static int place_text(const struct host *host, const char *name, const char *text)
+static int place_text(const struct parent_dir *parent, const char *name, const char *text)
 {
-    MB_OWNED_FD fd =
-        mb_checked(openat(host->stubs, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    MB_OWNED_FD fd = mb_checked(
+        openat(parent->mountpoints, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
     MB_TRY(fd);
     return write(fd, text, strlen(text)) == (ssize_t)strlen(text) ? 0 : -ENOSPC;
 }
@@ -108,97 +109,102 @@ static int open_mirror(const struct mb_view *view, const char *path)
     char inner[PATH_MAX];
     if (snprintf(inner, sizeof inner, "%s%s", MB_MIRRORS, path) >= PATH_MAX)
         return -ENAMETOOLONG;
-    return mb_open_path(view->skeleton, inner);
+    return mb_open_path(view->tmpfs, inner);
 }
 
 /* Within a writable or foreign directory, a mirror needs a mount of its own. */
-static int place_mirror(const struct host *host, const char *name)
+static int place_mirror(const struct parent_dir *parent, const char *name)
 {
-    MB_TRY(make_stub(host, name, true));
-    if (host->form == MIRROR)
+    MB_TRY(make_mountpoint(parent, name, true));
+    if (parent->type == MIRROR)
         return 0;
-    MB_OWNED_FD behind = open_mirror(host->view, host->path);
+    MB_OWNED_FD behind = open_mirror(parent->view, parent->path);
     MB_TRY(behind);
     if (mkdirat(behind, name, S_IRWXU) < 0 && errno != EEXIST)
         return mb_checked(-1);
     MB_OWNED_FD mount = mb_mount_copy(behind, name, false);
-    return mount < 0 ? mount : mb_mount_attach(mount, host->shown, name);
+    return mount < 0 ? mount : mb_mount_attach(mount, parent->shown, name);
 }
 
-static int copy_times(const struct host *host, const char *name, const struct mb_vnode *vnode)
+static int copy_times(const struct parent_dir *parent, const char *name,
+                      const struct mb_vnode *vnode)
 {
     const struct timespec times[] = {vnode->status.st_atim, vnode->status.st_mtim};
-    return mb_checked(utimensat(host->stubs, name, times, AT_SYMLINK_NOFOLLOW));
+    return mb_checked(utimensat(parent->mountpoints, name, times, AT_SYMLINK_NOFOLLOW));
 }
 
-static int place(const struct host *host, const char *name, const struct mb_vnode *vnode,
-                 enum form form)
+static int place(const struct parent_dir *parent, const char *name, const struct mb_vnode *vnode,
+                 enum entry_type type)
 {
-    if (form != ABSENT && !host->view->built && --host->view->budget < 0)
+    if (type != ABSENT && !parent->view->built && --parent->view->budget < 0)
         return -E2BIG;
     char text[PATH_MAX];
-    switch (form) {
+    switch (type) {
     case UNKNOWN:
         return -ENOMEM;
     case ABSENT:
         return 0;
     case TEXT:
-        return place_text(host, name, vnode->verdict.node->redirect->content);
+        return place_text(parent, name, vnode->verdict.node->redirect->content);
     case LINK:
-        if (host->form != MIRROR)
-            return bind_vnode(host, name, vnode, false, false);
+        if (parent->type != MIRROR)
+            return bind_vnode(parent, name, vnode, false, false);
         MB_TRY(mb_read_link(vnode->fd, "", text, sizeof text));
-        MB_TRY(mb_checked(symlinkat(text, host->stubs, name)));
-        return copy_times(host, name, vnode);
+        MB_TRY(mb_checked(symlinkat(text, parent->mountpoints, name)));
+        return copy_times(parent, name, vnode);
     case BOUND:
-        return bind_vnode(host, name, vnode, vnode->verdict.rights & MB_WRITE, false);
+        return bind_vnode(parent, name, vnode, vnode->verdict.rights & MB_WRITE, false);
     case MIRROR:
-        MB_TRY(place_mirror(host, name));
+        MB_TRY(place_mirror(parent, name));
         break;
     case SCRATCH:
-        MB_TRY(bind_vnode(host, name, vnode, true, false));
+        MB_TRY(bind_vnode(parent, name, vnode, true, false));
         break;
     case PROCESSES: {
         /* Writable for the names of threads. All that belongs to no process is covered. */
         MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", true);
         MB_TRY(mount);
-        MB_TRY(make_stub(host, name, true));
-        MB_TRY(mb_mount_attach(mount, host->shown, name));
-        if (host->view->landlock != NULL)
-            MB_TRY(mb_landlock_allow(host->view->landlock, vnode->fd, MB_LANDLOCK_WRITE));
+        MB_TRY(make_mountpoint(parent, name, true));
+        MB_TRY(mb_mount_attach(mount, parent->shown, name));
+        if (parent->view->landlock != NULL)
+            MB_TRY(mb_landlock_allow(parent->view->landlock, vnode->fd, MB_LANDLOCK_WRITE));
         break;
     }
     }
-    struct host above = *host;
+    struct parent_dir above = *parent;
     above.fresh = true;
-    return fill(&above, vnode, form);
+    return fill(&above, vnode, type);
 }
 
 /* What a mirror holds now. Its mode may keep even its owner from listing it. */
-static mb_strings placed_names(struct mb_arena *arena, int stubs)
+static mb_strings placed_names(struct mb_arena *arena, int mountpoints)
 {
     mb_strings names = {0};
     (void)mb_caps_use(MB_CAP_MOUNT | MB_CAP_LIST);
-    (void)mb_dir_names(arena, stubs, &names);
+    (void)mb_dir_names(arena, mountpoints, &names);
     (void)mb_caps_use(MB_CAP_MOUNT);
     return names;
 }
 
-/* Takes a name out of the view. Only stubs are ever removed, since `stubs` shows no mounts. */
-static int withdraw(const struct host *host, const char *name)
+/* Takes a name out of the view. Only mountpoints are ever removed, since `mountpoints` shows no
+ * mounts. */
+static int remove_entry(const struct parent_dir *parent, const char *name)
 {
-    (void)mb_mount_detach(host->shown, name);
-    if (unlinkat(host->stubs, name, 0) == 0 || unlinkat(host->stubs, name, AT_REMOVEDIR) == 0)
+    (void)mb_mount_detach(parent->shown, name);
+    if (unlinkat(parent->mountpoints, name, 0) == 0 ||
+        unlinkat(parent->mountpoints, name, AT_REMOVEDIR) == 0)
         return 0;
-    MB_OWNED_FD shown = mb_open_path(host->shown, name);
-    MB_OWNED_FD stubs = mb_open_path(host->stubs, name);
-    if (host->form != MIRROR || shown < 0 || stubs < 0)
+    MB_OWNED_FD shown = mb_open_path(parent->shown, name);
+    MB_OWNED_FD mountpoints = mb_open_path(parent->mountpoints, name);
+    if (parent->type != MIRROR || shown < 0 || mountpoints < 0)
         return -EBUSY;
     MB_SCOPED_ARENA(arena);
-    mb_strings inner = placed_names(&arena, stubs);
+    mb_strings inner = placed_names(&arena, mountpoints);
     MB_EACH(each, &inner)
-        MB_TRY(withdraw(&(struct host){.form = MIRROR, .shown = shown, .stubs = stubs}, *each));
-    return mb_checked(unlinkat(host->stubs, name, AT_REMOVEDIR));
+        MB_TRY(remove_entry(
+            &(struct parent_dir){.type = MIRROR, .shown = shown, .mountpoints = mountpoints},
+            *each));
+    return mb_checked(unlinkat(parent->mountpoints, name, AT_REMOVEDIR));
 }
 
 static bool same_link(int directory, const char *name, int link)
@@ -208,83 +214,84 @@ static bool same_link(int directory, const char *name, int link)
            mb_read_link(link, "", want, sizeof want) == 0 && mb_equal(have, want);
 }
 
-static bool is_current(const struct host *host, const char *name, const struct statx *have,
-                       const struct mb_vnode *vnode, enum form form)
+static bool is_current(const struct parent_dir *parent, const char *name, const struct statx *have,
+                       const struct mb_vnode *vnode, enum entry_type type)
 {
     dev_t device = makedev(have->stx_dev_major, have->stx_dev_minor);
-    if (form == LINK)
-        return same_link(host->shown, name, vnode->fd);
-    if (form == BOUND)
+    if (type == LINK)
+        return same_link(parent->shown, name, vnode->fd);
+    if (type == BOUND)
         return device == vnode->status.st_dev && have->stx_ino == vnode->status.st_ino;
-    if (form == MIRROR)
-        return S_ISDIR(have->stx_mode) && device == host->view->skeleton_device &&
-               (host->form != MIRROR || !(have->stx_attributes & STATX_ATTR_MOUNT_ROOT));
-    return form != ABSENT;
+    if (type == MIRROR)
+        return S_ISDIR(have->stx_mode) && device == parent->view->tmpfs_device &&
+               (parent->type != MIRROR || !(have->stx_attributes & STATX_ATTR_MOUNT_ROOT));
+    return type != ABSENT;
 }
 
-static int show(const struct host *host, const char *name)
+static int show(const struct parent_dir *parent, const char *name)
 {
     MB_SCOPED_VNODE(vnode);
-    snprintf(vnode.path, sizeof vnode.path, "%s", host->path);
+    snprintf(vnode.path, sizeof vnode.path, "%s", parent->path);
     if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}))
         return 0;
-    enum form form = wanted(host->view, &vnode);
-    if (form == UNKNOWN)
+    enum entry_type type = wanted_type(parent->view, &vnode);
+    if (type == UNKNOWN)
         return -ENOMEM;
-    if (host->form == SCRATCH && vnode.private_dir != NULL &&
+    if (parent->type == SCRATCH && vnode.private_dir != NULL &&
         vnode.private_dir != vnode.verdict.node)
-        form = ABSENT;
-    if ((form == ABSENT && host->fresh) || form == PROCESSES)
+        type = ABSENT;
+    if ((type == ABSENT && parent->fresh) || type == PROCESSES)
         return 0;
 
     struct statx have;
-    if (statx(host->shown, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &have) < 0)
-        return place(host, name, &vnode, form);
+    if (statx(parent->shown, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &have) < 0)
+        return place(parent, name, &vnode, type);
     bool mounted = have.stx_attributes & STATX_ATTR_MOUNT_ROOT;
-    if (host->form == SCRATCH && !mounted)
+    if (parent->type == SCRATCH && !mounted)
         return 0; /* the program's own file */
-    if (is_current(host, name, &have, &vnode, form))
-        return host->deep && (form == MIRROR || form == SCRATCH) ? fill(host, &vnode, form) : 0;
-    if (form == BOUND && mounted && !S_ISDIR(have.stx_mode) && !S_ISDIR(vnode.status.st_mode))
-        return bind_vnode(host, name, &vnode, vnode.verdict.rights & MB_WRITE, true);
-    MB_TRY(withdraw(host, name));
-    return place(host, name, &vnode, form);
+    if (is_current(parent, name, &have, &vnode, type))
+        return parent->deep && (type == MIRROR || type == SCRATCH) ? fill(parent, &vnode, type) : 0;
+    if (type == BOUND && mounted && !S_ISDIR(have.stx_mode) && !S_ISDIR(vnode.status.st_mode))
+        return bind_vnode(parent, name, &vnode, vnode.verdict.rights & MB_WRITE, true);
+    MB_TRY(remove_entry(parent, name));
+    return place(parent, name, &vnode, type);
 }
 
 static int show_name(void *context, const char *name)
 {
-    const struct host *host = context;
-    int result = show(host, name);
+    const struct parent_dir *parent = context;
+    int result = show(parent, name);
     /* A file that vanished meanwhile is no failure, and nothing stops a later refresh. */
-    return result == -ENOENT || host->view->built ? 0 : result;
+    return result == -ENOENT || parent->view->built ? 0 : result;
 }
 
 /* Covers an entry of /proc that the box does not grant: a file with a link that leads nowhere, and
  * a directory with an empty one. */
-static int cover(const struct host *host, const char *name, bool directory)
+static int cover(const struct parent_dir *parent, const char *name, bool directory)
 {
-    const char *lid = directory ? "empty" : "nowhere";
-    MB_OWNED_FD mount = mb_mount_copy(host->view->skeleton, lid, !directory);
-    return mount < 0 ? mount : mb_mount_attach(mount, host->shown, name);
+    const char *source = directory ? "empty" : "nowhere";
+    MB_OWNED_FD mount = mb_mount_copy(parent->view->tmpfs, source, !directory);
+    return mount < 0 ? mount : mb_mount_attach(mount, parent->shown, name);
 }
 
-static int show_in_processes(void *context, const struct dirent *entry)
+static int show_in_proc(void *context, const struct dirent *entry)
 {
-    const struct host *host = context;
+    const struct parent_dir *parent = context;
     const char *name = entry->d_name;
     if (entry->d_type == DT_LNK || mb_text_decimal(name, strlen(name)) >= 0)
         return 0;
     MB_SCOPED_VNODE(vnode);
-    snprintf(vnode.path, sizeof vnode.path, "%s/%s", host->path, name);
-    vnode.verdict = mb_decide(host->view->vfs->policy, vnode.path);
+    snprintf(vnode.path, sizeof vnode.path, "%s/%s", parent->path, name);
+    vnode.verdict = mb_decide(parent->view->vfs->policy, vnode.path);
     bool directory = entry->d_type == DT_DIR;
-    enum form form = mb_verdict_is_visible(&vnode.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
-                         ? wanted(host->view, &vnode)
-                         : ABSENT;
-    if (form == ABSENT)
-        return cover(host, name, directory);
+    enum entry_type type =
+        mb_verdict_is_visible(&vnode.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
+            ? wanted_type(parent->view, &vnode)
+            : ABSENT;
+    if (type == ABSENT)
+        return cover(parent, name, directory);
     bool harmless = S_ISREG(vnode.status.st_mode) && !(vnode.status.st_mode & 0222);
-    return form == BOUND && harmless ? 0 : place(host, name, &vnode, form);
+    return type == BOUND && harmless ? 0 : place(parent, name, &vnode, type);
 }
 
 static void watch(struct mb_view *view, const struct mb_vnode *directory)
@@ -310,7 +317,7 @@ static mode_t mirror_mode(const struct mb_vnode *directory)
     return mode & ~(mode_t)(S_IRGRP | S_IROTH);
 }
 
-static bool holds_unreadable(const struct mb_view *view, const char *directory)
+static bool holds_write_only_fd(const struct mb_view *view, const char *directory)
 {
     MB_EACH(inherited, view->inherited) {
         char path[PATH_MAX];
@@ -328,62 +335,62 @@ static int allow_reopening(const struct mb_view *view, const struct mb_vnode *di
     const struct mb_node *node = directory->verdict.node;
     bool written =
         directory->verdict.rights & MB_WRITE || (node != NULL && node->marks & MB_PRIVATE_TEMPS);
-    if (view->landlock == NULL || !written || holds_unreadable(view, directory->path))
+    if (view->landlock == NULL || !written || holds_write_only_fd(view, directory->path))
         return 0;
     return mb_landlock_allow(view->landlock, directory->fd, MB_LANDLOCK_READ);
 }
 
-static int fill_mirror(struct host *host, const struct mb_vnode *directory)
+static int fill_mirror(struct parent_dir *parent, const struct mb_vnode *directory)
 {
-    struct mb_view *view = host->view;
+    struct mb_view *view = parent->view;
     mode_t mode = mirror_mode(directory);
     MB_TRY(allow_reopening(view, directory));
     if (directory->private_dir == NULL && !directory->verdict.redirected)
         watch(view, directory);
-    MB_TRY(mb_vnode_names(view->vfs, directory, show_name, host));
+    MB_TRY(mb_vnode_names(view->vfs, directory, show_name, parent));
     MB_SCOPED_ARENA(arena);
-    mb_strings placed = host->fresh ? (mb_strings){0} : placed_names(&arena, host->stubs);
+    mb_strings placed = parent->fresh ? (mb_strings){0} : placed_names(&arena, parent->mountpoints);
     MB_EACH(name, &placed)
-        MB_TRY(show_name(host, *name));
-    MB_TRY(copy_times(host, ".", directory));
-    return mb_checked(fchmodat(host->stubs, ".", mode, 0));
+        MB_TRY(show_name(parent, *name));
+    MB_TRY(copy_times(parent, ".", directory));
+    return mb_checked(fchmodat(parent->mountpoints, ".", mode, 0));
 }
 
-static int fill_scratch(struct host *host, const struct mb_vnode *directory)
+static int fill_scratch(struct parent_dir *parent, const struct mb_vnode *directory)
 {
     for (const struct mb_node *child = directory->verdict.node->first_child; child != NULL;
          child = child->next_sibling)
-        MB_TRY(show_name(host, child->name));
+        MB_TRY(show_name(parent, child->name));
     MB_SCOPED_VNODE(real);
-    real.fd = mb_vfs_open_real(host->view->vfs, directory->path);
+    real.fd = mb_vfs_open_real(parent->view->vfs, directory->path);
     real.verdict = (struct mb_verdict){0};
     if (real.fd >= 0 && directory->verdict.node->first_child != NULL)
-        watch(host->view, &real);
+        watch(parent->view, &real);
     return 0;
 }
 
-static int fill(const struct host *parent, const struct mb_vnode *directory, enum form form)
+static int fill(const struct parent_dir *outer, const struct mb_vnode *directory,
+                enum entry_type type)
 {
-    struct mb_view *view = parent->view;
-    /* Mirrors within it are kept behind it, in the skeleton. */
-    if (form != MIRROR && parent->form != MIRROR) {
-        MB_OWNED_FD behind = open_mirror(view, parent->path);
+    struct mb_view *view = outer->view;
+    /* Mirrors within it are kept behind it, in the tmpfs. */
+    if (type != MIRROR && outer->type != MIRROR) {
+        MB_OWNED_FD behind = open_mirror(view, outer->path);
         (void)mkdirat(behind, mb_path_base(directory->path), S_IRWXU);
     }
     MB_OWNED_FD shown = mb_view_pin(view, directory->path);
-    MB_OWNED_FD stubs = form == MIRROR ? open_mirror(view, directory->path) : -1;
+    MB_OWNED_FD mountpoints = type == MIRROR ? open_mirror(view, directory->path) : -1;
     MB_TRY(shown);
-    struct host host = {
-        view,          directory->path, form, shown, form == MIRROR ? stubs : directory->fd,
-        parent->fresh, parent->deep};
-    if (form == MIRROR)
-        return stubs < 0 ? stubs : fill_mirror(&host, directory);
-    if (form == SCRATCH)
-        return fill_scratch(&host, directory);
-    MB_TRY(mb_checked(mkdirat(view->skeleton, "empty", 0111)));
-    MB_TRY(
-        mb_checked(symlinkat("/" MB_STORAGE_PREFIX "0000000000000000", view->skeleton, "nowhere")));
-    return mb_dir_list(directory->fd, show_in_processes, &host);
+    struct parent_dir parent = {
+        view,         directory->path, type, shown, type == MIRROR ? mountpoints : directory->fd,
+        outer->fresh, outer->deep};
+    if (type == MIRROR)
+        return mountpoints < 0 ? mountpoints : fill_mirror(&parent, directory);
+    if (type == SCRATCH)
+        return fill_scratch(&parent, directory);
+    MB_TRY(mb_checked(mkdirat(view->tmpfs, "empty", 0111)));
+    MB_TRY(mb_checked(symlinkat("/" MB_STORAGE_PREFIX "0000000000000000", view->tmpfs, "nowhere")));
+    return mb_dir_list(directory->fd, show_in_proc, &parent);
 }
 
 int mb_mirror_all(struct mb_view *view)
@@ -391,8 +398,8 @@ int mb_mirror_all(struct mb_view *view)
     MB_SCOPED_VNODE(root);
     snprintf(root.path, sizeof root.path, "/");
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = wanted(view, &root) == MIRROR ? 0 : -ENOENT;
-    struct host above = {view, .form = MIRROR, .fresh = !view->built, .deep = view->built};
+    int result = wanted_type(view, &root) == MIRROR ? 0 : -ENOENT;
+    struct parent_dir above = {view, .type = MIRROR, .fresh = !view->built, .deep = view->built};
     if (result == 0)
         result = fill(&above, &root, MIRROR);
     (void)mb_caps_use(0);
@@ -403,64 +410,66 @@ int mb_mirror_processes(struct mb_view *view)
 {
     MB_SCOPED_VNODE(vnode);
     snprintf(vnode.path, sizeof vnode.path, "/proc");
-    MB_OWNED_FD stubs = open_mirror(view, "/");
-    MB_TRY(stubs);
+    MB_OWNED_FD mountpoints = open_mirror(view, "/");
+    MB_TRY(mountpoints);
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    enum form form = wanted(view, &vnode);
-    return place(&(struct host){view, "/", MIRROR, view->root, stubs}, "proc", &vnode, form);
+    enum entry_type type = wanted_type(view, &vnode);
+    return place(&(struct parent_dir){view, "/", MIRROR, view->root, mountpoints}, "proc", &vnode,
+                 type);
 }
 
 /* The directory that holds a name, if its entries are placed one by one. */
-struct holder {
-    struct host host;
+struct owned_parent {
+    struct parent_dir parent;
     struct mb_vnode directory;
 };
 
-static void holder_drop(struct holder *holder)
+static void owned_parent_drop(struct owned_parent *owned)
 {
-    mb_vnode_drop(&holder->directory);
-    mb_fd_drop(&holder->host.shown);
-    mb_fd_drop(&holder->host.stubs);
+    mb_vnode_drop(&owned->directory);
+    mb_fd_drop(&owned->parent.shown);
+    mb_fd_drop(&owned->parent.mountpoints);
 }
 
-static bool find_holder(struct mb_view *view, const char *path, struct holder *holder)
+static bool open_parent(struct mb_view *view, const char *path, struct owned_parent *owned)
 {
-    struct mb_vnode *directory = &holder->directory;
+    struct mb_vnode *directory = &owned->directory;
     directory->fd = -1;
     snprintf(directory->path, sizeof directory->path, "%s", path);
     mb_path_pop(directory->path);
-    enum form form = wanted(view, directory);
-    holder->host = (struct host){view, directory->path, form, .shown = -1, .stubs = -1};
-    if (form != MIRROR && form != SCRATCH)
+    enum entry_type type = wanted_type(view, directory);
+    owned->parent =
+        (struct parent_dir){view, directory->path, type, .shown = -1, .mountpoints = -1};
+    if (type != MIRROR && type != SCRATCH)
         return false;
-    holder->host.shown = mb_view_pin(view, directory->path);
-    holder->host.stubs =
-        form == MIRROR ? open_mirror(view, directory->path) : mb_fd_give(&directory->fd);
-    return holder->host.shown >= 0 && holder->host.stubs >= 0;
+    owned->parent.shown = mb_view_pin(view, directory->path);
+    owned->parent.mountpoints =
+        type == MIRROR ? open_mirror(view, directory->path) : mb_fd_give(&directory->fd);
+    return owned->parent.shown >= 0 && owned->parent.mountpoints >= 0;
 }
 
 int mb_view_update(struct mb_view *view, const char *path)
 {
-    __attribute__((cleanup(holder_drop))) struct holder holder;
-    if (!find_holder(view, path, &holder))
+    __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
+    if (!open_parent(view, path, &owned))
         return 0;
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = show(&holder.host, mb_path_base(path));
+    int result = show(&owned.parent, mb_path_base(path));
     (void)mb_caps_use(0);
     return result;
 }
 
 void mb_view_move(struct mb_view *view, const char *from, const char *to)
 {
-    __attribute__((cleanup(holder_drop))) struct holder holder;
-    if (!find_holder(view, to, &holder) || holder.host.form != MIRROR)
+    __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
+    if (!open_parent(view, to, &owned) || owned.parent.type != MIRROR)
         return;
     const char *name = mb_path_base(to);
     MB_OWNED_FD mount = mb_view_pin(view, from);
     if (mount >= 0 && mb_caps_use(MB_CAP_MOUNT) == 0) {
-        (void)withdraw(&holder.host, name);
-        if (make_stub(&holder.host, name, true) == 0)
-            (void)mb_mount_attach(mount, holder.host.shown, name);
+        (void)remove_entry(&owned.parent, name);
+        if (make_mountpoint(&owned.parent, name, true) == 0)
+            (void)mb_mount_attach(mount, owned.parent.shown, name);
     }
     (void)mb_caps_use(0);
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "core/kernel/caps.h"
-#include "core/kernel/mirror.h"
+#include "core/kernel/internal.h"
 #include "core/kernel/mounts.h"
 
 #include <fcntl.h>
@@ -19,7 +19,7 @@ enum { OWN_BYTES = 128 << 10 };
 
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room)
 {
-    *view = (struct mb_view){.vfs = vfs, .arena = arena, .root = -1, .skeleton = -1};
+    *view = (struct mb_view){.vfs = vfs, .arena = arena, .root = -1, .tmpfs = -1};
     view->budget = 2 * (long)vfs->policy->node_count + SPARE_ENTRIES;
     MB_OWNED_FD processes = mb_mount_new("proc", (const char *[]){"hidepid", "ptraceable", NULL});
     MB_TRY(processes);
@@ -30,24 +30,24 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
     /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
      * kernel names every file in it just as the program does. */
     const char *size = mb_arena_format(arena, "%" PRIu64, room + OWN_BYTES);
-    view->skeleton = mb_mount_new(
+    view->tmpfs = mb_mount_new(
         "tmpfs", (const char *[]){"mode", "0700", room != UINT64_MAX ? "size" : NULL, size, NULL});
-    MB_TRY(view->skeleton);
-    MB_TRY(mb_mount_attach(view->skeleton, vfs->root, ""));
+    MB_TRY(view->tmpfs);
+    MB_TRY(mb_mount_attach(view->tmpfs, vfs->root, ""));
     struct stat status;
-    MB_TRY(mb_checked(fstat(view->skeleton, &status)));
-    view->skeleton_device = status.st_dev;
+    MB_TRY(mb_checked(fstat(view->tmpfs, &status)));
+    view->tmpfs_device = status.st_dev;
 
     vfs->scratch_path = mb_arena_format(arena, "/%s%s", MB_SCRATCH_PREFIX,
                                         vfs->storage_name + strlen(MB_STORAGE_PREFIX));
-    MB_TRY(mb_checked(mkdirat(view->skeleton, vfs->scratch_path + 1, S_IRWXU)));
-    vfs->scratch = mb_open_path(view->skeleton, vfs->scratch_path + 1);
+    MB_TRY(mb_checked(mkdirat(view->tmpfs, vfs->scratch_path + 1, S_IRWXU)));
+    vfs->scratch = mb_open_path(view->tmpfs, vfs->scratch_path + 1);
     MB_TRY(vfs->scratch);
 
-    MB_TRY(mb_checked(mkdirat(view->skeleton, MB_MIRRORS, S_IRWXU)));
-    view->root = mb_mount_copy(view->skeleton, MB_MIRRORS, false);
+    MB_TRY(mb_checked(mkdirat(view->tmpfs, MB_MIRRORS, S_IRWXU)));
+    view->root = mb_mount_copy(view->tmpfs, MB_MIRRORS, false);
     MB_TRY(view->root);
-    return mb_mount_attach(view->root, view->skeleton, "");
+    return mb_mount_attach(view->root, view->tmpfs, "");
 }
 
 int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
@@ -95,9 +95,4 @@ void mb_view_abandon(void)
         return;
     if (mb_fd_send(ends[0], space) == 0)
         (void)mb_fd_send(ends[0], ends[1]);
-}
-
-int mb_view_pin(const struct mb_view *view, const char *path)
-{
-    return mb_open_path_under(view->root, path);
 }

@@ -11,9 +11,9 @@
 
 struct mb_view {
     const struct mb_vfs *vfs;
-    int root;     /* as the program sees it */
-    int skeleton; /* the writable file system behind every mirror and the scratch space */
-    dev_t skeleton_device;
+    int root;  /* as the program sees it */
+    int tmpfs; /* the writable file system behind every mirror and the scratch space */
+    dev_t tmpfs_device;
     struct mb_landlock *landlock; /* while it is being built: takes a rule for each writable bind */
     const mb_inherited_fds *inherited;
     size_t watches_max;
@@ -24,7 +24,7 @@ struct mb_view {
     struct mb_arena *arena;
 };
 
-/* Mounts the skeleton and a /proc for the new pid namespace, and gives `vfs` its scratch,
+/* Mounts the tmpfs and a /proc for the new pid namespace, and gives `vfs` its scratch,
  * which holds little more than `room` bytes unless that is UINT64_MAX. */
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room);
 
@@ -50,6 +50,9 @@ int mb_view_refresh(struct mb_view *view);
 void mb_view_abandon(void);
 
 /* An O_PATH descriptor for a clean path within the view, or -errno. */
-int mb_view_pin(const struct mb_view *view, const char *path);
+static inline int mb_view_pin(const struct mb_view *view, const char *path)
+{
+    return mb_open_path_under(view->root, path);
+}
 
 #endif

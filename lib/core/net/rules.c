@@ -16,8 +16,8 @@ static bool is_named(const struct mb_host *host, const char *name)
 }
 
 /* Whoever runs a domain's name server could otherwise point it at this machine or its network. */
-bool mb_rule_takes_name(const struct mb_net_rule *rule, const char *name,
-                        const struct mb_address *address)
+bool mb_net_rule_takes_name(const struct mb_net_rule *rule, const char *name,
+                            const struct mb_address *address)
 {
     return is_named(&rule->host, name) &&
            !(rule->allow && rule->host.kind == MB_HOST_DOMAIN && mb_address_is_local(address));
@@ -32,7 +32,7 @@ static bool answers(void *context, const char *name, const struct mb_address *ad
 {
     const struct question *question = context;
     return memcmp(address, question->address, sizeof *address) == 0 &&
-           mb_rule_takes_name(question->rule, name, address);
+           mb_net_rule_takes_name(question->rule, name, address);
 }
 
 static bool takes_address(const struct mb_net_rule *rule, struct mb_dns_cache *dns_cache,

@@ -37,8 +37,8 @@ const struct mb_net_rule *mb_net_deciding_rule(const struct mb_network *network,
                                                enum mb_direction direction, unsigned protocol,
                                                struct mb_endpoint peer);
 /* Does an address that `name` resolved to fall under the rule? */
-bool mb_rule_takes_name(const struct mb_net_rule *rule, const char *name,
-                        const struct mb_address *address);
+bool mb_net_rule_takes_name(const struct mb_net_rule *rule, const char *name,
+                            const struct mb_address *address);
 
 /* What a box's own rules call for. */
 struct mb_net_needs {

@@ -93,7 +93,7 @@ static bool emit_name(void *context, const char *name, const struct mb_address *
     struct code *code = context;
     struct mb_address whole;
     memset(&whole, 0xff, sizeof whole);
-    if (mb_rule_takes_name(code->rule, name, address))
+    if (mb_net_rule_takes_name(code->rule, name, address))
         emit_test(code, address, &whole);
     return false;
 }

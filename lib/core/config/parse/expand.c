@@ -65,7 +65,7 @@ int mb_argument_expand(struct mb_arena *arena, const struct mb_argument *argumen
         if (value.suffix != MB_SUFFIX_UNUSED && !fill_suffix(arena, facts->parsed, &value))
             continue;
         if (value.meta == MB_META_NONE || !mb_equal(value.text, "~"))
-            MB_TRY(mb_expand_tilde(arena, &value.text, facts->home, *value.at, err));
+            MB_TRY(mb_item_expand_tilde(arena, &value.text, facts->home, *value.at, err));
         if (value.meta == MB_META_NONE) {
             MB_PUSH(arena, items, (struct mb_item){value.text, value.at, .given = true});
             continue;

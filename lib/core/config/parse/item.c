@@ -61,8 +61,8 @@ bool mb_path_has_dot_dot(const char *path)
     return false;
 }
 
-int mb_expand_tilde(struct mb_arena *arena, const char **marked, const char *home, struct mb_loc at,
-                    struct mb_err *err)
+int mb_item_expand_tilde(struct mb_arena *arena, const char **marked, const char *home,
+                         struct mb_loc at, struct mb_err *err)
 {
     if (!mb_equal(*marked, "~") && !mb_starts_with(*marked, "~/"))
         return 0;

@@ -28,8 +28,8 @@ bool mb_marked_has_wildcard(const char *marked);
 bool mb_path_has_dot_dot(const char *path);
 
 /* Replaces a leading "~" or "~/" with `home`, and fails if that is needed and NULL. */
-int mb_expand_tilde(struct mb_arena *arena, const char **marked, const char *home, struct mb_loc at,
-                    struct mb_err *err);
+int mb_item_expand_tilde(struct mb_arena *arena, const char **marked, const char *home,
+                         struct mb_loc at, struct mb_err *err);
 
 /* Appends `tail` to `*head`. False if the result would name more than the user meant, and so is
  * dropped: an argument that climbs out of a written prefix, or a derived "." or "..". */

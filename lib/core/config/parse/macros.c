@@ -103,8 +103,8 @@ int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *valu
     return 0;
 }
 
-int mb_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
-                     const char **text)
+int mb_macro_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
+                           const char **text)
 {
     MB_LIST(char) marked = {0};
     for (const char *rest = word.text; *rest != '\0';) {

@@ -20,9 +20,9 @@ static int add_variable(struct mb_reader *reader, struct mb_item word)
     if (word.text[length] == '=') {
         bool is_list = mb_ends_with(line.name, "PATH") || mb_ends_with(line.name, "_DIRS");
         word.text += length + 1;
-        MB_TRY(
-            mb_expand_tilde(reader->arena, &word.text, reader->input->home, *word.at, reader->err));
-        MB_TRY(mb_expand_joined(reader, word, is_list ? ':' : ' ', &line.value));
+        MB_TRY(mb_item_expand_tilde(reader->arena, &word.text, reader->input->home, *word.at,
+                                    reader->err));
+        MB_TRY(mb_macro_expand_joined(reader, word, is_list ? ':' : ' ', &line.value));
     }
     MB_PUSH(reader->arena, &reader->box->environment, line);
     return 0;

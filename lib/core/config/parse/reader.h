@@ -51,8 +51,8 @@ int mb_macro_set(struct mb_reader *reader, struct mb_macro macro, struct mb_loc 
 /* Adds one value for each choice among the values of the word's macros: none if one is empty. */
 int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values);
 /* The word as one unmarked string, with `separator` between the values of each macro. */
-int mb_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
-                     const char **text);
+int mb_macro_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
+                           const char **text);
 int mb_read_define(struct mb_reader *reader);
 int mb_read_params(struct mb_reader *reader);
 

@@ -95,7 +95,7 @@ int mb_lexer_take_word(struct mb_lexer *lexer, struct mb_item *word)
     }
     /* "~/My Files" means the home too. */
     word->text += mb_starts_with(start, "\"~/");
-    return mb_expand_tilde(lexer->arena, &word->text, lexer->home, *word->at, lexer->err);
+    return mb_item_expand_tilde(lexer->arena, &word->text, lexer->home, *word->at, lexer->err);
 }
 
 struct mb_loc mb_lexer_loc(const struct mb_lexer *lexer)

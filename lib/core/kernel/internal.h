@@ -1,10 +1,10 @@
 /* What the two halves of the view share. */
-#ifndef MB_CORE_KERNEL_MIRROR_H
-#define MB_CORE_KERNEL_MIRROR_H
+#ifndef MB_CORE_KERNEL_INTERNAL_H
+#define MB_CORE_KERNEL_INTERNAL_H
 
 #include "core/kernel/view.h"
 
-/* The directory of the skeleton that holds each mirror under its own path. */
+/* The directory of the tmpfs that holds each mirror under its own path. */
 #define MB_MIRRORS "mirrors"
 
 /* Makes every mirror hold just what the program may see now, but for /proc. */

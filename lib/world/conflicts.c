@@ -37,14 +37,14 @@ static struct mb_base first_base(const struct mb_inventory *inventory,
     int64_t since = inventory->world->since;
     int64_t copied = change->born > since && !change->hides ? change->born : since;
     if (base.mode == 0) {
-        base.unsure = mb_went_during_run(inventory, change);
+        base.unsure = mb_inventory_vanished(inventory, change);
         return base;
     }
     if (S_ISDIR(base.mode))
-        base.mode = mb_mode_before_run(inventory, change);
+        base.mode = mb_inventory_mode(inventory, change);
     base.unsure = since == 0 ||
                   (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= copied) ||
-                  mb_came_during_run(inventory, change, copied);
+                  mb_inventory_appeared(inventory, change, copied);
     return base;
 }
 
@@ -86,14 +86,6 @@ static struct mb_base judge(const struct mb_inventory *inventory, struct mb_chan
     return base;
 }
 
-bool mb_is_root(const struct mb_world *world, const char *path)
-{
-    MB_EACH(root, &world->roots)
-        if (mb_equal(*root, path))
-            return true;
-    return false;
-}
-
 /* A needless copy would hide the real file's later changes. A directory goes only if it is empty.
  */
 static void prune(const struct mb_world *world, const struct mb_change *change)
@@ -101,12 +93,12 @@ static void prune(const struct mb_world *world, const struct mb_change *change)
     const struct stat *own = &change->own;
     bool directory = S_ISDIR(own->st_mode);
     if (change->kind != MB_UNCHANGED || change->hides ||
-        (directory ? mb_is_root(world, change->path)
+        (directory ? mb_world_is_root(world, change->path)
                    : mb_nanoseconds(own->st_mtim) != mb_nanoseconds(change->real.st_mtim) &&
                          own->st_mode != 0) ||
         (S_ISREG(own->st_mode) && own->st_nlink > 1))
         return;
-    MB_OWNED_FD parent = mb_pin_own(world, mb_path_parent(world->arena, change->path));
+    MB_OWNED_FD parent = mb_world_open_upper(world, mb_path_parent(world->arena, change->path));
     (void)unlinkat(parent, mb_path_base(change->path), directory ? AT_REMOVEDIR : 0);
 }
 
@@ -114,15 +106,15 @@ static int rescue(const struct mb_world *world, const char *path, struct mb_err 
 {
     struct stat status;
     const char *name = mb_path_base(path), *place = mb_path_parent(world->arena, path);
-    MB_OWNED_FD parent = mb_pin_own(world, place);
+    MB_OWNED_FD parent = mb_world_open_upper(world, place);
     mb_tree_prune(parent, name);
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
-    const char *shelter = mb_arena_format(world->arena, "%s/rescue", world->state);
+    const char *rescue_dir = mb_arena_format(world->arena, "%s/rescue", world->state);
     const char *to =
-        mb_arena_format(world->arena, "%s/world-%s-%ju", shelter,
+        mb_arena_format(world->arena, "%s/world-%s-%ju", rescue_dir,
                         name + strlen(name) - MB_TOKEN_LENGTH, (uintmax_t)status.st_ino);
-    int result = mb_tree_make_directories(AT_FDCWD, shelter, S_IRWXU);
+    int result = mb_tree_make_directories(AT_FDCWD, rescue_dir, S_IRWXU);
     if (result < 0 || (result = mb_tree_move(parent, name, AT_FDCWD, to)) < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot rescue what a run left in %s",
                              place);
@@ -135,7 +127,7 @@ int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
 {
     mb_strings left = {0};
     MB_TRY(mb_scan(world, changes, &left, err));
-    mb_find_renamed_splits(world, changes);
+    mb_links_find_splits(world, changes);
     MB_EACH(path, &left)
         MB_TRY(rescue(world, *path, err));
     if (world->bases.count > 0)

@@ -79,7 +79,8 @@ int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *
                 base->mode, base->inode, base->size, base->modified, base->changed, base->unsure,
                 base->path, 0);
     fprintf(out, "end%c", 0);
-    int result = fclose(out) == 0 ? mb_replace_file(directory, "ledger", text, size) : -ENOMEM;
+    int result =
+        fclose(out) == 0 ? mb_world_replace_file(directory, "ledger", text, size) : -ENOMEM;
     free(text);
     if (result == 0 && world->since == 0)
         (void)unlinkat(directory, MB_INVENTORY, 0);
