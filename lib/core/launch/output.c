@@ -66,7 +66,7 @@ int mb_output_prepare(struct mb_run *run)
         struct mb_stream *stream = &run->streams[run->stream_count - 1];
         stream->numbers |= 1U << inherited->fd;
         last = inherited->status;
-        inherited->rights = MB_WRITE | MB_STAT;
+        inherited->rights = mb_descriptor_rights(false, true);
         MB_TRY(mb_checked(fstat(stream->writing, &inherited->status)));
     }
     return 0;

@@ -12,7 +12,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { DEPTH_MAX = 256, ARGUMENTS_MAX = 1 << 20, ARGUMENT_BYTES_MAX = 128 * 1024 };
+enum { DEPTH_MAX = MB_CHAIN_MAX - 1, ARGUMENTS_MAX = 1 << 20, ARGUMENT_BYTES_MAX = 128 * 1024 };
 
 struct child_domain {
     struct mb_domain domain;
@@ -176,13 +176,11 @@ static int note_inherited_fd(void *context, const struct dirent *entry)
 {
     const struct fd_scan *fd_scan = context;
     struct stat link;
-    struct mb_inherited_fd inherited = {mb_text_decimal(entry->d_name, strlen(entry->d_name)),
-                                        MB_STAT};
+    struct mb_inherited_fd inherited = {mb_text_decimal(entry->d_name, strlen(entry->d_name))};
     if (fstatat(fd_scan->directory, entry->d_name, &link, AT_SYMLINK_NOFOLLOW) < 0 ||
         fstatat(fd_scan->directory, entry->d_name, &inherited.status, 0) < 0)
         return 0;
-    inherited.rights |=
-        (link.st_mode & S_IRUSR ? MB_READ : 0) | (link.st_mode & S_IWUSR ? MB_WRITE : 0);
+    inherited.rights = mb_descriptor_rights(link.st_mode & S_IRUSR, link.st_mode & S_IWUSR);
     MB_PUSH(&fd_scan->child->arena, &fd_scan->child->grant.inherited, inherited);
     return 0;
 }

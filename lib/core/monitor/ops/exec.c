@@ -19,12 +19,15 @@ static bool is_launch(const struct mb_syscall_req *req, const struct mb_lookup *
 }
 
 /* The program that a box was made for needs no exec rule in that box, but does in the outer one. */
-static bool outer_box_allows(const struct mb_vfs *vfs, const struct mb_lookup *lookup)
+static bool may_launch(const struct mb_vfs *vfs, const struct mb_lookup *lookup)
 {
-    return vfs->outer == NULL ||
-           (!lookup->nameless &&
-            mb_vfs_decide(vfs->outer, lookup->vnode.private_dir, lookup->vnode.path).rights &
-                (vfs->own_exec ? MB_READ : MB_EXEC));
+    const struct mb_vnode *vnode = &lookup->vnode;
+    unsigned parent_rights = MB_ALL_RIGHTS;
+    if (vfs->outer != NULL)
+        parent_rights = lookup->nameless
+                            ? 0
+                            : mb_vfs_decide(vfs->outer, vnode->private_dir, vnode->path).rights;
+    return mb_may_launch(&vnode->verdict, parent_rights, vfs->own_exec);
 }
 
 static int permit_exec(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
@@ -32,8 +35,7 @@ static int permit_exec(const struct mb_syscall_req *req, const struct mb_lookup 
 {
     if (!S_ISREG(lookup->vnode.status.st_mode))
         return S_ISLNK(lookup->vnode.status.st_mode) ? -ELOOP : -EACCES;
-    if (launching && !(lookup->vnode.verdict.denied & MB_EXEC) &&
-        outer_box_allows(req->task->domain->vfs, lookup))
+    if (launching && may_launch(req->task->domain->vfs, lookup))
         return 0;
     return mb_permit(req, lookup, MB_EXEC);
 }

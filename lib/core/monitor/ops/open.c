@@ -95,7 +95,7 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
         return -EISDIR;
     if (is_second_procfs(&lookup->vnode))
         return -ENOENT;
-    if (!S_ISDIR(status->st_mode) || !lookup->vnode.verdict.openable)
+    if (!mb_may_open_unread(&lookup->vnode.verdict, mb_vfs_kind_of(status->st_mode)))
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
     flags &= PLAIN_FLAGS;
@@ -128,11 +128,10 @@ static int create(const struct mb_syscall_req *req, const struct mb_lookup *look
 static int create_tmpfile(const struct mb_syscall_req *req, struct mb_lookup *lookup, int flags)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
-    const struct mb_node *node = vnode->verdict.node;
     if (!S_ISDIR(vnode->status.st_mode))
         return -ENOTDIR;
     MB_OWNED_FD directory = -1;
-    if (node != NULL && node->marks & MB_PRIVATE_DIR && !(vnode->verdict.denied & MB_WRITE))
+    if (mb_may_create_private(&vnode->verdict))
         directory = mb_vfs_open_private_dir(req->task->domain->vfs, vnode, true);
     else if ((directory = mb_permit(req, lookup, MB_WRITE)) == 0)
         directory = mb_fd_give(&lookup->vnode.fd);

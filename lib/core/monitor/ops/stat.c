@@ -78,10 +78,7 @@ long mb_op_access(struct mb_syscall_req *req)
         return -EINVAL;
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_args_resolve(req, mode & W_OK ? MB_TO_WRITE : 0, &lookup));
-    const struct mb_verdict *verdict = &lookup.vnode.verdict;
-    unsigned rights = verdict->rights | lookup.inherited | (verdict->openable ? MB_READ : 0);
-    if (verdict->node != NULL && verdict->node->marks & MB_PRIVATE_DIR)
-        rights |= MB_WRITE & ~verdict->denied;
+    unsigned rights = mb_access_rights(&lookup.vnode.verdict, lookup.inherited);
     if ((mode & R_OK && !(rights & MB_READ)) || (mode & W_OK && !(rights & MB_WRITE)))
         return -EACCES;
     return mb_checked(access(mb_fd_name(lookup.vnode.fd).path, mode));
@@ -124,10 +121,9 @@ long mb_op_getxattr(struct mb_syscall_req *req)
     MB_TRY(mb_args_resolve(req, 0, &lookup));
     /* Extended attributes are contents, so a file that may only be stat'ed shows none. */
     /* The exception: ls -l reads ACLs and labels, also of the dot files that a grant omits. */
-    bool marked = lookup.vnode.verdict.excepted & MB_READ &&
-                  (listing || mb_starts_with(name, "system.posix_acl_") ||
-                   mb_equal(name, "security.selinux"));
-    if (!((lookup.vnode.verdict.rights | lookup.inherited) & MB_READ) && !marked)
+    bool for_ls =
+        listing || mb_starts_with(name, "system.posix_acl_") || mb_equal(name, "security.selinux");
+    if (!mb_may_read_xattrs(&lookup.vnode.verdict, lookup.inherited, for_ls))
         return listing ? 0 : -ENODATA;
 
     size_t room = mb_syscall_arg(req, ARG_SIZE) < XATTR_SIZE_MAX ? mb_syscall_arg(req, ARG_SIZE)

@@ -28,7 +28,7 @@ int mb_lookup_redirected(const struct mb_vfs *vfs, struct mb_vnode *vnode, unsig
         snprintf(vnode->path, sizeof vnode->path, "%s", redirect->target);
         return mb_vfs_lookup(vfs, vnode);
     }
-    vnode->verdict = (struct mb_verdict){.rights = MB_READ | MB_STAT};
+    vnode->verdict = mb_verdict_of_synthetic();
     mb_fd_replace(&vnode->fd, open_text(mb_path_base(vnode->path), redirect->content));
     return vnode->fd < 0 ? vnode->fd : mb_checked(fstat(vnode->fd, &vnode->status));
 }
@@ -110,17 +110,18 @@ static void judge_nameless(const struct mb_syscall_req *req, struct mb_lookup *l
     bool own = vnode->path[0] == '/'
                    ? status->st_nlink == 0 && mb_starts_with(vnode->path, "/memfd:")
                    : S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
-    unsigned rights = own && lookup->inherited == 0 ? MB_READ | MB_WRITE : 0;
+    struct mb_nameless file = {
+        .anonymous = own,
+        .inherited = lookup->inherited != 0,
+        .removed_directory = S_ISDIR(status->st_mode) && status->st_nlink == 0,
+    };
     vnode->private_dir = NULL;
     if (!own && vnode->path[0] == '/' && strip_deleted_mark(vnode->path)) {
         (void)mb_vfs_lookup(req->task->domain->vfs, vnode);
-        /* An inherited file was never private, whatever its name was. */
-        rights = vnode->private_dir != NULL && lookup->inherited != 0 ? 0 : vnode->verdict.rights;
+        file.private_name = vnode->private_dir != NULL;
+        file.last_rights = vnode->verdict.rights;
     }
-    /* An empty directory has nothing to hide. */
-    if (S_ISDIR(status->st_mode) && status->st_nlink == 0)
-        rights |= MB_READ;
-    vnode->verdict = (struct mb_verdict){.rights = rights | MB_STAT};
+    vnode->verdict = mb_verdict_of_nameless(file);
 }
 
 int mb_identify(const struct mb_syscall_req *req, int fd, struct mb_lookup *lookup)

@@ -18,7 +18,7 @@ void mb_permit_note_dot_file(const struct mb_syscall_req *req, const struct mb_l
 
 int mb_permit(const struct mb_syscall_req *req, const struct mb_lookup *lookup, unsigned rights)
 {
-    bool allowed = !(rights & ~(lookup->vnode.verdict.rights | lookup->inherited));
+    bool allowed = mb_may_use(&lookup->vnode.verdict, lookup->inherited, rights);
     if (!allowed && !lookup->nameless)
         mb_permit_note_dot_file(req, lookup, rights);
     /* An editor whose save fails may still exit with 0, so the refusal counts as a loss. */
