@@ -87,3 +87,17 @@ bool mb_probe_is_recipe_write(const struct mb_syscall_req *req, const char *path
     return selected->box.traits.view && req->intent & MB_WRITE &&
            mb_path_beneath(path, "/dev") == NULL && mb_path_beneath(path, "/proc") == NULL;
 }
+
+bool mb_probe_is_recipe_input(const struct mb_syscall_req *req, const char *path)
+{
+    if (!req->monitor->settings->selected->box.traits.view || req->intent != MB_READ ||
+        req->row->op != MB_OP_OPEN || mb_probe_is_system_path(path))
+        return false;
+    char name[32], words[4 * PATH_MAX];
+    snprintf(name, sizeof name, "%d/cmdline", req->task->tid);
+    int size = mb_read_start(req->monitor->proc, name, words, sizeof words);
+    for (int at = 0; at < size; at += (int)strlen(words + at) + 1)
+        if (at > 0 && mb_equal(words + at, path))
+            return true;
+    return false;
+}

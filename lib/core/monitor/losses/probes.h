@@ -16,5 +16,7 @@ bool mb_probe_is_labelled_tool(const struct mb_syscall_req *req);
 bool mb_probe_is_routine(const struct mb_syscall_req *req, const char *path);
 /* Is this a write by a build's recipe? If the build then fails, its refusal is the likely cause. */
 bool mb_probe_is_recipe_write(const struct mb_syscall_req *req, const char *path);
+/* Is a build's command, such as `cat ../version`, opening a file that its own arguments name? */
+bool mb_probe_is_recipe_input(const struct mb_syscall_req *req, const char *path);
 
 #endif

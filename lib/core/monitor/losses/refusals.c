@@ -76,8 +76,8 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
             return;
     }
     const struct mb_monitor_settings *settings = req->monitor->settings;
-    bool told = (!mb_probe_is_system_path(path) && mb_probe_is_labelled_tool(req)) ||
-                mb_probe_is_on_command_line(settings, path);
+    bool named = mb_probe_is_on_command_line(settings, path) || mb_probe_is_recipe_input(req, path);
+    bool told = named || (!mb_probe_is_system_path(path) && mb_probe_is_labelled_tool(req));
     if (!told && !mb_probe_is_recipe_write(req, path))
         return;
     MB_SCOPED_LOOKUP(real);
@@ -88,7 +88,7 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
         return;
     /* nss-systemd reaches /run from a descriptor of /, by a name that does not show it. */
     if (told && (mb_probe_is_routine(req, path) || mb_probe_is_system_path(real.vnode.path)) &&
-        !mb_probe_is_on_command_line(settings, path) && !is_shown_link(req, directory, path))
+        !named && !is_shown_link(req, directory, path))
         return;
     /* A rule on the name that was tried also opens the links on its way. */
     char name[PATH_MAX];
