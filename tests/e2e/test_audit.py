@@ -5,9 +5,9 @@ import os
 import re
 import shlex
 import socket
-import subprocess
 
 from support.case import OWN_ERROR, REFUSED, BoxTest, content, make, python
+from support.terminal import Terminal
 
 FILTER = ("-t", "filter()")
 
@@ -108,12 +108,10 @@ class Audit(BoxTest):
         for words, hints in ((("cat", "a"), 0), ((*FILTER, "cat", "a"), 1),
                              (("--audit", *FILTER, "cat", "a"), 0)):
             with self.subTest(words):
-                master, slave = os.openpty()
-                self.addCleanup(os.close, master)
-                self.addCleanup(os.close, slave)
-                subprocess.run(self.command(*words), env=self.env, stdin=slave, stdout=slave,
-                               stderr=slave, timeout=30)
-                shown = os.read(master, 65536).decode(errors="replace")
+                terminal = Terminal()
+                self.addCleanup(terminal.hang_up)
+                self.mapbox(*words, **dict.fromkeys(("stdin", "stdout", "stderr"), terminal.slave))
+                shown = terminal.all_shown()
                 self.assertEqual(len(re.findall("--audit shows", shown)), hints, shown)
         self.assertNotIn("--audit", self.mapbox(*FILTER, "cat", "a")[2])
 

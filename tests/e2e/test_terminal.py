@@ -103,16 +103,22 @@ class OnATerminal(BoxTest):
         self.converse()
 
     def test_a_program_that_tidies_up_and_then_stops_itself(self):
+        # Python runs a handler between bytecodes, so a signal that comes just before read(2) would
+        # wait for the next line. The wakeup descriptor ends select(2) whenever the signal came.
         self.enter("""
-            import os, signal
+            import os, select, signal
             def suspend(*_):
                 print("tidied")
                 signal.signal(signal.SIGTSTP, signal.SIG_DFL)
                 os.kill(os.getpid(), signal.SIGTSTP)
                 print("resumed")
             signal.signal(signal.SIGTSTP, suspend)
+            source, sink = os.pipe2(os.O_NONBLOCK)
+            signal.set_wakeup_fd(sink)
+            print("waiting")
+            select.select([source], [], [])
             """ + SHOUT)
-        self.terminal.expect("ready\n")
+        self.terminal.expect("waiting\n")
         self.terminal.type(CTRL_Z)
         self.assertIn("tidied", self.terminal.expect("Stopped"))
         self.terminal.type("fg\n")

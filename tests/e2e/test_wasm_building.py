@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support.case import OWN_ERROR, content, make
 from support.host import BINARY, view_expected
+from support.terminal import Terminal
 from support.wasm import WasmTest
 
 FILTER = ["--type", "filter()"]
@@ -24,11 +25,9 @@ class Building(WasmTest):
 
     def on_a_terminal(self, *words):
         """The status, and what a terminal was shown."""
-        ours, theirs = os.openpty()
-        with open(ours, "rb", 0) as screen, open(theirs, "wb", 0) as errors:
-            status = self.mapbox(*FILTER, *words, stderr=errors)[0]
-            errors.write(b".")
-            return status, screen.read(65536).decode()
+        terminal = Terminal()
+        self.addCleanup(terminal.hang_up)
+        return self.mapbox(*FILTER, *words, stderr=terminal.slave)[0], terminal.all_shown()
 
     def test_a_module_is_compiled_once_for_each_content_and_compiler(self):
         self.assembled(EXITS % 0)
@@ -36,7 +35,7 @@ class Building(WasmTest):
         self.assertEqual(status, 0)
         self.assertIn("compiling made.wasm", shown)
         os.rename("made.wasm", "moved.wasm")
-        self.assertEqual(self.on_a_terminal("moved.wasm"), (0, "."))
+        self.assertEqual(self.on_a_terminal("moved.wasm"), (0, ""))
         [first] = self.cache.iterdir()
 
         self.assembled(EXITS % 4)

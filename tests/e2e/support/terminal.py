@@ -7,6 +7,7 @@ import termios
 from .process import readable
 
 PROMPT = "prompt> "
+END_MARK = "<end of output>"
 MOST_OUTPUT = 1 << 20
 # As a session leader with no terminal, bash takes the one that it opens.
 SHELL = ["env", f"PS1={PROMPT}", "HISTFILE=", "TERM=dumb", "bash", "--norc", "--noediting", "-i"]
@@ -38,6 +39,14 @@ class Terminal:
             self.unread += os.read(self.master, 4096).decode(errors="replace")
         seen, self.unread = self.unread[:match.end()], self.unread[match.end():]
         return seen
+
+    def all_shown(self) -> str:
+        """All that programs have written so far, and that `expect` has not returned.
+
+        The kernel hands output to the master in pieces, some time after write(2) returns, so one
+        read may miss the last. This writes a mark behind them, and reads up to it."""
+        os.write(self.slave, END_MARK.encode())
+        return self.expect(END_MARK).removesuffix(END_MARK)
 
     def hang_up(self) -> None:
         if self.master >= 0:
