@@ -3,6 +3,7 @@ project(mapbox VERSION 0.1.0 LANGUAGES C)
 
 option(MAPBOX_WERROR "Treat compiler warnings as errors" OFF)
 option(MAPBOX_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MAPBOX_UBSAN_TRAP "Stop at undefined behaviour with SIGILL, which needs no runtime" OFF)
 option(MAPBOX_FUZZ "Build the libFuzzer targets (needs clang; implies MAPBOX_SANITIZE)" OFF)
 option(MAPBOX_STATIC_LIBS "Link the libraries statically where possible, for a faster start" ON)
 option(MAPBOX_TESTS "Build the tests (needs cmocka)" OFF)
@@ -34,6 +35,10 @@ if(MAPBOX_SANITIZE OR MAPBOX_FUZZ)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 endif()
+# Unlike the sanitizers' runtimes, a trap makes no system call, so it works in a confined monitor.
+if(MAPBOX_UBSAN_TRAP)
+  add_compile_options(-fsanitize=undefined -fsanitize-undefined-trap-on-error)
+endif()
 if(MAPBOX_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
@@ -60,6 +65,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
+# .ci/check-core reads which files the launcher holds from this.
+target_link_options(mapbox PRIVATE LINKER:-Map=${PROJECT_BINARY_DIR}/mapbox.map)
 add_subdirectory(cmd/dist/completions)
 add_subdirectory(cmd/dist/package)
 

@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import shutil
+import signal
 import tempfile
 import time
 from dataclasses import dataclass
@@ -135,6 +136,8 @@ def observe(case: Case, root: Path, env: Env, options: Options) -> Outcome:
         raise CaseError(f"still running {TERM_SECONDS:g} s after SIGTERM; {said}")
     if status is None:
         return Outcome(False, f"timed out after {options.timeout:g} s; {said}")
+    if status == 128 + signal.SIGILL:
+        raise CaseError(f"SIGILL, so probably undefined behaviour; {said}")
     if options.wrapper and never_started(status, root / "err"):
         raise CaseError(f"not started (exit {status}); {said}")
     if succeeds(case.check, env | {"STATUS": str(status)}):

@@ -12,8 +12,11 @@ from pathlib import Path
 
 PATIENCE = 60  # seconds; reached only when something hangs
 # A choice for stdin. A pipe there makes every open for writing stop in the monitor, and so would
-# leave the kernel's own walls untested.
+# leave the view and Landlock untested.
 SOCKET = "socket"
+# With MAPBOX_UBSAN_TRAP, undefined behaviour raises SIGILL. That is never the failure that a test
+# expects, even one that accepts any status but 0.
+MONITOR_TRAPPED = b"was killed (Illegal instruction)"
 
 
 def readable(fd: int, seconds: float = PATIENCE) -> bool:
@@ -79,6 +82,8 @@ class Process(subprocess.Popen):
     def finish(self, text: str = "") -> tuple[int, str, str]:
         """Sends `text`, waits for the end, and returns the status, stdout and stderr."""
         output, errors = self.communicate(os.fsencode(text) or None, PATIENCE)
+        if self.returncode == -signal.SIGILL or MONITOR_TRAPPED in (errors or b""):
+            raise AssertionError(f"SIGILL, so probably undefined behaviour: {errors!r:.2000}")
         return (self.returncode, os.fsdecode(self.unread + (output or b"")),
                 os.fsdecode(errors or b""))
 
