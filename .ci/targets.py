@@ -16,6 +16,7 @@ class Target:
     sources: tuple[Path, ...]  # relative to the top of the checkout
     dependencies: frozenset[str]  # direct and indirect
     artifact: Path
+    declared_in: Path  # the folder of its CMakeLists.txt
 
     @property
     def folder(self) -> Path:
@@ -48,5 +49,5 @@ def read_targets(top: Path, build: Path) -> dict[str, Target]:
             targets[facts["name"]] = Target(
                 facts["name"], facts["type"] == "STATIC_LIBRARY", sources,
                 frozenset(names[entry["id"]] for entry in facts.get("dependencies", [])),
-                build / facts["artifacts"][0]["path"])
+                build / facts["artifacts"][0]["path"], Path(facts["paths"]["source"]))
     return targets
