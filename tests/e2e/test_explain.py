@@ -124,7 +124,7 @@ class Explain(Explaining):
         self.assertNotIn("\x1b", self.on_terminal("explain", "--json", "-t", "filter()", "cat"))
 
 
-class Walls(Explaining):
+class Mechanisms(Explaining):
     def test_they_are_those_of_a_real_run(self):
         make("dir/a")
         for host in ([], [TOOLS / "hostile-host", "no-namespaces"],

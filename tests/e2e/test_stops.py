@@ -1,4 +1,4 @@
-"""Which walls go up, and which calls stop in the monitor."""
+"""Which kernel mechanisms are used, and which calls stop in the monitor."""
 
 import re
 import subprocess
@@ -43,9 +43,9 @@ class Stats(BoxTest):
 
 class AnyHost(Stats):
     def test_the_best_walls_on_offer_go_up(self):
-        # A floor of ABI 1 would refuse every rename from one directory to another.
-        floor = "floor" if host.landlock_abi() >= host.ABI_REFER else "none"
-        best = "view" if host.view_expected() else floor
+        # Landlock ABI 1 would refuse every rename from one directory to another.
+        without_view = "floor" if host.landlock_abi() >= host.ABI_REFER else "none"
+        best = "view" if host.view_expected() else without_view
         self.assertEqual(self.stats("-t", "filter()", "true")["walls"], best)
 
     def test_the_total_is_the_sum(self):

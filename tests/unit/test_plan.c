@@ -1,4 +1,4 @@
-/* The planner on random rules and machines: whatever it leaves to the walls, they can judge. */
+/* The planner on random rules and machines: the kernel can judge all that is left to it. */
 #include "core/policy/plan.h"
 #include "core/syscalls/syscalls.h"
 #include "random_rules.h"
@@ -15,7 +15,7 @@ static bool stops_all(const struct mb_plan *plan, unsigned families)
     return (plan->traps & families) == families;
 }
 
-/* Seeing everything is a trade of its own, with other walls. */
+/* Seeing everything is a trade of its own, with other kernel mechanisms. */
 static bool sees_everything(const struct mb_policy *policy)
 {
     for (const struct mb_rule *rule = policy->root->rules; rule != NULL; rule = rule->next)
