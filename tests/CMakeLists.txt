@@ -25,28 +25,35 @@ function(mapbox_real_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-# Runs a test as root and unprivileged, under each engine.
-function(mapbox_test_each_engine name label)
-  foreach(user root user)
-    foreach(engine auto trace)
-      mapbox_real_test(${name}.${user}.${engine} ${label} ${user} ${engine} plain ${ARGN})
-    endforeach()
+# Runs a test once for each USER.ENGINE in `pairs`. Where namespaces work, `auto` tests the view.
+option(MAPBOX_ALL_PAIRS "Run the tests of the engines as each user on each engine" OFF)
+function(mapbox_test_pairs pairs name label)
+  if(MAPBOX_ALL_PAIRS)
+    set(pairs root.auto root.notify root.trace user.auto user.notify user.trace)
+  endif()
+  foreach(pair IN LISTS pairs)
+    string(REPLACE "." ";" user_and_engine ${pair})
+    mapbox_real_test(${name}.${pair} ${label} ${user_and_engine} plain ${ARGN})
   endforeach()
 endfunction()
 
-# For a long test, or one that owes little to the box: two runs that between them have both users
-# and both engines.
-option(MAPBOX_ALL_PAIRS "Run even the long tests as each user on each engine" OFF)
-function(mapbox_test_both_engines name label)
-  if(MAPBOX_ALL_PAIRS)
-    mapbox_test_each_engine(${name} ${label} ${ARGN})
-  else()
-    mapbox_real_test(${name}.user.auto ${label} user auto plain ${ARGN})
-    mapbox_real_test(${name}.root.trace ${label} root trace plain ${ARGN})
-  endif()
+# For an ordinary test: every engine, and each user both with the view and without it.
+function(mapbox_test_each_engine name label)
+  mapbox_test_pairs("user.auto;user.notify;root.auto;root.trace" ${name} ${label} ${ARGN})
 endfunction()
 
-# Runs a test under the default engine on each kind of host that takes a wall away.
+# For a test that a box holds: as above, and notify as root too.
+function(mapbox_test_enforcement name label)
+  mapbox_test_pairs("user.auto;user.notify;root.auto;root.notify;root.trace" ${name} ${label}
+                    ${ARGN})
+endfunction()
+
+# For a long test, or one that owes little to the box: each user once, with the view and without.
+function(mapbox_test_both_engines name label)
+  mapbox_test_pairs("user.auto;root.trace" ${name} ${label} ${ARGN})
+endfunction()
+
+# Runs a test under the default engine on each kind of host that lacks a kernel mechanism.
 function(mapbox_test_each_host name)
   foreach(row "root docker     no-namespaces"
               "user bare       no-namespaces,no-landlock"

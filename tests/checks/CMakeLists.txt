@@ -1,7 +1,7 @@
 file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.c)
 mapbox_test_tool(probe ${probe_sources})
 
-mapbox_test_each_engine(checks.guards checks checks/run-guards)
+mapbox_test_enforcement(checks.guards checks checks/run-guards)
 mapbox_test_each_engine(checks.programs checks checks/run-corpus programs.toml)
 # Under the wrong type some programs wait for ever, so this one mostly sleeps.
 mapbox_test_each_engine(checks.wrong checks

@@ -30,4 +30,4 @@ def namespaces_work() -> bool:
 
 
 def view_expected() -> bool:
-    return ENGINE == "auto" and landlock_abi() >= ABI_REFER and namespaces_work()
+    return ENGINE in ("auto", "view") and landlock_abi() >= ABI_REFER and namespaces_work()
