@@ -100,7 +100,17 @@ class Dice(random.Random):
         if self.chance(0.12):
             path = f"{quoted(self.choice(directories))}/{self.choice(PATTERNS)}"
         verb, rights = ("allow", ALLOWED) if allow else ("deny", DENIED)
-        return f"path {verb} {self.weighted(rights)} {path}"
+        line = f"path {verb} {self.weighted(rights)} {path}"
+        if not allow and self.chance(0.3):
+            line += " except " + " ".join(self.exception(path, paths) for _ in range(2))
+        return line
+
+    def exception(self, denied: str, paths: list[str]) -> str:
+        if self.chance(0.25):
+            return f"{TOP}/{self.choice(PATTERNS)}"
+        start = denied.rpartition("/")[0] if re.search(r"[*?[]", denied) else denied
+        inner = [path for path in paths if quoted(path).startswith(f"{start}/")] or paths
+        return self.named(inner, inner)
 
     def case(self) -> Case:
         tree = self.tree()

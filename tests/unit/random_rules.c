@@ -30,6 +30,10 @@ struct line random_line(bool allow)
     line.rule.rights = (uint8_t)(1 + random_below(MB_ALL_RIGHTS));
     if (random_below(3) > 0)
         line.rule.rights = allow ? RANDOM_OF(usual) : (uint8_t)(1U << random_below(4));
+    static const char *const excepted[] = {"a", "b", "ab/a", "*/b", "**/ab", "a/*/b"};
+    while (!allow && random_below(3) == 0 &&
+           (line.rule.except == NULL || line.rule.except->next == NULL))
+        line.rule.except = mb_exception_new(&test_arena, RANDOM_OF(excepted), line.rule.except);
     return line;
 }
 
@@ -55,8 +59,11 @@ void check_claim(bool holds, const char *claim, const struct rules *rules, const
 {
     if (holds)
         return;
-    for (const struct line *line = rules->lines; line < rules->lines + rules->count; line++)
+    for (const struct line *line = rules->lines; line < rules->lines + rules->count; line++) {
         print_error("%s rights=%u %s %s\n", line->rule.allow ? "allow" : "deny", line->rule.rights,
                     line->path, line->rule.pattern != NULL ? line->rule.pattern : "");
+        for (const struct mb_exception *one = line->rule.except; one != NULL; one = one->next)
+            print_error("    except %s\n", one->pattern);
+    }
     fail_msg("at %s: %s", path, claim);
 }

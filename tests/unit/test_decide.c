@@ -12,6 +12,9 @@ static bool covers(const struct line *line, const char *path)
     size_t length = strcmp(line->path, "/") == 0 ? 0 : strlen(line->path);
     if (strncmp(path, line->path, length) != 0 || (path[length] != '\0' && path[length] != '/'))
         return false;
+    for (const struct mb_exception *one = line->rule.except; one != NULL; one = one->next)
+        if (mb_glob(one->pattern, path + length) & MB_GLOB_COVERS)
+            return false;
     return line->rule.pattern == NULL ||
            mb_glob(line->rule.pattern, path + length) & MB_GLOB_COVERS;
 }
@@ -162,10 +165,43 @@ static void a_single_file_takes_in_its_companions_and_no_other_name(void **state
         assert_claim(mb_decide(policy, others[i]).rights == 0, &rules, others[i]);
 }
 
+static void an_exception_means_the_same_from_any_node(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        MB_SCOPED_ARENA(arena);
+        struct rules rules = {{random_line(false), random_line(true)}, 2};
+        struct line *deny = &rules.lines[0], *excepted = &rules.lines[1], plain = *deny;
+        plain.rule.except = deny->rule.except = NULL;
+        assert_true(mb_exception_add(&arena, &deny->rule.except, deny->path, excepted->path,
+                                     excepted->rule.pattern));
+        MB_EACH(path, universe())
+            assert_claim(covers(deny, *path) == (covers(&plain, *path) && !covers(excepted, *path)),
+                         &rules, *path);
+    }
+}
+
+static void what_is_allowed_further_down_is_foreseen(void **state)
+{
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        MB_SCOPED_ARENA(arena);
+        struct rules rules = random_rules();
+        const char *top = universe()->items[random_below(13)];
+        struct mb_verdict verdict = mb_decide(policy_of(&arena, &rules), top);
+        unsigned foreseen = verdict.rights | verdict.allowed_below;
+        MB_EACH(path, universe())
+            if (mb_path_beneath(*path, top) != NULL)
+                assert_claim(!(naive_rights(&rules, *path) & MB_USE & ~foreseen), &rules, *path);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rights_are_what_is_allowed_less_what_is_denied),
+        cmocka_unit_test(an_exception_means_the_same_from_any_node),
+        cmocka_unit_test(what_is_allowed_further_down_is_foreseen),
         cmocka_unit_test(order_never_matters),
         cmocka_unit_test(a_deny_never_adds_and_an_allow_never_takes),
         cmocka_unit_test(a_uniform_directory_has_no_exception_beneath_it),

@@ -13,8 +13,9 @@ const char *const mb_companions[] = {".lock", "-journal", "-wal", "-shm", NULL};
 /* What the rules on a path's nodes add up to. The note_ functions touch no right. */
 struct rule_totals {
     unsigned allowed, denied;
-    struct mb_verdict verdict; /* all but the rights */
-    unsigned ruled;            /* `allowed`, without what a single file lends */
+    struct mb_verdict verdict;  /* all but the rights */
+    unsigned ruled;             /* `allowed`, without what a single file lends */
+    unsigned denied_throughout; /* `denied`, by the rules that have no exception further down */
     bool parent_writable, named_writable, linkable, companion;
     unsigned asked; /* the right whose deciding rules are wanted */
     const struct mb_rule *allowed_by, *denied_by;
@@ -58,15 +59,20 @@ static void note_deeper(struct rule_totals *totals, const struct mb_rule *rule, 
         totals->verdict.in_denied_pattern = true;
 }
 
-/* The rule has an exception, which gave `match`. */
+/* The rule's pattern gave `match`, and its exceptions gave `exception`. */
 /*@ requires \valid(totals) && READABLE_RULE(rule);
-    assigns totals->verdict; */
-static void note_exception(struct rule_totals *totals, const struct mb_rule *rule, unsigned match)
+    assigns totals->verdict, totals->denied_throughout; */
+static void note_exception(struct rule_totals *totals, const struct mb_rule *rule, unsigned match,
+                           unsigned exception)
 {
-    if (match & MB_GLOB_COVERS)
+    if (rule->allow && exception & MB_GLOB_COVERS)
         totals->verdict.excepted |= rule->rights;
-    else if (match & MB_GLOB_DEEPER)
+    else if (rule->allow && exception & MB_GLOB_DEEPER)
         totals->verdict.excepted_below |= rule->rights;
+    else if (exception & MB_GLOB_COVERS)
+        totals->verdict.spared |= rule->rights;
+    else if (!rule->allow && match & MB_GLOB_COVERS && !(exception & MB_GLOB_DEEPER))
+        totals->denied_throughout |= rule->rights;
 }
 
 /* The rule covers the path. `match` is what its pattern gave, if it has one. */
@@ -120,6 +126,26 @@ static void note_above(struct rule_totals *totals, const struct mb_node *node)
         totals->verdict.redirected = true;
 }
 
+/* Like mb_glob, for a list of exceptions: does any cover the path, or else match further down? */
+/*@ requires readable_exceptions(first) && valid_read_string(rest);
+    assigns \nothing;
+    ensures HAS(\result, MB_GLOB_COVERS) <==> excepts(first, rest); */
+static unsigned match_exceptions(const struct mb_exception *first, const char *rest)
+{
+    bool deeper = false;
+    /*@ loop invariant readable_exceptions(one);
+        loop invariant any: excepts(one, rest) <==> excepts(first, rest);
+        loop assigns one, deeper; */
+    for (const struct mb_exception *one = first; one != NULL; one = one->next) {
+        //@ assert READABLE_EXCEPTION(one);
+        unsigned match = mb_glob(one->pattern, rest);
+        if (match & MB_GLOB_COVERS)
+            return match;
+        deeper = deeper || match & MB_GLOB_DEEPER;
+    }
+    return deeper ? MB_GLOB_DEEPER : 0;
+}
+
 /* `rest` is what remains of the path beneath the rule's node. */
 /*@ requires \valid(totals) && READABLE_RULE(rule) && valid_read_string(rest);
     assigns *totals;
@@ -128,13 +154,12 @@ static void note_above(struct rule_totals *totals, const struct mb_node *node)
 static void count_rule(struct rule_totals *totals, const struct mb_rule *rule, const char *rest)
 {
     unsigned match = rule->pattern != NULL ? mb_glob(rule->pattern, rest) : MB_GLOB_COVERS;
-    if (rule->except != NULL) {
-        unsigned exception = mb_glob(rule->except, rest);
-        if (match != 0)
-            note_exception(totals, rule, exception);
-        if (exception & MB_GLOB_COVERS)
-            return;
-    }
+    if (match == 0)
+        return;
+    unsigned exception = match_exceptions(rule->except, rest);
+    note_exception(totals, rule, match, exception);
+    if (exception & MB_GLOB_COVERS)
+        return;
     if (match & MB_GLOB_DEEPER)
         note_deeper(totals, rule, rest);
     if (!(match & MB_GLOB_COVERS))
@@ -266,19 +291,35 @@ static unsigned rights_left(unsigned allowed, unsigned denied)
     return rights;
 }
 
+/* The verdict, but for its rights and its entry. A denied directory can still be passed through if
+ * an exception beneath it leaves a right: `deny stat /a except /a/b` must not hide the way to b. */
+/*@ requires \valid_read(totals);
+    assigns \nothing; */
+static struct mb_verdict apply_denies(const struct rule_totals *totals)
+{
+    struct mb_verdict verdict = totals->verdict;
+    verdict.denied = totals->denied & MB_STAT ? MB_ALL_RIGHTS : totals->denied;
+    if (totals->denied & MB_STAT)
+        verdict.link = false;
+    if (verdict.denied & MB_READ)
+        verdict.openable = false;
+    if (totals->denied_throughout & MB_STAT) {
+        verdict.traversable = false;
+        return verdict;
+    }
+    verdict.spared_below = verdict.denied & ~totals->denied_throughout;
+    verdict.allowed_below |= totals->allowed & verdict.spared_below;
+    if (totals->allowed & verdict.spared_below)
+        verdict.traversable = verdict.patterned = true;
+    return verdict;
+}
+
 /*@ requires \valid_read(totals);
     assigns \nothing;
     ensures LEAVES(\result.rights, HAS(totals->allowed, right), HAS(totals->denied, right)); */
 static struct mb_verdict conclude(const struct rule_totals *totals)
 {
-    struct mb_verdict verdict = totals->verdict;
-    verdict.denied = totals->denied;
-    if (verdict.denied & MB_STAT) {
-        verdict.denied = MB_ALL_RIGHTS;
-        verdict.traversable = verdict.link = false;
-    }
-    if (verdict.denied & MB_READ)
-        verdict.openable = false;
+    struct mb_verdict verdict = apply_denies(totals);
     verdict.rights = rights_left(totals->allowed, totals->denied);
     if (verdict.rights & MB_WRITE && (totals->parent_writable || totals->named_writable))
         verdict.entry = totals->parent_writable ? MB_ENTRY_FREE
@@ -357,7 +398,8 @@ const struct mb_rule *mb_deciding_rule(const struct mb_policy *policy, const cha
 
 bool mb_verdict_is_uniform(const struct mb_verdict *verdict, unsigned rights)
 {
-    unsigned gained = verdict->allowed_below & ~verdict->denied & ~verdict->rights;
+    unsigned denied_throughout = verdict->denied & ~verdict->spared_below;
+    unsigned gained = verdict->allowed_below & ~denied_throughout & ~verdict->rights;
     unsigned lost = (verdict->denied_below | verdict->excepted_below) & verdict->rights;
     return !verdict->special_below && !((gained | lost) & (rights | MB_STAT));
 }

@@ -41,15 +41,22 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
 
 /* Field by field: WP then needs no prover for each access, and it cannot size a whole node. */
 #define READS(owner, field) \valid_read(&(owner)->field)
+#define READABLE_EXCEPTION(one) \
+    (READS(one, next) && READS(one, pattern) && valid_read_string((one)->pattern))
 #define READABLE_RULE(rule) \
     (READS(rule, next) && READS(rule, pattern) && READS(rule, rights) && READS(rule, allow) && \
-     READS(rule, except) && ((rule)->except == \null || valid_read_string((rule)->except)) && \
+     READS(rule, except) && readable_exceptions((rule)->except) && \
      ((rule)->pattern == \null || valid_read_string((rule)->pattern)))
 #define READABLE_NODE(node) \
     (READS(node, rules) && READS(node, redirect) && READS(node, marks) && \
      READS(node, allowed_below) && READS(node, denied_below) && READS(node, special_below))
 
-/*@ inductive readable_rules(struct mb_rule *rule) {
+/*@ inductive readable_exceptions(struct mb_exception *one) {
+        case no_exceptions: readable_exceptions(\null);
+        case more_exceptions: \forall struct mb_exception *one;
+            READABLE_EXCEPTION(one) && readable_exceptions(one->next) ==> readable_exceptions(one);
+    }
+    inductive readable_rules(struct mb_rule *rule) {
         case no_rules: readable_rules(\null);
         case more_rules: \forall struct mb_rule *rule;
             READABLE_RULE(rule) && readable_rules(rule->next) ==> readable_rules(rule);
@@ -73,11 +80,18 @@ const struct mb_node *mb_policy_find(const struct mb_policy *policy, const struc
 
 #define NEXT_NODE child(policy, node, past_slashes(rest), first_length(rest))
 
-/*@ // The rule names the right and covers the path, and its exception does not.
+/*@ // An exception in the list that starts at `one` covers the path.
+    predicate one_excepts(struct mb_exception *one, char *rest) =
+        (glob(one->pattern, rest) & MB_GLOB_COVERS) != 0 ||
+        (one->next != \null && one_excepts(one->next, rest));
+    predicate excepts(struct mb_exception *one, char *rest) =
+        one != \null && one_excepts(one, rest);
+
+    // The rule names the right and covers the path, and none of its own exceptions does.
     predicate applies(struct mb_rule *rule, char *rest, integer right) =
         holds(rule->rights, right) &&
         (rule->pattern == \null || (glob(rule->pattern, rest) & MB_GLOB_COVERS) != 0) &&
-        (rule->except == \null || (glob(rule->except, rest) & MB_GLOB_COVERS) == 0);
+        !excepts(rule->except, rest);
 
     // In the list that starts at `rule`, an allow applies; a deny does; an allow without a pattern
     // names the right. The first of each pair is for a list that is not empty.

@@ -91,7 +91,7 @@ static uint64_t skip_empty(uint64_t state, uint64_t any_depth)
     return state;
 }
 
-unsigned mb_glob(const char *pattern, const char *path)
+static unsigned match(const char *pattern, const char *path, uint64_t *progress)
 {
     struct mb_part parts[MB_GLOB_PARTS_MAX], name;
     size_t count = 0;
@@ -110,6 +110,20 @@ unsigned mb_glob(const char *pattern, const char *path)
         state = skip_empty(next, any_depth);
         covered = covered || state & whole;
     }
+    *progress = state;
     return (covered ? MB_GLOB_COVERS : 0) | (state & whole ? MB_GLOB_EXACT : 0) |
            (state & ~whole ? MB_GLOB_DEEPER : 0);
+}
+
+unsigned mb_glob(const char *pattern, const char *path)
+{
+    uint64_t progress;
+    return match(pattern, path, &progress);
+}
+
+uint64_t mb_glob_progress(const char *pattern, const char *path)
+{
+    uint64_t progress;
+    (void)match(pattern, path, &progress);
+    return progress;
 }

@@ -9,6 +9,8 @@
 
 #include "base/path.h"
 
+#include <stdint.h>
+
 enum { MB_GLOB_PARTS_MAX = 62 }; /* components in one pattern */
 
 enum mb_glob_result {
@@ -20,6 +22,9 @@ enum mb_glob_result {
 /* Compares `path` with `pattern`, both relative to the same directory. Returns mb_glob_result bits.
  * Requires at most MB_GLOB_PARTS_MAX components in `pattern`. */
 unsigned mb_glob(const char *pattern, const char *path);
+
+/* Bit i of the result is set if, after `path`, matching can go on from component i of `pattern`. */
+uint64_t mb_glob_progress(const char *pattern, const char *path);
 
 /* Does one component match one component of a pattern? */
 bool mb_glob_part(struct mb_part pattern, struct mb_part name);

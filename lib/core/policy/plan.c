@@ -110,7 +110,8 @@ static void survey_node(struct survey *survey, const struct mb_policy *policy,
     }
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
         if (rule->except != NULL)
-            survey->obstacle = "a rule stops short of the home's dot files";
+            survey->obstacle = rule->allow ? "a rule stops short of the home's dot files"
+                                           : "a deny has an exception";
         else if (rule->pattern != NULL)
             survey_pattern(survey, node, rule, &verdict);
     if (node->redirect != NULL)

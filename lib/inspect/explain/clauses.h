@@ -15,7 +15,7 @@ struct mb_clause {
     const char *target; /* NULL if the words say it all */
     const char *value;  /* what a rename leads to, or a variable or a limit is set to; or NULL */
     const struct mb_loc *at;
-    const char *except; /* a pattern for what a path's clause does not cover; or NULL */
+    mb_strings exceptions; /* patterns for what a path's clause does not cover */
 };
 typedef MB_LIST(struct mb_clause) mb_clauses;
 

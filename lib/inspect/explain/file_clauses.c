@@ -16,8 +16,9 @@ static void add_rule(struct mb_arena *arena, bool is_single, const char *path,
         clause.target = mb_path_join(arena, path, rule->pattern);
     else if (is_single && rule->allow && rule->rights & MB_WRITE)
         clause.words = mb_arena_format(arena, "%s the single files", clause.words);
-    if (rule->except != NULL) {
-        clause.except = mb_path_join(arena, path, rule->except);
+    for (const struct mb_exception *one = rule->except; one != NULL; one = one->next)
+        MB_PUSH(arena, &clause.exceptions, mb_path_join(arena, path, one->pattern));
+    if (rule->except != NULL && rule->allow) {
         clause.words =
             mb_arena_format(arena, "%s all but %s in", clause.words,
                             rule->rights == MB_STAT ? "the contents of the home's dot directories"

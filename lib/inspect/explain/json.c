@@ -24,7 +24,10 @@ static json_t *clause_json(const struct mb_clause *clause)
     json_object_set_new(object, "protocols", mb_json_texts(&protocols));
     json_object_set_new(object, "target", mb_json_text(clause->target));
     json_object_set_new(object, "value", mb_json_text(clause->value));
-    json_object_set_new(object, "except", mb_json_text(clause->except));
+    json_object_set_new(
+        object, "except",
+        mb_json_text(clause->exceptions.count > 0 ? clause->exceptions.items[0] : NULL));
+    json_object_set_new(object, "exceptions", mb_json_texts(&clause->exceptions));
     json_object_set_new(object, "meaning", mb_json_text(clause->words));
     json_object_set_new(object, "source", place_json(clause->at));
     return object;

@@ -56,6 +56,10 @@ static const char *target_text(struct mb_arena *arena, const struct mb_clause *c
 {
     bool is_endpoint = clause->protocols != 0;
     const char *target = is_endpoint ? clause->target : mb_quote_for_shell(arena, clause->target);
+    for (size_t i = 0; !clause->allow && i < clause->exceptions.count; i++)
+        target = mb_arena_format(arena, "%s %s%s%s", target, i == 0 ? "(except " : "",
+                                 mb_quote_for_shell(arena, clause->exceptions.items[i]),
+                                 i + 1 == clause->exceptions.count ? ")" : "");
     if (clause->value == NULL)
         return target;
     return mb_arena_format(arena, "%s%s%s", target, mb_equal(clause->kind, "rename") ? " -> " : "=",
@@ -68,7 +72,8 @@ static bool is_covered(const struct mb_clause *first, const struct mb_clause *cl
 {
     enum { COMPARED = 32 };
     for (const struct mb_clause *other = first; other < clause && other < first + COMPARED; other++)
-        if (mb_equal(clause->kind, "path") && mb_path_beneath(clause->target, other->target))
+        if (mb_equal(clause->kind, "path") && (other->allow || other->exceptions.count == 0) &&
+            mb_path_beneath(clause->target, other->target))
             return true;
     return false;
 }

@@ -176,6 +176,9 @@ static void judge(const struct question *q)
     } else if (route->redirect != NULL && route->redirect->target == NULL) {
         decide(q, route->verdict.rights & q->right, route->redirect->at);
         note(q, "the program finds a cut-down copy, which it can only read, and not the real file");
+    } else if (rule != NULL && !rule->allow && q->right == MB_STAT &&
+               mb_verdict_is_visible(&route->verdict, route->kind)) {
+        decide(q, true, &on_the_way);
     } else if (rule != NULL && !rule->allow) {
         decide(q, false, rule->at);
     } else if (route->layer != NULL) {
@@ -183,6 +186,9 @@ static void judge(const struct question *q)
     } else {
         judge_real(q, rule);
     }
+    if (route->verdict.spared & (q->right | MB_STAT) && (rule == NULL || rule->allow))
+        note(q, q->answer->allowed ? "a deny line excepts it"
+                                   : "a deny line excepts it, but that alone allows nothing");
     if (!q->answer->allowed && q->right == MB_WRITE && q->spec->grant.dropped.count > 0)
         blame_dropped_grant(q);
 }

@@ -17,7 +17,8 @@ static void report_overridden(struct mb_lint *lint, const struct mb_loc *at,
 static void check_allow(struct mb_lint *lint, const struct mb_policy *denies,
                         const struct mb_path_line *line, const char *path)
 {
-    if (line->rights & ~mb_decide(denies, path).denied)
+    struct mb_verdict verdict = mb_decide(denies, path);
+    if (line->rights & (~verdict.denied | verdict.spared_below))
         return;
     const struct mb_rule *deny = mb_deciding_rule(denies, path, line->rights);
     if (deny == NULL)
@@ -52,6 +53,27 @@ static void check_deny(struct mb_lint *lint, const struct mb_policy *allows,
                      "this takes nothing away: no rule allows it on %s", path);
 }
 
+/* `allows` is NULL if parameters or renames may allow more than the box spells out. */
+static void check_exception(struct mb_lint *lint, const struct mb_policy *allows,
+                            const struct mb_policy *denies, const struct mb_path_line *exception)
+{
+    if (exception->name.path[0] != '/' || exception->name.origin != MB_WRITTEN)
+        return;
+    const char *path = mb_lint_resolve(lint->arena, exception->name.path);
+    struct mb_verdict denied = mb_decide(denies, path);
+    if (!denied.spared && !denied.denied_below &&
+        !(exception->name.pattern != NULL && denied.spared_below)) {
+        mb_lint_warn(lint, MB_FAULT_DEAD, *exception->at,
+                     "this excepts nothing: its line does not deny it, or it leads through a "
+                     "symbolic link, which an exception does not follow");
+    } else if (allows != NULL && !overlaps_built_in(path)) {
+        struct mb_verdict allowed = mb_decide(allows, path);
+        if (!allowed.rights && !allowed.allowed_below)
+            mb_lint_warn(lint, MB_FAULT_DEAD, *exception->at,
+                         "an exception allows nothing by itself, and no rule allows %s", path);
+    }
+}
+
 /* Linux takes "e" with a separate accent, as macOS saves it, for another name than the usual one.
  */
 static void check_accents(struct mb_lint *lint, const struct mb_path_line *line, const char *path)
@@ -84,6 +106,10 @@ static void check_paths(struct mb_lint *lint, const struct mb_box *box)
             continue;
         const char *path = mb_lint_resolve(lint->arena, line->name.path);
         check_accents(lint, line, path);
+        /* The names of one line share its exceptions. */
+        bool first = line == box->paths.items || line[-1].except != line->except;
+        for (size_t i = 0; first && i < line->except_count; i++)
+            check_exception(lint, open_ended ? NULL : allows, denies, &line->except[i]);
         if (line->allow)
             check_allow(lint, denies, line, path);
         else if (!open_ended)

@@ -59,11 +59,13 @@ void mb_allow_sparing_dot_files(struct mb_compiler *compiler, const struct mb_na
     const char *home = compiler->real_home, *way = NULL;
     if (name->origin != MB_WRITTEN && home != NULL && home[0] == '/' && mb_node_path(node, path)) {
         if (adds_dot_file(compiler, name, path))
-            rule.except = "**";
+            rule.except = mb_exception_new(compiler->arena, "**", NULL);
         way = mb_path_beneath(home, path);
     }
     if (way != NULL && covers_untyped(name, way)) {
-        rule.except = dot_files_in(compiler->arena, way);
+        const char *dot_files = dot_files_in(compiler->arena, way);
+        const char *contents = mb_arena_format(compiler->arena, "%s/*", dot_files);
+        rule.except = mb_exception_new(compiler->arena, dot_files, NULL);
         /* The home's own listing stays whole, so that `ls -la` is right. */
         if (rule.pattern == NULL)
             mb_policy_add(
@@ -71,7 +73,7 @@ void mb_allow_sparing_dot_files(struct mb_compiler *compiler, const struct mb_na
                 (struct mb_rule){.at = rule.at,
                                  .rights = MB_STAT,
                                  .allow = true,
-                                 .except = mb_arena_format(compiler->arena, "%s/*", rule.except)});
+                                 .except = mb_exception_new(compiler->arena, contents, NULL)});
     }
     mb_policy_add(compiler->policy, node, rule);
 }

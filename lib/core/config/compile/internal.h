@@ -55,6 +55,10 @@ void mb_link_chain_show(struct mb_compiler *compiler);
 struct mb_verdict mb_decide_node(const struct mb_policy *policy, const struct mb_node *node);
 const char *mb_node_name(struct mb_arena *arena, const struct mb_node *node);
 
+/* ---- denies.c ---- */
+
+void mb_grant_deny(struct mb_compiler *compiler, const struct mb_path_line *line);
+
 /* ---- lines.c ---- */
 
 void mb_grant_path(struct mb_compiler *compiler, const struct mb_path_line *line);

@@ -114,39 +114,15 @@ static void drop_write(struct mb_compiler *compiler, const struct mb_name *name,
         mb_arena_format(compiler->arena, "writing to %s was not granted: %s", name->path, hazard));
 }
 
-/* A rule on /proc/self is about every process of the box. */
-static void add_in_process(struct mb_compiler *compiler, const struct mb_path_line *line)
+/* To allow /proc/self/fd/N is to pass that descriptor on. */
+static void allow_in_process(struct mb_compiler *compiler)
 {
     const char *rest = compiler->chain.in_process;
     int fd = mb_starts_with(rest, "fd/") ? mb_text_decimal(rest + 3, strlen(rest + 3)) : -1;
-    if (line->allow) {
-        if (fd >= 0 && compiler->outer == NULL &&
-            (!compiler->chain.doubtful || compiler->chain.typed_link))
-            mb_inherited_add(compiler->arena, &compiler->grant->inherited, fd);
-        mb_link_chain_show(compiler);
-        return;
-    }
-    static const char *const owners[] = {"[0-9]*", "[0-9]*/task/*"};
-    const char *pattern = line->name.pattern != NULL ? line->name.pattern : "";
-    for (size_t i = 0; i < MB_COUNT(owners); i++)
-        mb_policy_add(compiler->policy, compiler->chain.end,
-                      (struct mb_rule){.pattern = mb_arena_format(compiler->arena, "%s/%s/%s",
-                                                                  owners[i], rest, pattern),
-                                       .at = line->at,
-                                       .rights = (uint8_t)line->rights});
-}
-
-/* The name stays denied if the program puts something else in place of a link on the way. */
-static void deny_by_name_too(struct mb_compiler *compiler, struct mb_rule rule)
-{
-    MB_EACH(hop, &compiler->chain.hops) {
-        struct mb_node *node = hop->link;
-        const char *rest = hop->rest;
-        for (struct mb_part part; mb_path_next(&rest, &part) && !mb_part_is(part, "..");)
-            if (!mb_part_is(part, "."))
-                node = mb_policy_child(compiler->policy, node, part);
-        mb_policy_add(compiler->policy, node, rule);
-    }
+    if (fd >= 0 && compiler->outer == NULL &&
+        (!compiler->chain.doubtful || compiler->chain.typed_link))
+        mb_inherited_add(compiler->arena, &compiler->grant->inherited, fd);
+    mb_link_chain_show(compiler);
 }
 
 /* An output that is a link can be removed, renamed or replaced, wherever it leads. Returns whether
@@ -155,7 +131,7 @@ static bool grant_link(struct mb_compiler *compiler, const struct mb_name *name,
                        struct mb_rule rule)
 {
     struct mb_node *link = compiler->chain.named_link;
-    if (link == NULL || name->origin != MB_ARGUMENT || !rule.allow || !(rule.rights & MB_WRITE) ||
+    if (link == NULL || name->origin != MB_ARGUMENT || !(rule.rights & MB_WRITE) ||
         rule.pattern != NULL)
         return false;
     bool nofollow = compiler->box->traits.nofollow;
@@ -184,17 +160,15 @@ void mb_grant_path(struct mb_compiler *compiler, const struct mb_path_line *line
         compiler->policy->scratch_exec |= line->allow && line->rights & MB_EXEC;
         return;
     }
+    if (!line->allow) {
+        mb_grant_deny(compiler, line);
+        return;
+    }
     struct mb_node *node = mb_link_chain_follow(compiler, name);
     if (grant_link(compiler, name, rule))
         return;
     if (node != NULL && compiler->chain.in_process != NULL) {
-        add_in_process(compiler, line);
-        return;
-    }
-    if (!line->allow) {
-        if (node != NULL)
-            mb_policy_add(compiler->policy, node, rule);
-        deny_by_name_too(compiler, rule);
+        allow_in_process(compiler);
         return;
     }
     mb_link_chain_show(compiler);

@@ -33,6 +33,8 @@ struct mb_path_line {
     const struct mb_loc *at;
     unsigned rights; /* exactly those that the line names */
     bool allow;
+    const struct mb_path_line *except; /* of a deny: the names after `except` */
+    size_t except_count;
 };
 
 struct mb_rename_line {

@@ -3,6 +3,10 @@
 #include "core/config/parse/reader.h"
 #include "core/config/parse/word.h"
 
+#include <strings.h>
+
+enum { EXCEPTIONS_MAX = 256 };
+
 typedef MB_LIST(struct mb_path_line) path_lines;
 
 static int next_rights(struct mb_reader *reader)
@@ -76,15 +80,65 @@ static int next_one_name(struct mb_reader *reader, const char *what, const struc
     return 0;
 }
 
+/* The index of the next keyword `except`, or the number of words. It is judged by the line's own
+ * text, so that a quoted word, or a macro's value, is always a name; and so is the last word. */
+static size_t find_except(const struct mb_reader *reader)
+{
+    for (size_t i = reader->taken; i + 1 < reader->words.count; i++) {
+        const struct mb_item *word = &reader->words.items[i];
+        if (strcasecmp(word->text, "except") == 0 &&
+            strncasecmp(word->at->text + word->at->column - 1, "except", strlen("except")) == 0)
+            return i;
+    }
+    return reader->words.count;
+}
+
+static int names_before_except(struct mb_reader *reader, bool allow, path_lines *lines)
+{
+    size_t all = reader->words.count;
+    reader->words.count = find_except(reader);
+    int result = 0;
+    if (reader->words.count == reader->taken && reader->taken < all)
+        result = mb_fail(reader->err, *reader->words.items[reader->taken].at,
+                         "expected a path before 'except'");
+    else
+        result = rest_of_names(reader, allow, lines);
+    reader->words.count = all;
+    return result;
+}
+
+static int read_exceptions(struct mb_reader *reader, bool allow, path_lines *exceptions)
+{
+    struct mb_loc keyword = *reader->words.items[reader->taken++].at;
+    if (allow) {
+        mb_fail(reader->err, keyword, "only a deny can have 'except'");
+        return mb_hint(reader->err, "add a 'path deny' line for these names; or, if a file is "
+                                    "called except, quote its name");
+    }
+    size_t second = find_except(reader);
+    if (second < reader->words.count)
+        return mb_fail(reader->err, *reader->words.items[second].at,
+                       "a line has only one 'except'");
+    MB_TRY(rest_of_names(reader, true, exceptions));
+    if (exceptions->count > EXCEPTIONS_MAX)
+        return mb_fail(reader->err, keyword, "a line may have at most %d exceptions",
+                       EXCEPTIONS_MAX);
+    return 0;
+}
+
 int mb_read_path(struct mb_reader *reader)
 {
     int allow = mb_reader_next_verdict(reader);
     MB_TRY(allow);
     int rights = next_rights(reader);
     MB_TRY(rights);
-    path_lines lines = {0};
-    MB_TRY(rest_of_names(reader, allow, &lines));
+    path_lines lines = {0}, exceptions = {0};
+    MB_TRY(names_before_except(reader, allow, &lines));
+    if (mb_reader_has_words(reader))
+        MB_TRY(read_exceptions(reader, allow, &exceptions));
     MB_EACH(line, &lines) {
+        line->except = exceptions.items;
+        line->except_count = exceptions.count;
         line->rights = (unsigned)rights;
         MB_PUSH(reader->arena, &reader->box->paths, *line);
     }
