@@ -70,14 +70,14 @@ static int conclude(enum mb_ending ending, const struct mb_wasm_instance *instan
 {
     ledger->state = ending == MB_OUT_OF_FUEL     ? MB_LEDGER_OUT_OF_INSTRUCTIONS
                     : ending == MB_OUT_OF_MEMORY ? MB_LEDGER_OUT_OF_MEMORY
-                                                 : MB_LEDGER_COUNTED;
+                                                 : MB_COUNTER_COUNTED;
     if (instance->fuel_is_lost)
         ledger->state = MB_LEDGER_BLANK;
     if (ending == MB_TRAPPED)
         mb_say(stderr, "%s trapped: %s", name, instance->trap);
-    return ending == MB_TRAPPED                 ? EXIT_TRAPPED
-           : ledger->state != MB_LEDGER_COUNTED ? MB_EXIT_LIMIT
-                                                : (int)(exit_code & UINT8_MAX);
+    return ending == MB_TRAPPED                  ? EXIT_TRAPPED
+           : ledger->state != MB_COUNTER_COUNTED ? MB_EXIT_LIMIT
+                                                 : (int)(exit_code & UINT8_MAX);
 }
 
 static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err)

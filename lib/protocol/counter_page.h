@@ -5,9 +5,9 @@
 
 #include <stdint.h>
 
-enum mb_ledger_state {
+enum mb_counter_state {
     MB_LEDGER_BLANK, /* the count was not written, as when the program was killed */
-    MB_LEDGER_COUNTED,
+    MB_COUNTER_COUNTED,
     MB_LEDGER_OUT_OF_INSTRUCTIONS, /* these two are counted as well */
     MB_LEDGER_OUT_OF_MEMORY,
 };

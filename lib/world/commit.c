@@ -234,8 +234,9 @@ static int apply(struct commit *commit, struct mb_err *err)
         advance(commit, 0);
     }
     MB_EACH(root, &commit->world->roots) {
-        MB_OWNED_FD pinned = commit->done > 0 ? mb_open_path_under(commit->world->real, *root) : -1;
-        MB_OWNED_FD fd = pinned >= 0 ? mb_fd_reopen(pinned, O_RDONLY | O_DIRECTORY) : -1;
+        MB_OWNED_FD path_fd =
+            commit->done > 0 ? mb_open_path_under(commit->world->real, *root) : -1;
+        MB_OWNED_FD fd = path_fd >= 0 ? mb_fd_reopen(path_fd, O_RDONLY | O_DIRECTORY) : -1;
         if (fd >= 0 && syncfs(fd) < 0)
             return fail_at(commit, &(struct mb_change){*root}, mb_checked(-1), err);
     }

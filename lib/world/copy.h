@@ -12,12 +12,12 @@
  * `within_world` also keeps set-id bits and overlayfs's own attributes. */
 int mb_world_copy_file(int source, int directory, const char *name, bool within_world,
                        struct mb_copy_options options);
-/* Gives one pinned file the owner, attributes, mode and times of another. */
+/* Gives one path_fd file the owner, attributes, mode and times of another. */
 int mb_world_copy_metadata(int from, int to, bool within_world);
 /* Copies `name` in one world's directory to another's. */
 int mb_world_copy_tree(int from, const char *name, int to);
 
-/* Where the contents of two pinned files of one type first differ; -1 if they do not. */
+/* Where the contents of two path_fd files of one type first differ; -1 if they do not. */
 int64_t mb_world_first_difference(int a, int b);
 
 #endif

@@ -35,7 +35,7 @@ static int note_entry(void *context, const struct dirent *entry)
     return 0;
 }
 
-static void visit(const struct mb_world *world, struct walk *walk, size_t index)
+static void list_directory(const struct mb_world *world, struct walk *walk, size_t index)
 {
     struct stat status;
     walk->directory = walk->names.items[index].path;
@@ -62,7 +62,7 @@ void mb_inventory_take(const struct mb_world *world)
     fprintf(out, "%" PRId64 "%c", world->since, 0);
     for (size_t i = 0; i < walk.names.count; i++) {
         if (!walk.names.items[i].complete)
-            visit(world, &walk, i);
+            list_directory(world, &walk, i);
         const struct mb_inventory_entry *name = &walk.names.items[i];
         if (name->inode != 0)
             fprintf(out, "%" PRIu64 " %" PRIu64 " %d %s%c", name->inode, name->mode, name->complete,

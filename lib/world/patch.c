@@ -12,7 +12,7 @@
 /* One file before or after; `mode` is 0 if there is none. */
 struct side {
     mode_t mode;
-    int pinned;
+    int path_fd;
 };
 
 static const char *label(struct mb_arena *arena, char side, const char *name)
@@ -34,9 +34,9 @@ static int open_content(struct side side)
 {
     char text[PATH_MAX] = "";
     if (S_ISREG(side.mode))
-        return mb_checked(open(mb_fd_name(side.pinned).path, O_RDONLY | O_NONBLOCK));
+        return mb_checked(open(mb_fd_name(side.path_fd).path, O_RDONLY | O_NONBLOCK));
     if (S_ISLNK(side.mode))
-        MB_TRY(mb_read_link(side.pinned, "", text, sizeof text));
+        MB_TRY(mb_read_link(side.path_fd, "", text, sizeof text));
     MB_OWNED_FD fd = mb_checked(memfd_create("content", 0));
     MB_TRY(fd);
     MB_TRY(mb_fd_write_all(fd, text, strlen(text)));
@@ -101,10 +101,10 @@ static int print_file(const char *name, struct side before, struct side after)
     return print_lines(labels, before, after);
 }
 
-static struct side side_of(const struct stat *status, int pinned)
+static struct side side_of(const struct stat *status, int path_fd)
 {
     return (struct side){S_ISREG(status->st_mode) || S_ISLNK(status->st_mode) ? status->st_mode : 0,
-                         pinned};
+                         path_fd};
 }
 
 static int print_change(const struct mb_world *world, const struct mb_change *change,

@@ -48,9 +48,9 @@ void mb_print_changes(const mb_changes *changes, const char *prefix, FILE *out)
     }
 }
 
-static json_t *file_json(const struct stat *status, int pinned)
+static json_t *file_json(const struct stat *status, int path_fd)
 {
-    MB_OWNED_FD fd = pinned;
+    MB_OWNED_FD fd = path_fd;
     char target[PATH_MAX];
     if (status->st_mode == 0)
         return json_null();

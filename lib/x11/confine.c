@@ -7,6 +7,6 @@ static const rlim_t MEMORY_BYTES = (rlim_t)2 << 30;
 
 int mb_x_confine(void)
 {
-    const struct mb_permit more[] = {{SCMP_SYS(recvmsg)}, {SCMP_SYS(writev)}};
+    const struct mb_allowed_call more[] = {{SCMP_SYS(recvmsg)}, {SCMP_SYS(writev)}};
     return mb_self_sandbox(MEMORY_BYTES, more, MB_COUNT(more));
 }

@@ -6,17 +6,17 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-static int permit(scmp_filter_ctx filter, const struct mb_permit *permits, size_t count)
+static int permit(scmp_filter_ctx filter, const struct mb_allowed_call *permits, size_t count)
 {
-    for (const struct mb_permit *one = permits; one < permits + count; one++)
+    for (const struct mb_allowed_call *one = permits; one < permits + count; one++)
         MB_TRY(seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, one->call, one->only.op != 0,
                                       &one->only));
     return 0;
 }
 
-int mb_self_sandbox(rlim_t memory, const struct mb_permit *more, size_t count)
+int mb_self_sandbox(rlim_t memory, const struct mb_allowed_call *more, size_t count)
 {
-    const struct mb_permit always[] = {
+    const struct mb_allowed_call always[] = {
         {SCMP_SYS(accept4)},
         {SCMP_SYS(brk)},
         {SCMP_SYS(clock_gettime)},

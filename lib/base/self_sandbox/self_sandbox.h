@@ -7,13 +7,13 @@
 #include <stddef.h>
 #include <sys/resource.h>
 
-struct mb_permit {
+struct mb_allowed_call {
     int call;
     struct scmp_arg_cmp only; /* zero: with any arguments */
 };
 
 /* From now on the process may allocate `memory` bytes, wait, accept, and use connected sockets,
  * and beyond that make only the calls in `more`. Returns 0 or -errno. */
-int mb_self_sandbox(rlim_t memory, const struct mb_permit *more, size_t count);
+int mb_self_sandbox(rlim_t memory, const struct mb_allowed_call *more, size_t count);
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 /* Returns our end, and leaves the filter's above the numbers that it is to have. */
-static int open_line(int *theirs)
+static int open_pair(int *theirs)
 {
     int ends[2];
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
@@ -24,8 +24,8 @@ static int spawn(struct mb_run *run, const char *path)
     struct mb_display *display = &run->spec->grant.display;
     MB_OWNED_FD control_socket = -1;
     MB_OWNED_FD denials = -1;
-    MB_TRY(display->control_socket = open_line(&control_socket));
-    MB_TRY(display->denials = open_line(&denials));
+    MB_TRY(display->control_socket = open_pair(&control_socket));
+    MB_TRY(display->denials = open_pair(&denials));
     posix_spawn_file_actions_t actions;
     MB_TRY(-posix_spawn_file_actions_init(&actions));
     int cause =

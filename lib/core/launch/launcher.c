@@ -42,7 +42,7 @@ static void stop_too(const struct mb_run *run, int number)
     (void)fcntl(run->notices, F_SETFL, 0);
 }
 
-static void redirect(struct mb_run *run)
+static void relay_signals(struct mb_run *run)
 {
     enum { NOTICES, SIGNALS, REQUESTS };
     sigset_t all;
@@ -74,7 +74,7 @@ int mb_launcher_wait(struct mb_run *run)
     /* The first notice says that the program is on its way, and that no second attempt follows. */
     struct mb_notice notice;
     if (recv(run->notices, &notice, sizeof notice, 0) == sizeof notice)
-        redirect(run);
+        relay_signals(run);
     while (mb_launcher_serve_request(run))
         continue;
     mb_fd_drop(&run->notices);

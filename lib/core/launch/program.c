@@ -52,8 +52,8 @@ static void name_real_scratch(const struct mb_run *run)
     }
 }
 
-static int step_inside(const struct mb_run *run, struct mb_confinement *confinement,
-                       const char **step)
+static int confine_early(const struct mb_run *run, struct mb_confinement *confinement,
+                         const char **step)
 {
     static struct mb_seccomp_filter filter;
     const struct mb_run_spec *spec = run->spec;
@@ -80,8 +80,8 @@ static int step_inside(const struct mb_run *run, struct mb_confinement *confinem
 }
 
 /* These wait until the view, and with it the Landlock ruleset, is complete. */
-static int settle_in(const struct mb_run *run, struct mb_confinement *confinement,
-                     const char **step)
+static int confine_late(const struct mb_run *run, struct mb_confinement *confinement,
+                        const char **step)
 {
     *step = "enter the current directory";
     if (confinement->view != NULL)
@@ -98,11 +98,11 @@ void mb_program_become(const struct mb_run *run, struct mb_confinement *confinem
     struct mb_err *err = &run->outcome->err;
     const char *step;
     char byte;
-    int result = step_inside(run, confinement, &step);
+    int result = confine_early(run, confinement, &step);
     if (read(gate, &byte, 1) != 1)
         _exit(MB_EXIT_ERROR);
     if (result == 0)
-        result = settle_in(run, confinement, &step);
+        result = confine_late(run, confinement, &step);
     if (result < 0) {
         (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot %s", step);
     } else {

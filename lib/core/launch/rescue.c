@@ -57,9 +57,9 @@ static const char *move_out(struct rescue *rescue, int directory, const char *hi
 {
     struct mb_arena *arena = rescue->run->spec->arena;
     const char *name = mb_rescue_name(arena, rescue->token, ++rescue->directories);
-    const char *shelter = in_state(rescue->run, "rescue");
-    if (shelter != NULL && mb_tree_make_directories(AT_FDCWD, shelter, S_IRWXU) == 0) {
-        const char *to = mb_path_join(arena, shelter, name);
+    const char *rescue_dir = in_state(rescue->run, "rescue");
+    if (rescue_dir != NULL && mb_tree_make_directories(AT_FDCWD, rescue_dir, S_IRWXU) == 0) {
+        const char *to = mb_path_join(arena, rescue_dir, name);
         if (mb_tree_move(directory, hidden, AT_FDCWD, to) == 0)
             return to;
     }

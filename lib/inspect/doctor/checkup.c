@@ -5,7 +5,7 @@
 #include "core/kernel/landlock.h"
 #include "core/kernel/seccomp.h"
 #include "core/launch/run.h"
-#include "inspect/explain/trial.h"
+#include "inspect/explain/probe.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -21,18 +21,18 @@ static int setting(const char *name)
     return mb_text_decimal(text, strcspn(text, "\n"));
 }
 
-static const char *namespaces_cure(struct mb_view_trial trial)
+static const char *namespaces_cure(struct mb_view_probe probe)
 {
-    if (trial.cause == ENOSYS && prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) <= 0)
+    if (probe.cause == ENOSYS && prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) <= 0)
         return "A view needs the mount calls of Linux 5.12 or later.";
     if (setting("kernel/apparmor_restrict_unprivileged_userns") == 1 && geteuid() != 0)
         return "AppArmor keeps namespaces from programs that have no profile. Install mapbox's "
                ".deb, which carries one, or load it as mapbox-doctor(1) shows.";
     if (setting("kernel/unprivileged_userns_clone") == 0 && geteuid() != 0)
         return "To allow user namespaces, run as root: sysctl kernel.unprivileged_userns_clone=1";
-    if (setting("user/max_user_namespaces") == 0 || trial.cause == ENOSPC)
+    if (setting("user/max_user_namespaces") == 0 || probe.cause == ENOSPC)
         return "To allow user namespaces, run as root: sysctl user.max_user_namespaces=15000";
-    if (trial.failed == MB_STEP_PROCESSES)
+    if (probe.failed == MB_STEP_PROCESSES)
         return "Part of /proc is covered, as in a container, so no new one can be mounted. Docker "
                "uncovers it with --security-opt systempaths=unconfined, which weakens the "
                "container.";
@@ -45,7 +45,7 @@ static const char *namespaces_cure(struct mb_view_trial trial)
            "that forbids mounts in a user namespace.";
 }
 
-static void advise(struct mb_arena *arena, struct mb_view_trial trial, struct mb_checkup *checkup)
+static void advise(struct mb_arena *arena, struct mb_view_probe probe, struct mb_checkup *checkup)
 {
     mb_strings *advice = &checkup->advice;
     if (checkup->seccomp_fault != NULL)
@@ -56,13 +56,13 @@ static void advise(struct mb_arena *arena, struct mb_view_trial trial, struct mb
                     ? "mapbox traces its own children, so kernel.yama.ptrace_scope must be 0 or 1."
                     : "mapbox needs ptrace, so it cannot run under a debugger, in another box, or "
                       "where a filter refuses that call.");
-    if (trial.failed != MB_STEP_NONE)
-        MB_PUSH(arena, advice, namespaces_cure(trial));
+    if (probe.failed != MB_STEP_NONE)
+        MB_PUSH(arena, advice, namespaces_cure(probe));
     if (checkup->landlock < MB_ABI_REFER)
         MB_PUSH(arena, advice,
                 "A view needs Landlock ABI 2: Linux 5.19 or later, with landlock in the lsm= boot "
                 "parameter or in CONFIG_LSM.");
-    else if (trial.failed != MB_STEP_NONE)
+    else if (probe.failed != MB_STEP_NONE)
         MB_PUSH(arena, advice,
                 "--rule 'path allow stat /' leaves reading to Landlock, which is much faster and "
                 "needs no namespaces. The price is that the program can see every name and size.");
@@ -75,21 +75,21 @@ struct mb_checkup mb_checkup_make(struct mb_arena *arena)
     struct mb_checkup checkup = {mb_arena_copy(arena, system.release),
                                  mb_arena_copy(arena, system.machine),
                                  .landlock = mb_landlock_abi()};
-    int filtering = mb_try_filtering(), tracing = mb_try_tracing();
-    struct mb_view_trial trial = mb_try_view();
+    int filtering = mb_probe_seccomp(), tracing = mb_probe_ptrace();
+    struct mb_view_probe probe = mb_probe_view();
     if (filtering < 0)
         checkup.seccomp_fault = mb_arena_copy(arena, strerror(-filtering));
     if (tracing < 0)
         checkup.ptrace_fault = mb_arena_copy(arena, strerror(-tracing));
-    if (trial.failed != MB_STEP_NONE)
-        checkup.namespaces_fault = mb_arena_format(arena, "%s: %s", mb_view_step_text(trial.failed),
-                                                   strerror(trial.cause));
+    if (probe.failed != MB_STEP_NONE)
+        checkup.namespaces_fault = mb_arena_format(arena, "%s: %s", mb_view_step_text(probe.failed),
+                                                   strerror(probe.cause));
 
-    struct mb_host_features features = {checkup.landlock, trial.failed == MB_STEP_NONE};
+    struct mb_host_features features = {checkup.landlock, probe.failed == MB_STEP_NONE};
     features.notifications = mb_seccomp_can_notify();
     struct mb_plan plan = mb_plan_make(mb_policy_new(arena), &features);
     if (filtering >= 0 && tracing >= 0)
         checkup.engine = mb_engine_name(mb_plan_engine(&plan));
-    advise(arena, trial, &checkup);
+    advise(arena, probe, &checkup);
     return checkup;
 }

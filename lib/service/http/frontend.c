@@ -153,7 +153,7 @@ static struct lws *watch(int fd)
 
 static int seal(void)
 {
-    const struct mb_permit more[] = {
+    const struct mb_allowed_call more[] = {
         {SCMP_SYS(fcntl), {1, SCMP_CMP_EQ, F_SETFL}},
         {SCMP_SYS(gettimeofday)},
         {SCMP_SYS(read)},

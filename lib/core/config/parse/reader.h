@@ -53,6 +53,8 @@ int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *valu
 /* The word as one unmarked string, with `separator` between the values of each macro. */
 int mb_macro_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
                            const char **text);
+
+/* read_macros.c */
 int mb_read_define(struct mb_reader *reader);
 int mb_read_params(struct mb_reader *reader);
 

@@ -1,6 +1,6 @@
 /* What the kernel lets this user do, found out by trying it in a child. */
-#ifndef MB_INSPECT_EXPLAIN_TRIAL_H
-#define MB_INSPECT_EXPLAIN_TRIAL_H
+#ifndef MB_INSPECT_EXPLAIN_PROBE_H
+#define MB_INSPECT_EXPLAIN_PROBE_H
 
 #include "base/error.h"
 
@@ -12,18 +12,18 @@ enum mb_view_step {
     MB_STEP_PROCESSES,
 };
 
-struct mb_view_trial {
+struct mb_view_probe {
     enum mb_view_step failed;
     int cause;
 };
 
 /* Takes the first steps of a view, in namespaces that end with the child. */
-struct mb_view_trial mb_try_view(void);
+struct mb_view_probe mb_probe_view(void);
 /* Such as "cannot mount in a namespace". */
 const char *mb_view_step_text(enum mb_view_step step);
 
 /* Each returns 0 or -errno. */
-int mb_try_tracing(void);
-int mb_try_filtering(void);
+int mb_probe_ptrace(void);
+int mb_probe_seccomp(void);
 
 #endif

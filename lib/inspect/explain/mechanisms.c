@@ -2,7 +2,7 @@
 #include "inspect/explain/explain.h"
 
 #include "core/syscalls/syscalls.h"
-#include "inspect/explain/trial.h"
+#include "inspect/explain/probe.h"
 
 #include <string.h>
 
@@ -76,12 +76,12 @@ void mb_explain_walls(struct mb_explanation *explanation)
     struct mb_host_features features = spec->features;
     struct mb_plan *plan = &explanation->plan;
     *plan = mb_plan_make(spec->grant.policy, &features);
-    struct mb_view_trial trial = plan->view ? mb_try_view() : (struct mb_view_trial){0};
-    if (trial.failed != MB_STEP_NONE) {
+    struct mb_view_probe probe = plan->view ? mb_probe_view() : (struct mb_view_probe){0};
+    if (probe.failed != MB_STEP_NONE) {
         features.namespaces = false;
         *plan = mb_plan_make(spec->grant.policy, &features);
         plan->why_slow = mb_arena_format(arena, "%s (%s); see mapbox doctor",
-                                         mb_view_step_text(trial.failed), strerror(trial.cause));
+                                         mb_view_step_text(probe.failed), strerror(probe.cause));
     }
     if (spec->request->engine == MB_ENGINE_NOTIFY)
         plan->why_slow = "--engine notify was asked for";

@@ -1,4 +1,4 @@
-#include "inspect/explain/trial.h"
+#include "inspect/explain/probe.h"
 
 #include "core/kernel/caps.h"
 #include "core/kernel/mounts.h"
@@ -17,42 +17,42 @@ static int mount_over(const char *path, const char *type, const char *option, co
     return mount < 0 ? mount : mb_mount_attach(mount, AT_FDCWD, path);
 }
 
-static struct mb_view_trial try_mounts(void)
+static struct mb_view_probe try_mounts(void)
 {
     MB_OWNED_FD copy = mb_mount_copy(AT_FDCWD, "/", false);
     int result = copy < 0 ? copy : mount_over("/dev", "tmpfs", "mode", "0700");
     if (result < 0)
-        return (struct mb_view_trial){MB_STEP_MOUNT, -result};
+        return (struct mb_view_probe){MB_STEP_MOUNT, -result};
     result = mount_over("/proc", "proc", "hidepid", "ptraceable");
-    return (struct mb_view_trial){result < 0 ? MB_STEP_PROCESSES : MB_STEP_NONE, -result};
+    return (struct mb_view_probe){result < 0 ? MB_STEP_PROCESSES : MB_STEP_NONE, -result};
 }
 
 static _Noreturn void be_the_child(int parent)
 {
     char mapped;
     if (recv(parent, &mapped, 1, 0) == 1) {
-        struct mb_view_trial trial = try_mounts();
-        (void)send(parent, &trial, sizeof trial, MSG_NOSIGNAL);
+        struct mb_view_probe probe = try_mounts();
+        (void)send(parent, &probe, sizeof probe, MSG_NOSIGNAL);
     }
     _exit(0);
 }
 
-static struct mb_view_trial hear_from(pid_t child, int socket)
+static struct mb_view_probe hear_from(pid_t child, int socket)
 {
-    struct mb_view_trial trial;
+    struct mb_view_probe probe;
     int result = mb_id_map_write(child);
     if (result < 0)
-        return (struct mb_view_trial){MB_STEP_IDENTITY, -result};
-    if (send(socket, "", 1, MSG_NOSIGNAL) < 0 || recv(socket, &trial, sizeof trial, 0) <= 0)
-        return (struct mb_view_trial){MB_STEP_MOUNT, EPERM};
-    return trial;
+        return (struct mb_view_probe){MB_STEP_IDENTITY, -result};
+    if (send(socket, "", 1, MSG_NOSIGNAL) < 0 || recv(socket, &probe, sizeof probe, 0) <= 0)
+        return (struct mb_view_probe){MB_STEP_MOUNT, EPERM};
+    return probe;
 }
 
-struct mb_view_trial mb_try_view(void)
+struct mb_view_probe mb_probe_view(void)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return (struct mb_view_trial){MB_STEP_NAMESPACES, errno};
+        return (struct mb_view_probe){MB_STEP_NAMESPACES, errno};
     (void)mb_caps_use(MB_CAP_ALL);
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
     pid_t child = mb_checked(syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0));
@@ -61,14 +61,14 @@ struct mb_view_trial mb_try_view(void)
         be_the_child(ends[1]);
     }
     close(ends[1]);
-    struct mb_view_trial trial = {MB_STEP_NAMESPACES, -child};
+    struct mb_view_probe probe = {MB_STEP_NAMESPACES, -child};
     if (child > 0)
-        trial = hear_from(child, ends[0]);
+        probe = hear_from(child, ends[0]);
     (void)mb_caps_use(0);
     close(ends[0]);
     if (child > 0)
         (void)waitpid(child, NULL, 0);
-    return trial;
+    return probe;
 }
 
 const char *mb_view_step_text(enum mb_view_step step)
@@ -82,7 +82,7 @@ const char *mb_view_step_text(enum mb_view_step step)
     return texts[step];
 }
 
-int mb_try_tracing(void)
+int mb_probe_ptrace(void)
 {
     int gate[2];
     MB_TRY(mb_checked(pipe2(gate, O_CLOEXEC)));
@@ -102,7 +102,7 @@ int mb_try_tracing(void)
     return result;
 }
 
-int mb_try_filtering(void)
+int mb_probe_seccomp(void)
 {
     uint32_t action = SECCOMP_RET_TRACE;
     return mb_checked(syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &action));

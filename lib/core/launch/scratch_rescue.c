@@ -10,7 +10,7 @@
 enum { NAMES_SHOWN = 20 };
 
 /* Returns a new directory that only the user can enter, or NULL. */
-static const char *make_shelter(const struct mb_run *run)
+static const char *make_rescue_dir(const struct mb_run *run)
 {
     struct mb_arena *arena = run->spec->arena;
     const char *state = run->spec->dirs.state_home;
@@ -35,7 +35,7 @@ static int move_in(struct mb_run *run, int directory, const char *path, const ch
     struct mb_arena *arena = run->spec->arena;
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     if (run->shelter.path == NULL)
-        run->shelter.path = make_shelter(run);
+        run->shelter.path = make_rescue_dir(run);
     int result = -EACCES;
     if (run->shelter.path != NULL) {
         *to = mb_arena_format(arena, "%s%s", run->shelter.path, path);
