@@ -1,5 +1,5 @@
-/* The users' attributes and the access lists of pinned files. One thread at a time may call these.
- */
+/* Extended attributes (user.*) and POSIX access lists, of files held by O_PATH descriptors. These
+ * functions share static buffers, so they are not thread-safe. */
 #ifndef MB_BASE_ATTRIBUTES_H
 #define MB_BASE_ATTRIBUTES_H
 

@@ -48,7 +48,9 @@ static inline bool mb_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Fills each of 0 to 2 that the caller left closed, so that nothing of mapbox's own lands there. */
+/* If the caller left any of descriptors 0 to 2 closed, the next file that mapbox opened would take
+ * that number and pass for a standard stream. This fills them with close-on-exec O_PATH
+ * descriptors. */
 void mb_plug_standard_descriptors(void);
 
 /* "/proc/self/fd/N": a name for the very file that a descriptor holds. */

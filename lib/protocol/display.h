@@ -1,9 +1,9 @@
-/* The name of an X display, and what mapbox and its display filter say to each other.
+/* The name of an X display, and the messages between mapbox and its display filter.
  *
- * The filter starts with two SOCK_SEQPACKET sockets. On the *control socket*, the monitor sends a
- * ticket for each connection that a program asks for, and gets back a *door*: an O_PATH descriptor
- * for a socket that has no name and takes that one connection. On the other, the filter sends
- * denials. */
+ * The filter starts with two SOCK_SEQPACKET sockets. On the control socket, the monitor sends an
+ * mb_display_conn_info for each connection that a program asks for. The reply is an O_PATH
+ * descriptor for an unlinked listening socket, which accepts that one connection. On the other
+ * socket, the filter sends an mb_display_denial for each request that it refuses. */
 #ifndef MB_PROTOCOL_DISPLAY_H
 #define MB_PROTOCOL_DISPLAY_H
 
@@ -24,7 +24,7 @@ struct mb_display_name {
 bool mb_display_name_read(const char *text, struct mb_display_name *name);
 
 struct mb_display_conn_info {
-    uint64_t group; /* the box: connections of one party share their resources */
+    uint64_t group; /* the box: its connections share their X resources */
     pid_t process;
     int depth;
     char command[16];

@@ -1,4 +1,5 @@
-/* A user namespace, in which a user may mount an overlay and pass the modes of their own files. */
+/* Entering a user namespace, where an ordinary user has the capabilities to mount an overlay and to
+ * override the modes of their own files. */
 #include "world/world.h"
 
 #include "core/kernel/caps.h"
@@ -10,7 +11,8 @@
 #include <sys/mount.h>
 #include <sys/wait.h>
 
-/* A process that entered one and could not map its ids could make no file. */
+/* unshare(2) cannot be undone, and a process whose ids could not then be mapped cannot create
+ * files. So a child tries it first. */
 static bool user_namespaces_work(void)
 {
     int status = 1;

@@ -4,11 +4,11 @@
 
 #include "world/world.h"
 
-/* The name under which a commit prepares each file, beside its place. */
+/* A commit writes each file under this prefix in its target directory, and then renames it. */
 #define MB_STAGE_PREFIX ".mapbox-commit-"
 
 enum mb_change_kind {
-    MB_UNCHANGED, /* the world has its own copy, or its own way to something else */
+    MB_UNCHANGED, /* an equal copy, or a directory that leads to a change */
     MB_ADDED,
     MB_MODIFIED,
     MB_REMOVED,
@@ -36,8 +36,8 @@ int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left,
 /* The order of a scan. */
 int mb_changes_order(const char *a, const char *b);
 
-/* survey.c: scans, finds the conflicts, and brings the ledger in memory up to date. The world must
- * not be in use. */
+/* conflicts.c: lists the changes, marks those whose real file has changed too, and brings the
+ * manifest in memory up to date. The world must not be mounted. */
 int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
 size_t mb_count_changes(const mb_changes *changes);
 

@@ -1,7 +1,8 @@
 /* Making a world's changes real.
  *
- * There is no journal. Each step makes one real name the same as the world's, at one stroke, and
- * the world keeps everything until all are done; so a second commit finds just what remains. */
+ * A commit can be killed at any point and run again. Each step makes one real name the same as the
+ * world's with one atomic call, and the world keeps everything until all are done; so a second
+ * commit finds just what remains. */
 #include "world/changes.h"
 
 #include "base/clock.h"
@@ -70,7 +71,8 @@ static int choose(struct commit *commit, const mb_changes *changes, const mb_str
     return 0;
 }
 
-/* The world lets its user write a top directory that is really another's. */
+/* A root's copy in the world belongs to the user even if the real directory does not, so a run may
+ * have made changes there that the user has no right to commit. */
 static int check_permission(const struct mb_world *world, const struct mb_change *change)
 {
     struct stat status;
@@ -221,7 +223,8 @@ static int fail_at(const struct commit *commit, const struct mb_change *change, 
                    commit->world->name);
 }
 
-/* What is new is on the disk before what is old goes, so a renamed file always has one name. */
+/* New files are placed and synced before old ones are removed, so that a crash cannot leave a
+ * renamed file with neither name. */
 static int apply(struct commit *commit, struct mb_err *err)
 {
     const mb_changes *chosen = &commit->chosen;

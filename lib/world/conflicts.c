@@ -1,4 +1,6 @@
-/* Remembering what each real file was, and so telling when it has changed. */
+/* Finding conflicts. The manifest has a *base* for each changed path: the real file's mode, inode,
+ * size and times when the world first changed it. A real file that no longer matches its base is a
+ * conflict. */
 #include "world/changes.h"
 
 #include "base/clock.h"
@@ -29,7 +31,8 @@ static struct mb_base base_of(const struct mb_change *change)
                             real->st_nlink > 1 ? 0 : (uint64_t)mb_nanoseconds(real->st_ctim)};
 }
 
-/* One that no run has just changed is a real file that appeared where the world removed all. */
+/* The base for a path that the manifest does not list yet. If no run has just ended, the path is a
+ * real file that has appeared in a directory which the world removed, and so is a conflict. */
 static struct mb_base first_base(const struct mb_inventory *inventory,
                                  const struct mb_change *change)
 {
@@ -48,7 +51,7 @@ static struct mb_base first_base(const struct mb_inventory *inventory,
     return base;
 }
 
-/* A ledger need not give a directory's inode. */
+/* Manifests of earlier versions give 0 for a directory's inode. */
 static bool still_is(const struct mb_base *base, const struct mb_change *change)
 {
     struct mb_base now = base_of(change);
@@ -86,8 +89,9 @@ static struct mb_base judge(const struct mb_inventory *inventory, struct mb_chan
     return base;
 }
 
-/* A needless copy would hide the real file's later changes. A directory goes only if it is empty.
- */
+/* overlayfs copies a file up as soon as it is opened for writing. If the copy is still equal, it is
+ * removed, since it would hide later changes to the real file. A directory goes only if it is
+ * empty. */
 static void prune(const struct mb_world *world, const struct mb_change *change)
 {
     const struct stat *own = &change->own;

@@ -1,4 +1,5 @@
-/* Copying and comparing single files exactly. No link is followed. Functions return 0 or -errno. */
+/* Copying and comparing files exactly. Files are given as O_PATH descriptors, and no symbolic link
+ * is followed. Functions return 0 or -errno. */
 #ifndef MB_WORLD_COPY_H
 #define MB_WORLD_COPY_H
 
@@ -17,7 +18,7 @@ int mb_world_copy_metadata(int from, int to, bool within_world);
 /* Copies `name` in one world's directory to another's. */
 int mb_world_copy_tree(int from, const char *name, int to);
 
-/* Where the contents of two path_fd files of one type first differ; -1 if they do not. */
+/* The offset at which two files of one type first differ; -1 if they do not. */
 int64_t mb_world_first_difference(int a, int b);
 
 #endif

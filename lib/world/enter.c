@@ -27,7 +27,8 @@ static bool lies_in(const mb_strings *roots, const char *path)
     return false;
 }
 
-/* An overlay would hide such a mount, or else leave it writable. */
+/* overlayfs does not show mounts within its lower directory, and binding them back would let writes
+ * reach the real files. So a root with a mount in it is refused. */
 static int refuse_inner_mounts(const struct mb_world *world, struct mb_err *err)
 {
     int result = 0;
@@ -115,8 +116,9 @@ int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_er
     return mount_all(mounts, err);
 }
 
-/* The world's copy of a directory that the overlay did not make. It is the user's own, so its
- * owner's bits must say what the user may do with the real one. */
+/* Sets the metadata of a directory in `upper` that mapbox made, and not overlayfs. It belongs to
+ * the user, whoever owns the real one, so its owner bits are set from faccessat(2) on the real
+ * one. */
 static int shape_directory(struct mb_world *world, const char *path)
 {
     struct stat status;
@@ -207,7 +209,7 @@ int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct m
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_visit_begin(&mounts, world, err));
     MB_TRY(prepare(&mounts, request, spec, err));
-    /* The monitor waits for every child. */
+    /* The monitor waits until there is no child left, so this one must end first. */
     mb_ids_stop();
     if (!world->temporary) {
         mb_inventory_take(world);

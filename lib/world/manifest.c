@@ -1,4 +1,5 @@
-/* The ledger: records that each end in a NUL, with any path last. */
+/* A world's manifest: its roots, and what each real file was when the world first changed it. The
+ * file is named `ledger`. Each record ends in a NUL, and has any path last. */
 #include "world/world.h"
 
 #include "base/text.h"
@@ -45,7 +46,7 @@ int mb_ledger_read(struct mb_world *world, struct mb_err *err)
 {
     struct stat status;
     MB_OWNED_FD fd = mb_checked(openat(world->directory, "ledger", O_RDONLY | O_CLOEXEC));
-    /* With the changes gone, a ledger is what a commit had yet to remove. */
+    /* A manifest without `upper` is left over from a commit that was killed as it finished. */
     if (fd == -ENOENT || (fstatat(world->directory, "upper", &status, 0) < 0 && errno == ENOENT))
         return 0;
     if (fd < 0 || fstat(fd, &status) < 0)

@@ -96,7 +96,8 @@ static bool link_source(struct mb_placing *placing, const struct mb_change *chan
            linkat(AT_FDCWD, mb_fd_name(real).path, parent, stage, AT_SYMLINK_FOLLOW) == 0;
 }
 
-/* Only root's worlds hold a file's group. Another's takes that of the file that it was. */
+/* An ordinary user's namespace maps one group, so the world's copy has lost the file's own. It is
+ * restored from the real file that this one replaces, or was renamed from. */
 static int keep_group(const struct mb_world *world, const struct mb_change *change, int parent,
                       const char *stage)
 {
@@ -122,8 +123,9 @@ static int keep_access_list(const struct mb_change *change, int own, int parent)
                : 0;
 }
 
-/* Even a change of mode alone replaces a file, since setting its metadata takes several steps; but
- * not if that would part it from its other hard links. */
+/* Even for a change of mode alone, a new copy is renamed into place, since setting metadata takes
+ * several calls and could be killed between them. The exception is a file with other hard links,
+ * which a new copy would part it from. */
 int mb_place_file(struct mb_placing *placing, const struct mb_change *change, int parent)
 {
     const struct mb_world *world = placing->world;

@@ -15,7 +15,7 @@
 #include <time.h>
 
 #define FORMAT "mapbox world 1\n"
-/* Names that start so are of temporary worlds, and of those on their way in or out. */
+/* The prefix of temporary worlds, and of those that are being created or removed. */
 #define TRANSIENT ".passing-"
 
 enum { NAME_BYTES_MAX = 100, LOCK_TRIES = 200, LOCK_PAUSE_NS = 10000000 };
@@ -84,7 +84,7 @@ static void sweep(const struct mb_world *world)
     (void)mb_dir_list(worlds, sweep_entry, &worlds);
 }
 
-/* Another's sweep may take the directory before it is locked. */
+/* Another process's sweep() may remove the new directory before it is locked here. */
 static int make_transient(struct mb_world *world, struct mb_err *err)
 {
     int result = -ENOENT;
@@ -195,7 +195,8 @@ int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err)
     return mb_ledger_write(world, to, err);
 }
 
-/* The changes go at one stroke: with part of them gone, the rest would mean something else. */
+/* `upper` is renamed away before it is removed. Were this killed halfway through removing it in
+ * place, what was left would pass for the world's changes. */
 int mb_world_empty(struct mb_world *world, struct mb_err *err)
 {
     int result = mb_tree_remove(world->directory, "old");

@@ -28,7 +28,7 @@ struct mb_world {
     int real;          /* the real root, with no world over it */
     bool temporary, is_new;
 
-    /* The ledger. */
+    /* The manifest, which is stored in the file `ledger`. */
     mb_strings roots; /* none lies beneath another */
     MB_LIST(struct mb_base) bases;
     int64_t since;   /* the start of a run whose changes have no bases yet; else 0 */
@@ -55,7 +55,7 @@ int mb_world_make_temporary(struct mb_arena *arena, const char *state_home, stru
 /* Opens the copy of a world that lies at `path` within another. */
 int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb_world *copy,
                        struct mb_err *err);
-/* Copies the changes and the ledger to the directory `to`, which must hold neither. */
+/* Copies the changes and the manifest to the directory `to`, which must hold neither. */
 int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err);
 /* Forgets every change. */
 int mb_world_empty(struct mb_world *world, struct mb_err *err);
@@ -63,15 +63,16 @@ int mb_world_remove(struct mb_world *world, struct mb_err *err);
 /* Sorted. */
 mb_strings mb_world_names(struct mb_arena *arena, const char *state_home);
 
-/* ---- ledger.c ---- */
+/* ---- manifest.c ---- */
 
 int mb_ledger_read(struct mb_world *world, struct mb_err *err);
 int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *err);
 
-/* ---- powers.c ---- */
+/* ---- caps.c ---- */
 
-/* Lets this process, which must have one thread, pass the modes of its user's own files. With
- * `mounts` it also gets a mount namespace, or fails; without, it does what it can. */
+/* Enters a user namespace if need be, so that this process, which must have one thread, can read
+ * and change its user's own files whatever their modes. With `mounts` it also gets a mount
+ * namespace, or fails; without, it carries on if namespaces are unavailable. */
 int mb_world_gain_caps(bool mounts, struct mb_err *err);
 
 #endif

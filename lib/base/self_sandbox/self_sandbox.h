@@ -1,5 +1,5 @@
-/* The box of a helper that reads a stranger's bytes: it keeps the descriptors that it has, and can
- * get no file, program or address. */
+/* A seccomp filter for a helper program that parses untrusted input. The helper keeps the
+ * descriptors that it has, but cannot open a file, run a program or connect to an address. */
 #ifndef MB_BASE_SELF_SANDBOX_SELF_SANDBOX_H
 #define MB_BASE_SELF_SANDBOX_SELF_SANDBOX_H
 

@@ -1,4 +1,4 @@
-/* What the two halves of the view share. */
+/* Private to the view: what view.c needs of mirror.c. */
 #ifndef MB_CORE_KERNEL_INTERNAL_H
 #define MB_CORE_KERNEL_INTERNAL_H
 

@@ -1,4 +1,5 @@
-/* Making each name in a mirrored directory show what the policy says that it holds. */
+/* Filling the view's mirrors (see view.h): for each name in one, compare what is mounted there with
+ * what the policy allows, and mount, replace or remove to match. */
 #include "core/kernel/internal.h"
 
 #include "base/text.h"
@@ -10,7 +11,7 @@
 #include <signal.h>
 #include <sys/sysmacros.h>
 
-/* What stands under a name. */
+/* How a name appears in the view. */
 enum entry_type { UNKNOWN, ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
 
 /* A directory whose entries are placed one by one. */
@@ -42,7 +43,8 @@ static enum entry_type directory_type(const struct mb_vnode *vnode)
     return mb_equal(vnode->path, "/") || mb_plan_mirrors(&vnode->verdict) ? MIRROR : BOUND;
 }
 
-/* Probes `vnode`, which becomes the file that stands in for its name if there is one. */
+/* Looks `vnode` up, and says how its name should appear. If a `rename` line redirects the name,
+ * `vnode` becomes the target. */
 static enum entry_type wanted_type(struct mb_view *view, struct mb_vnode *vnode)
 {
     int result = mb_vfs_lookup(view->vfs, vnode);
@@ -112,7 +114,8 @@ static int open_mirror(const struct mb_view *view, const char *path)
     return mb_open_path(view->tmpfs, inner);
 }
 
-/* Within a writable or foreign directory, a mirror needs a mount of its own. */
+/* In another mirror, a plain subdirectory will do. In the scratch space it would be writable, and
+ * /proc takes no mkdir(2), so there the mirror is made in the tmpfs and bound read-only. */
 static int place_mirror(const struct parent_dir *parent, const char *name)
 {
     MB_TRY(make_mountpoint(parent, name, true));
@@ -161,7 +164,8 @@ static int place(const struct parent_dir *parent, const char *name, const struct
         MB_TRY(bind_vnode(parent, name, vnode, true, false));
         break;
     case PROCESSES: {
-        /* Writable for the names of threads. All that belongs to no process is covered. */
+        /* Writable, since pthread_setname_np(3) writes /proc/PID/task/TID/comm. show_in_proc then
+         * mounts over the entries that belong to no process. */
         MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", true);
         MB_TRY(mount);
         MB_TRY(make_mountpoint(parent, name, true));
@@ -176,7 +180,8 @@ static int place(const struct parent_dir *parent, const char *name, const struct
     return fill(&above, vnode, type);
 }
 
-/* What a mirror holds now. Its mode may keep even its owner from listing it. */
+/* The names in a mirror now. A mirror that the program may not list lacks S_IRUSR, so listing it
+ * here takes CAP_DAC_READ_SEARCH. */
 static mb_strings placed_names(struct mb_arena *arena, int mountpoints)
 {
     mb_strings names = {0};
@@ -186,8 +191,8 @@ static mb_strings placed_names(struct mb_arena *arena, int mountpoints)
     return names;
 }
 
-/* Takes a name out of the view. Only mountpoints are ever removed, since `mountpoints` shows no
- * mounts. */
+/* Takes a name out of the view. unlinkat(2) cannot reach a real file here: `mountpoints` is the
+ * tmpfs as seen without the bind mounts, so it holds only the empty files beneath them. */
 static int remove_entry(const struct parent_dir *parent, const char *name)
 {
     (void)mb_mount_detach(parent->shown, name);
@@ -261,12 +266,13 @@ static int show_name(void *context, const char *name)
 {
     const struct parent_dir *parent = context;
     int result = show(parent, name);
-    /* A file that vanished meanwhile is no failure, and nothing stops a later refresh. */
+    /* ENOENT means that the real file was removed meanwhile. Once the program runs, no error ends
+     * the walk: the other names must still be brought up to date. */
     return result == -ENOENT || parent->view->built ? 0 : result;
 }
 
-/* Covers an entry of /proc that the box does not grant: a file with a link that leads nowhere, and
- * a directory with an empty one. */
+/* Nothing can be removed from /proc, so an entry that the box does not grant is mounted over: a
+ * file with a dangling symbolic link, and a directory with an empty one. */
 static int cover(const struct parent_dir *parent, const char *name, bool directory)
 {
     const char *source = directory ? "empty" : "nowhere";
@@ -305,7 +311,8 @@ static void watch(struct mb_view *view, const struct mb_vnode *directory)
         MB_PUSH(view->arena, &view->watches, mb_fd_give(&fd));
 }
 
-/* Its owner is the user, whose bits must say what the user may do with the real directory. */
+/* A mirror belongs to the user, whoever owns the real directory. So its owner bits are set from
+ * faccessat(2) on the real one, lest the view open a directory that is closed to the user. */
 static mode_t mirror_mode(const struct mb_vnode *directory)
 {
     mode_t mode = (directory->status.st_mode & ALLPERMS & ~(mode_t)S_IRWXU) | S_IWUSR;
@@ -329,7 +336,10 @@ static bool holds_write_only_fd(const struct mb_view *view, const char *director
     return false;
 }
 
-/* What the monitor opens here is on the real mount, where /dev/fd/N needs a rule of its own. */
+/* A file that the monitor opens for the program lies on the real mount, where the Landlock rule on
+ * the view's root does not reach. Reopening it as /dev/fd/N therefore needs a rule on the real
+ * directory. That rule is left out if it would let the program read a file that it inherited
+ * write-only. */
 static int allow_reopening(const struct mb_view *view, const struct mb_vnode *directory)
 {
     const struct mb_node *node = directory->verdict.node;
@@ -373,7 +383,7 @@ static int fill(const struct parent_dir *outer, const struct mb_vnode *directory
                 enum entry_type type)
 {
     struct mb_view *view = outer->view;
-    /* Mirrors within it are kept behind it, in the tmpfs. */
+    /* A mirror beneath this directory will be made in the tmpfs, and needs a parent there. */
     if (type != MIRROR && outer->type != MIRROR) {
         MB_OWNED_FD behind = open_mirror(view, outer->path);
         (void)mkdirat(behind, mb_path_base(directory->path), S_IRWXU);
@@ -418,7 +428,7 @@ int mb_mirror_processes(struct mb_view *view)
                  type);
 }
 
-/* The directory that holds a name, if its entries are placed one by one. */
+/* A parent_dir together with the descriptors that it borrows. */
 struct owned_parent {
     struct parent_dir parent;
     struct mb_vnode directory;

@@ -14,7 +14,8 @@ int mb_mount_copy(int directory, const char *path, bool writable);
 /* Attaches `mount` on `path`, or on `directory` itself if that is "". Follows no final link. */
 int mb_mount_attach(int mount, int directory, const char *path);
 
-/* Puts `mount` in place of the one on `path`: at one stroke where the kernel can. */
+/* Puts `mount` in place of the one on `path`. From Linux 6.5, MOVE_MOUNT_BENEATH makes that atomic;
+ * before, the bare mount point shows for a moment. */
 int mb_mount_replace(int mount, int directory, const char *path);
 
 int mb_mount_detach(int directory, const char *path);

@@ -1,12 +1,14 @@
-/* The seccomp filter. It is generated from the table of calls when mapbox is built, with every
- * family stopping, and is cut down to a plan at each start. */
+/* The seccomp filter. It is generated from the table of system calls when mapbox is built, with
+ * every family of calls trapped. At each start, the traps that the plan does not need are patched
+ * into SECCOMP_RET_ALLOW. */
 #ifndef MB_CORE_KERNEL_SECCOMP_H
 #define MB_CORE_KERNEL_SECCOMP_H
 
 #include <linux/filter.h>
 #include <stdbool.h>
 
-/* The fd socket's number in the generated code. No descriptor can have it. */
+/* A placeholder in the generated code for the number of the socket on which the monitor passes
+ * descriptors to the program. No real descriptor can have it. */
 enum { MB_NO_FD_SOCKET = 0x7fffc4a7 };
 
 struct mb_seccomp_filter {
@@ -17,7 +19,7 @@ struct mb_seccomp_filter {
 /* The filter that stops the families `traps`, and hides the descriptor `fd_socket`. */
 void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_socket);
 
-/* Binds the calling thread and all that it starts. Returns 0 or -errno. */
+/* Filters the calling thread and its future children. Returns 0 or -errno. */
 int mb_seccomp_install(struct mb_seccomp_filter *filter);
 
 /* Can trapped calls be sent to a listener here? It takes Linux 5.19, before which a signal could

@@ -12,7 +12,8 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-/* A mount costs about what a stop does, so a view far larger than its policy is no bargain. */
+/* Each entry costs a mount, which is about the price of one trapped call. A view that needs far
+ * more entries than its policy has nodes is given up, and the monitor judges each call instead. */
 enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
 /* What the view's own files may take, beside the scratch space. */
 enum { OWN_BYTES = 128 << 10 };
@@ -27,8 +28,9 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
     mb_fd_replace(&vfs->root, mb_checked(open("/", O_PATH | O_CLOEXEC)));
     MB_TRY(vfs->root);
 
-    /* Mounted over the root, it hides nothing from this process, whose root lies beneath, and the
-     * kernel names every file in it just as the program does. */
+    /* The tmpfs is mounted over "/". A mount on a process's root does not change where its absolute
+     * paths start, so the supervisor still sees the real files; and /proc/PID/fd shows each file in
+     * the view under the path that the program uses. */
     const char *size = mb_arena_format(arena, "%" PRIu64, room + OWN_BYTES);
     view->tmpfs = mb_mount_new(
         "tmpfs", (const char *[]){"mode", "0700", room != UINT64_MAX ? "size" : NULL, size, NULL});

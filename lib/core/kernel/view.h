@@ -24,22 +24,23 @@ struct mb_view {
     struct mb_arena *arena;
 };
 
-/* Mounts the tmpfs and a /proc for the new pid namespace, and gives `vfs` its scratch,
- * which holds little more than `room` bytes unless that is UINT64_MAX. */
+/* Mounts the tmpfs, and a /proc for the new pid namespace. Creates `vfs`'s scratch space in the
+ * tmpfs, limited to a little over `room` bytes unless that is UINT64_MAX. */
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room);
 
 /* Fills the view in, and adds to `landlock` what the program needs. */
 int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
                   const mb_inherited_fds *inherited);
 
-/* For the builder's child, which may do this meanwhile: puts /proc in, and makes the view the
- * calling process's root. */
+/* Called by the builder's child, perhaps while mb_view_build still runs: mounts /proc in the view,
+ * and chroots into it. */
 int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock);
 
 /* Brings one name up to date, after the monitor made, replaced or removed it. */
 int mb_view_update(struct mb_view *view, const char *path);
 
-/* Before the update for a renamed directory: carries its mount along, for those who are inside. */
+/* After rename(2) of a directory, and before mb_view_update: moves its mount to the new name, so
+ * that processes whose current directory lies in it keep a valid path. */
 void mb_view_move(struct mb_view *view, const char *from, const char *to);
 
 /* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */

@@ -8,7 +8,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-/* Returns our end, and leaves the filter's above the numbers that it is to have. */
+/* Makes a socket pair and returns our end. The filter's end is moved above the numbers that it is
+ * to have, so that one dup2(2) in posix_spawn(3) cannot overwrite the other's source. */
 static int open_pair(int *theirs)
 {
     int ends[2];

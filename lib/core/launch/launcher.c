@@ -7,7 +7,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-/* One that came before the program was born is passed on whatever its source. */
+/* Forwards the launcher's signals to the supervisor. One from the terminal (SI_KERNEL) has reached
+ * the program too, and is marked so; unless it is `early`, from before the program existed. */
 static void pass_signals(const struct mb_run *run, int signals, bool early)
 {
     struct signalfd_siginfo got;
@@ -21,7 +22,9 @@ static void pass_signals(const struct mb_run *run, int signals, bool early)
     }
 }
 
-/* Stops as the program did. Any word from the supervisor, or its end, is turned into SIGCONT. */
+/* Stops the launcher with the signal that stopped the program, so that the shell's job control sees
+ * it. If another process resumes or kills the program, the launcher must wake too: O_ASYNC with
+ * F_SETSIG turns the supervisor's next message, or its exit, into SIGCONT. */
 static void stop_too(const struct mb_run *run, int number)
 {
     sigset_t one;

@@ -19,7 +19,8 @@ static size_t admit(struct mb_run *run, size_t size)
     return mb_exceeds(limits, MB_LIMIT_OUTPUT, before) ? 0 : limits->most[MB_LIMIT_OUTPUT] - before;
 }
 
-/* When the reader has gone, the pipe is closed, so that the program finds that out. */
+/* If the write fails, the pipe is closed, so that the program gets SIGPIPE as it would
+ * unconfined. */
 static void *copy(void *context)
 {
     struct mb_stream *stream = context;

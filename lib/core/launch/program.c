@@ -36,7 +36,8 @@ static int choose_descriptors(const struct mb_run *run, const struct mb_fd_socke
     return 0;
 }
 
-/* Where the kernel opens files unwatched, it can find the scratch space only by its real name. */
+/* When open(2) is left to Landlock, no monitor redirects the scratch space's usual path. So
+ * variables such as TMPDIR are given its real one. */
 static void name_real_scratch(const struct mb_run *run)
 {
     struct mb_run_spec *spec = run->spec;

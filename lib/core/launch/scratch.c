@@ -62,7 +62,7 @@ static int sweep_entry(void *context, const struct dirent *entry)
         struct stat status;
         MB_OWNED_FD fd =
             openat(sweep->place, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        /* A young one may be about to be locked. */
+        /* A new directory may belong to a run that has yet to flock(2) it. */
         if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
             time(NULL) - status.st_mtime > SWEEP_AGE_SECONDS && flock(fd, LOCK_EX | LOCK_NB) == 0)
             (void)mb_tree_remove(sweep->place, name);

@@ -1,5 +1,6 @@
-/* What names have resolved to. Nothing is forgotten, since a deny rule may rest on it; once the
- * book is full, look-ups that bring new addresses fail. */
+/* The addresses that names have resolved to. No entry is ever evicted, since a deny rule on a name
+ * applies through these addresses. Once the cache is full, a look-up that brings a new address
+ * fails. */
 #include "core/net/rules.h"
 
 #include "base/text.h"
@@ -27,7 +28,7 @@ struct mb_dns_cache *mb_dns_cache_new(void)
     return dns_cache;
 }
 
-/* Returns false if the book is full. */
+/* Returns false if the cache is full. */
 static bool note(struct mb_dns_cache *dns_cache, const char *name, const struct mb_address *address)
 {
     for (const struct entry *old = dns_cache->entries; old < dns_cache->entries + dns_cache->noted;

@@ -15,7 +15,8 @@ static bool is_named(const struct mb_host *host, const char *name)
     return length > tail + 1 && name[length - tail - 1] == '.' && mb_ends_with(name, host->name);
 }
 
-/* Whoever runs a domain's name server could otherwise point it at this machine or its network. */
+/* Against DNS rebinding: whoever runs an allowed domain's name server could otherwise point that
+ * name at this machine or its network. */
 bool mb_net_rule_takes_name(const struct mb_net_rule *rule, const char *name,
                             const struct mb_address *address)
 {
@@ -111,7 +112,7 @@ bool mb_net_resolves(const struct mb_network *network, const char *name)
 {
     unsigned allowed = 0, denied = 0;
     MB_EACH(rule, network->rules) {
-        /* Being open to every caller is no reason to ask about any. */
+        /* A rule that accepts connections from anywhere gives no right to look names up. */
         bool anywhere = rule->host.kind == MB_HOST_ANY && rule->direction == MB_CONNECT;
         if (!anywhere && !is_named(&rule->host, name))
             continue;

@@ -56,14 +56,15 @@ bool mb_address_is_v4(const struct mb_address *address);
 bool mb_address_is_local(const struct mb_address *address);
 /* False unless it is a whole IPv4 or IPv6 socket address. */
 bool mb_endpoint_read(const struct sockaddr_storage *raw, socklen_t size, struct mb_endpoint *out);
-/* To the kernel, a destination of all zeros is some local address. This makes it the loopback. */
+/* connect(2) to 0.0.0.0 or :: reaches this machine, and would slip past a rule about the loopback
+ * address. This rewrites such a destination to the loopback before it is judged. */
 void mb_address_settle_destination(struct sockaddr_storage *raw);
 struct mb_address_text {
     char text[INET6_ADDRSTRLEN];
 };
 struct mb_address_text mb_address_text(const struct mb_address *address);
 
-/* ---- book.c: safe to use from any thread ---- */
+/* ---- dns_cache.c: safe to use from any thread ---- */
 
 enum { MB_ANSWERS_MAX = 32 };
 struct mb_answers {

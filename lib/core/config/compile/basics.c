@@ -84,7 +84,8 @@ void mb_grant_scratch(struct mb_compiler *compiler)
 {
     (void)make_temporary(compiler, "/dev/shm");
     compiler->scratch = "/tmp";
-    /* A box that may write all of / has no name to spare, and may write the real /tmp. */
+    /* If /tmp is not wholly private, TMPDIR is a directory of its own in /. A box that may write
+     * all of / cannot have that, and uses the real /tmp. */
     if (!make_temporary(compiler, compiler->scratch) &&
         !(mb_decide(compiler->policy, "/").rights & MB_WRITE)) {
         compiler->scratch = MB_OWN_SCRATCH;
@@ -121,8 +122,9 @@ static void substitute(struct mb_compiler *compiler, const char *path, const cha
     struct mb_verdict verdict = mb_decide_node(compiler->policy, node);
     if ((verdict.rights | verdict.denied) & MB_READ)
         return;
-    /* A program that deals in owners needs all their names. In a box that sees every name, opening
-     * may be left to Landlock, which can swap no file. */
+    /* tar, chown and the like need every account's name, so they get the real file. So does a box
+     * that may stat everything: its open(2) calls may be left to Landlock, which cannot redirect
+     * them. */
     if (compiler->box->traits.owners || mb_decide(compiler->policy, "/").rights & MB_STAT)
         (void)mb_grant_built_in(compiler, path, MB_READ, &own_accounts);
     else

@@ -31,7 +31,8 @@ void mb_link_chain_start(struct mb_compiler *compiler)
         node->kind = MB_DIRECTORY;
 }
 
-/* The user may be unable to search the directories above the current one. */
+/* The path to give to lstat(2) and readlink(2): relative if it can be, since the user may be unable
+ * to search the directories above the current one. */
 static const char *for_kernel(const struct mb_compiler *compiler, const char *path)
 {
     const char *cwd = compiler->command->cwd;
@@ -85,7 +86,8 @@ static struct mb_node *start_of(struct mb_compiler *compiler, const char **rest)
     return node;
 }
 
-/* `unread` bytes of the name itself come after this link. */
+/* Notes whether a link met in a meta-value's path is one that the user typed, or one that a program
+ * may have planted. `unread` bytes of the name itself come after this link. */
 static void weigh_link(struct mb_link_chain *chain, const struct mb_name *name,
                        struct mb_node *link, size_t unread)
 {

@@ -25,7 +25,8 @@ struct mb_config *mb_config_new(struct mb_arena *arena, const struct mb_dirs *di
 
 void mb_config_trust(struct mb_config *config, const char *path)
 {
-    /* Of the shipped files only the directories are listed; a site's may be links to elsewhere. */
+    /* Trusting the shipped directories covers the files in them. A site's files may be links to
+     * elsewhere, so each is listed. */
     bool shipped =
         !mb_path_has_dot_dot(path) && (mb_path_beneath(path, config->boxes) != NULL ||
                                        mb_path_beneath(path, config->shipped_labels) != NULL);

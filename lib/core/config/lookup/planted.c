@@ -1,4 +1,6 @@
-/* An entry accepts a claim's path as text, and the program may have made a link along that path. */
+/* Symbolic links in a claim's paths. A .mapcap entry accepts such a path by its text, so a program
+ * that had planted a link along it in an earlier run could reach any file. Such a claim is
+ * refused. */
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/system_dirs.h"
@@ -40,7 +42,8 @@ int mb_claim_distrust_links(struct mb_arena *arena, const struct mb_facts *facts
     if (link != NULL)
         return mb_refuse(err, *item->at, "a provider's claim may not lead through the link %s",
                          link);
-    /* As a place, it grants nothing if a link appears before the policy is made. */
+    /* A link could still appear before the policy is compiled. With this origin, the compiler drops
+     * a grant that leads through one. */
     item->origin = MB_PLACE;
     item->typed = absolute ? (uint32_t)trusted : 0;
     return 0;
