@@ -13,7 +13,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-enum { CONFLICTS_SHOWN = 20, PROGRESS_NS = 1000000000 };
+enum { CONFLICTS_SHOWN = 20, PROGRESS_NS = MB_SECOND };
 
 struct commit {
     struct mb_world *world;

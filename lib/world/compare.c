@@ -1,5 +1,6 @@
 #include "world/record.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "core/config/parse/limit.h"
 #include "world/copy.h"
@@ -10,7 +11,7 @@
 #include <sys/wait.h>
 
 /* A very short run's time is mostly noise. */
-enum { TIMES_ALLOWED = 3, LEAST_NS = 250000000, FILES_SHOWN = 20 };
+enum { TIMES_ALLOWED = 3, LEAST_NS = 250 * MB_MILLISECOND, FILES_SHOWN = 20 };
 
 struct stream {
     FILE *recorded;
@@ -165,7 +166,7 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
         tell(comparison, mb_limit_name(result.limit),
              mb_arena_format(arena, "over its limit of %s; the recorded run took %.3fs",
                              mb_limit_text(arena, result.limit, result.limit_value),
-                             (double)comparison->wall_ns / 1e9));
+                             (double)comparison->wall_ns / MB_SECOND));
     if (result.limited && comparison->differences > 0)
         return 0;
     if (result.status != comparison->status)

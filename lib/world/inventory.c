@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/xattr.h>
 
-enum { NAMES_MAX = 50000, TICK_NS = 10000000 };
+enum { NAMES_MAX = 50000, TICK_NS = 10 * MB_MILLISECOND };
 
 struct mb_inventory_entry {
     const char *path;

@@ -1,6 +1,7 @@
 /* Where worlds lie, and making, locking and removing them. */
 #include "world/world.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -18,7 +19,7 @@
 /* The prefix of temporary worlds, and of those that are being created or removed. */
 #define TRANSIENT ".passing-"
 
-enum { NAME_BYTES_MAX = 100, LOCK_TRIES = 200, LOCK_PAUSE_NS = 10000000 };
+enum { NAME_BYTES_MAX = 100, LOCK_TRIES = 200, LOCK_PAUSE_NS = 10 * MB_MILLISECOND };
 
 static bool is_name(const char *name)
 {

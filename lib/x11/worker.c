@@ -198,7 +198,7 @@ void mb_x_worker_main(struct mb_x_server *server, int broker_socket)
         }
         if (poll(sources, 1 + 2 * worker.count, -1) < 0)
             continue;
-        server->now = mb_now() / 1000000000;
+        server->now = mb_now() / MB_SECOND;
         for (size_t i = 0; i < worker.count; i++)
             serve(worker.sessions[i], sources[1 + 2 * i].revents, sources[2 + 2 * i].revents);
         see_off_finished(&worker);

@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-enum { SECOND_NS = 1000000000, PAUSE_NS = 50000000, GRACE_NS = 500000000 };
+enum { PAUSE_NS = 50 * MB_MILLISECOND, GRACE_NS = 500 * MB_MILLISECOND };
 
 /* How many of `size` more bytes are within the limit. */
 static size_t admit(struct mb_run *run, size_t size)
@@ -126,7 +126,7 @@ void mb_output_end(struct mb_run *run)
     int64_t started = mb_now();
     for (size_t i = 0; i < run->stream_count;) {
         int64_t until = mb_now() + PAUSE_NS;
-        struct timespec deadline = {until / SECOND_NS, until % SECOND_NS};
+        struct timespec deadline = {until / MB_SECOND, until % MB_SECOND};
         if (!run->streams[i].copying ||
             pthread_clockjoin_np(run->streams[i].thread, NULL, CLOCK_MONOTONIC, &deadline) == 0)
             i++;

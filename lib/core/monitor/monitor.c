@@ -1,6 +1,8 @@
 /* The monitor's start, its main loop, and its end. */
 #include "core/monitor/trace/tracer.h"
 
+#include "base/clock.h"
+
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
@@ -9,7 +11,12 @@
 
 /* The view must be refreshed when real directories change. The first refresh waits, so that a short
  * run has none; later ones take at most a twentieth of the time. */
-enum { FIRST_REFRESH_NS = 100000000, NAME_NS = 20000, REFRESH_SHARE = 20, NS_PER_MS = 1000000 };
+enum {
+    FIRST_REFRESH_NS = 100 * MB_MILLISECOND,
+    NAME_NS = 20000,
+    REFRESH_SHARE = 20,
+    NS_PER_MS = 1000000
+};
 
 int mb_monitor_attach(pid_t program)
 {

@@ -1,6 +1,7 @@
 /* The lines of a box in plain words. */
 #include "inspect/explain/clauses.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "core/config/parse/limit.h"
 #include "core/net/rules.h"
@@ -162,8 +163,9 @@ static void add_settings(struct mb_arena *arena, const struct mb_box *box, mb_cl
     }
     MB_EACH(limit, &box->limits) {
         bool is_time = limit->kind == MB_LIMIT_TIME || limit->kind == MB_LIMIT_CPU;
-        const char *value = is_time ? mb_arena_format(arena, "%.9gs", (double)limit->value / 1e9)
-                                    : mb_arena_format(arena, "%" PRIu64, limit->value);
+        const char *value = is_time
+                                ? mb_arena_format(arena, "%.9gs", (double)limit->value / MB_SECOND)
+                                : mb_arena_format(arena, "%" PRIu64, limit->value);
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"limit", true, .words = "is limited in",
                                    .target = mb_limit_name(limit->kind), .value = value,

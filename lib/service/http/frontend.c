@@ -16,7 +16,7 @@ enum {
     ACCEPTS_AT_ONCE = 64,
     PATIENCE_SECONDS = 15,
     TICK_US = 100000,
-    LAST_WORDS_NS = 1000000000,
+    LAST_WORDS_NS = MB_SECOND,
 };
 static const rlim_t MEMORY_BYTES = (rlim_t)4 << 30;
 #define OWN_PROTOCOL "(listener, or control)"

@@ -248,7 +248,7 @@ int mb_http_request(struct mb_http_client *client)
 
 int mb_http_body(struct mb_http_client *client, const void *bytes, size_t size)
 {
-    int64_t seconds = (mb_now() - client->began) / 1000000000;
+    int64_t seconds = (mb_now() - client->began) / MB_SECOND;
     if (client->phase == MB_READING)
         mb_bytes_add(&client->body, bytes, size);
     return seconds < (client->phase == MB_READING ? BODY_SECONDS : DISCARD_SECONDS) ? 0 : -1;

@@ -1,6 +1,7 @@
 #include "service/http/messages.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "output/json.h"
@@ -56,7 +57,7 @@ void mb_http_log(const char *event, json_t *facts)
     char stamp[40];
     (void)clock_gettime(CLOCK_REALTIME, &now);
     size_t length = strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&now.tv_sec, &parts));
-    snprintf(stamp + length, sizeof stamp - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
+    snprintf(stamp + length, sizeof stamp - length, ".%03dZ", (int)(now.tv_nsec / MB_MILLISECOND));
     json_t *entry = json_pack("{s:s, s:s}", "time", stamp, "event", event);
     (void)json_object_update_new(entry, facts);
     MB_SCOPED_BYTES(line);

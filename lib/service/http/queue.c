@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 
 enum {
-    YOUTH_NS = 1000000000,
+    YOUTH_NS = MB_SECOND,
     HELD_BYTES_MAX = 256 << 20, /* for all clients together */
     SMALL_BYTES = 65536, /* that any connection may hold, so large ones cannot crowd it out */
     /* What a client leaves unread: each byte of output may be sent three times, and escaped. */

@@ -12,5 +12,5 @@ void mb_http_log_request(const struct mb_http_client *client, int status)
     mb_http_log("request",
                 json_pack("{s:s, s:s, s:o, s:i, s:f}", "client", client->address, "method",
                           client->method, "path", mb_json_text(client->path), "status", status,
-                          "seconds", (double)(mb_now() - client->began) / 1e9));
+                          "seconds", (double)(mb_now() - client->began) / MB_SECOND));
 }

@@ -16,17 +16,16 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-#define MILLISECOND INT64_C(1000000)
 enum {
-    LOOK_SOONEST = 2 * MILLISECOND,
-    LOOK_LATEST = 50 * MILLISECOND,
-    WEIGH_EVERY = 25 * MILLISECOND,
+    LOOK_SOONEST = 2 * MB_MILLISECOND,
+    LOOK_LATEST = 50 * MB_MILLISECOND,
+    WEIGH_EVERY = 25 * MB_MILLISECOND,
     REST_FOR_EACH_WEIGHING = 10, /* times as long as it took */
     REPORT_BYTES_MAX = 65536,
 };
 /* mapbox enforces the time limit. If it has not exited this much later, it is given up on. The
  * margin allows for compiling a WebAssembly module first. */
-static const int64_t GRACE = 10000 * MILLISECOND, GRACE_TO_COMPILE = 120000 * MILLISECOND;
+static const int64_t GRACE = 10000 * MB_MILLISECOND, GRACE_TO_COMPILE = 120000 * MB_MILLISECOND;
 
 struct mb_job {
     struct mb_job_record record;
@@ -230,7 +229,7 @@ static int milliseconds_to_wait(const struct mb_job *job)
 {
     int64_t next = job->watching && job->look_at < job->weigh_at ? job->look_at : job->weigh_at;
     int64_t wait = next - mb_now();
-    return wait <= 0 || job->found_blocked ? 0 : (int)(wait / MILLISECOND) + 1;
+    return wait <= 0 || job->found_blocked ? 0 : (int)(wait / MB_MILLISECOND) + 1;
 }
 
 enum mb_job_event mb_job_next(struct mb_job *job, int watched)

@@ -17,7 +17,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define SECOND INT64_C(1000000000)
 enum { SPARE_DESCRIPTORS = 256, SPARE_WORKERS = 16, SWEEPS_FOR_EACH_FULL = 60 };
 
 struct service {
@@ -94,8 +93,8 @@ static void start_sweeper(struct service *service)
 {
     uint64_t lifetime = service->store->settings->sandbox_lifetime;
     bool full = service->sweeps++ % SWEEPS_FOR_EACH_FULL == 0;
-    service->sweep_at =
-        mb_now() + (lifetime < 60 * SECOND ? (int64_t)lifetime + SECOND / 10 : 60 * SECOND);
+    service->sweep_at = mb_now() + (lifetime < 60 * MB_SECOND ? (int64_t)lifetime + MB_SECOND / 10
+                                                              : 60 * MB_SECOND);
     if (service->sweeper > 0 || (service->sweeper = fork_child(service, true)) != 0)
         return;
     mb_fd_drop(&service->listener);
@@ -112,11 +111,11 @@ static int replace_frontend(struct service *service, int status, struct mb_err *
     mb_fd_drop(&service->control);
     if (service->stopping)
         return 0;
-    if (WIFEXITED(status) && mb_now() - service->frontend_began < SECOND)
+    if (WIFEXITED(status) && mb_now() - service->frontend_began < MB_SECOND)
         return mb_fail(err, MB_NOWHERE, "the server could not start");
     mb_http_log("restart",
                 json_pack("{s:i}", "signal", WIFSIGNALED(status) ? WTERMSIG(status) : 0));
-    if (mb_now() - service->frontend_began < SECOND)
+    if (mb_now() - service->frontend_began < MB_SECOND)
         (void)poll(NULL, 0, 100);
     return start_frontend(service, err);
 }
@@ -155,7 +154,7 @@ static int supervise(struct service *service, struct mb_err *err)
             start_sweeper(service);
         struct pollfd sources[] = {{service->control, POLLIN}, {service->signals, POLLIN}};
         int64_t wait = service->sweep_at - mb_now();
-        (void)poll(sources, MB_COUNT(sources), wait > 0 ? (int)(wait / 1000000) + 1 : 0);
+        (void)poll(sources, MB_COUNT(sources), wait > 0 ? (int)(wait / MB_MILLISECOND) + 1 : 0);
         if (sources[0].revents & POLLHUP)
             mb_fd_drop(&service->control);
         else if (sources[0].revents != 0)

@@ -14,7 +14,7 @@
 
 #define FORMAT "mapbox serve 1\n"
 enum { DIRECTORY = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
-static const uint64_t WORK_LIFETIME = UINT64_C(1000000000) * 3600 * 6;
+static const uint64_t WORK_LIFETIME = MB_SECOND * 3600 * 6;
 static const char *const area_names[] = {"uploads", "sandboxes", "work"};
 
 static int new_id(struct mb_id *id)

@@ -7,7 +7,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-enum { SUBSCRIPTIONS_MAX = 4096, BILLION = 1000000000 };
+enum { SUBSCRIPTIONS_MAX = 4096 };
 #define NEVER INT64_MAX
 
 struct wait {
@@ -49,7 +49,7 @@ static int sleep_until(int64_t deadline, struct pollfd *watched, size_t count)
     int ready;
     do {
         int64_t now = mb_now(), left = deadline > now ? deadline - now : 0;
-        struct timespec timeout = {left / BILLION, left % BILLION};
+        struct timespec timeout = {left / MB_SECOND, left % MB_SECOND};
         ready = mb_checked(ppoll(watched, count, deadline == NEVER ? NULL : &timeout, NULL));
     } while (ready == -EINTR);
     return ready;

@@ -2,11 +2,10 @@
 #include "bytecode/wasm/host/host.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
-
-enum { BILLION = 1000000000 };
 
 /* Linux's flags, at WASI's bits. */
 static const int status_flags[] = {O_APPEND, O_DSYNC, O_NONBLOCK, O_RSYNC, O_SYNC};
@@ -62,9 +61,9 @@ static uint64_t timestamp(struct timespec time)
 {
     if (time.tv_sec < 0)
         return 0;
-    if ((uint64_t)time.tv_sec >= UINT64_MAX / BILLION)
+    if ((uint64_t)time.tv_sec >= UINT64_MAX / MB_SECOND)
         return UINT64_MAX;
-    return (uint64_t)time.tv_sec * BILLION + (uint64_t)time.tv_nsec;
+    return (uint64_t)time.tv_sec * MB_SECOND + (uint64_t)time.tv_nsec;
 }
 
 struct wasi_filestat mb_wasi_filestat(const struct stat *status)
@@ -85,7 +84,7 @@ int mb_wasi_times(const uint64_t arg[3], struct timespec times[2])
         uint64_t choice = arg[2] >> 2 * i & (WASI_TIME_GIVEN | WASI_TIME_NOW);
         if (choice == (WASI_TIME_GIVEN | WASI_TIME_NOW))
             return -EINVAL;
-        times[i] = (struct timespec){(time_t)(arg[i] / BILLION), (long)(arg[i] % BILLION)};
+        times[i] = (struct timespec){(time_t)(arg[i] / MB_SECOND), (long)(arg[i] % MB_SECOND)};
         if (choice != WASI_TIME_GIVEN)
             times[i] = (struct timespec){0, choice == WASI_TIME_NOW ? UTIME_NOW : UTIME_OMIT};
     }

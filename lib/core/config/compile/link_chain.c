@@ -6,8 +6,6 @@
 
 #include <fcntl.h>
 
-enum { LINKS_MAX = 40 };
-
 struct mb_verdict mb_decide_node(const struct mb_policy *policy, const struct mb_node *node)
 {
     char path[PATH_MAX];
@@ -140,7 +138,7 @@ struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct 
         MB_PUSH(compiler->arena, &chain->hops, (struct mb_hop){node, rest});
 
         char path[PATH_MAX], text[PATH_MAX];
-        if (chain->hops.count > LINKS_MAX || !mb_node_path(node, path) ||
+        if (chain->hops.count > MB_LINKS_MAX || !mb_node_path(node, path) ||
             mb_read_link(AT_FDCWD, for_kernel(compiler, path), text, sizeof text) < 0)
             return chain->end = NULL;
         rest = mb_arena_format(compiler->arena, "%s%s", text, rest);

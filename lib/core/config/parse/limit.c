@@ -1,12 +1,12 @@
 #include "core/config/parse/limit.h"
 
+#include "base/clock.h"
 #include "core/config/parse/source.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
-#define SECOND UINT64_C(1000000000)
 #define KIB UINT64_C(1024)
 
 static const char *const names[] = {"time",     "cpu",  "memory", "processes",    "files",
@@ -21,13 +21,13 @@ static const struct measure {
     const char *examples;
     struct unit units[16];
 } durations = {"2s, 500ms, 1.5m or 1h",
-               {{"", SECOND},
-                {"s", SECOND},
-                {"ms", SECOND / 1000},
+               {{"", MB_SECOND},
+                {"s", MB_SECOND},
+                {"ms", MB_SECOND / 1000},
                 {"us", 1000},
-                {"m", 60 * SECOND},
-                {"min", 60 * SECOND},
-                {"h", 3600 * SECOND}}},
+                {"m", 60 * MB_SECOND},
+                {"min", 60 * MB_SECOND},
+                {"h", 3600 * MB_SECOND}}},
   sizes = {"4096, 512K, 64M or 1.5G",
            {{"", 1},
             {"b", 1},
@@ -140,7 +140,7 @@ const char *mb_limit_text(struct mb_arena *arena, enum mb_limit_kind kind, uint6
 {
     const struct measure *measure = measure_of(kind);
     if (measure == &durations)
-        return mb_arena_format(arena, "%.9gs", (double)amount / SECOND);
+        return mb_arena_format(arena, "%.9gs", (double)amount / MB_SECOND);
     size_t step = 0;
     for (; measure == &sizes && amount > 0 && amount % KIB == 0 && step < strlen("KMGT"); step++)
         amount /= KIB;
