@@ -77,6 +77,15 @@ class Files(Asking):
         self.assertAgree(choice, "write", ["rw/new", "rw/new.key", "ro/new", "new"])
         self.assertAgree(choice, "read stat", ["ro", "seen", "secret", "..", "/"])
 
+    def test_a_final_slash_needs_a_directory(self):
+        make("ro/a")
+        choice = self.box("path allow read ro")
+        self.assertAgree(choice, "read", ["ro/", "ro/./a", "other/"])
+        self.assertFalse(attempt(self.agent_with(choice), "read", "ro/a/"))
+        status, output, errors = self.ask("why", "read", "ro/a/", *choice, "--", *COMMAND)
+        self.assertEqual((status != 0, output), (True, ""))
+        self.assertIn("Not a directory", errors)
+
     def test_what_every_program_gets(self):
         self.assertAgree(self.box(), "read write stat",
                          ["/dev/null", "/dev/stdin", "/dev/fd/77", "/proc/self/comm",

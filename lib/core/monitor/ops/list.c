@@ -65,7 +65,7 @@ static int add_name(void *context, const char *name)
     snprintf(vnode.path, sizeof vnode.path, "%s", listing->directory->path);
     if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}) ||
         mb_identify_hidden_in_proc(listing->req, vnode.path) ||
-        mb_lookup_redirected(listing->req->task->domain->vfs, &vnode, MB_READ) < 0)
+        mb_vfs_lookup_redirected(listing->req->task->domain->vfs, &vnode, MB_READ) < 0)
         return 0;
     /* Without read access to the directory, a name that may only be stat'ed is not listed. */
     if (!listing->readable && vnode.verdict.rights == MB_STAT && !vnode.verdict.traversable)

@@ -99,8 +99,8 @@ long mb_op_readlink(struct mb_syscall_req *req)
     }
     const char *in_proc = mb_path_beneath(lookup.vnode.path, "/proc");
     if (in_proc == NULL ||
-        !mb_proc_self_link(req->task, (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text,
-                           sizeof text))
+        !mb_proc_self_link(req->task->process, req->task->tid,
+                           (struct mb_part){in_proc + 1, strlen(in_proc + 1)}, text, sizeof text))
         MB_TRY(mb_read_link(lookup.vnode.fd, "", text, sizeof text));
     if (in_proc != NULL)
         (void)mb_vfs_to_box_path(req->task->domain->vfs, text);

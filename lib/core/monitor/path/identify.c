@@ -4,42 +4,8 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 
 static const char deleted_mark[] = " (deleted)";
-
-static int open_text(const char *name, const char *text)
-{
-    MB_OWNED_FD fd = mb_checked(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    MB_TRY(fd);
-    if (write(fd, text, strlen(text)) != (ssize_t)strlen(text) || fchmod(fd, 0644) < 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) < 0)
-        return -ENOMEM;
-    return mb_fd_reopen(fd, O_PATH);
-}
-
-int mb_lookup_redirected(const struct mb_vfs *vfs, struct mb_vnode *vnode, unsigned use)
-{
-    int result = mb_vfs_lookup(vfs, vnode);
-    const struct mb_redirect *redirect = vnode->verdict.node ? vnode->verdict.node->redirect : NULL;
-    if (redirect == NULL || !(redirect->modes & use))
-        return result;
-    if (redirect->target != NULL) {
-        snprintf(vnode->path, sizeof vnode->path, "%s", redirect->target);
-        return mb_vfs_lookup(vfs, vnode);
-    }
-    vnode->verdict = mb_verdict_of_synthetic();
-    mb_fd_replace(&vnode->fd, open_text(mb_path_base(vnode->path), redirect->content));
-    return vnode->fd < 0 ? vnode->fd : mb_checked(fstat(vnode->fd, &vnode->status));
-}
-
-pid_t mb_proc_pid_of(const char *path)
-{
-    const char *rest = mb_path_beneath(path, "/proc");
-    struct mb_part part;
-    return rest != NULL && mb_path_next(&rest, &part) ? mb_text_decimal(part.name, part.length)
-                                                      : -1;
-}
 
 bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *path)
 {
@@ -51,14 +17,6 @@ bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *pa
     const struct mb_task *owner = mb_task_find(req->monitor, process);
     return owner == NULL || owner->domain == NULL ||
            owner->domain->serial != req->task->domain->serial || mb_ends_with(path, fd_socket);
-}
-
-bool mb_proc_self_link(const struct mb_task *task, struct mb_part name, char *text, size_t size)
-{
-    if (mb_part_is(name, "self"))
-        return snprintf(text, size, "%d", task->process) > 0;
-    return mb_part_is(name, "thread-self") &&
-           snprintf(text, size, "%d/task/%d", task->process, task->tid) > 0;
 }
 
 static bool is_in_view(const struct mb_view *view, const char *path, const struct stat *status)
@@ -91,7 +49,7 @@ static bool leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
     if (!is_in_view(view, vnode->path, status))
         return false;
     pass_redirect(vfs->policy, vnode->path);
-    return mb_lookup_redirected(vfs, vnode, MB_READ) == 0;
+    return mb_vfs_lookup_redirected(vfs, vnode, MB_READ) == 0;
 }
 
 static bool strip_deleted_mark(char *path)
