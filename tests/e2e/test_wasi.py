@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 
-from support.case import content, make, tree
+from support.case import LEFT_FILES, content, make, tree
 from support.host import CHECKOUT
 from support.process import PATIENCE, SOCKET
 from support.terminal import Terminal
@@ -93,12 +93,17 @@ class AsNative(ToolTest):
         self.assertEqual((said["put way/rw/file x"], content("way/rw/file")), ("ok", "x"))
 
     def test_single_files_in_and_out(self) -> None:
+        choice = ["--type", "transformer(from/in,to/out)"]
         said = self.both(
-            ["--type", "transformer(from/in,to/out)"], ["from/in", "from/other", "to/other"],
-            "cat from/in", "cat from/other", "cat to/other", "put to/out first",
+            choice, ["from/in", "from/other", "to/other"], "cat from/in", "put to/out first",
             "put to/draft second", "mv to/draft to/out", "cat to/out")
         self.assertEqual(said["cat from/in"], "from/in ok")
-        self.assertEqual((said["cat from/other"], said["cat to/other"]), ("ENOENT", "ENOENT"))
+        # A hidden file that an argument names fails the run.
+        for program in (self.native, self.tool):
+            status, output, errors = self.mapbox(*choice, program, "cat", "from/other",
+                                                 "cat", "to/other")
+            self.assertEqual((status, output), (LEFT_FILES, "ENOENT\nENOENT\n"))
+            self.assertIn("from/other, which its box does not grant", errors)
         self.assertEqual(content("to/out"), "second")
 
 
