@@ -13,8 +13,13 @@ enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200, MAKEFILES_MAX = 64 };
 static bool is_hidden(const struct mb_run_spec *spec, const char *directory, const char *word)
 {
     char real[PATH_MAX];
-    return realpath(mb_path_join(spec->arena, directory, word), real) != NULL &&
-           !mb_path_is_root(real) && !mb_system_file(real) && !mb_equal(real, "/tmp") &&
+    const char *path = mb_path_join(spec->arena, directory, word);
+    /* A name above the build that is not there yet may be an output. */
+    if (realpath(path, real) == NULL &&
+        (word[0] == '/' || realpath(mb_path_parent(spec->arena, path), real) == NULL))
+        return false;
+    return !mb_path_is_root(real) && !mb_system_file(real) &&
+           (word[0] != '/' || !mb_equal(real, "/tmp")) &&
            !(mb_decide(spec->grant.policy, real).rights & MB_READ);
 }
 
@@ -22,10 +27,13 @@ static bool is_hidden(const struct mb_run_spec *spec, const char *directory, con
 static const char *hidden_word(const struct mb_run_spec *spec, const char *directory, char *text)
 {
     int budget = WORDS_MAX;
-    for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()\"'*")) != NULL;) {
+    /* Most absolute names are only where `make install` would put things. */
+    bool searches = strstr(text, "-include") || strstr(text, "sinclude") ||
+                    strstr(text, "(wildcard") || strstr(text, "(shell");
+    for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()<>\"'*")) != NULL;) {
         /* A variable before it, as in $(CURDIR)/../x, is taken for the directory. */
         word += mb_starts_with(word, "/..");
-        if (word[0] != '/' && !mb_starts_with(word, ".."))
+        if (word[0] == '/' ? !searches : !mb_equal(word, "..") && !mb_starts_with(word, "../"))
             continue;
         budget--;
         if (is_hidden(spec, directory, word))
@@ -37,13 +45,11 @@ static const char *hidden_word(const struct mb_run_spec *spec, const char *direc
 /* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
 typedef const char *finder(const struct mb_run_spec *spec, const char *directory, char *text);
 
-static const char *find_hidden_input(const struct mb_run_spec *spec, const char *directory,
-                                     char *text)
+static const char *find_hidden_file(const struct mb_run_spec *spec, const char *directory,
+                                    char *text)
 {
-    if (!strstr(text, "-include") && !strstr(text, "sinclude") && !strstr(text, "(wildcard"))
-        return NULL;
     const char *word = hidden_word(spec, directory, text);
-    return word ? mb_arena_format(spec->arena, "may look for %s, which is hidden", word) : NULL;
+    return word ? mb_arena_format(spec->arena, "names %s, which is hidden", word) : NULL;
 }
 
 static const char *find_home(const struct mb_run_spec *spec, const char *directory, char *text)
@@ -75,6 +81,36 @@ static const char *find_owners(const struct mb_run_spec *spec, const char *direc
         }
     }
     return NULL;
+}
+
+/* Adds where a line such as `cp a b /tmp; rm a` put each source that is now gone. */
+static const char *add_only_copies(const struct mb_run_spec *spec, const char *directory,
+                                   char *command, const char *found)
+{
+    mb_strings words = {0};
+    for (char *word; (word = strsep(&command, " \t@\"'")) != NULL;)
+        if (word[0] != '\0' && word[0] != '-')
+            MB_PUSH(spec->arena, &words, word);
+    if (words.count < 3 || words.count > WORDS_MAX ||
+        (!mb_equal(words.items[0], "cp") && !mb_equal(words.items[0], "install")))
+        return found;
+    const char *target = words.items[words.count - 1];
+    for (size_t i = 1; target[0] == '/' && i < words.count - 1; i++) {
+        const char *source = words.items[i];
+        if (strlen(found) < PATH_MAX && strpbrk(source, "$*?") == NULL &&
+            access(mb_path_join(spec->arena, directory, source), F_OK) < 0)
+            found = mb_arena_format(spec->arena, "%s%s/%s\n", found, target, mb_path_base(source));
+    }
+    return found;
+}
+
+static const char *find_only_copies(const struct mb_run_spec *spec, const char *directory,
+                                    char *text)
+{
+    const char *found = "";
+    for (char *command; (command = strsep(&text, "\n;&|")) != NULL;)
+        found = add_only_copies(spec, directory, command, found);
+    return found[0] != '\0' ? found : NULL;
 }
 
 /* The makefiles still to be searched, each with the directory in which make will read it. */
@@ -186,6 +222,11 @@ void mb_makefile_pass_home(struct mb_run_spec *spec)
     MB_PUSH(spec->arena, &box->environment, (struct mb_env_line){"HOME", spec->dirs.home, &at});
 }
 
+const char *mb_makefile_only_copies(const struct mb_run_spec *spec)
+{
+    return is_build(spec) ? search_makefiles(spec, find_only_copies) : NULL;
+}
+
 const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
 {
     if (!is_build(spec))
@@ -196,5 +237,5 @@ const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
     const char *why = names_home(spec);
     if (why == NULL && mb_has_second_group())
         why = search_makefiles(spec, find_owners);
-    return why != NULL ? why : search_makefiles(spec, find_hidden_input);
+    return why != NULL ? why : search_makefiles(spec, find_hidden_file);
 }

@@ -6,11 +6,14 @@
 #include "core/launch/internal.h"
 
 #include "base/text.h"
+#include "core/launch/makefiles.h"
 #include "core/monitor/losses/mention.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 
+enum { RESPONSE_BYTES_MAX = 1 << 16 };
 enum { ENTRIES_MAX = 1000000, OUTPUTS_MAX = 10000, DEPTH_MAX = 64, HOLE_BYTES_MAX = 1 << 30 };
 
 struct search {
@@ -18,6 +21,7 @@ struct search {
     const char *root; /* /tmp or another temporary directory */
     int directory;
     bool is_home;
+    mb_strings indirect;   /* as an argv: what else told the program where to write */
     long entries, outputs; /* how many more may be looked at, and rescued */
     int64_t holes;         /* how many more bytes copies may take, beyond what the files do */
 };
@@ -66,14 +70,57 @@ static bool is_named_in_home(const struct search *search, const char *name)
            (mb_mentions_entry(argv, "~", name) || mb_mentions_entry(argv, "$HOME", name));
 }
 
+/* The start of the file that an argument @FILE names, if the program could read it too. */
+static const char *response_file(const struct mb_run *run, const char *name)
+{
+    const struct mb_run_spec *spec = run->spec;
+    char real[PATH_MAX];
+    struct stat status;
+    if (spec->command.cwd == NULL ||
+        realpath(mb_path_join(spec->arena, spec->command.cwd, name), real) == NULL ||
+        !(mb_decide(spec->grant.policy, real).rights & MB_READ) || stat(real, &status) < 0 ||
+        !S_ISREG(status.st_mode))
+        return "";
+    char *text = mb_arena_alloc(spec->arena, RESPONSE_BYTES_MAX, 1);
+    return mb_read_start(AT_FDCWD, real, text, RESPONSE_BYTES_MAX) < 0 ? "" : text;
+}
+
+/* The variables that a usage passes on, the response files, and a makefile's copies. */
+static mb_strings indirect_arguments(const struct mb_run *run)
+{
+    const struct mb_run_spec *spec = run->spec;
+    const struct mb_box *box = &spec->selected.box;
+    mb_strings words = {0};
+    MB_PUSH(spec->arena, &words, spec->command.argv[0]);
+    if (box->traits.declared) {
+        MB_EACH(line, &box->environment) {
+            const char *value = line->value == NULL ? getenv(line->name) : NULL;
+            /* With a blank after it, a bare /tmp does not stand for all that is in it. */
+            if (value != NULL)
+                MB_PUSH(spec->arena, &words, mb_arena_format(spec->arena, "%s ", value));
+        }
+        for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
+            if (**word == '@')
+                MB_PUSH(spec->arena, &words, response_file(run, *word + 1));
+        const char *copies = mb_makefile_only_copies(spec);
+        if (copies != NULL)
+            MB_PUSH(spec->arena, &words, copies);
+    }
+    MB_PUSH(spec->arena, &words, NULL);
+    return words;
+}
+
 /* A file that an inline script both writes and reads is that script's own temporary. */
-static bool is_named(const struct search *search, const char *path)
+static bool is_named(struct search *search, const char *path)
 {
     const struct mb_command *command = &search->run->spec->command;
     const char *name = mb_path_base(path);
     if (mb_redirects_from(command->argv, path))
         return false;
+    if (search->indirect.count == 0)
+        search->indirect = indirect_arguments(search->run);
     return mb_mentions_entry(command->argv, search->root, name) ||
+           mb_mentions_entry(search->indirect.items, search->root, name) ||
            (command->cwd != NULL && mb_equal(command->cwd, search->root) &&
             mb_mentions(command->argv, name));
 }
