@@ -20,9 +20,10 @@ RERUNS = 16  # a choice between two outputs is missed once in 65,536 times
 # Options with which a program reports its own speed or memory, which any wrapper changes.
 MEASURING = re.compile(r"time-report|mem-report|print-memory|-stat(s|istics)|-timing|-totals|"
                        r"-bench|-resource|progress|^-time$")
-# As ImageMagick and wget show their times and speeds.
+# As ImageMagick and wget show their times and speeds, and as viminfo holds the time of a mark.
 STOPWATCH = re.compile(rb"\d\.\d{3}u|\d:\d\d\.\d{3}|Pixels per second: \S+|"
-                       rb"\([\d.]+ [KMG]?B/s\)| *[\d.]+[KMG]? ?=[\d.]+s|in [\d.]+s\b")
+                       rb"\([\d.]+ [KMG]?B/s\)| *[\d.]+[KMG]? ?=[\d.]+s|in [\d.]+s\b|"
+                       rb"(?<=,)\d{10}(?=,)")
 QUANTITY = re.compile(rb" *\d[\d.]*(e-\d+)? *([kKMG]i?B?|B)? *")
 
 # No box grants a dot file in the home that the user did not name, so these are never updated.

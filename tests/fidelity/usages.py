@@ -89,6 +89,8 @@ def add_line(usage: Usage, keyword: str, words: list[str], commands: tuple[str, 
         usage.styles.update(words)
     elif keyword == "variables":
         usage.variables += words
+    elif keyword == "preset":
+        usage.variables.append(words[0])
     elif keyword == "command":
         usage.commands.update(commands)
     elif keyword == "operands":

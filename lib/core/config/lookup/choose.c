@@ -1,6 +1,7 @@
 /* From a label to an entry, from the entry to a box, and from the box's text to its rules. */
 #include "base/path.h"
 #include "base/text.h"
+#include "core/config/lookup/apply_usage.h"
 #include "core/config/lookup/config.h"
 #include "core/config/parse/match.h"
 
@@ -96,19 +97,6 @@ static int read_mapfile(struct chooser *c)
     return 0;
 }
 
-/* The usage's variables go first, so that any putenv line overrides them. */
-static void apply_usage(struct chooser *c, const struct mb_command_line *parsed)
-{
-    struct mb_box *box = &c->selected->box;
-    __typeof__(box->environment) lines = {0};
-    MB_EACH(line, &parsed->usage->variables)
-        MB_PUSH(c->arena, &lines, *line);
-    MB_EACH(line, &box->environment)
-        MB_PUSH(c->arena, &lines, *line);
-    box->environment = lines;
-    box->traits = parsed->traits;
-}
-
 static int build_box(struct chooser *c, struct mb_text text)
 {
     struct mb_config *config = c->config;
@@ -133,7 +121,7 @@ static int build_box(struct chooser *c, struct mb_text text)
     selected->box_file = text.file;
     MB_TRY(mb_read_box(c->arena, &input, &selected->box, c->err));
     if (c->facts.parsed != NULL)
-        apply_usage(c, c->facts.parsed);
+        MB_TRY(mb_usage_apply(c->arena, &c->facts, c->options, selected, c->err));
     return selected->box.mapfile != NULL ? read_mapfile(c) : 0;
 }
 

@@ -97,6 +97,8 @@ static int parse_arguments(struct search *s, const struct mb_mapcap_line *line)
         return 0;
     if (usage->style & MB_STYLE_POSIX && getenv("POSIXLY_CORRECT") != NULL)
         usage->style |= MB_STYLE_ORDERED;
+    MB_EACH(preset, &usage->presets)
+        preset->value = getenv(preset->variable);
     struct mb_command_line *parsed = MB_NEW(s->arena, struct mb_command_line);
     s->program.parsed = parsed;
     int result = mb_command_line_parse(s->arena, usage, s->program.argv, parsed, s->err);

@@ -127,6 +127,64 @@ static int take_argument(struct parser *p, const char *argument)
     return take_bundle(p, argument + 1, true);
 }
 
+/* Splits a variable's value at blanks, except between quotes or after a backslash. */
+static const char *const *split_words(struct mb_arena *arena, const char *text)
+{
+    static const char blanks[] = " \t\n";
+    mb_strings words = {0};
+    char *end = mb_arena_alloc(arena, strlen(text) + 1, 1);
+    while (*(text += strspn(text, blanks)) != '\0') {
+        MB_PUSH(arena, &words, end);
+        for (char quote = '\0'; *text != '\0' && (quote || !strchr(blanks, *text)); text++) {
+            if (*text == '\\' && text[1] != '\0')
+                *end++ = *++text;
+            else if (*text == quote)
+                quote = '\0';
+            else if (!quote && strchr("'\"", *text))
+                quote = *text;
+            else
+                *end++ = *text;
+        }
+        *end++ = '\0';
+    }
+    MB_PUSH(arena, &words, NULL);
+    return words.items;
+}
+
+/* Variables such as TAR_OPTIONS come before the arguments. Only options count in them. */
+static int take_preset_options(struct parser *p)
+{
+    struct parser inner = *p;
+    MB_EACH(preset, &p->usage->presets) {
+        if (preset->option != NULL || preset->value == NULL)
+            continue;
+        inner.program = mb_arena_format(p->arena, "%s, with %s set,", p->program, preset->variable);
+        for (inner.next = split_words(p->arena, preset->value); *inner.next != NULL;)
+            MB_TRY(take_argument(&inner, *inner.next++));
+    }
+    p->chdir = inner.chdir;
+    return 0;
+}
+
+/* Variables such as TAPE hold the value of an option that is not given. They meet no condition. */
+static int take_preset_values(struct parser *p)
+{
+    MB_EACH(preset, &p->usage->presets) {
+        if (preset->option == NULL || preset->value == NULL ||
+            mb_command_line_meets(p->line, preset->option))
+            continue;
+        const struct mb_option *option =
+            mb_spelt_by_word(p->usage, p->line->command, preset->option).option;
+        if (option == NULL || option->values->count != 1)
+            return mb_fail(p->err, MB_NOWHERE,
+                           "the usage of %s presets %s, which is not an option with one value",
+                           p->program, preset->option);
+        struct mb_parsed_word word = {preset->value, option, option->values->items[0]};
+        MB_TRY(add_word(p, word, option->values->names, NULL));
+    }
+    return 0;
+}
+
 static int take_arguments(struct parser *p)
 {
     unsigned style = p->usage->style;
@@ -205,7 +263,9 @@ int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage *usage,
 {
     *line = (struct mb_command_line){usage};
     struct parser p = {arena, err, usage, line, argv[0], argv + 1};
+    MB_TRY(take_preset_options(&p));
     MB_TRY(take_arguments(&p));
+    MB_TRY(take_preset_values(&p));
     MB_TRY(add_operands(&p));
     add_default_target(&p);
     MB_EACH(word, &line->words)
@@ -216,6 +276,8 @@ int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage *usage,
                                       .view = find_line(line, MB_USAGE_VIEW) != NULL,
                                       .links = find_line(line, MB_USAGE_LINKS) != NULL,
                                       .nofollow = find_line(line, MB_USAGE_NOFOLLOW) != NULL};
+    line->writes_cwd = find_line(line, MB_USAGE_WRITES_CWD) != NULL;
+    line->real_home = find_line(line, MB_USAGE_REAL_HOME) != NULL;
     return 0;
 }
 

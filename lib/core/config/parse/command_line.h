@@ -21,6 +21,8 @@ struct mb_command_line {
     size_t operand_count;
     size_t file_operand_count; /* those that are read or written, "-" among them */
     struct mb_traits traits;
+    bool writes_cwd; /* it must not start unless it may write a directory that %c or %d gives */
+    bool real_home;  /* it reports or records the home's name */
 };
 
 /* `argv` starts with the program's name and ends with NULL. A refusal has status 126. */

@@ -127,17 +127,34 @@ static int read_style(struct reader *reader)
     return 0;
 }
 
-static int read_variables(struct reader *reader)
+static int take_variable(struct reader *reader, struct mb_item *name)
 {
     struct mb_lexer *lexer = &reader->lexer;
+    MB_TRY(mb_lexer_expect_word(lexer, "the name of a variable", name));
+    if (mb_source_name_length(name->text) != strlen(name->text))
+        return mb_fail(lexer->err, *name->at, "expected the name of a variable");
+    MB_PUSH(lexer->arena, &reader->usage->variables,
+            (struct mb_env_line){name->text, NULL, name->at});
+    return 0;
+}
+
+static int read_variables(struct reader *reader)
+{
     do {
-        struct mb_item word;
-        MB_TRY(mb_lexer_expect_word(lexer, "the name of a variable", &word));
-        if (mb_source_name_length(word.text) != strlen(word.text))
-            return mb_fail(lexer->err, *word.at, "expected the name of a variable");
-        MB_PUSH(lexer->arena, &reader->usage->variables,
-                (struct mb_env_line){word.text, NULL, word.at});
-    } while (!mb_lexer_done(lexer));
+        struct mb_item name;
+        MB_TRY(take_variable(reader, &name));
+    } while (!mb_lexer_done(&reader->lexer));
+    return 0;
+}
+
+static int read_preset(struct reader *reader)
+{
+    struct mb_lexer *lexer = &reader->lexer;
+    struct mb_item name, option = {0};
+    MB_TRY(take_variable(reader, &name));
+    if (!mb_lexer_done(lexer))
+        MB_TRY(mb_lexer_expect_word(lexer, "an option", &option));
+    MB_PUSH(lexer->arena, &reader->usage->presets, (struct mb_preset){name.text, option.text});
     return 0;
 }
 
@@ -162,10 +179,10 @@ static int read_default(struct reader *reader)
 static int read_line(struct reader *reader)
 {
     /* The lines that take conditions come first, in the order of mb_usage_line_kind. */
-    static const char *const keywords[] = {"operands", "owners",  "view",  "links",   "nofollow",
-                                           "flag",     "refuse",  "style", "command", "variables",
-                                           "default",  "program", NULL};
-    enum { FLAG = MB_USAGE_NOFOLLOW + 1, REFUSE, STYLE, COMMAND, VARIABLES, DEFAULT };
+    static const char *const keywords[] = {
+        "operands", "owners", "view",    "links",     "nofollow", "writes-cwd", "real-home", "flag",
+        "refuse",   "style",  "command", "variables", "preset",   "default",    "program",   NULL};
+    enum { FLAG = MB_USAGE_REAL_HOME + 1, REFUSE, STYLE, COMMAND, VARIABLES, PRESET, DEFAULT };
     struct mb_lexer *lexer = &reader->lexer;
     struct mb_roles *values = new_roles(lexer->arena);
     struct mb_item word;
@@ -188,6 +205,8 @@ static int read_line(struct reader *reader)
         return read_command(reader);
     case VARIABLES:
         return read_variables(reader);
+    case PRESET:
+        return read_preset(reader);
     case DEFAULT:
         return read_default(reader);
     default:

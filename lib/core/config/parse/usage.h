@@ -52,10 +52,19 @@ struct mb_usage_line {
         MB_USAGE_VIEW,
         MB_USAGE_LINKS,
         MB_USAGE_NOFOLLOW,
+        MB_USAGE_WRITES_CWD,
+        MB_USAGE_REAL_HOME,
     } kind;
     mb_strings when; /* conditions (options.h), which must all hold */
     const char *commands;
     const struct mb_roles *operands;
+};
+
+/* An environment variable that the program takes as if it were on its command line. */
+struct mb_preset {
+    const char *variable;
+    const char *option; /* the option whose default it holds; NULL if it holds whole options */
+    const char *value;  /* NULL until the caller has looked it up, and if it is not set */
 };
 
 enum mb_style {
@@ -75,6 +84,7 @@ struct mb_usage {
     const char *default_target; /* or NULL */
     mb_strings commands;        /* marked: the names on each `command` line */
     MB_LIST(struct mb_env_line) variables;
+    MB_LIST(struct mb_preset) presets;
 };
 
 /* Reads the blocks of `text` that name `program`, or, to check a file, all if that is NULL. */

@@ -1,0 +1,77 @@
+#include "core/config/lookup/apply_usage.h"
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/text.h"
+#include "core/policy/policy.h"
+
+#include <stdlib.h>
+
+/* The usage's variables go first, so that any putenv line overrides them. */
+static void pass_variables(struct mb_arena *arena, const struct mb_facts *facts, struct mb_box *box)
+{
+    static const struct mb_loc at = {"(the usage: real-home)"};
+    __typeof__(box->environment) lines = {0};
+    if (facts->parsed->real_home && facts->home != NULL)
+        MB_PUSH(arena, &lines, (struct mb_env_line){"HOME", facts->home, &at});
+    MB_EACH(line, &facts->parsed->usage->variables)
+        MB_PUSH(arena, &lines, *line);
+    MB_EACH(line, &box->environment)
+        MB_PUSH(arena, &lines, *line);
+    box->environment = lines;
+}
+
+/* These classes may write every file in their parameters, so a label cannot list an input. */
+static void grant_inputs(struct mb_arena *arena, const struct mb_command_line *parsed,
+                         struct mb_selected_box *selected)
+{
+    if (!mb_equal(selected->class_name, "netclient") && !mb_equal(selected->class_name, "editor"))
+        return;
+    MB_EACH(word, &parsed->words) {
+        size_t length = strlen(word->text);
+        if (word->role != MB_ROLE_READ || word->option == NULL || length == 0 || length >= PATH_MAX)
+            continue;
+        struct mb_name name = {word->text, NULL, (uint32_t)length, MB_ARGUMENT};
+        MB_PUSH(arena, &selected->box.paths,
+                (struct mb_path_line){name, word->option->at, MB_READ, true});
+    }
+}
+
+/* %c and %d never grant writing to the home. A program that found out halfway would already have
+ * replaced its output, or would take its files for read-only. */
+static int check_cwd(struct mb_arena *arena, const struct mb_facts *facts, const struct mb_box *box,
+                     struct mb_err *err)
+{
+    char home[PATH_MAX], place[PATH_MAX];
+    if (facts->home == NULL || realpath(facts->home, home) == NULL)
+        return 0;
+    MB_EACH(line, &box->paths) {
+        if (!line->allow || !(line->rights & MB_WRITE) || line->name.origin != MB_PLACE ||
+            realpath(line->name.path, place) == NULL || mb_path_beneath(home, place) == NULL)
+            continue;
+        const char *rule =
+            mb_arena_format(arena, "path allow read,write %s", mb_quote_for_box(arena, place));
+        mb_refuse(err, MB_NOWHERE,
+                  "%s needs to write files in %s that no argument names, and that is your home "
+                  "directory, or above it",
+                  facts->argv[0], place);
+        return mb_hint(err,
+                       "name the files, or start in a subdirectory; to allow all of it, dot files "
+                       "included: --rule %s",
+                       mb_quote_for_shell(arena, rule));
+    }
+    return 0;
+}
+
+int mb_usage_apply(struct mb_arena *arena, const struct mb_facts *facts,
+                   const struct mb_cli_options *options, struct mb_selected_box *selected,
+                   struct mb_err *err)
+{
+    selected->box.traits = facts->parsed->traits;
+    pass_variables(arena, facts, &selected->box);
+    grant_inputs(arena, facts->parsed, selected);
+    /* A --rule may grant the very files that are needed. */
+    return facts->parsed->writes_cwd && options->rules.count == 0
+               ? check_cwd(arena, facts, &selected->box, err)
+               : 0;
+}

@@ -1,0 +1,13 @@
+/* What a program's usage adds to its box, beyond the values of the meta-values. */
+#ifndef MB_CORE_CONFIG_LOOKUP_APPLY_USAGE_H
+#define MB_CORE_CONFIG_LOOKUP_APPLY_USAGE_H
+
+#include "core/config/lookup/label.h"
+#include "core/config/parse/meta.h"
+
+/* `facts` has a parsed command line, and `selected` a box. A refusal has status 126. */
+int mb_usage_apply(struct mb_arena *arena, const struct mb_facts *facts,
+                   const struct mb_cli_options *options, struct mb_selected_box *selected,
+                   struct mb_err *err);
+
+#endif
