@@ -41,8 +41,7 @@ int mb_changes_order(const char *a, const char *b);
 int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
 size_t mb_count_changes(const mb_changes *changes);
 
-/* links.c: is the path_fd file `own` the overlay's copy of a real file that has other hard links?
- */
+/* links.c: is `own` the overlay's copy of a real file that has other hard links? */
 bool mb_links_is_copy(const struct mb_change *change, int own);
 /* Sets `splits` for such a copy that was renamed, and written or given another mode. */
 void mb_links_find_splits(const struct mb_world *world, const mb_changes *changes);

@@ -13,7 +13,7 @@
  * `within_world` also keeps set-id bits and overlayfs's own attributes. */
 int mb_world_copy_file(int source, int directory, const char *name, bool within_world,
                        struct mb_copy_options options);
-/* Gives one path_fd file the owner, attributes, mode and times of another. */
+/* Gives `to` the owner, attributes, mode and times of `from`. */
 int mb_world_copy_metadata(int from, int to, bool within_world);
 /* Copies `name` in one world's directory to another's. */
 int mb_world_copy_tree(int from, const char *name, int to);

@@ -9,7 +9,7 @@
 void mb_ids_start(void);
 void mb_ids_stop(void);
 
-/* Each takes two path_fd files, and returns 0 or -errno. */
+/* Each takes two O_PATH descriptors, and returns 0 or -errno. */
 int mb_ids_copy_access_lists(int from, int to);
 /* Does nothing if the user is not in the group. */
 int mb_ids_copy_group(int from, int to);

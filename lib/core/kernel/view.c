@@ -87,8 +87,13 @@ int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock)
     return 0;
 }
 
-/* A socket that holds itself and the namespace is freed by the kernel's collector, as soon as this
- * process closes it. Should any step fail, the namespace goes at exit as usual. */
+/* The last process in a mount namespace unmounts everything in exit(2), and waits there for an RCU
+ * grace period; so does whoever waits for it. That measured 0.7 ms of a 7 ms run.
+ *
+ * To avoid the wait, the namespace's descriptor is queued on a unix socket, together with that
+ * socket's own receiving end. Only the kernel's garbage collector for unix sockets can free such a
+ * cycle, which it does in the background once this process has exited. If any step fails, the
+ * namespace goes at exit as usual. */
 void mb_view_abandon(void)
 {
     int ends[2];

@@ -43,14 +43,14 @@ struct mb_compiler {
     const char *home, *scratch;          /* the program's HOME and TMPDIR */
 };
 
-/* ---- trail.c ---- */
+/* ---- link_chain.c ---- */
 
-/* Notes the current directory, whose way is always open. */
+/* Adds the current directory to the policy; the path to it is always traversable. */
 void mb_link_chain_start(struct mb_compiler *compiler);
 /* Each leaves its result in `compiler->chain`, and returns that link chain's end. */
 struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct mb_name *name);
 struct mb_node *mb_link_chain_follow_path(struct mb_compiler *compiler, const char *path);
-/* Lets the program go the way of the last link chain. */
+/* Makes the links and directories of the last chain visible, so that the program can follow it. */
 void mb_link_chain_show(struct mb_compiler *compiler);
 struct mb_verdict mb_decide_node(const struct mb_policy *policy, const struct mb_node *node);
 const char *mb_node_name(struct mb_arena *arena, const struct mb_node *node);
