@@ -11,12 +11,7 @@
 
 /* The view must be refreshed when real directories change. The first refresh waits, so that a short
  * run has none; later ones take at most a twentieth of the time. */
-enum {
-    FIRST_REFRESH_NS = 100 * MB_MILLISECOND,
-    NAME_NS = 20000,
-    REFRESH_SHARE = 20,
-    NS_PER_MS = 1000000
-};
+enum { FIRST_REFRESH_NS = 100 * MB_MILLISECOND, NAME_NS = 20000, REFRESH_SHARE = 20 };
 
 int mb_monitor_attach(pid_t program)
 {
@@ -34,7 +29,7 @@ static int refresh_view_if_due(struct mb_monitor *monitor)
         return -1;
     int64_t now = mb_now();
     if (now < monitor->refresh_at && (view->watching || !monitor->view_stale))
-        return (int)((monitor->refresh_at - now) / NS_PER_MS) + 1;
+        return (int)((monitor->refresh_at - now) / MB_MILLISECOND) + 1;
     monitor->view_stale = false;
     (void)mb_view_refresh(view);
     monitor->refresh_at = now + REFRESH_SHARE * (mb_now() - now);

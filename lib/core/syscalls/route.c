@@ -1,4 +1,4 @@
-/* Reading the table as the filter does. */
+/* Finding a call's row, with the same argument tests as the seccomp filter makes. */
 #include "core/syscalls/syscalls.h"
 
 enum { NR_LIMIT = 1024 };

@@ -1,5 +1,5 @@
-/* The one table of system calls. It generates the filter, and tells the monitor what a stopped
- * call means. A call that has no row gets ENOSYS. */
+/* The one table of system calls. It generates the seccomp filter and mapbox-syscalls(7), and tells
+ * the monitor what a trapped call means. A call that has no row gets ENOSYS. */
 #ifndef MB_CORE_SYSCALLS_SYSCALLS_H
 #define MB_CORE_SYSCALLS_SYSCALLS_H
 
@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The families of calls that a plan can stop. */
+/* The families of calls that a plan can trap, which means send to the monitor. */
 enum mb_family {
     MB_TRAP_ALWAYS = 1 << 0,
     MB_TRAP_READ = 1 << 1,      /* opening without writing */
@@ -26,7 +26,7 @@ enum mb_family {
                     MB_TRAP_WRITE | MB_TRAP_CHANGE | MB_TRAP_MOVE,
 };
 
-/* What the monitor does with a stopped call. */
+/* The handler that the monitor runs for a trapped call. */
 enum mb_op {
     MB_OP_ANSWER, /* nothing: the call ends with the row's errno */
     MB_OP_OPEN,
@@ -131,8 +131,8 @@ struct mb_test {
 enum mb_route {
     MB_REFUSE,    /* the filter answers with `error` */
     MB_PASS,      /* the kernel does it */
-    MB_TRAP,      /* it stops if the plan stops one of its `families`, and passes if not */
-    MB_OTHERWISE, /* it stops whenever no earlier row of the call applies */
+    MB_TRAP,      /* trapped if the plan traps one of its `families`; else it passes */
+    MB_OTHERWISE, /* trapped whenever no earlier row of the call applies */
 };
 
 enum { MB_TESTS_MAX = 3, MB_ARGS = 6 };
@@ -157,7 +157,7 @@ extern const size_t mb_syscall_count;
  */
 const struct mb_syscall_row *mb_syscall_find(long nr, const uint64_t args[MB_ARGS], int fd_socket);
 
-/* Does the filter stop a call of this row, under a plan that stops the families `traps`? */
+/* Is a call of this row trapped, under a plan that traps the families `traps`? */
 bool mb_syscall_is_trapped(const struct mb_syscall_row *row, unsigned traps);
 
 #endif

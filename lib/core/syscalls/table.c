@@ -53,10 +53,10 @@
 #define WRITE (MB_TRAP_WRITE | MB_TRAP_CHANGE)
 #define NOFOLLOW .flags = AT_SYMLINK_NOFOLLOW
 
-/* Odd mixtures of flags, and a mode with a set-id bit, always stop. So does emptying a file without
- * opening it for writing, here and with truncate: the Landlock ruleset is not trusted to judge that. */
-#define UNNAMED (O_TMPFILE & ~O_DIRECTORY)
-#define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | UNNAMED)
+/* Unusual mixtures of flags, and a mode with a set-id bit, are always trapped. So are O_TRUNC with
+ * O_RDONLY and truncate(2), which Landlock before ABI 3 does not check. */
+#define TMPFILE_BIT (O_TMPFILE & ~O_DIRECTORY)
+#define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | TMPFILE_BIT)
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
 #define OPEN_TO_WRITE(call, names, at, mask, value) \
     TRAP(call, WRITE, OPEN, names, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
@@ -71,7 +71,7 @@
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_RDWR), \
     OTHERWISE(call, OPEN, names)
 
-/* Whether a directory takes new names is known only to whoever makes them. */
+/* W_OK on a directory asks whether it takes new names, so it is trapped where making them is. */
 #define ACCESS(call, names, at) \
     TRAP(call, STAT, ACCESS, names, IF(BITS(at, W_OK, 0))), \
     TRAP(call, STAT | CHANGE, ACCESS, names, IF(BITS(at, W_OK, W_OK)))
@@ -107,12 +107,13 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(epoll_ctl), PASS(epoll_wait), PASS(epoll_pwait), PASS(io_setup), PASS(io_destroy),
     PASS(io_submit), PASS(io_cancel), PASS(io_getevents), PASS(io_pgetevents),
     {.nr = __NR_epoll_pwait2, .name = "epoll_pwait2", .route = MB_PASS},
-    /* The kernel's limit on a file's size misses space that does not add to the size. */
+    /* RLIMIT_FSIZE does not count space that is allocated with FALLOC_FL_KEEP_SIZE. */
     PASS_IF(fallocate, BITS(1, ~FALLOC_FL_ZERO_RANGE, 0)),
     PASS_IF(fallocate, IS(1, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)),
     OTHERWISE(fallocate, ALLOCATE, (ARG_UNUSED)),
 
-    /* The monitor hands descriptors over on a socket, which a program must not close by chance. */
+    /* The monitor passes descriptors over the fd socket, which the program must not close or
+     * replace. So calls on that number fail with EBADF, as if it were closed. */
     FD_SOCKET_LOOKS_CLOSED(close, NOT_FD_SOCKET(0)),
     FD_SOCKET_LOOKS_CLOSED(fstat, NOT_FD_SOCKET(0)),
     FD_SOCKET_LOOKS_CLOSED(dup, NOT_FD_SOCKET(0)),
@@ -195,7 +196,8 @@ const struct mb_syscall_row mb_syscall_table[] = {
     TRAP(linkat, MOVE, LINK, (ARG_DIRFD, ARG_PATH, ARG_NEW_DIRFD, ARG_NEW_PATH, ARG_FLAGS)),
     TRAP(truncate, ALWAYS, TRUNCATE, (ARG_PATH, ARG_SIZE)),
 
-    /* Metadata. No wall judges an inherited descriptor, and /proc/self/fd gives each one a path. */
+    /* Metadata. Landlock does not check these, and /proc/self/fd leads past the view to any
+     * inherited file. So they are always trapped. */
     TRAP(chmod, ALWAYS, CHMOD, (ARG_PATH, ARG_MODE)),
     TRAP(fchmod, ALWAYS, CHMOD, (ARG_FD, ARG_MODE)),
     TRAP(fchmodat, ALWAYS, CHMOD, (ARG_DIRFD, ARG_PATH, ARG_MODE)),
@@ -243,16 +245,19 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PRCTL(PR_GET_TIMERSLACK), PRCTL(PR_SET_THP_DISABLE), PRCTL(PR_GET_THP_DISABLE),
     PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_GET_CHILD_SUBREAPER), PRCTL(PR_SET_VMA),
     PRCTL(PR_GET_SPECULATION_CTRL), PRCTL(PR_SET_SPECULATION_CTRL),
-    /* The monitor could not read a process that is not dumpable, so that only seems to succeed. */
+    /* The monitor could not read the memory of a process that is not dumpable. So PR_SET_DUMPABLE
+     * returns 0 and does nothing. */
     ROW(prctl, .route = MB_REFUSE, .error = 0, IF(IS(0, PR_SET_DUMPABLE))),
     OTHERWISE(prctl, OWN_FILTER, (ARG_UNUSED, ARG_UNUSED, ARG_FILTER), IF(IS(0, PR_SET_SECCOMP),
               IS(1, SECCOMP_MODE_FILTER))),
     OTHERWISE(prctl, CONTEXT, (ARG_UNUSED, ARG_COMMAND, ARG_VALUE), IF(IS(0, MB_PRCTL_CONTEXT))),
     OTHERWISE_FAIL(prctl, EINVAL),
-    /* For mapbox's own Landlock ruleset. A program can make no ruleset: the monitor would not heed it. */
+    /* For mapbox's own ruleset. A program cannot create one: the monitor opens files for it, and
+     * would bypass that ruleset. */
     PASS(landlock_restrict_self),
     PASS_IF(seccomp, IS(0, SECCOMP_GET_ACTION_AVAIL)),
-    /* A listener's answer would outrank the monitor's. */
+    /* No NEW_LISTENER: the program's own listener could continue a call that the monitor never
+     * saw. */
     OTHERWISE(seccomp, OWN_FILTER, (ARG_UNUSED, ARG_FLAGS, ARG_FILTER),
               IF(IS(0, SECCOMP_SET_MODE_FILTER), BITS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0))),
     OTHERWISE_FAIL(seccomp, EINVAL),
@@ -271,7 +276,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     ON_TASK(sched_getattr), ON_TASK(sched_rr_get_interval),
     ON_TASK_OF_KIND(getpriority, PRIO_PROCESS), ON_TASK_OF_KIND(setpriority, PRIO_PROCESS),
     ON_TASK_OF_KIND(ioprio_get, IOPRIO_OF_PROCESS), ON_TASK_OF_KIND(ioprio_set, IOPRIO_OF_PROCESS),
-    /* The monitor narrows a task's cores for a moment as it resumes it; a stop waits that out. */
+    /* The monitor pins a task to one CPU while it resumes it, which these two must not see. */
     TRAP(sched_getaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(sched_setaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(pidfd_open, ALWAYS, OWN_TASK, (ARG_PID)),
@@ -325,7 +330,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     REFUSE(pidfd_getfd, EPERM), REFUSE(mount, EPERM), REFUSE(umount2, EPERM), REFUSE(chroot, EPERM),
     REFUSE(pivot_root, EPERM), REFUSE(setns, EPERM), REFUSE(sethostname, EPERM),
     REFUSE(settimeofday, EPERM), REFUSE(clock_settime, EPERM),
-    /* Queued operations never meet the filter. */
+    /* Operations that are queued on an io_uring never meet the seccomp filter. */
     REFUSE(io_uring_setup, ENOSYS),
 };
 /* clang-format on */

@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-static int find_updated(void *context, const struct dirent *entry)
+static int find_open_for_update(void *context, const struct dirent *entry)
 {
     const struct mb_syscall_req *req = context;
     struct mb_task_link link =
@@ -26,7 +26,7 @@ static int find_updated(void *context, const struct dirent *entry)
                : 0;
 }
 
-static void end_program(const struct mb_syscall_req *req)
+static void kill_program(const struct mb_syscall_req *req)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
     settings->losses->killed = true;
@@ -34,8 +34,8 @@ static void end_program(const struct mb_syscall_req *req)
     (void)kill(settings->program, SIGKILL);
 }
 
-/* A program that is refused its changes clears up after itself. But write(2) does not stop in the
- * monitor, so one that has a real file open for update, as a database has, is killed instead. */
+/* Refusing changes lets a program clean up and exit. But write(2) is not trapped, so one that has a
+ * real file open with O_RDWR, as a database has, is killed instead. */
 void mb_freeze_start(const struct mb_syscall_req *req)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
@@ -46,9 +46,9 @@ void mb_freeze_start(const struct mb_syscall_req *req)
     snprintf(path, sizeof path, "%d/fd", req->task->tid);
     MB_OWNED_FD files = openat(req->monitor->proc, path, O_PATH | O_CLOEXEC);
     if (!settings->losses->updates || files < 0 ||
-        mb_dir_list(files, find_updated, (void *)req) != -EBUSY)
+        mb_dir_list(files, find_open_for_update, (void *)req) != -EBUSY)
         return;
-    end_program(req);
+    kill_program(req);
 }
 
 /* A client that is refused a connection would try again for minutes. */
@@ -56,7 +56,7 @@ int mb_freeze_permit_connect(const struct mb_syscall_req *req)
 {
     if (!req->monitor->settings->losses->frozen)
         return 0;
-    end_program(req);
+    kill_program(req);
     return -EPERM;
 }
 

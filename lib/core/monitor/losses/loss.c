@@ -38,7 +38,8 @@ void mb_loss_note(const struct mb_syscall_req *req, enum mb_cause cause, const c
     const struct mb_monitor_settings *settings = req->monitor->settings;
     if (settings->notes_losses || cause == MB_LOSS_SET_ID)
         mb_losses_add(settings->losses, cause, path, rights);
-    /* The copy that lost its group must not be renamed over the original. A world keeps both. */
+    /* Freeze the run, or the program would rename(2) a copy that lost its group over the original.
+     * In a world the original is safe anyway. */
     if (settings->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !settings->vfs->overlaid)
         settings->losses->frozen |= !settings->attended;
 }

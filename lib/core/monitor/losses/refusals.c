@@ -8,7 +8,7 @@
 
 #include <fcntl.h>
 
-static bool is_heeded(const struct mb_syscall_req *req)
+static bool tracks_losses(const struct mb_syscall_req *req)
 {
     const struct mb_domain *domain = req->task->domain;
     const struct mb_traits *traits = &domain->selected->box.traits;
@@ -21,7 +21,7 @@ static bool is_heeded(const struct mb_syscall_req *req)
 }
 
 /* Would the user be refused unconfined as well? */
-static bool is_forbidden(const struct mb_syscall_req *req, const struct mb_lookup *real)
+static bool fails_unconfined(const struct mb_syscall_req *req, const struct mb_lookup *real)
 {
     if (req->intent == MB_STAT)
         return false;
@@ -34,8 +34,8 @@ static bool is_forbidden(const struct mb_syscall_req *req, const struct mb_looku
     return directory < 0 || faccessat(directory, ".", W_OK, 0) < 0;
 }
 
-/* A deny rule is the user's own wish, and no other rule would lift it. A dot file that a grant left
- * out is a loss with a cause of its own. */
+/* What a deny rule refuses is intended, and so no loss. A dot file that a grant left out is
+ * reported as MB_LOSS_DOT_FILE instead. */
 static bool is_denied(const struct mb_syscall_req *req, const char *path)
 {
     unsigned rights = req->intent == MB_STAT ? MB_STAT | MB_READ : req->intent;
@@ -44,7 +44,7 @@ static bool is_denied(const struct mb_syscall_req *req, const char *path)
 }
 
 /* A program that looked at a hidden file, and now makes it anew, needs to write it as well. */
-static void widen(const struct mb_syscall_req *req, const char *path)
+static void add_write_to_loss(const struct mb_syscall_req *req, const char *path)
 {
     struct mb_losses *losses = req->monitor->settings->losses;
     for (unsigned i = 0; i < losses->count; i++)
@@ -65,37 +65,38 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
     /* A new private file can take the name of a hidden one. What is written there is rescued, but
      * whoever also reads it finds it empty. */
     bool shadows = result == 0 && !mb_lookup_exists(lookup) && lookup->vnode.private_dir != NULL;
-    if ((result != -ENOENT && !shadows) || path[0] == '\0' || !is_heeded(req))
+    if ((result != -ENOENT && !shadows) || path[0] == '\0' || !tracks_losses(req))
         return;
     /* Programs look at "-" before they take it for a standard stream. */
     if (req->intent == MB_STAT && mb_equal(path, "-"))
         return;
     if (shadows) {
-        widen(req, lookup->vnode.path);
+        add_write_to_loss(req, lookup->vnode.path);
         if (!(req->intent & MB_READ) || mb_syscall_flags(req) & (O_TRUNC | O_EXCL))
             return;
     }
     const struct mb_monitor_settings *settings = req->monitor->settings;
     bool named = mb_probe_is_on_command_line(settings, path) || mb_probe_is_recipe_input(req, path);
-    bool told = named || (!mb_probe_is_system_path(path) && mb_probe_is_labelled_tool(req));
-    if (!told && !mb_probe_is_recipe_write(req, path))
+    bool needed = named || (!mb_probe_is_system_path(path) && mb_probe_is_labelled_tool(req));
+    if (!needed && !mb_probe_is_recipe_write(req, path))
         return;
     MB_SCOPED_LOOKUP(real);
     if (mb_unhidden_walk(req, directory, path, how, &real) < 0 ||
         (shadows && !mb_lookup_exists(&real)) || mb_proc_pid_of(real.vnode.path) >= 0 ||
         strstr(real.vnode.path, "/" MB_STORAGE_PREFIX) != NULL || is_denied(req, real.vnode.path) ||
-        is_forbidden(req, &real))
+        fails_unconfined(req, &real))
         return;
     /* nss-systemd reaches /run from a descriptor of /, by a name that does not show it. */
-    if (told && (mb_probe_is_routine(req, path) || mb_probe_is_system_path(real.vnode.path)) &&
+    if (needed && (mb_probe_is_routine(req, path) || mb_probe_is_system_path(real.vnode.path)) &&
         !named && !is_shown_link(req, directory, path))
         return;
-    /* A rule on the name that was tried also opens the links on its way. */
+    /* Report the name that was tried, not the resolved one: a rule for it also shows the links in
+     * it. */
     char name[PATH_MAX];
     mb_unhidden_absolute_name(req, directory, path, name);
-    mb_loss_note(req, told ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED,
+    mb_loss_note(req, needed ? MB_LOSS_REFUSED : MB_LOSS_IF_FAILED,
                  name[0] != '\0' ? name : real.vnode.path, req->intent);
-    if (told && req->intent & (MB_READ | MB_STAT) && mb_lookup_exists(&real))
+    if (needed && req->intent & (MB_READ | MB_STAT) && mb_lookup_exists(&real))
         mb_freeze_start(req);
 }
 
@@ -104,8 +105,9 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     unsigned lacking = rights & ~vnode->verdict.rights;
-    if (!is_heeded(req) || lookup->nameless || vnode->private_dir != NULL || lacking == 0 ||
-        lacking & (vnode->verdict.denied | vnode->verdict.excepted) || is_forbidden(req, lookup))
+    if (!tracks_losses(req) || lookup->nameless || vnode->private_dir != NULL || lacking == 0 ||
+        lacking & (vnode->verdict.denied | vnode->verdict.excepted) ||
+        fails_unconfined(req, lookup))
         return;
     /* Programs open the directories around their files, to flush them or to come back. */
     bool around =

@@ -43,7 +43,8 @@ static bool is_beneath_argument(const struct mb_box *box, const char *path)
     return false;
 }
 
-/* A program that uses owners has no view, so only a world can hide them from it. */
+/* A program whose label says that it uses owners runs with no view. Only a world's user namespace
+ * can then show it 65534 in place of a real id. */
 void mb_unmapped_after_stat(const struct mb_syscall_req *req, int fd, uid_t user, gid_t group)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;

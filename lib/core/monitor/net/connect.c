@@ -1,4 +1,5 @@
-/* connect. The monitor does it, on its own copies of the socket and the address. */
+/* connect(2). Another thread could change the address or the descriptor after the check, so the
+ * monitor connects its own copies of both. */
 #include "core/monitor/net/internal.h"
 
 #include <fcntl.h>
@@ -15,8 +16,9 @@ static long connect_in_thread(struct mb_blocking_call *blocking)
     return mb_checked(connect(blocking->fd, (const struct sockaddr *)&address->raw, address->size));
 }
 
-/* A box with real UDP sockets gets a resolver's in place of one that it points at the resolver. */
-static long become_resolver(struct mb_syscall_req *req, const struct mb_socket *socket)
+/* When a real UDP socket is connected to the box's name server, dup3(2) puts a DNS proxy socket in
+ * its place. */
+static long replace_with_dns_proxy(struct mb_syscall_req *req, const struct mb_socket *socket)
 {
     uint64_t number = mb_syscall_arg(req, ARG_FD);
     MB_OWNED_FD fd = mb_dns_proxy_open(req, fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
@@ -42,18 +44,18 @@ long mb_op_connect(struct mb_syscall_req *req)
     }
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
-    bool to_resolver = mb_dns_proxy_has_address(req, &address);
+    bool to_dns_proxy = mb_dns_proxy_has_address(req, &address);
     if (mb_dns_proxy_has_socket(&socket, &address))
-        return to_resolver ? 0 : mb_dns_proxy_refuse(req, &address);
-    if (to_resolver && socket.type == SOCK_DGRAM)
-        return become_resolver(req, &socket);
+        return to_dns_proxy ? 0 : mb_dns_proxy_refuse(req, &address);
+    if (to_dns_proxy && socket.type == SOCK_DGRAM)
+        return replace_with_dns_proxy(req, &socket);
     if (file >= 0 && socket.family != AF_UNIX)
         return -EAFNOSUPPORT;
     /* AF_UNSPEC only undoes a connection. */
     if (file < 0 && address.raw.ss_family != AF_UNSPEC)
         MB_TRY(mb_socket_permit_destination(req, &socket, &address));
 
-    /* Even if it does not block now: the program can change that at any moment. */
+    /* Always in a thread: the program can clear O_NONBLOCK at any moment, and stall the monitor. */
     struct connection *connection = mb_heap_alloc(1, sizeof *connection);
     connection->address = address;
     connection->blocking.work = connect_in_thread;

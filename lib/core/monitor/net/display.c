@@ -10,15 +10,15 @@
 #include <pthread.h>
 #include <string.h>
 
-/* The whole box waits meanwhile, so a server that is any slower is given up. */
-enum { DOOR_MS = 10000 };
+/* Every trapped call waits while the X11 filter answers, so the wait is bounded. */
+enum { ANSWER_TIMEOUT_MS = 10000 };
 
 void mb_display_relay(int denials,
                       void (*on_audit_event)(void *context, const struct mb_audit_event *event),
                       void *context)
 {
-    /* Each stays queued until it has been told, so that the launcher finds what the monitor left.
-     */
+    /* MSG_PEEK keeps a denial queued until it has been reported. If the monitor exits first, the
+     * launcher reads the rest. */
     struct mb_display_denial denial;
     while (recv(denials, &denial, sizeof denial, MSG_PEEK) == sizeof denial) {
         struct mb_audit_event event = {MB_ACT_DISPLAY, .process = denial.conn_info.process,
@@ -67,15 +67,16 @@ int mb_display_listener(const struct mb_syscall_req *req)
     if (mb_read_start(req->monitor->proc, path, conn_info.command, sizeof conn_info.command) > 0)
         conn_info.command[strcspn(conn_info.command, "\n")] = '\0';
 
-    /* Every ticket gets one answer, and is waited for, so no door can go to another box. */
+    /* The filter answers each request with one listener. After a time-out the socket is shut down,
+     * or a late answer would go to the next request, perhaps from another box. */
     int control_socket = settings->grant->display.control_socket;
     if (send(control_socket, &conn_info, sizeof conn_info, MSG_NOSIGNAL) < 0)
         return -ECONNREFUSED;
     int ready;
-    while ((ready = poll(&(struct pollfd){control_socket, POLLIN}, 1, DOOR_MS)) < 0)
+    while ((ready = poll(&(struct pollfd){control_socket, POLLIN}, 1, ANSWER_TIMEOUT_MS)) < 0)
         continue;
     if (ready == 0)
         (void)shutdown(control_socket, SHUT_RDWR);
-    int door = mb_fd_receive(control_socket);
-    return door >= 0 ? door : -ECONNREFUSED;
+    int listener = mb_fd_receive(control_socket);
+    return listener >= 0 ? listener : -ECONNREFUSED;
 }

@@ -1,4 +1,4 @@
-/* The threads that answer a box's look-ups. */
+/* The threads that answer a box's DNS queries, for the names that its rules allow. */
 #include "core/monitor/net/internal.h"
 
 #include "core/monitor/audit.h"
@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { RESOLVERS_MAX = 256, STACK_BYTES = 1024 * 1024 };
+enum { PROXIES_MAX = 256, STACK_BYTES = 1024 * 1024 };
 
 struct mb_dns_proxy {
     struct mb_dns_proxy *next;
@@ -19,21 +19,21 @@ struct mb_dns_proxy {
 
 static void *answer_queries(void *context)
 {
-    struct mb_dns_proxy *resolver = context;
+    struct mb_dns_proxy *proxy = context;
     uint8_t message[MB_DNS_BYTES];
-    for (ssize_t size; (size = recv(resolver->socket, message, sizeof message, 0)) > 0;) {
-        const struct mb_network *network = &resolver->domain->grant->network;
+    for (ssize_t size; (size = recv(proxy->socket, message, sizeof message, 0)) > 0;) {
+        const struct mb_network *network = &proxy->domain->grant->network;
         struct mb_audit_event event = {MB_ACT_LOOK_UP};
         mb_dns_question(message, (size_t)size, event.target);
         event.allowed = mb_net_resolves(network, event.target);
         if (event.target[0] != '\0')
-            mb_audit_emit(resolver->actor, &event);
+            mb_audit_emit(proxy->actor, &event);
         size_t answer = mb_dns_answer(network, message, (size_t)size);
         if (answer > 0)
-            (void)send(resolver->socket, message, answer, MSG_NOSIGNAL | MSG_DONTWAIT);
+            (void)send(proxy->socket, message, answer, MSG_NOSIGNAL | MSG_DONTWAIT);
     }
-    close(resolver->socket);
-    resolver->done = true;
+    close(proxy->socket);
+    proxy->done = true;
     return NULL;
 }
 
@@ -41,16 +41,15 @@ static void *answer_queries(void *context)
 static size_t reap(struct mb_monitor *monitor)
 {
     size_t working = 0;
-    for (struct mb_dns_proxy **link = &monitor->dns_proxies, *resolver;
-         (resolver = *link) != NULL;) {
-        if (!resolver->done) {
+    for (struct mb_dns_proxy **link = &monitor->dns_proxies, *proxy; (proxy = *link) != NULL;) {
+        if (!proxy->done) {
             working++;
-            link = &resolver->next;
+            link = &proxy->next;
             continue;
         }
-        *link = resolver->next;
-        mb_domain_release(resolver->domain);
-        free(resolver);
+        *link = proxy->next;
+        mb_domain_release(proxy->domain);
+        free(proxy);
     }
     return working;
 }
@@ -58,23 +57,23 @@ static size_t reap(struct mb_monitor *monitor)
 int mb_dns_proxy_open(const struct mb_syscall_req *req, bool non_blocking)
 {
     int ends[2];
-    if (reap(req->monitor) == RESOLVERS_MAX)
+    if (reap(req->monitor) == PROXIES_MAX)
         return -ENFILE;
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
     MB_OWNED_FD far = ends[1];
     if (non_blocking)
         (void)fcntl(far, F_SETFL, O_NONBLOCK);
-    struct mb_dns_proxy *resolver = mb_heap_alloc(1, sizeof *resolver);
-    resolver->socket = ends[0];
-    resolver->actor = mb_audit_actor_of(req);
-    resolver->domain = mb_domain_hold(req->task->domain);
-    resolver->next = req->monitor->dns_proxies;
-    req->monitor->dns_proxies = resolver;
+    struct mb_dns_proxy *proxy = mb_heap_alloc(1, sizeof *proxy);
+    proxy->socket = ends[0];
+    proxy->actor = mb_audit_actor_of(req);
+    proxy->domain = mb_domain_hold(req->task->domain);
+    proxy->next = req->monitor->dns_proxies;
+    req->monitor->dns_proxies = proxy;
 
     pthread_t thread;
-    if (mb_blocking_thread_start(&thread, STACK_BYTES, answer_queries, resolver) < 0) {
-        close(resolver->socket);
-        resolver->done = true;
+    if (mb_blocking_thread_start(&thread, STACK_BYTES, answer_queries, proxy) < 0) {
+        close(proxy->socket);
+        proxy->done = true;
         return -ENOMEM;
     }
     pthread_detach(thread);

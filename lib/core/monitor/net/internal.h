@@ -1,4 +1,4 @@
-/* What the operations on sockets share. */
+/* What the socket handlers share. */
 #ifndef MB_CORE_MONITOR_NET_INTERNAL_H
 #define MB_CORE_MONITOR_NET_INTERNAL_H
 
@@ -32,15 +32,17 @@ static inline bool mb_socket_is_inet(int family)
 
 /* ---- sockets.c ---- */
 
-/* Borrows the socket in the argument h. */
+/* Gets a copy of the task's socket ARG_FD. */
 int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket);
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
-/* May the socket send to this address? An address of all zeros is changed to what it means. */
+/* May the socket send to this address? The kernel takes 0.0.0.0 and :: to mean this host, so they
+ * are first rewritten to that. */
 int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
                                  struct mb_socket_address *address);
 
-/* ---- resolver.c ----
+/* ---- dns_proxy.c ----
+ *
  * A box that may look names up does so over what it takes for a UDP socket. That is one end of a
  * socket pair, and a thread of the monitor answers at the other. */
 
@@ -58,8 +60,9 @@ int mb_dns_proxy_refuse(const struct mb_syscall_req *req, const struct mb_socket
 /* Opens the socket file that `address` names, if the box may connect to it. */
 int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address);
-/* The address of the socket file that `pinned` holds, or of `name` in that directory. */
-int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address);
+/* The /proc/self/fd address of the socket file `path_fd`, or of `name` in that directory. It lets
+ * connect(2) and bind(2) act on the judged file, with no second look-up of the program's path. */
+int mb_unix_address(int path_fd, const char *name, struct mb_socket_address *address);
 
 /* ---- display.c ---- */
 

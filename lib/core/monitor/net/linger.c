@@ -1,5 +1,6 @@
-/* SO_LINGER makes the last close of a socket wait, and the monitor's copy may be the last. A signal
- * ends that wait, so once a program has asked for it the monitor's own thread gets a steady few. */
+/* close(2) on a socket with SO_LINGER can block, and the monitor's copy may be the last to close.
+ * That would stall every task's calls. Once a program sets the option, a 50 ms SIGALRM timer
+ * interrupts such a close. */
 #include "core/monitor/net/internal.h"
 
 #include <time.h>

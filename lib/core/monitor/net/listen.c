@@ -1,4 +1,5 @@
-/* bind, listen and accept. */
+/* bind(2), listen(2) and accept(2). A connection from a peer that the box does not allow is reset,
+ * and the program never sees it. */
 #include "core/monitor/audit.h"
 #include "core/monitor/net/internal.h"
 
@@ -61,7 +62,8 @@ static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_
     uint16_t port = own_port(socket->fd);
     MB_TRY(permit_port(req, socket, port));
     MB_TRY(mb_checked(listen(socket->fd, backlog)));
-    /* The kernel takes back a port that it picked, if a connection from it fails just now. */
+    /* A connect(2) that fails in another thread releases an automatically bound port, and listen(2)
+     * then picks a new one. So the port is checked again. */
     int result = own_port(socket->fd) == port ? 0 : permit_port(req, socket, own_port(socket->fd));
     if (result < 0)
         (void)shutdown(socket->fd, SHUT_RDWR);
@@ -84,35 +86,35 @@ long mb_op_listen(struct mb_syscall_req *req)
     return mb_checked(listen(socket.fd, backlog));
 }
 
-struct arrival {
+struct pending_accept {
     struct mb_blocking_call blocking;
     const struct mb_network *network;
     struct mb_audit_actor actor;
     struct mb_socket_address peer;
 };
 
-static bool is_welcome(const struct arrival *arrival, int connection)
+static bool peer_is_allowed(const struct pending_accept *pending_accept, int connection)
 {
     struct mb_endpoint peer;
-    if (!mb_endpoint_read(&arrival->peer.raw, arrival->peer.size, &peer))
-        return arrival->peer.raw.ss_family == AF_UNIX;
+    if (!mb_endpoint_read(&pending_accept->peer.raw, pending_accept->peer.size, &peer))
+        return pending_accept->peer.raw.ss_family == AF_UNIX;
     peer.port = own_port(connection);
     struct mb_audit_event event = {MB_ACT_ACCEPT,
-                                   mb_net_allows(arrival->network, MB_ACCEPT, MB_TCP, peer),
+                                   mb_net_allows(pending_accept->network, MB_ACCEPT, MB_TCP, peer),
                                    .protocol = MB_TCP, .peer = peer};
-    mb_audit_emit(arrival->actor, &event);
+    mb_audit_emit(pending_accept->actor, &event);
     return event.allowed;
 }
 
 static long accept_in_thread(struct mb_blocking_call *blocking)
 {
-    struct arrival *arrival = (struct arrival *)blocking;
+    struct pending_accept *pending_accept = (struct pending_accept *)blocking;
     do {
-        arrival->peer.size = sizeof arrival->peer.raw;
+        pending_accept->peer.size = sizeof pending_accept->peer.raw;
         MB_OWNED_FD connection =
-            mb_checked(accept4(blocking->fd, (struct sockaddr *)&arrival->peer.raw,
-                               &arrival->peer.size, blocking->flags | SOCK_CLOEXEC));
-        if (connection < 0 || is_welcome(arrival, connection))
+            mb_checked(accept4(blocking->fd, (struct sockaddr *)&pending_accept->peer.raw,
+                               &pending_accept->peer.size, blocking->flags | SOCK_CLOEXEC));
+        if (connection < 0 || peer_is_allowed(pending_accept, connection))
             return mb_fd_give(&connection);
         const struct linger reset = {.l_onoff = 1};
         (void)setsockopt(connection, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
@@ -120,9 +122,9 @@ static long accept_in_thread(struct mb_blocking_call *blocking)
     return -EINTR;
 }
 
-static long conclude_accept(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
+static long finish_accept(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
-    const struct mb_socket_address *peer = &((struct arrival *)blocking)->peer;
+    const struct mb_socket_address *peer = &((struct pending_accept *)blocking)->peer;
     if (blocking->result < 0)
         return blocking->result;
     if (mb_syscall_arg(req, ARG_ADDRESS) != 0) {
@@ -142,14 +144,14 @@ long mb_op_accept(struct mb_syscall_req *req)
 {
     MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(socket);
-    struct arrival *arrival = mb_heap_alloc(1, sizeof *arrival);
-    arrival->network = &req->task->domain->grant->network;
-    arrival->actor = mb_audit_actor_of(req);
-    arrival->blocking.work = accept_in_thread;
-    arrival->blocking.finish = conclude_accept;
-    arrival->blocking.fd = mb_fd_give(&socket);
-    arrival->blocking.other_fd = -1;
-    arrival->blocking.flags = mb_syscall_flags(req);
-    arrival->blocking.returns_fd = true;
-    return mb_blocking_call_defer(req, &arrival->blocking);
+    struct pending_accept *pending_accept = mb_heap_alloc(1, sizeof *pending_accept);
+    pending_accept->network = &req->task->domain->grant->network;
+    pending_accept->actor = mb_audit_actor_of(req);
+    pending_accept->blocking.work = accept_in_thread;
+    pending_accept->blocking.finish = finish_accept;
+    pending_accept->blocking.fd = mb_fd_give(&socket);
+    pending_accept->blocking.other_fd = -1;
+    pending_accept->blocking.flags = mb_syscall_flags(req);
+    pending_accept->blocking.returns_fd = true;
+    return mb_blocking_call_defer(req, &pending_accept->blocking);
 }

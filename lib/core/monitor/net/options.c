@@ -3,9 +3,9 @@
 
 #include <netinet/udp.h>
 
-/* Not those that change a socket's filter, route its packets by way of another host, or join a
- * multicast group. The filter itself passes TCP's, and the socket level's oldest. */
-static bool is_harmless(int level, int name)
+/* Left out are the options that replace a socket's BPF filter, route its packets through another
+ * host, or join a multicast group. TCP's options and the oldest of SOL_SOCKET are never trapped. */
+static bool is_allowed_option(int level, int name)
 {
     /* clang-format off */
     static const struct { int level, name; } options[] = {
@@ -36,11 +36,12 @@ long mb_op_set_option(struct mb_syscall_req *req)
         value = 0;
     if (level == SOL_SOCKET && name == SO_LINGER)
         return mb_linger_set(req);
-    if (!is_harmless(level, name))
+    if (!is_allowed_option(level, name))
         return -ENOPROTOOPT;
     if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
         return MB_LET_PASS;
-    /* The C library's resolver gives up if its socket refuses this one. */
+    /* glibc's resolver gives up if IP_RECVERR fails, as it would on the DNS proxy's AF_UNIX
+     * socket. */
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
     size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;

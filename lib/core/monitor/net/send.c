@@ -1,4 +1,5 @@
-/* Sending a message that names its destination, or may: the monitor sends its own copy. */
+/* sendto(2), sendmsg(2) and sendmmsg(2). Another thread could change the destination after it was
+ * checked, so the monitor copies the message and sends the copy. */
 #include "core/monitor/net/internal.h"
 
 #include "base/text.h"
@@ -13,57 +14,57 @@
 
 enum { DATA_MAX = 1 << 20, CONTROL_MAX = 2048, PARTS_MAX = 1024 };
 
-struct letter {
+struct outgoing {
     struct mb_blocking_call blocking;
     struct mb_socket_address to; /* its size is 0 if there is none */
     size_t size, control_size,
-        control_inherited; /* the last: how much names the monitor's descriptors */
+        translated_size; /* the last: how much of `control` holds the monitor's fds */
     _Alignas(struct cmsghdr) char control[CONTROL_MAX];
     char data[];
 };
 
-static struct msghdr envelope(struct letter *letter, struct iovec *body)
+static struct msghdr header_of(struct outgoing *outgoing, struct iovec *body)
 {
-    *body = (struct iovec){letter->data, letter->size};
-    return (struct msghdr){letter->to.size > 0 ? &letter->to.raw : NULL,
-                           letter->to.size,
+    *body = (struct iovec){outgoing->data, outgoing->size};
+    return (struct msghdr){outgoing->to.size > 0 ? &outgoing->to.raw : NULL,
+                           outgoing->to.size,
                            body,
                            1,
-                           letter->control,
-                           letter->control_size};
+                           outgoing->control,
+                           outgoing->control_size};
 }
 
 /* Calls `visit` for each descriptor in the control messages, until it fails. */
-static int each_descriptor(struct letter *letter, struct mb_syscall_req *req,
-                           int (*visit)(struct letter *letter, struct mb_syscall_req *req,
+static int each_descriptor(struct outgoing *outgoing, struct mb_syscall_req *req,
+                           int (*visit)(struct outgoing *outgoing, struct mb_syscall_req *req,
                                         char *slot))
 {
     struct iovec body;
-    struct msghdr message = envelope(letter, &body);
+    struct msghdr message = header_of(outgoing, &body);
     for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part; part = CMSG_NXTHDR(&message, part))
         for (size_t at = CMSG_LEN(0);
              part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS &&
              at + sizeof(int) <= part->cmsg_len;
              at += sizeof(int))
-            MB_TRY(visit(letter, req, (char *)part + at));
+            MB_TRY(visit(outgoing, req, (char *)part + at));
     return 0;
 }
 
-static int borrow_slot(struct letter *letter, struct mb_syscall_req *req, char *slot)
+static int translate_fd(struct outgoing *outgoing, struct mb_syscall_req *req, char *slot)
 {
     int fd;
     memcpy(&fd, slot, sizeof fd);
     MB_TRY(fd = mb_task_get_fd(req, fd));
     memcpy(slot, &fd, sizeof fd);
-    letter->control_inherited = (size_t)(slot - letter->control) + sizeof fd;
+    outgoing->translated_size = (size_t)(slot - outgoing->control) + sizeof fd;
     return 0;
 }
 
-static int close_slot(struct letter *letter, struct mb_syscall_req *req, char *slot)
+static int close_translated_fd(struct outgoing *outgoing, struct mb_syscall_req *req, char *slot)
 {
     (void)req;
     int fd;
-    if ((size_t)(slot - letter->control) >= letter->control_inherited)
+    if ((size_t)(slot - outgoing->control) >= outgoing->translated_size)
         return -ENOENT;
     memcpy(&fd, slot, sizeof fd);
     close(fd);
@@ -72,12 +73,12 @@ static int close_slot(struct letter *letter, struct mb_syscall_req *req, char *s
 
 static void discard(struct mb_blocking_call *blocking)
 {
-    if (((struct letter *)blocking)->control_inherited > 0)
-        (void)each_descriptor((struct letter *)blocking, NULL, close_slot);
+    if (((struct outgoing *)blocking)->translated_size > 0)
+        (void)each_descriptor((struct outgoing *)blocking, NULL, close_translated_fd);
 }
 
-/* Not credentials, which would be the monitor's, nor options that route a packet. */
-static bool is_harmless(const struct cmsghdr *part)
+/* Left out are SCM_CREDENTIALS, which would be the monitor's, and options that route a packet. */
+static bool is_allowed_control(const struct cmsghdr *part)
 {
     int type = part->cmsg_type;
     switch (part->cmsg_level) {
@@ -92,39 +93,39 @@ static bool is_harmless(const struct cmsghdr *part)
     }
 }
 
-static int read_control(struct mb_syscall_req *req, const struct msghdr *theirs,
-                        struct letter *letter)
+static int read_control(struct mb_syscall_req *req, const struct msghdr *task_message,
+                        struct outgoing *outgoing)
 {
-    if (theirs->msg_controllen > CONTROL_MAX)
+    if (task_message->msg_controllen > CONTROL_MAX)
         return -ENOBUFS;
-    MB_TRY(
-        mb_task_read(req, (uintptr_t)theirs->msg_control, letter->control, theirs->msg_controllen));
+    MB_TRY(mb_task_read(req, (uintptr_t)task_message->msg_control, outgoing->control,
+                        task_message->msg_controllen));
     /* The kernel must find just the parts that were checked, so the size ends with the last. */
-    for (size_t at = 0; at + sizeof(struct cmsghdr) <= theirs->msg_controllen;) {
-        const struct cmsghdr *part = (const struct cmsghdr *)(letter->control + at);
-        if (part->cmsg_len < CMSG_LEN(0) || part->cmsg_len > theirs->msg_controllen - at)
+    for (size_t at = 0; at + sizeof(struct cmsghdr) <= task_message->msg_controllen;) {
+        const struct cmsghdr *part = (const struct cmsghdr *)(outgoing->control + at);
+        if (part->cmsg_len < CMSG_LEN(0) || part->cmsg_len > task_message->msg_controllen - at)
             return -EINVAL;
-        if (!is_harmless(part))
+        if (!is_allowed_control(part))
             return -EPERM;
-        letter->control_size = at += CMSG_ALIGN(part->cmsg_len);
+        outgoing->control_size = at += CMSG_ALIGN(part->cmsg_len);
     }
-    return each_descriptor(letter, req, borrow_slot);
+    return each_descriptor(outgoing, req, translate_fd);
 }
 
-static long send_letter(struct letter *letter, int flags)
+static long send_outgoing(struct outgoing *outgoing, int flags)
 {
     struct iovec body;
-    struct msghdr message = envelope(letter, &body);
-    flags = (flags | letter->blocking.flags | MSG_NOSIGNAL) & ~MSG_ZEROCOPY;
-    return mb_checked(sendmsg(letter->blocking.fd, &message, flags));
+    struct msghdr message = header_of(outgoing, &body);
+    flags = (flags | outgoing->blocking.flags | MSG_NOSIGNAL) & ~MSG_ZEROCOPY;
+    return mb_checked(sendmsg(outgoing->blocking.fd, &message, flags));
 }
 
 static long send_in_thread(struct mb_blocking_call *blocking)
 {
-    return send_letter((struct letter *)blocking, 0);
+    return send_outgoing((struct outgoing *)blocking, 0);
 }
 
-static long conclude_send(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
+static long finish_send(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
     if (blocking->result == -EPIPE && !(blocking->flags & MSG_NOSIGNAL))
         (void)syscall(SYS_tgkill, req->task->process, req->task->tid, SIGPIPE);
@@ -138,15 +139,16 @@ static long conclude_send(struct mb_syscall_req *req, struct mb_blocking_call *b
 }
 
 static int read_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
-                            const struct msghdr *theirs, struct mb_socket_address *to)
+                            const struct msghdr *task_message, struct mb_socket_address *to)
 {
-    if (theirs->msg_name == NULL || theirs->msg_namelen == 0)
+    if (task_message->msg_name == NULL || task_message->msg_namelen == 0)
         return 0;
-    MB_TRY(mb_socket_address_read(req, (uintptr_t)theirs->msg_name, theirs->msg_namelen, to));
+    MB_TRY(mb_socket_address_read(req, (uintptr_t)task_message->msg_name, task_message->msg_namelen,
+                                  to));
     if (mb_dns_proxy_has_socket(socket, to) && !mb_dns_proxy_has_address(req, to))
         return mb_dns_proxy_refuse(req, to);
-    /* A connection ignores the address. So does IPv6 one of no family, which IPv4 takes for its
-     * own. */
+    /* A connected socket ignores the address. IPv6 also ignores an AF_UNSPEC one, but IPv4 reads
+     * that as AF_INET, so it must be checked. */
     bool unspecified = to->raw.ss_family == AF_UNSPEC;
     if (socket->type == SOCK_STREAM || socket->type == SOCK_SEQPACKET ||
         (unspecified && socket->family == AF_INET6)) {
@@ -159,19 +161,20 @@ static int read_destination(const struct mb_syscall_req *req, const struct mb_so
 }
 
 static int read_data(const struct mb_syscall_req *req, const struct iovec *parts, size_t count,
-                     struct letter *letter)
+                     struct outgoing *outgoing)
 {
-    for (size_t i = 0, used = 0; i < count && used < letter->size; i++) {
+    for (size_t i = 0, used = 0; i < count && used < outgoing->size; i++) {
         size_t size =
-            parts[i].iov_len < letter->size - used ? parts[i].iov_len : letter->size - used;
-        MB_TRY(mb_task_read(req, (uintptr_t)parts[i].iov_base, letter->data + used, size));
+            parts[i].iov_len < outgoing->size - used ? parts[i].iov_len : outgoing->size - used;
+        MB_TRY(mb_task_read(req, (uintptr_t)parts[i].iov_base, outgoing->data + used, size));
         used += size;
     }
     return 0;
 }
 
-/* A stream ignores any address, and with no other thread about it stays a stream. Borrowing the
- * socket to ask might use the call up. */
+/* A stream socket ignores any address, so the kernel can make the call, provided that no other
+ * thread can swap the descriptor. The type is read from /proc, since mb_task_get_fd may inject a
+ * call, which rules out MB_LET_PASS. */
 static bool is_own_stream(const struct mb_syscall_req *req)
 {
     char path[64], name[16] = "";
@@ -182,42 +185,43 @@ static bool is_own_stream(const struct mb_syscall_req *req)
            (mb_equal(name, "TCP") || mb_equal(name, "TCPv6") || mb_equal(name, "UNIX-STREAM"));
 }
 
-/* `theirs` holds the task's pointers, but its parts have been copied. */
-static long send_message(struct mb_syscall_req *req, const struct msghdr *theirs)
+/* `task_message` holds the task's pointers, but for `msg_iov`, which has been copied. */
+static long send_message(struct mb_syscall_req *req, const struct msghdr *task_message)
 {
     if (is_own_stream(req))
         return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
     size_t size = 0;
-    for (size_t i = 0; i < theirs->msg_iovlen && size <= DATA_MAX; i++)
-        size += theirs->msg_iov[i].iov_len <= DATA_MAX ? theirs->msg_iov[i].iov_len : DATA_MAX + 1;
+    for (size_t i = 0; i < task_message->msg_iovlen && size <= DATA_MAX; i++)
+        size += task_message->msg_iov[i].iov_len <= DATA_MAX ? task_message->msg_iov[i].iov_len
+                                                             : DATA_MAX + 1;
     if (size > DATA_MAX && socket.type != SOCK_STREAM)
         return -EMSGSIZE;
 
     size = size < DATA_MAX ? size : DATA_MAX;
-    struct letter *letter = mb_heap_alloc(1, sizeof *letter + size);
-    struct mb_blocking_call *blocking = &letter->blocking;
-    letter->size = size;
-    long result = read_destination(req, &socket, theirs, &letter->to);
+    struct outgoing *outgoing = mb_heap_alloc(1, sizeof *outgoing + size);
+    struct mb_blocking_call *blocking = &outgoing->blocking;
+    outgoing->size = size;
+    long result = read_destination(req, &socket, task_message, &outgoing->to);
     blocking->work = send_in_thread;
-    blocking->finish = conclude_send;
+    blocking->finish = finish_send;
     blocking->discard = discard;
     blocking->fd = mb_fd_give(&socket.fd);
     blocking->other_fd = -1;
     blocking->flags = mb_syscall_flags(req);
     if (result == 0)
-        result = read_data(req, theirs->msg_iov, theirs->msg_iovlen, letter);
+        result = read_data(req, task_message->msg_iov, task_message->msg_iovlen, outgoing);
     if (result == 0)
-        result = read_control(req, theirs, letter);
+        result = read_control(req, task_message, outgoing);
 
     bool waits = !(blocking->flags & MSG_DONTWAIT) && !(fcntl(blocking->fd, F_GETFL) & O_NONBLOCK);
     if (result == 0) {
         blocking->result =
-            waits && socket.type == SOCK_STREAM ? -EAGAIN : send_letter(letter, MSG_DONTWAIT);
+            waits && socket.type == SOCK_STREAM ? -EAGAIN : send_outgoing(outgoing, MSG_DONTWAIT);
         if (blocking->result == -EAGAIN && waits)
             return mb_blocking_call_defer(req, blocking);
-        result = conclude_send(req, blocking);
+        result = finish_send(req, blocking);
     }
     mb_blocking_call_free(blocking);
     return result;
@@ -234,14 +238,15 @@ long mb_op_sendto(struct mb_syscall_req *req)
 
 long mb_op_sendmsg(struct mb_syscall_req *req)
 {
-    struct msghdr theirs;
+    struct msghdr task_message;
     struct iovec parts[PARTS_MAX];
     if (req->regs.nr == SYS_sendmmsg && (unsigned)mb_syscall_arg(req, ARG_COUNT) == 0)
         return 0;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &theirs, sizeof theirs));
-    if (theirs.msg_iovlen > PARTS_MAX)
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &task_message, sizeof task_message));
+    if (task_message.msg_iovlen > PARTS_MAX)
         return -EMSGSIZE;
-    MB_TRY(mb_task_read(req, (uintptr_t)theirs.msg_iov, parts, theirs.msg_iovlen * sizeof *parts));
-    theirs.msg_iov = parts;
-    return send_message(req, &theirs);
+    MB_TRY(mb_task_read(req, (uintptr_t)task_message.msg_iov, parts,
+                        task_message.msg_iovlen * sizeof *parts));
+    task_message.msg_iov = parts;
+    return send_message(req, &task_message);
 }

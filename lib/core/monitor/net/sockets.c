@@ -1,4 +1,4 @@
-/* Making sockets and setting their options. None can reach anybody by itself. */
+/* socket(2) and socketpair(2), and the check of a destination that connect and send share. */
 #include "core/monitor/net/internal.h"
 
 #include "core/monitor/audit.h"
@@ -25,8 +25,9 @@ int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, u
     return mb_task_read(req, pointer, &address->raw, address->size);
 }
 
-/* A socket's filter knows only the names that had been resolved when it was attached. */
-static void renew_senders(const struct mb_syscall_req *req, int socket)
+/* A UDP socket's BPF filter admits replies only from the addresses that had been resolved when it
+ * was attached. Attach it again once the DNS cache has grown. */
+static void renew_peer_filter(const struct mb_syscall_req *req, int socket)
 {
     struct mb_domain *domain = req->task->domain;
     const struct mb_network *network = &domain->grant->network;
@@ -66,7 +67,7 @@ int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct 
         mb_net_denies(network, MB_CONNECT, protocol, peer))
         MB_TRY(mb_audit_peer(req, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
     if (protocol == MB_UDP && req->task->domain->outer == NULL)
-        renew_senders(req, socket->fd);
+        renew_peer_filter(req, socket->fd);
     return 0;
 }
 
@@ -75,7 +76,7 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     const struct mb_network *network = &req->task->domain->grant->network;
     struct mb_net_needs needs = mb_net_needs(network->rules);
     if (!needs.datagrams || network->dns_cache == NULL)
-        /* A witness wants to hear which name, or which address, the socket was for. */
+        /* Under --audit the socket is granted, and the name or address is refused and reported. */
         return needs.names || req->monitor->settings->on_audit_event != NULL
                    ? mb_dns_proxy_open(req, type & SOCK_NONBLOCK)
                    : -EACCES;
@@ -89,7 +90,8 @@ long mb_op_socket(struct mb_syscall_req *req)
 {
     int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
     int protocol = (int)mb_syscall_arg(req, ARG_PROTOCOL), kind = type & TYPE_MASK;
-    /* A datagram socket can send to any address. This kind keeps messages apart just as well. */
+    /* An AF_UNIX datagram socket can send to any path with no connect(2) to check. The task gets
+     * SOCK_SEQPACKET instead, which also keeps message boundaries. */
     if (family == AF_UNIX && kind == SOCK_DGRAM) {
         uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
         return mb_inject(req, &(struct mb_injected){req->regs.nr,

@@ -1,6 +1,6 @@
 /* Unix sockets with names. A box may bind where it may create, and may connect to what it bound
- * itself and to what its rules name. Abstract names belong to the whole machine, and are closed.
- * Both names of the box's display lead to the display filter. */
+ * itself and to what its rules name. Abstract names are shared by the whole machine, so they are
+ * refused. The display's socket, by its path or its abstract name, leads to the X11 filter. */
 #include "core/monitor/audit.h"
 #include "core/monitor/net/internal.h"
 #include "core/monitor/path/permit.h"
@@ -14,7 +14,8 @@
 
 enum { NAME_AT = offsetof(struct sockaddr_un, sun_path), BOUND_MAX = 256 };
 
-/* A socket that the box bound. getsockname reports `alias`, so that must lead to it too. */
+/* A socket that the box bound. The monitor bound it as /proc/self/fd/N/NAME, and getsockname(2)
+ * reports that `alias`, so a connect(2) to the alias must reach it too. */
 struct mb_bound_socket {
     struct mb_bound_socket *next;
     int directory; /* stays open, since the alias holds its number */
@@ -28,10 +29,10 @@ static const char *name_of(const struct mb_socket_address *address)
     return (const char *)&address->raw + NAME_AT;
 }
 
-int mb_unix_address(int pinned, const char *name, struct mb_socket_address *address)
+int mb_unix_address(int path_fd, const char *name, struct mb_socket_address *address)
 {
     struct sockaddr_un local = {.sun_family = AF_UNIX};
-    int length = snprintf(local.sun_path, sizeof local.sun_path, "%s%s%s", mb_fd_name(pinned).path,
+    int length = snprintf(local.sun_path, sizeof local.sun_path, "%s%s%s", mb_fd_name(path_fd).path,
                           name != NULL ? "/" : "", name != NULL ? name : "");
     *address = (struct mb_socket_address){.size = sizeof local};
     memcpy(&address->raw, &local, sizeof local);
@@ -51,7 +52,8 @@ static bool is_own(const struct mb_monitor *monitor, const struct mb_vnode *vnod
     for (const struct mb_bound_socket *bound = monitor->bound; bound != NULL; bound = bound->next)
         if (mb_same_file(&bound->status, &vnode->status) && mb_equal(bound->path, vnode->path))
             return vnode->verdict.rights & MB_WRITE;
-    /* Another's socket can be moved among the siblings, but never into the scratch space. */
+    /* A socket in the scratch space is the box's own. Not so a private temporary file: rename(2)
+     * can move an outsider's socket among those. */
     return vnode->private_dir != NULL && !(vnode->private_dir->marks & MB_PRIVATE_TEMPS);
 }
 

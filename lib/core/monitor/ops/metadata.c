@@ -94,7 +94,7 @@ long mb_op_chown(struct mb_syscall_req *req)
 
 static int read_times(const struct mb_syscall_req *req, struct timespec times[2])
 {
-    enum { US_PER_SECOND = 1000000, NS_PER_US = 1000 };
+    enum { US_PER_SECOND = 1000000 };
     uint64_t address = mb_syscall_arg(req, ARG_TIMES);
     if (address == 0) {
         times[0] = times[1] = (struct timespec){.tv_nsec = UTIME_NOW};
@@ -112,7 +112,7 @@ static int read_times(const struct mb_syscall_req *req, struct timespec times[2]
     for (int i = 0; i < 2 && req->row->op == MB_OP_UTIMES; i++) {
         if (times[i].tv_nsec < 0 || times[i].tv_nsec >= US_PER_SECOND)
             return -EINVAL;
-        times[i].tv_nsec *= NS_PER_US;
+        times[i].tv_nsec *= MB_MICROSECOND;
     }
     return 0;
 }

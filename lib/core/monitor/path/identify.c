@@ -1,4 +1,5 @@
-/* From an open file back to its name, and so to what the box says of it. */
+/* From an open file back to its path, by readlink(2) in /proc, and so to the box's verdict on it.
+ * The path counts only if looking it up leads to the same inode. */
 #include "core/monitor/path/path_walk.h"
 
 #include "base/text.h"
@@ -26,7 +27,7 @@ static bool is_in_view(const struct mb_view *view, const char *path, const struc
     return fd >= 0 && fstat(fd, &shown) == 0 && mb_same_file(&shown, status);
 }
 
-static void pass_redirect(const struct mb_policy *policy, char path[PATH_MAX])
+static void apply_redirect(const struct mb_policy *policy, char path[PATH_MAX])
 {
     const struct mb_node *node = policy->root;
     const char *rest = path;
@@ -36,8 +37,8 @@ static void pass_redirect(const struct mb_policy *policy, char path[PATH_MAX])
         (void)mb_path_splice(path, node->redirect->target, rest);
 }
 
-static bool leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
-                     const struct stat *status)
+static bool path_leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
+                          const struct stat *status)
 {
     const struct mb_vfs *vfs = req->task->domain->vfs;
     const struct mb_view *view = mb_syscall_view(req);
@@ -45,10 +46,11 @@ static bool leads_to(const struct mb_syscall_req *req, struct mb_vnode *vnode,
         return false;
     if (mb_vfs_lookup(vfs, vnode) == 0 && mb_same_file(&vnode->status, status))
         return true;
-    /* The view has mirrors in place of directories, and redirects under the names they serve. */
+    /* The inode differs where the view shows a tmpfs copy of a directory (a mirror), or a
+     * redirect's target under the redirected name. Compare with the view's file instead. */
     if (!is_in_view(view, vnode->path, status))
         return false;
-    pass_redirect(vfs->policy, vnode->path);
+    apply_redirect(vfs->policy, vnode->path);
     return mb_vfs_lookup_redirected(vfs, vnode, MB_READ) == 0;
 }
 
@@ -95,7 +97,7 @@ int mb_identify(const struct mb_syscall_req *req, int fd, struct mb_lookup *look
 
     lookup->inherited = mb_inherited_rights(&req->task->domain->grant->inherited, &status);
     lookup->slash = lookup->dots = lookup->by_link = false;
-    lookup->nameless = vnode->path[0] != '/' || !leads_to(req, vnode, &status);
+    lookup->nameless = vnode->path[0] != '/' || !path_leads_to(req, vnode, &status);
     if (lookup->nameless) {
         judge_nameless(req, lookup, &status);
         mb_fd_replace(&vnode->fd, mb_fd_give(&file));
@@ -129,7 +131,8 @@ static bool has_parent_in_view(const struct mb_syscall_req *req, struct mb_task_
 int mb_identify_directory(const struct mb_syscall_req *req, int number, char path[PATH_MAX],
                           bool *deleted)
 {
-    /* Threads share their directories, and one in a context may have opened this. */
+    /* A thread in a context may have opened this directory, which is then not the view's. So once
+     * there are contexts, it is not compared with the view. */
     const struct mb_view *view = req->monitor->contexts == NULL ? mb_syscall_view(req) : NULL;
     struct mb_task_link link = mb_task_link(req->task, number);
     int result = mb_read_link(req->monitor->proc, link.path, path, PATH_MAX);
@@ -151,10 +154,11 @@ int mb_identify_directory(const struct mb_syscall_req *req, int number, char pat
         return 0;
     if (*deleted)
         return has_parent_in_view(req, link, path) ? 0 : -ENOENT;
-    /* A directory that was taken out of the view has a name that means nothing. */
+    /* /proc gives a directory that was unmounted from the view a path relative to its own mount,
+     * which would name some other file. */
     if (!is_in_view(view, path, &status))
         return -ENOENT;
-    pass_redirect(req->task->domain->vfs->policy, path);
+    apply_redirect(req->task->domain->vfs->policy, path);
     return 0;
 }
 

@@ -1,27 +1,27 @@
-/* Resuming a task on the monitor's own core.
+/* Resuming a task on the monitor's own CPU.
  *
- * The kernel wakes a task on an idle core, and waking a core costs several times what the rest of a
- * stop does. While one task stops again and again, the monitor therefore stays on one core, and
- * narrows the task to it for just the moment of waking it. */
+ * PTRACE_CONT wakes a task on an idle CPU, and waking a CPU costs several times what the rest of a
+ * stop does. While one task stops again and again, the monitor therefore pins itself to one CPU
+ * with sched_setaffinity(2), and pins the task there for just the moment of waking it. */
 #include "core/monitor/internal.h"
 
 /* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
 enum { STREAK_MIN = 2, STREAK_MAX = 512 };
 
-static void leave_core(struct mb_monitor *monitor)
+static void unpin_monitor(struct mb_monitor *monitor)
 {
     if (monitor->core >= 0)
         (void)sched_setaffinity(0, sizeof monitor->own_affinity, &monitor->own_affinity);
     monitor->core = -1;
 }
 
-static bool narrow(struct mb_monitor *monitor, struct mb_task *task)
+static bool pin_to_monitor_cpu(struct mb_monitor *monitor, struct mb_task *task)
 {
     if (task->tid != monitor->last_resumed)
         monitor->streak = 0;
     monitor->last_resumed = task->tid;
     if (++monitor->streak % STREAK_MAX == 0)
-        leave_core(monitor);
+        unpin_monitor(monitor);
     if (monitor->streak < STREAK_MIN || monitor->streak % STREAK_MAX == 0 ||
         CPU_COUNT(&monitor->own_affinity) < 2)
         return false;
@@ -56,9 +56,9 @@ void mb_task_continue(const struct mb_task *task, int signal)
 void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                     int signal)
 {
-    bool narrowed = narrow(monitor, task);
+    bool pinned = pin_to_monitor_cpu(monitor, task);
     (void)ptrace(stops_at_syscalls(task) ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
-    if (narrowed)
+    if (pinned)
         (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
 }
 

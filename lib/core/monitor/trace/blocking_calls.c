@@ -1,5 +1,6 @@
-/* Calls that may block. Each runs in a thread of the monitor while its task sleeps in a call of no
- * consequence, which a signal breaks off just as it would the real one. */
+/* Calls that may block, such as connect(2) or opening a FIFO, would stall every other task's calls.
+ * Each runs in a thread of the monitor. Its task meanwhile sleeps in an injected ppoll(2), which a
+ * signal interrupts just as it would the real call. */
 #include "core/monitor/syscall_req.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include <time.h>
 
 #define CANCEL_SIGNAL SIGUSR1
-enum { STACK_BYTES = 256 * 1024, RETRY_NS = 1000000 };
+enum { STACK_BYTES = 256 * 1024, RETRY_NS = MB_MILLISECOND };
 
 static void on_cancel(int signal)
 {
@@ -57,7 +58,7 @@ void mb_blocking_call_free(struct mb_blocking_call *blocking)
 }
 
 /* Ends the blocking call's thread, and takes the blocking call from its task. */
-static struct mb_blocking_call *settle(struct mb_task *task)
+static struct mb_blocking_call *cancel_and_join(struct mb_task *task)
 {
     struct mb_blocking_call *blocking = task->blocking,
                             **link = &blocking->req.monitor->blocking_calls;
@@ -123,7 +124,7 @@ static long after_signal(const struct mb_blocking_call *blocking)
 
 void mb_blocking_call_finish(struct mb_task *task)
 {
-    struct mb_blocking_call *blocking = settle(task);
+    struct mb_blocking_call *blocking = cancel_and_join(task);
     long result =
         blocking->finish != NULL ? blocking->finish(&blocking->req, blocking) : blocking->result;
     result = result == -EINTR ? after_signal(blocking) : result;
@@ -136,5 +137,5 @@ void mb_blocking_call_finish(struct mb_task *task)
 void mb_blocking_call_abandon(struct mb_task *task)
 {
     if (task->blocking != NULL)
-        mb_blocking_call_free(settle(task));
+        mb_blocking_call_free(cancel_and_join(task));
 }

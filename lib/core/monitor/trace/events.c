@@ -1,5 +1,6 @@
-/* Waiting. Reports are queued, so that a busy task cannot starve the others, and so that the
- * monitor can wait for one task without blocking another's exit. */
+/* Waiting for waitpid(2) reports and seccomp notifications. Both are queued, so that a busy task
+ * cannot starve the others, and so that the monitor can wait for one task without losing another's
+ * exit. */
 #include "core/monitor/trace/notify.h"
 
 #include <poll.h>
@@ -28,7 +29,7 @@ static void push(struct mb_monitor *monitor, const struct mb_event *event)
     monitor->events[monitor->first_event + monitor->event_count++] = *event;
 }
 
-static void hear_listener(struct mb_monitor *monitor, short ready)
+static void read_listener(struct mb_monitor *monitor, short ready)
 {
     struct mb_event event;
     if (monitor->listener_socket >= 0)
@@ -65,7 +66,7 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
         read(monitor->blocking_calls_done, &count, sizeof count) > 0)
         monitor->blocking_calls_ready = true;
     if (sources[LISTENER].revents != 0)
-        hear_listener(monitor, sources[LISTENER].revents);
+        read_listener(monitor, sources[LISTENER].revents);
     if (sources[SIGNALS].revents == 0)
         return;
     struct signalfd_siginfo got[2];

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-struct image {
+struct filter_image {
     struct sock_fprog program;
     struct sock_filter code[BPF_MAXINSNS];
 };
@@ -15,12 +15,12 @@ struct image {
 long mb_filter_install(struct mb_syscall_req *req, const struct mb_seccomp_filter *filter,
                        unsigned flags)
 {
-    size_t size = offsetof(struct image, code) + filter->length * sizeof *filter->code;
+    size_t size = offsetof(struct filter_image, code) + filter->length * sizeof *filter->code;
     long address = mb_inject(req, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
                                           MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
     if (address < 0)
         return address;
-    uint64_t start = (uint64_t)address, code = start + offsetof(struct image, code);
+    uint64_t start = (uint64_t)address, code = start + offsetof(struct filter_image, code);
     struct sock_fprog program = {filter->length, (struct sock_filter *)(uintptr_t)code};
     long result = mb_task_write(req, start, &program, sizeof program);
     if (result == 0)

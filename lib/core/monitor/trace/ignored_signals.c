@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-enum { NS_PER_MS = 1000000, NS_PER_US = 1000, SECONDS_MAX = INT_MAX };
+enum { SECONDS_MAX = INT_MAX };
 
-/* A call that the monitor is carrying on. */
+/* A call that an ignored signal cut short, and that the monitor is continuing. */
 struct mb_resumption {
     struct mb_regs regs; /* as the program's call first ended */
     long piece;          /* of a transfer: how many bytes were last asked for. 0 for a wait */
@@ -18,7 +18,7 @@ struct mb_resumption {
 /* The calls that fail with EINTR even if no handler runs; see signal(7). */
 static const struct wait {
     int nr;
-    enum { MILLISECONDS, TIMESPEC, SOCKET_OPTION } form;
+    enum { MILLISECONDS, TIMESPEC, SOCKET_OPTION } timeout_kind;
     int place;  /* of its time-out: the argument's index, or the option */
     int expiry; /* its result once that has passed */
 } waits[] = {
@@ -71,19 +71,20 @@ void mb_ignored_signal_forget(struct mb_task *task)
 static int64_t timeout_of(struct mb_syscall_req *req, const struct wait *wait)
 {
     struct timespec time = {0};
-    if (wait->form == MILLISECONDS)
-        return (int)req->args[wait->place] > 0 ? (int64_t)(int)req->args[wait->place] * NS_PER_MS
-                                               : 0;
-    if (wait->form == TIMESPEC) {
+    if (wait->timeout_kind == MILLISECONDS)
+        return (int)req->args[wait->place] > 0
+                   ? (int64_t)(int)req->args[wait->place] * MB_MILLISECOND
+                   : 0;
+    if (wait->timeout_kind == TIMESPEC) {
         (void)mb_task_read(req, req->args[wait->place], &time, sizeof time);
     } else {
         struct timeval limit = {0};
         MB_OWNED_FD socket = mb_task_get_fd(req, (int)req->args[0]);
         (void)getsockopt(socket, SOL_SOCKET, wait->place, &limit, &(socklen_t){sizeof limit});
-        time = (struct timespec){limit.tv_sec, limit.tv_usec * NS_PER_US};
+        time = (struct timespec){limit.tv_sec, limit.tv_usec * MB_MICROSECOND};
     }
-    bool sound = time.tv_sec >= 0 && time.tv_sec < SECONDS_MAX && (uint64_t)time.tv_nsec < INT_MAX;
-    return sound ? mb_nanoseconds(time) : 0;
+    bool valid = time.tv_sec >= 0 && time.tv_sec < SECONDS_MAX && (uint64_t)time.tv_nsec < INT_MAX;
+    return valid ? mb_nanoseconds(time) : 0;
 }
 
 /* The kernel does not say how long the task had waited, so its time-out starts again. The deadline
@@ -106,7 +107,7 @@ static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
     mb_syscall_finish(req, expired ? wait->expiry : req->masked ? MB_AGAIN : MB_INTERRUPTED);
 }
 
-/* Sets the task off on what remains of its transfer. False if nothing does. */
+/* Injects a call for the bytes that the task's transfer left. False if it left none. */
 static bool continue_transfer(struct mb_syscall_req *req)
 {
     struct mb_injected rest;

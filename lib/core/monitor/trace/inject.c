@@ -1,13 +1,13 @@
-/* Having a stopped task make calls that only it can make, such as receiving a descriptor.
+/* Injecting system calls that only the task itself can make, such as fchdir(2).
  *
- * The first takes the place of the call that it stopped at. For each further one, it is sent back
- * to the same instruction with its signals blocked, and the registers are set again at the call's
- * entry, so that nothing in its memory decides what runs. */
+ * The first takes the place of the call that the task stopped at. For each further one, the task is
+ * sent back to the same instruction with its signals blocked. Another thread could rewrite that
+ * instruction, so the registers are set again at the call's entry stop. */
 #include "core/monitor/trace/notify.h"
 
 #include <sys/wait.h>
 
-static int lose(struct mb_syscall_req *req)
+static int mark_gone(struct mb_syscall_req *req)
 {
     req->gone = true;
     return -ESRCH;
@@ -35,22 +35,23 @@ int mb_inject_seize(struct mb_syscall_req *req)
 }
 
 /* Runs the task to the next entry to, or exit from, a call. */
-static int advance(struct mb_syscall_req *req)
+static int run_to_syscall_stop(struct mb_syscall_req *req)
 {
     for (int signal = 0;;) {
         int status;
         mb_task_resume(req->monitor, req->task, PTRACE_SYSCALL, signal);
         if (!mb_events_await(req->monitor, req->task->tid, &status))
-            return lose(req);
+            return mark_gone(req);
         if (WSTOPSIG(status) == MB_SYSCALL_STOP)
             return 0;
         signal = mb_event_of(status) == 0 ? WSTOPSIG(status) : 0;
         if (mb_event_of(status) == PTRACE_EVENT_STOP)
             req->missed_stop = true;
-        /* Any other signal that cannot be blocked is a fault: the instruction is no more. */
+        /* All else is blocked, so another signal is a fault: the syscall instruction was unmapped
+         * or overwritten. */
         if (signal != 0 && signal != SIGSTOP) {
             (void)kill(req->task->tid, SIGKILL);
-            return lose(req);
+            return mark_gone(req);
         }
     }
 }
@@ -60,7 +61,7 @@ static int block_signals(struct mb_syscall_req *req)
     uint64_t all = UINT64_MAX;
     if (!req->masked && (ptrace(PTRACE_GETSIGMASK, req->task->tid, sizeof all, &req->mask) < 0 ||
                          ptrace(PTRACE_SETSIGMASK, req->task->tid, sizeof all, &all) < 0))
-        return lose(req);
+        return mark_gone(req);
     req->masked = true;
     return 0;
 }
@@ -83,12 +84,12 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
         before.nr = -1;
         MB_TRY(block_signals(req));
         if (!mb_regs_set(req->task->tid, &before))
-            return lose(req);
-        MB_TRY(advance(req));
+            return mark_gone(req);
+        MB_TRY(run_to_syscall_stop(req));
     }
     req->injected = true;
     regs.nr = call->nr;
-    return mb_regs_set(req->task->tid, &regs) ? 0 : lose(req);
+    return mb_regs_set(req->task->tid, &regs) ? 0 : mark_gone(req);
 }
 
 long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call)
@@ -97,9 +98,9 @@ long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call)
     /* SIGSTOP cannot be blocked, and interrupts a call whose notification is not yet received. */
     do {
         MB_TRY(enter(req, call));
-        MB_TRY(advance(req));
+        MB_TRY(run_to_syscall_stop(req));
         if (!mb_regs_get(req->task->tid, &regs))
-            return lose(req);
+            return mark_gone(req);
     } while ((long)MB_REG_RESULT(&regs) == MB_RESTART);
     return (long)MB_REG_RESULT(&regs);
 }

@@ -11,8 +11,9 @@ static struct iovec remote(uint64_t address, size_t size)
     return (struct iovec){(void *)(uintptr_t)address, size};
 }
 
-/* Unlike process_vm_readv and its twin, this makes a stack grow to the address. */
-static bool touch(const struct mb_syscall_req *req, uint64_t address)
+/* process_vm_readv(2) fails with EFAULT below a stack's mapping, where the task's own access would
+ * grow the stack. A read of /proc/TID/mem does grow it. */
+static bool grow_stack_to(const struct mb_syscall_req *req, uint64_t address)
 {
     char name[32], byte;
     snprintf(name, sizeof name, "%d/mem", req->task->tid);
@@ -24,7 +25,7 @@ static int copy(const struct mb_syscall_req *req, bool in, uint64_t address, voi
                 size_t size)
 {
     const struct iovec here = {bytes, size}, there = remote(address, size);
-    for (int attempt = 0; attempt < 2 && (attempt == 0 || touch(req, address)); attempt++) {
+    for (int attempt = 0; attempt < 2 && (attempt == 0 || grow_stack_to(req, address)); attempt++) {
         ssize_t copied = in ? process_vm_readv(req->task->tid, &here, 1, &there, 1, 0)
                             : process_vm_writev(req->task->tid, &here, 1, &there, 1, 0);
         if (copied == (ssize_t)size)

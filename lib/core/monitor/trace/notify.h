@@ -1,7 +1,8 @@
-/* Seccomp notifications, which carry trapped calls more cheaply than ptrace stops do.
+/* Seccomp notifications (seccomp_unotify(2)), which carry trapped calls more cheaply than ptrace
+ * stops do.
  *
  * The handlers are the same for both. A notified task is not in a ptrace stop, so its registers
- * cannot be read and it cannot make calls for the monitor. The few handlers that need either call
+ * cannot be read and no call can be injected. The few handlers that need either call
  * mb_inject_seize, which turns the notification into a ptrace stop. */
 #ifndef MB_CORE_MONITOR_TRACE_NOTIFY_H
 #define MB_CORE_MONITOR_TRACE_NOTIFY_H

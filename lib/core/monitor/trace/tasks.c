@@ -1,4 +1,4 @@
-/* The table of traced tasks. */
+/* The table of traced tasks, and their references to domains. */
 #include "core/monitor/internal.h"
 
 #include "base/text.h"

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { ADOPT_AFTER_NS = 20000000, ABANDON_AFTER_NS = 2000000000, NS_PER_MS = 1000000 };
+enum { ADOPT_AFTER_NS = 20000000, ABANDON_AFTER_NS = 2000000000 };
 
 void mb_tracer_forget(struct mb_monitor *monitor, struct mb_task *task)
 {
@@ -31,7 +31,8 @@ static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int 
         mb_task_continue(task, 0);
 }
 
-static void claim(struct mb_monitor *monitor, struct mb_task *task, struct mb_domain *domain)
+static void assign_domain(struct mb_monitor *monitor, struct mb_task *task,
+                          struct mb_domain *domain)
 {
     task->domain = mb_domain_hold(domain);
     if (task->first_status == 0)
@@ -50,7 +51,8 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
                      : mb_is_vfork(regs.nr) ? CLONE_VM
                                             : 0;
     struct mb_task *child = mb_task_find(monitor, (pid_t)tid);
-    /* One that was killed at birth has already been reported, and must not be waited for. */
+    /* A child that was killed at once has already been reaped. An entry for it would never be
+     * removed. */
     if (child == NULL && mb_task_status(monitor, (pid_t)tid, "TracerPid", 10) > 0)
         child = mb_task_add(monitor, (pid_t)tid);
     if (child != NULL && child->domain == NULL) {
@@ -61,13 +63,14 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
         child->shares_files = flags & CLONE_FILES;
         mb_affinity_inherit(parent, child);
         mb_sampler_born(monitor->settings->sampler, parent->tid, child->tid, flags);
-        claim(monitor, child, parent->domain);
+        assign_domain(monitor, child, parent->domain);
     }
     parent->shares_files |= flags & CLONE_FILES;
     mb_task_continue(parent, 0);
 }
 
-/* A thread that execs takes over its leader's id, and neither of the two reports an exit. */
+/* After execve(2) in a thread, that thread has its leader's id, and neither reports an exit. So the
+ * leader's entry takes over the thread's state. */
 static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
 {
     unsigned long former = 0;
@@ -89,7 +92,8 @@ static void on_exec(struct mb_monitor *monitor, struct mb_task *leader)
     mb_exec_done(monitor, leader);
 }
 
-/* If the kernel is too old to say, a task that owes a filter must not go on. */
+/* PTRACE_GET_SYSCALL_INFO needs Linux 5.3. Without it the pending filter cannot be installed, so
+ * the task is killed. */
 static bool is_entering(const struct mb_task *task)
 {
     struct __ptrace_syscall_info info;
@@ -160,7 +164,8 @@ void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
     }
     if (task == NULL)
         task = mb_task_add(monitor, event.tid);
-    /* A new task waits until its parent's report says which box it is in. */
+    /* A child's first stop can come before its parent's fork event, which says what box it is in.
+     * It stays stopped until then. */
     if (task->domain != NULL) {
         on_stop(monitor, task, &event);
         return;
@@ -176,7 +181,7 @@ int mb_tracer_adopt_orphans(struct mb_monitor *monitor)
         return -1;
     int64_t now = mb_now();
     if (now < monitor->orphan_check_at)
-        return ADOPT_AFTER_NS / NS_PER_MS;
+        return ADOPT_AFTER_NS / MB_MILLISECOND;
     monitor->orphan_check_at = now + ADOPT_AFTER_NS;
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
         if (task->domain != NULL || now - task->waiting_since < ADOPT_AFTER_NS)
@@ -188,10 +193,10 @@ int mb_tracer_adopt_orphans(struct mb_monitor *monitor)
             task->shares_files = true;
             mb_sampler_born(monitor->settings->sampler, task->process, task->tid,
                             task->process != task->tid ? CLONE_THREAD | CLONE_VM : 0);
-            claim(monitor, task, &monitor->first_domain);
+            assign_domain(monitor, task, &monitor->first_domain);
         } else if (now - task->waiting_since > ABANDON_AFTER_NS) {
             (void)kill(task->tid, SIGKILL);
         }
     }
-    return ADOPT_AFTER_NS / NS_PER_MS;
+    return ADOPT_AFTER_NS / MB_MILLISECOND;
 }
