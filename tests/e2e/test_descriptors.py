@@ -26,6 +26,31 @@ class Descriptors(BoxTest):
             box.open("rw/file", flags)
             self.assertEqual(content("rw/file"), "")
 
+    def test_an_open_with_no_free_descriptor_has_no_effect(self):
+        program = python("""
+import errno, os, resource
+def attempt(path, flags, mode=0o644):
+    try:
+        os.close(os.open(path, flags, mode))
+        return "opened"
+    except OSError as error:
+        return errno.errorcode[error.errno]
+resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
+for number in range(3, 16):
+    os.dup2(0, number)
+print(attempt("rw/kept", os.O_WRONLY | os.O_TRUNC), attempt("rw/kept", os.O_RDONLY | os.O_TRUNC),
+      attempt("rw/new", os.O_WRONLY | os.O_CREAT), attempt("rw/new", os.O_CREAT, 0o4755),
+      attempt("rw/fifo", os.O_RDONLY))
+os.close(7)
+print(attempt("rw/emptied", os.O_WRONLY | os.O_TRUNC), attempt("rw/made", os.O_WRONLY | os.O_CREAT))
+""")
+        make("rw/kept", "rw/emptied")
+        os.mkfifo("rw/fifo")
+        self.assertEqual(self.output(*self.box("path allow read,write rw"), *program).split(),
+                         ["EMFILE"] * 5 + ["opened"] * 2)
+        self.assertEqual(sorted(os.listdir("rw")), ["emptied", "fifo", "kept", "made"])
+        self.assertEqual((content("rw/kept"), content("rw/emptied")), ("rw/kept", ""))
+
     def test_process_substitution(self):
         self.assertEqual(self.shell("boxed cat <(echo hi) <(echo there)"), "hi\nthere\n")
 

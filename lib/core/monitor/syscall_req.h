@@ -104,6 +104,8 @@ void mb_inject_end(struct mb_syscall_req *req);
 
 /* Gives the task a copy of `fd`. Returns its number there, or -errno. */
 int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec);
+/* -EMFILE if RLIMIT_NOFILE leaves the task no number for mb_task_give_fd; else 0 or -errno. */
+int mb_task_check_free_fd(const struct mb_syscall_req *req);
 /* A copy of the task's descriptor `number`, or -errno. */
 int mb_task_get_fd(struct mb_syscall_req *req, int number);
 

@@ -98,6 +98,10 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     if (!mb_may_open_unread(&lookup->vnode.verdict, mb_vfs_kind_of(status->st_mode)))
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
+    /* Opening and closing a FIFO would wake its other end, and give it end-of-file. */
+    if (S_ISFIFO(status->st_mode))
+        MB_TRY(mb_task_check_free_fd(req));
+
     flags &= PLAIN_FLAGS;
     if (S_ISCHR(status->st_mode) && status->st_rdev == makedev(TTY_MAJOR, 0))
         return return_fd(req, open_terminal(req, flags));
@@ -148,6 +152,10 @@ long mb_op_open(struct mb_syscall_req *req)
         flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW;
     if (flags & O_CREAT && flags & O_DIRECTORY)
         return -EINVAL;
+    /* The kernel reserves a descriptor first, so an open(2) that fails with EMFILE has no effect.
+     * The monitor gives the descriptor last, so it checks before it creates or empties a file. */
+    if (flags & (O_CREAT | O_TRUNC))
+        MB_TRY(mb_task_check_free_fd(req));
     req->intent = flags & O_PATH ? MB_STAT : rights_for(flags) | (flags & O_CREAT ? MB_WRITE : 0);
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
     unsigned how = (flags & O_NOFOLLOW || exclusive ? 0 : MB_FOLLOW) |

@@ -6,8 +6,10 @@
  * and gains nothing: what goes in was judged for that box, and what comes out is judged anew. */
 #include "core/monitor/trace/notify.h"
 
+#include <fcntl.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -116,6 +118,23 @@ int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec)
     if (result < 0)
         drain(fd_socket->far);
     return result;
+}
+
+int mb_task_check_free_fd(const struct mb_syscall_req *req)
+{
+    struct rlimit files;
+    MB_TRY(mb_checked(prlimit(req->task->tid, RLIMIT_NOFILE, NULL, &files)));
+    /* give_without_fd_socket needs room for a socket pair. */
+    int needed = req->notified || req->task->domain->fd_socket.near >= 0 ? 1 : 2;
+    /* Numbers are taken from the bottom, so the first or second that is tried is usually free. */
+    for (int number = files.rlim_cur < INT_MAX ? (int)files.rlim_cur : INT_MAX; number-- > 0;) {
+        struct stat link;
+        if (fstatat(req->monitor->proc, mb_task_link(req->task, number).path, &link,
+                    AT_SYMLINK_NOFOLLOW) < 0 &&
+            --needed == 0)
+            return 0;
+    }
+    return -EMFILE;
 }
 
 bool mb_monitor_takes_descriptors(void)
