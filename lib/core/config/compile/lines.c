@@ -86,12 +86,33 @@ static bool is_stem_in_home(const struct mb_compiler *compiler, const struct mb_
            !is_system_place(path);
 }
 
+static bool has_dot_name(const char *path)
+{
+    for (struct mb_part part; mb_path_next(&path, &part);)
+        if (part.name[0] == '.' && !mb_part_is(part, ".") && !mb_part_is(part, ".."))
+            return true;
+    return false;
+}
+
+/* With `dir -> ~/.ssh`, `mv a dir` would write among the home's dot files, though none was typed.
+ */
+static bool is_led_to_dot_file(struct mb_compiler *compiler, const struct mb_name *name,
+                               const char *path)
+{
+    if (name->origin != MB_ARGUMENT || !mb_is_dot_file(compiler, path) || has_dot_name(name->path))
+        return false;
+    MB_EACH(hop, &compiler->chain.hops)
+        if (!mb_is_dot_file(compiler, mb_node_name(compiler->arena, hop->link)))
+            return true;
+    return false;
+}
+
 /* Why the name may not grant writing to the end of the link chain; NULL if it may. */
 static const char *write_hazard(struct mb_compiler *compiler, const struct mb_name *name)
 {
     char path[PATH_MAX];
     (void)mb_node_path(compiler->chain.end, path);
-    if (compiler->chain.doubtful)
+    if (compiler->chain.doubtful || is_led_to_dot_file(compiler, name, path))
         return mb_arena_format(
             compiler->arena,
             "it leads through a symbolic link to %s; if you mean that, type that name", path);

@@ -1,1 +1,0 @@
-#include "core/monitor/mention.h"
