@@ -1,13 +1,21 @@
-"""Files that a variable, a response file or a makefile names, and no argument does."""
+"""Files that a variable, a list, a link or a makefile names, and no argument does."""
 
 import os
 import re
 import shlex
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from threading import Thread
 
 from support.case import LEFT_FILES, NOT_ACCEPTED, BoxTest, content, make, tree
 
 PATCH = "--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new\n"
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_) -> None:
+        pass
 
 
 class IndirectTest(BoxTest):
@@ -78,6 +86,20 @@ class Lists(IndirectTest):
         self.assertEqual(self.shell(f"unzip -Z1 {self.new}"), "a\nb\n")
 
 
+class Links(IndirectTest):
+    def test_a_link_does_not_lead_a_write_among_dot_files(self):
+        make(self.home / ".keys/key", self.home / "plain/file")
+        os.symlink(self.home / ".keys", "hidden")
+        os.symlink(self.home / "plain", "plain")
+        for target in ("hidden", "hidden/", "hidden/a"):
+            status, _, errors = self.mapbox("mv", "a", target)
+            self.assertNotEqual(status, 0)
+            self.assertIn(f"{self.home}/.keys/a; if you mean that, type that name", errors)
+            self.assertEqual((content("a"), tree(self.home / ".keys")), ("old\n", ["key"]))
+        self.output("mv", "a", self.home / ".keys/a")
+        self.output("mv", "b", "plain")
+
+
 class Recipes(IndirectTest):
     def test_the_only_copy_is_rescued(self):
         make("Makefile", text=f"keep:\n\tcp a {self.new}\nmove:\n\tcp a {self.new}; rm a\n")
@@ -91,3 +113,24 @@ class Recipes(IndirectTest):
         status, _, errors = self.mapbox("make")
         self.assertNotEqual(status, 0)
         self.assertRegex(errors, "mapbox: .*/left.* --rule ")
+
+    def test_a_hidden_input_of_a_command_is_named(self):
+        make("Makefile", text="all: ; @echo v=$(shell cat ../version)\n")
+        make("../version", text="1\n")
+        status, _, errors = self.mapbox("make")
+        self.assertNotEqual(status, 0)
+        advice = shlex.split(re.search("--rule .*", errors)[0])
+        self.assertEqual(self.output(*advice, "make"), "v=1\n")
+
+
+class Urls(BoxTest):
+    def test_a_list_grants_its_hosts_and_downloads(self):
+        make("../site/page", text="text\n")
+        handler = partial(QuietHandler, directory=self.root / "site")
+        server = self.enterContext(HTTPServer(("127.0.0.1", 0), handler))
+        Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        make("list", text=f"http://127.0.0.1:{server.server_port}/page\n")
+        self.output("wget", "-qt1", "-i", "list")
+        self.assertEqual(content("page"), "text\n")
+        self.assertIn("which hosts", self.assertNotStarted(NOT_ACCEPTED, "wget", "-i", "-"))

@@ -59,7 +59,8 @@ def may_start_from(use: Use) -> bool:
 def may_add(program: str, usage: Usage, option: Option) -> bool:
     left_out = {name for programs, names in LEFT_OUT.items() if program in programs.split()
                 for name in names.split()}
-    if option.refused or "url" in option.roles or left_out.intersection(option.names):
+    connects = not {"url", "url-list"}.isdisjoint(option.roles)
+    if option.refused or connects or left_out.intersection(option.names):
         return False
     if usage.takes_urls and option.roles and CLIENT_VALUES.isdisjoint(option.spellings):
         return False

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROLES = {"text", "read", "write", "target", "suffix", "url", "directory", "chdir"}
+ROLES = {"text", "read", "write", "target", "suffix", "url", "directory", "chdir", "url-list"}
 WORD = re.compile(r'#.*|(?:"(?:\\.|[^"\\])*"|\\.|[^\s"\\])+')
 QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|\\(.)')
 

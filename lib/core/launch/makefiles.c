@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
-#include "core/monitor/losses/unmapped.h"
+#include "core/monitor/loss.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "core/launch/makefiles.h"
-#include "core/monitor/losses/mention.h"
+#include "core/monitor/mention.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -40,7 +40,8 @@ static int measure_entry(void *context, const struct dirent *entry)
     return measure_name(context, entry->d_name);
 }
 
-/* A copy fills holes and splits hard links, so a small tree could fill the user's disk. */
+/* A copy splits hard links, and fills holes on a file system that has none, so a small tree could
+ * fill the user's disk. This adds up how much larger the copy could be. */
 static int measure_name(const struct measure *measure, const char *name)
 {
     struct stat status;

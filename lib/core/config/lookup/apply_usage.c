@@ -1,11 +1,15 @@
 #include "core/config/lookup/apply_usage.h"
 
+#include "base/fd.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "core/policy/policy.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+
+enum { LIST_BYTES_MAX = 1 << 18 };
 
 /* The usage's variables go first, so that any putenv line overrides them. */
 static void pass_variables(struct mb_arena *arena, const struct mb_facts *facts, struct mb_box *box)
@@ -74,4 +78,48 @@ int mb_usage_apply(struct mb_arena *arena, const struct mb_facts *facts,
     return facts->parsed->writes_cwd && options->rules.count == 0
                ? check_cwd(arena, facts, &selected->box, err)
                : 0;
+}
+
+/* False if the list cannot be read ahead of the program. One that is missing is for it to report.
+ */
+static bool add_listed(struct mb_arena *arena, const char *name, struct mb_command_line *line)
+{
+    struct stat status;
+    if (mb_equal(name, "-") || strstr(name, "://") != NULL)
+        return false;
+    if (stat(name, &status) < 0)
+        return true;
+    if (!S_ISREG(status.st_mode) || status.st_size > LIST_BYTES_MAX)
+        return false;
+    size_t size = (size_t)status.st_size + 1;
+    char *text = mb_arena_alloc(arena, size, 1);
+    (void)mb_read_start(AT_FDCWD, name, text, size);
+    for (const char *url; (url = strsep(&text, "\r\n")) != NULL;)
+        if (*(url += strspn(url, " \t")) != '\0')
+            MB_PUSH(arena, &line->words, (struct mb_parsed_word){url, NULL, MB_ROLE_URL});
+    return true;
+}
+
+int mb_usage_read_lists(struct mb_arena *arena, const struct mb_cli_options *options,
+                        const struct mb_command_line **parsed, struct mb_err *err)
+{
+    struct mb_command_line *line = MB_NEW(arena, struct mb_command_line);
+    *line = **parsed;
+    line->words = (__typeof__(line->words)){0};
+    MB_EACH(word, &(*parsed)->words) {
+        struct mb_parsed_word copy = *word;
+        if (word->role == MB_ROLE_URL_LIST) {
+            /* A client that is refused its hosts would try again for minutes. */
+            if (!add_listed(arena, word->text, line) && options->rules.count == 0) {
+                mb_refuse(err, MB_NOWHERE, "cannot tell which hosts the list %.200s names",
+                          word->text);
+                return mb_hint(err, "put the URLs in an ordinary file of at most %d KiB",
+                               LIST_BYTES_MAX >> 10);
+            }
+            copy.role = mb_equal(word->text, "-") ? MB_ROLE_TEXT : MB_ROLE_READ;
+        }
+        MB_PUSH(arena, &line->words, copy);
+    }
+    *parsed = line;
+    return 0;
 }

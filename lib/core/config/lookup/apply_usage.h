@@ -10,4 +10,9 @@ int mb_usage_apply(struct mb_arena *arena, const struct mb_facts *facts,
                    const struct mb_cli_options *options, struct mb_selected_box *selected,
                    struct mb_err *err);
 
+/* Makes `*parsed` a copy with the URLs that its `url-list` files hold, and with those files as ones
+ * that are read. It opens them, so it serves only a command that the user typed. */
+int mb_usage_read_lists(struct mb_arena *arena, const struct mb_cli_options *options,
+                        const struct mb_command_line **parsed, struct mb_err *err);
+
 #endif

@@ -252,6 +252,8 @@ int mb_box_select(struct mb_arena *arena, struct mb_config *config,
     }
     int labelled = mb_label_find(arena, config, command, NULL, options->cgi, &label, err);
     MB_TRY(labelled);
+    if (labelled && label.parsed != NULL)
+        MB_TRY(mb_usage_read_lists(arena, options, &label.parsed, err));
     if (labelled)
         return choose_by_label(&c, &label);
     const struct mb_mapcap *mapcap;

@@ -12,8 +12,8 @@ struct reader {
     const char *commands; /* of the last `command` line in this block */
 };
 
-static const char *const role_words[] = {"text", "read",      "write", "target", "suffix",
-                                         "url",  "directory", "chdir", NULL};
+static const char *const role_words[] = {"text", "read",      "write", "target",   "suffix",
+                                         "url",  "directory", "chdir", "url-list", NULL};
 
 static bool is_role_list(const char *word)
 {

@@ -17,6 +17,7 @@ enum mb_role {
     MB_ROLE_URL,       /* %H, %P and %u */
     MB_ROLE_DIRECTORY, /* the operands that follow start there, as after tar's -C */
     MB_ROLE_CHDIR,     /* every name starts there, as with make's -C */
+    MB_ROLE_URL_LIST,  /* a file with a URL on each line: see mb_usage_read_lists */
 };
 
 enum { MB_ROLES_MAX = 6 };
