@@ -1,4 +1,5 @@
-/* The one judgement of what a box may do with a path. decide_spec.h explains the contracts. */
+/* What one box's rules allow on a path: a walk down the policy's tree adds up the rules of each
+ * node that it passes. The contracts are in ACSL; decide_spec.h defines their terms. */
 #include "core/policy/policy.h"
 
 #include "core/policy/glob.h"
@@ -7,10 +8,11 @@
 
 const char *const mb_companions[] = {".lock", "-journal", "-wal", "-shm", NULL};
 
-/* This needs the size of the table above. */
+/* Included here because it takes the size of mb_companions. */
 #include "core/policy/decide_spec.h"
 
-/* What the rules on a path's nodes add up to. The note_ functions touch no right. */
+/* What the rules on a path's nodes add up to. The note_ functions change neither `allowed` nor
+ * `denied`, which keeps them out of the proof of the rights. */
 struct rule_totals {
     unsigned allowed, denied;
     struct mb_verdict verdict;  /* all but the rights */
@@ -21,6 +23,7 @@ struct rule_totals {
     const struct mb_rule *allowed_by, *denied_by;
 };
 
+/* Does the path's last name match a component of `pattern` other than the last? */
 /*@ assigns \nothing; */
 static bool names_as_directory(const char *pattern, const char *rest)
 {

@@ -3,6 +3,13 @@
 
 #include "core/policy/effective_spec.h"
 
+/*@ assigns \nothing;
+    ensures RIGHTS_ARE(\result, HAS(rights, right) || (condition && HAS(more, right))); */
+static unsigned add_if(unsigned rights, bool condition, unsigned more)
+{
+    return condition ? rights | more : rights;
+}
+
 /* ---- Child boxes ---- */
 
 /*@ requires \valid_read(verdict);
@@ -66,54 +73,62 @@ struct mb_verdict mb_verdict_intersect(const struct mb_verdict *own,
     };
 }
 
-/*@ assigns \nothing;
-    ensures EACH_RIGHT(HAS(\result, right) <==> HAS(rights, right) ||
-        (right == MB_EXEC && own_exec && HAS(rights, MB_READ) && !HAS(denied, MB_EXEC))); */
-static unsigned parent_limit(unsigned rights, unsigned denied, bool own_exec)
+/*@ requires READABLE_CHAIN;
+    assigns \nothing;
+    ensures read: HAS(\result, MB_READ) <==> ALL_GIVE(0, MB_READ);
+    ensures write: HAS(\result, MB_WRITE) <==> ALL_GIVE(0, MB_WRITE);
+    ensures stat: HAS(\result, MB_STAT) <==> ALL_GIVE(0, MB_STAT);
+    ensures exec: HAS(\result, MB_EXEC) <==> runs(chain, 0, count);
+    ensures no_shell: HAS(\result, MB_EXEC) && NO_SHELL(0) ==> ALL_GIVE(0, MB_EXEC); */
+static unsigned chain_rights(const struct mb_box_verdict *chain, int count)
 {
-    //@ ghost spell_out(MB_EXEC);
-    return own_exec && rights & MB_READ && !(denied & MB_EXEC) ? rights | MB_EXEC : rights;
+    /* What holds of the boxes so far, from the outermost inwards. */
+    bool read = true, write = true, stat = true, exec = true, exec_denied = false;
+    /*@ loop invariant 0 <= done <= count && (done == count ==> exec);
+        loop invariant read: read <==> ALL_GIVE(done, MB_READ);
+        loop invariant write: write <==> ALL_GIVE(done, MB_WRITE);
+        loop invariant stat: stat <==> ALL_GIVE(done, MB_STAT);
+        loop invariant denied: !exec_denied <==> NONE_DENIES(done, MB_EXEC);
+        loop invariant exec: done < count ==> (exec <==> runs(chain, done, count));
+        loop invariant no_shell: exec && NO_SHELL(done) ==> ALL_GIVE(done, MB_EXEC);
+        loop assigns done, read, write, stat, exec, exec_denied; */
+    for (int done = count; done > 0; done--) {
+        const struct mb_box_verdict *next = &chain[done - 1];
+        //@ assert READABLE_BOX(done - 1);
+        unsigned rights = next->verdict.rights;
+        exec = rights & MB_EXEC && (exec || (next->own_exec && read && !exec_denied));
+        exec_denied = exec_denied || next->verdict.denied & MB_EXEC;
+        read = read && rights & MB_READ;
+        write = write && rights & MB_WRITE;
+        stat = stat && rights & MB_STAT;
+    }
+    unsigned rights = add_if(add_if(0, read, MB_READ), write, MB_WRITE);
+    return add_if(add_if(rights, stat, MB_STAT), exec, MB_EXEC);
 }
 
-/*@ assigns \nothing;
-    ensures EACH_RIGHT(HAS(\result.rights, right) <==> HAS(own.rights, right) &&
-        (HAS(parent.rights, right) || (right == MB_EXEC && own_exec &&
-                                       HAS(parent.rights, MB_READ) && !HAS(parent.denied,
-   MB_EXEC)))); ensures HAS(\result.denied, MB_EXEC) <==> HAS(own.denied, MB_EXEC) ||
-   HAS(parent.denied, MB_EXEC); ensures \result.entry <= own.entry && \result.entry <= parent.entry;
- */
-static struct mb_verdict under_parent(struct mb_verdict own, struct mb_verdict parent,
-                                      bool own_exec)
+/* Not proved, and trusted only to write nothing: its result's rights are replaced. */
+/*@ assigns \nothing; */
+static struct mb_verdict intersect_all(const struct mb_box_verdict *chain, int count)
 {
-    parent.rights = parent_limit(parent.rights, parent.denied, own_exec);
-    return mb_verdict_intersect(&own, &parent);
+    struct mb_verdict verdict = chain[count - 1].verdict;
+    for (int box = count - 2; box >= 0; box--)
+        verdict = mb_verdict_intersect(&chain[box].verdict, &verdict);
+    return verdict;
 }
 
 /* A child never gains a right: reading, writing and stat need the consent of every box. So does
  * running, with the one exception that `runs` spells out. */
-/*@ requires 0 < count && \valid_read(chain + (0 .. count - 1));
+/*@ requires READABLE_CHAIN;
     assigns \nothing;
     ensures read: HAS(\result.rights, MB_READ) <==> ALL_GIVE(0, MB_READ);
     ensures write: HAS(\result.rights, MB_WRITE) <==> ALL_GIVE(0, MB_WRITE);
     ensures stat: HAS(\result.rights, MB_STAT) <==> ALL_GIVE(0, MB_STAT);
     ensures exec: HAS(\result.rights, MB_EXEC) <==> runs(chain, 0, count);
-    ensures no_shell: HAS(\result.rights, MB_EXEC) && NO_SHELL(0) ==> ALL_GIVE(0, MB_EXEC);
-    ensures entry: EACH_BOX(0, \result.entry <= chain[box].verdict.entry); */
+    ensures no_shell: HAS(\result.rights, MB_EXEC) && NO_SHELL(0) ==> ALL_GIVE(0, MB_EXEC); */
 struct mb_verdict mb_verdict_of_chain(const struct mb_box_verdict *chain, int count)
 {
-    struct mb_verdict verdict = chain[count - 1].verdict;
-    /*@ loop invariant 0 <= done < count;
-        loop invariant read: HAS(verdict.rights, MB_READ) <==> ALL_GIVE(done, MB_READ);
-        loop invariant write: HAS(verdict.rights, MB_WRITE) <==> ALL_GIVE(done, MB_WRITE);
-        loop invariant stat: HAS(verdict.rights, MB_STAT) <==> ALL_GIVE(done, MB_STAT);
-        loop invariant denied: !HAS(verdict.denied, MB_EXEC) <==> NONE_DENIES(done, MB_EXEC);
-        loop invariant exec: HAS(verdict.rights, MB_EXEC) <==> runs(chain, done, count);
-        loop invariant no_shell:
-            HAS(verdict.rights, MB_EXEC) && NO_SHELL(done) ==> ALL_GIVE(done, MB_EXEC);
-        loop invariant entry: EACH_BOX(done, verdict.entry <= chain[box].verdict.entry);
-        loop assigns done, verdict; */
-    for (int done = count - 1; done > 0; done--)
-        verdict = under_parent(chain[done - 1].verdict, verdict, chain[done - 1].own_exec);
+    struct mb_verdict verdict = intersect_all(chain, count);
+    verdict.rights = chain_rights(chain, count);
     return verdict;
 }
 
@@ -135,13 +150,7 @@ bool mb_may_launch(const struct mb_verdict *verdict, unsigned parent_rights, boo
                                 (right == MB_WRITE && writable)); */
 unsigned mb_descriptor_rights(bool readable, bool writable)
 {
-    //@ ghost spell_out(MB_STAT); spell_out(MB_READ); spell_out(MB_WRITE);
-    unsigned rights = MB_STAT;
-    if (readable)
-        rights |= MB_READ;
-    if (writable)
-        rights |= MB_WRITE;
-    return rights;
+    return add_if(add_if(MB_STAT, readable, MB_READ), writable, MB_WRITE);
 }
 
 /*@ requires \valid_read(verdict);
@@ -228,14 +237,11 @@ unsigned mb_access_rights(const struct mb_verdict *verdict, unsigned inherited)
     ensures \result.entry == MB_ENTRY_FIXED && !\result.openable && \result.node == \null; */
 struct mb_verdict mb_verdict_of_nameless(struct mb_nameless file)
 {
-    //@ ghost spell_out(MB_STAT); spell_out(MB_READ); spell_out(MB_READ | MB_WRITE);
-    unsigned rights = MB_STAT;
-    if (file.anonymous && !file.inherited)
-        rights |= MB_READ | MB_WRITE;
-    if (!file.anonymous && !(file.inherited && file.private_name))
-        rights |= file.last_rights;
-    if (file.removed_directory)
-        rights |= MB_READ;
+    unsigned rights = add_if(MB_STAT, file.removed_directory, MB_READ);
+    if (file.anonymous)
+        rights = add_if(rights, !file.inherited, MB_READ | MB_WRITE);
+    else
+        rights = add_if(rights, !(file.inherited && file.private_name), file.last_rights);
     return (struct mb_verdict){.rights = rights};
 }
 

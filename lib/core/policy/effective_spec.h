@@ -23,6 +23,11 @@
 #define NONE_DENIES(from, right) EACH_BOX(from, !HAS(chain[box].verdict.denied, right))
 #define NO_SHELL(from) EACH_BOX(from, !chain[box].own_exec)
 
+#define READABLE_BOX(box) \
+    (\valid_read(&chain[box].verdict.rights) && \valid_read(&chain[box].verdict.denied) && \
+     \valid_read(&chain[box].own_exec))
+#define READABLE_CHAIN (0 < count && EACH_BOX(0, READABLE_BOX(box)))
+
 /*@ // A box may run a file if its own rules allow that, and it has no parent, or its parent may run
     // the file, or its parent is a shell and every box above may read the file and none denies
     // running it.
