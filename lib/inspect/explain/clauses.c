@@ -137,10 +137,10 @@ static void add_children(struct mb_arena *arena, const struct mb_box *box, mb_cl
         clause.target = type->text;
         MB_PUSH(arena, clauses, clause);
     }
-    MB_EACH(keeper, &box->keepbox_paths)
+    MB_EACH(kept, &box->keepbox_paths)
         MB_PUSH(arena, clauses,
                 (struct mb_clause){"keepbox", true, .words = "shares its own box with",
-                                   .target = name_text(arena, keeper), .at = box->childbox});
+                                   .target = name_text(arena, kept), .at = box->childbox});
 }
 
 static void add_settings(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses)

@@ -20,13 +20,13 @@ static int amend(struct mb_run_spec *spec, const char *rule, struct mb_err *err)
 int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                 struct mb_answer *answer, struct mb_err *err)
 {
-    MB_TRY(mb_judge_file(spec, right, name, answer, err));
+    MB_TRY(mb_why_judge_file(spec, right, name, answer, err));
     if (answer->allowed || answer->cure == NULL)
         return 0;
     struct mb_run_spec amended = *spec;
     struct mb_answer then = {0};
     if (amend(&amended, answer->cure, err) == 0 &&
-        mb_judge_file(&amended, right, name, &then, err) == 0 && then.allowed) {
+        mb_why_judge_file(&amended, right, name, &then, err) == 0 && then.allowed) {
         answer->closed = then.closed;
         return 0;
     }

@@ -14,8 +14,8 @@ struct mb_answer {
 };
 
 /* `right` is one enum mb_right. The second offers only a cure that it has tried. */
-int mb_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
-                  struct mb_answer *answer, struct mb_err *err);
+int mb_why_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
+                      struct mb_answer *answer, struct mb_err *err);
 int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                 struct mb_answer *answer, struct mb_err *err);
 

@@ -216,8 +216,8 @@ static void judge_way(const struct question *q)
 static bool keeps_box(const struct question *q)
 {
     struct stat status;
-    MB_EACH(keeper, &q->spec->selected.box.keepbox_paths)
-        if (stat(keeper->path, &status) == 0 && mb_same_file(&status, &q->route.status))
+    MB_EACH(kept, &q->spec->selected.box.keepbox_paths)
+        if (stat(kept->path, &status) == 0 && mb_same_file(&status, &q->route.status))
             return true;
     return false;
 }
@@ -284,8 +284,8 @@ static int ask(struct question *q, const char *name, int depth, struct mb_err *e
     return 0;
 }
 
-int mb_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
-                  struct mb_answer *answer, struct mb_err *err)
+int mb_why_judge_file(const struct mb_run_spec *spec, unsigned right, const char *name,
+                      struct mb_answer *answer, struct mb_err *err)
 {
     struct question q = {spec, spec->arena, right, .answer = answer};
     const char *program = right == MB_EXEC

@@ -5,7 +5,7 @@
 #include "core/config/compile/grant.h"
 
 /* A symbolic link that a name led through. */
-struct mb_hop {
+struct mb_followed_link {
     struct mb_node *link;
     const char *rest; /* what was still to be followed after it */
 };
@@ -17,7 +17,7 @@ struct mb_link_chain {
     bool doubtful;          /* a meta-value led through a link that may have been planted */
     bool typed_link;        /* that link is the very name that the user typed */
     struct mb_node *named_link; /* the link that a meta-value's whole name is, typed or not */
-    MB_LIST(struct mb_hop) hops;
+    MB_LIST(struct mb_followed_link) hops;
     MB_LIST(struct mb_node *) left; /* the directories that it left by ".." */
 };
 

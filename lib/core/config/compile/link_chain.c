@@ -135,7 +135,7 @@ struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct 
         }
         if (in_name)
             weigh_link(chain, name, node, own);
-        MB_PUSH(compiler->arena, &chain->hops, (struct mb_hop){node, rest});
+        MB_PUSH(compiler->arena, &chain->hops, (struct mb_followed_link){node, rest});
 
         char path[PATH_MAX], text[PATH_MAX];
         if (chain->hops.count > MB_LINKS_MAX || !mb_node_path(node, path) ||

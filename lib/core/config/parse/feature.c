@@ -1,6 +1,6 @@
 #include "core/config/parse/feature.h"
 
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 #include "core/config/parse/word.h"
 
 const char *const mb_feature_names[MB_FEATURE_COUNT + 1] = {[MB_FEATURE_CONTEXT] = "context"};

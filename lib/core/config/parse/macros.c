@@ -1,6 +1,6 @@
 /* The table of macros, and the expansion of $NAME. A value is expanded once, where it is set. */
 #include "base/text.h"
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 
 #include <strings.h>
 
@@ -81,7 +81,7 @@ static int next_piece(struct mb_reader *reader, struct mb_item word, const char 
     return 0;
 }
 
-int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values)
+int mb_macro_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values)
 {
     struct mb_item nothing = {"", word.at};
     mb_items heads = {&nothing, 1, 1};

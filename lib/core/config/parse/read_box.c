@@ -1,8 +1,8 @@
 #include "core/config/parse/read_box.h"
 
 #include "base/text.h"
+#include "core/config/parse/internal.h"
 #include "core/config/parse/limit.h"
-#include "core/config/parse/reader.h"
 #include "core/config/parse/word.h"
 
 /* How many times over a box may use each value of its parameters. */

@@ -1,6 +1,6 @@
 /* The commands that name files. */
 #include "base/text.h"
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 #include "core/config/parse/word.h"
 
 #include <strings.h>
@@ -47,7 +47,7 @@ static int check_value(struct mb_reader *reader, struct mb_item value, struct mb
 static int add_names(struct mb_reader *reader, struct mb_item word, bool allow, path_lines *lines)
 {
     mb_items values = {0};
-    MB_TRY(mb_expand_word(reader, word, &values));
+    MB_TRY(mb_macro_expand_word(reader, word, &values));
     MB_EACH(value, &values) {
         struct mb_path_line line = {.at = word.at, .allow = allow};
         MB_TRY(check_value(reader, *value, *word.at, allow));

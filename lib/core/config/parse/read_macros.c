@@ -1,7 +1,7 @@
 /* The `define` and `params` lines. */
 #include "base/text.h"
 #include "core/config/parse/classes.h"
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 
 #include <strings.h>
 
@@ -12,7 +12,7 @@ int mb_read_define(struct mb_reader *reader)
     struct mb_macro macro = {name.text};
     mb_items words = mb_reader_rest_of_list(reader);
     MB_EACH(word, &words)
-        MB_TRY(mb_expand_word(reader, *word, &macro.values));
+        MB_TRY(mb_macro_expand_word(reader, *word, &macro.values));
     return mb_macro_set(reader, macro, *name.at);
 }
 

@@ -2,7 +2,7 @@
  * are expanded, so a parameter is always one host or one port. */
 #include "base/text.h"
 #include "core/config/parse/endpoint.h"
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 #include "core/config/parse/word.h"
 
 #include <strings.h>
@@ -34,7 +34,7 @@ static int expand_list(struct mb_reader *reader, struct mb_item list, mb_items *
         return mb_hint(reader->err, "write HOSTS:PORTS, with * for any");
     }
     MB_EACH(piece, &pieces)
-        MB_TRY(mb_expand_word(reader, *piece, &values));
+        MB_TRY(mb_macro_expand_word(reader, *piece, &values));
     MB_EACH(value, &values) {
         mb_items parts =
             value->given ? (mb_items){value, 1, 1} : mb_split_commas(reader->arena, *value);
@@ -141,7 +141,7 @@ static int add_word(struct mb_reader *reader, struct mb_net_rule rule, struct mb
     if (*next_colon(word.text) != '\0')
         return add_written(reader, rule, word);
     mb_items values = {0};
-    MB_TRY(mb_expand_word(reader, word, &values));
+    MB_TRY(mb_macro_expand_word(reader, word, &values));
     MB_EACH(value, &values) {
         const char *colon = mb_port_colon(value->text);
         if (!value->given)

@@ -1,8 +1,8 @@
 /* The commands that shape the process: its environment, umask, limits and children. */
 #include "base/text.h"
+#include "core/config/parse/internal.h"
 #include "core/config/parse/limit.h"
 #include "core/config/parse/maptype.h"
-#include "core/config/parse/reader.h"
 #include "core/config/parse/word.h"
 
 #include <stdlib.h>
@@ -123,7 +123,7 @@ int mb_read_childbox(struct mb_reader *reader)
     while (mb_reader_has_words(reader)) {
         mb_items pieces = mb_split_commas(reader->arena, reader->words.items[reader->taken++]);
         MB_EACH(piece, &pieces)
-            MB_TRY(mb_expand_word(reader, *piece, &values));
+            MB_TRY(mb_macro_expand_word(reader, *piece, &values));
     }
     MB_EACH(value, &values)
         MB_TRY(add_child(reader, *value));

@@ -1,4 +1,4 @@
-#include "core/config/parse/reader.h"
+#include "core/config/parse/internal.h"
 
 #include "base/text.h"
 
@@ -67,7 +67,7 @@ int mb_reader_next_single(struct mb_reader *reader, const char *what, struct mb_
 {
     mb_items values = {0};
     MB_TRY(mb_reader_next_word(reader, what, value));
-    MB_TRY(mb_expand_word(reader, *value, &values));
+    MB_TRY(mb_macro_expand_word(reader, *value, &values));
     if (values.count != 1)
         return mb_fail(reader->err, *value->at, "expected %s, and this stands for %zu values", what,
                        values.count);

@@ -1,6 +1,6 @@
 /* What the parts of the box parser share. Nothing outside lib/core/config/parse includes this. */
-#ifndef MB_CORE_CONFIG_PARSE_READER_H
-#define MB_CORE_CONFIG_PARSE_READER_H
+#ifndef MB_CORE_CONFIG_PARSE_INTERNAL_H
+#define MB_CORE_CONFIG_PARSE_INTERNAL_H
 
 #include "core/config/parse/read_box.h"
 
@@ -49,7 +49,7 @@ const char *mb_reader_plain(const struct mb_reader *reader, struct mb_item item)
 int mb_macro_spend(struct mb_reader *reader, size_t bytes, struct mb_loc at);
 int mb_macro_set(struct mb_reader *reader, struct mb_macro macro, struct mb_loc at);
 /* Adds one value for each choice among the values of the word's macros: none if one is empty. */
-int mb_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values);
+int mb_macro_expand_word(struct mb_reader *reader, struct mb_item word, mb_items *values);
 /* The word as one unmarked string, with `separator` between the values of each macro. */
 int mb_macro_expand_joined(struct mb_reader *reader, struct mb_item word, char separator,
                            const char **text);
