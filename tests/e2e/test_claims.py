@@ -168,6 +168,15 @@ class Spellings(Package):
                 self.readme.write_bytes(data)
                 self.assertRegex(self.refusal(), "README.* was not read: .*UTF-16")
 
+    def test_a_childs_claim_in_a_wide_encoding(self):
+        make("parent.box", text=f"path allow read {self.work}/one {self.work}/two\n"
+                                f"path allow read,exec /usr {self.package}\nchildbox reader\n")
+        for encoding in ("utf-8", "utf-16", "utf-32"):
+            with self.subTest(encoding):
+                self.readme.write_bytes(f"MAP-Type: {FIRST}\n".encode(encoding))
+                self.assertEqual(self.output("--box", "parent.box", "sh", "-c",
+                                             f"{self.tool} one two; exit"), "one\n")
+
     def test_a_name_with_accents_in_utf16(self):
         named = self.tool.rename(self.tool.with_name("café-\U0001f600"))
         self.readme.write_bytes(f"MAP-Type: {named.name}: {FIRST}\r\n".encode("utf-16"))
