@@ -62,3 +62,4 @@ add_custom_command(OUTPUT filter_code.inc COMMAND generate-filter filter_code.in
                    DEPENDS generate-filter)
 target_sources(mb_kernel PRIVATE filter_code.inc)
 target_include_directories(mb_kernel PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_subdirectory(core/syscalls/generate)

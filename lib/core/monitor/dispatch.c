@@ -80,6 +80,19 @@ static bool read_syscall(struct mb_syscall_req *req, const struct mb_event *even
     return true;
 }
 
+/* A call that is newer than the libseccomp that mapbox was built with goes by its number. */
+static void audit_unlisted(const struct mb_syscall_req *req)
+{
+    static const char names[][32] = {
+#include "syscall_names.inc"
+    };
+    char number[32];
+    size_t nr = (size_t)req->regs.nr;
+    snprintf(number, sizeof number, "number %zu", nr);
+    const char *name = nr < MB_COUNT(names) && names[nr][0] != '\0' ? names[nr] : number;
+    (void)mb_audit_name(req, MB_ACT_CALL, name, NULL, -ENOSYS);
+}
+
 void mb_dispatch_syscall(struct mb_monitor *monitor, struct mb_task *task,
                          const struct mb_event *event)
 {
@@ -94,10 +107,7 @@ void mb_dispatch_syscall(struct mb_monitor *monitor, struct mb_task *task,
     enum mb_stat_kind stats = known ? handlers[req.row->op].stats : MB_STATS_OTHER;
     monitor->settings->stats[stats]++;
     req.intent = stats == MB_STATS_STAT ? MB_STAT : stats == MB_STATS_EXEC ? MB_EXEC : MB_WRITE;
-    if (req.row == NULL && req.regs.nr >= 0) {
-        char number[32];
-        snprintf(number, sizeof number, "number %d", req.regs.nr);
-        (void)mb_audit_name(&req, MB_ACT_CALL, number, NULL, -ENOSYS);
-    }
+    if (req.row == NULL && req.regs.nr >= 0)
+        audit_unlisted(&req);
     mb_syscall_finish(&req, known ? handlers[req.row->op].run(&req) : -ENOSYS);
 }

@@ -1,8 +1,6 @@
 /* Finding a call's row, with the same argument tests as the seccomp filter makes. */
 #include "core/syscalls/syscalls.h"
 
-enum { NR_LIMIT = 1024 };
-
 static bool applies(const struct mb_syscall_row *row, const uint64_t args[MB_ARGS], int fd_socket)
 {
     for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++) {
@@ -18,14 +16,14 @@ static bool applies(const struct mb_syscall_row *row, const uint64_t args[MB_ARG
 const struct mb_syscall_row *mb_syscall_find(long nr, const uint64_t args[MB_ARGS], int fd_socket)
 {
     /* For each number, one more than the index of its first row. */
-    static uint16_t first[NR_LIMIT];
+    static uint16_t first[MB_SYSCALL_NR_LIMIT];
     static bool indexed;
     for (size_t i = mb_syscall_count; !indexed && i > 0; i--)
-        if (mb_syscall_table[i - 1].nr >= 0 && mb_syscall_table[i - 1].nr < NR_LIMIT)
+        if (mb_syscall_table[i - 1].nr >= 0 && mb_syscall_table[i - 1].nr < MB_SYSCALL_NR_LIMIT)
             first[mb_syscall_table[i - 1].nr] = (uint16_t)i;
     indexed = true;
 
-    if (nr < 0 || nr >= NR_LIMIT || first[nr] == 0)
+    if (nr < 0 || nr >= MB_SYSCALL_NR_LIMIT || first[nr] == 0)
         return NULL;
     for (size_t i = first[nr] - 1U; i < mb_syscall_count && mb_syscall_table[i].nr == nr; i++)
         if (applies(&mb_syscall_table[i], args, fd_socket))

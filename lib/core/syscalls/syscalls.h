@@ -135,7 +135,7 @@ enum mb_route {
     MB_OTHERWISE, /* trapped whenever no earlier row of the call applies */
 };
 
-enum { MB_TESTS_MAX = 3, MB_ARGS = 6 };
+enum { MB_TESTS_MAX = 3, MB_ARGS = 6, MB_SYSCALL_NR_LIMIT = 1024 };
 
 /* The rows of one call stand together and, but for MB_OTHERWISE, never apply at once. */
 struct mb_syscall_row {
