@@ -1,22 +1,16 @@
 /* One `path` or `rename` line at a time. */
 #include "core/config/compile/internal.h"
 
+#include "base/system_dirs.h"
 #include "base/text.h"
 
 #include <unistd.h>
 
+/* mb_system_directory leaves out /dev/shm, which a meta-value may not grant either. */
 static bool is_system_place(const char *path)
 {
-    static const char *const trees[] = {"/usr",  "/etc", "/bin",  "/sbin",
-                                        "/boot", "/dev", "/proc", "/sys"};
-    for (size_t i = 0; i < MB_COUNT(trees); i++)
-        if (mb_path_beneath(path, trees[i]) != NULL)
-            return true;
-    static const char *const dirs[] = {"/", "/var", "/opt"};
-    for (size_t i = 0; i < MB_COUNT(dirs); i++)
-        if (mb_equal(path, dirs[i]))
-            return true;
-    return mb_starts_with(path, "/lib");
+    return mb_path_is_root(path) || mb_system_directory(path) ||
+           mb_path_beneath(path, "/dev") != NULL;
 }
 
 /* Why a meta-value may not grant writing to `path`; NULL if it may. */

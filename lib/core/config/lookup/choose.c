@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/config/lookup/apply_usage.h"
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 #include "core/config/parse/match.h"
 
 #include <errno.h>
@@ -141,8 +141,8 @@ static int add_param(struct chooser *c, const char *name, const struct mb_argume
 {
     if (c->facts.own == NULL && mb_argument_uses(argument, MB_META_OWN)) {
         bool is_state;
-        c->facts.own =
-            mb_own_directory(c->arena, c->config->dirs, c->command, c->options->cgi, &is_state);
+        c->facts.own = mb_location_own_directory(c->arena, c->config->dirs, c->command,
+                                                 c->options->cgi, &is_state);
         c->selected->own_state = is_state ? c->facts.own : NULL;
     }
     struct mb_param param = {name};

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -128,7 +128,7 @@ static int in_readmes_of(const struct search *search, const char *directory)
     if (readmes.names.count == 0)
         return 0;
     mb_text_sort(readmes.names.items, readmes.names.count);
-    const char *fault = mb_is_shared_directory(search->dirs, directory)
+    const char *fault = mb_location_is_shared(search->dirs, directory)
                             ? "its directory is not one package's"
                             : NULL;
     int found = 0;

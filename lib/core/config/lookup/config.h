@@ -1,10 +1,8 @@
-/* What the parts of lib/core/config/lookup share. Nothing outside it includes this. */
+/* The files of the configuration, each read once: boxes, mapcaps and usage files. */
 #ifndef MB_CORE_CONFIG_LOOKUP_CONFIG_H
 #define MB_CORE_CONFIG_LOOKUP_CONFIG_H
 
 #include "core/config/lookup/label.h"
-#include "core/config/parse/claim.h"
-#include "core/config/parse/expand.h"
 #include "core/config/parse/mapcap.h"
 
 /* A file or directory as it was when it was first asked for. */
@@ -58,49 +56,5 @@ int mb_mapcap_of_user(struct mb_config *config, const struct mb_mapcap **mapcap,
                       struct mb_err *err);
 const char *mb_mapcap_entry_box(struct mb_arena *arena, const struct mb_config *config,
                                 const struct mb_mapcap_line *entry);
-
-/* program.c */
-
-struct mb_label {
-    struct mb_type type;
-    bool is_claim; /* it is the provider's word, and not the user's or the system's */
-    const struct mb_command_line *parsed; /* the arguments, if the label has a usage */
-    const char *remark; /* with no label: why something that looks like a claim is none; or NULL */
-};
-/* 1 if the program has a label or a claim, 0 if not. `mapfile` is a shell's, or NULL. */
-int mb_label_find(struct mb_arena *arena, struct mb_config *config,
-                  const struct mb_command *command, const char *mapfile, bool cgi,
-                  struct mb_label *label, struct mb_err *err);
-/* What %h stands for; NULL if nothing. `*is_state` says that it is a state directory. */
-const char *mb_own_directory(struct mb_arena *arena, const struct mb_dirs *dirs,
-                             const struct mb_command *command, bool cgi, bool *is_state);
-/* The program as a `program` line would have to name it. */
-const char *mb_label_name(struct mb_arena *arena, const struct mb_dirs *dirs,
-                          const struct mb_command *command);
-
-bool mb_is_system_directory(const char *directory);
-/* Is it the home or above, or one that everyone may write? */
-bool mb_is_shared_directory(const struct mb_dirs *dirs, const char *directory);
-
-/* claims.c, note.c and planted.c */
-
-/* 1 if the provider makes a claim, 0 if not. What is read here is never counted as trusted. */
-int mb_claim_find(struct mb_arena *arena, const struct mb_dirs *dirs,
-                  const struct mb_command *command, struct mb_claim *claim, struct mb_err *err);
-/* Fills in the bytes of `text` if the file that `fd` holds has an ELF note with a claim. */
-bool mb_claim_read_note(struct mb_arena *arena, int fd, struct mb_text *text);
-/* Refuses a path that a claim spells out if it leads through a link, but in a system directory. */
-int mb_claim_distrust_links(struct mb_arena *arena, const struct mb_facts *facts,
-                            struct mb_item *item, struct mb_err *err);
-
-/* refusals.c: each fills in `err` and returns its -errno. */
-
-int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap *mapcap,
-                         const struct mb_command *command, const char *remark, struct mb_err *err);
-/* Adds advice to a refusal that names an argument which the program's usage does not allow. */
-int mb_refuse_undeclared(const struct mb_command *command, struct mb_err *err);
-int mb_refuse_unaccepted(const struct mb_config *config, const struct mb_mapcap *mapcap,
-                         const struct mb_command *command, const struct mb_label *label,
-                         struct mb_err *err);
 
 #endif

@@ -1,5 +1,5 @@
 /* The claim in an ELF note. Every size and offset in the file is a stranger's. */
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 
 #include <elf.h>
 #include <string.h>

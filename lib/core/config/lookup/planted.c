@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 
 /* The first link in `path` that ends after its first `trusted` bytes; NULL if there is none. */
 static const char *first_link(struct mb_arena *arena, const char *path, size_t trusted)

@@ -1,7 +1,7 @@
 /* Refusals that say what to type next. */
 #include "base/quote.h"
 #include "base/text.h"
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 #include "core/config/parse/endpoint.h"
 
 #include <unistd.h>
@@ -55,7 +55,7 @@ static const char *as_typed(struct mb_arena *arena, const char *const *argv)
 static const char *label_line(struct mb_arena *arena, const struct mb_config *config,
                               const struct mb_command *command, const char *type)
 {
-    const char *name = mb_label_name(arena, config->dirs, command);
+    const char *name = mb_location_label_name(arena, config->dirs, command);
     return mb_arena_format(arena, "program %s %s", mb_quote_for_box(arena, name), type);
 }
 
