@@ -55,7 +55,7 @@ class Node:
 
 
 @dataclass
-class Spot:
+class Vnode:
     """A name in a directory. `node` is None if nothing is there that the program may see."""
     directory: Node
     name: str
@@ -90,7 +90,7 @@ class Files:
     def __init__(self, root: Node, oracle: Oracle):
         self.root, self.decide = root, oracle.decide
 
-    def probe(self, directory: Node, name: str) -> Spot:
+    def probe(self, directory: Node, name: str) -> Vnode:
         path, layer = os.path.join(directory.path(), name), directory.layer()
         node, private = directory.real.get(name), False
         above, verdict = self.decide(directory.path()), self.decide(path, layer)
@@ -106,47 +106,49 @@ class Files:
         if node is None and verdict.special_below and not verdict.temporary:
             raise Unsettled("the model does not imply the missing parents of a renamed name")
         shown = visible(node, verdict) and directory.links > 0
-        return Spot(directory, name, private, layer, verdict, node if shown else None)
+        return Vnode(directory, name, private, layer, verdict, node if shown else None)
 
-    def itself(self, directory: Node, renamed: frozenset) -> Spot:
+    def itself(self, directory: Node, renamed: frozenset) -> Vnode:
         layer = directory.layer()
         verdict = self.decide(directory.path(), layer).of_kind("directory")
         # A deleted directory is empty, and has nothing to hide.
         if verdict.temporary or directory.links == 0:
             verdict = verdict._replace(rights=verdict.rights | READ | STAT, shows_directory=True)
-        return Spot(directory.parent or directory, directory.name, directory.is_private, layer,
-                    verdict, directory if verdict.shows_directory else None, renamed, dots=True)
+        return Vnode(directory.parent or directory, directory.name, directory.is_private, layer,
+                     verdict, directory if verdict.shows_directory else None, renamed, dots=True)
 
     def is_shadowed(self, directory: Node | None) -> bool:
         """Does a `rename` line give the directory's name, or one above it, to another file?"""
         return directory is not None and bool(
             self.decide(directory.path()).rename_modes or self.is_shadowed(directory.parent))
 
-    def enter(self, directory: Node, name: str, renamed: frozenset, use: int) -> Spot:
+    def enter(self, directory: Node, name: str, renamed: frozenset, use: int) -> Vnode:
         """One step of a walk."""
         if name == ".." and directory in renamed:
             raise Unsettled("the parent of a renamed directory differs between the engines")
         if name in (".", ".."):
-            spot = self.itself(directory if name == "." else directory.parent or directory, renamed)
-            if spot.node is None:
+            reached = directory if name == "." else directory.parent or directory
+            vnode = self.itself(reached, renamed)
+            if vnode.node is None:
                 raise Fails("ENOENT")
-            return spot
-        spot = self.probe(directory, name)
-        if spot.verdict.rename_modes & use and directory.links > 0:
-            spot = self.target_of(spot.verdict.rename_target)
-            renamed |= {spot.node}
-        spot.renamed = renamed
-        return spot
+            return vnode
+        vnode = self.probe(directory, name)
+        if vnode.verdict.rename_modes & use and directory.links > 0:
+            vnode = self.target_of(vnode.verdict.rename_target)
+            renamed |= {vnode.node}
+        vnode.renamed = renamed
+        return vnode
 
-    def target_of(self, path: str) -> Spot:
-        spot = self.itself(self.root, frozenset())
+    def target_of(self, path: str) -> Vnode:
+        vnode = self.itself(self.root, frozenset())
         for name in path.split("/")[1:]:
-            if not spot.is_a("directory"):
+            if not vnode.is_a("directory"):
                 raise Unsettled("a rename leads into a directory that is not there")
-            spot = self.probe(spot.node, name)
-        return spot
+            vnode = self.probe(vnode.node, name)
+        return vnode
 
-    def resolve(self, start: Spot, path: str, use: int, follow: bool, entry: bool = False) -> Spot:
+    def resolve(self, start: Vnode, path: str, use: int, follow: bool,
+                entry: bool = False) -> Vnode:
         """With `entry`, not even a final slash makes the last link be followed."""
         directory, renamed, text = start.node, start.renamed, path
         if not path.startswith("/") and self.is_shadowed(directory):
@@ -154,19 +156,19 @@ class Files:
         for _ in range(LINKS_MAX + 1):
             if text.startswith("/"):
                 directory, renamed = self.root, frozenset()
-            spot, rest = self.walk(directory, renamed, text, use)
-            if not (spot.is_a("link") and (rest.strip("/") or follow or (rest and not entry))):
-                spot.slash = bool(rest)
-                return spot
-            directory, renamed, text = spot.directory, spot.renamed, spot.node.text + rest
+            vnode, rest = self.walk(directory, renamed, text, use)
+            if not (vnode.is_a("link") and (rest.strip("/") or follow or (rest and not entry))):
+                vnode.slash = bool(rest)
+                return vnode
+            directory, renamed, text = vnode.directory, vnode.renamed, vnode.node.text + rest
         raise Fails("ELOOP")
 
-    def walk(self, directory: Node, renamed: frozenset, text: str, use: int) -> tuple[Spot, str]:
+    def walk(self, directory: Node, renamed: frozenset, text: str, use: int) -> tuple[Vnode, str]:
         """Goes as far as the first link or the last name, and returns what remains."""
         name, slash, rest = text.lstrip("/").partition("/")
-        spot = self.enter(directory, name or ".", renamed, use)
-        if spot.is_a("link") or not rest.strip("/"):
-            return spot, slash + rest
-        if not spot.is_a("directory"):
-            raise Fails("ENOTDIR" if spot.node else "ENOENT")
-        return self.walk(spot.node, spot.renamed, rest, use)
+        vnode = self.enter(directory, name or ".", renamed, use)
+        if vnode.is_a("link") or not rest.strip("/"):
+            return vnode, slash + rest
+        if not vnode.is_a("directory"):
+            raise Fails("ENOTDIR" if vnode.node else "ENOENT")
+        return self.walk(vnode.node, vnode.renamed, rest, use)

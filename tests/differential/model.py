@@ -8,7 +8,7 @@ import dataclasses
 import os
 from typing import NamedTuple
 
-from files import Fails, Files, Node, Spot, Unsettled
+from files import Fails, Files, Node, Vnode, Unsettled
 from oracle import EXEC, FIXED, FREE, READ, WRITE
 
 AT_SYMLINK_NOFOLLOW, AT_SYMLINK_FOLLOW = 0x100, 0x400
@@ -29,16 +29,17 @@ def check(**faults):
         raise Fails(*(errno for errno, found in faults.items() if found))
 
 
-def lacks(spot: Spot, rights: int) -> bool:
+def lacks(vnode: Vnode, rights: int) -> bool:
     """Does the box, or the file's own mode, withhold one of the rights?"""
     bits = sum(bit for right, bit in ((READ, 0o400), (WRITE, 0o200), (EXEC, 0o100))
                if rights & right)
-    granted = spot.verdict.rights | (READ if spot.verdict.opens and spot.is_a("directory") else 0)
-    return bool(rights & ~granted or (spot.node and bits & ~spot.node.mode))
+    opens = vnode.verdict.opens and vnode.is_a("directory")
+    granted = vnode.verdict.rights | (READ if opens else 0)
+    return bool(rights & ~granted or (vnode.node and bits & ~vnode.node.mode))
 
 
-def cannot_hold(spot: Spot, kind: str) -> bool:
-    verdict = spot.verdict.of_kind(kind)
+def cannot_hold(vnode: Vnode, kind: str) -> bool:
+    verdict = vnode.verdict.of_kind(kind)
     no_link = verdict.entry != FREE or verdict.pinned or verdict.in_denied_pattern
     return verdict.entry == FIXED or (kind == "link" and no_link)
 
@@ -71,7 +72,7 @@ class Model:
         if any(node.holds(start.node) for node in self.displaced):
             raise Unsettled("a view may lose a directory that is removed or moves to another")
 
-    def find(self, path: str, use: int, follow: bool = True, entry: bool = False) -> Spot:
+    def find(self, path: str, use: int, follow: bool = True, entry: bool = False) -> Vnode:
         start = self.cwd
         if path.startswith("@"):
             if path[1] not in self.slots:
@@ -81,20 +82,20 @@ class Model:
             self.check_in_place(start)
         return self.files.resolve(start, path, use, follow, entry)
 
-    def existing(self, path: str, use: int = READ, follow: bool = True) -> Spot:
-        spot = self.find(path, use, follow)
-        check(ENOENT=not spot.node)
-        check(ENOTDIR=spot.slash and not spot.is_a("directory"))
-        return spot
+    def existing(self, path: str, use: int = READ, follow: bool = True) -> Vnode:
+        vnode = self.find(path, use, follow)
+        check(ENOENT=not vnode.node)
+        check(ENOTDIR=vnode.slash and not vnode.is_a("directory"))
+        return vnode
 
-    def entry(self, path: str) -> Spot:
+    def entry(self, path: str) -> Vnode:
         return self.find(path, WRITE, follow=False, entry=True)
 
-    def create(self, spot: Spot, node: Node):
-        check(EEXIST=spot.node)
-        check(ENOENT=spot.directory.links == 0 or (spot.slash and node.kind != "directory"),
-              EACCES=cannot_hold(spot, node.kind))
-        spot.put(node)
+    def create(self, vnode: Vnode, node: Node):
+        check(EEXIST=vnode.node)
+        check(ENOENT=vnode.directory.links == 0 or (vnode.slash and node.kind != "directory"),
+              EACCES=cannot_hold(vnode, node.kind))
+        vnode.put(node)
 
     def open(self, path, text, flags):
         mode, exclusive = flags & os.O_ACCMODE, flags & os.O_EXCL
@@ -103,20 +104,20 @@ class Model:
         use, follow = rights & WRITE or READ, not (flags & os.O_NOFOLLOW or exclusive)
         check(EISDIR=flags & os.O_CREAT and path.endswith("/")
               and not self.find(path, use, follow=False, entry=True).dots)
-        spot = (self.find if flags & os.O_CREAT else self.existing)(path, use, follow)
-        if spot.node is None:
-            check(ENOENT=spot.directory.links == 0,
-                  EACCES=cannot_hold(spot, "file") or lacks(spot, rights))
-            spot.node = Node("file", 0o644)
-            spot.put(spot.node)
-            return self.use(spot.node, text, flags)
-        check(EEXIST=exclusive, ENOTDIR=flags & os.O_DIRECTORY and not spot.is_a("directory"))
+        vnode = (self.find if flags & os.O_CREAT else self.existing)(path, use, follow)
+        if vnode.node is None:
+            check(ENOENT=vnode.directory.links == 0,
+                  EACCES=cannot_hold(vnode, "file") or lacks(vnode, rights))
+            vnode.node = Node("file", 0o644)
+            vnode.put(vnode.node)
+            return self.use(vnode.node, text, flags)
+        check(EEXIST=exclusive, ENOTDIR=flags & os.O_DIRECTORY and not vnode.is_a("directory"))
         if flags & os.O_PATH:
             return ""
-        check(ELOOP=spot.is_a("link"))
-        check(EISDIR=spot.is_a("directory") and (flags & os.O_CREAT or rights & WRITE),
-              EACCES=lacks(spot, rights))
-        return self.use(spot.node, text, flags)
+        check(ELOOP=vnode.is_a("link"))
+        check(EISDIR=vnode.is_a("directory") and (flags & os.O_CREAT or rights & WRITE),
+              EACCES=lacks(vnode, rights))
+        return self.use(vnode.node, text, flags)
 
     @staticmethod
     def use(node: Node, text: str, flags: int) -> str:
@@ -125,11 +126,11 @@ class Model:
             node.text = old + text if flags & os.O_APPEND else text + old[len(text):]
         return old if flags & os.O_ACCMODE != os.O_WRONLY else ""
 
-    def directory(self, path: str, rights: int) -> Spot:
-        spot = self.existing(path)
-        check(ENOTDIR=not spot.is_a("directory"))
-        check(EACCES=lacks(spot, rights))
-        return spot
+    def directory(self, path: str, rights: int) -> Vnode:
+        vnode = self.existing(path)
+        check(ENOTDIR=not vnode.is_a("directory"))
+        check(EACCES=lacks(vnode, rights))
+        return vnode
 
     def hold(self, path, slot, flags):
         self.slots[slot] = self.directory(path, 0 if flags & os.O_PATH else READ)
@@ -145,28 +146,28 @@ class Model:
         return self.cwd.node.path()
 
     def stat(self, path, _, flags):
-        spot = self.existing(path, follow=not flags & AT_SYMLINK_NOFOLLOW)
-        node = spot.node
+        vnode = self.existing(path, follow=not flags & AT_SYMLINK_NOFOLLOW)
+        node = vnode.node
         if node.kind == "file":
             return f"file {node.mode:o} size={len(node.text)} links={node.links}"
         if node.kind == "link":
             return "link"
         # The view keeps a directory from being listed by its mode, which is then not the real one.
-        listed = spot.verdict.rights & READ
+        listed = vnode.verdict.rights & READ
         return f"directory {node.mode:o}" if listed else "directory *"
 
     def access(self, path, _, mode):
-        spot = self.existing(path, WRITE if mode & os.W_OK else READ)
+        vnode = self.existing(path, WRITE if mode & os.W_OK else READ)
         rights = (READ if mode & os.R_OK else 0) | (WRITE if mode & os.W_OK else 0)
-        verdict = spot.verdict
+        verdict = vnode.verdict
         if (verdict.siblings or verdict.temporary) and not verdict.denied & WRITE:
             rights &= ~WRITE
-        check(EACCES=lacks(spot, rights))
+        check(EACCES=lacks(vnode, rights))
 
     def readlink(self, path, *_):
-        spot = self.existing(path, follow=False)
-        check(EINVAL=not spot.is_a("link"))
-        return spot.node.text
+        vnode = self.existing(path, follow=False)
+        check(EINVAL=not vnode.is_a("link"))
+        return vnode.node.text
 
     def list(self, path, *_):
         node = self.directory(path, READ).node
@@ -175,25 +176,25 @@ class Model:
                        if self.files.enter(node, name, frozenset(), READ).node)
 
     def exec(self, path, *_):
-        spot = self.existing(path)
-        if spot.is_a("file") and lacks(spot, READ) and not lacks(spot, EXEC):
+        vnode = self.existing(path)
+        if vnode.is_a("file") and lacks(vnode, READ) and not lacks(vnode, EXEC):
             raise Unsettled("whether a file that cannot be read can run depends on its format")
-        check(EACCES=not spot.is_a("file") or lacks(spot, EXEC))
+        check(EACCES=not vnode.is_a("file") or lacks(vnode, EXEC))
 
     def chmod(self, path, _, mode):
-        spot = self.existing(path, WRITE)
-        if spot.is_a("directory") and mode & 0o700 != 0o700:
+        vnode = self.existing(path, WRITE)
+        if vnode.is_a("directory") and mode & 0o700 != 0o700:
             raise Unsettled("the model knows no directory that is closed to its owner")
-        check(EACCES=not spot.verdict.rights & WRITE)
-        spot.node.mode = mode
+        check(EACCES=not vnode.verdict.rights & WRITE)
+        vnode.node.mode = mode
 
     def truncate(self, path, _, size):
-        spot = self.existing(path, WRITE)
-        check(EISDIR=spot.is_a("directory"))
-        check(EACCES=lacks(spot, WRITE))
-        if size > len(spot.node.text):
+        vnode = self.existing(path, WRITE)
+        check(EISDIR=vnode.is_a("directory"))
+        check(EACCES=lacks(vnode, WRITE))
+        if size > len(vnode.node.text):
             raise Unsettled("a result cannot hold the NULs that would fill the file")
-        spot.node.text = spot.node.text[:size]
+        vnode.node.text = vnode.node.text[:size]
 
     def mkdir(self, path, *_):
         self.create(self.entry(path), Node("directory"))
@@ -201,41 +202,41 @@ class Model:
     def symlink(self, path, text, _):
         self.create(self.entry(path), Node("link", text=text))
 
-    def shows_through(self, spot: Spot) -> bool:
+    def shows_through(self, vnode: Vnode) -> bool:
         """In the view, a real name in the private /tmp is a mount point in a writable directory,
         so the kernel refuses to remove it with EBUSY. EACCES would cost a stop for every unlink."""
-        in_scratch = self.files.decide(spot.directory.path()).temporary
-        return bool(in_scratch and spot.node and spot.verdict.entry == FIXED)
+        in_scratch = self.files.decide(vnode.directory.path()).temporary
+        return bool(in_scratch and vnode.node and vnode.verdict.entry == FIXED)
 
     def unlink(self, path, *_):
-        spot = self.entry(path)
-        check(ENOENT=not spot.node, EISDIR=spot.is_a("directory"),
-              ENOTDIR=spot.slash and spot.node and not spot.is_a("directory"),
-              EACCES=spot.verdict.entry == FIXED,
-              EBUSY=self.shows_through(spot))
-        spot.take()
+        vnode = self.entry(path)
+        check(ENOENT=not vnode.node, EISDIR=vnode.is_a("directory"),
+              ENOTDIR=vnode.slash and vnode.node and not vnode.is_a("directory"),
+              EACCES=vnode.verdict.entry == FIXED,
+              EBUSY=self.shows_through(vnode))
+        vnode.take()
 
     def rmdir(self, path, *_):
-        spot = self.entry(path)
-        if spot.dots:
+        vnode = self.entry(path)
+        if vnode.dots:
             raise Fails("ENOTEMPTY" if path.rstrip("/").endswith("..") else "EINVAL")
-        check(ENOENT=not spot.node, ENOTDIR=spot.node and not spot.is_a("directory"),
-              ENOTEMPTY=spot.node and spot.node.real, EACCES=spot.verdict.entry == FIXED,
-              EBUSY=self.shows_through(spot))
-        self.displace(spot)
-        spot.take()
+        check(ENOENT=not vnode.node, ENOTDIR=vnode.node and not vnode.is_a("directory"),
+              ENOTEMPTY=vnode.node and vnode.node.real, EACCES=vnode.verdict.entry == FIXED,
+              EBUSY=self.shows_through(vnode))
+        self.displace(vnode)
+        vnode.take()
 
-    def displace(self, spot: Spot):
+    def displace(self, vnode: Vnode):
         """Only the top of a writable tree, or a directory near a deny, is a mount in the view."""
-        above = self.files.decide(spot.directory.path(), spot.directory.layer())
-        if spot.is_a("directory") and (self.has_denies or not above.rights & WRITE
-                                       or above.special_below):
-            self.displaced.append(spot.node)
+        above = self.files.decide(vnode.directory.path(), vnode.directory.layer())
+        if vnode.is_a("directory") and (self.has_denies or not above.rights & WRITE
+                                        or above.special_below):
+            self.displaced.append(vnode.node)
 
-    def scratch_of(self, spot: Spot) -> str:
-        return spot.layer if spot.layer and not self.files.decide(spot.layer).siblings else ""
+    def scratch_of(self, vnode: Vnode) -> str:
+        return vnode.layer if vnode.layer and not self.files.decide(vnode.layer).siblings else ""
 
-    def move_refused(self, old: Spot, new: Spot) -> bool:
+    def move_refused(self, old: Vnode, new: Vnode) -> bool:
         if (cannot_hold(new, old.node.kind if old.node else "file")
                 or new.verdict.rights & ~old.verdict.rights
                 or self.scratch_of(old) != self.scratch_of(new)):
@@ -247,19 +248,19 @@ class Model:
         return (any(top.verdict.pinned or top.verdict.special_below for top in (old, new))
                 or any(after & ~before or not before & after & WRITE for before, after in pairs))
 
-    def entries(self, first, second) -> "list[Spot]":
+    def entries(self, first, second) -> "list[Vnode]":
         """Finds both names of a call, either of which may be the one that fails."""
-        spots, faults = [], []
+        vnodes, faults = [], []
         for find in (first, second):
             try:
-                spots.append(find())
+                vnodes.append(find())
             except Fails as failure:
                 faults += failure.args
         if faults:
-            if spots and not spots[0].node:
+            if vnodes and not vnodes[0].node:
                 faults.append("ENOENT")
             raise Fails(*faults)
-        return spots
+        return vnodes
 
     def rename(self, path, other, flags):
         old, new = self.entries(lambda: self.entry(path), lambda: self.entry(other))
@@ -291,7 +292,7 @@ class Model:
         new.put(old.node)
 
 
-def rename_faults(old: Spot, new: Spot, flags: int) -> dict:
+def rename_faults(old: Vnode, new: Vnode, flags: int) -> dict:
     exchange = flags & RENAME_EXCHANGE
     from_directory, to_directory = old.is_a("directory"), new.is_a("directory")
     replaces = old.node and new.node and old.node is not new.node and not exchange

@@ -21,7 +21,7 @@ BINARY = Path(os.environ.get("MAPBOX_TEST_BINARY", CHECKOUT / "build-tests/mapbo
 TOOLS = Path(os.environ.get("MAPBOX_TEST_TOOLS", BINARY.parent / "tests/tools")).resolve()
 # As for a program with contexts: otherwise few of these boxes would get the view.
 KEEP_VIEW = ("--rule", "path allow read /usr/lib/libmapbox.so.1")
-ENGINES = ("trace", "auto")
+ENGINES = ("trace", "notify", "auto")
 RUN_SECONDS = 60
 LEFT_FILES = 123
 
@@ -101,7 +101,7 @@ class Trials:
     def __init__(self):
         self.home = Path(tempfile.mkdtemp(prefix="mapbox-differential.", dir="/var/tmp"))
         self.tops = {}
-        self.tally = collections.Counter()
+        self.counts = collections.Counter()
         self.environment = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "MAPBOX_STATS": "2",
                             "XDG_STATE_HOME": str(self.home / "state")}
         # The way to the program is visible, so it must not lie in /tmp, which is listed.
@@ -203,11 +203,11 @@ class Trials:
                 self.plant(case)
             seen[engine] = self.run(case, engine)
         if dice:
-            self.tally["cases"] += 1
-            self.tally["views"] += "walls=view" in seen["auto"].log
-            self.tally["rescues"] += bool(right.rescued)
-            self.tally["calls"] += len(case.calls)
-            self.tally["successes"] += sum(result[0].startswith("ok") for result in right.results)
+            self.counts["cases"] += 1
+            self.counts["views"] += "walls=view" in seen["auto"].log
+            self.counts["rescues"] += bool(right.rescued)
+            self.counts["calls"] += len(case.calls)
+            self.counts["successes"] += sum(result[0].startswith("ok") for result in right.results)
         found = compare(case, right, seen)
         if found:
             story = f"{found.story}\n  {seen['auto'].log.strip()}".replace(self.top(case), TOP)

@@ -234,13 +234,15 @@ class Report(BoxTest):
         return json.loads(content("report"))
 
     def test_each_ending(self):
+        # The field is older than the words view and notify, and keeps its two values.
+        engine = "trace" if ENGINE == "trace" else "auto"
         for words, wanted in (
                 (["sh", "-c", "exit 3"], (3, None, None)),
                 (["sh", "-c", "kill $$"], (None, signal.SIGTERM, None)),
                 (["--limit", "time=50ms", "sleep", "20"], (LIMIT, None, "time"))):
             report = self.report("-t", "filter()", *words)
             self.assertEqual([report[key] for key in ("exit_status", "signal", "limit", "type",
-                                                      "engine")], [*wanted, "filter()", ENGINE])
+                                                      "engine")], [*wanted, "filter()", engine])
         self.assertEqual(self.report("./absent")["exit_status"], 127)
 
     def test_what_the_tree_used(self):
