@@ -235,7 +235,7 @@ const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
         if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
             return "an installation is likely to be refused a file, which the monitor can name";
     const char *why = names_home(spec);
-    if (why == NULL && mb_has_second_group())
+    if (why == NULL && mb_loss_has_second_group())
         why = search_makefiles(spec, find_owners);
     return why != NULL ? why : search_makefiles(spec, find_hidden_file);
 }

@@ -116,7 +116,7 @@ static bool is_named(struct search *search, const char *path)
 {
     const struct mb_command *command = &search->run->spec->command;
     const char *name = mb_path_base(path);
-    if (mb_redirects_from(command->argv, path))
+    if (mb_mentions_as_input(command->argv, path))
         return false;
     if (search->indirect.count == 0)
         search->indirect = indirect_arguments(search->run);

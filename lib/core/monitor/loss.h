@@ -50,6 +50,6 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
                    unsigned rights);
 
 /* Is this process in a group besides its primary one? A user namespace cannot map that group. */
-bool mb_has_second_group(void);
+bool mb_loss_has_second_group(void);
 
 #endif

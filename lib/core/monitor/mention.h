@@ -16,6 +16,6 @@ bool mb_mentions(const char *const *argv, const char *name);
 bool mb_mentions_entry(const char *const *argv, const char *directory, const char *name);
 
 /* Does a script in an argument read `path` with the shell's '<'? */
-bool mb_redirects_from(const char *const *argv, const char *path);
+bool mb_mentions_as_input(const char *const *argv, const char *path);
 
 #endif

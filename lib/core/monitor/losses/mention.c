@@ -70,7 +70,7 @@ bool mb_mentions_entry(const char *const *argv, const char *directory, const cha
     return false;
 }
 
-bool mb_redirects_from(const char *const *argv, const char *path)
+bool mb_mentions_as_input(const char *const *argv, const char *path)
 {
     while (*++argv != NULL) {
         for (const char *at = *argv; (at = strchr(at, '<')) != NULL;) {

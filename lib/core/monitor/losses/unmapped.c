@@ -10,7 +10,7 @@ static bool in_user_namespace(const struct mb_syscall_req *req)
     return req->monitor->settings->view != NULL || req->task->domain->vfs->overlaid;
 }
 
-bool mb_has_second_group(void)
+bool mb_loss_has_second_group(void)
 {
     gid_t only;
     int count = getgroups(1, &only); /* fails if there are more */
@@ -22,7 +22,7 @@ int mb_unmapped_after_chown(const struct mb_syscall_req *req, const struct mb_lo
                             gid_t group, int result)
 {
     if (result == -EINVAL && in_user_namespace(req) && group != (gid_t)-1 && group != getegid() &&
-        mb_has_second_group())
+        mb_loss_has_second_group())
         mb_loss_note(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
