@@ -4,7 +4,6 @@
 #include "report.h"
 #include "variables.h"
 
-#include "world/contexts.h"
 #include "world/record.h"
 
 #include <fcntl.h>
@@ -57,7 +56,7 @@ int run_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     static const char usage[] =
         "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
         "Runs PROGRAM with the rights that its MAP-type calls for, and no others.\n";
-    struct mb_request request = {.keep_context = mb_keep_context};
+    struct mb_request request = {0};
     int result = read_command(arena, words, usage, &request, err);
     if (result != 0)
         return result == OPTIONS_HELPED ? 0 : result;
@@ -87,7 +86,7 @@ int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err
         "usage: mapbox compare --world NAME [OPTION]... [--] PROGRAM [ARG]...\n\n"
         "Runs PROGRAM as the run that `mapbox run --world NAME --record` kept, and says\n"
         "where it differs (status 1). See mapbox-world(1).\n";
-    struct mb_request request = {.keep_context = mb_keep_context};
+    struct mb_request request = {0};
     struct mb_world world;
     int result = read_command(arena, words, usage, &request, err);
     if (result != 0)

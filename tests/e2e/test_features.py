@@ -44,6 +44,7 @@ class Lines(WorldTest):
 class Gate(WorldTest):
     def assertBarred(self, box, cause: str):
         self.assertFails(errno.EPERM, box.do, SIMULATE)
+        self.assertFails(errno.EPERM, box.do, OFF)
         (line,) = box.finish()[1].splitlines()
         self.assertRegex(line, f"asked for a context, which .*{cause}")
         self.assertFalse((self.state / "worlds").exists())

@@ -35,6 +35,20 @@ int mb_caps_keep_for_view(void)
     return 0;
 }
 
+int mb_caps_keep_across_exec(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    MB_TRY(mb_checked(syscall(SYS_capget, &header, sets)));
+    for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
+        sets[i].inheritable = sets[i].permitted;
+    MB_TRY(mb_checked(syscall(SYS_capset, &header, sets)));
+    /* The kernel refuses those that are not permitted. */
+    for (unsigned long cap = 0; cap <= CAP_LAST_CAP; cap++)
+        (void)prctl(PR_CAP_AMBIENT, (long)PR_CAP_AMBIENT_RAISE, cap, 0L, 0L);
+    return 0;
+}
+
 int mb_caps_drop(void)
 {
     /* Most users cannot empty the bounding set; no_new_privs makes it harmless. */

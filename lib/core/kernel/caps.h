@@ -15,6 +15,9 @@ int mb_caps_use(uint64_t caps);
 /* Keeps, out of force, only what a view's mounts need. */
 int mb_caps_keep_for_view(void);
 
+/* Lets the next program have the capabilities that the thread keeps, even if it is not root. */
+int mb_caps_keep_across_exec(void);
+
 /* Gives up every capability, and every way of gaining one. */
 int mb_caps_drop(void);
 

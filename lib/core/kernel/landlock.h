@@ -36,6 +36,11 @@ int mb_landlock_allow_inherited(const struct mb_landlock *landlock,
 /* Binds the calling thread and all that it starts, and closes the ruleset. */
 int mb_landlock_restrict(struct mb_landlock *landlock);
 
+/* Keeps the calling thread, and all that it starts, from tracing or signalling any other process,
+ * and without `sockets` from TCP and others' abstract sockets. It can still mount. Does nothing
+ * before ABI 7. */
+int mb_landlock_isolate(int abi, bool sockets);
+
 /* Allows all that a monitor does for this policy, and as little else as Landlock can say. */
 int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
 /* Allows reading just the files and trees that the policy does, as they are now. */

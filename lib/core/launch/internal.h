@@ -1,9 +1,9 @@
 /* The three processes of a run.
  *
  * The *launcher* is the process that the caller started. It stays in the caller's job, passes
- * signals on, and ends as the program did. Its child, the *supervisor*, puts up the walls, is the
- * monitor, and outlives a killed launcher just long enough to end the tree. The supervisor's child
- * is the *program*. */
+ * signals on, and ends as the program did. Its child, the *supervisor*, sets up the namespaces and
+ * Landlock, confines itself, runs the monitor, and outlives a killed launcher just long enough to
+ * end the tree. The supervisor's child is the *program*. */
 #ifndef MB_CORE_LAUNCH_INTERNAL_H
 #define MB_CORE_LAUNCH_INTERNAL_H
 
@@ -57,6 +57,11 @@ struct mb_shelter {
 /* How the user knows such an output: as it is, beneath ~, or in either way. */
 enum mb_stray { MB_STRAY_PLAIN, MB_STRAY_IN_HOME, MB_STRAY_EITHER };
 
+struct mb_helper {
+    pid_t pid;
+    const char *name;
+};
+
 struct mb_run {
     struct mb_run_spec *spec;
     struct mb_plan plan;
@@ -70,7 +75,8 @@ struct mb_run {
     struct mb_stream streams[2];
     size_t stream_count;
     atomic_uint_fast64_t output_bytes;
-    MB_LIST(pid_t) contexts;
+    MB_LIST(struct mb_helper) helpers; /* that the launcher has yet to wait for */
+    int chooser;                       /* in the supervisor: a socket to the box chooser, or -1 */
     pid_t supervisor, group;
     pid_t display_filter;  /* 0 if there is none */
     int notices, requests; /* sockets between the launcher and the supervisor */
@@ -97,11 +103,12 @@ static inline bool mb_runs_editor(const struct mb_run *run)
     return class_name != NULL && mb_equal(class_name, "editor");
 }
 
-/* ---- errands.c: what the launcher does for the supervisor, from outside the walls ---- */
+/* ---- launcher_requests.c: what the launcher does for the confined supervisor ---- */
 
 /* In the supervisor, each with the run as its context; see mb_vfs and mb_monitor_settings. */
 int mb_launcher_make_private_dir(void *context, const char *directory);
 int mb_launcher_open_terminal(void *context, int flags);
+int mb_launcher_check_context(void *context);
 int mb_launcher_start_context(void *context);
 void mb_audit_forward(void *context, const struct mb_audit_event *event);
 /* See mb_shelter_take. */
@@ -109,20 +116,23 @@ int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
                       enum mb_stray stray);
 /* In the launcher: runs the next request. False if there is none. */
 bool mb_launcher_serve_request(struct mb_run *run);
-/* Waits, as waitpid's `options` say, for the processes that keep contexts. */
+
+/* ---- helpers.c: in the launcher ---- */
+
+/* Starts mapbox-context (protocol/contexts.h). `usage` may be -1. Returns its socket or -errno. */
+int mb_context_helper_start(struct mb_run *run, int usage);
+/* Starts the box chooser (core/config/lookup/wire.h), if the box has a childbox line. Sets
+ * `run->chooser`, and returns 0 or -errno. */
+int mb_chooser_start(struct mb_run *run);
+/* Waits for those processes, as waitpid's `options` say, and names any that a signal killed. */
 void mb_reap_contexts(struct mb_run *run, int options);
 
-/* ---- keeper.c ---- */
+/* ---- supervisor.c ---- */
 
 /* Starts the supervisor under `run->plan`. Returns 0 or -errno. */
 int mb_supervisor_start(struct mb_run *run);
 /* Lets go of the descriptors that are now the program's, so that its closing them is seen. */
 void mb_release_inherited(const struct mb_run *run, bool standard_error);
-
-/* ---- identity.c ---- */
-
-/* Has each id in the supervisor's new user namespace stand for itself. Returns 0 or -errno. */
-int mb_id_map_write(pid_t supervisor);
 
 /* ---- program.c ---- */
 
@@ -136,7 +146,7 @@ struct mb_confinement {
 _Noreturn void mb_program_become(const struct mb_run *run, struct mb_confinement *confinement,
                                  int gate);
 
-/* ---- front.c ---- */
+/* ---- launcher.c ---- */
 
 /* Serves the supervisor and passes signals on until it ends. Returns its wait status. */
 int mb_launcher_wait(struct mb_run *run);

@@ -43,8 +43,6 @@ struct mb_request {
     const struct mb_metering *metering; /* or NULL */
 
     bool overlaid; /* the caller has put a world over all that the box may write */
-    /* If set, serves one context (protocol/contexts.h) on `line`, in a process of its own. */
-    void (*keep_context)(const struct mb_run_spec *spec, int line);
 
     /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
     enum mb_tap (*tap)(void *context, int stream, const char *bytes, size_t size);
@@ -91,7 +89,7 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
-    const char *mechanism; /* "view", "notify" or "trace"; NULL if it never ran */
+    const char *mechanism;          /* "view", "notify" or "trace"; NULL if it never ran */
     const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
     const struct mb_losses *losses; /* NULL if it never ran */

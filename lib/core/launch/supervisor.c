@@ -1,8 +1,10 @@
-/* The supervisor: it puts up the walls, starts the program, monitors it, and clears up. */
+/* The supervisor: it sets the box up, starts the program, confines itself, monitors, and clears up. */
 #include "core/launch/internal.h"
 
 #include "base/text.h"
+#include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
+#include "core/kernel/id_map.h"
 #include "core/kernel/seccomp.h"
 #include "core/syscalls/syscalls.h"
 
@@ -39,6 +41,24 @@ static int open_fd_socket(const struct mb_run *run, struct mb_fd_socket *fd_sock
     return 0;
 }
 
+/* The monitor mounts for as long as a view lasts, and a Landlock ruleset about files would forbid
+ * that. So it gives up only what its box has no use for. The program must inherit this layer:
+ * Landlock lets nobody trace a process outside its own. */
+static int isolate_monitor(const struct mb_run *run)
+{
+    const struct mb_box *box = &run->spec->selected.box;
+    return mb_landlock_isolate(run->plan.landlock,
+                               box->network.count > 0 || box->sockets.count > 0);
+}
+
+static int confine_monitor(const struct mb_run *run)
+{
+    bool resolves = mb_net_needs(&run->spec->selected.box.network).names;
+    return mb_allow_list_install(MB_CALLS_WRITE | MB_CALLS_MONITOR |
+                                 (run->plan.view ? MB_CALLS_MOUNT : 0) |
+                                 (resolves ? MB_CALLS_RESOLVE : 0));
+}
+
 static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
 {
     char mapped;
@@ -47,6 +67,7 @@ static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
     MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));
+    MB_TRY(isolate_monitor(run));
     return mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true);
 }
 
@@ -59,10 +80,9 @@ static int fill_view(const struct mb_run *run, struct mb_confinement *confinemen
     return cwd < 0 ? cwd : mb_caps_keep_for_view();
 }
 
-/* A file is judged by the Landlock ruleset of whoever opens it, so the monitor stands on the
- * policy's Landlock ruleset too. The program then gets a second, which lets it change nothing by
- * itself. */
-static int lay_floors(const struct mb_run *run, struct mb_confinement *confinement)
+/* Landlock checks the process that calls open(2). The monitor opens files for the program, so it
+ * restricts itself to the policy too. The program gets a second, read-only layer. */
+static int set_up_landlock(const struct mb_run *run, struct mb_confinement *confinement)
 {
     const struct mb_run_spec *spec = run->spec;
     int abi = run->plan.landlock;
@@ -72,11 +92,6 @@ static int lay_floors(const struct mb_run *run, struct mb_confinement *confineme
                            false));
     MB_TRY(mb_landlock_allow_policy(&confinement->landlock, &run->vfs));
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &run->spec->grant.inherited));
-    if (spec->selected.box.childbox != NULL) {
-        mb_strings configuration = mb_config_trusted(spec->arena, spec->config);
-        MB_EACH(path, &configuration)
-            MB_TRY(mb_landlock_allow_path(&confinement->landlock, *path));
-    }
     MB_TRY(mb_landlock_restrict(&confinement->landlock));
 
     unsigned left_to_it = run->plan.landlock_reads ? 0 : MB_LANDLOCK_READ | MB_LANDLOCK_LIST;
@@ -93,7 +108,7 @@ static int fail(struct mb_run *run, int result, const char *step)
     return mb_fail_errno(&run->outcome->err, MB_NOWHERE, -result, "cannot %s", step);
 }
 
-static int fail_walls(struct mb_run *run, int result)
+static int fail_set_up(struct mb_run *run, int result)
 {
     (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
     run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
@@ -124,7 +139,10 @@ static int admit_program(struct mb_run *run, struct mb_confinement *confinement,
     /* Out of the caller's job and session, no signal meant for those reaches the supervisor. */
     (void)setsid();
     if (confinement->view != NULL && (result = fill_view(run, confinement)) < 0)
-        return fail_walls(run, result);
+        return fail_set_up(run, result);
+    /* After the fork, so that the program does not inherit it, and before any thread starts. */
+    if ((result = confine_monitor(run)) < 0)
+        return fail(run, result, "confine the monitor");
     if ((result = start_sampler(run, confinement, program)) < 0)
         return fail(run, result, "measure the program");
     return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
@@ -176,7 +194,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .vfs = &run->vfs,
         .view = confinement->view,
         .dirs = &run->spec->dirs,
-        .config = run->spec->config,
+        .chooser = run->chooser,
         .selected = &run->spec->selected,
         .grant = &run->spec->grant,
         .traps = run->plan.traps,
@@ -186,6 +204,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .group = group,
         .launcher = run->notices,
         .open_terminal = mb_launcher_open_terminal,
+        .check_context = mb_launcher_check_context,
         .start_context = mb_launcher_start_context,
         .on_audit_event = run->spec->request->on_audit_event != NULL ? mb_audit_forward : NULL,
         .audit_all = run->spec->request->audit_all,
@@ -223,7 +242,7 @@ static void clear_up(struct mb_run *run)
     }
 }
 
-static void keep(struct mb_run *run)
+static void supervise(struct mb_run *run)
 {
     struct mb_view view;
     struct mb_confinement confinement = {.view = run->plan.view ? &view : NULL};
@@ -231,9 +250,9 @@ static void keep(struct mb_run *run)
     run->vfs.context = run;
     int result = mb_output_adopt(run);
     if (result == 0)
-        result = run->plan.view ? begin_view(run, &confinement) : lay_floors(run, &confinement);
+        result = run->plan.view ? begin_view(run, &confinement) : set_up_landlock(run, &confinement);
     if (result < 0) {
-        (void)fail_walls(run, result);
+        (void)fail_set_up(run, result);
         return;
     }
     pid_t group = getpgrp(), program = start_program(run, &confinement);
@@ -245,6 +264,9 @@ static void keep(struct mb_run *run)
 int mb_supervisor_start(struct mb_run *run)
 {
     int notices[2], requests[2];
+    MB_TRY(mb_chooser_start(run));
+    /* The launcher keeps no copy, so that the chooser ends with the supervisor. */
+    MB_OWNED_FD chooser = run->chooser;
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests)));
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
@@ -258,7 +280,7 @@ int mb_supervisor_start(struct mb_run *run)
     close(notices[!side]);
     close(requests[!side]);
     if (run->supervisor == 0) {
-        keep(run);
+        supervise(run);
         _exit(0);
     }
     /* Without its ids, the supervisor gives the view up. */

@@ -56,13 +56,13 @@ struct mb_memory mb_gauge_memory_share(int proc, pid_t tid)
 
 struct search {
     int directory;
-    struct mb_nameless *found;
+    struct mb_unlinked_files *found;
 };
 
 static int note_if_nameless(void *context, const struct dirent *entry)
 {
     const struct search *search = context;
-    struct mb_nameless *found = search->found;
+    struct mb_unlinked_files *found = search->found;
     char path[PATH_MAX];
     struct stat status;
     /* The link comes first, because looking at a file on a network can block. */
@@ -80,7 +80,7 @@ static int note_if_nameless(void *context, const struct dirent *entry)
     return 0;
 }
 
-void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_nameless *found)
+void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_unlinked_files *found)
 {
     char path[32];
     snprintf(path, sizeof path, "%d/fd", tid);
@@ -127,7 +127,8 @@ static int add_entry(void *context, const struct dirent *entry)
         return -ELOOP;
     /* A directory's mode must not hide what it holds. */
     const mode_t open_to_owner = S_IRUSR | S_IXUSR;
-    bool closed = (status.st_mode & open_to_owner) != open_to_owner;
+    bool closed = (status.st_mode & open_to_owner) != open_to_owner &&
+                  faccessat(fd, ".", R_OK | X_OK, AT_EACCESS) < 0;
     if (closed)
         (void)chmod(mb_fd_name(fd).path, status.st_mode | open_to_owner);
     struct stats inner = {fd, stats->depth + 1};

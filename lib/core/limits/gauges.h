@@ -20,12 +20,12 @@ bool mb_gauge_memory_at_most(int proc, pid_t tid, struct mb_memory *memory);
 struct mb_memory mb_gauge_memory_share(int proc, pid_t tid);
 
 /* Files that have no name, and live only while they are open. */
-struct mb_nameless {
+struct mb_unlinked_files {
     struct mb_arena *arena;
     const char *scratch_path;
     MB_LIST(struct stat) in_memory, in_scratch;
 };
-void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_nameless *found);
+void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_unlinked_files *found);
 /* Counts a file that is listed twice only once. */
 uint64_t mb_gauge_bytes(struct stat *files, size_t count);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "core/limits/gauges.h"
+#include "protocol/contexts.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -10,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -35,7 +37,12 @@ struct mb_sampler {
     MB_LIST(struct member) members;
     MB_LIST(pid_t) ended; /* processes whose parents may not have waited for them */
     uint64_t memories, ended_cpu_ns;
+
+    const struct mb_context_usage *_Atomic contexts;
+    int contexts_fd; /* -1 until the first context is made */
 };
+
+static const struct mb_context_usage no_contexts;
 
 /* All go together, under the lock, so that none lives to report another's death. */
 static void end_if_breached(const struct mb_sampler *sampler)
@@ -88,7 +95,7 @@ static uint64_t add_memory(int proc, const struct member *members, size_t count,
 static void look_at_storage(struct mb_sampler *sampler, struct member *members, size_t count)
 {
     MB_SCOPED_ARENA(arena);
-    struct mb_nameless nameless = {&arena, sampler->space.path};
+    struct mb_unlinked_files nameless = {&arena, sampler->space.path};
     for (size_t i = 0; i < count; i++)
         mb_gauge_find_nameless(sampler->proc, members[i].tid, &nameless);
     uint64_t scratch = mb_gauge_space_used(sampler->space);
@@ -99,16 +106,17 @@ static void look_at_storage(struct mb_sampler *sampler, struct member *members, 
     }
     scratch -= scratch > sampler->space_at_start ? sampler->space_at_start : scratch;
     scratch += mb_gauge_bytes(nameless.in_scratch.items, nameless.in_scratch.count);
-    check(sampler, MB_LIMIT_DISK, scratch);
+    check(sampler, MB_LIMIT_DISK, scratch + sampler->contexts->disk_bytes);
 
     uint64_t in_files = mb_gauge_bytes(nameless.in_memory.items, nameless.in_memory.count) +
                         (mb_has_limit(sampler->limits, MB_LIMIT_DISK) ? 0 : scratch);
     if (count > 0)
         qsort(members, count, sizeof *members, by_memory);
-    uint64_t bytes = add_memory(sampler->proc, members, count, in_files, false);
+    uint64_t helpers = sampler->contexts->memory_bytes;
+    uint64_t bytes = helpers + add_memory(sampler->proc, members, count, in_files, false);
     if (bytes > sampler->usage->peak_bytes && count > 0 &&
         members[0].memory != members[count - 1].memory)
-        bytes = add_memory(sampler->proc, members, count, in_files, true);
+        bytes = helpers + add_memory(sampler->proc, members, count, in_files, true);
     check(sampler, MB_LIMIT_MEMORY, bytes);
     if (bytes > sampler->usage->peak_bytes)
         sampler->usage->peak_bytes = bytes;
@@ -121,7 +129,7 @@ static void look(struct mb_sampler *sampler)
     size_t count = sampler->members.count;
     struct member *members = mb_arena_alloc(&arena, count + 1, sizeof *members);
     memcpy(members, sampler->members.items, count * sizeof *members);
-    uint64_t cpu = sampler->ended_cpu_ns;
+    uint64_t cpu = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
     for (size_t i = 0; i < count; i++)
         cpu += members[i].tid == members[i].process ? mb_gauge_cpu(members[i].tid) : 0;
     pthread_mutex_unlock(&sampler->lock);
@@ -159,6 +167,8 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
                                mb_gauge_space_used(space),
                                mb_now(),
                                .memories = 1,
+                               .contexts = &no_contexts,
+                               .contexts_fd = -1,
                                .lock = PTHREAD_MUTEX_INITIALIZER};
     MB_PUSH(&own->arena, &own->members, (struct member){program, program, 1});
     MB_TRY(own->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
@@ -171,6 +181,24 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
     return -cause;
 }
 
+int mb_sampler_context_usage(struct mb_sampler *sampler)
+{
+    if (sampler->contexts_fd >= 0)
+        return sampler->contexts_fd;
+    struct mb_context_usage *usage;
+    MB_OWNED_FD fd = mb_checked(memfd_create("contexts", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    MB_TRY(fd);
+    MB_TRY(mb_checked(ftruncate(fd, sizeof *usage)));
+    /* Or a helper could cut the file short, and reading it would raise SIGBUS here. */
+    MB_TRY(mb_checked(fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)));
+    usage = mmap(NULL, sizeof *usage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (usage == MAP_FAILED)
+        return mb_checked(-1);
+    usage->wants_disk = mb_has_limit(sampler->limits, MB_LIMIT_DISK);
+    sampler->contexts = usage;
+    return sampler->contexts_fd = mb_fd_give(&fd);
+}
+
 /* The lock is kept, so that the thread looks no more. */
 void mb_sampler_stop(struct mb_sampler *sampler)
 {
@@ -178,7 +206,7 @@ void mb_sampler_stop(struct mb_sampler *sampler)
         return;
     pthread_mutex_lock(&sampler->lock);
     sampler->usage->wall_ns = (uint64_t)(mb_now() - sampler->start);
-    sampler->usage->cpu_ns = sampler->ended_cpu_ns;
+    sampler->usage->cpu_ns = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
     if (mb_has_limit(sampler->limits, MB_LIMIT_DISK))
         look_at_storage(sampler, NULL, 0);
     /* A run may be too short to be looked at. */

@@ -34,6 +34,9 @@ struct mb_sampler;
 /* Starts with one process, which the caller traces. Returns 0 or -errno. */
 int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits,
                      struct mb_resource_usage *usage, struct mb_space space, pid_t program);
+/* The file in which the helpers of contexts count what they use (protocol/contexts.h), or -errno.
+ * The sampler, which must not be NULL here, keeps it and adds it to the tree's use. */
+int mb_sampler_context_usage(struct mb_sampler *sampler);
 /* Once every task has been reaped: completes the usage. */
 void mb_sampler_stop(struct mb_sampler *sampler);
 

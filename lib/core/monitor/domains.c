@@ -6,6 +6,7 @@
 #include "core/monitor/domains.h"
 
 #include "base/text.h"
+#include "core/config/lookup/wire.h"
 #include "core/config/parse/limit.h"
 #include "core/monitor/audit.h"
 
@@ -24,7 +25,7 @@ struct child_domain {
 };
 
 /* A leftover storage directory would make the parent's rmdir(2) fail with ENOTEMPTY. */
-static void remove_empty_layers(const struct mb_vfs *vfs)
+static void remove_empty_storage(const struct mb_vfs *vfs)
 {
     for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
         char path[PATH_MAX];
@@ -39,17 +40,11 @@ static void destroy_child(struct mb_domain *domain)
 {
     struct child_domain *child = (struct child_domain *)domain;
     if (domain->vfs != NULL)
-        remove_empty_layers(domain->vfs);
+        remove_empty_storage(domain->vfs);
     mb_fd_drop(&domain->fd_socket.near);
     mb_fd_drop(&domain->fd_socket.far);
     mb_arena_free(&child->arena);
     free(child);
-}
-
-static bool is_unlabelled(const struct mb_selected_box *selected)
-{
-    return selected->box.childbox != NULL &&
-           selected->labelled.text == selected->box.childbox->text;
 }
 
 static bool keeps_box(const struct mb_syscall_req *req, const struct mb_lookup *program)
@@ -60,7 +55,7 @@ static bool keeps_box(const struct mb_syscall_req *req, const struct mb_lookup *
         return true;
     /* A launcher script that execs the real program in place is no child. */
     if (req->task->process == domain->first && !box->needs_labels &&
-        !is_unlabelled(domain->selected))
+        !mb_is_unlabelled(domain->selected))
         return true;
     MB_EACH(helper, &box->keepbox_paths) {
         char path[PATH_MAX];
@@ -116,8 +111,8 @@ static int build_child_policy(const struct mb_syscall_req *req, struct child_dom
     const struct mb_monitor_settings *settings = req->monitor->settings;
     struct mb_domain *domain = &child->domain;
     const struct mb_domain *outer = domain->outer;
-    int result = mb_box_select_child(&child->arena, settings->config, &child->command,
-                                     outer->selected, &child->selected, &err);
+    int result = mb_wire_select_child(&child->arena, settings->chooser, &child->command,
+                                      outer->selected, &child->selected, &err);
     MB_EACH(line, &child->selected.box.limits)
         if (result == 0 && !mb_exceeds(settings->limits, line->kind, line->value + 1))
             result = mb_fail(&err, MB_NOWHERE, "its %s limit is lower than the whole run's",
@@ -160,7 +155,7 @@ int mb_domain_choose(const struct mb_syscall_req *req, const char *path,
     if (result == 0)
         result = build_child_policy(req, child);
     /* One unlabelled program after another gets the same box again, so chains do not deepen. */
-    if (result == 0 && !(is_unlabelled(&child->selected) && is_unlabelled(outer->selected)))
+    if (result == 0 && !(mb_is_unlabelled(&child->selected) && mb_is_unlabelled(outer->selected)))
         *next = &child->domain;
     else
         mb_domain_release(&child->domain);

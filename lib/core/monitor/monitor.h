@@ -7,7 +7,7 @@
 #include "core/kernel/view.h"
 #include "core/limits/sampler.h"
 #include "core/monitor/audit_event.h"
-#include "core/monitor/losses/loss.h"
+#include "core/monitor/loss.h"
 #include "core/vfs/vfs.h"
 
 #include <sys/types.h>
@@ -29,7 +29,7 @@ enum mb_stat_kind {
     MB_STATS_COUNT
 };
 
-/* What the monitor and the launcher process, which stands in the caller's blocking call, tell each
+/* What the monitor and the launcher process, which stands in the caller's job, tell each
  * other. */
 struct mb_notice {
     enum {
@@ -43,8 +43,8 @@ struct mb_notice {
 };
 
 struct mb_monitor_settings {
-    const struct mb_dirs *dirs; /* these two are for choosing children's boxes */
-    struct mb_config *config;
+    const struct mb_dirs *dirs;
+    int chooser; /* a socket to the box chooser (core/config/lookup/wire.h); -1 with no childbox */
     const struct mb_selected_box *selected;
     const struct mb_grant *grant;
     const struct mb_vfs *vfs;
@@ -67,6 +67,8 @@ struct mb_monitor_settings {
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);
+    /* May the program make a context? Returns 0, which it does only with a view, or -errno. */
+    int (*check_context)(void *context);
     /* Starts the helper of a context (protocol/contexts.h). Returns a socket to it, or -errno. */
     int (*start_context)(void *context);
     /* If set, is told of each denial, and with `audit_all` of the rest too, from any thread. */

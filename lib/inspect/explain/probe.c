@@ -1,6 +1,7 @@
 #include "inspect/explain/probe.h"
 
 #include "core/kernel/caps.h"
+#include "core/kernel/id_map.h"
 #include "core/kernel/mounts.h"
 #include "core/launch/internal.h"
 

@@ -115,7 +115,7 @@ static void weigh_home(struct mb_job *job)
     MB_SCOPED_ARENA(arena);
     int64_t start = mb_thread_time();
     struct stat status;
-    struct mb_nameless nameless = {&arena, job->home_path};
+    struct mb_unlinked_files nameless = {&arena, job->home_path};
     mb_tasks tasks = {0};
     if (job->mapbox > 0)
         tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);

@@ -61,13 +61,7 @@ static long create(struct mb_monitor *monitor, uint64_t mode)
     static int made;
     if (mode > 1)
         return -EINVAL;
-    /* Without the view, the monitor stands on a Landlock ruleset that knows only the real files. */
-    if (monitor->settings->view == NULL) {
-        /* The launcher starts no helper then, and tells the user why. */
-        int refusal = monitor->settings->start_context(monitor->settings->context);
-        mb_fd_drop(&refusal);
-        return -ENOTSUP;
-    }
+    MB_TRY(monitor->settings->check_context(monitor->settings->context));
     if (monitor->contexts == NULL) {
         monitor->contexts = mb_heap_alloc(CONTEXTS_MAX, sizeof *monitor->contexts);
         mb_domain_tighten(monitor, &monitor->first_domain);

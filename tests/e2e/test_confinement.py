@@ -1,0 +1,128 @@
+"""mapbox's own processes are confined: the monitor, the box chooser and the helpers of contexts."""
+
+import os
+import signal
+from pathlib import Path
+
+from support.case import SYSTEM_PROGRAMS, content, make, python, tree
+from support.process import family, status, wait_until
+from support.worlds import WorldTest, needs_worlds
+
+WRITES = "path allow read,write ."
+OVER_LIMIT = 124
+CONTEXTS = """
+import ctypes, os, sys, time
+def order(number, argument=0):
+    result = ctypes.CDLL(None).prctl(0x4d415058, number, argument, 0, 0)
+    assert result >= 0, number
+    return result
+CREATE, ENTER, LEAVE, COMMIT, DESTROY, SIMULATE = 1, 2, 3, 4, 5, 1
+"""
+
+
+def filters(pid: int) -> int:
+    """How many seccomp filters the process has."""
+    return int(status(pid)["Seccomp_filters"])
+
+
+def children(pid: int) -> list[int]:
+    return [other for other in family(pid) if other != pid and status(other)["PPid"] == str(pid)]
+
+
+class Confined(WorldTest):
+    def begin(self, *words):
+        """Starts a program that prints a line and then waits. Returns it and the launcher's
+        children."""
+        process = self.start(*words)
+        self.assertEqual(process.line().strip(), "ready")
+        return process, children(process.pid)
+
+    def assertConfined(self, pid: int, launcher: int):
+        for thread in map(int, os.listdir(f"/proc/{pid}/task")):
+            self.assertEqual((status(thread)["Seccomp"], status(thread)["NoNewPrivs"]), ("2", "1"))
+            self.assertGreater(filters(thread), filters(launcher))
+
+    def test_the_monitor_and_its_threads(self):
+        process, (monitor,) = self.begin("-t", "filter", "--limit", "memory=1G", "sh", "-c",
+                                         "echo ready; read line")
+        self.assertGreater(len(os.listdir(f"/proc/{monitor}/task")), 1)
+        self.assertConfined(monitor, process.pid)
+        self.assertEqual(process.finish("\n")[0], 0)
+
+    def shell_with_children(self):
+        make("data")
+        make("child", text="#!/bin/sh\n# MAP-Type: filter\ntest -e data || echo hidden\n",
+             mode=0o755)
+        script = "echo ready; read line; ./child; echo $?; test -e data && echo shown"
+        box = self.box("path allow read,exec .", SYSTEM_PROGRAMS, "childbox filter")
+        process, others = self.begin(*box, "sh", "-c", script)
+        (chooser,) = (pid for pid in others if not children(pid))
+        return process, chooser
+
+    def test_a_childs_claim_is_read_by_a_process_that_holds_only_a_socket(self):
+        process, chooser = self.shell_with_children()
+        wait_until(lambda: filters(chooser) > filters(process.pid), "the chooser's filter")
+        self.assertConfined(chooser, process.pid)
+        self.assertEqual(int(status(chooser)["CapPrm"], 16), 0)
+        self.assertEqual([os.readlink(fd)[:6] for fd in Path(f"/proc/{chooser}/fd").iterdir()],
+                         ["socket"])
+        self.assertEqual(process.finish("\n"), (0, "hidden\n0\nshown\n", ""))
+
+    def test_without_the_chooser_no_child_starts(self):
+        process, chooser = self.shell_with_children()
+        os.kill(chooser, signal.SIGKILL)
+        _, output, errors = process.finish("\n")
+        self.assertEqual(output, "126\nshown\n")
+        self.assertIn("mapbox: the process that chooses children's boxes was killed", errors)
+
+    @needs_worlds
+    def test_a_contexts_helper(self):
+        process, others = self.begin(*self.box(WRITES), *python(CONTEXTS + """
+order(ENTER, context := order(CREATE, SIMULATE))
+os.mkdir("made"); open("made/file", "w").write("text"); os.rename("made/file", "file")
+print("ready", flush=True); input()
+order(LEAVE); order(COMMIT, context)"""))
+        (helper,) = (pid for pid in others if status(pid)["Name"] == "mapbox-context")
+        for pid in family(helper):
+            self.assertConfined(pid, process.pid)
+        self.assertEqual(tree(), [])
+        self.assertEqual(process.finish("\n"), (0, "", ""))
+        self.assertEqual((tree(), content("file")), (["file", "made"], "text"))
+        self.assertEqual(tree(self.state), ["worlds"])
+
+    @needs_worlds
+    def test_a_context_in_a_world_that_covers_the_state_directory(self):
+        self.output("--world", "w", *self.box(f"path allow read,write {self.root}"),
+                    *python(CONTEXTS + """
+order(ENTER, context := order(CREATE, SIMULATE))
+open("file", "w").close()
+order(LEAVE); order(COMMIT, context)"""))
+        self.assertEqual((tree(), self.changes()), ([], {"file": "added"}))
+
+
+@needs_worlds
+class ContextsCount(WorldTest):
+    def outcome(self, limit: str, source: str) -> tuple[int, str]:
+        result = self.mapbox("--limit", limit, *self.box(WRITES), *python(CONTEXTS + source))
+        self.assertEqual(tree(self.state), ["worlds"])
+        return result[0], result[2]
+
+    def test_files_in_a_context_count_as_disk(self):
+        write = """
+order(ENTER, order(CREATE, SIMULATE))
+with open("big", "wb") as file:
+    file.write(os.urandom(4 << 20)); file.flush(); os.fsync(file.fileno())
+"""
+        self.assertEqual(self.outcome("disk=64M", write + "time.sleep(0.2)"), (0, ""))
+        code, errors = self.outcome("disk=1M", write + "time.sleep(60)")
+        self.assertEqual(code, OVER_LIMIT)
+        self.assertIn("disk limit", errors)
+
+    def test_a_dropped_context_no_longer_counts(self):
+        self.assertEqual(self.outcome("disk=3M", """
+context = order(CREATE, SIMULATE)
+for _ in range(4):
+    order(ENTER, context)
+    open("big", "wb").write(os.urandom(1 << 20))
+    order(LEAVE); order(COMMIT, context); time.sleep(0.1)
+"""), (0, ""))
