@@ -14,7 +14,7 @@ mapbox_real_test(e2e.package e2e caller auto plain e2e/run package)
 
 # Explanations are the same for every user.
 list(REMOVE_ITEM topics explain)
-foreach(engine auto trace)
+foreach(engine auto notify)
   mapbox_real_test(e2e.explain.user.${engine} e2e user ${engine} plain e2e/run explain)
 endforeach()
 
@@ -34,7 +34,7 @@ foreach(topic IN LISTS topics)
   mapbox_test_each_engine(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
 
-# The topics whose verdicts rest on different walls from one host to the next.
+# The topics whose verdicts rest on different kernel mechanisms from one host to the next.
 mapbox_test_each_host(e2e.verdicts e2e/run
                       paths denies renames exec single_files scratch descriptors signals stops)
 mapbox_real_test(e2e.limits.user.bare hosts user auto no-namespaces,no-landlock e2e/run limits)
