@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-bool mb_is_dot_file(const struct mb_compiler *compiler, const char *path)
+bool mb_dot_files_include(const struct mb_compiler *compiler, const char *path)
 {
     const char *home = compiler->real_home;
     const char *rest = home != NULL && home[0] == '/' ? mb_path_beneath(path, home) : NULL;
@@ -39,8 +39,9 @@ static bool adds_dot_file(struct mb_compiler *compiler, const struct mb_name *na
                           const char *path)
 {
     return name->origin == MB_PLACE && name->typed < strlen(name->path) &&
-           mb_is_dot_file(compiler, path) &&
-           !mb_is_dot_file(compiler, mb_arena_copy_bytes(compiler->arena, name->path, name->typed));
+           mb_dot_files_include(compiler, path) &&
+           !mb_dot_files_include(compiler,
+                                 mb_arena_copy_bytes(compiler->arena, name->path, name->typed));
 }
 
 /* Could the name, which is `way` above the home, cover a dot file that the user did not type? */
@@ -52,8 +53,8 @@ static bool covers_untyped(const struct mb_name *name, const char *way)
            (name->origin == MB_PLACE && strchr(".\\", name->pattern[0]) != NULL);
 }
 
-void mb_allow_sparing_dot_files(struct mb_compiler *compiler, const struct mb_name *name,
-                                struct mb_node *node, struct mb_rule rule)
+void mb_dot_files_spare(struct mb_compiler *compiler, const struct mb_name *name,
+                        struct mb_node *node, struct mb_rule rule)
 {
     char path[PATH_MAX];
     const char *home = compiler->real_home, *way = NULL;

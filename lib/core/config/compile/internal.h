@@ -71,10 +71,10 @@ struct mb_node *mb_grant_built_in(struct mb_compiler *compiler, const char *path
 /* ---- dot_files.c: the names in the user's home that start with a dot ---- */
 
 /* Is the resolved `path` one, or beneath one? */
-bool mb_is_dot_file(const struct mb_compiler *compiler, const char *path);
+bool mb_dot_files_include(const struct mb_compiler *compiler, const char *path);
 /* Adds an allow rule for `name` at `node`, short of the dot files that the user did not type. */
-void mb_allow_sparing_dot_files(struct mb_compiler *compiler, const struct mb_name *name,
-                                struct mb_node *node, struct mb_rule rule);
+void mb_dot_files_spare(struct mb_compiler *compiler, const struct mb_name *name,
+                        struct mb_node *node, struct mb_rule rule);
 
 /* ---- basics.c: what every program gets ---- */
 

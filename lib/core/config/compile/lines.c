@@ -65,7 +65,7 @@ static bool may_write_through(const struct mb_compiler *compiler)
         return false;
     const char *rest = mb_path_beneath(path, cwd);
     return rest != NULL && rest[0] != '\0' && strstr(rest, "/.") == NULL &&
-           !mb_is_dot_file(compiler, path) && place_hazard(compiler, path) == NULL &&
+           !mb_dot_files_include(compiler, path) && place_hazard(compiler, path) == NULL &&
            lstat(path, &status) == 0 && status.st_uid == geteuid() &&
            (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && is_beside_link(compiler, path)));
 }
@@ -93,10 +93,11 @@ static bool has_dot_name(const char *path)
 static bool is_led_to_dot_file(struct mb_compiler *compiler, const struct mb_name *name,
                                const char *path)
 {
-    if (name->origin != MB_ARGUMENT || !mb_is_dot_file(compiler, path) || has_dot_name(name->path))
+    if (name->origin != MB_ARGUMENT || !mb_dot_files_include(compiler, path) ||
+        has_dot_name(name->path))
         return false;
     MB_EACH(hop, &compiler->chain.hops)
-        if (!mb_is_dot_file(compiler, mb_node_name(compiler->arena, hop->link)))
+        if (!mb_dot_files_include(compiler, mb_node_name(compiler->arena, hop->link)))
             return true;
     return false;
 }
@@ -200,7 +201,7 @@ void mb_grant_path(struct mb_compiler *compiler, const struct mb_path_line *line
         rule.rights &= compiler->chain.typed_link ? MB_READ | MB_STAT : 0;
     if (rule.rights == 0)
         return;
-    mb_allow_sparing_dot_files(compiler, name, node, rule);
+    mb_dot_files_spare(compiler, name, node, rule);
     /* `cp -b` lists the directory for NAME.~N~, and without that tries NAME.~1~ for ever. */
     if (rule.rights & MB_WRITE && name->origin == MB_ARGUMENT && rule.pattern != NULL &&
         strchr(rule.pattern, '/') == NULL && node->kind == MB_DIRECTORY)
