@@ -3,7 +3,7 @@
 #include "core/kernel/caps.h"
 #include "core/kernel/id_map.h"
 #include "core/kernel/mounts.h"
-#include "core/launch/internal.h"
+#include "core/monitor/monitor.h"
 
 #include <fcntl.h>
 #include <linux/seccomp.h>

@@ -43,24 +43,13 @@ const char *mb_config_beside(struct mb_arena *arena, const char *from, const cha
     return mb_path_join(arena, mb_path_parent(arena, from), name);
 }
 
-struct listing {
-    struct mb_arena *arena;
-    struct mb_file *directory;
-};
-
-static int add_member(void *context, const struct dirent *entry)
-{
-    const struct listing *listing = context;
-    if (entry->d_name[0] != '.' && mb_ends_with(entry->d_name, ".mapcap"))
-        MB_PUSH(listing->arena, &listing->directory->members,
-                mb_path_join(listing->arena, listing->directory->path, entry->d_name));
-    return 0;
-}
-
 static int list_members(struct mb_arena *arena, int fd, struct mb_file *file)
 {
-    MB_TRY(mb_dir_list(fd, add_member, &(struct listing){arena, file}));
-    mb_text_sort(file->members.items, file->members.count);
+    mb_strings names = {0};
+    MB_TRY(mb_dir_names(arena, fd, &names));
+    MB_EACH(name, &names)
+        if (**name != '.' && mb_ends_with(*name, ".mapcap"))
+            MB_PUSH(arena, &file->members, mb_path_join(arena, file->path, *name));
     return -EISDIR;
 }
 
