@@ -62,19 +62,50 @@ static void note_deeper(struct rule_totals *totals, const struct mb_rule *rule, 
         totals->verdict.in_denied_pattern = true;
 }
 
-/* The rule's pattern gave `match`, and its exceptions gave `exception`. */
-/*@ requires \valid(totals) && READABLE_RULE(rule);
-    assigns totals->verdict, totals->denied_throughout; */
-static void note_exception(struct rule_totals *totals, const struct mb_rule *rule, unsigned match,
-                           unsigned exception)
+/*@ requires readable_exceptions(first) && valid_read_string(rest);
+    assigns \nothing;
+    ensures \result <==> excepts(first, rest); */
+static bool is_excepted(const struct mb_exception *first, const char *rest)
 {
-    if (rule->allow && exception & MB_GLOB_COVERS)
+    /*@ loop invariant readable_exceptions(one);
+        loop invariant any: excepts(one, rest) <==> excepts(first, rest);
+        loop assigns one; */
+    for (const struct mb_exception *one = first; one != NULL; one = one->next) {
+        //@ assert READABLE_EXCEPTION(one);
+        if (mb_glob(one->pattern, rest) & MB_GLOB_COVERS)
+            return true;
+    }
+    return false;
+}
+
+/*@ requires readable_exceptions(list) && valid_read_string(rest);
+    assigns \nothing; */
+static bool has_exception_below(const struct mb_exception *list, const char *rest)
+{
+    /*@ loop invariant readable_exceptions(list);
+        loop assigns list; */
+    for (; list != NULL; list = list->next) {
+        //@ assert READABLE_EXCEPTION(list);
+        if (mb_glob(list->pattern, rest) & MB_GLOB_DEEPER)
+            return true;
+    }
+    return false;
+}
+
+/* The rule's pattern gave `match`, and one of its exceptions covers the path if `excepted`. */
+/*@ requires \valid(totals) && READABLE_RULE(rule) && valid_read_string(rest);
+    assigns totals->verdict, totals->denied_throughout; */
+static void note_exception(struct rule_totals *totals, const struct mb_rule *rule, const char *rest,
+                           unsigned match, bool excepted)
+{
+    bool below = !excepted && has_exception_below(rule->except, rest);
+    if (rule->allow && excepted)
         totals->verdict.excepted |= rule->rights;
-    else if (rule->allow && exception & MB_GLOB_DEEPER)
+    else if (rule->allow && below)
         totals->verdict.excepted_below |= rule->rights;
-    else if (exception & MB_GLOB_COVERS)
+    else if (excepted)
         totals->verdict.spared |= rule->rights;
-    else if (!rule->allow && match & MB_GLOB_COVERS && !(exception & MB_GLOB_DEEPER))
+    else if (!rule->allow && match & MB_GLOB_COVERS && !below)
         totals->denied_throughout |= rule->rights;
 }
 
@@ -129,26 +160,6 @@ static void note_above(struct rule_totals *totals, const struct mb_node *node)
         totals->verdict.redirected = true;
 }
 
-/* Like mb_glob, for a list of exceptions: does any cover the path, or else match further down? */
-/*@ requires readable_exceptions(first) && valid_read_string(rest);
-    assigns \nothing;
-    ensures HAS(\result, MB_GLOB_COVERS) <==> excepts(first, rest); */
-static unsigned match_exceptions(const struct mb_exception *first, const char *rest)
-{
-    bool deeper = false;
-    /*@ loop invariant readable_exceptions(one);
-        loop invariant any: excepts(one, rest) <==> excepts(first, rest);
-        loop assigns one, deeper; */
-    for (const struct mb_exception *one = first; one != NULL; one = one->next) {
-        //@ assert READABLE_EXCEPTION(one);
-        unsigned match = mb_glob(one->pattern, rest);
-        if (match & MB_GLOB_COVERS)
-            return match;
-        deeper = deeper || match & MB_GLOB_DEEPER;
-    }
-    return deeper ? MB_GLOB_DEEPER : 0;
-}
-
 /* `rest` is what remains of the path beneath the rule's node. */
 /*@ requires \valid(totals) && READABLE_RULE(rule) && valid_read_string(rest);
     assigns *totals;
@@ -157,11 +168,10 @@ static unsigned match_exceptions(const struct mb_exception *first, const char *r
 static void count_rule(struct rule_totals *totals, const struct mb_rule *rule, const char *rest)
 {
     unsigned match = rule->pattern != NULL ? mb_glob(rule->pattern, rest) : MB_GLOB_COVERS;
-    if (match == 0)
-        return;
-    unsigned exception = match_exceptions(rule->except, rest);
-    note_exception(totals, rule, match, exception);
-    if (exception & MB_GLOB_COVERS)
+    bool excepted = is_excepted(rule->except, rest);
+    if (match != 0)
+        note_exception(totals, rule, rest, match, excepted);
+    if (excepted)
         return;
     if (match & MB_GLOB_DEEPER)
         note_deeper(totals, rule, rest);
