@@ -4,7 +4,7 @@
 #include "core/syscalls/syscalls.h"
 
 /* What a walk over the policy finds. */
-struct survey {
+struct findings {
     const char *obstacle;  /* something that mounts cannot express */
     bool managed_names;    /* names come and go in a directory that the view mirrors */
     bool nested_read_only; /* beneath something writable, where only its mount guards it */
@@ -38,8 +38,8 @@ bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict)
     return true;
 }
 
-static void survey_pattern(struct survey *survey, const struct mb_node *node,
-                           const struct mb_rule *rule, const struct mb_verdict *verdict)
+static void scan_pattern(struct findings *findings, const struct mb_node *node,
+                         const struct mb_rule *rule, const struct mb_verdict *verdict)
 {
     unsigned nearby = (verdict->rights & MB_USE) | verdict->allowed_below;
     if (node->marks & MB_TEMPORARY || verdict->special_below)
@@ -49,13 +49,13 @@ static void survey_pattern(struct survey *survey, const struct mb_node *node,
     if (changed == 0)
         return;
     if (changed == MB_EXEC && (!rule->allow || verdict->rights & MB_READ))
-        survey->uneven_exec = survey->uneven_exec || nearby & MB_WRITE;
+        findings->uneven_exec = findings->uneven_exec || nearby & MB_WRITE;
     else if (!rule->allow || changed & MB_WRITE)
-        survey->obstacle = "a pattern denies, or grants writing to, names that may come later";
+        findings->obstacle = "a pattern denies, or grants writing to, names that may come later";
     else if (!(changed & MB_READ) || strstr(rule->pattern, "**") != NULL)
-        survey->obstacle = "a pattern reaches to any depth, or does not grant reading";
+        findings->obstacle = "a pattern reaches to any depth, or does not grant reading";
     else if (verdict->in_private_dir || node->marks & MB_PRIVATE_DIR)
-        survey->nested_read_only = true;
+        findings->nested_read_only = true;
 }
 
 static bool holds_start(const struct mb_node *node)
@@ -66,8 +66,8 @@ static bool holds_start(const struct mb_node *node)
     return node->marks & MB_START;
 }
 
-static void survey_redirect(struct survey *survey, const struct mb_policy *policy,
-                            const struct mb_verdict *own)
+static void scan_redirect(struct findings *findings, const struct mb_policy *policy,
+                          const struct mb_verdict *own)
 {
     const struct mb_redirect *redirect = own->node->redirect;
     if (redirect->target == NULL)
@@ -76,68 +76,68 @@ static void survey_redirect(struct survey *survey, const struct mb_policy *polic
     enum mb_kind kind = target.node != NULL ? target.node->kind : MB_MISSING;
     if (!(redirect->modes & MB_READ) || kind == MB_MISSING ||
         (kind == MB_DIRECTORY && mb_plan_mirrors(&target)))
-        survey->obstacle =
+        findings->obstacle =
             "a rename is for writing alone, or not to a file or tree that can be bound";
     if (holds_start(own->node))
-        survey->obstacle = "the current directory, or one above it, is renamed";
+        findings->obstacle = "the current directory, or one above it, is renamed";
     if (own->node->marks & MB_TRAVERSABLE)
-        survey->obstacle = "a rename is of a directory on the way to something else";
+        findings->obstacle = "a rename is of a directory on the way to something else";
     if (own->node->parent->kind == MB_MISSING)
-        survey->obstacle = "a rename is of a name in a directory that does not exist";
+        findings->obstacle = "a rename is of a name in a directory that does not exist";
     /* Writes go to the real file, or can replace the one that is bound. */
     if (redirect->modes == MB_READ || target.entry != MB_ENTRY_FIXED)
-        survey->managed_names = true;
+        findings->managed_names = true;
     if (kind == MB_DIRECTORY && target.rights & MB_WRITE)
-        survey->writable_trees++;
+        findings->writable_trees++;
 }
 
-static void survey_processes(struct survey *survey, const struct mb_verdict *verdict)
+static void scan_processes(struct findings *findings, const struct mb_verdict *verdict)
 {
     if (verdict->denied != 0 || verdict->rights & MB_WRITE || has_deny(verdict->node))
-        survey->obstacle = "a rule changes what /proc holds";
+        findings->obstacle = "a rule changes what /proc holds";
 }
 
-static void survey_node(struct survey *survey, const struct mb_policy *policy,
-                        const struct mb_node *node)
+static void scan_node(struct findings *findings, const struct mb_policy *policy,
+                      const struct mb_node *node)
 {
     char path[PATH_MAX];
     if (!mb_node_path(node, path))
         return;
     struct mb_verdict verdict = mb_decide(policy, path);
     if (node->marks & MB_PROCESSES) {
-        survey_processes(survey, &verdict);
+        scan_processes(findings, &verdict);
         return;
     }
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
         if (rule->except != NULL)
-            survey->obstacle = rule->allow ? "a rule stops short of the home's dot files"
-                                           : "a deny has an exception";
+            findings->obstacle = rule->allow ? "a rule stops short of the home's dot files"
+                                             : "a deny has an exception";
         else if (rule->pattern != NULL)
-            survey_pattern(survey, node, rule, &verdict);
+            scan_pattern(findings, node, rule, &verdict);
     if (node->redirect != NULL)
-        survey_redirect(survey, policy, &verdict);
+        scan_redirect(findings, policy, &verdict);
     else if (verdict.rights != 0 && !(verdict.rights & MB_READ))
-        survey->obstacle = "a rule leaves files that can be seen but not read";
+        findings->obstacle = "a rule leaves files that can be seen but not read";
 
     bool writable = verdict.rights & MB_WRITE, directory = node->kind == MB_DIRECTORY;
     if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_PRIVATE_TEMPS) ||
         (node->marks & MB_TEMPORARY && !mb_plan_has_plain_scratch(&verdict)) ||
         (writable && node->kind != MB_SPECIAL && mb_plan_mirrors(&verdict)))
-        survey->managed_names = true;
+        findings->managed_names = true;
     /* No mount keeps a directory above a denied name from being moved, or from becoming a link. */
     if (writable && node->denied_below != 0)
-        survey->managed_names = true;
+        findings->managed_names = true;
     /* A read-only mount does not keep a FIFO or a device from being written. */
     if (verdict.in_private_dir && !writable && verdict.rights != 0 &&
         (directory || node->kind == MB_SPECIAL))
-        survey->nested_read_only = true;
+        findings->nested_read_only = true;
     if (writable && directory && verdict.entry != MB_ENTRY_FREE)
-        survey->writable_trees++;
+        findings->writable_trees++;
     if (writable && !mb_verdict_is_uniform(&verdict, MB_EXEC))
-        survey->uneven_exec = true;
+        findings->uneven_exec = true;
 }
 
-static const char *machine_obstacle(const struct mb_host_features *features)
+static const char *host_obstacle(const struct mb_host_features *features)
 {
     if (features->trace)
         return "--engine trace was asked for";
@@ -153,22 +153,23 @@ static const char *machine_obstacle(const struct mb_host_features *features)
     return NULL;
 }
 
-static unsigned stops_in_view(const struct survey *survey, const struct mb_host_features *features)
+static unsigned traps_in_view(const struct findings *findings,
+                              const struct mb_host_features *features)
 {
     unsigned traps = 0;
-    if (survey->managed_names)
+    if (findings->managed_names)
         traps |= MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE;
-    if (survey->nested_read_only)
+    if (findings->nested_read_only)
         traps |= MB_TRAP_WRITE;
     /* The kernel renames nothing from one mount to another. */
-    if (survey->writable_trees > 1 || survey->uneven_exec || features->names_sockets ||
+    if (findings->writable_trees > 1 || findings->uneven_exec || features->names_sockets ||
         features->overlaid)
         traps |= MB_TRAP_MOVE;
     return traps;
 }
 
-static bool landlock_can_say(const struct mb_node *node, const struct mb_rule *rule,
-                             unsigned rights)
+static bool landlock_can_express(const struct mb_node *node, const struct mb_rule *rule,
+                                 unsigned rights)
 {
     if (rule->except != NULL)
         return false;
@@ -191,7 +192,7 @@ static bool landlock_judges_reading(const struct mb_policy *policy)
             return false;
         for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
             if (!mb_node_path(node, path) ||
-                !landlock_can_say(node, rule, mb_decide(policy, path).rights))
+                !landlock_can_express(node, rule, mb_decide(policy, path).rights))
                 return false;
     }
     return true;
@@ -199,20 +200,20 @@ static bool landlock_judges_reading(const struct mb_policy *policy)
 
 struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host_features *features)
 {
-    struct survey survey = {.obstacle = machine_obstacle(features)};
-    for (const struct mb_node *node = policy->root; node != NULL && survey.obstacle == NULL;
+    struct findings findings = {.obstacle = host_obstacle(features)};
+    for (const struct mb_node *node = policy->root; node != NULL && findings.obstacle == NULL;
          node = mb_node_next(node))
         if (node->rules != NULL || node->redirect != NULL ||
             node->marks & ~(MB_TRAVERSABLE | MB_START))
-            survey_node(&survey, policy, node);
-    if (survey.obstacle == NULL)
-        survey.obstacle = features->view_shows;
+            scan_node(&findings, policy, node);
+    if (findings.obstacle == NULL)
+        findings.obstacle = features->view_shows;
 
-    struct mb_plan plan = {.view = survey.obstacle == NULL,
+    struct mb_plan plan = {.view = findings.obstacle == NULL,
                            .notify = features->notifications,
                            .landlock = features->landlock,
-                           .why_slow = survey.obstacle};
-    plan.traps = plan.view ? stops_in_view(&survey, features) : MB_TRAP_FILES;
+                           .why_slow = findings.obstacle};
+    plan.traps = plan.view ? traps_in_view(&findings, features) : MB_TRAP_FILES;
     plan.landlock_reads = !plan.view && !features->trace && features->landlock >= MB_ABI_REFER &&
                           landlock_judges_reading(policy);
     if (plan.landlock_reads)

@@ -1,4 +1,5 @@
-/* Which walls go up, and which calls are left for the monitor. Pure. */
+/* How a policy is enforced: by the view (a mount namespace that holds only the granted files), by
+ * Landlock, and by trapping system calls for the monitor to decide. Pure. */
 #ifndef MB_CORE_POLICY_PLAN_H
 #define MB_CORE_POLICY_PLAN_H
 
@@ -32,16 +33,15 @@ struct mb_host_features {
 
 struct mb_plan {
     bool view;
-    bool notify;         /* trapped calls come as seccomp notifications, and not as ptrace stops */
-    bool landlock_reads; /* with no view, the Landlock ruleset alone judges what is opened for
-                            reading */
-    int landlock;        /* the ABI to build the Landlock ruleset with; 0 for no Landlock ruleset */
-    unsigned traps;      /* enum mb_family */
+    bool notify;          /* trapped calls come as seccomp notifications, and not as ptrace stops */
+    bool landlock_reads;  /* with no view, Landlock alone decides what is opened for reading */
+    int landlock;         /* the ABI to use; 0 for none */
+    unsigned traps;       /* enum mb_family */
     const char *why_slow; /* why there is no view; NULL if there is one */
 };
 
-/* Invariant: under the plan, every call ends as mb_decide says, because each family either stops
- * or is judged exactly by the walls. */
+/* Invariant: under the plan, every call ends as mb_decide says, because each family of calls is
+ * either trapped or decided exactly by the view and Landlock. */
 struct mb_plan mb_plan_make(const struct mb_policy *policy,
                             const struct mb_host_features *features);
 

@@ -5,7 +5,7 @@
 
 #include "core/vfs/vfs.h"
 
-/* mb_vfs_open_real for a judged vnode, which also finds such a directory. */
+/* mb_vfs_open_real for a vnode that has its verdict, which also finds such a directory. */
 int mb_vfs_open_or_imply(const struct mb_vfs *vfs, const struct mb_vnode *vnode);
 
 /* mb_vfs_open_real for a directory, which is really made if it is such a one and the box may make

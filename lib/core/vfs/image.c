@@ -40,7 +40,7 @@ static void read_elf(int fd, const Elf64_Ehdr *header, struct mb_image *image)
     }
 }
 
-int mb_image_read(int pinned, struct mb_image *image)
+int mb_image_read(int path_fd, struct mb_image *image)
 {
     union {
         Elf64_Ehdr elf;
@@ -49,7 +49,7 @@ int mb_image_read(int pinned, struct mb_image *image)
     image->kind = MB_IMAGE_OTHER;
     image->interpreter[0] = image->argument[0] = '\0';
 
-    MB_OWNED_FD fd = mb_fd_reopen(pinned, O_RDONLY);
+    MB_OWNED_FD fd = mb_fd_reopen(path_fd, O_RDONLY);
     MB_TRY(fd);
     MB_TRY(mb_checked(read(fd, start.bytes, sizeof start.bytes - 1)));
     if (memcmp(start.bytes, "#!", 2) == 0)

@@ -14,7 +14,7 @@ struct mb_image {
     char argument[MB_SCRIPT_LINE_MAX]; /* the rest of the #! line */
 };
 
-/* Reads the start of the regular file that `pinned` holds. Returns 0 or -errno. */
-int mb_image_read(int pinned, struct mb_image *image);
+/* Reads the start of the regular file of an O_PATH descriptor. Returns 0 or -errno. */
+int mb_image_read(int path_fd, struct mb_image *image);
 
 #endif

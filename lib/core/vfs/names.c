@@ -34,17 +34,18 @@ int mb_vnode_names(const struct mb_vfs *vfs, const struct mb_vnode *directory,
 {
     struct visitor visitor = {visit, context, 0};
     const struct mb_node *node = directory->verdict.node;
-    bool layered = node != NULL && node->marks & MB_PRIVATE_DIR && directory->private_dir == NULL;
+    bool is_private_dir =
+        node != NULL && node->marks & MB_PRIVATE_DIR && directory->private_dir == NULL;
     /* The right to list a temporary directory says nothing of the real files in it. */
-    unsigned rights =
-        layered ? mb_vfs_decide(vfs, NULL, directory->path).rights : directory->verdict.rights;
+    unsigned rights = is_private_dir ? mb_vfs_decide(vfs, NULL, directory->path).rights
+                                     : directory->verdict.rights;
 
     /* A directory that the user cannot read still holds the names that rules spell out. */
     bool listed = false;
     if (rights != 0 || directory->verdict.patterned)
         listed = mb_dir_list(directory->fd, visit_entry, &visitor) == 0;
     MB_TRY(visitor.result);
-    if (layered) {
+    if (is_private_dir) {
         MB_OWNED_FD own = mb_vfs_open_private_dir(vfs, directory, false);
         if (own >= 0)
             (void)mb_dir_list(own, visit_entry, &visitor);

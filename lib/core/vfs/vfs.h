@@ -1,8 +1,14 @@
 /* Where the program's names lead: to a real file, to a private one, or nowhere.
  *
- * A private file has a name in a layered directory (core/policy/policy.h) but lies elsewhere: a
- * sibling in a hidden directory beside the real files, any other beneath the run's scratch
- * directory. */
+ * A private file (core/policy/policy.h) is stored elsewhere than its name says:
+ *
+ *     the program's name    where it is stored
+ *     /data/x.tmp           /data/.mapbox-TOKEN/x.tmp    beside a single file (MB_PRIVATE_TEMPS)
+ *     /tmp/x                SCRATCH/tmp/x                in a temporary directory (MB_TEMPORARY)
+ *
+ * The first, the *storage directory*, is on the single file's own file system, so that rename(2)
+ * can move a finished temporary file into place. SCRATCH is a directory that is made for the run.
+ */
 #ifndef MB_CORE_VFS_VFS_H
 #define MB_CORE_VFS_VFS_H
 
@@ -15,8 +21,7 @@ enum { MB_TOKEN_LENGTH = 16 };
 
 struct mb_vfs {
     const struct mb_policy *policy;
-    /* For a child's box, its parent's, to which every verdict is cut down. With `own_exec`, what it
-     * may run is its own affair, among the files that the parent may read. */
+    /* For a child's box, its parent's; else NULL. See mb_box_verdict for `own_exec`. */
     const struct mb_vfs *outer;
     bool own_exec;
     int root;
@@ -30,9 +35,9 @@ struct mb_vfs {
     /* Holds each MB_TEMPORARY directory under its own path; -1 and NULL if there is no room. */
     int scratch;
     const char *scratch_path;
-    char
-        storage_name[sizeof MB_STORAGE_PREFIX + MB_TOKEN_LENGTH]; /* holds a directory's siblings */
-    /* Makes `hidden` in a real directory, after noting it for the rescue. Returns 0 or -errno. */
+    char storage_name[sizeof MB_STORAGE_PREFIX + MB_TOKEN_LENGTH];
+    /* Makes the storage directory in a real one, after noting it so that its files are rescued at
+     * the end. Returns 0 or -errno. */
     int (*make_storage)(void *context, const char *directory);
     void *context;
 };
@@ -42,8 +47,8 @@ struct mb_vnode {
     int fd; /* O_PATH; negative if nothing is there that the program may see */
     struct stat status;
     struct mb_verdict verdict;
-    const struct mb_node
-        *private_dir;          /* whose private file it is or would be; NULL for a real one */
+    /* The private directory whose file this is, or would be; NULL for a real file. */
+    const struct mb_node *private_dir;
     size_t private_dir_length; /* of that directory's path */
     char path[PATH_MAX];
 };
@@ -60,30 +65,30 @@ static inline void mb_vnode_drop(struct mb_vnode *vnode)
 
 enum mb_kind mb_vfs_kind_of(mode_t mode);
 
-/* Is this the name of a directory that holds some run's private files? The monitor shows no box
- * one. */
+/* Is this the name of any run's storage or scratch directory? No box may see one. */
 bool mb_vfs_is_private_name(struct mb_part name);
 
 /* mb_open_path for the real file of a clean path, whatever the box says. */
 int mb_vfs_open_real(const struct mb_vfs *vfs, const char *path);
 
-/* The verdict on a private file of `layer`, or on a real file if that is NULL. */
-struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *layer,
+/* The verdict of this box and all above it, on a private file of `private_dir`, or on a real file
+ * if that is NULL. */
+struct mb_verdict mb_vfs_decide(const struct mb_vfs *vfs, const struct mb_node *private_dir,
                                 const char *path);
 
 /* Judges `vnode->path` and opens it, following no link. Returns 0, or -errno with a verdict all the
  * same: -ENOENT if the file is missing or hidden, -ELOOP if a directory on the way is a link. */
 int mb_vfs_lookup(const struct mb_vfs *vfs, struct mb_vnode *vnode);
 
-/* Opens the directory that really holds a probed vnode's name. With `making`, the layer that is to
- * hold a private name is made first. Returns an O_PATH descriptor or -errno. */
-int mb_vnode_directory(const struct mb_vfs *vfs, const struct mb_vnode *vnode, bool making);
+/* Opens the directory that really holds a looked-up vnode's name. With `create`, the storage that
+ * is to hold a private file is made first. Returns an O_PATH descriptor or -errno. */
+int mb_vnode_directory(const struct mb_vfs *vfs, const struct mb_vnode *vnode, bool create);
 
-/* The same for the private files of a layered directory. */
+/* The same for the private files of a private directory. */
 int mb_vfs_open_private_dir(const struct mb_vfs *vfs, const struct mb_vnode *directory,
-                            bool making);
+                            bool create);
 
-/* Where a probed vnode lies for the kernel. False if that is too long. */
+/* Where a looked-up vnode lies for the kernel. False if that is too long. */
 bool mb_vnode_real_path(const struct mb_vfs *vfs, const struct mb_vnode *vnode,
                         char real[PATH_MAX]);
 
