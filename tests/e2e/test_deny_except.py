@@ -94,7 +94,8 @@ class Words(ExceptTest):
                                 ("deny read except top", "a path before 'except'"),
                                 ("deny read top except top/a except top/b", "only one 'except'"),
                                 (f"deny read top except {many}", "at most 256")):
-            self.assertIn(complaint, self.assertNotStarted(125, *self.options(f"path {rule}"), "true"))
+            said = self.assertNotStarted(125, *self.options(f"path {rule}"), "true")
+            self.assertIn(complaint, said)
 
     def test_explain(self):
         options = self.options(ALL, "path deny read top except top/a top/b")
