@@ -1,18 +1,14 @@
 /* mapbox-cgi: what a web server runs. A query string can arrive as arguments, so it takes none. */
-#include "base/fd.h"
-#include "bytecode/driver/driver.h"
 #include "cgi/cgi.h"
 
-int main(void)
+static int serve(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    static struct mb_err err;
-    MB_SCOPED_ARENA(arena);
-    mb_plug_standard_descriptors();
-    struct mb_request request = {.argv = (const char *const[]){NULL}, .metering = &mb_metering};
-    struct mb_run_spec spec;
-    struct mb_result result;
-    if (mb_cgi_serve(&arena, &request, &spec, &result, &err) == 0)
-        mb_run_exit_as(result.status);
-    mb_err_print(&err, stderr);
-    return (int)err.status;
+    (void)words;
+    return mb_cgi_answer(arena, err);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    return mb_program_main(argv, serve);
 }

@@ -107,7 +107,7 @@ int main(int argc, char **argv)
     struct options options = {0};
     struct mb_err err;
     mb_plug_standard_descriptors();
-    int result = read_options(&arena, argc, argv, &options, &err);
+    int result = read_options(&arena, (const char *const *)argv + (argc > 0), &options, &err);
     if (result == 0 && options.help)
         print_help();
     else if (result == 0)

@@ -1,10 +1,10 @@
 #include "options.h"
 
 #include "base/text.h"
+#include "cli/args/option.h"
 #include "core/config/parse/limit.h"
 
 #include <fcntl.h>
-#include <getopt.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -42,20 +42,20 @@ static int fail_usage(struct mb_err *err, const char *what, const char *word)
     return mb_hint(err, USAGE);
 }
 
-static int apply(struct mb_arena *arena, int key, struct options *options, struct mb_err *err)
+static int apply(struct mb_arena *arena, int key, const char *value, struct options *options, struct mb_err *err)
 {
     if (key == LIMIT)
-        return mb_limit_lower(arena, optarg, &options->limits, err);
+        return mb_limit_lower(arena, value, &options->limits, err);
     if (key == ENGINE)
-        return mb_engine_parse("the engine", optarg, &options->engine, err) < 0 ? mb_hint(err, USAGE) : 0;
+        return mb_engine_parse("the engine", value, &options->engine, err) < 0 ? mb_hint(err, USAGE) : 0;
     if (key == 'j') {
-        int number = mb_text_decimal(optarg, strlen(optarg));
+        int number = mb_text_decimal(value, strlen(value));
         if (number < 1 || number > PARALLEL_MAX)
             return mb_fail(err, MB_NOWHERE, "-j takes a number from 1 to %d, not \"%s\"",
-                           PARALLEL_MAX, optarg);
+                           PARALLEL_MAX, value);
         options->parallel = (unsigned)number;
     }
-    options->help = options->help || key == 'h';
+    options->help = options->help || key == MB_OPTION_HELP;
     options->json = options->json || key == JSON;
     options->csv = options->csv || key == CSV;
     return 0;
@@ -68,36 +68,31 @@ static unsigned processors(void)
     return count < PARALLEL_MAX ? (unsigned)count : PARALLEL_MAX;
 }
 
-int read_options(struct mb_arena *arena, int argc, char **argv, struct options *options,
+int read_options(struct mb_arena *arena, const char *const *words, struct options *options,
                  struct mb_err *err)
 {
-    static const struct option known[] = {{"json", no_argument, NULL, JSON},
-                                          {"csv", no_argument, NULL, CSV},
-                                          {"engine", required_argument, NULL, ENGINE},
-                                          {"jobs", required_argument, NULL, 'j'},
-                                          {"limit", required_argument, NULL, LIMIT},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+    static const struct mb_option table[] = {{JSON, 0, "json"}, {CSV, 0, "csv"}, {ENGINE, 0, "engine", "ENGINE"}, {'j', 'j', "jobs", "N"}, {LIMIT, 0, "limit", "NAME=VALUE"}, {0}};
+    struct mb_option_reader reader = {table, words, .abbreviations = true};
     options->parallel = processors();
     /* Options end at the checks, so that a directory's name among `*` is never taken for one. */
-    for (int key, at = 1; (key = getopt_long(argc, argv, "+:hj:", known, NULL)) != -1;
-         at = optind) {
-        if (key == '?' || key == ':')
-            return fail_usage(err, key == '?' ? "there is no option " : "no value follows ",
-                              argv[at]);
-        MB_TRY(apply(arena, key, options, err));
+    for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END;) {
+        if (key < 0 && key != MB_OPTION_HELP)
+            return fail_usage(err, key == MB_OPTION_MISSING_VALUE ? "no value follows " : "there is no option ", reader.word);
+        MB_TRY(apply(arena, key, reader.value, options, err));
     }
+    words = reader.words;
     if (options->help)
         return 0;
     if (options->json && options->csv)
         return fail_usage(err, "give --json or --csv, and not both", "");
-    if (argc - optind < 2)
+    if (words[0] == NULL || words[1] == NULL)
         return fail_usage(err, "expected a checks file and a directory", "");
-    options->checks = argv[optind++];
-    options->count = (size_t)(argc - optind);
+    options->checks = *words++;
+    while (words[options->count] != NULL)
+        options->count++;
     options->submissions = mb_arena_alloc(arena, options->count, sizeof *options->submissions);
     for (size_t i = 0; i < options->count; i++) {
-        const char *path = argv[optind + (int)i];
+        const char *path = words[i];
         if (path[0] == '-' && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
             return fail_usage(err, "options go before the checks file: ", path);
         options->submissions[i] = (struct mb_submission){AT_FDCWD, path};

@@ -14,7 +14,7 @@ struct options {
     size_t count;
 };
 
-int read_options(struct mb_arena *arena, int argc, char **argv, struct options *options,
+int read_options(struct mb_arena *arena, const char *const *words, struct options *options,
                  struct mb_err *err);
 void print_help(void);
 

@@ -1,10 +1,8 @@
 /* mapbox serve */
 #include "service/server/start.h"
 
-#include "base/fd.h"
-#include "base/text.h"
-
-#include <getopt.h>
+#include "cli/args/command.h"
+#include "cli/args/option.h"
 
 static const char usage[] =
     "usage: mapbox serve [OPTION]...\n\n"
@@ -17,48 +15,33 @@ static const char usage[] =
     "      --engine auto|view|notify|trace  as for mapbox run\n\n"
     "See mapbox-serve(1).\n";
 
-static int serve(struct mb_arena *arena, int argc, char **argv, struct mb_err *err)
+static int serve(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    static const struct option options[] = {{"listen", required_argument},
-                                            {"data", required_argument},
-                                            {"checks", required_argument},
-                                            {"config", required_argument},
-                                            {"engine", required_argument},
-                                            {"help", 0, NULL, 'h'},
-                                            {NULL}};
+    enum { LISTEN = 1, DATA, CHECKS, CONFIG, ENGINE };
+    static const struct mb_option table[] = {{LISTEN, 0, "listen", "HOST:PORT"}, {DATA, 0, "data", "DIR"}, {CHECKS, 0, "checks", "DIR"}, {CONFIG, 0, "config", "FILE"}, {ENGINE, 0, "engine", "ENGINE"}, {0}};
     struct mb_server_settings settings = {0};
     const char *config = NULL;
-    const char **values[] = {&settings.listen, &settings.data, &settings.checks, &config,
-                             &settings.engine};
-    for (int found, which = 0; (found = getopt_long(argc, argv, "+:h", options, &which)) != -1;) {
-        if (found == 'h')
-            return fputs(usage, stdout) < 0;
-        if (found == ':' || (found == 0 && optarg[0] == '\0'))
-            return mb_fail(err, MB_NOWHERE, "%s needs a value",
-                           found == 0 ? mb_arena_format(arena, "--%s", options[which].name)
-                                      : argv[optind - 1]);
-        if (found != 0) {
-            (void)mb_fail(err, MB_NOWHERE, "there is no option %s",
-                          optopt != 0 ? mb_arena_format(arena, "-%c", optopt) : argv[optind - 1]);
+    const char **values[] = {[LISTEN] = &settings.listen, [DATA] = &settings.data, [CHECKS] = &settings.checks, [CONFIG] = &config, [ENGINE] = &settings.engine};
+    struct mb_option_reader reader = {table, words, .abbreviations = true};
+    for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END;) {
+        if (key == MB_OPTION_HELP)
+            return mb_usage_print(usage);
+        if (key == MB_OPTION_MISSING_VALUE || (key > 0 && reader.value[0] == '\0'))
+            return mb_fail(err, MB_NOWHERE, "--%s needs a value", reader.option->name);
+        if (key < 0) {
+            (void)mb_fail(err, MB_NOWHERE, "there is no option %s", reader.word);
             return mb_hint(err, "mapbox serve --help lists the options");
         }
-        *values[which] = optarg;
+        *values[key] = reader.value;
     }
-    if (optind < argc)
-        return mb_fail(err, MB_NOWHERE, "serve takes only options, and \"%s\" is none",
-                       argv[optind]);
+    if (reader.words[0] != NULL)
+        return mb_fail(err, MB_NOWHERE, "serve takes only options, and \"%s\" is none", reader.words[0]);
     MB_TRY(mb_server_settings_read(arena, config, &settings, err));
     return mb_server_main(arena, &settings, err);
 }
 
 int main(int argc, char **argv)
 {
-    static struct mb_err err;
-    MB_SCOPED_ARENA(arena);
-    mb_plug_standard_descriptors();
-    int status = serve(&arena, argc, argv, &err);
-    if (status >= 0)
-        return status;
-    mb_err_print(&err, stderr);
-    return (int)err.status;
+    (void)argc;
+    return mb_program_main(argv, serve);
 }

@@ -1,26 +1,29 @@
-/* mapbox: picks the command, and prints its error. */
-#include "commands.h"
-
-#include "base/fd.h"
+/* mapbox: runs a program, or hands the command to the program in libexec/mapbox that holds it. */
 #include "base/text.h"
+#include "cgi/cgi.h"
+#include "cli/run/command.h"
+
+#include <errno.h>
 
 static const struct command {
     const char *name, *summary;
-    command_main *main;
+    mb_command_main *main; /* NULL if `program` holds it */
+    const char *program;
+    const char *needs; /* for a program that is optional, the packages that building it takes */
 } commands[] = {
-    {"run", "run a program in the box that its MAP-type calls for", run_main},
-    {"explain", "show what a run would allow, and which lines say so", explain_main},
-    {"why", "say whether a run would allow one thing, and why", why_main},
-    {"learn", "run a program that you trust, and print a MAP-type for it", learn_main},
-    {"lint", "check boxes and mapcaps", lint_main},
-    {"classes", "list the classes, and what each grants", classes_main},
-    {"init", "write a commented ~/.mapcap", init_main},
-    {"doctor", "say what this kernel offers, and which engine that gives", doctor_main},
-    {"cgi", "answer a web server's request with a script in its box", cgi_main},
-    {"world", "list, show, commit or discard what runs wrote in a world", world_main},
-    {"compare", "run a program against a recorded run", compare_main},
-    {"check", "grade directories of someone's code against a series of checks", check_main},
-    {"serve", "run and grade code for a browser, or over HTTP", serve_main},
+    {"run", "run a program in the box that its MAP-type calls for", mb_run_main},
+    {"explain", "show what a run would allow, and which lines say so", NULL, "mapbox-inspect"},
+    {"why", "say whether a run would allow one thing, and why", NULL, "mapbox-inspect"},
+    {"learn", "run a program that you trust, and print a MAP-type for it", NULL, "mapbox-inspect"},
+    {"lint", "check boxes and mapcaps", NULL, "mapbox-inspect"},
+    {"classes", "list the classes, and what each grants", NULL, "mapbox-inspect"},
+    {"init", "write a commented ~/.mapcap", NULL, "mapbox-inspect"},
+    {"doctor", "say what this kernel offers, and which engine that gives", NULL, "mapbox-inspect"},
+    {"cgi", "answer a web server's request with a script in its box", mb_cgi_main},
+    {"world", "list, show, commit or discard what runs wrote in a world", NULL, "mapbox-world"},
+    {"compare", "run a program against a recorded run", NULL, "mapbox-world"},
+    {"check", "grade directories of someone's code against a series of checks", NULL, "mapbox-check", "libyaml-dev"},
+    {"serve", "run and grade code for a browser, or over HTTP", NULL, "mapbox-serve", "libyaml-dev and libwebsockets-dev"},
 };
 
 static void print_help(FILE *out)
@@ -31,10 +34,26 @@ static void print_help(FILE *out)
     fputs("\nEach command has --help. For example: mapbox run gzip -k README\n", out);
 }
 
+static int start(struct mb_arena *arena, const struct command *command, const char *const *words,
+                 struct mb_err *err)
+{
+    if (command->main != NULL)
+        return command->main(arena, words, err);
+    /* An optional program holds one command, and so is not told its name. */
+    bool optional = command->needs != NULL;
+    int result = mb_helper_exec(arena, command->program, optional ? NULL : command->name, words, err);
+    if (result != -ENOENT || !optional)
+        return result;
+    (void)mb_fail(err, MB_NOWHERE, "this mapbox was built without the %s command", command->name);
+    return mb_hint(err, "install %s, and build it again", command->needs);
+}
+
 static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
     const char *name = words[0];
-    if (mb_equal(name, "--help") || mb_equal(name, "-h") || mb_equal(name, "help")) {
+    if (name == NULL)
+        return mb_fail(err, MB_NOWHERE, "no command; mapbox --help lists them");
+    if (mb_asks_for_help(name) || mb_equal(name, "help")) {
         print_help(stdout);
         return 0;
     }
@@ -44,7 +63,7 @@ static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_
     }
     for (size_t i = 0; i < MB_COUNT(commands); i++)
         if (mb_equal(name, commands[i].name))
-            return commands[i].main(arena, words + 1, err);
+            return start(arena, &commands[i], words + 1, err);
     (void)mb_fail(err, MB_NOWHERE, "there is no command \"%s\"", name);
     if (name[0] != '-')
         (void)mb_hint(err, "to run a program of that name, type: mapbox run %s", name);
@@ -53,15 +72,6 @@ static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_
 
 int main(int argc, char **argv)
 {
-    static struct mb_err err;
-    MB_SCOPED_ARENA(arena);
-    mb_plug_standard_descriptors();
-    int status = argc < 2 ? mb_fail(&err, MB_NOWHERE, "no command; mapbox --help lists them")
-                          : dispatch(&arena, (const char *const *)argv + 1, &err);
-    if (status >= 0 && fflush(stdout) != 0)
-        status = mb_fail_errno(&err, MB_NOWHERE, errno, "cannot write to standard output");
-    if (status >= 0)
-        return status;
-    mb_err_print(&err, stderr);
-    return (int)err.status;
+    (void)argc;
+    return mb_program_main(argv, dispatch);
 }

@@ -3,18 +3,13 @@
 #ifndef MB_CGI_CGI_H
 #define MB_CGI_CGI_H
 
-#include "core/launch/run.h"
+#include "cli/args/command.h"
 
-/* Runs `request->argv`, or, if that is empty, the script that the server's variables name. If the
- * script does not start, answers the client and fails. */
-int mb_cgi_serve(struct mb_arena *arena, struct mb_request *request, struct mb_run_spec *spec,
-                 struct mb_result *result, struct mb_err *err);
+/* mapbox cgi */
+mb_command_main mb_cgi_main;
 
-/* Answers the client for a start that `err` prevented: 403 if it is a refusal, and otherwise 500.
- * Returns the error's -errno. */
-int mb_cgi_decline(const struct mb_err *err);
-
-/* Could the server have made the command-line `word` from the start of the query string? */
-bool mb_cgi_opens_query(struct mb_arena *arena, const char *word);
+/* mapbox-cgi: runs the script that the server's variables name, and ends this process as the script
+ * ended. Returns only with an error, once the client has its answer. */
+int mb_cgi_answer(struct mb_arena *arena, struct mb_err *err);
 
 #endif

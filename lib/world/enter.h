@@ -2,7 +2,7 @@
 #ifndef MB_WORLD_ENTER_H
 #define MB_WORLD_ENTER_H
 
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 #include "world/changes.h"
 
 /* The world as this process has it mounted. */

@@ -3,7 +3,7 @@
  * Makes the policy that `mapbox run --box BOX PROGRAM` would, and answers questions about it.
  * A question is a path and a layer, each ended by a NUL; the layer is empty for a real file.
  * An answer is a line of numbers, in the order of oracle.py, and a rename's target with a NUL. */
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 
 #include <stdlib.h>
 

@@ -217,7 +217,8 @@ class Programs(test_jvm.JavaTest):
             self.assertIn(f"cannot count the instructions of a jar with {name}", errors)
 
     def test_without_the_agent_it_says_what_to_install(self):
-        make("prefix/bin/")
+        make("prefix/bin/", "prefix/libexec/mapbox/")
+        shutil.copy(AGENT.parent / "mapbox-bytecode", "prefix/libexec/mapbox")
         Path("prefix/share").symlink_to(AGENT.parents[2] / "share")
         copy = shutil.copy(BINARY, "prefix/bin")
         status, output, errors = self.launch(

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 from support.case import NOT_ACCEPTED, content, make
 from support.commands import CommandTest
@@ -114,7 +115,9 @@ class Doctor(CommandTest):
         self.assertLess(stops[1], stops[0] - 100)
 
     def test_where_nothing_can_be_confined(self):
-        status, output, _ = self.mapbox("-t", "filter()", BINARY, "doctor", "--json")
+        top = Path(BINARY).parents[Path(BINARY).parent.name == "bin"]
+        status, output, _ = self.mapbox("-t", "filter()", top / "libexec/mapbox/mapbox-inspect",
+                                        "doctor", "--json")
         facts = json.loads(output)
         self.assertEqual((status, facts["engine"], facts["ptrace"]["works"]), (125, None, False))
 

@@ -5,7 +5,7 @@
  * A line starts with "more", or else with "minor": for system files that the class reads whatever
  * its arguments, and for removing the very directory all of whose contents both may write. */
 #include "base/text.h"
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 
 #include <stdlib.h>
 

@@ -15,8 +15,8 @@
 static mb_strings boxed(const struct mb_build *build, const char *box)
 {
     struct mb_arena *arena = build->arena;
-    /* This process may be mapbox-cgi. */
-    const char *prefix = mb_path_parent(arena, mb_path_parent(arena, build->dirs->share));
+    /* This process is a program in libexec/mapbox, and not mapbox itself. */
+    const char *prefix = mb_dirs_prefix(arena, build->dirs);
     /* The user asked for a view of the module's box. The compiler's box may not fit in one. */
     enum mb_engine engine = build->engine == MB_ENGINE_VIEW ? MB_ENGINE_AUTO : build->engine;
     const char *const words[] = {

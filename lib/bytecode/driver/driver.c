@@ -3,7 +3,6 @@
 #include "base/fd.h"
 #include "bytecode/driver/internal.h"
 #include "protocol/counter_page.h"
-#include "protocol/wasm_module.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -68,9 +67,4 @@ static void conclude(struct mb_result *result)
     }
 }
 
-static bool is_module(const char *path)
-{
-    return mb_is_module_at(AT_FDCWD, path);
-}
-
-const struct mb_metering mb_metering = {is_module, choose, begin, conclude};
+const struct mb_driver mb_bytecode_driver = {choose, begin, conclude};

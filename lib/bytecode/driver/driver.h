@@ -2,8 +2,8 @@
 #ifndef MB_BYTECODE_DRIVER_DRIVER_H
 #define MB_BYTECODE_DRIVER_DRIVER_H
 
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 
-extern const struct mb_metering mb_metering;
+extern const struct mb_driver mb_bytecode_driver;
 
 #endif

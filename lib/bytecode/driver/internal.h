@@ -2,7 +2,7 @@
 #ifndef MB_BYTECODE_DRIVER_INTERNAL_H
 #define MB_BYTECODE_DRIVER_INTERNAL_H
 
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 
 struct mb_kind_of_code {
     /* Once the box is chosen, and before the policy is made; `explain` comes this far too. If the

@@ -12,20 +12,11 @@
 /* The module's limit is exact, so the sampled one must leave room for its stack and its host. */
 static const uint64_t ALLOWANCE_BYTES = 64 << 20;
 
-/* By the name that was typed, since the directories above the current one may be closed. */
-static const char *way_to(const struct mb_command *command)
-{
-    bool here =
-        strchr(command->argv[0], '/') != NULL ||
-        (mb_ends_with(command->argv[0], ".wasm") && mb_is_module_at(AT_FDCWD, command->argv[0]));
-    return here ? command->argv[0] : command->found;
-}
-
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_arena *arena = spec->arena;
     (void)err;
-    if (!mb_is_module_at(AT_FDCWD, way_to(&spec->command)))
+    if (!mb_is_module_at(AT_FDCWD, mb_module_path(&spec->command)))
         return 0;
     const char **argv = mb_arena_alloc(arena, 2, sizeof *argv);
     argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &spec->dirs), "mapbox-wasi");
@@ -36,7 +27,7 @@ static int choose(struct mb_run_spec *spec, struct mb_err *err)
 static int read_module(const struct mb_run_spec *spec, struct mb_bytes *module, struct mb_err *err)
 {
     const char *name = spec->command.argv[0];
-    MB_OWNED_FD file = mb_checked(open(way_to(&spec->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    MB_OWNED_FD file = mb_checked(open(mb_module_path(&spec->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     char real[PATH_MAX];
     int result = file < 0 ? file : mb_read_link(AT_FDCWD, mb_fd_name(file).path, real, sizeof real);
     /* This is read from outside the box, which was chosen for the file that was there before. */

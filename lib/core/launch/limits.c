@@ -1,8 +1,6 @@
 /* Which limits a run has, and the two that the kernel keeps. */
 #include "core/launch/internal.h"
 
-#include "core/config/parse/limit.h"
-
 #include <sys/resource.h>
 
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err)
@@ -34,11 +32,4 @@ int mb_limits_impose(const struct mb_limits *limits)
 {
     MB_TRY(lower(limits, MB_LIMIT_FILES, RLIMIT_NOFILE));
     return lower(limits, MB_LIMIT_FILESIZE, RLIMIT_FSIZE);
-}
-
-void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result)
-{
-    enum mb_limit_kind kind = result->limit;
-    mb_say(log, "%s was ended by its %s limit of %s", spec->command.argv[0], mb_limit_name(kind),
-           mb_limit_text(spec->arena, kind, result->limit_value));
 }

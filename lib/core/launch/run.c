@@ -13,8 +13,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-enum { REASONS_SHOWN = 3 };
-
 int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err)
 {
     const char *state = spec->state_made ? NULL : spec->selected.own_state;
@@ -117,33 +115,21 @@ static void print_stats(const struct mb_run *run, FILE *log)
         mb_say(log, "no view: %s %s", run->plan.why_slow, run->outcome->err.what);
 }
 
-static void explain_failure(const struct mb_run *run, FILE *log)
-{
-    const mb_strings *dropped = &run->spec->grant.dropped;
-    for (size_t i = 0; i < dropped->count && i < REASONS_SHOWN; i++)
-        mb_say(log, "%s", dropped->items[i]);
-    if (dropped->count > REASONS_SHOWN)
-        mb_say(log, "%zu more grants were dropped", dropped->count - REASONS_SHOWN);
-}
-
 static struct mb_result result_of(const struct mb_run *run, bool left_files)
 {
     const struct mb_resource_usage *usage = &run->outcome->usage;
-    struct mb_result result = {run->outcome->status,
+    struct mb_result result = {run->outcome->status, run->outcome->status,
                                usage->breach != 0,
                                .wall_ns = usage->wall_ns,
                                .cpu_ns = usage->cpu_ns,
                                .peak_bytes = usage->peak_bytes,
-                               .losses = &run->outcome->losses,
+                               .rescued = run->shelter.count, .losses = &run->outcome->losses,
                                .mechanism = mb_engine_name(mb_plan_engine(&run->plan)),
 .walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
-    if (result.limited)
-        result.limit = (enum mb_limit_kind)(usage->breach - 1);
-    if (run->spec->counted)
-        run->spec->request->metering->conclude(&result);
     if (result.limited) {
+        result.limit = (enum mb_limit_kind)(usage->breach - 1);
         result.limit_value = run->limits.most[result.limit] -
                              (result.limit == MB_LIMIT_MEMORY ? run->spec->memory_allowance : 0);
         result.status = W_EXITCODE(MB_EXIT_LIMIT, 0);
@@ -154,15 +140,13 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
     return result;
 }
 
-int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
+int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
 {
     /* A thread that waits for a stalled reader may use it until the process exits. */
     static struct mb_run run;
     run = (struct mb_run){.spec = spec, .pending.fd = -1};
     MB_TRY(mb_limits_of(spec, &run.limits, err));
     MB_TRY(mb_run_make_own_state(spec, err));
-    if (spec->counted)
-        MB_TRY(spec->request->metering->begin(spec, &run.limits, err));
     run.limits.most[MB_LIMIT_MEMORY] += spec->memory_allowance;
     MB_TRY(prepare(&run, err));
     if (!run.vfs.overlaid)
@@ -190,9 +174,6 @@ int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct
                        strsignal(WTERMSIG(supervisor_status)));
 
     *result = result_of(&run, left_files);
-    mb_say_losses(&run, log);
-    if (run.outcome->status != 0 && !result->limited)
-        explain_failure(&run, log);
     if (getenv("MAPBOX_STATS") != NULL)
         print_stats(&run, log);
     return 0;

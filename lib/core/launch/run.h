@@ -1,29 +1,18 @@
-/* `mapbox run`: from a command line to the program's exit status. */
+/* The launcher: from a request to the program's exit status. cli/run/run.h takes these steps in
+ * order, and adds those that need no trust. */
 #ifndef MB_CORE_LAUNCH_RUN_H
 #define MB_CORE_LAUNCH_RUN_H
 
 #include "core/config/compile/grant.h"
+#include "core/launch/user.h"
 #include "core/monitor/audit_event.h"
 #include "core/monitor/losses/loss.h"
 #include "core/policy/plan.h"
 #include "protocol/engine.h"
 
 struct mb_run_spec;
-struct mb_result;
 
-/* Code whose instructions can be counted is run by a program outside the trusted core. That
- * program is in the box like any other, and these steps tell the core which it is. */
-struct mb_metering {
-    /* Is this file such code, which therefore need not be executable? */
-    bool (*is_module)(const char *path);
-    /* Once the box is chosen: may set the run spec's `start` and `counted`. */
-    int (*choose)(struct mb_run_spec *spec, struct mb_err *err);
-    /* For a counted program, just before and after its run. The first may set `memory_allowance`.
-     */
-    int (*begin)(struct mb_run_spec *spec, const struct mb_limits *limits, struct mb_err *err);
-    void (*conclude)(struct mb_result *result);
-};
-
+/* What becomes of a piece of the program's output. */
 enum mb_tap {
     MB_TAP_PASS,
     MB_TAP_DROP,
@@ -40,8 +29,6 @@ struct mb_request {
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
     bool measured;                   /* measure the run even if it has no limit */
 
-    const struct mb_metering *metering; /* or NULL */
-
     bool overlaid; /* the caller has put a world over all that the box may write */
 
     /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
@@ -55,14 +42,6 @@ struct mb_request {
     bool audit_all;
 
     mb_strings outputs; /* files that mapbox writes about the run, and the program may not */
-
-    /* The options that are the command's own affair. */
-    const char *world;
-    bool record, simulate;
-    const char *report_file;
-    FILE *report;
-    bool audit;             /* --audit, which the command turns into a witness */
-    const char *audit_file; /* its FILE, or NULL */
 };
 
 /* All that is known of a run before anything starts. */
@@ -78,11 +57,13 @@ struct mb_run_spec {
     struct mb_selected_box selected;
     struct mb_grant grant;
     struct mb_host_features features;
+    struct mb_user user; /* for --user */
     bool state_made;
 };
 
 struct mb_result {
     int status; /* the wait status with which mapbox should end */
+    int program_status; /* the one with which the program did */
     bool limited;
     enum mb_limit_kind limit; /* that ended the program, and its amount */
     uint64_t limit_value;
@@ -93,30 +74,21 @@ struct mb_result {
     const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
     const struct mb_losses *losses; /* NULL if it never ran */
+    size_t rescued; /* files taken out of the scratch space, each of which has been named */
 };
 
-/* The cause's name in a report. */
-const char *mb_cause_name(enum mb_cause cause);
 /* The box line that would have prevented a loss, or NULL if there is none. */
 const char *mb_loss_rule(struct mb_arena *arena, const struct mb_loss *loss);
-/* Is this loss worth telling of, after a run that ended with this wait status? */
-static inline bool mb_loss_matters(const struct mb_loss *loss, int status)
-{
-    return loss->cause != MB_LOSS_IF_FAILED || status != 0;
-}
+/* The three steps that make a run spec. None starts anything. The first finds the program, and
+ * opens no box or mapcap. */
+int mb_run_spec_locate(struct mb_arena *arena, const struct mb_request *request,
+                       struct mb_run_spec *spec, struct mb_err *err);
+/* Chooses the box, and then becomes the request's user. The caller may then change `start`. */
+int mb_run_spec_select(struct mb_run_spec *spec, struct mb_err *err);
+/* Makes the policy, and finds what the kernel offers. */
+int mb_run_spec_compile(struct mb_run_spec *spec, struct mb_err *err);
 
-/* Finds where mapbox's files and the user's are. */
-int mb_dirs_find(struct mb_arena *arena, const char *mapcap, struct mb_dirs *dirs,
-                 struct mb_err *err);
-
-/* Puts the data and the state beneath another user's home, which may be NULL. */
-void mb_dirs_move(struct mb_arena *arena, const char *home, struct mb_dirs *dirs);
-
-/* Finds the program and its box, and makes the policy. Starts nothing. */
-int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
-                     struct mb_run_spec *spec, struct mb_err *err);
-
-/* Makes the program's state directory if it is missing, and then the policy again. mb_run does this
+/* Makes the program's state directory if it is missing, and then the policy again. mb_launch does this
  * unless a caller that inspects the policy has. */
 int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err);
 
@@ -133,11 +105,9 @@ static inline enum mb_engine mb_plan_engine(const struct mb_plan *plan)
 int mb_run_check_engine(const struct mb_run_spec *spec, const struct mb_plan *plan,
                         struct mb_err *err);
 
-/* Runs the program. Whatever the user must hear of, besides an error or a limit, goes to `log`. All
- * signals are blocked on return. */
-int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err);
-/* Names the limit that ended a run. */
-void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result);
+/* Runs the program. Files that it had to rescue are named on `log`. All signals are blocked on
+ * return. */
+int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err);
 
 /* Ends this process as a wait status says: by exiting, or by dying of the signal. */
 _Noreturn void mb_run_exit_as(int status);

@@ -1,5 +1,4 @@
 /* Everything that is settled before a process starts. */
-#include "core/launch/makefiles.h"
 #include "core/launch/run.h"
 
 #include "base/fd.h"
@@ -7,19 +6,17 @@
 #include "core/kernel/caps.h"
 #include "core/kernel/landlock.h"
 #include "core/kernel/seccomp.h"
-#include "core/launch/fidelity.h"
-#include "core/launch/user.h"
 #include "core/monitor/monitor.h"
+#include "protocol/wasm_module.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
-/* Under CGI a file that is not executable may be an upload. */
+/* A WebAssembly module need not be executable, except under CGI, where such a file may be an upload. */
 static bool is_module(const struct mb_run_spec *spec, const char *path)
 {
-    const struct mb_metering *metering = spec->request->metering;
-    return metering != NULL && !spec->request->options.cgi && metering->is_module(path);
+    return !spec->request->options.cgi && mb_is_module_at(AT_FDCWD, path);
 }
 
 static int find_command(struct mb_run_spec *spec, struct mb_err *err)
@@ -91,7 +88,6 @@ static struct mb_host_features find_features(const struct mb_run_spec *spec)
             (S_ISFIFO(inherited->status.st_mode) || inherited->status.st_nlink == 0);
         features.inherits_directory |= S_ISDIR(inherited->status.st_mode);
     }
-    features.view_shows = features.trace || !features.namespaces ? NULL : mb_view_shows(spec);
     return features;
 }
 
@@ -108,24 +104,29 @@ int mb_run_check_engine(const struct mb_run_spec *spec, const struct mb_plan *pl
     return mb_hint(err, "--engine auto picks an engine that can enforce the box here");
 }
 
-static int become(struct mb_run_spec *spec, const struct mb_user *user, struct mb_err *err)
+static int become_user(struct mb_run_spec *spec, struct mb_err *err)
 {
     (void)mb_config_trusted(spec->arena, spec->config);
-    spec->dirs.home = user->home;
-    return mb_user_become(user, err);
+    spec->dirs.home = spec->user.home;
+    return mb_user_become(&spec->user, err);
 }
 
-int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
+int mb_run_spec_locate(struct mb_arena *arena, const struct mb_request *request,
                      struct mb_run_spec *spec, struct mb_err *err)
 {
     *spec = (struct mb_run_spec){.arena = arena, .request = request};
     MB_TRY(mb_dirs_find(arena, request->mapcap, &spec->dirs, err));
-    struct mb_user user = {0};
     if (request->user != NULL) {
-        MB_TRY(mb_user_find(arena, request->user, &user, err));
-        mb_dirs_move(arena, user.home, &spec->dirs);
+        MB_TRY(mb_user_find(arena, request->user, &spec->user, err));
+        mb_dirs_move(arena, spec->user.home, &spec->dirs);
     }
-    MB_TRY(find_command(spec, err));
+    return find_command(spec, err);
+}
+
+int mb_run_spec_select(struct mb_run_spec *spec, struct mb_err *err)
+{
+    struct mb_arena *arena = spec->arena;
+    const struct mb_request *request = spec->request;
     spec->config = mb_config_new(arena, &spec->dirs);
     MB_EACH(path, &request->outputs)
         if ((*path)[0] == '/' || spec->command.cwd != NULL)
@@ -136,14 +137,16 @@ int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
                          err));
     /* The caller's own files have chosen the box, and the other user's have no say. */
     if (request->user != NULL)
-        MB_TRY(become(spec, &user, err));
+        MB_TRY(become_user(spec, err));
     /* From here on, root sees files as the program will. */
     (void)mb_caps_use(0);
-    mb_makefile_pass_home(spec);
     spec->start = spec->command;
-    if (request->metering != NULL)
-        MB_TRY(request->metering->choose(spec, err));
-    MB_TRY(mb_grant_make(arena, &spec->dirs, spec->config, &spec->start, &spec->selected.box,
+    return 0;
+}
+
+int mb_run_spec_compile(struct mb_run_spec *spec, struct mb_err *err)
+{
+    MB_TRY(mb_grant_make(spec->arena, &spec->dirs, spec->config, &spec->start, &spec->selected.box,
                          &spec->grant, err));
     spec->features = find_features(spec);
     return 0;

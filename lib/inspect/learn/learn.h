@@ -2,7 +2,7 @@
 #ifndef MB_INSPECT_LEARN_LEARN_H
 #define MB_INSPECT_LEARN_LEARN_H
 
-#include "core/launch/run.h"
+#include "cli/run/run.h"
 #include "inspect/learn/access_log.h"
 
 struct mb_learn_result {

@@ -1,24 +1,20 @@
 /* Where the mapbox that runs jobs is, and the limits that it gives them. */
 #include "service/job/job.h"
 
-#include "base/fd.h"
+#include "base/dirs.h"
 #include "base/prefix.h"
 
-#include <fcntl.h>
+#include <errno.h>
 
 #define SECOND UINT64_C(1000000000)
 #define MIB (UINT64_C(1) << 20)
 
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err)
 {
-    char prefix[PATH_MAX];
-    int result = mb_read_link(AT_FDCWD, "/proc/self/exe", prefix, sizeof prefix);
-    if (result < 0)
-        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read /proc/self/exe");
-    for (int i = 0; i < 3; i++) /* libexec/mapbox/NAME */
-        mb_path_pop(prefix);
-    runner->share = mb_path_join(arena, prefix, "share/mapbox");
-    runner->mapbox = mb_mapbox_under(arena, prefix);
+    struct mb_dirs dirs;
+    MB_TRY(mb_dirs_find_share(arena, &dirs, err));
+    runner->share = dirs.share;
+    runner->mapbox = mb_mapbox_under(arena, mb_dirs_prefix(arena, &dirs));
     if (access(runner->mapbox, X_OK) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot run %s", runner->mapbox);
     return 0;

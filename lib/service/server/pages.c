@@ -4,7 +4,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "core/config/compile/grant.h"
+#include "base/dirs.h"
 #include "service/http/messages.h"
 #include "service/yaml/document.h"
 

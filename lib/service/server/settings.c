@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/config/parse/limit.h"
-#include "core/launch/run.h"
+#include "base/dirs.h"
 #include "service/yaml/document.h"
 
 #include <fcntl.h>

@@ -95,8 +95,3 @@ void mb_grant_display(struct mb_compiler *compiler)
         hide_cookies(compiler, mb_path_join(compiler->arena, compiler->dirs->home, ".Xauthority"));
 }
 
-const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_dirs *dirs)
-{
-    return mb_path_join(arena, mb_path_parent(arena, mb_path_parent(arena, dirs->share)),
-                        "libexec/mapbox");
-}

@@ -1,6 +1,7 @@
 /* The order in which a policy is made, and the rules that follow from the others. */
 #include "core/config/compile/internal.h"
 
+#include "base/prefix.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -102,10 +103,14 @@ static void protect_trusted(struct mb_compiler *compiler, struct mb_config *conf
     MB_EACH(path, &trusted)
         protect(compiler, *path);
     protect(compiler, compiler->dirs->state_home);
-    protect(compiler, mb_helpers_directory(compiler->arena, compiler->dirs));
+    const char *helpers = mb_helpers_directory(compiler->arena, compiler->dirs);
+    protect(compiler, helpers);
     char self[PATH_MAX];
     if (realpath("/proc/self/exe", self) == NULL)
         return;
+    /* A run that a program in libexec/mapbox starts must protect those in bin too. */
+    if (mb_path_beneath(self, helpers) != NULL)
+        snprintf(self, sizeof self, "%s", mb_mapbox_under(compiler->arena, mb_dirs_prefix(compiler->arena, compiler->dirs)));
     protect(compiler, self);
     mb_path_pop(self);
     protect(compiler, mb_path_join(compiler->arena, self, "mapbox"));

@@ -51,12 +51,6 @@ int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
  */
 mb_strings mb_written_directories(struct mb_arena *arena, const struct mb_policy *policy);
 
-/* The program that a shell would start for `name`: an absolute path, or NULL. A file that cannot be
- * run is the answer only if no other can. */
-const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
-                           const char *name);
 
-/* Where mapbox's own helper programs are: libexec/mapbox, beside share/mapbox. */
-const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_dirs *dirs);
 
 #endif

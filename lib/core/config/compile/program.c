@@ -9,29 +9,6 @@
 
 const struct mb_loc mb_own_program = {"(built in: the program itself)"};
 
-const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
-                           const char *name)
-{
-    if (strchr(name, '/') != NULL)
-        return name[0] == '/' || cwd == NULL ? name : mb_path_join(arena, cwd, name);
-    const char *unrunnable = NULL;
-    for (const char *rest = search; rest != NULL && name[0] != '\0';) {
-        size_t length = strcspn(rest, ":");
-        const char *path =
-            mb_arena_format(arena, "%.*s%s%s", (int)length, rest, length ? "/" : "", name);
-        rest = rest[length] == ':' ? rest + length + 1 : NULL;
-        struct stat status;
-        if ((path[0] != '/' && cwd == NULL) || stat(path, &status) < 0 || S_ISDIR(status.st_mode))
-            continue;
-        bool runs = access(path, X_OK) == 0;
-        path = path[0] == '/' ? path : mb_path_join(arena, cwd, path);
-        if (runs)
-            return path;
-        unrunnable = unrunnable != NULL ? unrunnable : path;
-    }
-    return unrunnable;
-}
-
 static bool is_readable(struct mb_compiler *compiler, const char *name)
 {
     const char *path =

@@ -2,19 +2,9 @@
 #ifndef MB_CORE_CONFIG_LOOKUP_LABEL_H
 #define MB_CORE_CONFIG_LOOKUP_LABEL_H
 
+#include "base/dirs.h"
 #include "core/config/parse/box.h"
 #include "core/config/parse/read_box.h"
-
-/* Where things are. All paths are absolute. */
-struct mb_dirs {
-    const char *share;      /* holds the shipped boxes/ and mapcap.d/ */
-    const char *site;       /* /etc/mapbox */
-    const char *home;       /* NULL if the user has none */
-    const char *data_home;  /* $XDG_DATA_HOME/mapbox; NULL if there is none */
-    const char *state_home; /* $XDG_STATE_HOME/mapbox; NULL if there is none */
-    const char *mapcap;     /* from --mapcap or $MAPBOX_MAPCAP, and so must exist; else NULL */
-    const char *search;     /* the caller's PATH */
-};
 
 /* One start of one program. */
 struct mb_command {

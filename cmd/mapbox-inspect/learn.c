@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "base/text.h"
+#include "cli/run/options.h"
 #include "inspect/learn/learn.h"
 
 static const char usage[] =
@@ -13,41 +14,41 @@ static const char usage[] =
     "      --mapcap FILE  the answer is for this instead of ~/.mapcap (also $MAPBOX_MAPCAP)\n\n"
     "See mapbox-learn(1).\n";
 
-static int read_request(struct mb_arena *arena, const char *const *words,
-                        struct mb_request *request, struct mb_err *err)
+static const struct mb_run_syntax syntax = {"learn", usage, .ignored = MB_OPT_LIMIT | MB_OPT_REPORT | MB_OPTS_OF_WORLDS};
+
+static int check_options(const struct mb_run_options *options, struct mb_err *err)
 {
-    int result = read_options(arena, words, usage, request, err);
-    if (result != 0)
-        return result;
-    if (request->options.type != NULL || request->options.box != NULL || request->audit) {
+    const struct mb_request *request = &options->request;
+    if (request->options.type != NULL || request->options.box != NULL || options->audit) {
         (void)mb_fail(err, MB_NOWHERE, "learn confines nothing, so it takes no %s",
-                      request->audit          ? "--audit"
+                      options->audit          ? "--audit"
                       : request->options.type ? "--type"
                                               : "--box");
         return mb_hint(err, "to see what a box lacks, use mapbox run --audit");
     }
-    return request->argv[0] != NULL ? 0 : fail_usage(err, usage, "no program to learn from");
+    return request->argv[0] != NULL ? 0 : mb_usage_fail(err, usage, "no program to learn from");
 }
 
 int learn_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    if (asks_for_help(words[0]))
-        return print_usage(usage);
-    struct mb_request request = {0};
-    int result = read_request(arena, words, &request, err);
+    if (mb_asks_for_help(words[0]))
+        return mb_usage_print(usage);
+    struct mb_run_options options;
+    int result = mb_run_options_read(arena, &syntax, words, &options, err);
     if (result != 0)
-        return result == OPTIONS_HELPED ? 0 : result;
+        return result == MB_HELP_PRINTED ? 0 : result;
+    MB_TRY(check_options(&options, err));
 
     struct mb_run_spec spec;
     struct mb_access_log access_log;
     struct mb_learn_result learned;
-    mb_strings given = request.options.rules;
+    mb_strings given = options.request.options.rules;
     struct mb_result outcome;
-    MB_TRY(mb_learn_prepare(arena, &request, &spec, &access_log, err));
+    MB_TRY(mb_learn_prepare(arena, &options.request, &spec, &access_log, err));
     mb_say(stderr,
            "running %s with your files and the network open to it; learn only from a "
            "program that you trust",
-           request.argv[0]);
+           options.request.argv[0]);
     MB_TRY(mb_run(&spec, stderr, &outcome, err));
     int status = outcome.status;
     MB_TRY(mb_learn(&spec, &access_log, given, &learned, err));

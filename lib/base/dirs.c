@@ -1,7 +1,7 @@
-/* Where mapbox's own files are, and the user's. */
-#include "core/launch/run.h"
+#include "base/dirs.h"
 
 #include "base/fd.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -23,8 +23,9 @@ static const char *user_directory(struct mb_arena *arena, const char *variable, 
     return base != NULL ? mb_path_join(arena, base, "mapbox") : NULL;
 }
 
-/* PREFIX/bin/mapbox when installed; in a build tree, the data lies beside the program. */
-static int find_share(struct mb_arena *arena, struct mb_dirs *dirs, struct mb_err *err)
+/* The data is in PREFIX/share/mapbox, and this program in PREFIX/bin or PREFIX/libexec/mapbox. In a
+ * build tree, mapbox lies in PREFIX itself. */
+int mb_dirs_find_share(struct mb_arena *arena, struct mb_dirs *dirs, struct mb_err *err)
 {
     char directory[PATH_MAX];
     int result = mb_read_link(AT_FDCWD, "/proc/self/exe", directory, sizeof directory);
@@ -34,9 +35,12 @@ static int find_share(struct mb_arena *arena, struct mb_dirs *dirs, struct mb_er
     }
     mb_path_pop(directory);
     dirs->share = mb_path_join(arena, directory, "share/mapbox");
-    if (mb_equal(mb_path_base(directory), "bin")) {
-        const char *installed =
-            mb_path_join(arena, mb_path_parent(arena, directory), "share/mapbox");
+    bool is_helper = mb_ends_with(directory, "/libexec/mapbox");
+    if (is_helper || mb_equal(mb_path_base(directory), "bin")) {
+        mb_path_pop(directory);
+        if (is_helper)
+            mb_path_pop(directory);
+        const char *installed = mb_path_join(arena, directory, "share/mapbox");
         if (access(installed, F_OK) == 0 || access(dirs->share, F_OK) < 0)
             dirs->share = installed;
     }
@@ -47,7 +51,7 @@ int mb_dirs_find(struct mb_arena *arena, const char *mapcap, struct mb_dirs *dir
                  struct mb_err *err)
 {
     *dirs = (struct mb_dirs){.site = "/etc/mapbox", .home = absolute_variable("HOME")};
-    MB_TRY(find_share(arena, dirs, err));
+    MB_TRY(mb_dirs_find_share(arena, dirs, err));
     const struct passwd *user = dirs->home == NULL ? getpwuid(getuid()) : NULL;
     if (user != NULL && user->pw_dir[0] == '/')
         dirs->home = mb_arena_copy(arena, user->pw_dir);
@@ -70,4 +74,37 @@ void mb_dirs_move(struct mb_arena *arena, const char *home, struct mb_dirs *dirs
 {
     dirs->data_home = home != NULL ? mb_path_join(arena, home, ".local/share/mapbox") : NULL;
     dirs->state_home = home != NULL ? mb_path_join(arena, home, ".local/state/mapbox") : NULL;
+}
+
+const char *mb_dirs_prefix(struct mb_arena *arena, const struct mb_dirs *dirs)
+{
+    return mb_path_parent(arena, mb_path_parent(arena, dirs->share));
+}
+
+const char *mb_helpers_directory(struct mb_arena *arena, const struct mb_dirs *dirs)
+{
+    return mb_path_join(arena, mb_dirs_prefix(arena, dirs), "libexec/mapbox");
+}
+
+const char *mb_search_path(struct mb_arena *arena, const char *search, const char *cwd,
+                           const char *name)
+{
+    if (strchr(name, '/') != NULL)
+        return name[0] == '/' || cwd == NULL ? name : mb_path_join(arena, cwd, name);
+    const char *unrunnable = NULL;
+    for (const char *rest = search; rest != NULL && name[0] != '\0';) {
+        size_t length = strcspn(rest, ":");
+        const char *path =
+            mb_arena_format(arena, "%.*s%s%s", (int)length, rest, length ? "/" : "", name);
+        rest = rest[length] == ':' ? rest + length + 1 : NULL;
+        struct stat status;
+        if ((path[0] != '/' && cwd == NULL) || stat(path, &status) < 0 || S_ISDIR(status.st_mode))
+            continue;
+        bool runs = access(path, X_OK) == 0;
+        path = path[0] == '/' ? path : mb_path_join(arena, cwd, path);
+        if (runs)
+            return path;
+        unrunnable = unrunnable != NULL ? unrunnable : path;
+    }
+    return unrunnable;
 }

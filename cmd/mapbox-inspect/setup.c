@@ -1,22 +1,25 @@
 /* mapbox classes, mapbox init and mapbox doctor */
 #include "commands.h"
 
+#include "base/dirs.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "cli/args/option.h"
 #include "inspect/doctor/doctor.h"
 #include "output/print.h"
 
 static int refuse_word(struct mb_arena *arena, const char *usage, const char *word,
                        struct mb_err *err)
 {
-    return fail_usage(err, usage, mb_arena_format(arena, "unexpected argument \"%s\"", word));
+    return mb_usage_fail(err, usage, mb_arena_format(arena, "unexpected argument \"%s\"", word));
 }
 
 int classes_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
     static const char usage[] = "usage: mapbox classes [CLASS]\n\n"
                                 "Lists the classes, their parameters, and what each grants.\n";
-    if (asks_for_help(words[0]))
-        return print_usage(usage);
+    if (mb_asks_for_help(words[0]))
+        return mb_usage_print(usage);
     if (words[0] != NULL && words[1] != NULL)
         return refuse_word(arena, usage, words[1], err);
     struct mb_dirs dirs;
@@ -30,7 +33,7 @@ int init_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
         "usage: mapbox init\n\n"
         "Writes a commented ~/.mapcap that keeps the defaults. Never overwrites one.\n";
     if (words[0] != NULL)
-        return asks_for_help(words[0]) ? print_usage(usage)
+        return mb_asks_for_help(words[0]) ? mb_usage_print(usage)
                                        : refuse_word(arena, usage, *words, err);
     struct mb_dirs dirs;
     MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
@@ -52,11 +55,14 @@ int doctor_main(struct mb_arena *arena, const char *const *words, struct mb_err 
         "faster one. See mapbox-doctor(1).\n\n"
         "Options:\n"
         "      --json  print the same as JSON\n";
-    bool json = words[0] != NULL && mb_equal(words[0], "--json");
-    words += json;
-    if (words[0] != NULL)
-        return asks_for_help(words[0]) ? print_usage(usage)
-                                       : refuse_word(arena, usage, *words, err);
+    static const struct mb_option table[] = {{'j', 0, "json"}, {0}};
+    struct mb_option_reader reader = {table, words};
+    bool json = false;
+    for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END; json = true)
+        if (key < 0)
+            return key == MB_OPTION_HELP ? mb_usage_print(usage) : refuse_word(arena, usage, reader.word, err);
+    if (reader.words[0] != NULL)
+        return refuse_word(arena, usage, reader.words[0], err);
     struct mb_checkup checkup = mb_checkup_make(arena);
     if (json)
         MB_TRY(mb_checkup_print_json(&checkup, stdout, err));

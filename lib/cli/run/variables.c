@@ -1,4 +1,4 @@
-#include "variables.h"
+#include "cli/run/variables.h"
 
 #include "base/bytes.h"
 #include "base/fd.h"
@@ -45,7 +45,7 @@ static mb_strings dropped_names(const struct mb_run_spec *spec)
     return names;
 }
 
-void audit_variables(const struct mb_run_spec *spec)
+void mb_variables_list_dropped(const struct mb_run_spec *spec)
 {
     mb_strings names = dropped_names(spec);
     MB_SCOPED_BYTES(list);
@@ -145,7 +145,7 @@ static bool takes_from_environment(const char *text, const char *name)
     return used;
 }
 
-bool report_used_variables(const struct mb_run_spec *spec)
+bool mb_variables_warn_used(const struct mb_run_spec *spec)
 {
     const char *program = mb_path_base(spec->command.argv[0]);
     if (!mb_equal(program, "make") && !mb_equal(program, "gmake"))

@@ -1,5 +1,6 @@
-#include "report.h"
+#include "cli/run/report.h"
 
+#include "cli/run/losses.h"
 #include "core/config/parse/limit.h"
 #include "output/json.h"
 #include "output/output.h"
@@ -7,13 +8,13 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-int start_report(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+int mb_report_open(struct mb_arena *arena, struct mb_run_options *options, struct mb_err *err)
 {
-    if (request->report_file == NULL)
+    if (options->report_file == NULL)
         return 0;
-    MB_PUSH(arena, &request->outputs, request->report_file);
-    request->measured = true;
-    return mb_open_output(request->report_file, "the report", &request->report, err);
+    MB_PUSH(arena, &options->request.outputs, options->report_file);
+    options->request.measured = true;
+    return mb_open_output(options->report_file, "the report", &options->report, err);
 }
 
 static json_t *seconds(uint64_t nanoseconds)
@@ -36,10 +37,10 @@ static json_t *losses_of(const struct mb_result *result)
     return list;
 }
 
-int write_report(const struct mb_request *request, const struct mb_run_spec *spec, int failure,
+int mb_report_write(const struct mb_run_options *options, const struct mb_run_spec *spec, int failure,
                  const struct mb_result *result, struct mb_err *err)
 {
-    if (request->report == NULL)
+    if (options->report == NULL)
         return failure;
     const struct mb_result unstarted = {W_EXITCODE(err->status, 0)};
     if (failure < 0)
@@ -54,11 +55,11 @@ int write_report(const struct mb_request *request, const struct mb_run_spec *spe
                   "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
                   result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
                   "type", mb_json_text(spec->selected.type), "engine",
-                  request->engine == MB_ENGINE_TRACE || request->audit ? "trace" : "auto", "mechanism", result->mechanism, "walls", result->walls,
+                  options->request.engine == MB_ENGINE_TRACE || options->audit ? "trace" : "auto", "mechanism", result->mechanism, "walls", result->walls,
                   "losses", losses_of(result));
-    MB_TRY(mb_json_print(report, request->report, err));
-    if (fflush(request->report) != 0)
+    MB_TRY(mb_json_print(report, options->report, err));
+    if (fflush(options->report) != 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",
-                             request->report_file);
+                             options->report_file);
     return failure;
 }

@@ -1,7 +1,10 @@
 /* mapbox lint */
 #include "commands.h"
 
+#include "base/dirs.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "cli/args/option.h"
 #include "inspect/lint/lint.h"
 
 #include <unistd.h>
@@ -13,14 +16,15 @@ static const char usage[] =
 
 int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    if (asks_for_help(words[0]))
-        return print_usage(usage);
-    if (words[0] != NULL && mb_equal(words[0], "--"))
-        words++;
-    else if (words[0] != NULL && words[0][0] == '-')
-        return fail_usage(err, usage, mb_arena_format(arena, "there is no option %s", words[0]));
+    struct mb_option_reader reader = {(const struct mb_option[]){{0}}, words};
+    int key = mb_option_next(&reader);
+    if (key == MB_OPTION_HELP)
+        return mb_usage_print(usage);
+    if (key != MB_OPTION_END)
+        return mb_usage_fail(err, usage, mb_arena_format(arena, "there is no option %s", reader.word));
+    words = reader.words;
     if (words[0] == NULL)
-        return fail_usage(err, usage, "no file to check");
+        return mb_usage_fail(err, usage, "no file to check");
 
     struct mb_dirs dirs;
     MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));

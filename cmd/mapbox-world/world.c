@@ -1,7 +1,10 @@
 /* mapbox world */
 #include "commands.h"
 
+#include "base/dirs.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "cli/args/option.h"
 #include "world/changes.h"
 
 #include <stdlib.h>
@@ -17,40 +20,39 @@ static const char usage[] =
     "      --patch              show the changed lines\n"
     "      --json               print the changes as JSON\n";
 
-struct order {
+struct arguments {
     const char *action, *form; /* `form` is --patch, --json or NULL */
     mb_strings operands;
 };
 
-static int read_order(struct mb_arena *arena, const char *const *words, struct order *order,
+static int read_arguments(struct mb_arena *arena, const char *const *words, struct arguments *args,
                       struct mb_err *err)
 {
-    bool options = true;
-    if ((order->action = *words++) == NULL)
-        return fail_usage(err, usage, "what is to be done with a world?");
-    for (; *words != NULL; words++) {
-        if (!options || (*words)[0] != '-')
-            MB_PUSH(arena, &order->operands, *words);
-        else if (mb_equal(*words, "--"))
-            options = false;
-        else if (mb_equal(order->action, "diff") && order->form == NULL &&
-                 (mb_equal(*words, "--patch") || mb_equal(*words, "--json")))
-            order->form = *words;
-        else
-            return fail_usage(err, usage, mb_arena_format(arena, "%s has no use here", *words));
+    static const struct mb_option table[] = {{'p', 0, "patch"}, {'j', 0, "json"}, {0}};
+    if ((args->action = *words++) == NULL)
+        return mb_usage_fail(err, usage, "what is to be done with a world?");
+    /* Options may follow operands, as in `diff NAME --patch`. */
+    for (struct mb_option_reader reader = {table, words}; reader.words[0] != NULL;) {
+        int key = mb_option_next(&reader);
+        if (key > 0 && mb_equal(args->action, "diff") && args->form == NULL)
+            args->form = reader.word;
+        else if (key != MB_OPTION_END)
+            return mb_usage_fail(err, usage, mb_arena_format(arena, "%s has no use here", reader.word));
+        else if (reader.words[0] != NULL)
+            MB_PUSH(arena, &args->operands, *reader.words++);
     }
-    size_t least = mb_equal(order->action, "list") ? 0 : 1;
-    bool is_commit = mb_equal(order->action, "commit");
-    if (least > 0 && !is_commit && !mb_equal(order->action, "diff") &&
-        !mb_equal(order->action, "discard"))
-        return fail_usage(
-            err, usage, mb_arena_format(arena, "there is no command \"world %s\"", order->action));
-    if (order->operands.count < least)
-        return fail_usage(err, usage, "which world?");
-    if (order->operands.count > least && !is_commit)
-        return fail_usage(
+    size_t least = mb_equal(args->action, "list") ? 0 : 1;
+    bool is_commit = mb_equal(args->action, "commit");
+    if (least > 0 && !is_commit && !mb_equal(args->action, "diff") &&
+        !mb_equal(args->action, "discard"))
+        return mb_usage_fail(
+            err, usage, mb_arena_format(arena, "there is no command \"world %s\"", args->action));
+    if (args->operands.count < least)
+        return mb_usage_fail(err, usage, "which world?");
+    if (args->operands.count > least && !is_commit)
+        return mb_usage_fail(
             err, usage,
-            mb_arena_format(arena, "%s is one word too many", order->operands.items[least]));
+            mb_arena_format(arena, "%s is one word too many", args->operands.items[least]));
     return 0;
 }
 
@@ -70,12 +72,12 @@ static const char *resolved(struct mb_arena *arena, const char *cwd, const char 
     return mb_arena_copy(arena, path);
 }
 
-static int commit(struct mb_world *world, const struct order *order, const char *cwd,
+static int commit(struct mb_world *world, const struct arguments *args, const char *cwd,
                   struct mb_err *err)
 {
     mb_strings paths = {0};
-    for (size_t i = 1; i < order->operands.count; i++) {
-        const char *name = order->operands.items[i];
+    for (size_t i = 1; i < args->operands.count; i++) {
+        const char *name = args->operands.items[i];
         if (name[0] == '\0' || (name[0] != '/' && cwd == NULL))
             return mb_fail(err, MB_NOWHERE, "cannot find \"%s\"", name);
         MB_PUSH(world->arena, &paths, resolved(world->arena, cwd, name));
@@ -109,15 +111,15 @@ static int discard(struct mb_world *world, struct mb_err *err)
 
 int world_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    struct order order = {0};
+    struct arguments args = {0};
     struct mb_dirs dirs;
     struct mb_world world;
     char here[PATH_MAX];
-    if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
-        return print_usage(usage);
-    MB_TRY(read_order(arena, words, &order, err));
+    if (mb_asks_for_help(words[0]) || (words[0] != NULL && mb_asks_for_help(words[1])))
+        return mb_usage_print(usage);
+    MB_TRY(read_arguments(arena, words, &args, err));
     MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
-    if (order.operands.count == 0) {
+    if (args.operands.count == 0) {
         mb_strings names = mb_world_names(arena, dirs.state_home);
         MB_EACH(name, &names) {
             mb_text_put_escaped(stdout, *name, strlen(*name));
@@ -125,12 +127,12 @@ int world_main(struct mb_arena *arena, const char *const *words, struct mb_err *
         }
         return 0;
     }
-    MB_TRY(mb_world_open(arena, dirs.state_home, order.operands.items[0], false, &world, err));
+    MB_TRY(mb_world_open(arena, dirs.state_home, args.operands.items[0], false, &world, err));
     MB_TRY(mb_world_gain_caps(false, err));
-    if (mb_equal(order.action, "discard"))
+    if (mb_equal(args.action, "discard"))
         return discard(&world, err);
     MB_TRY(mb_ledger_read(&world, err));
     const char *cwd = getcwd(here, sizeof here);
-    return mb_equal(order.action, "diff") ? diff(&world, order.form, cwd, err)
-                                          : commit(&world, &order, cwd, err);
+    return mb_equal(args.action, "diff") ? diff(&world, args.form, cwd, err)
+                                          : commit(&world, &args, cwd, err);
 }

@@ -1,7 +1,7 @@
 /* mapbox why */
 #include "commands.h"
 
-#include "base/text.h"
+#include "cli/run/options.h"
 #include "inspect/explain/explain.h"
 #include "inspect/explain/why.h"
 
@@ -12,28 +12,30 @@ static const char usage[] =
     "(status 1), and which line decides. Runs nothing. TARGET is a path, or\n"
     "[udp:]HOST:PORT to connect or accept. See mapbox-explain(1).\n";
 
+static const struct mb_run_syntax syntax = {"why", usage, "no program to ask about", MB_OPT_AUDIT | MB_OPT_REPORT | MB_OPTS_OF_WORLDS};
+
 enum act { READ, WRITE, EXEC, STAT, CONNECT, ACCEPT };
 static const char *const acts[] = {"read", "write", "exec", "stat", "connect", "accept", NULL};
 static const unsigned rights[] = {MB_READ, MB_WRITE, MB_EXEC, MB_STAT};
 
 int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    struct mb_request request = {0};
-    if (asks_for_help(words[0]) || (words[0] != NULL && asks_for_help(words[1])))
-        return read_options(arena, (const char *[]){"--help", NULL}, usage, &request, err) < 0;
+    if (mb_asks_for_help(words[0]) || (words[0] != NULL && mb_asks_for_help(words[1]))) {
+        mb_run_options_print_help(&syntax);
+        return 0;
+    }
     if (words[0] == NULL || words[1] == NULL || words[0][0] == '-' || words[1][0] == '-')
-        return fail_usage(err, usage, "why needs an act and its target, before any option");
+        return mb_usage_fail(err, usage, "why needs an act and its target, before any option");
     int act = mb_source_keyword(words[0], acts, "act", MB_NOWHERE, err);
     MB_TRY(act);
-    int result = read_options(arena, words + 2, usage, &request, err);
+    struct mb_run_options options;
+    int result = mb_run_options_read(arena, &syntax, words + 2, &options, err);
     if (result != 0)
-        return result == OPTIONS_HELPED ? 0 : result;
-    if (request.argv[0] == NULL)
-        return fail_usage(err, usage, "no program to ask about");
+        return result == MB_HELP_PRINTED ? 0 : result;
 
     struct mb_run_spec spec;
     struct mb_answer answer;
-    MB_TRY(mb_run_spec_make(arena, &request, &spec, err));
+    MB_TRY(mb_run_spec_make(arena, &options.request, &spec, err));
     MB_TRY(mb_find_obstacle(&spec, err));
     if (act < CONNECT)
         MB_TRY(mb_why_file(&spec, rights[act], words[1], &answer, err));

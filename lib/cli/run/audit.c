@@ -1,4 +1,4 @@
-#include "audit.h"
+#include "cli/run/audit.h"
 
 #include "base/quote.h"
 #include "base/text.h"
@@ -123,7 +123,7 @@ static void write_json(struct audit *audit, const struct mb_audit_event *event,
     json_decref(line);
 }
 
-static void hear(void *context, const struct mb_audit_event *event)
+static void record_denial(void *context, const struct mb_audit_event *event)
 {
     struct audit *audit = context;
     MB_SCOPED_ARENA(arena);
@@ -148,22 +148,22 @@ static void hear(void *context, const struct mb_audit_event *event)
                                                 mb_quote_for_shell(&arena, denial.rule)));
 }
 
-int start_audit(struct mb_arena *arena, struct mb_request *request, struct mb_err *err)
+int mb_audit_start(struct mb_arena *arena, struct mb_run_options *options, struct mb_err *err)
 {
-    if (!request->audit)
+    if (!options->audit)
         return 0;
     struct audit *audit = MB_NEW(arena, struct audit);
-    *audit = (struct audit){arena, request->audit_file};
+    *audit = (struct audit){arena, options->audit_file};
     if (audit->path != NULL) {
         MB_TRY(mb_open_output(audit->path, "the audit", &audit->file, err));
-        MB_PUSH(arena, &request->outputs, audit->path);
+        MB_PUSH(arena, &options->request.outputs, audit->path);
     }
-    request->on_audit_event = hear;
-    request->audit_context = audit;
+    options->request.on_audit_event = record_denial;
+    options->request.audit_context = audit;
     return 0;
 }
 
-void point_to_audit(const struct mb_request *request, int status)
+void mb_audit_suggest(const struct mb_run_options *options, int status)
 {
     /* A program that was told to stop has not failed, and 123 and 124 explain themselves. */
     bool failed = WIFEXITED(status)
@@ -172,7 +172,7 @@ void point_to_audit(const struct mb_request *request, int status)
                       : WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV ||
                             WTERMSIG(status) == SIGSYS;
     /* With a report, a program started mapbox, and whoever is at the terminal has no options. */
-    if (failed && !request->audit && request->report == NULL && isatty(STDERR_FILENO))
+    if (failed && !options->audit && options->report == NULL && isatty(STDERR_FILENO))
         mb_say(stderr, "if its box is why %s failed, mapbox run --audit shows what was denied",
-               request->argv[0]);
+               options->request.argv[0]);
 }

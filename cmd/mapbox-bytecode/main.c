@@ -1,0 +1,12 @@
+/* mapbox-bytecode: `mapbox run` and `mapbox cgi` for a WebAssembly module or for java. */
+#include "bytecode/driver/driver.h"
+#include "cgi/cgi.h"
+#include "cli/run/command.h"
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    static const struct mb_subcommand commands[] = {{"run", mb_run_main}, {"cgi", mb_cgi_main}, {0}};
+    mb_run_use_driver(&mb_bytecode_driver);
+    return mb_helper_main(argv, commands);
+}

@@ -1,0 +1,12 @@
+/* mapbox-inspect: the commands that describe boxes, programs and this machine. */
+#include "commands.h"
+
+#include "bytecode/driver/driver.h"
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    static const struct mb_subcommand commands[] = {{"explain", explain_main}, {"why", why_main}, {"learn", learn_main}, {"lint", lint_main}, {"classes", classes_main}, {"init", init_main}, {"doctor", doctor_main}, {0}};
+    mb_run_use_driver(&mb_bytecode_driver);
+    return mb_helper_main(argv, commands);
+}

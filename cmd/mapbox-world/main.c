@@ -1,0 +1,12 @@
+/* mapbox-world: the commands that use worlds. */
+#include "commands.h"
+
+#include "bytecode/driver/driver.h"
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    static const struct mb_subcommand commands[] = {{"run", run_main}, {"compare", compare_main}, {"world", world_main}, {0}};
+    mb_run_use_driver(&mb_bytecode_driver);
+    return mb_helper_main(argv, commands);
+}

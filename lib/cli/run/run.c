@@ -1,0 +1,96 @@
+#include "cli/run/run.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/run/losses.h"
+#include "core/config/parse/limit.h"
+#include "core/launch/fidelity.h"
+#include "core/launch/makefiles.h"
+#include "protocol/wasm_module.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+enum { DROPPED_GRANTS_SHOWN = 3 };
+
+static const struct mb_driver *driver;
+
+void mb_run_use_driver(const struct mb_driver *linked)
+{
+    driver = linked;
+}
+
+const char *mb_module_path(const struct mb_command *command)
+{
+    bool here =
+        strchr(command->argv[0], '/') != NULL ||
+        (mb_ends_with(command->argv[0], ".wasm") && mb_is_module_at(AT_FDCWD, command->argv[0]));
+    return here ? command->argv[0] : command->found;
+}
+
+bool mb_run_lacks_driver(const struct mb_command *command)
+{
+    return driver == NULL && (mb_equal(mb_path_base(command->real), "java") ||
+                              mb_is_module_at(AT_FDCWD, mb_module_path(command)));
+}
+
+int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
+{
+    MB_TRY(mb_run_spec_select(spec, err));
+    mb_makefile_pass_home(spec);
+    if (driver != NULL)
+        MB_TRY(driver->choose(spec, err));
+    MB_TRY(mb_run_spec_compile(spec, err));
+    if (spec->features.namespaces && !spec->features.trace)
+        spec->features.view_shows = mb_view_shows(spec);
+    return 0;
+}
+
+int mb_run_spec_make(struct mb_arena *arena, const struct mb_request *request,
+                     struct mb_run_spec *spec, struct mb_err *err)
+{
+    MB_TRY(mb_run_spec_locate(arena, request, spec, err));
+    return mb_run_spec_complete(spec, err);
+}
+
+static void say_dropped_grants(const struct mb_run_spec *spec, FILE *log)
+{
+    const mb_strings *dropped = &spec->grant.dropped;
+    for (size_t i = 0; i < dropped->count && i < DROPPED_GRANTS_SHOWN; i++)
+        mb_say(log, "%s", dropped->items[i]);
+    if (dropped->count > DROPPED_GRANTS_SHOWN)
+        mb_say(log, "%zu more grants were dropped", dropped->count - DROPPED_GRANTS_SHOWN);
+}
+
+static int launch_counted(struct mb_run_spec *spec, FILE *log, struct mb_result *result,
+                          struct mb_err *err)
+{
+    struct mb_limits limits;
+    MB_TRY(mb_limits_of(spec, &limits, err));
+    /* This may make the policy again, which would forget the descriptors that `begin` adds. */
+    MB_TRY(mb_run_make_own_state(spec, err));
+    MB_TRY(driver->begin(spec, &limits, err));
+    MB_TRY(mb_launch(spec, log, result, err));
+    driver->conclude(result);
+    if (result->limited) {
+        result->limit_value = limits.most[result->limit];
+        result->status = W_EXITCODE(MB_EXIT_LIMIT, 0);
+    }
+    return 0;
+}
+
+int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
+{
+    MB_TRY((spec->counted ? launch_counted : mb_launch)(spec, log, result, err));
+    mb_losses_say(spec, result, log);
+    if (result->program_status != 0 && !result->limited)
+        say_dropped_grants(spec, log);
+    return 0;
+}
+
+void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result)
+{
+    enum mb_limit_kind kind = result->limit;
+    mb_say(log, "%s was ended by its %s limit of %s", spec->command.argv[0], mb_limit_name(kind),
+           mb_limit_text(spec->arena, kind, result->limit_value));
+}
