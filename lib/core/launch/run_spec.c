@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-/* A WebAssembly module need not be executable, except under CGI, where such a file may be an upload. */
+/* A WebAssembly module need not be executable, except under CGI, where such a file may be an
+ * upload. */
 static bool is_module(const struct mb_run_spec *spec, const char *path)
 {
     return !spec->request->options.cgi && mb_is_module_at(AT_FDCWD, path);
@@ -98,9 +99,10 @@ int mb_run_check_engine(const struct mb_run_spec *spec, const struct mb_plan *pl
     if (asked == MB_ENGINE_AUTO || asked == mb_plan_engine(plan))
         return 0;
     (void)mb_fail(err, MB_NOWHERE, "cannot use --engine %s: %s", mb_engine_name(asked),
-                  asked == MB_ENGINE_NOTIFY ? "it needs the seccomp notifications of Linux 5.19"
-                  : spec->features.trace    ? "--audit and learn must see every file call"
-                                            : plan->why_slow);
+                  asked == MB_ENGINE_NOTIFY
+                      ? "it needs Linux 5.19, and no outer filter with a listener"
+                  : spec->features.trace ? "--audit and learn must see every file call"
+                                         : plan->why_slow);
     return mb_hint(err, "--engine auto picks an engine that can enforce the box here");
 }
 
@@ -112,7 +114,7 @@ static int become_user(struct mb_run_spec *spec, struct mb_err *err)
 }
 
 int mb_run_spec_locate(struct mb_arena *arena, const struct mb_request *request,
-                     struct mb_run_spec *spec, struct mb_err *err)
+                       struct mb_run_spec *spec, struct mb_err *err)
 {
     *spec = (struct mb_run_spec){.arena = arena, .request = request};
     MB_TRY(mb_dirs_find(arena, request->mapcap, &spec->dirs, err));
