@@ -156,11 +156,6 @@ int mb_launcher_wait(struct mb_run *run);
 /* In the program: those that the kernel keeps. Returns 0 or -errno. */
 int mb_limits_impose(const struct mb_limits *limits);
 
-/* ---- losses.c ---- */
-
-/* Names each loss, with its cure. */
-void mb_say_losses(const struct mb_run *run, FILE *log);
-
 /* ---- output.c: each does nothing unless the output is limited or tapped ---- */
 
 /* Makes the pipes. Returns 0 or -errno. */
