@@ -1,4 +1,4 @@
-/* A run's losses (core/monitor/losses/loss.h), in words. */
+/* A run's losses (core/monitor/loss.h), in words. */
 #ifndef MB_CLI_RUN_LOSSES_H
 #define MB_CLI_RUN_LOSSES_H
 

@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/run/fidelity.h"
 #include "cli/run/losses.h"
+#include "cli/run/makefiles.h"
 #include "core/config/parse/limit.h"
-#include "core/launch/fidelity.h"
-#include "core/launch/makefiles.h"
 #include "protocol/wasm_module.h"
 
 #include <fcntl.h>
@@ -38,6 +38,7 @@ int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
 {
     MB_TRY(mb_run_spec_select(spec, err));
     mb_makefile_pass_home(spec);
+    spec->find_copies = mb_makefile_only_copies;
     if (driver != NULL)
         MB_TRY(driver->choose(spec, err));
     MB_TRY(mb_run_spec_compile(spec, err));

@@ -5,7 +5,7 @@
 #include "core/config/lookup/wire.h"
 #include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
-#include "core/launch/fidelity.h"
+#include "core/launch/contexts.h"
 #include "protocol/contexts.h"
 
 #include <fcntl.h>

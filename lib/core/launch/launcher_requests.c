@@ -1,7 +1,7 @@
 /* What the launcher does for the supervisor, which is confined and outside the caller's session. */
 #include "core/launch/internal.h"
 
-#include "core/launch/fidelity.h"
+#include "core/launch/contexts.h"
 
 #include <fcntl.h>
 #include <poll.h>

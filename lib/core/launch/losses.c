@@ -1,4 +1,4 @@
-/* The box line that would have prevented a loss (core/monitor/losses/loss.h). */
+/* The box line that would have prevented a loss (core/monitor/loss.h). */
 #include "core/launch/run.h"
 
 #include "base/quote.h"

@@ -6,11 +6,9 @@
 #include "core/config/compile/grant.h"
 #include "core/launch/user.h"
 #include "core/monitor/audit_event.h"
-#include "core/monitor/losses/loss.h"
+#include "core/monitor/loss.h"
 #include "core/policy/plan.h"
 #include "protocol/engine.h"
-
-struct mb_run_spec;
 
 /* What becomes of a piece of the program's output. */
 enum mb_tap {
@@ -58,11 +56,14 @@ struct mb_run_spec {
     struct mb_grant grant;
     struct mb_host_features features;
     struct mb_user user; /* for --user */
+    /* If set, is called after the run. Returns NULL, or a text that names more files in the scratch
+     * space that are outputs, and so must be rescued. */
+    const char *(*find_copies)(const struct mb_run_spec *spec);
     bool state_made;
 };
 
 struct mb_result {
-    int status; /* the wait status with which mapbox should end */
+    int status;         /* the wait status with which mapbox should end */
     int program_status; /* the one with which the program did */
     bool limited;
     enum mb_limit_kind limit; /* that ended the program, and its amount */
@@ -88,8 +89,8 @@ int mb_run_spec_select(struct mb_run_spec *spec, struct mb_err *err);
 /* Makes the policy, and finds what the kernel offers. */
 int mb_run_spec_compile(struct mb_run_spec *spec, struct mb_err *err);
 
-/* Makes the program's state directory if it is missing, and then the policy again. mb_launch does this
- * unless a caller that inspects the policy has. */
+/* Makes the program's state directory if it is missing, and then the policy again. mb_launch does
+ * this unless a caller that inspects the policy has. */
 int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err);
 
 /* The limits that a run would have. Fails if one cannot be enforced. */

@@ -6,7 +6,6 @@
 #include "core/launch/internal.h"
 
 #include "base/text.h"
-#include "core/launch/makefiles.h"
 #include "core/monitor/mention.h"
 
 #include <fcntl.h>
@@ -103,7 +102,7 @@ static mb_strings indirect_arguments(const struct mb_run *run)
         for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
             if (**word == '@')
                 MB_PUSH(spec->arena, &words, response_file(run, *word + 1));
-        const char *copies = mb_makefile_only_copies(spec);
+        const char *copies = spec->find_copies != NULL ? spec->find_copies(spec) : NULL;
         if (copies != NULL)
             MB_PUSH(spec->arena, &words, copies);
     }

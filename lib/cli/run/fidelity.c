@@ -2,12 +2,13 @@
  * one group, so every other id reads as 65534 and cannot be written back. And a directory that is
  * not bound whole is a mirror (core/kernel/view.h), which has its own device and mode, and lags
  * behind the real one. Only the top of each grant is looked at here: no tree is scanned. */
-#include "core/launch/fidelity.h"
+#include "cli/run/fidelity.h"
 
 #include "base/fd.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
-#include "core/launch/makefiles.h"
+#include "cli/run/makefiles.h"
+#include "core/launch/contexts.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -154,26 +155,13 @@ static bool holds_library(struct mb_arena *arena, const char *directory)
            access(mb_path_join(arena, directory, "lib/libmapbox.so.1"), F_OK) == 0;
 }
 
-/* Why the box may not use contexts, as the end of a sentence; NULL if it may. */
-static const char *contexts_barred(const struct mb_run_spec *spec)
-{
-    const struct mb_loc *deny = spec->selected.box.features.deny[MB_FEATURE_CONTEXT];
-    if (spec->request->options.cgi)
-        return "a CGI script may not have";
-    if (deny != NULL)
-        return mb_arena_format(spec->arena, "%s:%d denies", deny->file, deny->line);
-    if (!(spec->grant.features & mb_feature_bit(MB_FEATURE_CONTEXT)))
-        return "only a box that may write a real file can have";
-    return NULL;
-}
-
 /* Does the box ask for contexts, or is there a sign that the program uses libmapbox's contexts? A
  * tool with a usage is known not to, and the library is at most its input. Every box can read the
  * system's directories, so a library there is a sign only if a rule spells out its name. */
 static bool wants_contexts(const struct mb_run_spec *spec)
 {
     const struct mb_box *box = &spec->selected.box;
-    if (contexts_barred(spec) != NULL)
+    if (mb_contexts_barred(spec) != NULL)
         return false;
     if (box->features.allow[MB_FEATURE_CONTEXT] != NULL)
         return true;
@@ -197,21 +185,4 @@ const char *mb_view_shows(const struct mb_run_spec *spec)
         return NULL;
     const char *how = box_shows(spec);
     return how != NULL && !wants_contexts(spec) ? how : NULL;
-}
-
-int mb_check_context(const struct mb_run_spec *spec, const struct mb_plan *plan)
-{
-    static bool said;
-    const char *program = spec->command.argv[0], *barred = contexts_barred(spec);
-    if (barred == NULL && plan->view)
-        return 0;
-    if (!said && barred != NULL)
-        mb_say(stderr, "%s asked for a context, which %s", program, barred);
-    else if (!said && plan->why_slow == spec->features.view_shows)
-        mb_say(stderr,
-               "%s asked for a context, which needs the view, and has none because %s; "
-               "to get it: --rule 'feature allow context'",
-               program, plan->why_slow);
-    said = true;
-    return barred != NULL ? -EPERM : -ENOTSUP;
 }

@@ -1,7 +1,7 @@
 /* What a build's makefiles say of files outside its box. In the view mapbox cannot see a build try
  * them, and make(1) passes over a file that `-include`, $(wildcard) or $(shell) does not find. */
-#ifndef MB_CORE_LAUNCH_MAKEFILES_H
-#define MB_CORE_LAUNCH_MAKEFILES_H
+#ifndef MB_CLI_RUN_MAKEFILES_H
+#define MB_CLI_RUN_MAKEFILES_H
 
 #include "core/launch/run.h"
 

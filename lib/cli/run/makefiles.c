@@ -1,4 +1,4 @@
-#include "core/launch/makefiles.h"
+#include "cli/run/makefiles.h"
 
 #include "base/fd.h"
 #include "base/system_dirs.h"

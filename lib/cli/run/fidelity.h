@@ -1,0 +1,11 @@
+/* Whether a program could tell the view from the real files. */
+#ifndef MB_CLI_RUN_FIDELITY_H
+#define MB_CLI_RUN_FIDELITY_H
+
+#include "core/launch/run.h"
+
+/* How the view would change what the program does, as a sentence. NULL if it would not, or if the
+ * run needs the view all the same, for a world or for contexts. */
+const char *mb_view_shows(const struct mb_run_spec *spec);
+
+#endif
