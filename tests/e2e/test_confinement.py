@@ -126,3 +126,16 @@ for _ in range(4):
     open("big", "wb").write(os.urandom(1 << 20))
     order(LEAVE); order(COMMIT, context); time.sleep(0.1)
 """), (0, ""))
+
+    def test_the_helpers_memory_counts(self):
+        fill = """
+used = open("/proc/self/status").read().split("RssAnon:")[1].split()[0]
+kept = b"x" * ((40 << 20) - (int(used) << 10))
+for _ in range({}):
+    order(CREATE, SIMULATE)
+time.sleep({})
+"""
+        self.assertEqual(self.outcome("memory=44M", fill.format(1, 0.2)), (0, ""))
+        code, errors = self.outcome("memory=44M", fill.format(64, 60))
+        self.assertEqual(code, OVER_LIMIT)
+        self.assertIn("memory limit", errors)

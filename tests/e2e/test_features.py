@@ -4,6 +4,7 @@ import errno
 import json
 
 from support.case import OWN_ERROR, make
+from support.host import BINARY
 from support.worlds import WorldTest, needs_worlds
 
 WRITES = "path allow read,write ."
@@ -36,7 +37,7 @@ class Lines(WorldTest):
         for lines, wanted in (((WRITES, "feature deny context"), "the deny at"),
                               ((), "may write a file"), ((WRITES,), None)):
             path = self.box("feature allow context", *lines)[1]
-            said = "".join(self.launch([self.command()[0], "lint", path]).finish()[1:])
+            said = "".join(self.launch([BINARY, "lint", path]).finish()[1:])
             self.assertEqual("allows nothing" in said, wanted is not None, said)
             self.assertIn(wanted or "", said)
 
@@ -72,3 +73,12 @@ class Gate(WorldTest):
         rule = "path allow read,write single"
         self.assertFails(errno.ENOTSUP, self.agent(rule).do, SIMULATE)
         self.assertEqual(self.agent(rule, "feature allow context").do(SIMULATE), 1)
+
+    def test_a_cgi_script_has_none(self):
+        make("site/page.cgi", mode=0o755,
+             text=f"#!/usr/bin/python3\n# MAP-Type: maintainer(%h)\n{SIMULATE}")
+        self.env |= {"GATEWAY_INTERFACE": "CGI/1.1", "REQUEST_METHOD": "GET",
+                     "SCRIPT_FILENAME": str(self.work / "site/page.cgi")}
+        errors = self.launch([BINARY, "cgi"]).finish()[2]
+        self.assertIn("asked for a context, which a CGI script may not have", errors)
+        self.assertIn(f"[Errno {errno.EPERM}]", errors)

@@ -47,6 +47,7 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
     add_option(arena, &argv, "--box",
                mb_arena_format(arena, "%s/boxes/%s", spec->runner->share, box));
     add_option(arena, &argv, "--param", ".");
+    add_option(arena, &argv, "--rule", "feature deny context"); /* whichever the box */
     add_option(arena, &argv, "--engine", mb_engine_name(spec->runner->engine));
     add_option(arena, &argv, "--report", mb_arena_format(arena, "/dev/fd/%d", REPORT_FD));
     /* Output is counted here, since mapbox would put pipes in a terminal's place. */
