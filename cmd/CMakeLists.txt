@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS mapbox/*.c)
 add_executable(mapbox ${sources})
-target_link_libraries(mapbox PRIVATE mb_cgi mb_cli_run)
+target_link_libraries(mapbox PRIVATE mb_cli_run)
 target_compile_definitions(mapbox PRIVATE MAPBOX_VERSION="${PROJECT_VERSION}")
 
 # A program of its own, so that no name or argument can make it read options.

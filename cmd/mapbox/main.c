@@ -1,6 +1,5 @@
 /* mapbox: runs a program, or hands the command to the program in libexec/mapbox that holds it. */
 #include "base/text.h"
-#include "cgi/cgi.h"
 #include "cli/run/command.h"
 
 #include <errno.h>
@@ -19,11 +18,13 @@ static const struct command {
     {"classes", "list the classes, and what each grants", NULL, "mapbox-inspect"},
     {"init", "write a commented ~/.mapcap", NULL, "mapbox-inspect"},
     {"doctor", "say what this kernel offers, and which engine that gives", NULL, "mapbox-inspect"},
-    {"cgi", "answer a web server's request with a script in its box", mb_cgi_main},
+    {"cgi", "answer a web server's request with a script in its box", NULL, "mapbox-bytecode"},
     {"world", "list, show, commit or discard what runs wrote in a world", NULL, "mapbox-world"},
     {"compare", "run a program against a recorded run", NULL, "mapbox-world"},
-    {"check", "grade directories of someone's code against a series of checks", NULL, "mapbox-check", "libyaml-dev"},
-    {"serve", "run and grade code for a browser, or over HTTP", NULL, "mapbox-serve", "libyaml-dev and libwebsockets-dev"},
+    {"check", "grade directories of someone's code against a series of checks", NULL,
+     "mapbox-check", "libyaml-dev"},
+    {"serve", "run and grade code for a browser, or over HTTP", NULL, "mapbox-serve",
+     "libyaml-dev and libwebsockets-dev"},
 };
 
 static void print_help(FILE *out)
@@ -41,7 +42,8 @@ static int start(struct mb_arena *arena, const struct command *command, const ch
         return command->main(arena, words, err);
     /* An optional program holds one command, and so is not told its name. */
     bool optional = command->needs != NULL;
-    int result = mb_helper_exec(arena, command->program, optional ? NULL : command->name, words, err);
+    int result =
+        mb_helper_exec(arena, command->program, optional ? NULL : command->name, words, err);
     if (result != -ENOENT || !optional)
         return result;
     (void)mb_fail(err, MB_NOWHERE, "this mapbox was built without the %s command", command->name);

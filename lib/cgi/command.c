@@ -30,7 +30,7 @@ static int check_options(struct mb_arena *arena, const char *const *words, struc
 
 /* The script that the request names, or NULL. mb_cgi_find_script rewrites variables such as
  * PATH_INFO, and must not see its own work a second time, so here it gets a copy of them. */
-static const char *peek_script(struct mb_arena *arena, const char *named)
+static const char *peek_script(struct mb_arena *arena)
 {
     static struct mb_err ignored;
     char **original = environ;
@@ -40,19 +40,18 @@ static const char *peek_script(struct mb_arena *arena, const char *named)
     MB_PUSH(arena, &copy, NULL);
     environ = (char **)copy.items;
     const char *script;
-    int result = mb_cgi_find_script(arena, named, &script, &ignored);
+    int result = mb_cgi_find_script(arena, NULL, &script, &ignored);
     environ = original;
     return result == 0 ? script : NULL;
 }
 
 /* If the script is a WebAssembly module, replaces this process with mapbox-bytecode. */
-static int hand_over(struct mb_arena *arena, const char *named, const char *const *words,
-                     struct mb_err *err)
+static int hand_over(struct mb_arena *arena, struct mb_err *err)
 {
-    const char *script = peek_script(arena, named);
+    const char *script = peek_script(arena);
     if (script == NULL || !mb_run_lacks_driver(&(struct mb_command){&script, script, script}))
         return 0;
-    return mb_helper_exec(arena, "mapbox-bytecode", "cgi", words, err);
+    return mb_helper_exec(arena, "mapbox-bytecode", "cgi", (const char *const[]){NULL}, err);
 }
 
 int mb_cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
@@ -70,8 +69,6 @@ int mb_cgi_main(struct mb_arena *arena, const char *const *words, struct mb_err 
     if (result == 0 && (options.world != NULL || options.simulate))
         result = mb_fail(err, MB_NOWHERE, "a CGI script cannot run in a world");
     if (result == 0)
-        result = hand_over(arena, request->argv[0], words, err);
-    if (result == 0)
         result = mb_run_open_outputs(arena, &options, err);
     if (result < 0)
         return mb_cgi_decline(err);
@@ -88,7 +85,7 @@ int mb_cgi_answer(struct mb_arena *arena, struct mb_err *err)
     struct mb_request request = {.argv = no_words};
     struct mb_run_spec spec;
     struct mb_result result;
-    if (hand_over(arena, NULL, no_words, err) < 0)
+    if (hand_over(arena, err) < 0)
         return mb_cgi_decline(err);
     MB_TRY(mb_cgi_serve(arena, &request, &spec, &result, err));
     mb_run_exit_as(result.status);

@@ -2,6 +2,7 @@
 #include "cgi/internal.h"
 
 #include "base/fd.h"
+#include "base/prefix.h"
 #include "base/text.h"
 #include "core/config/parse/item.h"
 
@@ -50,6 +51,18 @@ static int unwrap_action(struct mb_arena *arena, const char **script, struct mb_
                         translates ? mb_arena_format(arena, "%s%s", root, extra) : "", err);
 }
 
+/* Is `path` this program, or the mapbox that has replaced itself with it? */
+static bool is_mapbox(struct mb_arena *arena, const char *path, struct mb_err *err)
+{
+    struct stat own, named;
+    struct mb_dirs dirs;
+    if (stat(path, &named) < 0 || mb_dirs_find_share(arena, &dirs, err) < 0)
+        return false;
+    const char *mapbox = mb_mapbox_under(arena, mb_dirs_prefix(arena, &dirs));
+    return (stat("/proc/self/exe", &own) == 0 && mb_same_file(&own, &named)) ||
+           (stat(mapbox, &own) == 0 && mb_same_file(&own, &named));
+}
+
 static int from_server(struct mb_arena *arena, const char **script, struct mb_err *err)
 {
     *script = variable("MAPBOX_SCRIPT");
@@ -63,9 +76,7 @@ static int from_server(struct mb_arena *arena, const char **script, struct mb_er
         return mb_hint(err, "mapbox-cgi(1) shows how a web server names the script");
     }
     /* Going by the extra path here would skip the server's checks on the script's own URL. */
-    struct stat self, named;
-    if (stat("/proc/self/exe", &self) < 0 || stat(*script, &named) < 0 ||
-        !mb_same_file(&self, &named))
+    if (!is_mapbox(arena, *script, err))
         return 0;
     mb_refuse(err, MB_NOWHERE, "the request is for %s itself, and not for a script", *script);
     return mb_hint(err, "under fcgiwrap, name the script in MAPBOX_SCRIPT; see mapbox-cgi(1)");

@@ -11,21 +11,6 @@
 static const struct mb_kind_of_code *chosen;
 static int ledger = -1;
 
-const struct mb_limit_line *mb_instruction_line(const struct mb_box *box)
-{
-    MB_EACH(line, &box->limits)
-        if (line->kind == MB_LIMIT_INSTRUCTIONS)
-            return line;
-    return NULL;
-}
-
-int mb_hand_down(struct mb_run_spec *spec, int fd)
-{
-    MB_TRY(mb_checked(fcntl(fd, F_SETFD, 0)));
-    mb_inherited_add(spec->arena, &spec->grant.inherited, fd);
-    return 0;
-}
-
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
     const struct mb_kind_of_code *const kinds[] = {&mb_webassembly, &mb_java};

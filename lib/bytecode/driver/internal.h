@@ -16,9 +16,6 @@ struct mb_kind_of_code {
 };
 extern const struct mb_kind_of_code mb_webassembly, mb_java;
 
-/* The line that limits instructions, or NULL. */
-const struct mb_limit_line *mb_instruction_line(const struct mb_box *box);
-
 /* Lets the program inherit a descriptor, which is then the run's. Returns 0 or -errno. */
 int mb_hand_down(struct mb_run_spec *spec, int fd);
 

@@ -113,10 +113,19 @@ static uint64_t heap_asked(const char *const *word)
     return bytes;
 }
 
+/* The line that limits instructions, or NULL. */
+static const struct mb_limit_line *instruction_line(const struct mb_box *box)
+{
+    MB_EACH(line, &box->limits)
+        if (line->kind == MB_LIMIT_INSTRUCTIONS)
+            return line;
+    return NULL;
+}
+
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_box *box = &spec->selected.box;
-    const struct mb_limit_line *line = mb_instruction_line(box);
+    const struct mb_limit_line *line = instruction_line(box);
     if (line == NULL || !mb_equal(mb_path_base(spec->command.real), "java"))
         return 0;
     const char *agent = agent_path(spec);

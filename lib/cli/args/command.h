@@ -1,4 +1,4 @@
-/* Commands, and the programs that hold them. Only `run` and `cgi` are part of mapbox itself. For
+/* Commands, and the programs that hold them. Only `run` is part of mapbox itself. For
  * the rest it replaces itself with a program in libexec/mapbox, which keeps its pid and signals. */
 #ifndef MB_CLI_ARGS_COMMAND_H
 #define MB_CLI_ARGS_COMMAND_H
