@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ class Target:
     is_library: bool  # a static library, as opposed to a program or a shared object
     sources: tuple[Path, ...]  # relative to the top of the checkout
     dependencies: frozenset[str]  # direct and indirect
-    artifact: Path
+    artifact: Path  # relative to the top of a build
     declared_in: Path  # the folder of its CMakeLists.txt
 
     @property
@@ -27,8 +28,13 @@ def is_trusted(path: Path) -> bool:
     return any(path.is_relative_to(folder) for folder in (BASE, PROTOCOL, CORE))
 
 
-def read_targets(top: Path, build: Path) -> dict[str, Target]:
-    """Configures `build` from the checkout `top`, if need be, and keeps its settings."""
+def read_targets(top: Path) -> dict[str, Target]:
+    """Configures the checkout `top` apart from any build, where tests may be running."""
+    with tempfile.TemporaryDirectory() as build:
+        return configure(top, Path(build))
+
+
+def configure(top: Path, build: Path) -> dict[str, Target]:
     api = build / ".cmake/api/v1"
     (api / "query").mkdir(parents=True, exist_ok=True)
     (api / "query/codemodel-v2").touch()
@@ -49,5 +55,5 @@ def read_targets(top: Path, build: Path) -> dict[str, Target]:
             targets[facts["name"]] = Target(
                 facts["name"], facts["type"] == "STATIC_LIBRARY", sources,
                 frozenset(names[entry["id"]] for entry in facts.get("dependencies", [])),
-                build / facts["artifacts"][0]["path"], Path(facts["paths"]["source"]))
+                Path(facts["artifacts"][0]["path"]), Path(facts["paths"]["source"]))
     return targets
