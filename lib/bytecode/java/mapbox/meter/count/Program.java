@@ -10,8 +10,8 @@ import jdk.internal.access.SharedSecrets;
 import mapbox.meter.Resource;
 
 /**
- * A whole program under mapbox run, and the counter page (lib/protocol/counter_page.h) that tells its
- * count.
+ * A whole program under mapbox run, and the counter page (lib/protocol/counter_page.h) that tells
+ * its count.
  */
 public final class Program {
     private static final int LIMIT_STATUS = 124;
