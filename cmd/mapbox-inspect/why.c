@@ -12,7 +12,8 @@ static const char usage[] =
     "(status 1), and which line decides. Runs nothing. TARGET is a path, or\n"
     "[udp:]HOST:PORT to connect or accept. See mapbox-explain(1).\n";
 
-static const struct mb_run_syntax syntax = {"why", usage, "no program to ask about", MB_OPT_AUDIT | MB_OPT_REPORT | MB_OPTS_OF_WORLDS};
+static const struct mb_run_syntax syntax = {"why", usage, "no program to ask about",
+                                            MB_OPT_AUDIT | MB_OPT_REPORT | MB_OPTS_OF_WORLDS};
 
 enum act { READ, WRITE, EXEC, STAT, CONNECT, ACCEPT };
 static const char *const acts[] = {"read", "write", "exec", "stat", "connect", "accept", NULL};
@@ -36,7 +37,7 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     struct mb_run_spec spec;
     struct mb_answer answer;
     MB_TRY(mb_run_spec_make(arena, &options.request, &spec, err));
-    MB_TRY(mb_find_obstacle(&spec, err));
+    MB_TRY(mb_explain_obstacle(&spec, err));
     if (act < CONNECT)
         MB_TRY(mb_why_file(&spec, rights[act], words[1], &answer, err));
     else

@@ -14,7 +14,7 @@ static int open_world(struct mb_arena *arena, const struct mb_run_options *optio
     MB_TRY(options->simulate
                ? mb_world_make_temporary(arena, dirs.state_home, world, err)
                : mb_world_open(arena, dirs.state_home, options->world, make, world, err));
-    return mb_ledger_read(world, err);
+    return mb_manifest_read(world, err);
 }
 
 static int run_in_world(struct mb_arena *arena, struct mb_run_options *options,
@@ -26,13 +26,13 @@ static int run_in_world(struct mb_arena *arena, struct mb_run_options *options,
     MB_TRY(open_world(arena, options, true, &world, err));
     int result = mb_world_gain_caps(true, err);
     if (result == 0)
-        result = (options->record ? mb_record : mb_run_in_world)(&world, &options->request, spec, outcome,
-                                                                 &changes, err);
+        result = (options->record ? mb_world_record : mb_world_run)(&world, &options->request, spec,
+                                                                    outcome, &changes, err);
     if (result == 0 && options->simulate) {
-        size_t count = mb_count_changes(&changes);
+        size_t count = mb_changes_count(&changes);
         mb_say(stderr, "simulated %zu change%s%s", count, count == 1 ? "" : "s",
                count > 0 ? ":" : "");
-        mb_print_changes(&changes, "  ", stderr);
+        mb_changes_print(&changes, "  ", stderr);
     }
     if (options->simulate || (result < 0 && world.is_new && outcome->walls == NULL))
         (void)mb_world_remove(&world, &later);
@@ -68,7 +68,7 @@ int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err
         return result == MB_HELP_PRINTED ? 0 : result;
     if (options.world == NULL || options.record || options.report_file != NULL)
         return mb_usage_fail(err, usage,
-                          "compare needs --world, and takes neither --record nor --report");
+                             "compare needs --world, and takes neither --record nor --report");
     MB_TRY(mb_run_open_outputs(arena, &options, err));
     MB_TRY(open_world(arena, &options, false, &world, err));
     MB_TRY(mb_world_gain_caps(true, err));
@@ -76,7 +76,7 @@ int compare_main(struct mb_arena *arena, const char *const *words, struct mb_err
     FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
     if (out == NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write to standard output");
-    result = mb_compare(&world, &options.request, out, err);
+    result = mb_world_compare(&world, &options.request, out, err);
     (void)fclose(out);
     return result;
 }

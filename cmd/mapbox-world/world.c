@@ -26,7 +26,7 @@ struct arguments {
 };
 
 static int read_arguments(struct mb_arena *arena, const char *const *words, struct arguments *args,
-                      struct mb_err *err)
+                          struct mb_err *err)
 {
     static const struct mb_option table[] = {{'p', 0, "patch"}, {'j', 0, "json"}, {0}};
     if ((args->action = *words++) == NULL)
@@ -37,7 +37,8 @@ static int read_arguments(struct mb_arena *arena, const char *const *words, stru
         if (key > 0 && mb_equal(args->action, "diff") && args->form == NULL)
             args->form = reader.word;
         else if (key != MB_OPTION_END)
-            return mb_usage_fail(err, usage, mb_arena_format(arena, "%s has no use here", reader.word));
+            return mb_usage_fail(err, usage,
+                                 mb_arena_format(arena, "%s has no use here", reader.word));
         else if (reader.words[0] != NULL)
             MB_PUSH(arena, &args->operands, *reader.words++);
     }
@@ -89,23 +90,23 @@ static int diff(struct mb_world *world, const char *form, const char *cwd, struc
 {
     mb_changes changes;
     bool after_kill = world->since != 0;
-    MB_TRY(mb_survey(world, &changes, err));
+    MB_TRY(mb_changes_scan(world, &changes, err));
     if (after_kill)
-        MB_TRY(mb_ledger_write(world, world->directory, err));
+        MB_TRY(mb_manifest_write(world, world->directory, err));
     if (form == NULL)
-        mb_print_changes(&changes, "", stdout);
+        mb_changes_print(&changes, "", stdout);
     else if (mb_equal(form, "--json"))
-        return mb_print_changes_json(world, &changes, stdout, err);
-    return form != NULL ? mb_print_patch(world, &changes, cwd, err) : 0;
+        return mb_changes_print_json(world, &changes, stdout, err);
+    return form != NULL ? mb_changes_print_patch(world, &changes, cwd, err) : 0;
 }
 
 /* A world that is damaged can still be thrown away. */
 static int discard(struct mb_world *world, struct mb_err *err)
 {
     mb_changes changes;
-    if (mb_ledger_read(world, err) == 0 && world->committing &&
-        mb_scan(world, &changes, &(mb_strings){0}, err) == 0)
-        mb_clear_stages(world, &changes);
+    if (mb_manifest_read(world, err) == 0 && world->committing &&
+        mb_changes_list(world, &changes, &(mb_strings){0}, err) == 0)
+        mb_commit_clear_stages(world, &changes);
     return mb_world_remove(world, err);
 }
 
@@ -131,8 +132,8 @@ int world_main(struct mb_arena *arena, const char *const *words, struct mb_err *
     MB_TRY(mb_world_gain_caps(false, err));
     if (mb_equal(args.action, "discard"))
         return discard(&world, err);
-    MB_TRY(mb_ledger_read(&world, err));
+    MB_TRY(mb_manifest_read(&world, err));
     const char *cwd = getcwd(here, sizeof here);
     return mb_equal(args.action, "diff") ? diff(&world, args.form, cwd, err)
-                                          : commit(&world, &args, cwd, err);
+                                         : commit(&world, &args, cwd, err);
 }

@@ -31,15 +31,15 @@ typedef MB_LIST(struct mb_change) mb_changes;
 
 /* scan.c: compares the two as they are now. It costs what the world holds and removes. `left` gets
  * the directories of private siblings that a run or a context left in the world. */
-int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left,
-            struct mb_err *err);
+int mb_changes_list(const struct mb_world *world, mb_changes *changes, mb_strings *left,
+                    struct mb_err *err);
 /* The order of a scan. */
 int mb_changes_order(const char *a, const char *b);
 
 /* conflicts.c: lists the changes, marks those whose real file has changed too, and brings the
  * manifest in memory up to date. The world must not be mounted. */
-int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err);
-size_t mb_count_changes(const mb_changes *changes);
+int mb_changes_scan(struct mb_world *world, mb_changes *changes, struct mb_err *err);
+size_t mb_changes_count(const mb_changes *changes);
 
 /* links.c: is `own` the overlay's copy of a real file that has other hard links? */
 bool mb_links_is_copy(const struct mb_change *change, int own);
@@ -52,17 +52,17 @@ void mb_links_find_sources(struct mb_arena *arena, const mb_changes *changes);
  * conflicts go to `log`. */
 int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err);
 /* Removes what a commit that was killed had prepared. */
-void mb_clear_stages(const struct mb_world *world, const mb_changes *changes);
+void mb_commit_clear_stages(const struct mb_world *world, const mb_changes *changes);
 
 /* show.c, patch.c */
 const char *mb_change_word(const struct mb_change *change);
 /* A line for each, which starts with `prefix`. */
-void mb_print_changes(const mb_changes *changes, const char *prefix, FILE *out);
-int mb_print_changes_json(const struct mb_world *world, const mb_changes *changes, FILE *out,
+void mb_changes_print(const mb_changes *changes, const char *prefix, FILE *out);
+int mb_changes_print_json(const struct mb_world *world, const mb_changes *changes, FILE *out,
                           struct mb_err *err);
 /* To standard output, with paths that start at `cwd` if all are beneath it, and else at /. */
-int mb_print_patch(const struct mb_world *world, const mb_changes *changes, const char *cwd,
-                   struct mb_err *err);
+int mb_changes_print_patch(const struct mb_world *world, const mb_changes *changes, const char *cwd,
+                           struct mb_err *err);
 
 static inline bool mb_same_type(mode_t a, mode_t b)
 {

@@ -25,7 +25,7 @@ struct commit {
     int64_t told_at;
 };
 
-void mb_clear_stages(const struct mb_world *world, const mb_changes *changes)
+void mb_commit_clear_stages(const struct mb_world *world, const mb_changes *changes)
 {
     MB_EACH(change, changes) {
         if (!world->committing || !S_ISDIR(change->real.st_mode))
@@ -136,7 +136,7 @@ static void advance(void *context, uint64_t bytes)
         return;
     commit->told_at = mb_now();
     mb_say(commit->log, "committing: %zu of %zu changes, %" PRIu64 " MiB", commit->done,
-           mb_count_changes(&commit->chosen), commit->bytes >> 20);
+           mb_changes_count(&commit->chosen), commit->bytes >> 20);
 }
 
 static int remove_real(const struct commit *commit, const struct mb_change *change)
@@ -257,15 +257,15 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
 {
     struct commit commit = {world, .log = log, .told_at = mb_now()};
     mb_changes changes;
-    MB_TRY(mb_survey(world, &changes, err));
+    MB_TRY(mb_changes_scan(world, &changes, err));
     mb_links_find_sources(world->arena, &changes);
     MB_TRY(choose(&commit, &changes, paths, err));
     MB_TRY(check(&commit, err));
     MB_TRY(check_links(&commit, paths, err));
-    mb_clear_stages(world, &changes);
+    mb_commit_clear_stages(world, &changes);
     bool interrupted = world->committing;
     world->committing = true;
-    MB_TRY(mb_ledger_write(world, world->directory, err));
+    MB_TRY(mb_manifest_write(world, world->directory, err));
     mb_place_begin(&commit.placing, world, &changes,
                    (struct mb_copy_options){.progress = advance, .context = &commit});
     int result = apply(&commit, err);
@@ -274,6 +274,6 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
     if (paths->count == 0)
         return mb_world_empty(world, err);
     world->committing = interrupted;
-    MB_TRY(mb_survey(world, &changes, err));
-    return mb_ledger_write(world, world->directory, err);
+    MB_TRY(mb_changes_scan(world, &changes, err));
+    return mb_manifest_write(world, world->directory, err);
 }

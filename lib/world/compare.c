@@ -150,12 +150,12 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
     request->tap = match;
     request->tap_context = comparison;
     MB_TRY(mb_world_copy(&comparison->before, comparison->trial.directory, err));
-    MB_TRY(mb_ledger_read(&comparison->trial, err));
-    MB_TRY(mb_survey(&comparison->after, &then, err));
+    MB_TRY(mb_manifest_read(&comparison->trial, err));
+    MB_TRY(mb_changes_scan(&comparison->after, &then, err));
     pid_t feeder = mb_record_feed_input(fileno(comparison->streams[STDIN_FILENO].recorded), -1);
     if (feeder < 0)
         return mb_fail_errno(err, MB_NOWHERE, -feeder, "cannot replay the input");
-    int failure = mb_run_in_world(&comparison->trial, request, &spec, &result, &now, err);
+    int failure = mb_world_run(&comparison->trial, request, &spec, &result, &now, err);
     (void)mb_record_end_feeding(feeder);
     MB_TRY(failure);
 
@@ -177,7 +177,8 @@ static int replay(struct comparison *comparison, struct mb_request *request, str
     return 0;
 }
 
-int mb_compare(struct mb_world *world, struct mb_request *request, FILE *out, struct mb_err *err)
+int mb_world_compare(struct mb_world *world, struct mb_request *request, FILE *out,
+                     struct mb_err *err)
 {
     struct comparison *comparison = MB_NEW(world->arena, struct comparison);
     static struct mb_err later;

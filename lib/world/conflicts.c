@@ -127,10 +127,10 @@ static int rescue(const struct mb_world *world, const char *path, struct mb_err 
     return 0;
 }
 
-int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
+int mb_changes_scan(struct mb_world *world, mb_changes *changes, struct mb_err *err)
 {
     mb_strings left = {0};
-    MB_TRY(mb_scan(world, changes, &left, err));
+    MB_TRY(mb_changes_list(world, changes, &left, err));
     mb_links_find_splits(world, changes);
     MB_EACH(path, &left)
         MB_TRY(rescue(world, *path, err));
@@ -147,7 +147,7 @@ int mb_survey(struct mb_world *world, mb_changes *changes, struct mb_err *err)
     return 0;
 }
 
-size_t mb_count_changes(const mb_changes *changes)
+size_t mb_changes_count(const mb_changes *changes)
 {
     size_t count = 0;
     MB_EACH(change, changes)

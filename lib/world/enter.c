@@ -200,12 +200,12 @@ static int prepare(struct mb_visit *mounts, const struct mb_request *request,
     return mb_fail(err, MB_NOWHERE, "the directories that the program may write keep changing");
 }
 
-int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
-                    struct mb_result *result, mb_changes *changes, struct mb_err *err)
+int mb_world_run(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                 struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
     struct mb_visit mounts;
     request->overlaid = true;
-    MB_TRY(mb_survey(world, changes, err));
+    MB_TRY(mb_changes_scan(world, changes, err));
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_visit_begin(&mounts, world, err));
     MB_TRY(prepare(&mounts, request, spec, err));
@@ -213,11 +213,11 @@ int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct m
     mb_ids_stop();
     if (!world->temporary) {
         mb_inventory_take(world);
-        MB_TRY(mb_ledger_write(world, world->directory, err));
+        MB_TRY(mb_manifest_write(world, world->directory, err));
     }
     MB_TRY(mb_run(spec, stderr, result, err));
     (void)mb_caps_use(MB_CAP_ALL);
-    MB_TRY(mb_survey(world, changes, err));
+    MB_TRY(mb_changes_scan(world, changes, err));
     mb_view_abandon();
-    return world->temporary ? 0 : mb_ledger_write(world, world->directory, err);
+    return world->temporary ? 0 : mb_manifest_write(world, world->directory, err);
 }

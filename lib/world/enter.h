@@ -20,7 +20,7 @@ int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_er
 int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, struct mb_err *err);
 
 /* mb_run_spec_make and mb_run, in the world. `changes` becomes all that the world then holds. */
-int mb_run_in_world(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
-                    struct mb_result *result, mb_changes *changes, struct mb_err *err);
+int mb_world_run(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                 struct mb_result *result, mb_changes *changes, struct mb_err *err);
 
 #endif

@@ -42,7 +42,7 @@ static bool read_record(struct mb_world *world, const char *record)
     return true;
 }
 
-int mb_ledger_read(struct mb_world *world, struct mb_err *err)
+int mb_manifest_read(struct mb_world *world, struct mb_err *err)
 {
     struct stat status;
     MB_OWNED_FD fd = mb_checked(openat(world->directory, "ledger", O_RDONLY | O_CLOEXEC));
@@ -62,7 +62,7 @@ int mb_ledger_read(struct mb_world *world, struct mb_err *err)
     return mb_hint(err, "the world's files are in %s/upper, under their own paths", world->path);
 }
 
-int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *err)
+int mb_manifest_write(const struct mb_world *world, int directory, struct mb_err *err)
 {
     char *text = NULL;
     size_t size = 0;

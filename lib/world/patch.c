@@ -119,8 +119,8 @@ static int print_change(const struct mb_world *world, const struct mb_change *ch
     return print_file(name, (struct side){0}, after);
 }
 
-int mb_print_patch(const struct mb_world *world, const mb_changes *changes, const char *cwd,
-                   struct mb_err *err)
+int mb_changes_print_patch(const struct mb_world *world, const mb_changes *changes, const char *cwd,
+                           struct mb_err *err)
 {
     MB_EACH(change, changes)
         if (change->kind != MB_UNCHANGED && cwd != NULL &&

@@ -101,8 +101,8 @@ static int snapshot(const struct mb_world *world, const struct recording *record
     return mb_world_copy(world, place, err);
 }
 
-int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
-              struct mb_result *result, mb_changes *changes, struct mb_err *err)
+int mb_world_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                    struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
     struct recording *recording = MB_NEW(world->arena, struct recording);
     pid_t feeder = begin(world, recording);
@@ -112,7 +112,7 @@ int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_
     request->tap_context = recording;
     int failure = snapshot(world, recording, "before", err);
     if (failure == 0)
-        failure = mb_run_in_world(world, request, spec, result, changes, err);
+        failure = mb_world_run(world, request, spec, result, changes, err);
     if (!mb_record_end_feeding(feeder))
         recording->failure = -ENOSPC;
     MB_TRY(failure);

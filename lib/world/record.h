@@ -4,13 +4,14 @@
 
 #include "world/enter.h"
 
-/* mb_run_in_world, keeping the world before and after, the input, the output and the time. */
-int mb_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
-              struct mb_result *result, mb_changes *changes, struct mb_err *err);
+/* mb_world_run, keeping the world before and after, the input, the output and the time. */
+int mb_world_record(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
+                    struct mb_result *result, mb_changes *changes, struct mb_err *err);
 
 /* Runs the program in a copy of the world as the recorded run found it. Returns 0 if all is the
  * same, or 1 once it has told `out` where it is not. */
-int mb_compare(struct mb_world *world, struct mb_request *request, FILE *out, struct mb_err *err);
+int mb_world_compare(struct mb_world *world, struct mb_request *request, FILE *out,
+                     struct mb_err *err);
 
 /* ---- What the two share ---- */
 

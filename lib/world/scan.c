@@ -112,7 +112,8 @@ static int scan_path(const struct scan *scan, const char *path, bool hidden)
     return 0;
 }
 
-int mb_scan(const struct mb_world *world, mb_changes *changes, mb_strings *left, struct mb_err *err)
+int mb_changes_list(const struct mb_world *world, mb_changes *changes, mb_strings *left,
+                    struct mb_err *err)
 {
     *changes = (mb_changes){0};
     MB_OWNED_FD upper = mb_open_path(world->directory, "upper");

@@ -22,7 +22,7 @@ static const char *type_of(mode_t mode)
                            : "special";
 }
 
-void mb_print_changes(const mb_changes *changes, const char *prefix, FILE *out)
+void mb_changes_print(const mb_changes *changes, const char *prefix, FILE *out)
 {
     MB_EACH(change, changes) {
         mode_t own = change->own.st_mode, real = change->real.st_mode;
@@ -61,7 +61,7 @@ static json_t *file_json(const struct stat *status, int path_fd)
                      mb_json_text(is_link ? target : NULL));
 }
 
-int mb_print_changes_json(const struct mb_world *world, const mb_changes *changes, FILE *out,
+int mb_changes_print_json(const struct mb_world *world, const mb_changes *changes, FILE *out,
                           struct mb_err *err)
 {
     json_t *list = json_array();

@@ -185,7 +185,7 @@ int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb
                               owner->real};
     if (copy->directory < 0)
         return mb_fail_errno(err, MB_NOWHERE, -copy->directory, "cannot open %s", copy->path);
-    return mb_ledger_read(copy, err);
+    return mb_manifest_read(copy, err);
 }
 
 int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err)
@@ -193,7 +193,7 @@ int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err)
     int result = mb_world_copy_tree(world->directory, "upper", to);
     if (result < 0 && result != -ENOENT)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot copy the world %s", world->name);
-    return mb_ledger_write(world, to, err);
+    return mb_manifest_write(world, to, err);
 }
 
 /* `upper` is renamed away before it is removed. Were this killed halfway through removing it in

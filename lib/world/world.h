@@ -65,8 +65,8 @@ mb_strings mb_world_names(struct mb_arena *arena, const char *state_home);
 
 /* ---- manifest.c ---- */
 
-int mb_ledger_read(struct mb_world *world, struct mb_err *err);
-int mb_ledger_write(const struct mb_world *world, int directory, struct mb_err *err);
+int mb_manifest_read(struct mb_world *world, struct mb_err *err);
+int mb_manifest_write(const struct mb_world *world, int directory, struct mb_err *err);
 
 /* ---- caps.c ---- */
 

@@ -388,7 +388,7 @@ static int fill(const struct parent_dir *outer, const struct mb_vnode *directory
         MB_OWNED_FD behind = open_mirror(view, outer->path);
         (void)mkdirat(behind, mb_path_base(directory->path), S_IRWXU);
     }
-    MB_OWNED_FD shown = mb_view_pin(view, directory->path);
+    MB_OWNED_FD shown = mb_view_open_path(view, directory->path);
     MB_OWNED_FD mountpoints = type == MIRROR ? open_mirror(view, directory->path) : -1;
     MB_TRY(shown);
     struct parent_dir parent = {
@@ -452,7 +452,7 @@ static bool open_parent(struct mb_view *view, const char *path, struct owned_par
         (struct parent_dir){view, directory->path, type, .shown = -1, .mountpoints = -1};
     if (type != MIRROR && type != SCRATCH)
         return false;
-    owned->parent.shown = mb_view_pin(view, directory->path);
+    owned->parent.shown = mb_view_open_path(view, directory->path);
     owned->parent.mountpoints =
         type == MIRROR ? open_mirror(view, directory->path) : mb_fd_give(&directory->fd);
     return owned->parent.shown >= 0 && owned->parent.mountpoints >= 0;
@@ -475,7 +475,7 @@ void mb_view_move(struct mb_view *view, const char *from, const char *to)
     if (!open_parent(view, to, &owned) || owned.parent.type != MIRROR)
         return;
     const char *name = mb_path_base(to);
-    MB_OWNED_FD mount = mb_view_pin(view, from);
+    MB_OWNED_FD mount = mb_view_open_path(view, from);
     if (mount >= 0 && mb_caps_use(MB_CAP_MOUNT) == 0) {
         (void)remove_entry(&owned.parent, name);
         if (make_mountpoint(&owned.parent, name, true) == 0)

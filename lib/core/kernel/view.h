@@ -51,7 +51,7 @@ int mb_view_refresh(struct mb_view *view);
 void mb_view_abandon(void);
 
 /* An O_PATH descriptor for a clean path within the view, or -errno. */
-static inline int mb_view_pin(const struct mb_view *view, const char *path)
+static inline int mb_view_open_path(const struct mb_view *view, const char *path)
 {
     return mb_open_path_under(view->root, path);
 }

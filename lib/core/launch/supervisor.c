@@ -1,4 +1,5 @@
-/* The supervisor: it sets the box up, starts the program, confines itself, monitors, and clears up. */
+/* The supervisor: it sets the box up, starts the program, confines itself, monitors, and clears up.
+ */
 #include "core/launch/internal.h"
 
 #include "base/text.h"
@@ -76,7 +77,7 @@ static int fill_view(const struct mb_run *run, struct mb_confinement *confinemen
     const struct mb_run_spec *spec = run->spec;
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
     MB_TRY(mb_view_build(confinement->view, &confinement->landlock, &spec->grant.inherited));
-    MB_OWNED_FD cwd = mb_view_pin(confinement->view, spec->command.cwd);
+    MB_OWNED_FD cwd = mb_view_open_path(confinement->view, spec->command.cwd);
     return cwd < 0 ? cwd : mb_caps_keep_for_view();
 }
 
@@ -250,7 +251,8 @@ static void supervise(struct mb_run *run)
     run->vfs.context = run;
     int result = mb_output_adopt(run);
     if (result == 0)
-        result = run->plan.view ? begin_view(run, &confinement) : set_up_landlock(run, &confinement);
+        result =
+            run->plan.view ? begin_view(run, &confinement) : set_up_landlock(run, &confinement);
     if (result < 0) {
         (void)fail_set_up(run, result);
         return;

@@ -80,7 +80,7 @@ static int note_if_nameless(void *context, const struct dirent *entry)
     return 0;
 }
 
-void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_unlinked_files *found)
+void mb_gauge_find_unlinked(int proc, pid_t tid, struct mb_unlinked_files *found)
 {
     char path[32];
     snprintf(path, sizeof path, "%d/fd", tid);

@@ -25,7 +25,7 @@ struct mb_unlinked_files {
     const char *scratch_path;
     MB_LIST(struct stat) in_memory, in_scratch;
 };
-void mb_gauge_find_nameless(int proc, pid_t tid, struct mb_unlinked_files *found);
+void mb_gauge_find_unlinked(int proc, pid_t tid, struct mb_unlinked_files *found);
 /* Counts a file that is listed twice only once. */
 uint64_t mb_gauge_bytes(struct stat *files, size_t count);
 

@@ -97,7 +97,7 @@ static void look_at_storage(struct mb_sampler *sampler, struct member *members, 
     MB_SCOPED_ARENA(arena);
     struct mb_unlinked_files nameless = {&arena, sampler->space.path};
     for (size_t i = 0; i < count; i++)
-        mb_gauge_find_nameless(sampler->proc, members[i].tid, &nameless);
+        mb_gauge_find_unlinked(sampler->proc, members[i].tid, &nameless);
     uint64_t scratch = mb_gauge_space_used(sampler->space);
     if (scratch == UINT64_MAX) {
         check(sampler, MB_LIMIT_DISK, scratch);

@@ -62,7 +62,7 @@ static void print_grants(struct mb_arena *arena, const struct mb_box *box, const
             MB_PUSH(arena, &clauses,
                     (struct mb_clause){"path", .target = line->name.path, .at = line->at,
                                        .words = mb_rights_words(arena, line->allow, line->rights)});
-    mb_add_box_clauses(arena, box, &clauses);
+    mb_clauses_add_box(arena, box, &clauses);
 
     const char *heading = "", *line = "";
     MB_EACH(clause, &clauses) {

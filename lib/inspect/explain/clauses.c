@@ -173,7 +173,7 @@ static void add_settings(struct mb_arena *arena, const struct mb_box *box, mb_cl
     }
 }
 
-void mb_add_box_clauses(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses)
+void mb_clauses_add_box(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses)
 {
     add_network(arena, box, clauses);
     add_children(arena, box, clauses);

@@ -25,10 +25,10 @@ mb_strings mb_right_names(struct mb_arena *arena, unsigned rights);
 const char *mb_rights_words(struct mb_arena *arena, bool allow, unsigned rights);
 
 /* Adds all that a box says, but for its path and rename lines. */
-void mb_add_box_clauses(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses);
+void mb_clauses_add_box(struct mb_arena *arena, const struct mb_box *box, mb_clauses *clauses);
 
 /* Adds the rules about files as they will be enforced: on resolved paths, less what was dropped,
  * and with mapbox's own. */
-void mb_add_file_clauses(const struct mb_run_spec *spec, mb_clauses *clauses);
+void mb_clauses_add_files(const struct mb_run_spec *spec, mb_clauses *clauses);
 
 #endif

@@ -13,7 +13,7 @@ static int rank(const struct mb_loc *at)
     return mb_ends_with(at->file, "/common.box") ? 2 : at->file[0] == '-';
 }
 
-bool mb_is_routine(const struct mb_loc *at)
+bool mb_explain_is_routine(const struct mb_loc *at)
 {
     return rank(at) >= 2;
 }
@@ -30,14 +30,14 @@ static int compare_clauses(const void *first, const void *second)
                                                                 : strcmp(a->target, b->target);
 }
 
-int mb_find_obstacle(const struct mb_run_spec *spec, struct mb_err *err)
+int mb_explain_obstacle(const struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_limits limits;
     MB_TRY(mb_limits_of(spec, &limits, err));
     if (spec->request->engine == MB_ENGINE_AUTO)
         return 0;
     struct mb_explanation explanation = {spec};
-    mb_explain_walls(&explanation);
+    mb_explain_mechanisms(&explanation);
     return mb_run_check_engine(spec, &explanation.plan, err);
 }
 
@@ -45,13 +45,15 @@ struct mb_explanation mb_explain(const struct mb_run_spec *spec)
 {
     struct mb_explanation explanation = {spec};
     mb_clauses *clauses = &explanation.clauses;
-    mb_add_file_clauses(spec, clauses);
-    mb_add_box_clauses(spec->arena, &spec->selected.box, clauses);
+    mb_clauses_add_files(spec, clauses);
+    mb_clauses_add_box(spec->arena, &spec->selected.box, clauses);
     qsort(clauses->items, clauses->count, sizeof *clauses->items, compare_clauses);
-    mb_explain_walls(&explanation);
+    mb_explain_mechanisms(&explanation);
     struct mb_err err;
-    if (mb_find_obstacle(spec, &err) < 0)
-        explanation.obstacle = err.at.file == NULL ? mb_arena_copy(spec->arena, err.what) :
-            mb_arena_format(spec->arena, "%s (%s)", err.what, mb_loc_text(spec->arena, &err.at));
+    if (mb_explain_obstacle(spec, &err) < 0)
+        explanation.obstacle = err.at.file == NULL
+                                   ? mb_arena_copy(spec->arena, err.what)
+                                   : mb_arena_format(spec->arena, "%s (%s)", err.what,
+                                                     mb_loc_text(spec->arena, &err.at));
     return explanation;
 }

@@ -75,7 +75,7 @@ static void add_node(const struct mb_run_spec *spec, const struct mb_node *node,
     }
 }
 
-void mb_add_file_clauses(const struct mb_run_spec *spec, mb_clauses *clauses)
+void mb_clauses_add_files(const struct mb_run_spec *spec, mb_clauses *clauses)
 {
     struct mb_arena *arena = spec->arena;
     char path[PATH_MAX];

@@ -36,12 +36,12 @@ static json_t *clause_json(const struct mb_clause *clause)
 static json_t *walls_json(const struct mb_explanation *explanation)
 {
     json_t *walls = json_object();
-    for (size_t i = 0; i < MB_WALL_COUNT; i++) {
-        const struct mb_wall *wall = &explanation->walls[i];
-        json_object_set_new(walls, wall->name,
-                            json_pack("{s:b, s:o, s:o}", "used", wall->used, "enforces",
-                                      mb_json_texts(&wall->duties), "reason",
-                                      mb_json_text(wall->reason)));
+    for (size_t i = 0; i < MB_MECHANISM_COUNT; i++) {
+        const struct mb_mechanism *mechanism = &explanation->walls[i];
+        json_object_set_new(walls, mechanism->name,
+                            json_pack("{s:b, s:o, s:o}", "used", mechanism->used, "enforces",
+                                      mb_json_texts(&mechanism->duties), "reason",
+                                      mb_json_text(mechanism->reason)));
     }
     return walls;
 }

@@ -1,4 +1,4 @@
-/* Which wall enforces what, under the plan that a run would make. */
+/* Which mechanism enforces what, under the plan that a run would make. */
 #include "inspect/explain/explain.h"
 
 #include "core/syscalls/syscalls.h"
@@ -6,45 +6,45 @@
 
 #include <string.h>
 
-static struct mb_wall filter(struct mb_arena *arena)
+static struct mb_mechanism filter(struct mb_arena *arena)
 {
-    struct mb_wall wall = {"filter", true};
-    MB_PUSH(arena, &wall.duties, "refuses every system call that is not on its list");
-    return wall;
+    struct mb_mechanism mechanism = {"filter", true};
+    MB_PUSH(arena, &mechanism.duties, "refuses every system call that is not on its list");
+    return mechanism;
 }
 
-static struct mb_wall view(struct mb_arena *arena, const struct mb_plan *plan)
+static struct mb_mechanism view(struct mb_arena *arena, const struct mb_plan *plan)
 {
-    struct mb_wall wall = {"view", plan->view, .reason = plan->why_slow};
-    if (!wall.used)
-        return wall;
-    MB_PUSH(arena, &wall.duties, "hides every file that is not granted");
-    MB_PUSH(arena, &wall.duties, "keeps read-only what may not be written");
-    MB_PUSH(arena, &wall.duties, "hides other processes");
-    return wall;
+    struct mb_mechanism mechanism = {"view", plan->view, .reason = plan->why_slow};
+    if (!mechanism.used)
+        return mechanism;
+    MB_PUSH(arena, &mechanism.duties, "hides every file that is not granted");
+    MB_PUSH(arena, &mechanism.duties, "keeps read-only what may not be written");
+    MB_PUSH(arena, &mechanism.duties, "hides other processes");
+    return mechanism;
 }
 
-static struct mb_wall landlock(struct mb_arena *arena, const struct mb_plan *plan)
+static struct mb_mechanism landlock(struct mb_arena *arena, const struct mb_plan *plan)
 {
-    struct mb_wall wall = {"floor", plan->landlock >= MB_ABI_REFER};
-    if (!wall.used) {
-        wall.reason = "the kernel's Landlock is missing or too old";
-        return wall;
+    struct mb_mechanism mechanism = {"floor", plan->landlock >= MB_ABI_REFER};
+    if (!mechanism.used) {
+        mechanism.reason = "the kernel's Landlock is missing or too old";
+        return mechanism;
     }
     if (plan->landlock_reads)
-        MB_PUSH(arena, &wall.duties,
+        MB_PUSH(arena, &mechanism.duties,
                 "judges what is opened for reading, since every name is visible");
-    MB_PUSH(arena, &wall.duties,
+    MB_PUSH(arena, &mechanism.duties,
             plan->view ? "refuses writing outside the grants"
                        : "keeps the program from going round the monitor to a file");
     if (plan->landlock >= MB_ABI_TCP)
-        MB_PUSH(arena, &wall.duties, "refuses TCP that the monitor did not set up");
+        MB_PUSH(arena, &mechanism.duties, "refuses TCP that the monitor did not set up");
     if (!(plan->traps & MB_TRAP_SIGNAL))
-        MB_PUSH(arena, &wall.duties, "keeps signals inside the box");
-    return wall;
+        MB_PUSH(arena, &mechanism.duties, "keeps signals inside the box");
+    return mechanism;
 }
 
-static struct mb_wall monitor(struct mb_arena *arena, const struct mb_plan *plan)
+static struct mb_mechanism monitor(struct mb_arena *arena, const struct mb_plan *plan)
 {
     static const struct {
         unsigned family;
@@ -60,16 +60,16 @@ static struct mb_wall monitor(struct mb_arena *arena, const struct mb_plan *plan
         {MB_TRAP_SEND, "judges where each datagram goes"},
         {MB_TRAP_ACCEPT, "judges each peer that connects"},
     };
-    struct mb_wall wall = {"monitor", true};
-    MB_PUSH(arena, &wall.duties, "judges running programs, connecting and listening");
-    MB_PUSH(arena, &wall.duties, "judges changes of mode, times and attributes");
+    struct mb_mechanism mechanism = {"monitor", true};
+    MB_PUSH(arena, &mechanism.duties, "judges running programs, connecting and listening");
+    MB_PUSH(arena, &mechanism.duties, "judges changes of mode, times and attributes");
     for (size_t i = 0; i < MB_COUNT(families); i++)
         if (plan->traps & families[i].family)
-            MB_PUSH(arena, &wall.duties, families[i].duty);
-    return wall;
+            MB_PUSH(arena, &mechanism.duties, families[i].duty);
+    return mechanism;
 }
 
-void mb_explain_walls(struct mb_explanation *explanation)
+void mb_explain_mechanisms(struct mb_explanation *explanation)
 {
     const struct mb_run_spec *spec = explanation->spec;
     struct mb_arena *arena = spec->arena;

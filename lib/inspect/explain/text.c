@@ -45,7 +45,7 @@ static const char *source_text(const struct mb_run_spec *spec, const struct mb_l
         return first->file;
     struct mb_loc shown = *first;
     if (mb_equal(mb_path_parent(arena, first->file), mb_path_parent(arena, box)) ||
-        (mb_is_routine(first) && !mb_ends_with(box, "/common.box")))
+        (mb_explain_is_routine(first) && !mb_ends_with(box, "/common.box")))
         shown.file = first->file[0] == '/' ? mb_path_base(first->file) : first->file;
     if (last->line == first->line || first->file[0] != '/')
         return mb_arena_format(arena, "(%s)", mb_loc_text(arena, &shown));
@@ -105,7 +105,7 @@ static void print_clauses(const struct mb_explanation *explanation, FILE *out)
             last++;
         if (first == start) {
             mb_print(out, MB_STRONG, "The program\n");
-        } else if (mb_is_routine(first->at) && !mb_is_routine(first[-1].at)) {
+        } else if (mb_explain_is_routine(first->at) && !mb_explain_is_routine(first[-1].at)) {
             fputc('\n', out);
             mb_print(out, MB_STRONG, "As in any box, it also\n");
         }
@@ -117,13 +117,13 @@ static void print_clauses(const struct mb_explanation *explanation, FILE *out)
 static void print_walls(const struct mb_explanation *explanation, FILE *out)
 {
     mb_print(out, MB_STRONG, "Walls\n");
-    for (const struct mb_wall *wall = explanation->walls; wall < explanation->walls + MB_WALL_COUNT;
-         wall++) {
-        if (!wall->used)
-            mb_print(out, MB_DOUBTFUL, "  %-8s not used: %s\n", wall->name, wall->reason);
-        MB_EACH(duty, &wall->duties)
-            mb_print(out, MB_PLAIN, "  %-8s %s\n", duty == wall->duties.items ? wall->name : "",
-                     *duty);
+    for (const struct mb_mechanism *mechanism = explanation->walls;
+         mechanism < explanation->walls + MB_MECHANISM_COUNT; mechanism++) {
+        if (!mechanism->used)
+            mb_print(out, MB_DOUBTFUL, "  %-8s not used: %s\n", mechanism->name, mechanism->reason);
+        MB_EACH(duty, &mechanism->duties)
+            mb_print(out, MB_PLAIN, "  %-8s %s\n",
+                     duty == mechanism->duties.items ? mechanism->name : "", *duty);
     }
 }
 

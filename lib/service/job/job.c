@@ -120,7 +120,7 @@ static void weigh_home(struct mb_job *job)
     if (job->mapbox > 0)
         tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);
     MB_EACH(task, &tasks)
-        mb_gauge_find_nameless(job->proc, *task, &nameless);
+        mb_gauge_find_unlinked(job->proc, *task, &nameless);
     if (fstat(job->home, &status) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
         (void)fchmod(job->home, S_IRWXU);
     uint64_t bytes = mb_gauge_space_used((struct mb_space){job->home, job->home_path});

@@ -74,9 +74,9 @@ void mb_grant_deny(struct mb_compiler *compiler, const struct mb_path_line *line
     if (end != NULL)
         deny_node(compiler, line, end, rule);
     /* The name stays denied if the program puts something else in place of a link on the way. */
-    MB_EACH(hop, &compiler->chain.hops) {
-        struct mb_node *node = hop->link;
-        const char *rest = hop->rest;
+    MB_EACH(followed, &compiler->chain.links) {
+        struct mb_node *node = followed->link;
+        const char *rest = followed->rest;
         for (struct mb_part part; mb_path_next(&rest, &part) && !mb_part_is(part, "..");)
             if (!mb_part_is(part, "."))
                 node = mb_policy_child(compiler->policy, node, part);

@@ -10,7 +10,7 @@ static const char *value_of(const struct mb_env_line *line)
     return line->value != NULL ? line->value : getenv(line->name);
 }
 
-const char *mb_box_search(const struct mb_compiler *compiler)
+const char *mb_grant_search_path(const struct mb_compiler *compiler)
 {
     const char *search = compiler->dirs->search;
     MB_EACH(line, &compiler->box->environment)

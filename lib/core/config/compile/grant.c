@@ -51,7 +51,7 @@ static void add_companions(struct mb_compiler *compiler, const struct mb_output 
         struct mb_node *companion = mb_link_chain_follow_path(
             compiler,
             mb_path_join(compiler->arena, mb_node_name(compiler->arena, node->parent), name));
-        if (companion == NULL || compiler->chain.hops.count > 0 ||
+        if (companion == NULL || compiler->chain.links.count > 0 ||
             (companion->kind != MB_REGULAR && companion->kind != MB_MISSING))
             continue;
         unsigned rights = mb_decide_node(compiler->policy, node).rights & (MB_READ | MB_WRITE);
@@ -79,9 +79,9 @@ static void protect(struct mb_compiler *compiler, const char *path)
                                 path));
     if (could_write(compiler->policy, node))
         mb_policy_add(compiler->policy, node, deny);
-    MB_EACH(hop, &compiler->chain.hops)
-        if (mb_decide_node(compiler->policy, hop->link).rights & MB_WRITE)
-            mb_policy_add(compiler->policy, hop->link, deny);
+    MB_EACH(followed, &compiler->chain.links)
+        if (mb_decide_node(compiler->policy, followed->link).rights & MB_WRITE)
+            mb_policy_add(compiler->policy, followed->link, deny);
 }
 
 static bool writes_files(const struct mb_compiler *compiler)
@@ -110,7 +110,8 @@ static void protect_trusted(struct mb_compiler *compiler, struct mb_config *conf
         return;
     /* A run that a program in libexec/mapbox starts must protect those in bin too. */
     if (mb_path_beneath(self, helpers) != NULL)
-        snprintf(self, sizeof self, "%s", mb_mapbox_under(compiler->arena, mb_dirs_prefix(compiler->arena, compiler->dirs)));
+        snprintf(self, sizeof self, "%s",
+                 mb_mapbox_under(compiler->arena, mb_dirs_prefix(compiler->arena, compiler->dirs)));
     protect(compiler, self);
     mb_path_pop(self);
     protect(compiler, mb_path_join(compiler->arena, self, "mapbox"));

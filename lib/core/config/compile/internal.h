@@ -17,7 +17,7 @@ struct mb_link_chain {
     bool doubtful;          /* a meta-value led through a link that may have been planted */
     bool typed_link;        /* that link is the very name that the user typed */
     struct mb_node *named_link; /* the link that a meta-value's whole name is, typed or not */
-    MB_LIST(struct mb_followed_link) hops;
+    MB_LIST(struct mb_followed_link) links;
     MB_LIST(struct mb_node *) left; /* the directories that it left by ".." */
 };
 
@@ -95,7 +95,7 @@ void mb_grant_display(struct mb_compiler *compiler);
 
 void mb_grant_environment(struct mb_compiler *compiler);
 /* The PATH that the program will have. */
-const char *mb_box_search(const struct mb_compiler *compiler);
+const char *mb_grant_search_path(const struct mb_compiler *compiler);
 
 /* ---- network.c ---- */
 

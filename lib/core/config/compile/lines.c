@@ -28,10 +28,10 @@ static const char *place_hazard(const struct mb_compiler *compiler, const char *
 static bool has_foreign_link(const struct mb_compiler *compiler)
 {
     bool reached = false;
-    MB_EACH(hop, &compiler->chain.hops) {
+    MB_EACH(followed, &compiler->chain.links) {
         struct stat status;
-        reached = reached || hop->link == compiler->chain.named_link;
-        if (reached && (lstat(mb_node_name(compiler->arena, hop->link), &status) < 0 ||
+        reached = reached || followed->link == compiler->chain.named_link;
+        if (reached && (lstat(mb_node_name(compiler->arena, followed->link), &status) < 0 ||
                         (status.st_uid != geteuid() && status.st_uid != 0)))
             return true;
     }
@@ -96,8 +96,8 @@ static bool is_led_to_dot_file(struct mb_compiler *compiler, const struct mb_nam
     if (name->origin != MB_ARGUMENT || !mb_dot_files_include(compiler, path) ||
         has_dot_name(name->path))
         return false;
-    MB_EACH(hop, &compiler->chain.hops)
-        if (!mb_dot_files_include(compiler, mb_node_name(compiler->arena, hop->link)))
+    MB_EACH(followed, &compiler->chain.links)
+        if (!mb_dot_files_include(compiler, mb_node_name(compiler->arena, followed->link)))
             return true;
     return false;
 }
@@ -158,9 +158,9 @@ static bool grant_link(struct mb_compiler *compiler, const struct mb_name *name,
     } else if (nofollow) {
         drop_write(compiler, name, link, hazard);
     }
-    MB_EACH(hop, &compiler->chain.hops) {
-        mb_policy_mark(hop->link, MB_SHOWN_LINK);
-        if (hop->link == link)
+    MB_EACH(followed, &compiler->chain.links) {
+        mb_policy_mark(followed->link, MB_SHOWN_LINK);
+        if (followed->link == link)
             break;
     }
     MB_EACH(directory, &compiler->chain.left)

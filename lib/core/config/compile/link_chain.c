@@ -100,7 +100,7 @@ static void weigh_link(struct mb_link_chain *chain, const struct mb_name *name,
 struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct mb_name *name)
 {
     struct mb_link_chain *chain = &compiler->chain;
-    chain->hops.count = chain->left.count = 0;
+    chain->links.count = chain->left.count = 0;
     chain->in_process = NULL;
     chain->named_link = NULL;
     chain->doubtful = chain->typed_link = false;
@@ -135,10 +135,10 @@ struct mb_node *mb_link_chain_follow(struct mb_compiler *compiler, const struct 
         }
         if (in_name)
             weigh_link(chain, name, node, own);
-        MB_PUSH(compiler->arena, &chain->hops, (struct mb_followed_link){node, rest});
+        MB_PUSH(compiler->arena, &chain->links, (struct mb_followed_link){node, rest});
 
         char path[PATH_MAX], text[PATH_MAX];
-        if (chain->hops.count > MB_LINKS_MAX || !mb_node_path(node, path) ||
+        if (chain->links.count > MB_LINKS_MAX || !mb_node_path(node, path) ||
             mb_read_link(AT_FDCWD, for_kernel(compiler, path), text, sizeof text) < 0)
             return chain->end = NULL;
         rest = mb_arena_format(compiler->arena, "%s%s", text, rest);
@@ -154,8 +154,8 @@ struct mb_node *mb_link_chain_follow_path(struct mb_compiler *compiler, const ch
 
 void mb_link_chain_show(struct mb_compiler *compiler)
 {
-    MB_EACH(hop, &compiler->chain.hops)
-        mb_policy_mark(hop->link, MB_SHOWN_LINK);
+    MB_EACH(followed, &compiler->chain.links)
+        mb_policy_mark(followed->link, MB_SHOWN_LINK);
     MB_EACH(directory, &compiler->chain.left)
         mb_policy_mark(*directory, MB_TRAVERSABLE);
 }

@@ -37,8 +37,8 @@ static void add_socket(struct mb_compiler *compiler, const struct mb_unix_line *
                   (struct mb_rule){NULL, line->name.pattern, line->at, MB_READ, line->allow});
     if (!line->allow)
         return;
-    MB_EACH(hop, &compiler->chain.hops)
-        mb_policy_mark(mb_policy_node(sockets, mb_node_name(compiler->arena, hop->link)),
+    MB_EACH(followed, &compiler->chain.links)
+        mb_policy_mark(mb_policy_node(sockets, mb_node_name(compiler->arena, followed->link)),
                        MB_SHOWN_LINK);
     /* Clients look before they connect, and a socket holds nothing to read. */
     struct stat status;

@@ -11,8 +11,8 @@ const struct mb_loc mb_own_program = {"(built in: the program itself)"};
 
 static bool is_readable(struct mb_compiler *compiler, const char *name)
 {
-    const char *path =
-        mb_search_path(compiler->arena, mb_box_search(compiler), compiler->command->cwd, name);
+    const char *path = mb_search_path(compiler->arena, mb_grant_search_path(compiler),
+                                      compiler->command->cwd, name);
     const struct mb_node *node = path != NULL ? mb_link_chain_follow_path(compiler, path) : NULL;
     return node != NULL && mb_decide_node(compiler->policy, node).rights & MB_READ;
 }
@@ -120,7 +120,7 @@ int mb_grant_program(struct mb_compiler *compiler, struct mb_err *err)
            compiler->grant->launch.count < (int)MB_COUNT(compiler->grant->launch.files)) {
         const char *next;
         MB_TRY(admit_chain(compiler, path, &next, err));
-        path = next != NULL ? mb_search_path(compiler->arena, mb_box_search(compiler),
+        path = next != NULL ? mb_search_path(compiler->arena, mb_grant_search_path(compiler),
                                              compiler->command->cwd, next)
                             : NULL;
     }

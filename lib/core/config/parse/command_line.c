@@ -96,7 +96,7 @@ static int take_option(struct parser *p, struct mb_spelt spelt, const char *as_t
 static int take_bundle(struct parser *p, const char *letters, bool dashed)
 {
     for (; *letters != '\0'; letters++) {
-        struct mb_spelt spelt = {mb_spelt_by_letter(p->usage, p->line->command, *letters)};
+        struct mb_spelt spelt = {mb_spellings_by_letter(p->usage, p->line->command, *letters)};
         if (dashed && spelt.option != NULL && spelt.option->values->count > 0 && letters[1] != '\0')
             spelt.attached = letters + 1;
         MB_TRY(take_option(p, spelt, (const char[]){'-', *letters, '\0'}));
@@ -118,11 +118,11 @@ static int take_command(struct parser *p, const char *argument)
 static int take_argument(struct parser *p, const char *argument)
 {
     unsigned style = p->usage->style;
-    struct mb_spelt spelt = mb_spelt_by_word(p->usage, p->line->command, argument);
+    struct mb_spelt spelt = mb_spellings_by_word(p->usage, p->line->command, argument);
     if (spelt.option == NULL && (argument[0] != '-' || argument[1] == '\0'))
         return 1;
     if (spelt.option != NULL || argument[1] == '-' || style & MB_STYLE_WORDS ||
-        mb_spelt_by_letter(p->usage, p->line->command, argument[1]) == NULL)
+        mb_spellings_by_letter(p->usage, p->line->command, argument[1]) == NULL)
         return take_option(p, spelt, argument);
     return take_bundle(p, argument + 1, true);
 }
@@ -174,7 +174,7 @@ static int take_preset_values(struct parser *p)
             mb_command_line_meets(p->line, preset->option))
             continue;
         const struct mb_option *option =
-            mb_spelt_by_word(p->usage, p->line->command, preset->option).option;
+            mb_spellings_by_word(p->usage, p->line->command, preset->option).option;
         if (option == NULL || option->values->count != 1)
             return mb_fail(p->err, MB_NOWHERE,
                            "the usage of %s presets %s, which is not an option with one value",
@@ -284,7 +284,7 @@ int mb_command_line_parse(struct mb_arena *arena, const struct mb_usage *usage,
 static bool is_spelt(const struct mb_option *option, const char *spelling)
 {
     for (struct mb_part choice; mb_spelling_next(&spelling, &choice);)
-        if (mb_spelt_by_label(option, choice))
+        if (mb_spellings_by_label(option, choice))
             return true;
     return false;
 }

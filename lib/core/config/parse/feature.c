@@ -22,7 +22,7 @@ int mb_read_feature(struct mb_reader *reader)
     const struct mb_loc **lines = allow ? reader->box->features.allow : reader->box->features.deny;
     struct mb_item word;
     MB_TRY(mb_reader_next_joined(reader, "a feature", &word));
-    mb_items names = mb_split_commas(reader->arena, word);
+    mb_items names = mb_word_split_commas(reader->arena, word);
     MB_EACH(name, &names) {
         int feature = mb_source_keyword(mb_reader_plain(reader, *name), mb_feature_names, "feature",
                                         *name->at, reader->err);

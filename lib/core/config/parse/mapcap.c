@@ -15,7 +15,7 @@ static int take_file(struct mb_lexer *lexer, const char *what, struct mb_mapcap_
 
 static int check_paths(struct mb_lexer *lexer, struct mb_item names)
 {
-    mb_items pieces = mb_split_commas(lexer->arena, names);
+    mb_items pieces = mb_word_split_commas(lexer->arena, names);
     MB_EACH(piece, &pieces) {
         struct mb_name name;
         if (strchr(piece->text, '/') == NULL)

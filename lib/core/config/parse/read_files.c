@@ -15,7 +15,7 @@ static int next_rights(struct mb_reader *reader)
     static const int bits[] = {MB_READ, MB_WRITE, MB_EXEC, MB_STAT};
     struct mb_item word;
     MB_TRY(mb_reader_next_joined(reader, "rights, such as read,write", &word));
-    mb_items pieces = mb_split_commas(reader->arena, word);
+    mb_items pieces = mb_word_split_commas(reader->arena, word);
     struct mb_loc at = *word.at;
     int rights = 0;
     MB_EACH(piece, &pieces) {

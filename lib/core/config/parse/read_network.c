@@ -28,7 +28,7 @@ static int expand_list(struct mb_reader *reader, struct mb_item list, mb_items *
         MB_PUSH(reader->arena, atoms, list);
         return 0;
     }
-    mb_items pieces = mb_split_commas(reader->arena, list), values = {0};
+    mb_items pieces = mb_word_split_commas(reader->arena, list), values = {0};
     if (pieces.count == 0) {
         mb_fail(reader->err, *list.at, "expected both hosts and ports");
         return mb_hint(reader->err, "write HOSTS:PORTS, with * for any");
@@ -37,7 +37,7 @@ static int expand_list(struct mb_reader *reader, struct mb_item list, mb_items *
         MB_TRY(mb_macro_expand_word(reader, *piece, &values));
     MB_EACH(value, &values) {
         mb_items parts =
-            value->given ? (mb_items){value, 1, 1} : mb_split_commas(reader->arena, *value);
+            value->given ? (mb_items){value, 1, 1} : mb_word_split_commas(reader->arena, *value);
         MB_EACH(part, &parts)
             MB_PUSH(reader->arena, atoms, *part);
     }

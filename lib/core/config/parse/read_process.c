@@ -121,7 +121,7 @@ int mb_read_childbox(struct mb_reader *reader)
     }
     mb_items values = {0};
     while (mb_reader_has_words(reader)) {
-        mb_items pieces = mb_split_commas(reader->arena, reader->words.items[reader->taken++]);
+        mb_items pieces = mb_word_split_commas(reader->arena, reader->words.items[reader->taken++]);
         MB_EACH(piece, &pieces)
             MB_TRY(mb_macro_expand_word(reader, *piece, &values));
     }

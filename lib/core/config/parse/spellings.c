@@ -9,7 +9,7 @@ enum { FIT_NONE, FIT_ABBREVIATION, FIT_PATTERN, FIT_EXACT = MB_FILE_BYTES_MAX + 
 
 bool mb_commands_include(const char *commands, const char *command)
 {
-    return commands == NULL || (command != NULL && mb_list_has(commands, command));
+    return commands == NULL || (command != NULL && mb_word_list_has(commands, command));
 }
 
 /* The name of a long option without its dashes; NULL if `word` is not one in this style. */
@@ -55,8 +55,8 @@ static size_t fit(unsigned style, const struct mb_spelling *spelling, const char
     return FIT_PATTERN + spelling->literal;
 }
 
-struct mb_spelt mb_spelt_by_word(const struct mb_usage *usage, const char *command,
-                                 const char *argument)
+struct mb_spelt mb_spellings_by_word(const struct mb_usage *usage, const char *command,
+                                     const char *argument)
 {
     struct mb_spelt best = {0};
     size_t best_fit = FIT_NONE;
@@ -78,8 +78,8 @@ struct mb_spelt mb_spelt_by_word(const struct mb_usage *usage, const char *comma
     return best;
 }
 
-const struct mb_option *mb_spelt_by_letter(const struct mb_usage *usage, const char *command,
-                                           char letter)
+const struct mb_option *mb_spellings_by_letter(const struct mb_usage *usage, const char *command,
+                                               char letter)
 {
     const struct mb_option *found = NULL;
     const char word[] = {'-', letter, '\0'};
@@ -92,7 +92,7 @@ const struct mb_option *mb_spelt_by_letter(const struct mb_usage *usage, const c
     return found;
 }
 
-bool mb_spelt_by_label(const struct mb_option *option, struct mb_part choice)
+bool mb_spellings_by_label(const struct mb_option *option, struct mb_part choice)
 {
     const char letter[] = {'-', choice.name[choice.length - 1]};
     if (choice.name[0] == '+' || choice.name[0] == '^')

@@ -18,14 +18,14 @@ bool mb_commands_include(const char *commands, const char *command);
 
 /* The option that a whole argument spells: exactly, or else by the pattern with the longest
  * literal start, or else by an abbreviation. */
-struct mb_spelt mb_spelt_by_word(const struct mb_usage *usage, const char *command,
-                                 const char *argument);
+struct mb_spelt mb_spellings_by_word(const struct mb_usage *usage, const char *command,
+                                     const char *argument);
 
 /* The option -`letter`, or NULL. */
-const struct mb_option *mb_spelt_by_letter(const struct mb_usage *usage, const char *command,
-                                           char letter);
+const struct mb_option *mb_spellings_by_letter(const struct mb_usage *usage, const char *command,
+                                               char letter);
 
 /* Is one of the option's spellings this choice of a label's spelling (options.h)? */
-bool mb_spelt_by_label(const struct mb_option *option, struct mb_part choice);
+bool mb_spellings_by_label(const struct mb_option *option, struct mb_part choice);
 
 #endif

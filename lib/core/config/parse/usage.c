@@ -27,7 +27,7 @@ static bool is_role_list(const char *word)
 /* Adds each role of a word such as "text,read" or "read...". */
 static int add_roles(struct mb_lexer *lexer, struct mb_item word, struct mb_roles *roles)
 {
-    mb_items pieces = mb_split_commas(lexer->arena, word);
+    mb_items pieces = mb_word_split_commas(lexer->arena, word);
     MB_EACH(piece, &pieces) {
         bool repeats = mb_ends_with(piece->text, "...");
         size_t length = strlen(piece->text) - (repeats ? strlen("...") : 0);
@@ -231,7 +231,7 @@ int mb_usage_read(struct mb_arena *arena, struct mb_text text, const char *progr
             struct mb_item names;
             MB_TRY(mb_lexer_expect_word(lexer, "the names of programs", &names));
             begun = true;
-            wanted = program == NULL || mb_list_has(names.text, program);
+            wanted = program == NULL || mb_word_list_has(names.text, program);
             usage->declared |= wanted;
             reader.commands = NULL;
         } else if (!begun) {

@@ -124,7 +124,7 @@ int mb_lexer_expect_word(struct mb_lexer *lexer, const char *what, struct mb_ite
     return mb_fail(lexer->err, mb_lexer_loc(lexer), "expected %s", what);
 }
 
-bool mb_list_has(const char *list, const char *name)
+bool mb_word_list_has(const char *list, const char *name)
 {
     for (const char *end = list; *end != '\0'; list = end + 1) {
         end = mb_marked_find(list, ",");
@@ -135,7 +135,7 @@ bool mb_list_has(const char *list, const char *name)
     return false;
 }
 
-mb_items mb_split_commas(struct mb_arena *arena, struct mb_item word)
+mb_items mb_word_split_commas(struct mb_arena *arena, struct mb_item word)
 {
     mb_items pieces = {0};
     for (const char *rest = word.text; *rest != '\0';) {

@@ -28,9 +28,9 @@ bool mb_lexer_take_keyword(struct mb_lexer *lexer, const char *keyword);
 struct mb_loc mb_lexer_loc(const struct mb_lexer *lexer);
 
 /* Does `name` match one of the marked patterns that `list` joins with commas? */
-bool mb_list_has(const char *list, const char *name);
+bool mb_word_list_has(const char *list, const char *name);
 
 /* Splits a word at its unmarked commas, leaving out empty pieces. */
-mb_items mb_split_commas(struct mb_arena *arena, struct mb_item word);
+mb_items mb_word_split_commas(struct mb_arena *arena, struct mb_item word);
 
 #endif

@@ -187,7 +187,7 @@ long mb_op_link(struct mb_syscall_req *req)
         char parent[PATH_MAX];
         snprintf(parent, sizeof parent, "%s", to.vnode.path);
         mb_path_pop(parent);
-        mb_fd_replace(&directory, mb_view_pin(view, parent));
+        mb_fd_replace(&directory, mb_view_open_path(view, parent));
         result = directory < 0 ? -EXDEV : link_into(&from, directory, &to);
     }
     return mb_permit_note_change(req, &to, result);

@@ -23,7 +23,7 @@ bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *pa
 static bool is_in_view(const struct mb_view *view, const char *path, const struct stat *status)
 {
     struct stat shown;
-    MB_OWNED_FD fd = view != NULL ? mb_view_pin(view, path) : -1;
+    MB_OWNED_FD fd = view != NULL ? mb_view_open_path(view, path) : -1;
     return fd >= 0 && fstat(fd, &shown) == 0 && mb_same_file(&shown, status);
 }
 
@@ -167,5 +167,5 @@ int mb_identify_open_for_task(const struct mb_syscall_req *req, struct mb_lookup
     const struct mb_view *view = mb_syscall_view(req);
     if (view == NULL || lookup->nameless || !S_ISDIR(lookup->vnode.status.st_mode))
         return mb_fd_give(&lookup->vnode.fd);
-    return mb_view_pin(view, lookup->vnode.path);
+    return mb_view_open_path(view, lookup->vnode.path);
 }
