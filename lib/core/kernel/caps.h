@@ -9,16 +9,16 @@
 #define MB_CAP_LIST (1ULL << CAP_DAC_READ_SEARCH)
 #define MB_CAP_ALL UINT64_MAX
 
-/* Of the capabilities that the thread keeps, puts just these in force. */
+/* Sets the effective set to those of `caps` that are in the permitted set. */
 int mb_caps_use(uint64_t caps);
 
-/* Keeps, out of force, only what a view's mounts need. */
+/* Cuts the permitted set down to what a view's mounts need, and empties the effective set. */
 int mb_caps_keep_for_view(void);
 
 /* Lets the next program have the capabilities that the thread keeps, even if it is not root. */
 int mb_caps_keep_across_exec(void);
 
-/* Gives up every capability, and every way of gaining one. */
+/* Empties every set, and sets no_new_privs so that execve(2) gives nothing back. */
 int mb_caps_drop(void);
 
 #endif

@@ -119,7 +119,8 @@ static unsigned node_rights(const struct mb_node *node)
     return rights;
 }
 
-/* Landlock binds a rule to an inode, so only a directory that stays put can carry its own. */
+/* A Landlock rule is tied to an inode, and is lost when the file is replaced. So only a directory
+ * that cannot be renamed or removed gets a rule; other nodes add their rights to their parent's. */
 static bool carries_own_rule(const struct mb_node *node)
 {
     return node->parent == NULL ||
@@ -145,7 +146,8 @@ static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs
     unsigned rights = node_rights(node);
     if (node->kind == MB_SPECIAL)
         return allow_node(landlock, vfs, node, rights & ~MB_LANDLOCK_LIST & ~covered);
-    /* The monitor reads the real files for the resolver. */
+    /* A synthetic file, such as the program's /etc/hosts, hides one that the monitor's own
+     * getaddrinfo(3) must still read. */
     if (node->redirect != NULL && node->redirect->target == NULL)
         rights |= MB_LANDLOCK_READ;
     if (node->marks & MB_PROCESSES)

@@ -1,4 +1,5 @@
-/* The Landlock ruleset: Landlock, at whatever ABI the kernel has. Functions return 0 or -errno. */
+/* Building and enforcing a Landlock ruleset, at whatever ABI the kernel has. Functions return 0 or
+ * -errno. */
 #ifndef MB_CORE_KERNEL_LANDLOCK_H
 #define MB_CORE_KERNEL_LANDLOCK_H
 
@@ -16,8 +17,9 @@ enum mb_landlock_right {
     MB_LANDLOCK_CHANGE = 8, /* names */
     MB_LANDLOCK_RMDIR = 16,
     MB_LANDLOCK_ALL = 31,
-    /* Landlock asks this of every open, and climbs to the root to find it. It gives nothing, since
-     * the filter stops each call that could truncate a file that is not open for writing. */
+    /* At every open(2), Landlock walks up the directories until it has found a rule with this
+     * right, which is slow if there is none. Granting it is safe: the seccomp filter traps each
+     * call that could truncate a file that is not open for writing. */
     MB_LANDLOCK_TRUNCATE = 32,
 };
 
@@ -26,14 +28,15 @@ struct mb_landlock {
     int abi;
 };
 
-/* Starts a Landlock ruleset that refuses the `handled` rights wherever no rule gives them. One that
- * is `isolated` also refuses TCP, and signals and abstract sockets beyond its own processes. */
+/* Starts a ruleset that refuses the `handled` rights wherever no rule gives them. An `isolated` one
+ * also refuses TCP bind(2) and connect(2), and signals and abstract sockets that lead outside its
+ * own processes. */
 int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, bool isolated);
 int mb_landlock_allow(const struct mb_landlock *landlock, int fd, unsigned rights);
-/* Lets each inherited file be opened again as it came. */
+/* Lets each inherited file be reopened, as /dev/fd/N, with the access that it already has. */
 int mb_landlock_allow_inherited(const struct mb_landlock *landlock,
                                 const mb_inherited_fds *inherited);
-/* Binds the calling thread and all that it starts, and closes the ruleset. */
+/* Restricts the calling thread and its future children, and closes the ruleset. */
 int mb_landlock_restrict(struct mb_landlock *landlock);
 
 /* Keeps the calling thread, and all that it starts, from tracing or signalling any other process,
@@ -41,7 +44,8 @@ int mb_landlock_restrict(struct mb_landlock *landlock);
  * before ABI 7. */
 int mb_landlock_isolate(int abi, bool sockets);
 
-/* Allows all that a monitor does for this policy, and as little else as Landlock can say. */
+/* Allows every access that the monitor may make for a program under this policy. Landlock has no
+ * patterns or deny rules, so this is wider than the policy. */
 int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
 /* Allows reading just the files and trees that the policy does, as they are now. */
 int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct mb_vfs *vfs);

@@ -15,7 +15,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* Looking takes a tenth of one core at most, but a slow look never puts the next far off. */
+/* A sample is taken every LOOK_NS, or less often so that sampling uses at most a tenth of one core;
+ * but at least every LOOK_NS_MAX. */
 enum { LOOK_NS = 5000000, LOOK_SHARE = 10, LOOK_NS_MAX = 200000000, STACK_BYTES = 4 << 20 };
 
 struct member {
@@ -31,7 +32,8 @@ struct mb_sampler {
     int64_t start;
     int proc;
 
-    /* A member is reaped only under the lock, so its id is good for whoever holds that. */
+    /* A pid can be reused once its task is reaped. Tasks are reaped only under this lock, so its
+     * holder can safely kill(2) a member or read its /proc entry. */
     pthread_mutex_t lock;
     struct mb_arena arena;
     MB_LIST(struct member) members;
@@ -44,7 +46,7 @@ struct mb_sampler {
 
 static const struct mb_context_usage no_contexts;
 
-/* All go together, under the lock, so that none lives to report another's death. */
+/* Kills every task under the lock, so that no parent lives to print that its child was killed. */
 static void end_if_breached(const struct mb_sampler *sampler)
 {
     if (sampler->usage->breach != 0)
@@ -91,7 +93,7 @@ static uint64_t add_memory(int proc, const struct member *members, size_t count,
     return sum.own + (sum.shared > in_files ? sum.shared : in_files);
 }
 
-/* Without a limit of its own, scratch space is memory, as it may really be. */
+/* Scratch space may be a tmpfs, so it counts as memory unless there is a disk limit. */
 static void look_at_storage(struct mb_sampler *sampler, struct member *members, size_t count)
 {
     MB_SCOPED_ARENA(arena);
@@ -199,7 +201,7 @@ int mb_sampler_context_usage(struct mb_sampler *sampler)
     return sampler->contexts_fd = mb_fd_give(&fd);
 }
 
-/* The lock is kept, so that the thread looks no more. */
+/* The lock is never released, which stops the sampling thread. */
 void mb_sampler_stop(struct mb_sampler *sampler)
 {
     if (sampler == NULL)
