@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import verdicts
@@ -78,6 +78,11 @@ def only_measurements(case: Case, key: str, plains: list[Outcome], boxed: Outcom
         len(set(samples)) > 1 and verdicts.compare_varying(samples, found) == IDENTICAL)
 
 
+def without_history(outcome: Outcome) -> Outcome:
+    return replace(outcome, tree={path: node for path, node in outcome.tree.items()
+                                  if not HISTORY.search(path)})
+
+
 def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, list[str]]:
     if plain.status is None:
         return UNCOMPARED, ["it ran out of time unconfined"]
@@ -85,7 +90,8 @@ def judge(bench: Bench, stage: Stage, case: Case, plain: Outcome) -> tuple[str, 
     expected, found = verdicts.facts_of(plain), verdicts.facts_of(boxed)
     if expected == found:
         return IDENTICAL, []
-    if cause := verdicts.loud_cause(stage.before, plain, boxed):
+    if cause := (verdicts.loud_cause(stage.before, plain, boxed)
+                 or verdicts.loud_cause(stage.before, without_history(plain), boxed)):
         return LOUD, [cause]
     lost = verdicts.destroyed(stage.before, plain, boxed) if boxed.status else []
     plains = [plain]
