@@ -91,7 +91,7 @@ class WithAView(Stats):
     def test_denies_and_renames_for_contexts(self):
         self.assertEqual(self.added_by(READING + "; read('ro/real')", "path allow read ro",
                                        "path deny read ro/secret", "rename ro/real ro/a",
-                                       CONTEXTS), {})
+                                       "path allow read,write rw", CONTEXTS), {})
 
     def test_changing_an_existing_tree_and_the_scratch_space(self):
         work = f"{WRITING}; write('/tmp/a', 'x'); os.unlink('/tmp/a')"

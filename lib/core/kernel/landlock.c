@@ -10,7 +10,7 @@
 /* Beyond what older kernel headers know. */
 #define FS_REFER (1ULL << 13)
 #define FS_TRUNCATE (1ULL << 14)
-enum { NET_BIND_AND_CONNECT = 3, SCOPE_SIGNALS = 2, SCOPE_SOCKETS_AND_SIGNALS = 3 };
+enum { NET_BIND_AND_CONNECT = 3, SCOPE_SOCKETS_AND_SIGNALS = 3 };
 struct ruleset_attributes {
     uint64_t files, network, scopes;
 };
@@ -88,21 +88,6 @@ int mb_landlock_restrict(struct mb_landlock *landlock)
 {
     MB_OWNED_FD ruleset = mb_fd_give(&landlock->ruleset);
     return ruleset < 0 ? 0 : mb_checked(syscall(SYS_landlock_restrict_self, ruleset, 0));
-}
-
-int mb_landlock_isolate(int abi, bool sockets)
-{
-    /* On older kernels, a layer with no rules about files may still forbid renames across
-     * directories, once another layer has such rules. */
-    enum { FIRST_SAFE_ABI = 7 };
-    if (abi < FIRST_SAFE_ABI)
-        return 0;
-    struct ruleset_attributes attributes = {
-        .network = sockets ? 0 : NET_BIND_AND_CONNECT,
-        .scopes = sockets ? SCOPE_SIGNALS : SCOPE_SOCKETS_AND_SIGNALS,
-    };
-    int fd = mb_checked(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0));
-    return fd < 0 ? fd : mb_landlock_restrict(&(struct mb_landlock){fd, abi});
 }
 
 static unsigned node_rights(const struct mb_node *node)

@@ -39,11 +39,6 @@ int mb_landlock_allow_inherited(const struct mb_landlock *landlock,
 /* Restricts the calling thread and its future children, and closes the ruleset. */
 int mb_landlock_restrict(struct mb_landlock *landlock);
 
-/* Keeps the calling thread, and all that it starts, from tracing or signalling any other process,
- * and without `sockets` from TCP and others' abstract sockets. It can still mount. Does nothing
- * before ABI 7. */
-int mb_landlock_isolate(int abi, bool sockets);
-
 /* Allows every access that the monitor may make for a program under this policy. Landlock has no
  * patterns or deny rules, so this is wider than the policy. */
 int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs);

@@ -42,16 +42,10 @@ static int open_fd_socket(const struct mb_run *run, struct mb_fd_socket *fd_sock
     return 0;
 }
 
-/* The monitor mounts for as long as a view lasts, and a Landlock ruleset about files would forbid
- * that. So it gives up only what its box has no use for. The program must inherit this layer:
- * Landlock lets nobody trace a process outside its own. */
-static int isolate_monitor(const struct mb_run *run)
-{
-    const struct mb_box *box = &run->spec->selected.box;
-    return mb_landlock_isolate(run->plan.landlock,
-                               box->network.count > 0 || box->sockets.count > 0);
-}
-
+/* Under the view this is all that confines the monitor. It mounts for as long as the view lasts,
+ * which a Landlock layer with rules about files forbids. The program must inherit any layer, or it
+ * could not be traced, and one without such rules makes its rename(2) and link(2) across
+ * directories fail with EXDEV. */
 static int confine_monitor(const struct mb_run *run)
 {
     bool resolves = mb_net_needs(&run->spec->selected.box.network).names;
@@ -68,7 +62,6 @@ static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
     MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));
-    MB_TRY(isolate_monitor(run));
     return mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true);
 }
 

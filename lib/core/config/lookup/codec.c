@@ -80,8 +80,8 @@ static bool whether(struct mb_codec *codec, bool truth)
 
 void mb_codec_text(struct mb_codec *codec, const char **text)
 {
-    size_t length =
-        number(codec, codec->reading ? 0 : (uint32_t)strlen(*text), 0, (uint32_t)unread(codec));
+    uint32_t length = *text != NULL ? (uint32_t)strlen(*text) : 0;
+    length = number(codec, length, 0, (uint32_t)unread(codec));
     if (!codec->reading) {
         mb_bytes_add(codec->message, *text, length);
         return;
