@@ -66,13 +66,13 @@ static int find_start(const struct mb_wasm_instance *instance, const char *name,
 }
 
 static int conclude(enum mb_ending ending, const struct mb_wasm_instance *instance,
-                    const char *name, struct mb_count_ledger *ledger)
+                    const char *name, struct mb_counter_page *ledger)
 {
-    ledger->state = ending == MB_OUT_OF_FUEL     ? MB_LEDGER_OUT_OF_INSTRUCTIONS
-                    : ending == MB_OUT_OF_MEMORY ? MB_LEDGER_OUT_OF_MEMORY
+    ledger->state = ending == MB_OUT_OF_FUEL     ? MB_COUNTER_OUT_OF_INSTRUCTIONS
+                    : ending == MB_OUT_OF_MEMORY ? MB_COUNTER_OUT_OF_MEMORY
                                                  : MB_COUNTER_COUNTED;
     if (instance->fuel_is_lost)
-        ledger->state = MB_LEDGER_BLANK;
+        ledger->state = MB_COUNTER_BLANK;
     if (ending == MB_TRAPPED)
         mb_say(stderr, "%s trapped: %s", name, instance->trap);
     return ending == MB_TRAPPED                  ? EXIT_TRAPPED
@@ -85,7 +85,7 @@ static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err
     uint64_t numbers[DIRECTORIES] = {0};
     for (int i = CODE; i < DIRECTORIES && i < argc; i++)
         numbers[i] = strtoull(argv[i], NULL, 10);
-    struct mb_count_ledger *ledger =
+    struct mb_counter_page *ledger =
         argc > DIRECTORIES && numbers[COUNT] < (uint64_t)argc - DIRECTORIES
             ? mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, (int)numbers[LEDGER],
                    0)

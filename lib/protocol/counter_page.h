@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 enum mb_counter_state {
-    MB_LEDGER_BLANK, /* the count was not written, as when the program was killed */
+    MB_COUNTER_BLANK, /* the count was not written, as when the program was killed */
     MB_COUNTER_COUNTED,
-    MB_LEDGER_OUT_OF_INSTRUCTIONS, /* these two are counted as well */
-    MB_LEDGER_OUT_OF_MEMORY,
+    MB_COUNTER_OUT_OF_INSTRUCTIONS, /* these two are counted as well */
+    MB_COUNTER_OUT_OF_MEMORY,
 };
 
-struct mb_count_ledger {
+struct mb_counter_page {
     uint64_t instructions;
     uint64_t state;
 };

@@ -27,7 +27,7 @@ static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, struc
 {
     mb_fd_replace(&ledger, memfd_create("ledger", MFD_CLOEXEC));
     /* The run lets go of the descriptor that it hands down. */
-    int theirs = ledger < 0 || ftruncate(ledger, sizeof(struct mb_count_ledger)) < 0
+    int theirs = ledger < 0 || ftruncate(ledger, sizeof(struct mb_counter_page)) < 0
                      ? -1
                      : fcntl(ledger, F_DUPFD_CLOEXEC, 0);
     if (theirs < 0)
@@ -39,16 +39,16 @@ static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, struc
 
 static void conclude(struct mb_result *result)
 {
-    struct mb_count_ledger entry;
-    if (pread(ledger, &entry, sizeof entry, 0) != sizeof entry || entry.state == MB_LEDGER_BLANK ||
+    struct mb_counter_page entry;
+    if (pread(ledger, &entry, sizeof entry, 0) != sizeof entry || entry.state == MB_COUNTER_BLANK ||
         entry.instructions > INT64_MAX)
         return;
     result->counted = true;
     result->instructions = entry.instructions;
-    if (entry.state == MB_LEDGER_OUT_OF_INSTRUCTIONS || entry.state == MB_LEDGER_OUT_OF_MEMORY) {
+    if (entry.state == MB_COUNTER_OUT_OF_INSTRUCTIONS || entry.state == MB_COUNTER_OUT_OF_MEMORY) {
         result->limited = true;
         result->limit =
-            entry.state == MB_LEDGER_OUT_OF_MEMORY ? MB_LIMIT_MEMORY : MB_LIMIT_INSTRUCTIONS;
+            entry.state == MB_COUNTER_OUT_OF_MEMORY ? MB_LIMIT_MEMORY : MB_LIMIT_INSTRUCTIONS;
     }
 }
 

@@ -69,7 +69,7 @@ struct mb_run {
     struct mb_outcome *outcome;
     struct mb_pending_dirs pending;
     struct mb_moved moved;     /* in the supervisor */
-    struct mb_shelter shelter; /* in the launcher */
+    struct mb_shelter rescued; /* in the launcher */
     struct mb_limits limits;
     struct mb_sampler *sampler; /* in the supervisor; may be NULL */
     struct mb_stream streams[2];
@@ -111,7 +111,7 @@ int mb_launcher_open_terminal(void *context, int flags);
 int mb_launcher_check_context(void *context);
 int mb_launcher_start_context(void *context);
 void mb_audit_forward(void *context, const struct mb_audit_event *event);
-/* See mb_shelter_take. */
+/* See mb_rescue_take. */
 int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
                       enum mb_stray stray);
 /* In the launcher: runs the next request. False if there is none. */
@@ -187,13 +187,13 @@ void mb_scratch_sweep(const struct mb_run *run);
  * space. */
 void mb_scratch_hand_over(struct mb_run *run);
 
-/* ---- shelter.c ---- */
+/* ---- rescued.c ---- */
 
 /* In the launcher: rescues the scratch file `path`, which lies in `directory`. If that is negative,
  * the file is beyond the limits of a rescue, and is only named. */
-void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray);
+void mb_rescue_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray);
 /* Names what was rescued. */
-void mb_shelter_say(const struct mb_run *run, FILE *log);
+void mb_rescue_say(const struct mb_run *run, FILE *log);
 
 /* ---- rescue.c ---- */
 

@@ -121,7 +121,7 @@ static int perform(struct mb_run *run, struct request *request, int fd)
             caller->on_audit_event(caller->audit_context, &request->event);
         return 0;
     case RESCUE:
-        mb_shelter_take(run, fd, request->path, (enum mb_stray)request->flags);
+        mb_rescue_take(run, fd, request->path, (enum mb_stray)request->flags);
         return 0;
     }
     return -EINVAL;

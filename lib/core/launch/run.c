@@ -118,14 +118,16 @@ static void print_stats(const struct mb_run *run, FILE *log)
 static struct mb_result result_of(const struct mb_run *run, bool left_files)
 {
     const struct mb_resource_usage *usage = &run->outcome->usage;
-    struct mb_result result = {run->outcome->status, run->outcome->status,
+    struct mb_result result = {run->outcome->status,
+                               run->outcome->status,
                                usage->breach != 0,
                                .wall_ns = usage->wall_ns,
                                .cpu_ns = usage->cpu_ns,
                                .peak_bytes = usage->peak_bytes,
-                               .rescued = run->shelter.count, .losses = &run->outcome->losses,
+                               .rescued = run->rescued.count,
+                               .losses = &run->outcome->losses,
                                .mechanism = mb_engine_name(mb_plan_engine(&run->plan)),
-.walls = walls_name(&run->plan),
+                               .walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
     if (result.limited) {
@@ -161,7 +163,7 @@ int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, str
     mb_output_end(&run);
     mb_reap_contexts(&run, 0);
     mb_display_end(&run);
-    mb_shelter_say(&run, log);
+    mb_rescue_say(&run, log);
     bool left_files = mb_siblings_end(&run, log);
     if (supervisor_status < 0)
         return mb_fail_errno(err, MB_NOWHERE, -supervisor_status, "cannot start the monitor");

@@ -34,11 +34,11 @@ static int move_in(struct mb_run *run, int directory, const char *path, const ch
 {
     struct mb_arena *arena = run->spec->arena;
     mode_t mask = umask(S_IRWXG | S_IRWXO);
-    if (run->shelter.path == NULL)
-        run->shelter.path = make_rescue_dir(run);
+    if (run->rescued.path == NULL)
+        run->rescued.path = make_rescue_dir(run);
     int result = -EACCES;
-    if (run->shelter.path != NULL) {
-        *to = mb_arena_format(arena, "%s%s", run->shelter.path, path);
+    if (run->rescued.path != NULL) {
+        *to = mb_arena_format(arena, "%s%s", run->rescued.path, path);
         result = mb_tree_make_directories(AT_FDCWD, mb_path_parent(arena, *to), S_IRWXU);
     }
     if (result == 0)
@@ -47,7 +47,7 @@ static int move_in(struct mb_run *run, int directory, const char *path, const ch
     return result;
 }
 
-void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray)
+void mb_rescue_take(struct mb_run *run, int directory, const char *path, enum mb_stray stray)
 {
     struct mb_arena *arena = run->spec->arena;
     const char *to = NULL, *home = run->spec->dirs.home, *name = mb_path_base(path);
@@ -59,15 +59,15 @@ void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum m
     snprintf(loss.path, sizeof loss.path, "%s",
              stray == MB_STRAY_IN_HOME && home != NULL ? mb_path_join(arena, home, name) : path);
     mb_losses_add(&run->outcome->losses, loss.cause, loss.path, loss.rights);
-    if (run->shelter.count++ >= NAMES_SHOWN &&
-        (result == 0 || run->shelter.lines.count >= 2UL * NAMES_SHOWN))
+    if (run->rescued.count++ >= NAMES_SHOWN &&
+        (result == 0 || run->rescued.lines.count >= 2UL * NAMES_SHOWN))
         return;
     const char *known = path;
     if (stray != MB_STRAY_PLAIN)
         known = stray == MB_STRAY_IN_HOME ? mb_arena_format(arena, "~/%s", name)
                                           : mb_arena_format(arena, "%s (or ~/%s)", path, name);
     MB_PUSH(
-        arena, &run->shelter.lines,
+        arena, &run->rescued.lines,
         mb_arena_format(arena,
                         "the program left %s in its private scratch space; %s; to write the real "
                         "one: %s--rule %s",
@@ -75,10 +75,10 @@ void mb_shelter_take(struct mb_run *run, int directory, const char *path, enum m
                         mb_quote_for_shell(arena, mb_loss_rule(arena, &loss))));
 }
 
-void mb_shelter_say(const struct mb_run *run, FILE *log)
+void mb_rescue_say(const struct mb_run *run, FILE *log)
 {
-    MB_EACH(line, &run->shelter.lines)
+    MB_EACH(line, &run->rescued.lines)
         mb_say(log, "%s", *line);
-    if (run->shelter.count > run->shelter.lines.count && run->shelter.path != NULL)
-        mb_say(log, "all that was rescued from there is now in %s", run->shelter.path);
+    if (run->rescued.count > run->rescued.lines.count && run->rescued.path != NULL)
+        mb_say(log, "all that was rescued from there is now in %s", run->rescued.path);
 }
