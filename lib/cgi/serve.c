@@ -1,6 +1,7 @@
 /* One request, from the server's variables to the script's end or a page that says no. */
 #include "cgi/internal.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
 
@@ -105,7 +106,7 @@ static int prepare(struct mb_arena *arena, struct mb_request *request, struct mb
 
 static struct mb_limits default_limits(void)
 {
-    const uint64_t second = 1000000000, mebibyte = 1 << 20;
+    const uint64_t second = MB_SECOND, mebibyte = 1 << 20;
     struct mb_limits limits = {0};
     mb_add_limit(&limits, MB_LIMIT_TIME, 60 * second);
     mb_add_limit(&limits, MB_LIMIT_CPU, 30 * second);

@@ -119,7 +119,7 @@ static void show_progress(const struct mb_build *build, const char *doing, int a
         width = fprintf(stderr, "mapbox: %s ", doing);
         width += (int)mb_text_put_escaped(stderr, mb_path_base(build->name),
                                           strnlen(mb_path_base(build->name), 32));
-        width += fprintf(stderr, ", once only: %d s", (int)((mb_now() - began) / 1000000000));
+        width += fprintf(stderr, ", once only: %d s", (int)((mb_now() - began) / MB_SECOND));
     } while (poll(&(struct pollfd){alive, POLLIN}, 1, 1000) == 0);
     fprintf(stderr, "\r%*s\r", width, "");
 }

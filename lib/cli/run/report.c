@@ -1,5 +1,6 @@
 #include "cli/run/report.h"
 
+#include "base/clock.h"
 #include "cli/run/losses.h"
 #include "core/config/parse/limit.h"
 #include "output/json.h"
@@ -19,7 +20,7 @@ int mb_report_open(struct mb_arena *arena, struct mb_run_options *options, struc
 
 static json_t *seconds(uint64_t nanoseconds)
 {
-    return json_real((double)nanoseconds / 1e9);
+    return json_real((double)nanoseconds / MB_SECOND);
 }
 
 static json_t *losses_of(const struct mb_result *result)
@@ -37,8 +38,8 @@ static json_t *losses_of(const struct mb_result *result)
     return list;
 }
 
-int mb_report_write(const struct mb_run_options *options, const struct mb_run_spec *spec, int failure,
-                 const struct mb_result *result, struct mb_err *err)
+int mb_report_write(const struct mb_run_options *options, const struct mb_run_spec *spec,
+                    int failure, const struct mb_result *result, struct mb_err *err)
 {
     if (options->report == NULL)
         return failure;
@@ -46,17 +47,17 @@ int mb_report_write(const struct mb_run_options *options, const struct mb_run_sp
     if (failure < 0)
         result = &unstarted;
     int status = result->status;
-    json_t *report =
-        json_pack("{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:s?, s:o}", "exit_status",
-                  WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
-                  WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
-                  result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
-                  seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns),
-                  "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
-                  result->counted ? json_integer((json_int_t)result->instructions) : json_null(),
-                  "type", mb_json_text(spec->selected.type), "engine",
-                  options->request.engine == MB_ENGINE_TRACE || options->audit ? "trace" : "auto", "mechanism", result->mechanism, "walls", result->walls,
-                  "losses", losses_of(result));
+    json_t *report = json_pack(
+        "{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:s?, s:o}", "exit_status",
+        WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
+        WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
+        result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
+        seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns), "peak_memory_bytes",
+        (json_int_t)result->peak_bytes, "instructions",
+        result->counted ? json_integer((json_int_t)result->instructions) : json_null(), "type",
+        mb_json_text(spec->selected.type), "engine",
+        options->request.engine == MB_ENGINE_TRACE || options->audit ? "trace" : "auto",
+        "mechanism", result->mechanism, "walls", result->walls, "losses", losses_of(result));
     MB_TRY(mb_json_print(report, options->report, err));
     if (fflush(options->report) != 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",

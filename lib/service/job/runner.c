@@ -1,12 +1,12 @@
 /* Where the mapbox that runs jobs is, and the limits that it gives them. */
 #include "service/job/job.h"
 
+#include "base/clock.h"
 #include "base/dirs.h"
 #include "base/prefix.h"
 
 #include <errno.h>
 
-#define SECOND UINT64_C(1000000000)
 #define MIB (UINT64_C(1) << 20)
 
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err)
@@ -23,8 +23,8 @@ int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, str
 const struct mb_limits *mb_job_default_limits(void)
 {
     static const struct mb_limits limits = {(1U << MB_LIMIT_INSTRUCTIONS) - 1,
-                                            {[MB_LIMIT_TIME] = 30 * SECOND,
-                                             [MB_LIMIT_CPU] = 10 * SECOND,
+                                            {[MB_LIMIT_TIME] = 30 * MB_SECOND,
+                                             [MB_LIMIT_CPU] = 10 * MB_SECOND,
                                              [MB_LIMIT_MEMORY] = 512 * MIB,
                                              [MB_LIMIT_PROCESSES] = 128,
                                              [MB_LIMIT_FILES] = 256,

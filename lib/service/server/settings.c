@@ -1,17 +1,17 @@
 #include "service/server/settings.h"
 
+#include "base/clock.h"
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "core/config/parse/limit.h"
-#include "base/dirs.h"
 #include "service/yaml/document.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 
-#define SECOND UINT64_C(1000000000)
 #define MIB (UINT64_C(1) << 20)
 /* libwebsockets reads at most 126 bytes of the header in which a browser offers the token. */
 enum { TOKEN_BYTES_MIN = 16, TOKEN_BYTES_MAX = 96, COUNT_MAX = 100000 };
@@ -78,10 +78,11 @@ static int read_amounts(const struct reading *r, struct mb_server_settings *s)
     MB_TRY(read_count(r, "queue", 512, &s->site.queue));
     MB_TRY(read_count(r, "per_client", 256, &s->site.per_client));
     MB_TRY(read_count(r, "running", 64, &s->site.running));
-    MB_TRY(read_amount(r, "stop_time", time, 10 * SECOND, &s->site.stop_time));
-    MB_TRY(read_amount(r, "interactive_time", time, 600 * SECOND, &s->interactive_time));
-    MB_TRY(read_amount(r, "sandbox_lifetime", time, 600 * SECOND, &s->sandbox_lifetime));
-    MB_TRY(read_amount(r, "upload_lifetime", time, SECOND * 3600 * 24 * 30, &s->upload_lifetime));
+    MB_TRY(read_amount(r, "stop_time", time, 10 * MB_SECOND, &s->site.stop_time));
+    MB_TRY(read_amount(r, "interactive_time", time, 600 * MB_SECOND, &s->interactive_time));
+    MB_TRY(read_amount(r, "sandbox_lifetime", time, 600 * MB_SECOND, &s->sandbox_lifetime));
+    MB_TRY(
+        read_amount(r, "upload_lifetime", time, MB_SECOND * 3600 * 24 * 30, &s->upload_lifetime));
     MB_TRY(read_amount(r, "upload_size", size, 8 * MIB, &s->site.upload_size));
     MB_TRY(read_amount(r, "free_space", size, 128 * MIB, &s->free_space));
     if (setting(r, "limits") != NULL)
