@@ -1,5 +1,5 @@
 /* Any bytes as an ELF file that may carry a claim in a note. */
-#include "core/config/lookup/config.h"
+#include "core/config/lookup/internal.h"
 #include "file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
