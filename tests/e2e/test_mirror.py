@@ -22,7 +22,10 @@ def load_tests(loader, tests, pattern):
 
 class KeepsView:
     def command(self, *words):
-        return super().command("--rule", CONTEXTS, *words)
+        # Only a box that may write somewhere has contexts.
+        spare = self.root / "spare"
+        spare.mkdir(exist_ok=True)
+        return super().command("--rule", CONTEXTS, "--rule", f"path allow write {spare}", *words)
 
 
 @needs_worlds

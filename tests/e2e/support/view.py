@@ -5,8 +5,8 @@ import os
 import struct
 import unittest
 
-# A box that names the library keeps the view, for its contexts, even with single files.
-CONTEXTS = "path allow read /usr/lib/libmapbox.so.1"
+# A box that may write, and asks for contexts, keeps the view even with single files.
+CONTEXTS = "feature allow context"
 ACCESS, DEFAULT = "system.posix_acl_access", "system.posix_acl_default"
 USER, SECOND_GROUP, STRANGER = 4241, 4242, 4243
 

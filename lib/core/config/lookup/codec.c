@@ -110,8 +110,7 @@ static void place(struct mb_codec *codec, struct mb_loc *at)
 static void line_place(struct mb_codec *codec, const struct mb_loc **at)
 {
     const struct mb_loc *last = codec->last_place;
-    struct mb_loc *own =
-        codec->reading ? MB_NEW(codec->arena, struct mb_loc) : (struct mb_loc *)*at;
+    struct mb_loc *own = *at != NULL ? (struct mb_loc *)*at : MB_NEW(codec->arena, struct mb_loc);
     bool same_line = !codec->reading && last != NULL && last->file == own->file &&
                      last->text == own->text && last->line == own->line;
     if (!whether(codec, same_line)) {
