@@ -3,7 +3,7 @@
  * PTRACE_CONT wakes a task on an idle CPU, and waking a CPU costs several times what the rest of a
  * stop does. While one task stops again and again, the monitor therefore pins itself to one CPU
  * with sched_setaffinity(2), and pins the task there for just the moment of waking it. */
-#include "core/monitor/internal.h"
+#include "core/monitor/trace/diversion.h"
 
 /* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
 enum { STREAK_MIN = 2, STREAK_MAX = 512 };
@@ -44,7 +44,7 @@ static bool pin_to_monitor_cpu(struct mb_monitor *monitor, struct mb_task *task)
 
 static bool stops_at_syscalls(const struct mb_task *task)
 {
-    return task->filter_pending || task->resumption != NULL;
+    return task->filter_pending || task->resumption != NULL || mb_diversion_is_on();
 }
 
 void mb_task_continue(const struct mb_task *task, int signal)

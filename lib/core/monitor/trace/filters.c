@@ -1,5 +1,7 @@
 #include "core/monitor/trace/filters.h"
 
+#include "core/monitor/trace/diversion.h"
+
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -90,6 +92,6 @@ void mb_filter_install_pending(struct mb_monitor *monitor, struct mb_task *task)
     task->filter_pending = false;
     if (!mb_regs_get(task->tid, &req.regs) || install_pending_filter(&req) < 0)
         (void)kill(task->tid, SIGKILL);
-    else
+    else if (req.injected || !mb_diversion_enter(monitor, task))
         mb_syscall_finish(&req, req.injected ? MB_AGAIN : MB_LET_PASS);
 }
