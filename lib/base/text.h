@@ -42,7 +42,8 @@ size_t mb_text_visible_length(const char *text, size_t length);
 /* Does `text` start with a typographic opening quote, as a word processor types for " or '? */
 static inline bool mb_text_opens_curly_quote(const char *text)
 {
-    return mb_starts_with(text, "\u201c") || mb_starts_with(text, "\u2018");
+    /* U+201C and U+2018, as bytes because Frama-C reads no universal character names. */
+    return mb_starts_with(text, "\xe2\x80\x9c") || mb_starts_with(text, "\xe2\x80\x98");
 }
 
 /* Writes `text` with invisible characters and invalid UTF-8 as \n, \t or \xNN.
