@@ -1,6 +1,6 @@
-/* A filter has two parts: tests of arguments, which the compiler assembles, and then a bitmap of the
- * calls that are allowed outright. No start pays for libseccomp, and the kernel, which compiles a
- * filter as it loads it, gets few instructions. Each test expects the call's number in the
+/* A filter has two parts: tests of arguments, which the compiler assembles, and then a bitmap of
+ * the calls that are allowed outright. No start pays for libseccomp, and the kernel, which compiles
+ * a filter as it loads it, gets few instructions. Each test expects the call's number in the
  * accumulator, and leaves it there if it does not match. */
 #include "core/kernel/allow_list.h"
 
@@ -104,7 +104,7 @@ static const struct sock_filter monitoring_tests[] = {
 static const uint16_t monitoring[] = {
     SYS_accept4, SYS_bind, SYS_chdir, SYS_clock_getres, SYS_connect, SYS_eventfd2, SYS_fchdir,
     SYS_getcpu, SYS_getpeername, SYS_getpgid, SYS_getsid, SYS_getsockname, SYS_getsockopt,
-    SYS_inotify_add_watch, SYS_kill, SYS_listen, SYS_memfd_create, SYS_pidfd_getfd, SYS_pidfd_open,
+    SYS_inotify_add_watch, SYS_kill, SYS_listen, SYS_memfd_create, SYS_kcmp, SYS_pidfd_getfd, SYS_pidfd_open,
     SYS_pipe2, SYS_prlimit64, SYS_process_vm_readv, SYS_process_vm_writev, SYS_ptrace, SYS_rseq,
     SYS_rt_sigpending, SYS_sched_setaffinity, SYS_sched_yield, SYS_set_robust_list, SYS_setsockopt,
     SYS_signalfd4, SYS_socket, SYS_socketpair, SYS_timer_create, SYS_timer_settime, SYS_waitid,

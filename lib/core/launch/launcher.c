@@ -1,6 +1,8 @@
 /* The launcher while the program runs: to the caller's shell, it is the program. */
 #include "core/launch/internal.h"
 
+#include "core/launch/debug.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -69,6 +71,8 @@ static void relay_signals(struct mb_run *run)
             return;
         if (notice.kind == MB_NOTICE_STOPPED)
             stop_too(run, notice.signal);
+        else if (notice.kind == MB_NOTICE_DEBUG_REFUSED)
+            mb_debug_say_refused(run);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/tree.h"
+#include "core/launch/debug.h"
 #include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
@@ -73,6 +74,7 @@ static int attempt(struct mb_run *run)
         return 0;
     }
     run->outcome->kind = MB_UNDECIDED;
+    mb_debug_prepare(run);
     if (!run->plan.view)
         mb_scratch_make(run);
     int result = mb_supervisor_start(run);

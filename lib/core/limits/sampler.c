@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "core/limits/census.h"
+#include "core/limits/descendants.h"
 #include "core/limits/gauges.h"
 #include "protocol/contexts.h"
 
@@ -19,11 +21,6 @@
  * but at least every LOOK_NS_MAX. */
 enum { LOOK_NS = 5000000, LOOK_SHARE = 10, LOOK_NS_MAX = 200000000, STACK_BYTES = 4 << 20 };
 
-struct member {
-    pid_t tid, process;
-    uint64_t memory; /* names its address space */
-};
-
 struct mb_sampler {
     const struct mb_limits *limits;
     struct mb_resource_usage *usage;
@@ -36,9 +33,12 @@ struct mb_sampler {
      * holder can safely kill(2) a member or read its /proc entry. */
     pthread_mutex_t lock;
     struct mb_arena arena;
-    MB_LIST(struct member) members;
+    MB_LIST(struct mb_member) members;
     MB_LIST(pid_t) ended; /* processes whose parents may not have waited for them */
     uint64_t memories, ended_cpu_ns;
+    pid_t program;
+    atomic_bool scans; /* some tasks are untraced, and so not among the members */
+    struct mb_census census;
 
     const struct mb_context_usage *_Atomic contexts;
     int contexts_fd; /* -1 until the first context is made */
@@ -49,9 +49,12 @@ static const struct mb_context_usage no_contexts;
 /* Kills every task under the lock, so that no parent lives to print that its child was killed. */
 static void end_if_breached(const struct mb_sampler *sampler)
 {
-    if (sampler->usage->breach != 0)
-        MB_EACH(member, &sampler->members)
-            (void)kill(member->tid, SIGKILL);
+    if (sampler->usage->breach == 0)
+        return;
+    if (sampler->scans && getpid() == 1)
+        mb_descendants_kill(sampler->proc);
+    MB_EACH(member, &sampler->members)
+        (void)kill(member->tid, SIGKILL);
 }
 
 static void check(struct mb_sampler *sampler, enum mb_limit_kind kind, uint64_t amount)
@@ -60,7 +63,7 @@ static void check(struct mb_sampler *sampler, enum mb_limit_kind kind, uint64_t 
         mb_note_breach(sampler->usage, kind);
 }
 
-static struct member *find(const struct mb_sampler *sampler, pid_t tid)
+static struct mb_member *find(const struct mb_sampler *sampler, pid_t tid)
 {
     MB_EACH(member, &sampler->members)
         if (member->tid == tid)
@@ -70,18 +73,18 @@ static struct member *find(const struct mb_sampler *sampler, pid_t tid)
 
 static int by_memory(const void *a, const void *b)
 {
-    uint64_t first = ((const struct member *)a)->memory,
-             second = ((const struct member *)b)->memory;
+    uint64_t first = ((const struct mb_member *)a)->memory,
+             second = ((const struct mb_member *)b)->memory;
     return (first > second) - (first < second);
 }
 
 /* `members` are sorted by their memory. A mapped file shows twice, so `in_files` is not added. */
-static uint64_t add_memory(int proc, const struct member *members, size_t count, uint64_t in_files,
-                           bool exactly)
+static uint64_t add_memory(int proc, const struct mb_member *members, size_t count,
+                           uint64_t in_files, bool exactly)
 {
     struct mb_memory sum = {0}, one;
     uint64_t counted = 0;
-    for (const struct member *member = members; member < members + count; member++) {
+    for (const struct mb_member *member = members; member < members + count; member++) {
         if (member->memory == counted || !mb_gauge_memory_at_most(proc, member->tid, &one))
             continue;
         counted = member->memory;
@@ -94,7 +97,7 @@ static uint64_t add_memory(int proc, const struct member *members, size_t count,
 }
 
 /* Scratch space may be a tmpfs, so it counts as memory unless there is a disk limit. */
-static void look_at_storage(struct mb_sampler *sampler, struct member *members, size_t count)
+static void look_at_storage(struct mb_sampler *sampler, struct mb_member *members, size_t count)
 {
     MB_SCOPED_ARENA(arena);
     struct mb_unlinked_files nameless = {&arena, sampler->space.path};
@@ -129,13 +132,18 @@ static void look(struct mb_sampler *sampler)
     MB_SCOPED_ARENA(arena);
     pthread_mutex_lock(&sampler->lock);
     size_t count = sampler->members.count;
-    struct member *members = mb_arena_alloc(&arena, count + 1, sizeof *members);
+    struct mb_member *members = mb_arena_alloc(&arena, count + 1, sizeof *members);
     memcpy(members, sampler->members.items, count * sizeof *members);
     uint64_t cpu = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
     for (size_t i = 0; i < count; i++)
         cpu += members[i].tid == members[i].process ? mb_gauge_cpu(members[i].tid) : 0;
     pthread_mutex_unlock(&sampler->lock);
 
+    if (sampler->scans) {
+        members = mb_census_take(&sampler->census, &arena, sampler->proc, &count);
+        cpu = sampler->census.cpu_ns > cpu ? sampler->census.cpu_ns : cpu;
+        check(sampler, MB_LIMIT_PROCESSES, count);
+    }
     check(sampler, MB_LIMIT_CPU, cpu);
     check(sampler, MB_LIMIT_TIME, (uint64_t)(mb_now() - sampler->start));
     if (sampler->usage->breach == 0)
@@ -169,10 +177,11 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
                                mb_gauge_space_used(space),
                                mb_now(),
                                .memories = 1,
+                               .program = program,
                                .contexts = &no_contexts,
                                .contexts_fd = -1,
                                .lock = PTHREAD_MUTEX_INITIALIZER};
-    MB_PUSH(&own->arena, &own->members, (struct member){program, program, 1});
+    MB_PUSH(&own->arena, &own->members, (struct mb_member){program, program, 1});
     MB_TRY(own->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
     pthread_t thread;
     pthread_attr_t attributes;
@@ -209,6 +218,8 @@ void mb_sampler_stop(struct mb_sampler *sampler)
     pthread_mutex_lock(&sampler->lock);
     sampler->usage->wall_ns = (uint64_t)(mb_now() - sampler->start);
     sampler->usage->cpu_ns = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
+    if (sampler->scans && mb_census_final_cpu(&sampler->census) > sampler->usage->cpu_ns)
+        sampler->usage->cpu_ns = mb_census_final_cpu(&sampler->census);
     if (mb_has_limit(sampler->limits, MB_LIMIT_DISK))
         look_at_storage(sampler, NULL, 0);
     /* A run may be too short to be looked at. */
@@ -237,17 +248,17 @@ void mb_sampler_born(struct mb_sampler *sampler, pid_t parent, pid_t tid, uint64
     if (sampler == NULL)
         return;
     pthread_mutex_lock(&sampler->lock);
-    const struct member *elder = find(sampler, parent);
-    struct member member = {tid, elder != NULL && flags & CLONE_THREAD ? elder->process : tid,
-                            elder != NULL && flags & CLONE_VM ? elder->memory
-                                                              : ++sampler->memories};
+    const struct mb_member *elder = find(sampler, parent);
+    struct mb_member member = {tid, elder != NULL && flags & CLONE_THREAD ? elder->process : tid,
+                               elder != NULL && flags & CLONE_VM ? elder->memory
+                                                                 : ++sampler->memories};
     MB_PUSH(&sampler->arena, &sampler->members, member);
     check(sampler, MB_LIMIT_PROCESSES, count_tasks(sampler));
     end_if_breached(sampler);
     pthread_mutex_unlock(&sampler->lock);
 }
 
-static void remove_member(struct mb_sampler *sampler, struct member *member)
+static void remove_member(struct mb_sampler *sampler, struct mb_member *member)
 {
     if (member != NULL)
         *member = sampler->members.items[--sampler->members.count];
@@ -260,9 +271,29 @@ void mb_sampler_exec(struct mb_sampler *sampler, pid_t process, pid_t former)
     pthread_mutex_lock(&sampler->lock);
     if (former != process)
         remove_member(sampler, find(sampler, former));
-    struct member *member = find(sampler, process);
+    struct mb_member *member = find(sampler, process);
     if (member != NULL)
         member->memory = ++sampler->memories;
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+int mb_sampler_expect_untraced(struct mb_sampler *sampler, pid_t tid)
+{
+    if (sampler == NULL)
+        return 0;
+    sampler->scans = true;
+    return mb_has_limit(sampler->limits, MB_LIMIT_PROCESSES)
+               ? mb_census_bound_forks(tid, sampler->limits->most[MB_LIMIT_PROCESSES])
+               : 0;
+}
+
+/* The program stays a member: the monitor is its parent, and reaps it. */
+void mb_sampler_detached(struct mb_sampler *sampler, pid_t tid)
+{
+    if (sampler == NULL || tid == sampler->program)
+        return;
+    pthread_mutex_lock(&sampler->lock);
+    remove_member(sampler, find(sampler, tid));
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -294,7 +325,7 @@ pid_t mb_sampler_wait(struct mb_sampler *sampler, int *status, int options)
         if (next.si_pid == 0)
             return 0;
         pthread_mutex_lock(&sampler->lock);
-        struct member *member = find(sampler, next.si_pid);
+        struct mb_member *member = find(sampler, next.si_pid);
         bool is_process = member != NULL && member->process == member->tid;
         /* A task that has stopped may be killed before the next call. */
         uint64_t cpu = is_process ? mb_gauge_cpu(member->tid) : 0;

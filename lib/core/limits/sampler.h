@@ -44,6 +44,11 @@ void mb_sampler_stop(struct mb_sampler *sampler);
 void mb_sampler_born(struct mb_sampler *sampler, pid_t parent, pid_t tid, uint64_t flags);
 /* The task `former` has run a program, and is now `process`. */
 void mb_sampler_exec(struct mb_sampler *sampler, pid_t process, pid_t former);
+/* The task `tid`, or its next child, is about to be untraced. From now on the sampler finds the
+ * tasks in /proc. Returns 0 or -errno. */
+int mb_sampler_expect_untraced(struct mb_sampler *sampler, pid_t tid);
+/* The monitor has detached from a task, and will not hear of its exit. */
+void mb_sampler_detached(struct mb_sampler *sampler, pid_t tid);
 /* A signal is about to reach a task. */
 void mb_sampler_signal(struct mb_sampler *sampler, int signal);
 /* Is a file of this size within the limit? If not, the tree is ended. */

@@ -56,6 +56,10 @@ struct mb_task {
     int first_status;              /* its first stop, if that came before the fork event */
     int64_t waiting_since;         /* when that was */
     bool shares_files;             /* another task may be changing its descriptors */
+    bool untraced;                 /* see trace/untraced.h */
+    bool releasing;                /* it is to be detached at its next PTRACE_EVENT_STOP */
+    bool awaited;                  /* by a debugger, whose attach waits as `attach_notification` */
+    uint64_t attach_notification;
     bool affinity_known;
     cpu_set_t affinity;
     struct mb_blocking_call *blocking; /* the blocking call that it is waiting for */
@@ -96,6 +100,9 @@ struct mb_monitor {
     bool launcher_readable, launcher_gone, blocking_calls_ready, view_stale;
     int64_t refresh_at; /* the view is not refreshed before this */
 
+    bool debugging;          /* the box may hold untraced tasks */
+    int64_t signal_check_at; /* for those of them that are in blocking calls */
+
     bool program_stopped;
     struct {
         int64_t at;
@@ -119,7 +126,10 @@ void mb_task_remove(struct mb_monitor *monitor, struct mb_task *task);
 struct mb_task *mb_task_next(const struct mb_monitor *monitor, const struct mb_task *task);
 /* The value of a line of /proc/TID/status, such as "Umask", in the given base; or -1. */
 long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char *field, int base);
-/* Is this a traced task, or a zombie child of one? */
+/* The same for a line of /proc/TID/fdinfo/FD; `label` includes the colon. */
+long long mb_task_fd_info(const struct mb_monitor *monitor, pid_t tid, int fd, const char *label,
+                          int base);
+/* Is this a task of the box, or a zombie child of one? */
 bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid);
 
 /* Traps every file call of the tasks of `domain` from now on. */

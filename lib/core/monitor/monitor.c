@@ -2,6 +2,7 @@
 #include "core/monitor/trace/tracer.h"
 
 #include "base/clock.h"
+#include "core/monitor/trace/untraced.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -52,7 +53,8 @@ static int main_loop(struct mb_monitor *monitor)
         if (monitor->blocking_calls_ready)
             mb_blocking_calls_wake(monitor);
         int view_ms = refresh_view_if_due(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
-        int timeout_ms = claims_ms >= 0 ? claims_ms : view_ms;
+        int signals_ms = mb_untraced_check_blocking(monitor);
+        int timeout_ms = claims_ms >= 0 ? claims_ms : signals_ms >= 0 ? signals_ms : view_ms;
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
     }
     return SIGKILL;
@@ -65,11 +67,13 @@ static void kill_all_tasks(struct mb_monitor *monitor)
         struct mb_task *task = mb_task_find(monitor, event.tid);
         if (!WIFSTOPPED(event.status))
             mb_tracer_forget(monitor, task);
-        else if (task == NULL)
+        else if (task == NULL && !event.notified)
             mb_task_add(monitor, event.tid);
     }
     for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;)
         (void)kill(task->tid, SIGKILL);
+    if (monitor->debugging)
+        mb_untraced_kill_all(monitor);
     int status;
     for (pid_t tid; (tid = mb_sampler_wait(monitor->settings->sampler, &status, 0)) > 0;)
         if (WIFSTOPPED(status))

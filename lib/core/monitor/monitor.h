@@ -37,6 +37,7 @@ struct mb_notice {
         MB_NOTICE_TERMINAL,   /* it got `signal` from the kernel */
         MB_NOTICE_STOPPED,    /* the program was stopped by `signal` */
         MB_NOTICE_CONTINUED,
+        MB_NOTICE_DEBUG_REFUSED,
     } kind;
     int signal;
     pid_t sender;

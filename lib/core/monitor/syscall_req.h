@@ -91,7 +91,7 @@ struct mb_injected {
 #define MB_CALL(name, ...) (&(struct mb_injected){SYS_##name, {__VA_ARGS__}})
 
 /* Brings the task into a ptrace stop, with its call not made and `req->regs` filled in. Does
- * nothing if it is in one. Returns 0, or -ESRCH if it has died. */
+ * nothing if it is in one. Returns 0, -ESRCH if it has died, or -EOPNOTSUPP if it is untraced. */
 int mb_inject_seize(struct mb_syscall_req *req);
 /* Has the task make a call that does not block. Returns its result or -errno. */
 long mb_inject(struct mb_syscall_req *req, const struct mb_injected *call);
@@ -128,6 +128,7 @@ struct mb_blocking_call {
     pthread_t thread;
     atomic_bool done, cancelled;
     bool woken;
+    bool signal_is_shared; /* an untraced task's wait ends for a signal that any thread may take */
 };
 
 /* Takes ownership of `blocking`, which is from mb_heap_alloc and may be the first member of a

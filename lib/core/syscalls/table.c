@@ -176,6 +176,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     TRAP(chdir, STAT, CHDIR, (ARG_PATH)),
     TRAP(getcwd, STAT, GETCWD, (ARG_BUFFER, ARG_SIZE)),
     TRAP(getdents64, MB_TRAP_LIST, LIST, (ARG_FD, ARG_BUFFER, ARG_SIZE)),
+    TRAP(getdents, MB_TRAP_LIST, LIST, (ARG_FD, ARG_BUFFER, ARG_SIZE)),
 
     /* Making and removing names. */
     TRAP(mkdir, CHANGE, MKDIR, (ARG_PATH, ARG_MODE)),
@@ -251,6 +252,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     OTHERWISE(prctl, OWN_FILTER, (ARG_UNUSED, ARG_UNUSED, ARG_FILTER), IF(IS(0, PR_SET_SECCOMP),
               IS(1, SECCOMP_MODE_FILTER))),
     OTHERWISE(prctl, CONTEXT, (ARG_UNUSED, ARG_COMMAND, ARG_VALUE), IF(IS(0, MB_PRCTL_CONTEXT))),
+    OTHERWISE(prctl, SET_PTRACER, (ARG_UNUSED), IF(IS(0, PR_SET_PTRACER))),
     OTHERWISE_FAIL(prctl, EINVAL),
     /* For mapbox's own ruleset. A program cannot create one: the monitor opens files for it, and
      * would bypass that ruleset. */
@@ -265,6 +267,8 @@ const struct mb_syscall_row mb_syscall_table[] = {
     /* Processes. The filter cannot see clone3's flags; the C library falls back on ENOSYS. */
     PASS(fork), PASS(vfork), PASS(exit), PASS(exit_group), PASS(wait4), PASS(waitid),
     PASS_IF(clone, BITS(0, LEAVES_THE_BOX, 0)),
+    OTHERWISE(clone, UNTRACED_CLONE, (ARG_FLAGS),
+              IF(BITS(0, LEAVES_THE_BOX | CLONE_THREAD, CLONE_UNTRACED))),
     OTHERWISE_FAIL(clone, EPERM),
     REFUSE(clone3, ENOSYS),
     PASS_IF(unshare, BITS(0, ~(CLONE_FILES | CLONE_FS | CLONE_SYSVSEM), 0)),
@@ -280,6 +284,11 @@ const struct mb_syscall_row mb_syscall_table[] = {
     TRAP(sched_getaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(sched_setaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(pidfd_open, ALWAYS, OWN_TASK, (ARG_PID)),
+
+    /* Debuggers. */
+    TRAP(ptrace, ALWAYS, PTRACE, (ARG_COMMAND, ARG_PID)),
+    TRAP(process_vm_readv, ALWAYS, PROCESS_VM, (ARG_PID)),
+    TRAP(process_vm_writev, ALWAYS, PROCESS_VM, (ARG_PID)),
 
     /* Signals. A flag would widen pidfd_send_signal to a whole process group. */
     PASS(rt_sigaction), PASS(rt_sigprocmask), PASS(rt_sigreturn), PASS(rt_sigpending),
@@ -326,7 +335,6 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(getsockname), PASS(getpeername), PASS(getsockopt),
 
     /* What a program may ask for in good faith, and expects to be told no. */
-    REFUSE(ptrace, EPERM), REFUSE(process_vm_readv, EPERM), REFUSE(process_vm_writev, EPERM),
     REFUSE(pidfd_getfd, EPERM), REFUSE(mount, EPERM), REFUSE(umount2, EPERM), REFUSE(chroot, EPERM),
     REFUSE(pivot_root, EPERM), REFUSE(setns, EPERM), REFUSE(sethostname, EPERM),
     REFUSE(settimeofday, EPERM), REFUSE(clock_settime, EPERM),

@@ -27,6 +27,14 @@ void mb_grant_processes(struct mb_compiler *compiler)
     mb_policy_mark(proc, MB_PROCESSES);
     for (size_t i = 0; i < MB_COUNT(rules); i++)
         mb_policy_add(compiler->policy, proc, rules[i]);
+    /* gdb sets its breakpoints through /proc/PID/task/TID/mem. */
+    static const struct mb_rule debugging[] = {
+        {NULL, "[0-9]*/mem", &own_processes, MB_WRITE, true},
+        {NULL, "[0-9]*/task/*/mem", &own_processes, MB_WRITE, true},
+    };
+    if (mb_features_granted(&compiler->box->features, 0) & mb_feature_bit(MB_FEATURE_DEBUG))
+        for (size_t i = 0; i < MB_COUNT(debugging); i++)
+            mb_policy_add(compiler->policy, proc, debugging[i]);
     for (size_t i = 0; i < MB_COUNT(links); i++)
         mb_policy_mark(mb_policy_node(compiler->policy, links[i]), MB_SHOWN_LINK);
 }

@@ -3,7 +3,8 @@
 #include "core/config/parse/internal.h"
 #include "core/config/parse/word.h"
 
-const char *const mb_feature_names[MB_FEATURE_COUNT + 1] = {[MB_FEATURE_CONTEXT] = "context"};
+const char *const mb_feature_names[MB_FEATURE_COUNT + 1] = {
+    [MB_FEATURE_CONTEXT] = "context", [MB_FEATURE_DEBUG] = "debug"};
 
 unsigned mb_features_granted(const struct mb_feature_lines *lines, unsigned by_default)
 {
@@ -27,7 +28,7 @@ int mb_read_feature(struct mb_reader *reader)
         int feature = mb_source_keyword(mb_reader_plain(reader, *name), mb_feature_names, "feature",
                                         *name->at, reader->err);
         MB_TRY(feature);
-        if (lines[feature] == NULL)
+        if (allow || lines[feature] == NULL)
             lines[feature] = name->at;
     }
     return names.count > 0 ? 0 : mb_reader_missing(reader, "a feature");

@@ -7,12 +7,13 @@
 
 #include <stdbool.h>
 
-enum mb_feature { MB_FEATURE_CONTEXT, MB_FEATURE_COUNT };
+enum mb_feature { MB_FEATURE_CONTEXT, MB_FEATURE_DEBUG, MB_FEATURE_COUNT };
 
 /* With a final NULL. */
 extern const char *const mb_feature_names[MB_FEATURE_COUNT + 1];
 
-/* The first `feature allow` and `feature deny` line that names each; NULL if there is none. */
+/* The last `feature allow` and the first `feature deny` line that names each; NULL if there is
+ * none. */
 struct mb_feature_lines {
     const struct mb_loc *allow[MB_FEATURE_COUNT], *deny[MB_FEATURE_COUNT];
 };

@@ -2,6 +2,8 @@
  * monitor connects its own copies of both. */
 #include "core/monitor/net/internal.h"
 
+#include "core/monitor/trace/notify.h"
+
 #include <fcntl.h>
 #include <sys/syscall.h>
 
@@ -23,6 +25,8 @@ static long replace_with_dns_proxy(struct mb_syscall_req *req, const struct mb_s
     uint64_t number = mb_syscall_arg(req, ARG_FD);
     MB_OWNED_FD fd = mb_dns_proxy_open(req, fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
     MB_TRY(fd);
+    if (req->task->untraced)
+        return mb_notify_replace_fd(req, fd, (int)number);
     long flags = mb_inject(req, MB_CALL(fcntl, number, F_GETFD));
     int spare = mb_task_give_fd(req, fd, true);
     MB_TRY(spare);

@@ -86,6 +86,22 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     return mb_fd_give(&fd);
 }
 
+/* No call can be injected into an untraced task, so the monitor makes its sockets. */
+static long give_unix_sockets(struct mb_syscall_req *req, int type, int protocol)
+{
+    int ends[2], numbers[2];
+    if (!mb_syscall_has_arg(req, ARG_FD_PAIR)) {
+        MB_OWNED_FD fd = mb_checked(socket(AF_UNIX, type | SOCK_CLOEXEC, protocol));
+        return fd < 0 ? fd : mb_task_give_fd(req, fd, type & SOCK_CLOEXEC);
+    }
+    MB_TRY(mb_checked(socketpair(AF_UNIX, type | SOCK_CLOEXEC, protocol, ends)));
+    MB_OWNED_FD first = ends[0];
+    MB_OWNED_FD second = ends[1];
+    MB_TRY(numbers[0] = mb_task_give_fd(req, first, type & SOCK_CLOEXEC));
+    MB_TRY(numbers[1] = mb_task_give_fd(req, second, type & SOCK_CLOEXEC));
+    return mb_task_write(req, mb_syscall_arg(req, ARG_FD_PAIR), numbers, sizeof numbers);
+}
+
 long mb_op_socket(struct mb_syscall_req *req)
 {
     int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
@@ -94,6 +110,8 @@ long mb_op_socket(struct mb_syscall_req *req)
      * SOCK_SEQPACKET instead, which also keeps message boundaries. */
     if (family == AF_UNIX && kind == SOCK_DGRAM) {
         uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
+        if (req->task->untraced)
+            return give_unix_sockets(req, (int)packets, protocol);
         return mb_inject(req, &(struct mb_injected){req->regs.nr,
                                                     {AF_UNIX, packets, (uint64_t)protocol,
                                                      mb_syscall_arg(req, ARG_FD_PAIR)}});

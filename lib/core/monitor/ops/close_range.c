@@ -8,7 +8,8 @@ long mb_op_close_range(struct mb_syscall_req *req)
              last = (unsigned)mb_syscall_arg(req, ARG_LAST_FD);
     uint64_t flags = mb_syscall_arg(req, ARG_FLAGS),
              fd_socket = (uint64_t)req->task->domain->fd_socket.number;
-    if (first > fd_socket || last < fd_socket)
+    /* An untraced task has no more use for it. */
+    if (first > fd_socket || last < fd_socket || req->task->untraced)
         return MB_LET_PASS;
     long result = 0;
     if (first < fd_socket)

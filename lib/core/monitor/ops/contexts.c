@@ -115,6 +115,9 @@ long mb_op_context(struct mb_syscall_req *req)
     uint64_t order = mb_syscall_arg(req, ARG_COMMAND);
     if (task->domain->outer != NULL)
         return -EPERM;
+    /* A context needs a new filter in every task, which cannot be put into an untraced one. */
+    if (monitor->debugging && order != MB_CONTEXT_CURRENT)
+        return -EBUSY;
     if (order == MB_CONTEXT_CREATE)
         return create(monitor, mb_syscall_arg(req, ARG_VALUE));
     if (order == MB_CONTEXT_LEAVE)

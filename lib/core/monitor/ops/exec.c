@@ -1,6 +1,7 @@
 /* execve(2). The monitor cannot exec for a task, so it checks twice: here, to give an honest
  * program the right errno, and in exec_verify.c, once the kernel has loaded an image. */
 #include "core/monitor/domains.h"
+#include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
 
@@ -40,8 +41,8 @@ static int permit_exec(const struct mb_syscall_req *req, const struct mb_lookup 
     return mb_permit(req, lookup, MB_EXEC);
 }
 
-static bool kernel_resolves_same(const struct mb_syscall_req *req, int directory, const char *path,
-                                 const struct mb_lookup *lookup)
+bool mb_kernel_resolves_same(const struct mb_syscall_req *req, int directory, const char *path,
+                             const struct mb_lookup *lookup)
 {
     if (mb_syscall_view(req) != NULL || lookup->by_link || path[0] == '\0')
         return true;
@@ -71,7 +72,7 @@ static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_
             return 0;
         MB_TRY(mb_args_resolve_path(req, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
         /* The kernel would look for a private interpreter among the real files. */
-        if (!kernel_resolves_same(req, AT_FDCWD, image.interpreter, &next))
+        if (!mb_kernel_resolves_same(req, AT_FDCWD, image.interpreter, &next))
             return -ENOENT;
         if (image.kind != MB_IMAGE_SCRIPT)
             return mb_permit(req, &next, MB_READ);
@@ -98,8 +99,16 @@ static long exec_real_path(struct mb_syscall_req *req, const struct mb_lookup *l
     return MB_RESUMED;
 }
 
+/* execve(2) in an untraced thread would end a traced leader with no report to the monitor. */
+static bool has_traced_leader(const struct mb_syscall_req *req)
+{
+    return req->task->untraced && mb_task_find(req->monitor, req->task->process) != NULL;
+}
+
 long mb_op_exec(struct mb_syscall_req *req)
 {
+    if (has_traced_leader(req))
+        return -EAGAIN;
     char path[PATH_MAX];
     int flags = mb_syscall_flags(req),
         directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
@@ -118,6 +127,6 @@ long mb_op_exec(struct mb_syscall_req *req)
     mb_task_drop_exec(req->task);
     req->task->exec = mb_heap_alloc(1, sizeof exec);
     *req->task->exec = exec;
-    return kernel_resolves_same(req, directory, path, &lookup) ? MB_LET_PASS
-                                                               : exec_real_path(req, &lookup);
+    return mb_kernel_resolves_same(req, directory, path, &lookup) ? MB_LET_PASS
+                                                                  : exec_real_path(req, &lookup);
 }

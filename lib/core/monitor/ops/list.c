@@ -5,12 +5,15 @@
  * buffer has no place to keep, and goes out in the kernel's own order, as it would unconfined. */
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
+#include "core/monitor/path/permit.h"
+#include "core/monitor/trace/notify.h"
 
 #include "base/text.h"
 
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 enum { BUFFER_MAX = 65536, FIRST_KEY = 2, KEY_END = 0x7fff0000 };
 
@@ -213,6 +216,39 @@ static int read_listing(const struct mb_syscall_req *req, int fd, const struct m
     return lseek(fd, offset, SEEK_SET) < 0 ? mb_checked(-1) : size;
 }
 
+/* The older getdents(2), which LeakSanitizer calls, has records of the same size, with the type in
+ * their last byte and not before the name. */
+static void move_types_last(char *buffer, size_t size)
+{
+    const size_t type_at = offsetof(struct dirent64, d_type);
+    unsigned short length;
+    for (char *record = buffer; record < buffer + size; record += length) {
+        memcpy(&length, record + offsetof(struct dirent64, d_reclen), sizeof length);
+        char type = record[type_at];
+        memmove(record + type_at, record + type_at + 1, length - type_at - 1);
+        record[length - 1] = type;
+    }
+}
+
+/* Where pidfd_getfd(2) is refused, an untraced task cannot lend its descriptor. So the directory is
+ * opened again, and the new descriptor replaces the task's, which thus shares its offset. */
+static int reopen_for_untraced(const struct mb_syscall_req *req, int number)
+{
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_identify_number(req, number, &lookup));
+    if (!S_ISDIR(lookup.vnode.status.st_mode))
+        return -ENOTDIR;
+    if (!mb_may_open_unread(&lookup.vnode.verdict, MB_DIRECTORY))
+        MB_TRY(mb_permit(req, &lookup, MB_READ));
+    MB_OWNED_FD fd = mb_fd_reopen(lookup.vnode.fd, O_RDONLY | O_DIRECTORY);
+    MB_TRY(fd);
+    off_t offset = mb_task_fd_info(req->monitor, req->task->tid, number, "pos:", 10);
+    if (lseek(fd, offset, SEEK_SET) < 0)
+        return -EBADF;
+    MB_TRY(mb_notify_replace_fd(req, fd, number));
+    return mb_fd_give(&fd);
+}
+
 long mb_op_list(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
@@ -224,6 +260,8 @@ long mb_op_list(struct mb_syscall_req *req)
             return MB_LET_PASS;
     }
     MB_OWNED_FD fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
+    if (fd == -EOPNOTSUPP && req->task->untraced)
+        fd = reopen_for_untraced(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(fd);
     MB_TRY(mb_identify(req, mb_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)), &lookup));
 
@@ -235,6 +273,8 @@ long mb_op_list(struct mb_syscall_req *req)
     char *buffer = mb_heap_alloc(room + 1, 1);
     int size = needs_no_filtering(&lookup) ? mb_checked(getdents64(fd, buffer, room))
                                            : read_listing(req, fd, &lookup.vnode, buffer, room);
+    if (size > 0 && req->regs.nr != SYS_getdents64)
+        move_types_last(buffer, (size_t)size);
     if (size > 0 && mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), buffer, (size_t)size) < 0)
         size = -EFAULT;
     free(buffer);

@@ -85,6 +85,11 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     const struct stat *status = &lookup->vnode.status;
     if (flags & O_DIRECTORY && !S_ISDIR(status->st_mode))
         return -ENOTDIR;
+    /* SECCOMP_IOCTL_NOTIF_ADDFD refuses an O_PATH descriptor, so an untraced task gets one that is
+     * open for reading, if its box allows that. */
+    if (flags & O_PATH && req->task->untraced &&
+        (S_ISDIR(status->st_mode) || S_ISREG(status->st_mode)))
+        flags = O_RDONLY;
     if (flags & O_PATH)
         return return_fd(req, mb_identify_open_for_task(req, lookup));
     if (flags & O_CREAT && flags & O_EXCL)

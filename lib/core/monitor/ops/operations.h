@@ -4,6 +4,8 @@
 
 #include "core/monitor/syscall_req.h"
 
+struct mb_lookup;
+
 /* open.c */
 mb_operation mb_op_open;
 /* stat.c */
@@ -23,6 +25,8 @@ mb_operation mb_op_kill, mb_op_own_task, mb_op_affinity, mb_op_set_owner, mb_op_
     mb_op_close_range;
 /* contexts.c */
 mb_operation mb_op_context;
+/* debug.c */
+mb_operation mb_op_ptrace, mb_op_process_vm, mb_op_set_ptracer, mb_op_untraced_clone;
 /* own_filter.c */
 mb_operation mb_op_own_filter;
 /* net/sockets.c, options.c, connect.c, listen.c and send.c */
@@ -31,6 +35,9 @@ mb_operation mb_op_socket, mb_op_set_option, mb_op_connect, mb_op_bind, mb_op_li
 
 /* exec.c and exec_verify.c */
 mb_operation mb_op_exec;
+/* Would the kernel, given `path` by the task, find the file that `lookup` holds? */
+bool mb_kernel_resolves_same(const struct mb_syscall_req *req, int directory, const char *path,
+                             const struct mb_lookup *lookup);
 /* Checks the new image of a task before it runs, and resumes or kills the task. */
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task);
 /* Resumes a task whose rewritten exec has failed. */

@@ -14,6 +14,8 @@ enum { PREAMBLE_STEPS = 6 };
 
 long mb_op_own_filter(struct mb_syscall_req *req)
 {
+    if (req->task->untraced)
+        return MB_LET_PASS;
     struct sock_fprog own;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_FILTER), &own, sizeof own));
     if (own.len == 0 || own.len > BPF_MAXINSNS - PREAMBLE_STEPS)

@@ -158,12 +158,24 @@ long mb_op_watch(struct mb_syscall_req *req)
         inotify_add_watch(watcher, mb_fd_name(lookup.vnode.fd).path, mask & ~IN_DONT_FOLLOW));
 }
 
+/* A race can at worst leave the task in a hidden directory, whose files are still judged by path.
+ */
+static long chdir_untraced(const struct mb_syscall_req *req, const struct mb_lookup *lookup)
+{
+    char path[PATH_MAX] = "";
+    if (mb_syscall_has_arg(req, ARG_PATH))
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
+    return mb_kernel_resolves_same(req, AT_FDCWD, path, lookup) ? MB_LET_PASS : -EOPNOTSUPP;
+}
+
 long mb_op_chdir(struct mb_syscall_req *req)
 {
     MB_SCOPED_LOOKUP(lookup);
     MB_TRY(mb_args_resolve(req, 0, &lookup));
     if (!S_ISDIR(lookup.vnode.status.st_mode))
         return -ENOTDIR;
+    if (req->task->untraced)
+        return chdir_untraced(req, &lookup);
     MB_OWNED_FD directory = mb_identify_open_for_task(req, &lookup);
     MB_TRY(directory);
     int number = mb_task_give_fd(req, directory, true);

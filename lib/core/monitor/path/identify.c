@@ -3,6 +3,7 @@
 #include "core/monitor/path/path_walk.h"
 
 #include "base/text.h"
+#include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
 
@@ -16,6 +17,8 @@ bool mb_identify_hidden_in_proc(const struct mb_syscall_req *req, const char *pa
     char fd_socket[32];
     snprintf(fd_socket, sizeof fd_socket, "/fd/%d", req->task->domain->fd_socket.number);
     const struct mb_task *owner = mb_task_find(req->monitor, process);
+    if (owner == NULL && req->monitor->debugging)
+        return !mb_task_is_own(req->monitor, process) || mb_ends_with(path, fd_socket);
     return owner == NULL || owner->domain == NULL ||
            owner->domain->serial != req->task->domain->serial || mb_ends_with(path, fd_socket);
 }
@@ -90,6 +93,7 @@ int mb_identify(const struct mb_syscall_req *req, int fd, struct mb_lookup *look
     struct mb_vnode *vnode = &lookup->vnode;
     struct stat status;
     MB_TRY(file);
+    MB_TRY(mb_notify_check_task(req));
     MB_TRY(mb_checked(fstat(file, &status)));
     if (mb_read_link(AT_FDCWD, mb_fd_name(file).path, vnode->path, sizeof vnode->path) < 0)
         vnode->path[0] = '\0';
@@ -138,6 +142,7 @@ int mb_identify_directory(const struct mb_syscall_req *req, int number, char pat
     int result = mb_read_link(req->monitor->proc, link.path, path, PATH_MAX);
     if (result < 0)
         return result == -ENOENT ? -EBADF : result;
+    MB_TRY(mb_notify_check_task(req));
     if (path[0] != '/')
         return -ENOTDIR;
     (void)mb_vfs_to_box_path(req->task->domain->vfs, path);

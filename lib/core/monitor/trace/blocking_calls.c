@@ -90,11 +90,15 @@ long mb_blocking_call_defer(struct mb_syscall_req *req, struct mb_blocking_call 
     }
     blocking->next = req->monitor->blocking_calls;
     req->monitor->blocking_calls = req->task->blocking = blocking;
-    (void)mb_inject_start(req, MB_CALL(ppoll, 0));
+    /* An untraced task sleeps in its notification instead. */
+    if (!req->task->untraced)
+        (void)mb_inject_start(req, MB_CALL(ppoll, 0));
+    blocking->req.notified = req->task->untraced;
+    blocking->req.notification = req->notification;
     blocking->req.task = req->task;
     blocking->req.row = req->row;
     blocking->req.regs = req->regs;
-    blocking->req.injected = true;
+    blocking->req.injected = !req->task->untraced;
     for (unsigned i = 0; i < MB_ARGS; i++)
         blocking->req.args[i] = req->args[i];
     return MB_RESUMED;
@@ -105,7 +109,7 @@ void mb_blocking_calls_wake(struct mb_monitor *monitor)
     monitor->blocking_calls_ready = false;
     for (struct mb_blocking_call *blocking = monitor->blocking_calls; blocking != NULL;
          blocking = blocking->next) {
-        if (blocking->done && !blocking->woken) {
+        if (blocking->done && !blocking->woken && !blocking->req.task->untraced) {
             blocking->woken = true;
             (void)ptrace(PTRACE_INTERRUPT, blocking->req.task->tid, NULL, NULL);
         }
@@ -115,6 +119,9 @@ void mb_blocking_calls_wake(struct mb_monitor *monitor)
 /* The kernel restarts a call that a signal broke off, unless its socket has a time-out. */
 static long after_signal(const struct mb_blocking_call *blocking)
 {
+    /* The kernel turns a restart code into EINTR only in the thread that takes the signal. */
+    if (blocking->signal_is_shared)
+        return -EINTR;
     struct timeval limit = {0};
     socklen_t size = sizeof limit;
     int option = blocking->req.row->op == MB_OP_ACCEPT ? SO_RCVTIMEO : SO_SNDTIMEO;

@@ -69,7 +69,7 @@ static int get_by_pidfd(const struct mb_task *task, int number)
     enum { THREAD_PIDFD = 0200 }; /* PIDFD_THREAD, from Linux 6.9 */
     MB_OWNED_FD pidfd = mb_checked(
         syscall(SYS_pidfd_open, task->tid, task->tid == task->process ? 0 : THREAD_PIDFD));
-    if (pidfd == -EINVAL && task->domain->fd_socket.near < 0)
+    if (pidfd == -EINVAL && (task->domain->fd_socket.near < 0 || task->untraced))
         pidfd = mb_checked(syscall(SYS_pidfd_open, task->process, 0));
     return pidfd < 0 ? pidfd : mb_checked(syscall(SYS_pidfd_getfd, pidfd, number, 0));
 }
@@ -111,6 +111,8 @@ int mb_task_give_fd(struct mb_syscall_req *req, int fd, bool close_on_exec)
     int number = req->notified ? mb_notify_add_fd(req, fd, close_on_exec) : -EBADF;
     if (number != -EBADF)
         return number;
+    if (req->task->untraced)
+        return -EOPNOTSUPP;
     if (fd_socket->near < 0)
         return give_without_fd_socket(req, fd, close_on_exec);
     MB_TRY(mb_fd_send(fd_socket->near, fd));
@@ -148,6 +150,10 @@ int mb_task_get_fd(struct mb_syscall_req *req, int number)
     if (number == fd_socket->number)
         return -EBADF;
     int fd = get_by_pidfd(req->task, number);
+    if (fd >= 0 && mb_notify_check_task(req) < 0) {
+        close(fd);
+        return -ESRCH;
+    }
     if (fd >= 0 || fd == -EBADF || fd_socket->near < 0)
         return fd;
     drain(fd_socket->near);

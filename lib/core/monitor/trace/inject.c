@@ -19,6 +19,8 @@ int mb_inject_seize(struct mb_syscall_req *req)
 {
     if (!req->notified)
         return 0;
+    if (req->task->untraced)
+        return -EOPNOTSUPP;
     pid_t tid = req->task->tid;
     int status, nr = req->regs.nr;
     bool interrupted = ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0;

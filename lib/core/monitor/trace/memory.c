@@ -1,5 +1,5 @@
 /* Copying to and from a stopped task's memory. */
-#include "core/monitor/syscall_req.h"
+#include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -36,12 +36,14 @@ static int copy(const struct mb_syscall_req *req, bool in, uint64_t address, voi
 
 int mb_task_read(const struct mb_syscall_req *req, uint64_t address, void *out, size_t size)
 {
-    return copy(req, true, address, out, size);
+    MB_TRY(copy(req, true, address, out, size));
+    return mb_notify_check_task(req);
 }
 
 int mb_task_write(const struct mb_syscall_req *req, uint64_t address, const void *bytes,
                   size_t size)
 {
+    MB_TRY(mb_notify_check_task(req));
     return copy(req, false, address, (void *)bytes, size);
 }
 

@@ -45,6 +45,32 @@ void mb_notify_answer(const struct mb_monitor *monitor, uint64_t id, long result
         continue;
 }
 
+bool mb_notify_is_pending(const struct mb_monitor *monitor, uint64_t id)
+{
+    return TEMP_FAILURE_RETRY(ioctl(monitor->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id)) == 0;
+}
+
+int mb_notify_check_task(const struct mb_syscall_req *req)
+{
+    return !req->task->untraced || mb_notify_is_pending(req->monitor, req->notification) ? 0
+                                                                                         : -ESRCH;
+}
+
+int mb_notify_replace_fd(const struct mb_syscall_req *req, int fd, int number)
+{
+    long long flags = mb_task_fd_info(req->monitor, req->task->tid, number, "flags:", 8);
+    if (flags < 0)
+        return -EBADF;
+    struct seccomp_notif_addfd add = {.id = req->notification,
+                                      .flags = SECCOMP_ADDFD_FLAG_SETFD,
+                                      .srcfd = (unsigned)fd,
+                                      .newfd = (unsigned)number,
+                                      .newfd_flags = (unsigned)flags & O_CLOEXEC};
+    MB_TRY(mb_checked(
+        TEMP_FAILURE_RETRY(ioctl(req->monitor->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &add))));
+    return 0;
+}
+
 /* SECCOMP_ADDFD_FLAG_SEND would save the separate answer. But if the monitor is frozen or stopped
  * during that ioctl, the task's call returns 0 with no descriptor behind it. */
 int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exec)

@@ -16,6 +16,15 @@ void mb_notify_adopt(struct mb_monitor *monitor);
 bool mb_notify_receive(const struct mb_monitor *monitor, struct mb_event *event);
 /* Ends a notified call with `result`, which may be -errno or MB_LET_PASS. */
 void mb_notify_answer(const struct mb_monitor *monitor, uint64_t id, long result);
+/* Does the task still wait for this answer? */
+bool mb_notify_is_pending(const struct mb_monitor *monitor, uint64_t id);
+/* -ESRCH if the task is untraced and has died, so that its id may have named another process in
+ * what the monitor has just read or opened. A traced task keeps its id until the monitor reaps it.
+ */
+int mb_notify_check_task(const struct mb_syscall_req *req);
+/* Puts a copy of `fd` in place of a notified task's descriptor `number`, and keeps its
+ * FD_CLOEXEC. Returns 0 or -errno. */
+int mb_notify_replace_fd(const struct mb_syscall_req *req, int fd, int number);
 /* Gives a notified task a copy of `fd`. Returns its number, or -errno: -EBADF for O_PATH. */
 int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exec);
 

@@ -2,6 +2,7 @@
 #include "core/monitor/internal.h"
 
 #include "base/text.h"
+#include "core/limits/descendants.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -84,12 +85,24 @@ long long mb_task_status(const struct mb_monitor *monitor, pid_t tid, const char
     return line != NULL ? (long long)strtoull(line + strlen(label), NULL, base) : -1;
 }
 
+long long mb_task_fd_info(const struct mb_monitor *monitor, pid_t tid, int fd, const char *label,
+                          int base)
+{
+    char path[48], text[256];
+    snprintf(path, sizeof path, "%d/fdinfo/%d", tid, fd);
+    const char *line =
+        mb_read_start(monitor->proc, path, text, sizeof text) > 0 ? strstr(text, label) : NULL;
+    return line != NULL ? strtoll(line + strlen(label), NULL, base) : -1;
+}
+
 bool mb_task_is_own(const struct mb_monitor *monitor, pid_t tid)
 {
     if (tid <= 0)
         return false;
     if (mb_task_find(monitor, tid) != NULL)
         return true;
+    if (monitor->debugging)
+        return mb_is_descendant(monitor->proc, tid);
     long long parent = mb_task_status(monitor, tid, "PPid", 10);
     return parent > 0 && mb_task_find(monitor, (pid_t)parent) != NULL;
 }

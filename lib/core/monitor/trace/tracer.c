@@ -5,6 +5,7 @@
 #include "core/monitor/trace/filters.h"
 #include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/notify.h"
+#include "core/monitor/trace/untraced.h"
 
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,8 +17,19 @@ void mb_tracer_forget(struct mb_monitor *monitor, struct mb_task *task)
     if (task == NULL)
         return;
     monitor->orphans -= task->domain == NULL && task->first_status != 0;
+    if (task->awaited)
+        mb_notify_answer(monitor, task->attach_notification, MB_LET_PASS);
     mb_blocking_call_abandon(task);
     mb_task_remove(monitor, task);
+}
+
+static void detach(struct mb_monitor *monitor, struct mb_task *task)
+{
+    /* This fails only for a task that was killed, whose exit is then still reported. */
+    if (ptrace(PTRACE_DETACH, task->tid, NULL, NULL) < 0)
+        return;
+    mb_sampler_detached(monitor->settings->sampler, task->tid);
+    mb_tracer_forget(monitor, task);
 }
 
 static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int signal)
@@ -25,7 +37,9 @@ static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int 
     bool stopping = signal != SIGTRAP;
     if (task->process == monitor->settings->program)
         mb_relay_stopped(monitor, stopping ? signal : 0);
-    if (stopping)
+    if (task->releasing)
+        detach(monitor, task);
+    else if (stopping)
         (void)ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
     else
         mb_task_continue(task, 0);
@@ -60,6 +74,7 @@ static void on_fork(struct mb_monitor *monitor, struct mb_task *parent)
         child->filter_pending = parent->filter_pending;
         if (flags & CLONE_THREAD)
             child->process = parent->process;
+        child->releasing = parent->releasing && flags & CLONE_THREAD;
         child->shares_files = flags & CLONE_FILES;
         mb_affinity_inherit(parent, child);
         mb_sampler_born(monitor->settings->sampler, parent->tid, child->tid, flags);
@@ -108,7 +123,11 @@ static void on_trap(struct mb_monitor *monitor, struct mb_task *task, const stru
 {
     mb_ignored_signal_forget(task);
     /* An exec with a rewritten path was judged under the path that the program gave. */
-    if (task->exec == NULL || !task->exec->rewritten)
+    bool judged = task->exec != NULL && task->exec->rewritten;
+    if (!judged && task->releasing && event->notified &&
+        ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0)
+        mb_notify_answer(monitor, event->id, MB_RESTART_ALWAYS);
+    else if (!judged)
         mb_dispatch_syscall(monitor, task, event);
     else if (event->notified)
         mb_notify_answer(monitor, event->id, MB_LET_PASS);
@@ -155,6 +174,27 @@ static void on_stop(struct mb_monitor *monitor, struct mb_task *task, const stru
     }
 }
 
+/* For a task that is not in the table. False if this is a new traced task's first stop. */
+static bool on_untraced(struct mb_monitor *monitor, const struct mb_event *event)
+{
+    int kind = mb_event_of(event->status);
+    if (event->notified) {
+        mb_untraced_serve(monitor, event);
+        return true;
+    }
+    if (kind == PTRACE_EVENT_STOP)
+        return false;
+    /* A traced thread has taken an untraced leader's id in execve(2). Or a task has called
+     * PTRACE_TRACEME just as its parent died, which made the monitor its tracer. */
+    unsigned long former = 0;
+    if (kind == PTRACE_EVENT_EXEC && ptrace(PTRACE_GETEVENTMSG, event->tid, NULL, &former) == 0) {
+        mb_sampler_detached(monitor->settings->sampler, (pid_t)former);
+        mb_tracer_forget(monitor, mb_task_find(monitor, (pid_t)former));
+    }
+    (void)ptrace(PTRACE_DETACH, event->tid, NULL, kind == 0 ? (long)WSTOPSIG(event->status) : 0L);
+    return true;
+}
+
 void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
 {
     struct mb_task *task = mb_task_find(monitor, event.tid);
@@ -162,12 +202,18 @@ void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
         mb_tracer_forget(monitor, task);
         return;
     }
+    if (task == NULL && monitor->debugging && on_untraced(monitor, &event))
+        return;
     if (task == NULL)
         task = mb_task_add(monitor, event.tid);
     /* A child's first stop can come before its parent's fork event, which says what box it is in.
      * It stays stopped until then. */
     if (task->domain != NULL) {
         on_stop(monitor, task, &event);
+        /* Any other stop cancels a PTRACE_INTERRUPT. */
+        if (monitor->debugging && (task = mb_task_find(monitor, event.tid)) != NULL &&
+            task->releasing)
+            (void)ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
         return;
     }
     task->first_status = event.status;

@@ -1,0 +1,96 @@
+#include "core/launch/debug.h"
+
+#include "base/system_dirs.h"
+#include "base/text.h"
+#include "core/launch/internal.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* The dynamic symbols and the names of libraries come near the start of a program's file. */
+enum { SEARCHED_BYTES = 256 * 1024 };
+
+static bool has_feature(const struct mb_run_spec *spec)
+{
+    return mb_features_granted(&spec->selected.box.features, 0) & mb_feature_bit(MB_FEATURE_DEBUG);
+}
+
+/* With no pid namespace, an untraced process outlives a monitor that is killed. */
+static const char *obstacle_without_view(const struct mb_run *run)
+{
+    const char *file = run->spec->selected.box.features.allow[MB_FEATURE_DEBUG]->file;
+    if (mb_has_limit(&run->limits, MB_LIMIT_PROCESSES) || mb_has_limit(&run->limits, MB_LIMIT_CPU))
+        return "without the view, a debugged process could escape the limit on processes or cpu";
+    if (file != NULL && mb_path_beneath(file, run->spec->dirs.share) != NULL)
+        return "without the view, a debugged process could outlive a killed mapbox; "
+               "to accept that: --rule 'feature allow debug'";
+    return NULL;
+}
+
+/* Why the program may not debug, as the end of a sentence; NULL if it may. */
+static const char *find_obstacle(const struct mb_run *run)
+{
+    const struct mb_box *box = &run->spec->selected.box;
+    const struct mb_loc *deny = box->features.deny[MB_FEATURE_DEBUG];
+    if (deny != NULL)
+        return mb_arena_format(run->spec->arena, "%s:%d denies it", deny->file, deny->line);
+    if (box->childbox != NULL)
+        return "its children get boxes of their own, and could trace their parent";
+    if (!run->plan.notify)
+        return "the trace engine must itself trace every process";
+    if (run->plan.landlock < MB_ABI_REFER)
+        return "the kernel's Landlock is missing or too old";
+    if (!has_feature(run->spec))
+        return "its box does not grant it; to allow it: --rule 'feature allow debug'";
+    return run->plan.view ? NULL : obstacle_without_view(run);
+}
+
+void mb_debug_say_refused(const struct mb_run *run)
+{
+    static bool said;
+    const char *obstacle = find_obstacle(run);
+    if (!said)
+        mb_say(stderr, "%s may not use ptrace: %s", run->spec->command.argv[0],
+               obstacle != NULL ? obstacle : "it has made a context");
+    said = true;
+}
+
+static bool checks_leaks(const char *path)
+{
+    static const char *const marks[] = {"libasan.so", "liblsan.so", "__asan_init", "__lsan_init"};
+    static char start[SEARCHED_BYTES];
+    MB_OWNED_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    for (size_t i = 0; i < MB_COUNT(marks) && size > 0; i++)
+        if (mb_starts_with(start, "\177ELF") &&
+            memmem(start, (size_t)size, marks[i], strlen(marks[i])) != NULL)
+            return true;
+    return false;
+}
+
+void mb_debug_prepare(const struct mb_run *run)
+{
+    static bool done;
+    struct mb_run_spec *spec = run->spec;
+    const char *obstacle = find_obstacle(run);
+    if (obstacle == NULL || done)
+        return;
+    spec->grant.features &= ~mb_feature_bit(MB_FEATURE_DEBUG);
+    /* A box with the feature is one that builds programs and runs them. */
+    bool sanitized = !spec->selected.box.traits.declared && !mb_system_file(spec->command.real) &&
+                     checks_leaks(spec->command.real);
+    if (!sanitized && !has_feature(spec))
+        return;
+    done = true;
+    if (sanitized && mb_notes_losses(run))
+        mb_say(stderr, "%s runs without leak checking, which needs ptrace: %s",
+               spec->command.argv[0], obstacle);
+    const char **entry = spec->grant.environment.items;
+    while (*entry != NULL && !mb_starts_with(*entry, "LSAN_OPTIONS="))
+        entry++;
+    bool is_new = *entry == NULL;
+    *entry = is_new ? "LSAN_OPTIONS=detect_leaks=0"
+                    : mb_arena_format(spec->arena, "%s:detect_leaks=0", *entry);
+    if (is_new)
+        MB_PUSH(spec->arena, &spec->grant.environment, NULL);
+}
