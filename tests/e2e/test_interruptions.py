@@ -66,7 +66,43 @@ class Interruptions(BoxTest):
             report(disturb(signal.SIGCHLD, lambda: drain(far.fileno())), near.sendmsg(parts))
         """, "intact True\n1000000\n" * 6)
 
-    def test_a_handled_one_does(self):
+    def test_an_ignored_signal_cuts_no_sendfile_short(self):
+        self.assertAsUnconfined("""
+            with open("data", "wb") as file:
+                file.write(data)
+            near, far = socket.socketpair()
+            for offset in 0, None:
+                report(disturb(signal.SIGCHLD, lambda: drain(far.fileno())),
+                       os.sendfile(near.fileno(), os.open("data", os.O_RDONLY), offset, 2 * SIZE))
+        """, "intact True\n1000000\n" * 2)
+
+    def test_a_write_whose_reader_leaves_ends_short_when_sigpipe_is_ignored(self):
+        self.assertAsUnconfined("""
+            source, sink = os.pipe()
+            if os.fork() == 0:
+                os._exit(len(os.read(source, 1)))
+            os.close(source)
+            print(0 < libc.write(sink, data, SIZE) < SIZE, result(libc.write(sink, data, 1)))
+        """, f"True {-errno.EPIPE}\n")
+
+    def test_a_transfer_times_out_in_a_stream_of_ignored_signals(self):
+        self.assertAsUnconfined("""
+            near, far = socket.socketpair()
+            for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
+                near.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", 0, 100_000))
+            far.send(b"ab")
+            child = disturb(signal.SIGWINCH, times=5000)
+            print(near.recv(4, socket.MSG_WAITALL),
+                  0 < libc.send(near.fileno(), data, SIZE, 0) < SIZE)
+            source, sink = os.pipe()
+            os.write(sink, b"x")
+            print(result(libc.splice(near.fileno(), None, sink, None, 1, 0)),
+                  result(libc.splice(source, None, near.fileno(), None, 1, 0)),
+                  os.waitpid(child, os.WNOHANG))
+            os.kill(child, signal.SIGKILL)
+        """, f"b'ab' True\n{-errno.EAGAIN} {-errno.EAGAIN} (0, 0)\n")
+
+    def test_a_handled_signal_cuts_a_write_short(self):
         self.assertAsUnconfined("""
             signal.signal(signal.SIGWINCH, lambda *_: None)
             source, sink = os.pipe()
@@ -138,3 +174,53 @@ class Interruptions(BoxTest):
             signal.setitimer(signal.ITIMER_REAL, 0)
             print(results)
         """, "{0}\n")
+
+    def test_being_stopped_and_continued_fails_or_repeats_no_call(self):
+        make("file")
+        self.assertAsUnconfined("""
+            done, finish = os.pipe()
+            if (child := os.fork()) == 0:
+                results = set()
+                for _ in range(300):
+                    results |= {result(libc.mkdir(b"d", 0o700)), result(libc.chdir(b"d")),
+                                result(libc.close(libc.open(b"../file", os.O_RDONLY))),
+                                result(libc.close(libc.open(b"..", os.O_PATH))),
+                                result(libc.chdir(b"..")), result(libc.rmdir(b"d"))}
+                print(results, flush=True)
+                os._exit(0)
+            os.close(finish)
+            for _ in range(3000):
+                os.kill(child, signal.SIGSTOP)
+                time.sleep(0.0001)
+                os.kill(child, signal.SIGCONT)
+                if select.select([done], [], [], 0.0002)[0]:
+                    break
+            print(os.waitpid(child, 0)[1])
+        """, "{0}\n0\n")
+
+    def test_a_thread_execs_while_others_are_in_trapped_calls(self):
+        make("file")
+        self.assertAsUnconfined("""
+            import threading
+            def work():
+                for _ in range(20000):
+                    libc.chmod(b"file", 0o600), libc.chdir(b".")
+                    libc.close(libc.open(b"file", os.O_PATH))
+            statuses = set()
+            for _ in range(10):
+                if (child := os.fork()) == 0:
+                    threading.Thread(target=work).start()
+                    threading.Timer(0.002, libc.execl, (b"/bin/true", b"true", None)).start()
+                    work()
+                    time.sleep(60)
+                    os._exit(1)
+                statuses.add(os.waitpid(child, 0)[1])
+            print(statuses)
+        """, "{0}\n")
+
+    def test_a_shell_finds_a_file_while_its_jobs_end(self):
+        make("file")
+        script = """i=0; while [ $((i += 1)) -le 100 ]; do
+            : & for j in 1 2 3 4 5 6 7 8; do [ -e file ] || echo missed; done; done; wait"""
+        box = self.box("path allow read,write .", SYSTEM_PROGRAMS)
+        self.assertEqual(self.output(*box, "sh", "-c", script), "")

@@ -10,17 +10,20 @@ enum { SECONDS_MAX = INT_MAX };
 /* A call that an ignored signal cut short, and that the monitor is continuing. */
 struct mb_resumption {
     struct mb_regs regs; /* as the program's call first ended */
-    long piece;          /* of a transfer: how many bytes were last asked for. 0 for a wait */
-    int64_t deadline;    /* of a wait; 0 if it has none */
+    long piece;          /* of a transfer: how many bytes an injected call is now moving; else 0 */
+    int64_t deadline;    /* 0 if it has none */
     bool entered;        /* the wait has been entered again, and has not ended since */
+    bool stalled;        /* a signal broke off the transfer's last piece before it moved a byte */
+    bool blocks_sigcont; /* the monitor has blocked SIGCONT for this piece */
 };
 
 /* The calls that fail with EINTR even if no handler runs; see signal(7). */
 static const struct wait {
     int nr;
-    enum { MILLISECONDS, TIMESPEC, SOCKET_OPTION } timeout_kind;
+    enum { FOREVER, MILLISECONDS, TIMESPEC, SOCKET_OPTION } timeout_kind;
     int place;  /* of its time-out: the argument's index, or the option */
     int expiry; /* its result once that has passed */
+    int socket; /* the index of the argument that may be a socket */
 } waits[] = {
 #ifdef SYS_epoll_wait
     {SYS_epoll_wait, MILLISECONDS, 3, 0},
@@ -29,6 +32,8 @@ static const struct wait {
     {SYS_epoll_pwait2, TIMESPEC, 3, 0},
     {SYS_io_getevents, TIMESPEC, 4, 0},
     {SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN},
+    {SYS_semop, FOREVER},
+    {SYS_semtimedop, TIMESPEC, 3, -EAGAIN},
     {SYS_read, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
     {SYS_readv, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
     {SYS_recvfrom, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
@@ -40,15 +45,34 @@ static const struct wait {
     {SYS_writev, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
     {SYS_sendto, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
     {SYS_sendmsg, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_sendmmsg, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
     {SYS_sendfile, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_preadv2, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
+    {SYS_pwritev2, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN},
+    {SYS_splice, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN},
 };
+
+/* splice(2) has a pipe at one end. If that is its source, this holds instead. */
+static const struct wait splice_to_socket = {SYS_splice, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN, 2};
+
+static const struct wait *wait_of(const struct mb_syscall_req *req)
+{
+    if (req->regs.nr == SYS_splice && S_ISFIFO(mb_short_transfer_file(req, 0).st_mode))
+        return &splice_to_socket;
+    for (const struct wait *wait = waits; wait < waits + MB_COUNT(waits); wait++)
+        if (wait->nr == req->regs.nr)
+            return wait;
+    return NULL;
+}
 
 static bool is_ignored(const struct mb_monitor *monitor, const struct mb_task *task, int signal)
 {
-    bool by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG;
-    uint64_t set =
-        (uint64_t)mb_task_status(monitor, task->tid, by_default ? "SigCgt" : "SigIgn", 16);
-    return (set >> (signal - 1) & 1) != by_default;
+    if (signal == 0)
+        return true;
+    bool by_default =
+        signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
+    long long set = mb_task_status(monitor, task->tid, by_default ? "SigCgt" : "SigIgn", 16);
+    return set != -1 && ((uint64_t)set >> (signal - 1) & 1) != by_default;
 }
 
 /* A request for a task that is in a ptrace stop after its call, whose registers are `regs`. */
@@ -71,6 +95,8 @@ void mb_ignored_signal_forget(struct mb_task *task)
 static int64_t timeout_of(struct mb_syscall_req *req, const struct wait *wait)
 {
     struct timespec time = {0};
+    if (wait == NULL || wait->timeout_kind == FOREVER)
+        return 0;
     if (wait->timeout_kind == MILLISECONDS)
         return (int)req->args[wait->place] > 0
                    ? (int64_t)(int)req->args[wait->place] * MB_MILLISECOND
@@ -79,7 +105,7 @@ static int64_t timeout_of(struct mb_syscall_req *req, const struct wait *wait)
         (void)mb_task_read(req, req->args[wait->place], &time, sizeof time);
     } else {
         struct timeval limit = {0};
-        MB_OWNED_FD socket = mb_task_get_fd(req, (int)req->args[0]);
+        MB_OWNED_FD socket = mb_task_get_fd(req, (int)req->args[wait->socket]);
         (void)getsockopt(socket, SOL_SOCKET, wait->place, &limit, &(socklen_t){sizeof limit});
         time = (struct timespec){limit.tv_sec, limit.tv_usec * MB_MICROSECOND};
     }
@@ -107,17 +133,39 @@ static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
     mb_syscall_finish(req, expired ? wait->expiry : req->masked ? MB_AGAIN : MB_INTERRUPTED);
 }
 
-/* Injects a call for the bytes that the task's transfer left. False if it left none. */
+/* False if the task's mask already was as wanted. */
+static bool set_sigcont_blocked(const struct mb_task *task, bool blocked)
+{
+    uint64_t mask, bit = UINT64_C(1) << (SIGCONT - 1);
+    if (ptrace(PTRACE_GETSIGMASK, task->tid, sizeof mask, &mask) < 0 || !(mask & bit) != blocked)
+        return false;
+    mask ^= bit;
+    return ptrace(PTRACE_SETSIGMASK, task->tid, sizeof mask, &mask) == 0;
+}
+
+/* Injects a call for the bytes that the task's transfer left. False if it left none, or if its
+ * socket's time-out has passed with no progress. */
 static bool continue_transfer(struct mb_syscall_req *req)
 {
+    struct mb_task *task = req->task;
     struct mb_injected rest;
     long size = mb_short_transfer_rest(req, &rest);
-    if (size == 0)
-        return false;
-    struct mb_task *task = req->task;
+    bool stalled = task->resumption != NULL && task->resumption->stalled;
+    int64_t deadline = stalled ? task->resumption->deadline : 0;
     mb_ignored_signal_forget(task);
+    if (size == 0 || (deadline != 0 && mb_now() >= deadline))
+        return false;
+    if (!stalled && S_ISSOCK(mb_short_transfer_file(req, 0).st_mode)) {
+        int64_t timeout = timeout_of(req, wait_of(req));
+        deadline = timeout > 0 ? mb_now() + timeout : 0;
+    }
     task->resumption = mb_heap_alloc(1, sizeof *task->resumption);
-    *task->resumption = (struct mb_resumption){req->regs, size};
+    *task->resumption = (struct mb_resumption){req->regs, size, deadline};
+    /* SIGCONT wakes every thread. If it broke off this piece and another thread then took it, no
+     * stop would follow here. So it is blocked, once any injection has put the mask back. */
+    mb_inject_end(req);
+    task->resumption->blocks_sigcont =
+        is_ignored(req->monitor, task, SIGCONT) && set_sigcont_blocked(task, true);
     (void)mb_inject_start(req, &rest);
     return true;
 }
@@ -129,14 +177,14 @@ bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, 
         return false;
     struct mb_syscall_req req = after_call(monitor, task, &regs);
     long result = (long)MB_REG_RESULT(&regs);
-    const struct wait *wait = waits;
-    while (wait < waits + MB_COUNT(waits) && wait->nr != regs.nr)
-        wait++;
-    bool is_wait = wait < waits + MB_COUNT(waits);
-    if (is_wait && result == -EINTR && is_ignored(monitor, task, signal)) {
+    const struct wait *wait = result == -EINTR ? wait_of(&req) : NULL;
+    if (wait != NULL && is_ignored(monitor, task, signal)) {
         restart_wait(&req, wait);
         return true;
     }
+    /* These two say that the transfer itself has failed. */
+    if (signal == SIGPIPE || signal == SIGXFSZ)
+        return false;
     struct mb_injected rest;
     return result > 0 && mb_short_transfer_rest(&req, &rest) > 0 &&
            is_ignored(monitor, task, signal) && continue_transfer(&req);
@@ -144,14 +192,23 @@ bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, 
 
 static void follow_transfer(struct mb_monitor *monitor, struct mb_task *task, long moved)
 {
-    struct mb_resumption before = *task->resumption;
-    mb_ignored_signal_forget(task);
-    MB_REG_RESULT(&before.regs) += moved > 0 ? (unsigned long)moved : 0;
-    struct mb_syscall_req req = after_call(monitor, task, &before.regs);
-    if (moved == before.piece && continue_transfer(&req))
+    struct mb_resumption *resumption = task->resumption;
+    MB_REG_RESULT(&resumption->regs) += moved > 0 ? (unsigned long)moved : 0;
+    struct mb_syscall_req req = after_call(monitor, task, &resumption->regs);
+    bool whole = moved == resumption->piece;
+    if (resumption->blocks_sigcont)
+        (void)set_sigcont_blocked(task, false);
+    resumption->piece = 0;
+    resumption->stalled = moved == -EINTR || moved == MB_RESTART;
+    if (whole && continue_transfer(&req))
         return;
-    /* The call's number stays, so that the stop for another ignored signal carries it on again. */
-    if (!mb_regs_set(task->tid, &before.regs))
+    if (moved != -EINTR && moved != MB_RESTART) {
+        mb_ignored_signal_forget(task);
+        req.regs.nr = moved > 0 ? req.regs.nr : -1;
+    }
+    /* Unless the transfer has failed or met the end of its file, the call's number stays, so that
+     * the stop for another ignored signal carries it on again. */
+    if (!mb_regs_set(task->tid, &req.regs))
         (void)kill(task->tid, SIGKILL);
     mb_task_continue(task, 0);
 }
@@ -168,7 +225,8 @@ void mb_ignored_signal_follow(struct mb_monitor *monitor, struct mb_task *task)
         return;
     }
     /* Any other call, or any other end, means that the program has left the wait. */
-    if (regs.nr != resumption->regs.nr || (resumption->entered && result != -EINTR))
+    if (resumption->stalled || regs.nr != resumption->regs.nr ||
+        (resumption->entered && result != -EINTR))
         mb_ignored_signal_forget(task);
     else
         resumption->entered = !resumption->entered;

@@ -8,6 +8,7 @@
 
 /* For a task at a signal stop. True if the signal is one that it ignores, its call was cut short,
  * and it has now been resumed. */
+/* `signal` is 0 at the PTRACE_EVENT_STOP into which SIGCONT wakes every thread. */
 bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, int signal);
 
 /* For a task at a syscall stop, whose `resumption` is not NULL. Resumes it. */

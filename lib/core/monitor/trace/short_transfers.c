@@ -49,23 +49,47 @@ static bool fills_from_stream(const struct mb_syscall_req *req, uint64_t flags)
            (mb_starts_with(protocol, "TCP") || mb_equal(protocol, "UNIX-STREAM"));
 }
 
+struct stat mb_short_transfer_file(const struct mb_syscall_req *req, unsigned index)
+{
+    struct stat status = {0};
+    (void)fstatat(req->monitor->proc, mb_task_link(req->task, (int)req->args[index]).path, &status,
+                  0);
+    return status;
+}
+
 /* /dev/zero and /dev/urandom fill the whole buffer unless a signal comes. */
 static bool reads_memory_device(const struct mb_syscall_req *req)
 {
-    struct stat status;
-    return fstatat(req->monitor->proc, mb_task_link(req->task, (int)req->args[0]).path, &status,
-                   0) == 0 &&
-           S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES;
+    struct stat status = mb_short_transfer_file(req, 0);
+    return S_ISCHR(status.st_mode) && major(status.st_rdev) == MEMORY_DEVICES;
+}
+
+/* The kernel has advanced both offsets. An injected call has only five arguments, so sendfile(2)
+ * also finishes a copy_file_range(2). To a pipe, it never sends more than fits. */
+static long rest_of_copy(const struct mb_syscall_req *req, uint64_t done, struct mb_injected *rest)
+{
+    const uint64_t *args = req->args;
+    bool is_send = req->regs.nr == SYS_sendfile;
+    uint64_t size = args[is_send ? 3 : 4];
+    size = size < TRANSFER_MAX ? size : TRANSFER_MAX;
+    if (size <= done || (is_send ? S_ISFIFO(mb_short_transfer_file(req, 0).st_mode) : args[3] != 0))
+        return 0;
+    *rest = is_send ? *MB_CALL(sendfile, args[0], args[1], args[2], size - done)
+                    : *MB_CALL(sendfile, args[2], args[0], args[1], size - done);
+    return (long)(size - done);
 }
 
 long mb_short_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest)
 {
     const uint64_t *args = req->args, done = MB_REG_RESULT(&req->regs);
     int nr = req->regs.nr;
+    if (nr == SYS_sendfile || nr == SYS_copy_file_range)
+        return rest_of_copy(req, done, rest);
+    bool is_vector = nr == SYS_writev || nr == SYS_readv;
     bool is_message = nr == SYS_sendmsg || nr == SYS_recvmsg;
     uint64_t flags = args[is_message ? 2 : 3];
     struct span span = is_message            ? rest_of_message(req, done)
-                       : nr == SYS_writev    ? rest_of_vector(req, args[1], args[2], done)
+                       : is_vector           ? rest_of_vector(req, args[1], args[2], done)
                        : nr == SYS_getrandom ? rest_of_buffer(args[0], args[1], done)
                                              : rest_of_buffer(args[1], args[2], done);
     if (span.size == 0 || done >= TRANSFER_MAX)
@@ -74,10 +98,10 @@ long mb_short_transfer_rest(const struct mb_syscall_req *req, struct mb_injected
     if (nr == SYS_write || nr == SYS_writev)
         *rest = *MB_CALL(write, args[0], span.address, span.size);
     else if (nr == SYS_sendto || nr == SYS_sendmsg)
-        *rest = *MB_CALL(sendto, args[0], span.address, span.size, flags);
+        *rest = *MB_CALL(sendto, args[0], span.address, span.size, flags | MSG_NOSIGNAL);
     else if ((nr == SYS_recvfrom || nr == SYS_recvmsg) && fills_from_stream(req, flags))
         *rest = *MB_CALL(recvfrom, args[0], span.address, span.size, flags);
-    else if (nr == SYS_read && reads_memory_device(req))
+    else if ((nr == SYS_read || nr == SYS_readv) && reads_memory_device(req))
         *rest = *MB_CALL(read, args[0], span.address, span.size);
     else if (nr == SYS_getrandom)
         *rest = *MB_CALL(getrandom, span.address, span.size, args[2]);

@@ -8,5 +8,7 @@
  * far as the end of their buffer, and returns how many those are. Returns 0 if it left none, or is
  * a call that may stop early in any case, as read(2) from a pipe does. */
 long mb_short_transfer_rest(const struct mb_syscall_req *req, struct mb_injected *rest);
+/* The status of the descriptor that is argument `index` of the call; all zero if there is none. */
+struct stat mb_short_transfer_file(const struct mb_syscall_req *req, unsigned index);
 
 #endif
