@@ -91,6 +91,26 @@ order(LEAVE); order(COMMIT, context)"""))
         self.assertEqual(tree(self.state), ["worlds"])
 
     @needs_worlds
+    def test_a_contexts_helper_loads_no_library_that_the_program_wrote(self):
+        words = self.command(*self.box(WRITES), *python(CONTEXTS + """
+open("libc.so.6", "w").write("not a library")
+order(CREATE, SIMULATE)"""))
+        result = self.launch(["env", f"LD_LIBRARY_PATH={self.work}", *words]).finish("")
+        self.assertEqual(result, (0, "", ""))
+
+    @needs_worlds
+    def test_a_context_covers_outputs_in_nested_directories(self):
+        outputs = ["a/b/c/out", "a/b/d/out", "a/out", "a/e/out", "ab/out", "f/g/out"]
+        make(*outputs, text="old")
+        box = self.box("feature allow context",
+                       *(f"path allow read,write {self.work}/{name}" for name in outputs))
+        self.output(*box, *python(CONTEXTS + f"""
+order(ENTER, order(CREATE, SIMULATE))
+for name in {outputs}:
+    open(name, "w").write("new")"""))
+        self.assertEqual({content(name) for name in outputs}, {"old"})
+
+    @needs_worlds
     def test_a_context_in_a_world_that_covers_the_state_directory(self):
         self.output("--world", "w", *self.box(f"path allow read,write {self.root}"),
                     *python(CONTEXTS + """

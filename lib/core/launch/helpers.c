@@ -59,8 +59,10 @@ static _Noreturn void become_context_helper(const struct mb_run *run, const char
     /* A further user namespace would lock the world's mounts, which an overlay must pass over. */
     if (run->spec->request->overlaid)
         (void)mb_caps_keep_across_exec();
+    /* The program has been running, and may have written where LD_LIBRARY_PATH or LD_PRELOAD
+     * points. The loader would run that code outside the box, so the helper gets no variables. */
     if (result >= 0)
-        result = mb_checked(execv(argv[0], (char *const *)argv));
+        result = mb_checked(execve(argv[0], (char *const *)argv, (char *[]){NULL}));
     mb_say(stderr, "cannot run %s: %s", argv[0], strerror(-result));
     (void)send(MB_CONTEXT_SOCKET_FD, &result, sizeof result, MSG_NOSIGNAL);
     _exit(MB_EXIT_ERROR);
