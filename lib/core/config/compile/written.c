@@ -21,12 +21,15 @@ static const struct mb_node *written_directory(const struct mb_node *node, const
     return node;
 }
 
-static bool is_covered(const mb_strings *directories, const char *path)
+/* mb_node_next visits all that is beneath a directory together. So only the end of the list
+ * can cover the next one, or be covered by it. */
+static void add_outermost(struct mb_arena *arena, mb_strings *found, const char *path)
 {
-    MB_EACH(directory, directories)
-        if (mb_path_beneath(path, *directory) != NULL)
-            return true;
-    return false;
+    if (found->count > 0 && mb_path_beneath(path, found->items[found->count - 1]) != NULL)
+        return;
+    while (found->count > 0 && mb_path_beneath(found->items[found->count - 1], path) != NULL)
+        found->count--;
+    MB_PUSH(arena, found, mb_arena_copy(arena, path));
 }
 
 mb_strings mb_written_directories(struct mb_arena *arena, const struct mb_policy *policy)
@@ -36,14 +39,8 @@ mb_strings mb_written_directories(struct mb_arena *arena, const struct mb_policy
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         const struct mb_node *directory =
             node->rules != NULL && mb_node_path(node, path) ? written_directory(node, path) : NULL;
-        if (directory == NULL || !mb_node_path(directory, path) || is_covered(&found, path))
-            continue;
-        size_t kept = 0;
-        MB_EACH(earlier, &found)
-            if (mb_path_beneath(*earlier, path) == NULL)
-                found.items[kept++] = *earlier;
-        found.count = kept;
-        MB_PUSH(arena, &found, mb_arena_copy(arena, path));
+        if (directory != NULL && mb_node_path(directory, path))
+            add_outermost(arena, &found, path);
     }
     return found;
 }
