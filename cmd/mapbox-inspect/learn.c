@@ -14,7 +14,8 @@ static const char usage[] =
     "      --mapcap FILE  the answer is for this instead of ~/.mapcap (also $MAPBOX_MAPCAP)\n\n"
     "See mapbox-learn(1).\n";
 
-static const struct mb_run_syntax syntax = {"learn", usage, .ignored = MB_OPT_LIMIT | MB_OPT_REPORT | MB_OPTS_OF_WORLDS};
+static const struct mb_run_syntax syntax = {"learn", usage,
+                                            .ignored = MB_OPT_LIMIT | MB_OPT_REPORT};
 
 static int check_options(const struct mb_run_options *options, struct mb_err *err)
 {
@@ -25,6 +26,11 @@ static int check_options(const struct mb_run_options *options, struct mb_err *er
                       : request->options.type ? "--type"
                                               : "--box");
         return mb_hint(err, "to see what a box lacks, use mapbox run --audit");
+    }
+    if (options->world != NULL || options->simulate) {
+        (void)mb_fail(err, MB_NOWHERE, "learn lets the program write real files, so it takes no %s",
+                      options->simulate ? "--simulate" : "--world");
+        return mb_hint(err, "to keep your files as they are, learn from a copy of them");
     }
     return request->argv[0] != NULL ? 0 : mb_usage_fail(err, usage, "no program to learn from");
 }

@@ -199,6 +199,8 @@ class TheRun(LearnTest):
                                      (["no-such-program"], NO_PROGRAM, "no such program"),
                                      (["--type", "filter()", *touch], OWN_ERROR, "--type"),
                                      (["--audit", *touch], OWN_ERROR, "--audit"),
+                                     (["--simulate", *touch], OWN_ERROR, "real files"),
+                                     (["--world", "w", *touch], OWN_ERROR, "real files"),
                                      (["--rule", "nonsense", *touch], OWN_ERROR, "nonsense"),
                                      (["--mapcap", "../bad", *touch], OWN_ERROR, "bad:1")]:
             with self.subTest(words):
