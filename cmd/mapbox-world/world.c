@@ -83,7 +83,7 @@ static int commit(struct mb_world *world, const struct arguments *args, const ch
             return mb_fail(err, MB_NOWHERE, "cannot find \"%s\"", name);
         MB_PUSH(world->arena, &paths, resolved(world->arena, cwd, name));
     }
-    return mb_commit(world, &paths, stderr, err);
+    return mb_world_commit(world, &paths, stderr, err);
 }
 
 static int diff(struct mb_world *world, const char *form, const char *cwd, struct mb_err *err)
@@ -106,7 +106,7 @@ static int discard(struct mb_world *world, struct mb_err *err)
     mb_changes changes;
     if (mb_manifest_read(world, err) == 0 && world->committing &&
         mb_changes_list(world, &changes, &(mb_strings){0}, err) == 0)
-        mb_commit_clear_stages(world, &changes);
+        mb_world_clear_stages(world, &changes);
     return mb_world_remove(world, err);
 }
 

@@ -50,9 +50,9 @@ void mb_links_find_sources(struct mb_arena *arena, const mb_changes *changes);
 
 /* commit.c: makes the changes real, or those at and beneath `paths`, which are clean. Progress and
  * conflicts go to `log`. */
-int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err);
+int mb_world_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err);
 /* Removes what a commit that was killed had prepared. */
-void mb_commit_clear_stages(const struct mb_world *world, const mb_changes *changes);
+void mb_world_clear_stages(const struct mb_world *world, const mb_changes *changes);
 
 /* show.c, patch.c */
 const char *mb_change_word(const struct mb_change *change);

@@ -25,7 +25,7 @@ struct commit {
     int64_t told_at;
 };
 
-void mb_commit_clear_stages(const struct mb_world *world, const mb_changes *changes)
+void mb_world_clear_stages(const struct mb_world *world, const mb_changes *changes)
 {
     MB_EACH(change, changes) {
         if (!world->committing || !S_ISDIR(change->real.st_mode))
@@ -253,7 +253,7 @@ static int apply(struct commit *commit, struct mb_err *err)
     return 0;
 }
 
-int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err)
+int mb_world_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err)
 {
     struct commit commit = {world, .log = log, .told_at = mb_now()};
     mb_changes changes;
@@ -262,7 +262,7 @@ int mb_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct
     MB_TRY(choose(&commit, &changes, paths, err));
     MB_TRY(check(&commit, err));
     MB_TRY(check_links(&commit, paths, err));
-    mb_commit_clear_stages(world, &changes);
+    mb_world_clear_stages(world, &changes);
     bool interrupted = world->committing;
     world->committing = true;
     MB_TRY(mb_manifest_write(world, world->directory, err));

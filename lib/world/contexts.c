@@ -22,8 +22,8 @@ enum { MEASURE_MS = 50, MEASURE_SHARE = 20, NS_PER_MS = 1000000 };
 
 struct helper {
     struct mb_world world;
-    struct mb_context_usage *usage;              /* NULL if the run is not measured */
-    uint64_t cpu_ns, memory_bytes, disk_bytes;   /* this process's share of it */
+    struct mb_context_usage *usage;            /* NULL if the run is not measured */
+    uint64_t cpu_ns, memory_bytes, disk_bytes; /* this process's share of it */
     struct mb_err err;
 };
 
@@ -85,12 +85,12 @@ static int fail_to_confine(struct helper *helper, int result)
 /* Returns the root of the context's files. */
 static int mount_world(struct helper *helper, const mb_strings *writable)
 {
-    struct mb_visit visit;
+    struct mb_world_mounts mounts;
     struct mb_world *world = &helper->world;
     world->since = mb_clock(CLOCK_REALTIME);
     MB_TRY(mb_world_gain_caps(true, &helper->err));
-    MB_TRY(mb_visit_begin(&visit, world, &helper->err));
-    MB_TRY(mb_visit_extend(&visit, writable, &helper->err));
+    MB_TRY(mb_world_mounts_begin(&mounts, world, &helper->err));
+    MB_TRY(mb_world_mounts_extend(&mounts, writable, &helper->err));
     int result = confine(world);
     if (result < 0)
         return fail_to_confine(helper, result);
@@ -140,7 +140,7 @@ int mb_context_serve(struct mb_arena *arena, const char *state_home, const mb_st
     answer(&helper, root);
     if (root >= 0 && mb_fd_send(MB_CONTEXT_SOCKET_FD, root) == 0)
         while (await_order(&helper))
-            answer(&helper, mb_commit(&helper.world, &(mb_strings){0}, stderr, &helper.err));
+            answer(&helper, mb_world_commit(&helper.world, &(mb_strings){0}, stderr, &helper.err));
     if (result == 0)
         clear_up(&helper);
     return root < 0 ? root : 0;

@@ -78,7 +78,7 @@ static int mount_root(const struct mb_world *world, int directory, size_t index)
 }
 
 /* mapbox's own state stays real, so that what it rescues is not thrown away with the world. */
-static int mount_all(struct mb_visit *mounts, struct mb_err *err)
+static int mount_all(struct mb_world_mounts *mounts, struct mb_err *err)
 {
     const struct mb_world *world = mounts->world;
     if (world->roots.count == 0)
@@ -108,11 +108,12 @@ static int mount_all(struct mb_visit *mounts, struct mb_err *err)
     return 0;
 }
 
-int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_err *err)
+int mb_world_mounts_begin(struct mb_world_mounts *mounts, struct mb_world *world,
+                          struct mb_err *err)
 {
     char cwd[PATH_MAX];
-    *mounts =
-        (struct mb_visit){world, getcwd(cwd, sizeof cwd) ? mb_arena_copy(world->arena, cwd) : NULL};
+    *mounts = (struct mb_world_mounts){
+        world, getcwd(cwd, sizeof cwd) ? mb_arena_copy(world->arena, cwd) : NULL};
     return mount_all(mounts, err);
 }
 
@@ -162,7 +163,8 @@ static int add_root(struct mb_world *world, const char *root)
     return shape_directory(world, root);
 }
 
-int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, struct mb_err *err)
+int mb_world_mounts_extend(struct mb_world_mounts *mounts, const mb_strings *directories,
+                           struct mb_err *err)
 {
     struct mb_world *world = mounts->world;
     mb_strings wanted = {0};
@@ -186,14 +188,14 @@ int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, stru
 }
 
 /* Which box a program gets can depend on which files exist, so this goes on until it settles. */
-static int prepare(struct mb_visit *mounts, const struct mb_request *request,
+static int prepare(struct mb_world_mounts *mounts, const struct mb_request *request,
                    struct mb_run_spec *spec, struct mb_err *err)
 {
     for (int round = 0; round < ROUNDS_MAX; round++) {
         MB_TRY(mb_run_spec_make(mounts->world->arena, request, spec, err));
         MB_TRY(mb_run_make_own_state(spec, err));
         mb_strings written = mb_written_directories(spec->arena, spec->grant.policy);
-        int extended = mb_visit_extend(mounts, &written, err);
+        int extended = mb_world_mounts_extend(mounts, &written, err);
         if (extended <= 0)
             return extended;
     }
@@ -203,11 +205,11 @@ static int prepare(struct mb_visit *mounts, const struct mb_request *request,
 int mb_world_run(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
                  struct mb_result *result, mb_changes *changes, struct mb_err *err)
 {
-    struct mb_visit mounts;
+    struct mb_world_mounts mounts;
     request->overlaid = true;
     MB_TRY(mb_changes_scan(world, changes, err));
     world->since = mb_clock(CLOCK_REALTIME);
-    MB_TRY(mb_visit_begin(&mounts, world, err));
+    MB_TRY(mb_world_mounts_begin(&mounts, world, err));
     MB_TRY(prepare(&mounts, request, spec, err));
     /* The monitor waits until there is no child left, so this one must end first. */
     mb_ids_stop();

@@ -6,18 +6,20 @@
 #include "world/changes.h"
 
 /* The world as this process has it mounted. */
-struct mb_visit {
+struct mb_world_mounts {
     struct mb_world *world;
     const char *cwd; /* NULL if it was deleted */
     mb_strings mounted;
 };
 
 /* Mounts the world over its roots. The process must have a mount namespace of its own. */
-int mb_visit_begin(struct mb_visit *mounts, struct mb_world *world, struct mb_err *err);
+int mb_world_mounts_begin(struct mb_world_mounts *mounts, struct mb_world *world,
+                          struct mb_err *err);
 
 /* Mounts it over these directories too. Returns 1 if that took a new root,
  * and so changed which files the policy's names lead to. */
-int mb_visit_extend(struct mb_visit *mounts, const mb_strings *directories, struct mb_err *err);
+int mb_world_mounts_extend(struct mb_world_mounts *mounts, const mb_strings *directories,
+                           struct mb_err *err);
 
 /* mb_run_spec_make and mb_run, in the world. `changes` becomes all that the world then holds. */
 int mb_world_run(struct mb_world *world, struct mb_request *request, struct mb_run_spec *spec,
