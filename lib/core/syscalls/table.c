@@ -335,9 +335,11 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(getsockname), PASS(getpeername), PASS(getsockopt),
 
     /* What a program may ask for in good faith, and expects to be told no. */
-    REFUSE(pidfd_getfd, EPERM), REFUSE(mount, EPERM), REFUSE(umount2, EPERM), REFUSE(chroot, EPERM),
-    REFUSE(pivot_root, EPERM), REFUSE(setns, EPERM), REFUSE(sethostname, EPERM),
-    REFUSE(settimeofday, EPERM), REFUSE(clock_settime, EPERM),
+    OTHERWISE_FAIL(pidfd_getfd, EPERM), OTHERWISE_FAIL(mount, EPERM),
+    OTHERWISE_FAIL(umount2, EPERM), OTHERWISE_FAIL(chroot, EPERM),
+    OTHERWISE_FAIL(pivot_root, EPERM), OTHERWISE_FAIL(setns, EPERM),
+    OTHERWISE_FAIL(sethostname, EPERM), OTHERWISE_FAIL(settimeofday, EPERM),
+    OTHERWISE_FAIL(clock_settime, EPERM),
     /* Operations that are queued on an io_uring never meet the seccomp filter. */
     REFUSE(io_uring_setup, ENOSYS),
 };

@@ -2,6 +2,7 @@
 
 #include "core/monitor/dispatch.h"
 #include "core/monitor/ops/operations.h"
+#include "core/monitor/trace/diversion.h"
 #include "core/monitor/trace/filters.h"
 #include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/notify.h"
@@ -197,6 +198,8 @@ static bool on_untraced(struct mb_monitor *monitor, const struct mb_event *event
 
 void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
 {
+    if (mb_diversion_handle(monitor, &event))
+        return;
     struct mb_task *task = mb_task_find(monitor, event.tid);
     if (!WIFSTOPPED(event.status)) {
         mb_tracer_forget(monitor, task);
