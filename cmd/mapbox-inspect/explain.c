@@ -1,6 +1,7 @@
 /* mapbox explain */
 #include "commands.h"
 
+#include "cli/run/audit.h"
 #include "cli/run/options.h"
 #include "inspect/explain/explain.h"
 
@@ -27,6 +28,7 @@ int explain_main(struct mb_arena *arena, const char *const *words, struct mb_err
     int result = mb_run_options_read(arena, &syntax, words, &options, err);
     if (result != 0)
         return result == MB_HELP_PRINTED ? 0 : result;
+    mb_audit_choose_engine(&options);
     if (options.audit)
         options.request.on_audit_event = ignore_event;
     struct mb_run_spec spec;

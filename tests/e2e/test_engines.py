@@ -55,7 +55,10 @@ class Engines(BoxTest):
     def test_an_audit_has_no_view(self):
         self.assertEqual(self.mechanism("--audit"), FALLBACK)
         self.assertEqual(self.mechanism("--audit", "--engine=trace"), "trace")
-        self.assertRefuses("--audit", "--audit", "--engine=view", "-tfilter()")
+        self.assertEqual(self.mechanism("--audit", "--engine=view"), FALLBACK)
+        make("file")
+        errors = self.ask("run", "--audit", "--engine=view", "-tfilter()", "cat", "file")[2]
+        self.assertRegex(errors, r"without a view\n(.*\n)*mapbox: denied: cat .* read .*/file;")
 
     def test_a_world_needs_namespaces(self):
         status, _, errors = self.ask("run", "--simulate", "--engine=notify", "true")

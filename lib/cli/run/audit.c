@@ -148,10 +148,19 @@ static void record_denial(void *context, const struct mb_audit_event *event)
                                                 mb_quote_for_shell(&arena, denial.rule)));
 }
 
+void mb_audit_choose_engine(struct mb_run_options *options)
+{
+    if (!options->audit || options->request.engine != MB_ENGINE_VIEW)
+        return;
+    options->request.engine = MB_ENGINE_AUTO;
+    mb_say(stderr, "--audit must see every file call, so the box is enforced without a view");
+}
+
 int mb_audit_start(struct mb_arena *arena, struct mb_run_options *options, struct mb_err *err)
 {
     if (!options->audit)
         return 0;
+    mb_audit_choose_engine(options);
     struct audit *audit = MB_NEW(arena, struct audit);
     *audit = (struct audit){arena, options->audit_file};
     if (audit->path != NULL) {

@@ -4,6 +4,10 @@
 
 #include "cli/run/options.h"
 
+/* A view would hide denials from the monitor. So under --audit, --engine view gives way to an
+ * engine that sees every file call, and one line says so. */
+void mb_audit_choose_engine(struct mb_run_options *options);
+
 /* Under --audit, opens its file and has the run report each denial. */
 int mb_audit_start(struct mb_arena *arena, struct mb_run_options *options, struct mb_err *err);
 
