@@ -37,6 +37,20 @@ class Audit(BoxTest):
         ran = self.assertCured("exec", f"{self.work}/tool", ("-t", "compiler()"), "env", "./tool")
         self.assertEqual(ran, "ran\n")
 
+    def test_calls_that_no_box_allows_are_named(self):
+        program = python("""
+            import ctypes
+            libc = ctypes.CDLL(None, use_errno=True)
+            for result in (libc.mount(None, b"", None, 0, None), libc.chroot(b""),
+                           libc.ptrace(0, 0, 0, 0)):
+                print(result, ctypes.get_errno())
+        """)
+        log = self.root / "audit.json"
+        self.assertEqual(self.mapbox(f"--audit={log}", *FILTER, *program)[:2], (0, "-1 1\n" * 3))
+        denials = [json.loads(line) for line in content(log).splitlines()]
+        self.assertEqual([line["target"] for line in denials if line["act"] == "call"],
+                         ["mount", "chroot", "ptrace"])
+
     def test_the_target_is_resolved_and_the_rule_opens_the_way(self):
         make("far/file")
         os.symlink("far", "link")

@@ -4,7 +4,12 @@
  *   no-namespaces  default Docker: no new namespace, mount, io_uring, pidfd_getfd or kcmp
  *   no-mounts      Ubuntu 24.04: a namespace can be made, but nothing can be mounted in it
  *   no-landlock    a kernel without Landlock
- *   landlock=N     a kernel whose Landlock stops at ABI N
+ *   landlock=N     a kernel whose Landlock stops at ABI N; it is played by a listener
+ *   no-notify      a kernel before 5.19, whose notifications a signal can break off
+ *   no-getfd       Docker without CAP_SYS_PTRACE, but with namespaces: no pidfd_getfd or kcmp
+ *   no-readv       a kernel without process_vm_readv and process_vm_writev
+ *   listener       WSL2 or LXD: a seccomp listener takes many calls, and lets each go on
+ *   listener-all   the same, and it takes fallocate too
  *
  * Each trait is tried before PROGRAM starts. The status is 77 if this machine cannot play the
  * part, 125 if a trait is not in force, and otherwise PROGRAM's. */
@@ -26,10 +31,11 @@
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 enum { SKIPPED = 77, BROKEN = 125 };
-enum { ASK_VERSION = 1, RULE_FOR_PORT = 2, NEWEST_ABI = 6 };
+enum { ASK_VERSION = 1, RULE_FOR_PORT = 2, NEWEST_ABI = 6, WAIT_KILLABLE_RECV = 1 << 5 };
 
 struct host {
-    bool no_namespaces, no_mounts, no_landlock;
+    bool no_namespaces, no_mounts, no_landlock, no_notify, no_getfd, no_readv;
+    bool listener, takes_fallocate;
     long abi; /* 0 leaves the kernel's own */
 };
 
@@ -38,7 +44,15 @@ static const int mount_calls[] = {
     SYS_fsconfig, SYS_fsmount, SYS_fspick,     SYS_move_mount, SYS_mount_setattr,
 };
 static const int docker_calls[] = {
-    SYS_unshare, SYS_setns, SYS_pidfd_getfd, SYS_kcmp, SYS_io_uring_setup,
+    SYS_unshare,
+    SYS_setns,
+    SYS_io_uring_setup,
+};
+static const int descriptor_calls[] = {SYS_pidfd_getfd, SYS_kcmp};
+static const int memory_calls[] = {SYS_process_vm_readv, SYS_process_vm_writev};
+static const int taken_calls[] = {
+    SYS_fchmodat, SYS_fchmod, SYS_openat,   SYS_newfstatat, SYS_unlinkat, SYS_mknodat, SYS_setxattr,
+    SYS_connect,  SYS_bind,   SYS_truncate, SYS_execve,     SYS_kill,     SYS_syslog,
 };
 static const int landlock_calls[] = {
     SYS_landlock_create_ruleset,
@@ -62,11 +76,21 @@ static struct host parse_traits(char *list)
     struct host host = {0};
     for (char *trait; (trait = strsep(&list, ",")) != NULL;) {
         if (strcmp(trait, "no-namespaces") == 0) {
-            host.no_namespaces = true;
+            host.no_namespaces = host.no_getfd = true;
         } else if (strcmp(trait, "no-mounts") == 0) {
             host.no_mounts = true;
         } else if (strcmp(trait, "no-landlock") == 0) {
             host.no_landlock = true;
+        } else if (strcmp(trait, "no-notify") == 0) {
+            host.no_notify = true;
+        } else if (strcmp(trait, "no-getfd") == 0) {
+            host.no_getfd = true;
+        } else if (strcmp(trait, "no-readv") == 0) {
+            host.no_readv = true;
+        } else if (strcmp(trait, "listener") == 0) {
+            host.listener = true;
+        } else if (strcmp(trait, "listener-all") == 0) {
+            host.listener = host.takes_fallocate = true;
         } else if (strncmp(trait, older, strlen(older)) == 0) {
             char *end;
             host.abi = strtol(trait + strlen(older), &end, 10);
@@ -131,7 +155,22 @@ static void age_landlock(scmp_filter_ctx filter, long abi)
                               SCMP_A1(SCMP_CMP_EQ, RULE_FOR_PORT)));
 }
 
-/* Returns the descriptor on which landlock_create_ruleset waits for an answer, or -1. */
+static void take_calls(scmp_filter_ctx filter, const struct host *host)
+{
+    for (size_t i = 0; i < COUNT(taken_calls); i++)
+        must(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, taken_calls[i], 0));
+    /* No probe would find a rule on an argument, such as this one. */
+    must(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_utimensat, 1, SCMP_A2(SCMP_CMP_NE, 0)));
+    if (host->takes_fallocate)
+        must(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_fallocate, 0));
+}
+
+static bool listens(const struct host *host)
+{
+    return host->listener || host->abi != 0;
+}
+
+/* Returns the listener, or -1. */
 static int impose(const struct host *host)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
@@ -147,8 +186,17 @@ static int impose(const struct host *host)
         refuse(filter, landlock_calls, COUNT(landlock_calls), ENOSYS);
     if (host->abi != 0)
         age_landlock(filter, host->abi);
+    if (host->no_getfd)
+        refuse(filter, descriptor_calls, COUNT(descriptor_calls), EPERM);
+    if (host->no_readv)
+        refuse(filter, memory_calls, COUNT(memory_calls), ENOSYS);
+    if (host->no_notify)
+        must(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SYS_seccomp, 1,
+                              SCMP_A1(SCMP_CMP_MASKED_EQ, WAIT_KILLABLE_RECV, WAIT_KILLABLE_RECV)));
+    if (host->listener)
+        take_calls(filter, host);
     must(seccomp_load(filter));
-    int listener = host->abi != 0 ? seccomp_notify_fd(filter) : -1;
+    int listener = listens(host) ? seccomp_notify_fd(filter) : -1;
     seccomp_release(filter);
     return listener;
 }
@@ -162,10 +210,17 @@ static void require(bool in_force, const char *trait)
 /* With no filter, each of these calls would end in another way, whoever made it. */
 static void verify(const struct host *host)
 {
-    if (host->no_namespaces) {
+    if (host->no_namespaces)
         require(unshare(0) < 0 && errno == EPERM, "no-namespaces");
-        require(syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EPERM, "no-namespaces");
-    }
+    if (host->no_getfd)
+        require(syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno == EPERM, "no-getfd");
+    if (host->no_readv)
+        require(process_vm_readv(0, NULL, 0, NULL, 0, 0) < 0 && errno == ENOSYS, "no-readv");
+    if (host->no_notify)
+        require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                        SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV, NULL) < 0 &&
+                    errno == EINVAL,
+                "no-notify");
     if (host->no_mounts)
         require(syscall(SYS_mount, NULL, "", NULL, 0, NULL) < 0 && errno == EACCES, "no-mounts");
     if (host->no_landlock)
@@ -202,9 +257,10 @@ static void answer(int listener, long abi)
     if (seccomp_notify_receive(listener, call) == 0) {
         uint32_t flags = (uint32_t)call->data.args[2];
         reply->id = call->id;
-        if (flags == ASK_VERSION)
+        bool is_landlock = call->data.nr == SYS_landlock_create_ruleset;
+        if (is_landlock && flags == ASK_VERSION)
             reply->val = abi;
-        else if (flags != 0 || asks_too_much(call, abi))
+        else if (is_landlock && (flags != 0 || asks_too_much(call, abi)))
             reply->error = -EINVAL;
         else
             reply->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
@@ -241,9 +297,9 @@ int main(int argc, char **argv)
         return SKIPPED;
     }
     int listener = impose(&host);
-    pid_t child = host.abi != 0 ? fork() : 0;
+    pid_t child = listens(&host) ? fork() : 0;
     if (child != 0)
-        return supervise(child, listener, host.abi);
+        _exit(supervise(child, listener, host.abi)); /* an exit handler could make a taken call */
     verify(&host);
     execvp(argv[2], argv + 2);
     err(BROKEN, "cannot run %s", argv[2]);

@@ -15,10 +15,15 @@
 enum { WAIT_KILLABLE_RECV = 1 << 5 }; /* SECCOMP_FILTER_FLAG_..., which older headers lack */
 enum { PROBE_STACK_BYTES = 32 << 10 };
 
-static int new_listener(const struct sock_fprog *program)
+static int install_listener(const struct sock_fprog *program, unsigned flags)
 {
     return mb_checked(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                              SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV, program));
+                              SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, program));
+}
+
+static int new_listener(const struct sock_fprog *program)
+{
+    return install_listener(program, WAIT_KILLABLE_RECV);
 }
 
 static int try_listener(void *unused)
@@ -26,22 +31,33 @@ static int try_listener(void *unused)
     (void)unused;
     struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
     return prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0 ||
-           new_listener(&(struct sock_fprog){1, &allow}) < 0;
+           install_listener(&(struct sock_fprog){1, &allow}, 0) < 0;
+}
+
+/* A task can have only one listener. Only installing a filter shows that it is taken (EBUSY), so a
+ * short-lived child tries. */
+static bool child_gets_listener(void)
+{
+    _Alignas(16) char stack[PROBE_STACK_BYTES];
+    int status;
+    pid_t child =
+        clone(try_listener, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, NULL);
+    return child > 0 && waitpid(child, &status, __WALL) == child && status == 0;
+}
+
+bool mb_seccomp_may_have_outer_listener(void)
+{
+    static enum { UNKNOWN, NO, MAYBE } answer;
+    if (answer == UNKNOWN)
+        answer = prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) == 0 || child_gets_listener() ? NO : MAYBE;
+    return answer == MAYBE;
 }
 
 bool mb_seccomp_can_notify(void)
 {
     /* The kernel checks the flags before it reads the program. */
-    if (!MB_SHOWS_INTERRUPTED_CALL || new_listener(NULL) != -EFAULT)
-        return false;
-    if (prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) == 0)
-        return true;
-    /* A task can have only one listener, and an inherited filter, such as a container's, may have
-     * it. Only installing a filter shows that (EBUSY), so a short-lived child tries. */
-    _Alignas(16) char stack[PROBE_STACK_BYTES];
-    int status;
-    pid_t child = clone(try_listener, stack + sizeof stack, CLONE_VM | CLONE_VFORK, NULL);
-    return child > 0 && waitpid(child, &status, __WALL) == child && status == 0;
+    return !mb_seccomp_may_have_outer_listener() && MB_SHOWS_INTERRUPTED_CALL &&
+           new_listener(NULL) == -EFAULT;
 }
 
 /* If the filter traps sendmsg(2), its own task cannot send the listener: the call would wait for

@@ -1,11 +1,13 @@
 #include "core/kernel/seccomp.h"
 
 #include "base/arena.h"
+#include "base/error.h"
 #include "base/fd.h"
 #include "core/syscalls/syscalls.h"
 
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 static const struct sock_filter generated[] = {
 #include "filter_code.inc"
@@ -30,4 +32,14 @@ int mb_seccomp_install(struct mb_seccomp_filter *filter)
 {
     struct sock_fprog program = {filter->length, filter->code};
     return mb_checked(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program));
+}
+
+int mb_seccomp_check_memory_calls(void)
+{
+    char from = 0, to;
+    const struct iovec source = {&from, 1}, target = {&to, 1};
+    pid_t self = getpid();
+    MB_TRY(mb_checked(process_vm_readv(self, &target, 1, &source, 1, 0)));
+    MB_TRY(mb_checked(process_vm_writev(self, &source, 1, &target, 1, 0)));
+    return 0;
 }

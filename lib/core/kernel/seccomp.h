@@ -22,6 +22,14 @@ void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_so
 /* Filters the calling thread and its future children. Returns 0 or -errno. */
 int mb_seccomp_install(struct mb_seccomp_filter *filter);
 
+/* Can process_vm_readv(2) and process_vm_writev(2) be called? An outer filter may refuse them, and
+ * a kernel may lack them. Returns 0 or -errno. */
+int mb_seccomp_check_memory_calls(void);
+
+/* Might an inherited filter, such as a container's, have a listener? True unless that is ruled out.
+ * The first answer is kept, so it also holds in a child that has since got mapbox's filter. */
+bool mb_seccomp_may_have_outer_listener(void);
+
 /* Can trapped calls be sent to a listener here? It takes Linux 5.19, before which a signal could
  * restart a call that the monitor had already carried out. */
 bool mb_seccomp_can_notify(void);

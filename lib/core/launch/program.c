@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "core/kernel/caps.h"
+#include "core/kernel/outer_listener.h"
 #include "core/kernel/seccomp.h"
 #include "core/syscalls/syscalls.h"
 
@@ -72,6 +73,8 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
         MB_TRY(mb_landlock_allow_path(&confinement->landlock, "/proc/self"));
         name_real_scratch(run);
     }
+    *step = "use process_vm_readv and process_vm_writev, which the monitor needs";
+    MB_TRY(mb_seccomp_check_memory_calls());
     *step = "install the seccomp filter";
     mb_seccomp_make(&filter, run->plan.traps, confinement->fd_socket.number);
     if (!run->plan.notify)
@@ -81,9 +84,12 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
 }
 
 /* These wait until the view, and with it the Landlock ruleset, is complete. */
-static int confine_late(const struct mb_run *run, struct mb_confinement *confinement,
+static int confine_late(const struct mb_run *run, struct mb_confinement *confinement, bool diverts,
                         const char **step)
 {
+    *step = "keep the program's calls from an outer seccomp filter's listener";
+    if (diverts)
+        MB_TRY(mb_outer_listener_start_diversion());
     *step = "enter the current directory";
     if (confinement->view != NULL)
         MB_TRY(mb_checked(chdir(run->spec->command.cwd)));
@@ -99,11 +105,12 @@ void mb_program_become(const struct mb_run *run, struct mb_confinement *confinem
     struct mb_err *err = &run->outcome->err;
     const char *step;
     char byte;
+    bool diverts = mb_seccomp_may_have_outer_listener();
     int result = confine_early(run, confinement, &step);
     if (read(gate, &byte, 1) != 1)
         _exit(MB_EXIT_ERROR);
     if (result == 0)
-        result = confine_late(run, confinement, &step);
+        result = confine_late(run, confinement, diverts, &step);
     if (result < 0) {
         (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot %s", step);
     } else {

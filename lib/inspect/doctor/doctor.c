@@ -33,6 +33,16 @@ void mb_checkup_print(const struct mb_checkup *checkup, FILE *out)
     mb_print(out, MB_PLAIN, "Linux %s, %s\n", checkup->kernel, checkup->architecture);
     print_fact(out, "seccomp", checkup->seccomp_fault, "system calls can be filtered");
     print_fact(out, "ptrace", checkup->ptrace_fault, "a child can be traced");
+    print_fact(out, "Memory", checkup->memory_fault, "a child's memory can be read and written");
+    print_fact(out, "Notify", checkup->notifications_fault,
+               "seccomp notifications can carry calls to the monitor");
+    print_fact(out, "Wake-up", checkup->sync_wake_up_fault,
+               "SYNC_WAKE_UP makes notifications faster");
+    if (checkup->outer_listener) {
+        mb_print(out, MB_STRONG, "%-12s", "Listener");
+        mb_print(out, MB_PLAIN, "an outer seccomp filter may have one: %s\n",
+                 checkup->engine != NULL ? "boxes are enforced, slowly" : "no program will start");
+    }
     print_fact(out, "Landlock",
                checkup->landlock == 0 ? "the kernel lacks it, or it is switched off"
                : too_old              ? abi
@@ -60,6 +70,10 @@ int mb_checkup_print_json(const struct mb_checkup *checkup, FILE *out, struct mb
     json_object_set_new(all, "architecture", mb_json_text(checkup->architecture));
     json_object_set_new(all, "seccomp", fact_json(checkup->seccomp_fault));
     json_object_set_new(all, "ptrace", fact_json(checkup->ptrace_fault));
+    json_object_set_new(all, "process_vm_readv", fact_json(checkup->memory_fault));
+    json_object_set_new(all, "notifications", fact_json(checkup->notifications_fault));
+    json_object_set_new(all, "sync_wake_up", fact_json(checkup->sync_wake_up_fault));
+    json_object_set_new(all, "outer_listener", json_boolean(checkup->outer_listener));
     json_object_set_new(all, "namespaces", fact_json(checkup->namespaces_fault));
     json_object_set_new(all, "landlock_abi", json_integer(checkup->landlock));
     /* The field `engine` promises only two values, so it calls notify "trace". */

@@ -15,6 +15,9 @@ int mb_mapcap_create(const char *path, struct mb_err *err);
 struct mb_checkup {
     const char *kernel, *architecture;
     const char *seccomp_fault, *ptrace_fault, *namespaces_fault;
+    const char *memory_fault; /* of process_vm_readv(2) and process_vm_writev(2) */
+    const char *notifications_fault, *sync_wake_up_fault;
+    bool outer_listener; /* an inherited seccomp filter may have one */
     int landlock;
     const char *engine; /* "view", "notify" or "trace"; NULL if nothing can be confined */
     mb_strings advice;
