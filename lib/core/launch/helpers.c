@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-void mb_reap_contexts(struct mb_run *run, int options)
+void mb_helpers_reap(struct mb_run *run, int options)
 {
     size_t kept = 0;
     MB_EACH(helper, &run->helpers) {
@@ -72,7 +72,7 @@ int mb_context_helper_start(struct mb_run *run, int usage)
 {
     const struct mb_run_spec *spec = run->spec;
     MB_TRY(mb_check_context(spec, &run->plan));
-    mb_reap_contexts(run, WNOHANG);
+    mb_helpers_reap(run, WNOHANG);
     MB_SCOPED_ARENA(arena);
     mb_strings argv = {0}, writable = mb_written_directories(&arena, spec->grant.policy);
     MB_PUSH(&arena, &argv,
@@ -88,8 +88,8 @@ int mb_context_helper_start(struct mb_run *run, int usage)
     return child < 0 ? child : socket;
 }
 
-/* It must read labels and claims wherever they lie, and can change nothing. seccomp cannot see
- * openat2's flags, so Landlock keeps that call from making or emptying a file. */
+/* It must read labels and claims wherever they lie, and can change nothing. The seccomp filter
+ * sees to that, and Landlock is a second guard where the kernel has it. */
 static int confine_chooser(int abi)
 {
     struct mb_landlock landlock;
@@ -109,6 +109,8 @@ int mb_chooser_start(struct mb_run *run)
     run->chooser = -1;
     if (spec->selected.box.childbox == NULL)
         return 0;
+    /* After a failed attempt at the view, that attempt's chooser is on its way out. */
+    mb_helpers_reap(run, 0);
     pid_t child =
         fork_helper(run, "the process that chooses children's boxes", SOCK_STREAM, &run->chooser);
     if (child != 0)

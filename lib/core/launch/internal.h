@@ -125,7 +125,7 @@ int mb_context_helper_start(struct mb_run *run, int usage);
  * `run->chooser`, and returns 0 or -errno. */
 int mb_chooser_start(struct mb_run *run);
 /* Waits for those processes, as waitpid's `options` say, and names any that a signal killed. */
-void mb_reap_contexts(struct mb_run *run, int options);
+void mb_helpers_reap(struct mb_run *run, int options);
 
 /* ---- supervisor.c ---- */
 

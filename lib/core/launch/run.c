@@ -163,7 +163,7 @@ int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, str
     if (in_foreground)
         take_terminal_back(&run);
     mb_output_end(&run);
-    mb_reap_contexts(&run, 0);
+    mb_helpers_reap(&run, 0);
     mb_display_end(&run);
     mb_rescue_say(&run, log);
     bool left_files = mb_siblings_end(&run, log);
@@ -173,10 +173,16 @@ int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, str
         *err = run.outcome->err;
         return -err->cause;
     }
+    if (run.outcome->kind != MB_ENDED && WIFEXITED(supervisor_status))
+        return mb_fail(err, MB_NOWHERE, "the monitor exited with status %d, and ended the program",
+                       WEXITSTATUS(supervisor_status));
     if (run.outcome->kind != MB_ENDED)
         return mb_fail(err, MB_NOWHERE, "the monitor was killed (%s), and the program with it",
                        strsignal(WTERMSIG(supervisor_status)));
 
+    if (WIFSIGNALED(supervisor_status))
+        mb_say(log, "the monitor was killed (%s) after the program had ended",
+               strsignal(WTERMSIG(supervisor_status)));
     *result = result_of(&run, left_files);
     if (getenv("MAPBOX_STATS") != NULL)
         print_stats(&run, log);
