@@ -16,6 +16,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -68,6 +69,8 @@ static const uint16_t every_process[] = {
 
 static const struct sock_filter reading_only_tests[] = {
     ON_ARG(openat, 2, BPF_JSET, O_ACCMODE | O_CREAT | O_TRUNC, FATAL),
+    /* A filter cannot read openat2's flags either. mb_open_path falls back on openat. */
+    ON(openat2, ABSENT),
 };
 static const uint16_t reading_only[] = {
     SYS_openat,
@@ -130,7 +133,19 @@ static const uint16_t resolving[] = {
     SYS_epoll_wait,
 #endif
 };
+
+/* fakeroot(1) asks its daemon about each file, and exits if it cannot. */
+static const uint16_t preloaded[] = {
+    SYS_msgget, SYS_msgrcv, SYS_msgsnd, SYS_semget, SYS_semop, SYS_semtimedop,
+};
 /* clang-format on */
+
+/* A library that the user has preloaded runs in this process too, and nobody can list its calls. */
+static bool has_preloaded_library(void)
+{
+    const char *names = getenv("LD_PRELOAD");
+    return (names != NULL && names[0] != '\0') || access("/etc/ld.so.preload", F_OK) == 0;
+}
 
 enum { WORD_BITS = 32, WORDS = (FIRST_UNKNOWN_CALL + WORD_BITS - 1) / WORD_BITS };
 
@@ -162,6 +177,9 @@ static void append_bitmap(struct sock_fprog *program, unsigned groups)
     MARK(bitmap, groups & MB_CALLS_MOUNT, mounting);
     MARK(bitmap, groups & MB_CALLS_SET_UP, setting_up);
     MARK(bitmap, groups & MB_CALLS_RESOLVE, resolving);
+    bool has_library = has_preloaded_library();
+    MARK(bitmap, has_library && groups & MB_CALLS_MONITOR, preloaded);
+    uint32_t otherwise = has_library || groups & MB_CALLS_RESOLVE ? ABSENT : FATAL;
 
     /* X becomes the call's place in its word. */
     const struct sock_filter start[] = {BPF_STMT(BPF_ALU | BPF_AND | BPF_K, WORD_BITS - 1),
@@ -176,8 +194,7 @@ static void append_bitmap(struct sock_fprog *program, unsigned groups)
         APPEND(program, true, choice);
     }
     const struct sock_filter end[] = {BPF_STMT(BPF_ALU | BPF_RSH | BPF_X, 0), IF(BPF_JSET, 1, 1),
-                                      RETURN(SECCOMP_RET_ALLOW),
-                                      RETURN(groups & MB_CALLS_RESOLVE ? ABSENT : FATAL)};
+                                      RETURN(SECCOMP_RET_ALLOW), RETURN(otherwise)};
     APPEND(program, true, end);
 }
 
