@@ -102,6 +102,23 @@ class Interruptions(BoxTest):
             os.kill(child, signal.SIGKILL)
         """, f"b'ab' True\n{-errno.EAGAIN} {-errno.EAGAIN} (0, 0)\n")
 
+    def test_sigcont_disturbs_no_thread_of_a_running_process(self):
+        self.assertAsUnconfined("""
+            import threading
+            near, far = socket.socketpair()
+            source, sink = os.pipe()
+            poller = select.epoll()
+            poller.register(near, select.EPOLLIN)
+            child = disturb(signal.SIGCONT, lambda: (far.send(b"x"), drain(source)), times=10)
+            ready, buffer = [], ctypes.create_string_buffer(16)
+            thread = threading.Thread(target=lambda: ready.append(
+                result(libc.epoll_wait(poller.fileno(), buffer, 1, 60000))))
+            thread.start()
+            report(child, libc.write(sink, data, SIZE))
+            thread.join()
+            print(ready)
+        """, "intact True\n1000000\n[1]\n")
+
     def test_a_handled_signal_cuts_a_write_short(self):
         self.assertAsUnconfined("""
             signal.signal(signal.SIGWINCH, lambda *_: None)

@@ -1,6 +1,7 @@
 /* Ending a trapped system call. */
 #include "core/monitor/syscall_req.h"
 
+#include "core/monitor/trace/failed_stop.h"
 #include "core/monitor/trace/notify.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
             regs.nr = -1;
         /* Without these registers the kernel would make the original call unchecked. */
         if (!mb_regs_set(req->task->tid, &regs))
-            (void)kill(req->task->tid, SIGKILL);
+            mb_kill_after_failed_request(req->task->tid);
     }
     mb_inject_end(req);
     mb_task_resume(req->monitor, req->task, PTRACE_CONT, 0);

@@ -1,6 +1,7 @@
 #include "core/monitor/trace/diversion.h"
 
 #include "core/kernel/outer_listener.h"
+#include "core/monitor/trace/failed_stop.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -80,7 +81,7 @@ static bool divert(struct mb_monitor *monitor, struct mb_task *task)
 {
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof info, &info) < 0) {
-        (void)kill(task->tid, SIGKILL);
+        mb_kill_after_failed_request(task->tid);
         return true;
     }
     if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
@@ -92,7 +93,7 @@ static bool divert(struct mb_monitor *monitor, struct mb_task *task)
     if (replace_call(monitor, task->tid))
         mb_task_resume(monitor, task, PTRACE_SYSCALL, 0);
     else
-        (void)kill(task->tid, SIGKILL);
+        mb_kill_after_failed_request(task->tid);
     /* The first filter is the one that ends dry runs, which the start installs itself. */
     has_own_filter |= row != NULL && row->op == MB_OP_OWN_FILTER && monitor->first_domain.launched;
     return true;
@@ -163,7 +164,7 @@ bool mb_diversion_handle(struct mb_monitor *monitor, const struct mb_event *even
         bool restored = put_call_back(diversion);
         forget(diversion);
         if (!restored)
-            (void)kill(task->tid, SIGKILL);
+            mb_kill_after_failed_request(task->tid);
         return !restored;
     }
     if (WSTOPSIG(event->status) != MB_SYSCALL_STOP)

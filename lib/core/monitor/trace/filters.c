@@ -1,6 +1,7 @@
 #include "core/monitor/trace/filters.h"
 
 #include "core/monitor/trace/diversion.h"
+#include "core/monitor/trace/failed_stop.h"
 
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -90,8 +91,10 @@ void mb_filter_install_pending(struct mb_monitor *monitor, struct mb_task *task)
 {
     struct mb_syscall_req req = {.monitor = monitor, .task = task};
     task->filter_pending = false;
-    if (!mb_regs_get(task->tid, &req.regs) || install_pending_filter(&req) < 0)
+    if (!mb_regs_get(task->tid, &req.regs))
+        mb_kill_after_failed_request(task->tid);
+    else if (install_pending_filter(&req) < 0 && !req.gone)
         (void)kill(task->tid, SIGKILL);
-    else if (req.injected || !mb_diversion_enter(monitor, task))
+    else if (req.injected || req.gone || !mb_diversion_enter(monitor, task))
         mb_syscall_finish(&req, req.injected ? MB_AGAIN : MB_LET_PASS);
 }

@@ -1,5 +1,6 @@
 #include "core/monitor/trace/ignored_signals.h"
 
+#include "core/monitor/trace/failed_stop.h"
 #include "core/monitor/trace/short_transfers.h"
 
 #include <stdlib.h>
@@ -209,7 +210,7 @@ static void follow_transfer(struct mb_monitor *monitor, struct mb_task *task, lo
     /* Unless the transfer has failed or met the end of its file, the call's number stays, so that
      * the stop for another ignored signal carries it on again. */
     if (!mb_regs_set(task->tid, &req.regs))
-        (void)kill(task->tid, SIGKILL);
+        mb_kill_after_failed_request(task->tid);
     mb_task_continue(task, 0);
 }
 

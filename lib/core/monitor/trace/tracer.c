@@ -3,6 +3,7 @@
 #include "core/monitor/dispatch.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/trace/diversion.h"
+#include "core/monitor/trace/failed_stop.h"
 #include "core/monitor/trace/filters.h"
 #include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/notify.h"
@@ -42,7 +43,7 @@ static void on_group_stop(struct mb_monitor *monitor, struct mb_task *task, int 
         detach(monitor, task);
     else if (stopping)
         (void)ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
-    else
+    else if (!mb_ignored_signal_resume(monitor, task, 0))
         mb_task_continue(task, 0);
 }
 
@@ -114,7 +115,7 @@ static bool is_entering(const struct mb_task *task)
 {
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, task->tid, sizeof info, &info) < 0) {
-        (void)kill(task->tid, SIGKILL);
+        mb_kill_after_failed_request(task->tid);
         return false;
     }
     return info.op == PTRACE_SYSCALL_INFO_ENTRY;
@@ -196,9 +197,23 @@ static bool on_untraced(struct mb_monitor *monitor, const struct mb_event *event
     return true;
 }
 
+/* A leader's stop can still be queued when another thread's execve(2) ends it. Its id then names
+ * the new program, which must stay at its exec stop until that has been checked. */
+static bool is_overtaken_by_exec(const struct mb_monitor *monitor, const struct mb_event *event)
+{
+    if (!WIFSTOPPED(event->status) || mb_event_of(event->status) == PTRACE_EVENT_EXEC)
+        return false;
+    for (size_t i = 0; i < monitor->event_count; i++) {
+        const struct mb_event *later = &monitor->events[monitor->first_event + i];
+        if (later->tid == event->tid && mb_event_of(later->status) == PTRACE_EVENT_EXEC)
+            return true;
+    }
+    return false;
+}
+
 void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
 {
-    if (mb_diversion_handle(monitor, &event))
+    if (is_overtaken_by_exec(monitor, &event) || mb_diversion_handle(monitor, &event))
         return;
     struct mb_task *task = mb_task_find(monitor, event.tid);
     if (!WIFSTOPPED(event.status)) {
