@@ -1,5 +1,5 @@
 /* The generated seccomp filter, run in an interpreter, against the table that it was made from. */
-#include "core/kernel/seccomp.h"
+#include "core/kernel/filter_optimizer.h"
 #include "core/syscalls/arch.h"
 #include "support.h"
 
@@ -156,6 +156,52 @@ static void no_other_convention_of_calls_gets_through(void **state)
     }
 }
 
+/* Small constants, so that ranges often meet. Some filters are longer than a test can jump. */
+static void make_random_filter(struct mb_seccomp_filter *filter)
+{
+    static const uint16_t codes[] = {BPF_LD | BPF_W | BPF_ABS, BPF_ALU | BPF_AND, BPF_RET,
+                                     BPF_JMP | BPF_JA,         BPF_JMP | BPF_JEQ, BPF_JMP | BPF_JEQ,
+                                     BPF_JMP | BPF_JGT,        BPF_JMP | BPF_JGE};
+    static const uint32_t constants[] = {0, 1, 2, 3, UINT32_MAX};
+    unsigned length = 1 + random_below(random_below(2) ? 20 : 900);
+    filter->length = (unsigned short)length;
+    for (unsigned i = 0; i < length; i++) {
+        struct sock_filter step = {i + 1 < length ? RANDOM_OF(codes) : BPF_RET, 0, 0,
+                                   RANDOM_OF(constants)};
+        unsigned reach = random_below(2) ? 4 : 256;
+        reach = reach < length - i - 1 ? reach : length - i - 1;
+        if (BPF_CLASS(step.code) == BPF_LD) {
+            step.k = random_below(2) * 4;
+        } else if (step.code == (BPF_JMP | BPF_JA)) {
+            step.k = random_below(reach);
+        } else if (BPF_CLASS(step.code) == BPF_JMP) {
+            step.jt = (uint8_t)random_below(reach);
+            step.jf = (uint8_t)random_below(reach);
+        }
+        filter->code[i] = step;
+    }
+}
+
+static void optimizing_changes_no_action(void **state)
+{
+    (void)state;
+    static const uint32_t values[] = {0, 1, 2, 3, 4, UINT32_MAX - 1, UINT32_MAX};
+    static struct mb_seccomp_filter filter, shorter;
+    size_t saved = 0;
+    for (int round = 0; round < 20000; round++) {
+        make_random_filter(&filter);
+        shorter = filter;
+        mb_filter_optimize(&shorter);
+        saved += filter.length - shorter.length;
+        for (size_t i = 0; i < MB_COUNT(values) * MB_COUNT(values); i++) {
+            struct seccomp_data data = {(int)values[i / MB_COUNT(values)],
+                                        values[i % MB_COUNT(values)]};
+            assert_int_equal(interpret(&shorter, &data), interpret(&filter, &data));
+        }
+    }
+    assert_true(saved > 0);
+}
+
 static void the_rows_of_a_call_stand_together(void **state)
 {
     (void)state;
@@ -176,6 +222,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_filter_agrees_with_the_table),
         cmocka_unit_test(no_other_convention_of_calls_gets_through),
+        cmocka_unit_test(optimizing_changes_no_action),
         cmocka_unit_test(the_rows_of_a_call_stand_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

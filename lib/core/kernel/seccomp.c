@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "core/kernel/filter_optimizer.h"
 #include "core/syscalls/syscalls.h"
 
 #include <linux/seccomp.h>
@@ -26,6 +27,7 @@ void mb_seccomp_make(struct mb_seccomp_filter *filter, unsigned traps, int fd_so
             step.k = SECCOMP_RET_ALLOW;
         filter->code[i] = step;
     }
+    mb_filter_optimize(filter);
 }
 
 int mb_seccomp_install(struct mb_seccomp_filter *filter)
