@@ -62,8 +62,10 @@ static void relay_signals(struct mb_run *run)
     while (poll(sources, MB_COUNT(sources), -1) > 0 || errno == EINTR) {
         if (sources[SIGNALS].revents != 0)
             pass_signals(run, signals, false);
-        if (sources[REQUESTS].revents != 0)
-            (void)mb_launcher_serve_request(run);
+        /* An exiting supervisor closes this socket first, and poll(2) would then never sleep. */
+        if (sources[REQUESTS].revents != 0 && !mb_launcher_serve_request(run) &&
+            sources[REQUESTS].revents & POLLHUP)
+            sources[REQUESTS].fd = -1;
         if (sources[NOTICES].revents == 0)
             continue;
         struct mb_notice notice;
