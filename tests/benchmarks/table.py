@@ -10,6 +10,7 @@ SETTINGS = {
     "default": [],
     "deny-w": ["--rule", 'path deny write "HERE/.git/hooks"'],
     "deny-r": ["--rule", 'path deny read "HERE"/**/.env'],
+    "deny-rt": ["--rule", 'path deny read "HERE"/**/.env', "--rule", "tolerate metadata"],
     "notify": ["--engine", "notify"],
     "tolerate": ["--engine", "notify", "--rule", "tolerate metadata"],
     "trace": ["--engine", "trace"],
@@ -17,13 +18,14 @@ SETTINGS = {
 COLUMNS = ("bwrap", *SETTINGS)
 
 
-def print_line(name: str, cells: list[str]) -> None:
-    print(f"{name:<7}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
+def print_line(name: str, cells: dict[str, str]) -> None:
+    print(f"{name:<6}", *(cell.rjust(max(len(column), 6)) for column, cell in cells.items()),
+          flush=True)
 
 
 def print_heading(columns: list[str]) -> None:
     print("\nNative time in milliseconds, then multiples of it:")
-    print_line("", ["native", *columns])
+    print_line("", {column: column for column in ("native", *columns)})
 
 
 def print_row(name: str, workload: Workload, columns: list[str], mapbox: str,
@@ -37,7 +39,7 @@ def print_row(name: str, workload: Workload, columns: list[str], mapbox: str,
     medians = measure({column: wrappers[column] + workload.argv
                        for column in ("native", *columns)}, env, rounds)
     native = medians["native"]
-    ratios = [f"{medians[column] / native:.2f}" if column in medians else "failed"
-              for column in columns]
-    print_line(name, [f"{native * 1000:.2f}", *ratios])
-    return "failed" not in ratios
+    ratios = {column: f"{medians[column] / native:.2f}" if column in medians else "failed"
+              for column in columns}
+    print_line(name, {"native": f"{native * 1000:.2f}"} | ratios)
+    return "failed" not in ratios.values()

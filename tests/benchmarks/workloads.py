@@ -58,9 +58,9 @@ class Workload:
 WORKLOADS = {
     "true": Workload("filter()", ["true"], 151),
     "gzip": Workload("transformer(%a,%a.gz)", ["gzip", "-k", *GZIP_FILES], 41, make_small_files),
-    "grep": Workload("reader(%c)", ["grep", "-rc", "e", "tree"], 15, make_tree),
-    "find": Workload("reader(%c)", ["find", "tree", "-ls"], 15, make_tree),
-    "python": Workload("filter()", ["python3", "-c", IMPORTS], 15),
+    "grep": Workload("reader(%c)", ["grep", "-rc", "e", "tree"], 11, make_tree),
+    "find": Workload("reader(%c)", ["find", "tree", "-ls"], 11, make_tree),
+    "python": Workload("filter()", ["python3", "-c", IMPORTS], 11),
     "untar": Workload("compiler(%c)", ["sh", "-c", "rm -r tree && tar xvf tree.tar"], 9,
                       make_archive),
     "gcc": Workload("compiler(%c)", ["gcc", "-O2", "-c", "0.c"], 21, make_project),
