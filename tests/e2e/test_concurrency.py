@@ -29,6 +29,58 @@ class Concurrency(BoxTest):
         for number in range(1, 21):
             self.assertEqual((self.work / f"{number}/g").read_text(), f"{number}\n" * 2)
 
+    def test_readers_get_exact_answers_beside_changes_forks_and_signals(self):
+        for number in range(6):
+            make(f"dir/{number}", text="x" * number)
+            os.symlink(str(number), f"dir/link{number}")
+        make("dir/secret", "hidden", "out/")
+        os.mkfifo("dir/fifo")
+        script = python("""
+            import os, signal, threading
+            def read(name, flags=0):
+                fd = os.open(name, os.O_RDONLY | flags)
+                try:
+                    return os.read(fd, 99)
+                finally:
+                    os.close(fd)
+            def refused(name):
+                try:
+                    read(name)
+                except (FileNotFoundError, PermissionError):
+                    return True
+            def look(n, right):
+                for _ in range(150):
+                    right.append((os.stat(f"dir/link{n}").st_size, os.readlink(f"dir/link{n}"),
+                                  read(f"dir/{n}"), os.access(f"dir/{n}", os.R_OK),
+                                  refused("dir/secret"), refused("hidden"))
+                                 == (n, str(n), b"x" * n, True, True, True))
+                right.append(read("dir/fifo", os.O_NONBLOCK) + read("/dev/null") == b"")
+            signal.signal(signal.SIGUSR1, lambda *_: None)
+            children = []
+            for n in (0, 2, 4):
+                children.append(os.fork())
+                if children[-1] == 0:
+                    right = []
+                    thread = threading.Thread(target=look, args=(n + 1, right))
+                    thread.start()
+                    look(n, right)
+                    thread.join()
+                    os._exit(right != [True] * 302)
+            os.umask(0o027)
+            modes = set()
+            for n in range(30):
+                os.kill(children[n % 3], signal.SIGUSR1)
+                if (child := os.fork()) == 0:
+                    os.mkdir(f"out/{n}")
+                    os._exit(0)
+                os.waitpid(child, 0)
+                modes.add(oct(os.stat(f"out/{n}").st_mode & 0o777))
+            print([os.waitpid(child, 0)[1] for child in children], modes)
+        """)
+        box = self.box("path allow read dir", "path deny read **/secret",
+                       "path allow read,write out")
+        self.assertEqual(self.output(*box, *script), "[0, 0, 0] {'0o750'}\n")
+
     def test_exactly_one_exclusive_creation_wins(self):
         box = self.agent(SYSTEM_PROGRAMS, "path allow read,write lock")
         script = "set -C; for n in $(seq 20); do (: >lock && echo won) 2>/dev/null & done; wait"

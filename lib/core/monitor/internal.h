@@ -84,6 +84,7 @@ struct mb_monitor {
     struct mb_domain first_domain;
     struct mb_task *tasks[MB_TASK_BUCKETS];
     int proc;                /* the directory /proc */
+    int own_fds;             /* the directory /proc/self/fd */
     uint64_t cookie;         /* in argument 6, marks the calls that the monitor injects */
     size_t orphans;          /* new tasks whose parent's fork event has not come */
     int64_t orphan_check_at; /* when they are next looked at */

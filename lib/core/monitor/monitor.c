@@ -91,6 +91,7 @@ static int open_event_sources(struct mb_monitor *monitor)
     MB_TRY(monitor->signals = mb_checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)));
     MB_TRY(monitor->blocking_calls_done = mb_checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)));
     MB_TRY(monitor->proc = mb_checked(open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC)));
+    MB_TRY(monitor->own_fds = mb_checked(openat(monitor->proc, "self/fd", O_PATH | O_CLOEXEC)));
     (void)sched_getaffinity(0, sizeof monitor->own_affinity, &monitor->own_affinity);
     /* Injected calls carry this cookie in argument 6. For mmap(2) that is the offset, so clear the
      * low 16 bits to keep it page-aligned, and the top 2 to keep it in range. */

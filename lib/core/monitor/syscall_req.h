@@ -15,6 +15,7 @@ struct mb_syscall_req {
     struct mb_regs regs;
     bool notified; /* the task waits for an answer to `notification`, and is not in a ptrace stop */
     uint64_t notification;
+    bool on_reader; /* see trace/readers.h: the handler must not use ptrace or wait */
     uint64_t args[MB_ARGS];
     unsigned intent; /* the rights that the call needs on the files that it names */
 
@@ -30,6 +31,7 @@ enum {
     MB_LET_PASS = -5000,      /* the kernel makes the call, and reads its arguments again */
     MB_RESUMED = -5001,       /* the handler has already resumed the task */
     MB_AGAIN = -5002,         /* after injected calls, the task repeats its own */
+    MB_NOT_ON_READER = -5003, /* the main thread must start the call anew */
     MB_INTERRUPTED = -514,    /* ERESTARTNOHAND: EINTR if a signal handler runs, else restarted */
     MB_RESTART_ALWAYS = -513, /* ERESTARTNOINTR: restarted, even after a handler */
     MB_RESTART = -512,        /* ERESTARTSYS: restarted, unless a handler lacks SA_RESTART */

@@ -39,9 +39,10 @@ static void kill_program(const struct mb_syscall_req *req)
 void mb_freeze_start(const struct mb_syscall_req *req)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
-    if (settings->attended || settings->losses->frozen)
+    /* Atomic, since reader threads (trace/readers.h) can get here at the same time. */
+    if (settings->attended ||
+        __atomic_exchange_n(&settings->losses->frozen, true, __ATOMIC_RELAXED))
         return;
-    settings->losses->frozen = true;
     char path[32];
     snprintf(path, sizeof path, "%d/fd", req->task->tid);
     MB_OWNED_FD files = openat(req->monitor->proc, path, O_PATH | O_CLOEXEC);

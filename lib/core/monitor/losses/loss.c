@@ -35,11 +35,15 @@ void mb_losses_add(struct mb_losses *losses, enum mb_cause cause, const char *pa
 void mb_loss_note(const struct mb_syscall_req *req, enum mb_cause cause, const char *path,
                   unsigned rights)
 {
+    /* Reader threads (trace/readers.h) can note losses at the same time. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     const struct mb_monitor_settings *settings = req->monitor->settings;
+    pthread_mutex_lock(&lock);
     if (settings->notes_losses || cause == MB_LOSS_SET_ID)
         mb_losses_add(settings->losses, cause, path, rights);
     /* Freeze the run, or the program would rename(2) a copy that lost its group over the original.
      * In a world the original is safe anyway. */
     if (settings->notes_losses && cause == MB_LOSS_UNMAPPED_ID && !settings->vfs->overlaid)
         settings->losses->frozen |= !settings->attended;
+    pthread_mutex_unlock(&lock);
 }

@@ -2,18 +2,23 @@
 
 #include "base/text.h"
 
-int mb_unhidden_walk(const struct mb_syscall_req *req, int directory, const char *path,
-                     unsigned how, struct mb_lookup *lookup)
+static struct mb_policy *policy;
+
+static void make_policy(void)
 {
     static const struct mb_loc nowhere;
     static struct mb_arena arena;
-    static struct mb_policy *policy;
-    if (policy == NULL) {
-        policy = mb_policy_new(&arena);
-        mb_policy_add(policy, policy->root,
-                      (struct mb_rule){.at = &nowhere, .rights = MB_STAT, .allow = true});
-        mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
-    }
+    policy = mb_policy_new(&arena);
+    mb_policy_add(policy, policy->root,
+                  (struct mb_rule){.at = &nowhere, .rights = MB_STAT, .allow = true});
+    mb_policy_mark(mb_policy_node(policy, "/proc"), MB_PROCESSES);
+}
+
+int mb_unhidden_walk(const struct mb_syscall_req *req, int directory, const char *path,
+                     unsigned how, struct mb_lookup *lookup)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_policy);
     return mb_path_walk_under(req, policy, directory, path, how, lookup);
 }
 

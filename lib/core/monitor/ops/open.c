@@ -35,6 +35,14 @@ static long return_fd(struct mb_syscall_req *req, int fd)
     return own < 0 ? own : mb_task_give_fd(req, own, mb_syscall_flags(req) & O_CLOEXEC);
 }
 
+/* As mb_fd_reopen, but without the lookup of /proc/self/fd, which costs as much as the rest. */
+static int reopen(const struct mb_monitor *monitor, int fd, int flags)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%d", fd);
+    return mb_checked(openat(monitor->own_fds, name, flags | O_CLOEXEC | O_NOCTTY, 0));
+}
+
 static long open_in_thread(struct mb_blocking_call *blocking)
 {
     return mb_fd_reopen(blocking->fd, blocking->flags);
@@ -103,6 +111,8 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     if (!mb_may_open_unread(&lookup->vnode.verdict, mb_vfs_kind_of(status->st_mode)))
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
+    if (req->on_reader && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        return MB_NOT_ON_READER;
     /* Opening and closing a FIFO would wake its other end, and give it end-of-file. */
     if (S_ISFIFO(status->st_mode))
         MB_TRY(mb_task_check_free_fd(req));
@@ -113,7 +123,7 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     MB_OWNED_FD path_fd = mb_identify_open_for_task(req, lookup);
     MB_TRY(path_fd);
     if (!may_block(status, flags))
-        return return_fd(req, mb_fd_reopen(path_fd, flags));
+        return return_fd(req, reopen(req->monitor, path_fd, flags));
     struct mb_blocking_call *blocking = mb_heap_alloc(1, sizeof *blocking);
     blocking->work = open_in_thread;
     blocking->finish = finish_open;

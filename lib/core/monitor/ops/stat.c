@@ -13,38 +13,67 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
-/* glibc's fstat(3) arrives as an empty path with AT_EMPTY_PATH. A descriptor that the task already
- * holds needs no check. Returns an O_PATH descriptor or -errno. */
-static int open_to_stat(const struct mb_syscall_req *req)
+/* What a call of the stat family names. */
+struct target {
+    int directory;
+    /* glibc's fstat(3) arrives as an empty path with AT_EMPTY_PATH. A descriptor that the task
+     * already holds needs no check. */
+    bool held;
+    char path[PATH_MAX];
+};
+
+static int read_target(const struct mb_syscall_req *req, struct target *target)
 {
-    char path[PATH_MAX] = "";
-    int flags = mb_syscall_flags(req),
-        directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
+    int flags = mb_syscall_flags(req);
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE))
         return -EINVAL;
+    target->directory = (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD);
+    target->path[0] = '\0';
     if (!(flags & AT_EMPTY_PATH) || mb_syscall_arg(req, ARG_PATH) != 0)
-        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
-    if (path[0] == '\0' && flags & AT_EMPTY_PATH) {
-        int fd = mb_checked(openat(req->monitor->proc, mb_task_link(req->task, directory).path,
-                                   O_PATH | O_CLOEXEC));
-        if (directory != req->task->domain->fd_socket.number)
-            return fd == -ENOENT ? -EBADF : fd;
-        mb_fd_drop(&fd);
-        return -EBADF;
+        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), target->path,
+                                 sizeof target->path));
+    target->held = target->path[0] == '\0' && flags & AT_EMPTY_PATH;
+    return target->held && target->directory == req->task->domain->fd_socket.number ? -EBADF : 0;
+}
+
+/* Returns an O_PATH descriptor or -errno. */
+static int open_target(const struct mb_syscall_req *req, const struct target *target)
+{
+    if (target->held) {
+        int fd =
+            mb_checked(openat(req->monitor->proc, mb_task_link(req->task, target->directory).path,
+                              O_PATH | O_CLOEXEC));
+        return fd == -ENOENT ? -EBADF : fd;
     }
     MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_args_resolve_path(req, directory, path, flags & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
+    MB_TRY(mb_args_resolve_path(req, target->directory, target->path,
+                                mb_syscall_flags(req) & AT_SYMLINK_NOFOLLOW ? 0 : MB_FOLLOW,
                                 &lookup));
     return mb_fd_give(&lookup.vnode.fd);
 }
 
+static int open_to_stat(const struct mb_syscall_req *req)
+{
+    struct target target;
+    MB_TRY(read_target(req, &target));
+    return open_target(req, &target);
+}
+
 long mb_op_stat(struct mb_syscall_req *req)
 {
+    struct target target;
     struct stat status;
-    MB_OWNED_FD fd = open_to_stat(req);
-    MB_TRY(fd);
-    MB_TRY(mb_checked(fstat(fd, &status)));
-    mb_unmapped_after_stat(req, fd, status.st_uid, status.st_gid);
+    MB_TRY(read_target(req, &target));
+    /* fstat(3) is half of a typical program's trapped calls, so it goes without a descriptor where
+     * it can. In a world, mb_unmapped_after_stat needs one. */
+    if (!target.held || req->monitor->settings->vfs->overlaid ||
+        fstatat(req->monitor->proc, mb_task_link(req->task, target.directory).path, &status, 0) <
+            0) {
+        MB_OWNED_FD fd = open_target(req, &target);
+        MB_TRY(fd);
+        MB_TRY(mb_checked(fstat(fd, &status)));
+        mb_unmapped_after_stat(req, fd, status.st_uid, status.st_gid);
+    }
     return mb_task_write(req, mb_syscall_arg(req, ARG_BUFFER), &status, sizeof status);
 }
 
@@ -89,14 +118,15 @@ long mb_op_readlink(struct mb_syscall_req *req)
     int room = (int)mb_syscall_arg(req, ARG_SIZE);
     if (room <= 0)
         return -EINVAL;
-    MB_SCOPED_LOOKUP(lookup);
-    MB_TRY(mb_args_resolve(req, 0, &lookup));
     char text[PATH_MAX];
-    if (!S_ISLNK(lookup.vnode.status.st_mode)) {
-        /* The kernel gives another error if the path was empty. */
-        MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), text, sizeof text));
+    MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), text, sizeof text));
+    MB_SCOPED_LOOKUP(lookup);
+    MB_TRY(mb_args_resolve_path(req, (int)mb_syscall_arg_or(req, ARG_DIRFD, (uint64_t)AT_FDCWD),
+                                text, mb_syscall_flags(req) & AT_EMPTY_PATH ? MB_EMPTY_OK : 0,
+                                &lookup));
+    /* The kernel gives another error if the path was empty. */
+    if (!S_ISLNK(lookup.vnode.status.st_mode))
         return text[0] == '\0' ? -ENOENT : -EINVAL;
-    }
     const char *in_proc = mb_path_beneath(lookup.vnode.path, "/proc");
     if (in_proc == NULL ||
         !mb_proc_self_link(req->task->process, req->task->tid,

@@ -2,6 +2,7 @@
  * cannot starve the others, and so that the monitor can wait for one task without losing another's
  * exit. */
 #include "core/monitor/trace/notify.h"
+#include "core/monitor/trace/readers.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -23,31 +24,36 @@ static void make_room(struct mb_monitor *monitor)
     monitor->first_event = 0;
 }
 
-static void push(struct mb_monitor *monitor, const struct mb_event *event)
+void mb_events_push(struct mb_monitor *monitor, const struct mb_event *event)
 {
     make_room(monitor);
     monitor->events[monitor->first_event + monitor->event_count++] = *event;
 }
 
-static void read_listener(struct mb_monitor *monitor, short ready)
+/* The listener is the last of `sources`. */
+static void read_listener(struct mb_monitor *monitor, const struct pollfd *sources, size_t count,
+                          bool may_serve)
 {
+    short ready = sources[count - 1].revents;
     struct mb_event event;
     if (monitor->listener_socket >= 0)
         mb_notify_adopt(monitor);
     else if (ready & POLLHUP)
         mb_fd_drop(&monitor->listener);
-    else if (ready & POLLIN && mb_notify_receive(monitor, &event))
-        push(monitor, &event);
+    else if (ready & POLLIN && mb_notify_receive(monitor, &event) &&
+             !(may_serve && mb_readers_serve(monitor, &event, sources, count)))
+        mb_events_push(monitor, &event);
 }
 
 void mb_events_collect(struct mb_monitor *monitor)
 {
     for (struct mb_event event = {0};
          (event.tid = mb_sampler_wait(monitor->settings->sampler, &event.status, WNOHANG)) > 0;)
-        push(monitor, &event);
+        mb_events_push(monitor, &event);
 }
 
-void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
+/* `idle` says that no handler is running and no event is queued. */
+static void wait_for_sources(struct mb_monitor *monitor, int timeout_ms, bool idle)
 {
     enum { SIGNALS, LAUNCHER, BLOCKING_CALLS, LISTENER };
     struct pollfd sources[] = {
@@ -57,7 +63,9 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
         [LISTENER] = {monitor->listener >= 0 ? monitor->listener : monitor->listener_socket,
                       POLLIN},
     };
-    if (poll(sources, MB_COUNT(sources), timeout_ms) <= 0)
+    _Static_assert(MB_COUNT(sources) <= MB_READER_SOURCES_MAX, "the readers copy them");
+    int ready = poll(sources, MB_COUNT(sources), timeout_ms);
+    if (ready <= 0)
         return;
     monitor->launcher_readable = monitor->launcher_readable || sources[LAUNCHER].revents & POLLIN;
     monitor->launcher_gone = sources[LAUNCHER].revents & (POLLHUP | POLLERR);
@@ -66,7 +74,7 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
         read(monitor->blocking_calls_done, &count, sizeof count) > 0)
         monitor->blocking_calls_ready = true;
     if (sources[LISTENER].revents != 0)
-        read_listener(monitor, sources[LISTENER].revents);
+        read_listener(monitor, sources, MB_COUNT(sources), idle && ready == 1);
     if (sources[SIGNALS].revents == 0)
         return;
     struct signalfd_siginfo got[2];
@@ -74,6 +82,11 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *got; i++)
         monitor->view_stale = monitor->view_stale || got[i].ssi_signo == MB_VIEW_SIGNAL;
     mb_events_collect(monitor);
+}
+
+void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
+{
+    wait_for_sources(monitor, timeout_ms, monitor->event_count == 0);
 }
 
 bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
@@ -87,7 +100,7 @@ bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
 
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
 {
-    for (size_t seen = 0; !monitor->launcher_gone; mb_events_wait(monitor, -1)) {
+    for (size_t seen = 0; !monitor->launcher_gone; wait_for_sources(monitor, -1, false)) {
         while (seen < monitor->event_count) {
             struct mb_event *place = &monitor->events[monitor->first_event + seen], event = *place;
             seen += event.tid != tid;
