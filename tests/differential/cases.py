@@ -112,6 +112,18 @@ class Dice(random.Random):
         inner = [path for path in paths if quoted(path).startswith(f"{start}/")] or paths
         return self.named(inner, inner)
 
+    def workspace(self, directories: list[str], paths: list[str]) -> list[str]:
+        """A writable tree with denies in it that hide no name, which keep the view."""
+        box = [f"path allow read,write{self.choice(['', ',exec'])} {TOP}"]
+        rights = self.choice(["read", "write"])
+        for _ in range(self.randint(1, 2)):
+            path = self.named(directories, paths)
+            if self.chance(0.6):
+                path = f"{quoted(self.choice(directories))}/{self.choice(PATTERNS)}"
+            exceptions = f" except {self.exception(path, paths)}" if self.chance(0.4) else ""
+            box.append(f"path deny {rights} {path}{exceptions}")
+        return box
+
     def case(self) -> Case:
         tree = self.tree()
         directories = [TOP] + [path for kind, path, _ in tree if kind == "directory"]
@@ -123,6 +135,8 @@ class Dice(random.Random):
             box.append(f"path allow read,write {quoted(self.favourites[-1])}")
         if self.chance(0.35):
             box.append(f"path allow {self.choice(['read', 'read,write'])} {TOP}")
+        if self.chance(0.25):
+            box = self.workspace(directories, paths) + box[:self.randint(0, 1)]
         self.shuffle(box)
         cwd = self.choice(directories) if self.chance(0.4) else TOP
         return Case(self.choice(["/tmp", "/var/tmp"]), cwd, tree, tuple(box), tuple(self.names))

@@ -205,6 +205,8 @@ class Trials:
         if dice:
             self.counts["cases"] += 1
             self.counts["views"] += "walls=view" in seen["auto"].log
+            self.counts["views with deny patterns"] += "walls=view" in seen["auto"].log and any(
+                re.search(r" deny (read|write) .*([*?[]| except )", line) for line in case.box)
             self.counts["rescues"] += bool(right.rescued)
             self.counts["calls"] += len(case.calls)
             self.counts["successes"] += sum(result[0].startswith("ok") for result in right.results)

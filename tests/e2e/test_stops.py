@@ -9,6 +9,7 @@ from support.view import CONTEXTS
 
 FILE_CALLS = ("open", "look", "list", "change")
 ROUNDS = 50
+TOLERATE = "tolerate metadata"
 READING = "read('ro/a'); os.stat('ro/a'); os.listdir('ro'); os.access('ro/a', os.R_OK)"
 WRITING = "write('rw/a', 'x'); os.mkdir('rw/d'); os.rename('rw/a', 'rw/d/a'); " \
           "os.unlink('rw/d/a'); os.rmdir('rw/d')"
@@ -113,8 +114,38 @@ class WithAView(Stats):
         self.assertEqual(self.added_by(READING, *rules), {})
         self.assertIn("change", self.added_by("write('out', ''); os.unlink('out')", *rules))
 
+    def test_a_deny_of_writing_stops_no_reading(self):
+        make("rw/.git/hooks/", "rw/.git/config")
+        for deny in ("rw/.git/hooks", "rw/.git/config", "rw/**/.env", "rw/.git except rw/.git/x"):
+            with self.subTest(deny):
+                box = ("path allow read ro", "path allow read,write rw", f"path deny write {deny}")
+                self.assertEqual(self.added_by(READING + "; os.listdir('rw/.git')", *box), {})
+                self.assertEqual(self.added_by(WRITING, *box),
+                                 {"open": ROUNDS, "change": 4 * ROUNDS})
+
+    def test_a_deny_of_reading_stops_opening_but_not_looking(self):
+        for box in (("path allow read,write ro", "path deny read ro/**/.env"),
+                    ("path allow read,write ro", "path deny read ro/s* except ro/safe"),
+                    ("path allow read ro", "path deny read ro/**/.env", TOLERATE)):
+            with self.subTest(box):
+                self.assertEqual(self.added_by(READING, *box), {"open": 2 * ROUNDS, "look": ROUNDS})
+
+    def test_a_deny_that_hides_names_stops_everything(self):
+        for deny in ("stat", "read"):
+            self.assertEqual(set(self.added_by(READING, "path allow read ro",
+                                               f"path deny {deny} ro/**/.env")),
+                             {"open", "look", "list"})
+
 
 class WithoutAView(Stats):
+    def test_tolerating_metadata_stops_no_reading(self):
+        if host.ENGINE == "trace" or host.landlock_abi() < host.ABI_REFER:
+            self.skipTest("it needs Landlock ABI 2 and an engine other than trace")
+        # Python opens files with the C library's flags for /etc/passwd, unless it is told others.
+        work = ("os.close(os.open('ro/a', os.O_NOCTTY)); os.stat('ro/a'); os.listdir('ro'); "
+                "os.access('ro/a', os.R_OK)")
+        self.assertEqual(self.added_by(work, "path allow read ro", TOLERATE), {})
+
     def test_allowing_stat_everywhere_leaves_reading_to_landlock(self):
         if host.ENGINE != "auto" or host.view_expected() or host.landlock_abi() < host.ABI_TRUNCATE:
             self.skipTest("it needs --engine auto on a host with Landlock ABI 3 but no namespaces")

@@ -33,7 +33,7 @@ static unsigned rights_named(const struct mb_node *node)
 static bool is_mirror(const struct mb_policy *policy, const char *path)
 {
     struct mb_verdict verdict = mb_decide(policy, path);
-    return mb_plan_mirrors(&verdict);
+    return mb_plan_mirrors(policy, &verdict);
 }
 
 static const char *mirror_shows(const struct mb_run_spec *spec, const struct mb_node *node,

@@ -17,6 +17,7 @@ static const struct mb_option table[] = {
     {MB_OPT_RULE, 'r', "rule", "LINE", "add one line to the box; repeatable"},
     {MB_OPT_MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {MB_OPT_ENGINE, 0, "engine", "auto|view|notify|trace", "how the box is enforced"},
+    {MB_OPT_EXACT, 0, "exact", NULL, "ignore the box's line: tolerate metadata"},
     {MB_OPT_AUDIT, 0, "audit", "[=FILE]", "report each denial: on stderr, or as JSON Lines in FILE"},
     {MB_OPT_LIMIT, 0, "limit", "NAME=VALUE", "such as time=2s or memory=64M; repeatable"},
     {MB_OPT_REPORT, 0, "report", "FILE", "write how it ended, and what it used, as JSON"},
@@ -144,6 +145,7 @@ int mb_run_options_read(struct mb_arena *arena, const struct mb_run_syntax *synt
         MB_TRY(apply(arena, &reader, options, err));
     }
     options->request.argv = reader.words;
+    options->request.options.exact = given & MB_OPT_EXACT;
     options->audit = given & MB_OPT_AUDIT;
     options->record = given & MB_OPT_RECORD;
     options->simulate = given & MB_OPT_SIMULATE;

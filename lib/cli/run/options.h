@@ -20,6 +20,7 @@ enum mb_run_option {
     MB_OPT_RECORD = 1 << 11,
     MB_OPT_SIMULATE = 1 << 12,
     MB_OPT_JSON = 1 << 13,
+    MB_OPT_EXACT = 1 << 14,
     MB_OPTS_OF_WORLDS = MB_OPT_WORLD | MB_OPT_RECORD | MB_OPT_SIMULATE,
 };
 

@@ -175,7 +175,10 @@ int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct m
 {
     for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
         char path[PATH_MAX];
-        if (node->rules == NULL || node->marks & MB_PROCESSES || !mb_node_path(node, path) ||
+        /* No rule can name the entries of processes that are yet to start. Landlock still refuses
+         * the memory, environment and descriptors of those outside the box. */
+        bool closed = node->marks & MB_PROCESSES && !vfs->policy->tolerates_metadata;
+        if (node->rules == NULL || node->redirect != NULL || closed || !mb_node_path(node, path) ||
             !(mb_decide(vfs->policy, path).rights & MB_READ))
             continue;
         unsigned rights = MB_LANDLOCK_READ | (node->kind == MB_DIRECTORY ? MB_LANDLOCK_LIST : 0);

@@ -28,7 +28,7 @@ struct parent_dir {
 static int fill(const struct parent_dir *outer, const struct mb_vnode *directory,
                 enum entry_type type);
 
-static enum entry_type directory_type(const struct mb_vnode *vnode)
+static enum entry_type directory_type(const struct mb_policy *policy, const struct mb_vnode *vnode)
 {
     const struct mb_node *node = vnode->verdict.node;
     if (node != NULL && node->marks & MB_PROCESSES)
@@ -40,7 +40,7 @@ static enum entry_type directory_type(const struct mb_vnode *vnode)
     }
     if (vnode->private_dir != NULL)
         return BOUND;
-    return mb_equal(vnode->path, "/") || mb_plan_mirrors(&vnode->verdict) ? MIRROR : BOUND;
+    return mb_equal(vnode->path, "/") || mb_plan_mirrors(policy, &vnode->verdict) ? MIRROR : BOUND;
 }
 
 /* Looks `vnode` up, and says how its name should appear. If a `rename` line redirects the name,
@@ -61,7 +61,7 @@ static enum entry_type wanted_type(struct mb_view *view, struct mb_vnode *vnode)
     if (vnode->fd < 0)
         return ABSENT;
     if (S_ISDIR(vnode->status.st_mode))
-        return directory_type(vnode);
+        return directory_type(view->vfs->policy, vnode);
     return S_ISLNK(vnode->status.st_mode) ? LINK : BOUND;
 }
 

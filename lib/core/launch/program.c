@@ -37,23 +37,6 @@ static int choose_descriptors(const struct mb_run *run, const struct mb_fd_socke
     return 0;
 }
 
-/* When open(2) is left to Landlock, no monitor redirects the scratch space's usual path. So
- * variables such as TMPDIR are given its real one. */
-static void name_real_scratch(const struct mb_run *run)
-{
-    struct mb_run_spec *spec = run->spec;
-    MB_SCOPED_VNODE(scratch);
-    snprintf(scratch.path, sizeof scratch.path, MB_OWN_SCRATCH);
-    if (mb_vfs_lookup(&run->vfs, &scratch) < 0)
-        return;
-    MB_EACH(entry, &spec->grant.environment) {
-        const char *value = *entry != NULL ? strchr(*entry, '=') + 1 : "";
-        if (mb_equal(value, MB_OWN_SCRATCH))
-            *entry = mb_arena_format(spec->arena, "%.*s%s%s", (int)(value - *entry), *entry,
-                                     run->vfs.scratch_path, value);
-    }
-}
-
 static int confine_early(const struct mb_run *run, struct mb_confinement *confinement,
                          const char **step)
 {
@@ -69,10 +52,8 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
     if (spec->selected.box.sets_umask)
         umask(spec->selected.box.umask);
     *step = "set up Landlock";
-    if (run->plan.landlock_reads) {
+    if (run->plan.landlock_reads)
         MB_TRY(mb_landlock_allow_path(&confinement->landlock, "/proc/self"));
-        name_real_scratch(run);
-    }
     *step = "use process_vm_readv and process_vm_writev, which the monitor needs";
     MB_TRY(mb_seccomp_check_memory_calls());
     *step = "install the seccomp filter";

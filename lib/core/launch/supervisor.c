@@ -7,6 +7,7 @@
 #include "core/kernel/caps.h"
 #include "core/kernel/id_map.h"
 #include "core/kernel/seccomp.h"
+#include "core/launch/real_scratch.h"
 #include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
@@ -88,6 +89,8 @@ static int set_up_landlock(const struct mb_run *run, struct mb_confinement *conf
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &run->spec->grant.inherited));
     MB_TRY(mb_landlock_restrict(&confinement->landlock));
 
+    if (run->plan.shows_metadata)
+        mb_name_real_scratch(run->spec, &run->vfs);
     unsigned left_to_it = run->plan.landlock_reads ? 0 : MB_LANDLOCK_READ | MB_LANDLOCK_LIST;
     MB_TRY(mb_landlock_new(&confinement->landlock, abi, MB_LANDLOCK_ALL & ~left_to_it, true));
     if (!run->plan.landlock_reads)

@@ -1,20 +1,36 @@
 #include "core/policy/plan.h"
 
 #include "base/text.h"
+#include "core/policy/plan_landlock.h"
 #include "core/syscalls/syscalls.h"
 
 /* What a walk over the policy finds. */
 struct findings {
     const char *obstacle;  /* something that mounts cannot express */
     bool managed_names;    /* names come and go in a directory that the view mirrors */
+    bool denied_writes;    /* the view holds writable files that a deny protects */
+    bool denied_reads;     /* it holds files that a deny keeps from being read */
+    bool shows_denied;     /* and some of those have no right left, so they should be hidden */
     bool nested_read_only; /* beneath something writable, where only its mount guards it */
     bool uneven_exec;      /* moving a file within a writable tree could let it run */
     unsigned writable_trees;
 };
 
-bool mb_plan_mirrors(const struct mb_verdict *verdict)
+/* A file with no right left does not exist for the program. Could denies do that to one that is at
+ * or beneath the path? */
+static bool denies_may_hide(const struct mb_verdict *verdict)
 {
-    return !(verdict->rights & MB_READ) || !mb_verdict_is_uniform(verdict, MB_READ | MB_WRITE);
+    return !(verdict->rights & MB_USE & ~verdict->denied_below);
+}
+
+bool mb_plan_mirrors(const struct mb_policy *policy, const struct mb_verdict *verdict)
+{
+    struct mb_verdict mounted = *verdict;
+    mounted.denied_below &= ~(unsigned)MB_WRITE;
+    mounted.allowed_below &= ~(verdict->spared_below & MB_WRITE);
+    if (policy->tolerates_metadata || !denies_may_hide(verdict))
+        mounted.denied_below &= ~(unsigned)MB_READ;
+    return !(verdict->rights & MB_READ) || !mb_verdict_is_uniform(&mounted, MB_READ | MB_WRITE);
 }
 
 static bool has_deny(const struct mb_node *node)
@@ -38,24 +54,82 @@ bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict)
     return true;
 }
 
-static void scan_pattern(struct findings *findings, const struct mb_node *node,
-                         const struct mb_rule *rule, const struct mb_verdict *verdict)
+/* The rights that the path, or something beneath it, may have. */
+static unsigned rights_nearby(const struct mb_verdict *verdict)
 {
     unsigned nearby = (verdict->rights & MB_USE) | verdict->allowed_below;
-    if (node->marks & MB_TEMPORARY || verdict->special_below)
+    if (verdict->node->marks & MB_TEMPORARY || verdict->special_below)
         nearby |= MB_READ | MB_WRITE;
-    unsigned changed = rule->allow ? rule->rights & ~verdict->rights & ~verdict->denied
-                                   : rule->rights & (nearby != 0 ? nearby | MB_STAT : 0);
+    return nearby;
+}
+
+static void scan_allow_pattern(struct findings *findings, const struct mb_rule *rule,
+                               const struct mb_verdict *verdict)
+{
+    unsigned changed = rule->rights & ~verdict->rights & (~verdict->denied | verdict->spared_below);
     if (changed == 0)
         return;
-    if (changed == MB_EXEC && (!rule->allow || verdict->rights & MB_READ))
-        findings->uneven_exec = findings->uneven_exec || nearby & MB_WRITE;
-    else if (!rule->allow || changed & MB_WRITE)
-        findings->obstacle = "a pattern denies, or grants writing to, names that may come later";
+    if (changed == MB_EXEC && verdict->rights & MB_READ)
+        findings->uneven_exec = findings->uneven_exec || rights_nearby(verdict) & MB_WRITE;
+    else if (changed & MB_WRITE)
+        findings->obstacle = "a pattern grants writing to names that may come later";
     else if (!(changed & MB_READ) || strstr(rule->pattern, "**") != NULL)
         findings->obstacle = "a pattern reaches to any depth, or does not grant reading";
-    else if (verdict->in_private_dir || node->marks & MB_PRIVATE_DIR)
+    else if (verdict->in_private_dir || verdict->node->marks & MB_PRIVATE_DIR)
         findings->nested_read_only = true;
+}
+
+static bool is_in_bound_directory(const struct mb_policy *policy, const struct mb_node *node)
+{
+    char path[PATH_MAX];
+    while ((node = node->parent) != NULL && mb_node_path(node, path)) {
+        struct mb_verdict above = mb_decide(policy, path);
+        if (!mb_plan_mirrors(policy, &above))
+            return true;
+    }
+    return false;
+}
+
+/* The view is to hold files, at or beneath the path, that a deny keeps from being read. */
+static void note_denied_reads(struct findings *findings, const struct mb_policy *policy,
+                              const struct mb_verdict *verdict)
+{
+    findings->denied_reads = true;
+    /* Each directory that cannot be read would be a mirror, which cannot follow a rename. */
+    if (mb_plan_mirrors(policy, verdict) && !is_in_bound_directory(policy, verdict->node))
+        findings->obstacle = "a deny of reading lies outside every tree that can be bound whole";
+    if (!denies_may_hide(verdict))
+        return;
+    findings->shows_denied = true;
+    if (!policy->tolerates_metadata)
+        findings->obstacle = "a deny hides names that may come later, by taking their last right";
+}
+
+/* No mount can follow a pattern or an exception, since names may come later. */
+static void scan_deny_pattern(struct findings *findings, const struct mb_policy *policy,
+                              const struct mb_rule *rule, const struct mb_verdict *verdict)
+{
+    unsigned nearby = rights_nearby(verdict);
+    unsigned changed = rule->rights & (nearby != 0 ? nearby | MB_STAT : 0);
+    if (changed & MB_EXEC && nearby & MB_WRITE)
+        findings->uneven_exec = true;
+    if (changed & MB_WRITE)
+        findings->denied_writes = true;
+    if (changed & MB_READ)
+        note_denied_reads(findings, policy, verdict);
+    if (changed & MB_STAT)
+        findings->obstacle = "a deny hides names that may come later";
+}
+
+static void scan_rule(struct findings *findings, const struct mb_policy *policy,
+                      const struct mb_rule *rule, const struct mb_verdict *verdict)
+{
+    if (rule->allow && rule->except != NULL)
+        findings->obstacle = "a rule stops short of the home's dot files";
+    else if (rule->allow && rule->pattern != NULL)
+        scan_allow_pattern(findings, rule, verdict);
+    else if (rule->pattern != NULL || rule->except != NULL)
+        scan_deny_pattern(findings, policy, rule, verdict);
 }
 
 static bool holds_start(const struct mb_node *node)
@@ -75,7 +149,7 @@ static void scan_redirect(struct findings *findings, const struct mb_policy *pol
     struct mb_verdict target = mb_decide(policy, redirect->target);
     enum mb_kind kind = target.node != NULL ? target.node->kind : MB_MISSING;
     if (!(redirect->modes & MB_READ) || kind == MB_MISSING ||
-        (kind == MB_DIRECTORY && mb_plan_mirrors(&target)))
+        (kind == MB_DIRECTORY && mb_plan_mirrors(policy, &target)))
         findings->obstacle =
             "a rename is for writing alone, or not to a file or tree that can be bound";
     if (holds_start(own->node))
@@ -109,20 +183,19 @@ static void scan_node(struct findings *findings, const struct mb_policy *policy,
         return;
     }
     for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
-        if (rule->except != NULL)
-            findings->obstacle = rule->allow ? "a rule stops short of the home's dot files"
-                                             : "a deny has an exception";
-        else if (rule->pattern != NULL)
-            scan_pattern(findings, node, rule, &verdict);
+        scan_rule(findings, policy, rule, &verdict);
     if (node->redirect != NULL)
         scan_redirect(findings, policy, &verdict);
-    else if (verdict.rights != 0 && !(verdict.rights & MB_READ))
+    else if (verdict.denied & MB_READ &&
+             (verdict.rights & MB_USE || is_in_bound_directory(policy, node)))
+        note_denied_reads(findings, policy, &verdict);
+    else if ((verdict.rights != 0 || verdict.allowed_below & verdict.spared_below) && !(verdict.rights & MB_READ))
         findings->obstacle = "a rule leaves files that can be seen but not read";
 
     bool writable = verdict.rights & MB_WRITE, directory = node->kind == MB_DIRECTORY;
     if (node->marks & (MB_SINGLE | MB_MOVABLE | MB_PRIVATE_TEMPS) ||
         (node->marks & MB_TEMPORARY && !mb_plan_has_plain_scratch(&verdict)) ||
-        (writable && node->kind != MB_SPECIAL && mb_plan_mirrors(&verdict)))
+        (writable && node->kind != MB_SPECIAL && mb_plan_mirrors(policy, &verdict)))
         findings->managed_names = true;
     /* No mount keeps a directory above a denied name from being moved, or from becoming a link. */
     if (writable && node->denied_below != 0)
@@ -157,8 +230,11 @@ static unsigned traps_in_view(const struct findings *findings,
                               const struct mb_host_features *features)
 {
     unsigned traps = 0;
-    if (findings->managed_names)
+    /* O_RDWR reads too, and a rename or a link could carry a file out from under a deny. */
+    if (findings->managed_names || findings->denied_writes || findings->denied_reads)
         traps |= MB_TRAP_CHANGE | MB_TRAP_WRITE | MB_TRAP_MOVE;
+    if (findings->denied_reads)
+        traps |= MB_TRAP_READ | MB_TRAP_XATTR_WATCH;
     if (findings->nested_read_only)
         traps |= MB_TRAP_WRITE;
     /* The kernel renames nothing from one mount to another. */
@@ -166,36 +242,6 @@ static unsigned traps_in_view(const struct findings *findings,
         features->overlaid)
         traps |= MB_TRAP_MOVE;
     return traps;
-}
-
-static bool landlock_can_express(const struct mb_node *node, const struct mb_rule *rule,
-                                 unsigned rights)
-{
-    if (rule->except != NULL)
-        return false;
-    if (!rule->allow)
-        return !(rule->rights & (MB_READ | MB_STAT));
-    if (rights & MB_READ || node->marks & MB_PROCESSES)
-        return true;
-    /* Landlock has no patterns, and takes running a file for reading it. */
-    return !(rule->rights & (rule->pattern != NULL ? MB_READ | MB_EXEC : MB_EXEC));
-}
-
-/* Landlock hides no name and swaps no file, so the box must ask for neither. */
-static bool landlock_judges_reading(const struct mb_policy *policy)
-{
-    if (mb_decide(policy, "/").rights != MB_STAT || mb_decide(policy, "/proc/any").rights & MB_READ)
-        return false;
-    for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
-        char path[PATH_MAX];
-        if (node->redirect != NULL)
-            return false;
-        for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
-            if (!mb_node_path(node, path) ||
-                !landlock_can_express(node, rule, mb_decide(policy, path).rights))
-                return false;
-    }
-    return true;
 }
 
 struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host_features *features)
@@ -214,10 +260,9 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
                            .landlock = features->landlock,
                            .why_slow = findings.obstacle};
     plan.traps = plan.view ? traps_in_view(&findings, features) : MB_TRAP_FILES;
-    plan.landlock_reads = !plan.view && !features->trace && features->landlock >= MB_ABI_REFER &&
-                          landlock_judges_reading(policy);
-    if (plan.landlock_reads)
-        plan.traps &= ~(unsigned)(MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_LIST);
+    plan.shows_metadata = plan.view && findings.shows_denied;
+    if (!plan.view && !features->trace && features->landlock >= MB_ABI_REFER)
+        mb_plan_leave_to_landlock(policy, &plan);
     if (features->landlock < MB_ABI_SCOPES)
         plan.traps |= MB_TRAP_SIGNAL;
     if (features->datagrams)

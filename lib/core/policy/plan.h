@@ -34,6 +34,7 @@ struct mb_host_features {
 struct mb_plan {
     bool view;
     bool notify;          /* trapped calls come as seccomp notifications, and not as ptrace stops */
+    bool shows_metadata;  /* names, sizes and times of files with no right may show */
     bool landlock_reads;  /* with no view, Landlock alone decides what is opened for reading */
     int landlock;         /* the ABI to use; 0 for none */
     unsigned traps;       /* enum mb_family */
@@ -41,12 +42,14 @@ struct mb_plan {
 };
 
 /* Invariant: under the plan, every call ends as mb_decide says, because each family of calls is
- * either trapped or decided exactly by the view and Landlock. */
+ * either trapped or decided exactly by the view and Landlock. Only under `shows_metadata` may a
+ * file that mb_decide hides be found, and then opening it fails with EACCES instead of ENOENT. */
 struct mb_plan mb_plan_make(const struct mb_policy *policy,
                             const struct mb_host_features *features);
 
-/* Must the view hold this directory entry by entry, rather than bind it whole? */
-bool mb_plan_mirrors(const struct mb_verdict *verdict);
+/* Must the view hold this directory entry by entry, rather than bind it whole? A deny beneath it
+ * that hides no name is no reason to: the plan traps the calls that it affects. */
+bool mb_plan_mirrors(const struct mb_policy *policy, const struct mb_verdict *verdict);
 
 /* Can the view make this MB_TEMPORARY directory a plain writable one of its own? */
 bool mb_plan_has_plain_scratch(const struct mb_verdict *verdict);

@@ -81,6 +81,8 @@ struct mb_policy {
     struct mb_node **buckets;
     size_t bucket_count, node_count;
     bool scratch_exec; /* programs in the private scratch space may run */
+    /* `tolerate metadata`: it changes no verdict, but a plan need not hide what no rule grants. */
+    bool tolerates_metadata;
 };
 
 /* ---- Building ---- */

@@ -22,6 +22,7 @@ enum mb_family {
     MB_TRAP_ACCEPT = 1 << 10,   /* taking a connection from a listener */
     MB_TRAP_XATTR_WATCH =
         1 << 11, /* reading attributes and watching, which Landlock does not judge */
+    MB_TRAP_LIBC_READ = 1 << 12, /* those of MB_TRAP_READ with the flags that getpwnam(3) uses */
     MB_TRAP_FILES = MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_XATTR_WATCH | MB_TRAP_LIST |
                     MB_TRAP_WRITE | MB_TRAP_CHANGE | MB_TRAP_MOVE,
 };

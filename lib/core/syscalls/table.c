@@ -60,8 +60,14 @@
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
 #define OPEN_TO_WRITE(call, names, at, mask, value) \
     TRAP(call, WRITE, OPEN, names, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
+#define OPEN_TO_READ(call, names, at, which, mask, value) \
+    TRAP(call, MB_TRAP_READ | (which), OPEN, names, IF(BITS(at, WRITING | (mask), value)))
 #define OPEN(call, names, at) \
-    TRAP(call, MB_TRAP_READ, OPEN, names, IF(BITS(at, WRITING, 0))), \
+    OPEN_TO_READ(call, names, at, 0, O_CLOEXEC, 0), \
+    OPEN_TO_READ(call, names, at, 0, O_CLOEXEC | O_NOCTTY, O_CLOEXEC | O_NOCTTY), \
+    OPEN_TO_READ(call, names, at, 0, O_CLOEXEC | O_NOCTTY | O_DIRECTORY, O_CLOEXEC | O_DIRECTORY), \
+    OPEN_TO_READ(call, names, at, MB_TRAP_LIBC_READ, O_CLOEXEC | O_NOCTTY | O_DIRECTORY, \
+                 O_CLOEXEC), \
     TRAP(call, CHANGE, OPEN, names, \
          IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
@@ -71,9 +77,11 @@
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_RDWR), \
     OTHERWISE(call, OPEN, names)
 
-/* W_OK on a directory asks whether it takes new names, so it is trapped where making them is. */
+/* W_OK on a directory asks whether it takes new names, so it is trapped where making them is.
+ * R_OK is trapped where reading is. */
 #define ACCESS(call, names, at) \
-    TRAP(call, STAT, ACCESS, names, IF(BITS(at, W_OK, 0))), \
+    TRAP(call, STAT, ACCESS, names, IF(BITS(at, R_OK | W_OK, 0))), \
+    TRAP(call, STAT | MB_TRAP_READ, ACCESS, names, IF(BITS(at, R_OK | W_OK, R_OK))), \
     TRAP(call, STAT | CHANGE, ACCESS, names, IF(BITS(at, W_OK, W_OK)))
 
 /* A call that names a process: 0 is the caller, and any other must be in the box. */

@@ -134,7 +134,7 @@ static void advise(struct mb_arena *arena, struct mb_view_probe probe, struct mb
                 "parameter or in CONFIG_LSM.");
     else if (probe.failed != MB_STEP_NONE)
         MB_PUSH(arena, advice,
-                "--rule 'path allow stat /' leaves reading to Landlock, which is much faster and "
+                "--rule 'tolerate metadata' leaves reading to Landlock, which is much faster and "
                 "needs no namespaces. The price is that the program can see every name and size.");
 }
 

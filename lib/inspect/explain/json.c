@@ -73,6 +73,7 @@ int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *ou
                                     : plan->landlock_reads ? "floor"
                                                            : "trace"));
     json_object_set_new(all, "mechanism", json_string(mb_engine_name(mb_plan_engine(plan))));
+    json_object_set_new(all, "metadata_shows", json_boolean(plan->shows_metadata));
     json_object_set_new(all, "walls", walls_json(explanation));
     json_object_set_new(all, "obstacle", mb_json_text(explanation->obstacle));
     return mb_json_print(all, out, err);

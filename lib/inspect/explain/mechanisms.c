@@ -18,7 +18,9 @@ static struct mb_mechanism view(struct mb_arena *arena, const struct mb_plan *pl
     struct mb_mechanism mechanism = {"view", plan->view, .reason = plan->why_slow};
     if (!mechanism.used)
         return mechanism;
-    MB_PUSH(arena, &mechanism.duties, "hides every file that is not granted");
+    MB_PUSH(arena, &mechanism.duties,
+            plan->shows_metadata ? "hides what lies outside the grants"
+                                 : "hides every file that is not granted");
     MB_PUSH(arena, &mechanism.duties, "keeps read-only what may not be written");
     MB_PUSH(arena, &mechanism.duties, "hides other processes");
     return mechanism;
@@ -51,6 +53,7 @@ static struct mb_mechanism monitor(struct mb_arena *arena, const struct mb_plan 
         const char *duty;
     } families[] = {
         {MB_TRAP_READ, "judges what is opened for reading"},
+        {MB_TRAP_LIBC_READ, "gives the C library the box's own account files"},
         {MB_TRAP_STAT, "judges looking at a name"},
         {MB_TRAP_LIST, "judges listing a directory"},
         {MB_TRAP_WRITE, "judges what is opened for writing"},

@@ -127,6 +127,24 @@ static void print_walls(const struct mb_explanation *explanation, FILE *out)
     }
 }
 
+static void print_tolerance(const struct mb_explanation *explanation, FILE *out)
+{
+    const struct mb_plan *plan = &explanation->plan;
+    if (!explanation->spec->selected.box.tolerates_metadata)
+        return;
+    fputc('\n', out);
+    if (!plan->shows_metadata) {
+        fputs("tolerate metadata has no effect here: what is not granted stays hidden.\n", out);
+        return;
+    }
+    mb_print(out, MB_DOUBTFUL,
+             "tolerate metadata takes effect: the names, sizes and times of %s files show.\n",
+             plan->view ? "denied" : "all");
+    if (plan->landlock_reads)
+        fputs("/proc can be read, with other processes' command lines.\n", out);
+    fputs("--exact hides them, which is slower.\n", out);
+}
+
 void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
 {
     const struct mb_run_spec *spec = explanation->spec;
@@ -141,6 +159,7 @@ void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
         fputc('\n', out);
     }
     print_walls(explanation, out);
+    print_tolerance(explanation, out);
     if (explanation->obstacle != NULL) {
         fputc('\n', out);
         mb_print(out, MB_BAD, "It would not start: %s\n", explanation->obstacle);

@@ -51,7 +51,7 @@ def anchored(rule: str, directory: Path) -> str:
     match = re.fullmatch(r"(path \w+ [\w,]+|rename(?: read,write| read| write)?)( .*)", rule)
     if match is None:
         return rule
-    return match[1] + re.sub(r" (?![/$])", f" {directory}/", match[2])
+    return match[1] + re.sub(r" (?![/$]|except )", f" {directory}/", match[2])
 
 
 def python(source: str) -> list[str]:

@@ -156,6 +156,17 @@ static unsigned features_of(const struct mb_compiler *compiler)
     return writes ? features : features & ~context;
 }
 
+/* The kernel finds no private file under a name in /tmp, so making one ends the untrapped reading.
+ * Programs that go by TMPDIR are spared that: theirs can be given a real path. */
+static void tolerate_metadata(struct mb_compiler *compiler)
+{
+    compiler->policy->tolerates_metadata = true;
+    if (mb_decide(compiler->policy, "/").rights & MB_WRITE)
+        return;
+    compiler->scratch = MB_OWN_SCRATCH;
+    mb_policy_mark(mb_policy_node(compiler->policy, MB_OWN_SCRATCH), MB_TEMPORARY);
+}
+
 int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_config *config,
                   const struct mb_command *command, const struct mb_box *box,
                   struct mb_grant *grant, struct mb_err *err)
@@ -171,6 +182,8 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_
     grant->features = features_of(&compiler);
 
     mb_grant_scratch(&compiler);
+    if (box->tolerates_metadata)
+        tolerate_metadata(&compiler);
     if (compiler.home[0] == '\0')
         compiler.home = mb_grant_scratch_home(&compiler);
     mb_grant_accounts(&compiler);

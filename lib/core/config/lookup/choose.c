@@ -120,6 +120,8 @@ static int build_box(struct chooser *c, struct mb_text text)
 
     selected->box_file = text.file;
     MB_TRY(mb_read_box(c->arena, &input, &selected->box, c->err));
+    if (c->options->exact)
+        selected->box.tolerates_metadata = false;
     if (c->facts.parsed != NULL)
         MB_TRY(mb_usage_apply(c->arena, &c->facts, c->options, selected, c->err));
     return selected->box.mapfile != NULL ? read_mapfile(c) : 0;

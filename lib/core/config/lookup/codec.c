@@ -238,6 +238,7 @@ static void box(struct mb_codec *codec, struct mb_box *box)
     LIST(codec, &box->maptypes, place);
     optional_name(codec, &box->mapfile);
     LIST(codec, &box->keepbox_paths, name);
+    mb_codec_flag(codec, &box->tolerates_metadata);
     mb_codec_flag(codec, &box->sets_umask);
     NUMBER(codec, box->umask, 0, PERMISSION_BITS);
     optional_name(codec, &box->home);

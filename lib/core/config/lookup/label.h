@@ -21,6 +21,7 @@ struct mb_cli_options {
     mb_strings params; /* --param */
     mb_strings rules;  /* --rule */
     mb_strings limits; /* --limit */
+    bool exact; /* --exact */
     bool cgi;          /* the arguments come from a request, so they stand for nothing */
 };
 

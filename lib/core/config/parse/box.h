@@ -96,6 +96,8 @@ struct mb_box {
     MB_LIST(struct mb_name)
     keepbox_paths; /* `keepbox`: programs that keep this box, childbox or not */
 
+    bool tolerates_metadata;
+
     bool sets_umask;
     unsigned umask;
 

@@ -75,6 +75,7 @@ int mb_read_accept(struct mb_reader *reader);
 
 /* read_process.c */
 int mb_read_putenv(struct mb_reader *reader);
+int mb_read_tolerate(struct mb_reader *reader);
 int mb_read_umask(struct mb_reader *reader);
 int mb_read_limit(struct mb_reader *reader);
 int mb_read_childbox(struct mb_reader *reader);

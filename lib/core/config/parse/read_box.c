@@ -25,6 +25,7 @@ static const struct command {
      "connect allow|deny, then tcp|udp|* HOSTS:PORTS, unix PATH, display or clipboard"},
     {"accept", mb_read_accept, "accept allow|deny tcp|udp|* HOSTS:PORTS"},
     {"feature", mb_read_feature, "feature allow|deny NAME[,NAME]..."},
+    {"tolerate", mb_read_tolerate, "tolerate metadata"},
     {"umask", mb_read_umask, "umask 077"},
     {"limit", mb_read_limit, "limit NAME VALUE"},
     {"childbox", mb_read_childbox, "childbox CLASS[,CLASS]..."},

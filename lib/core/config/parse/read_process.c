@@ -38,6 +38,13 @@ int mb_read_putenv(struct mb_reader *reader)
     return 0;
 }
 
+int mb_read_tolerate(struct mb_reader *reader)
+{
+    MB_TRY(mb_reader_next_keyword(reader, "thing to tolerate", (const char *[]){"metadata", NULL}));
+    reader->box->tolerates_metadata = true;
+    return 0;
+}
+
 int mb_read_umask(struct mb_reader *reader)
 {
     struct mb_item value;

@@ -77,7 +77,7 @@ long mb_op_chmod(struct mb_syscall_req *req)
         mb_loss_note(req, MB_LOSS_SET_ID, lookup.vnode.path, 0);
     struct mb_view *view = mb_syscall_view(req);
     if (view != NULL && S_ISDIR(lookup.vnode.status.st_mode) &&
-        mb_plan_mirrors(&lookup.vnode.verdict))
+        mb_plan_mirrors(view->vfs->policy, &lookup.vnode.verdict))
         (void)mb_view_refresh(view);
     return 0;
 }

@@ -81,8 +81,8 @@ int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lo
     return directory;
 }
 
-/* Where reads are not trapped, only Landlock judges them, and its ruleset was made before this name
- * existed. Will the kernel find the name, and let it be read? */
+/* With no view and no trap, the kernel looks a name up among the real files, under a Landlock
+ * ruleset that was made before this one existed. Will the kernel find the name, and let it be read? */
 static bool landlock_finds(const struct mb_domain *domain, const struct mb_lookup *lookup)
 {
     char parent[PATH_MAX];
@@ -100,7 +100,7 @@ int mb_permit_note_change(const struct mb_syscall_req *req, const struct mb_look
     struct mb_view *view = mb_syscall_view(req);
     const struct mb_node *node = lookup->vnode.verdict.node;
     struct mb_domain *domain = req->task->domain;
-    if (result >= 0 && view == NULL && !(domain->traps & MB_TRAP_READ) &&
+    if (result >= 0 && view == NULL && !(domain->traps & MB_TRAP_STAT) &&
         !landlock_finds(domain, lookup))
         mb_domain_tighten(req->monitor, domain);
     if (result < 0 || view == NULL)
