@@ -49,7 +49,10 @@ static int open_fd_socket(const struct mb_run *run, struct mb_fd_socket *fd_sock
  * directories fail with EXDEV. */
 static int confine_monitor(const struct mb_run *run)
 {
-    bool resolves = mb_net_needs(&run->spec->selected.box.network).names;
+    const struct mb_box *box = &run->spec->selected.box;
+    struct mb_net_needs needs = mb_net_needs(&box->network);
+    /* The monitor looks up the names that a child's box denies, even if this box names no host. */
+    bool resolves = needs.names || (needs.any && box->childbox != NULL);
     return mb_allow_list_install(MB_CALLS_WRITE | MB_CALLS_MONITOR |
                                  (run->plan.view ? MB_CALLS_MOUNT : 0) |
                                  (resolves ? MB_CALLS_RESOLVE : 0));
