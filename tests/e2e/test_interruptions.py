@@ -45,10 +45,10 @@ PROLOGUE = """
 
 
 class Interruptions(BoxTest):
-    def assertAsUnconfined(self, source, expected):
+    def assertAsUnconfined(self, source, expected, *rules):
         argv = python(textwrap.dedent(PROLOGUE) + textwrap.dedent(source))
         self.assertEqual(self.launch(argv).finish(), (0, expected, ""))
-        box = self.box("path allow read,write .", SYSTEM_PROGRAMS)
+        box = self.box("path allow read,write .", SYSTEM_PROGRAMS, *rules)
         self.assertEqual(self.output(*box, *argv), expected)
 
     def test_an_ignored_signal_cuts_no_write_short(self):
@@ -191,6 +191,23 @@ class Interruptions(BoxTest):
             signal.setitimer(signal.ITIMER_REAL, 0)
             print(results)
         """, "{0}\n")
+
+    def test_no_signal_fails_a_send_that_cannot_block(self):
+        """A box that allows datagrams traps every sendmsg."""
+        self.assertAsUnconfined("""
+            near, far = socket.socketpair()
+            near.setblocking(False)
+            byte = ctypes.create_string_buffer(1)
+            parts = ctypes.create_string_buffer(vector(byte))
+            message = struct.pack("PIPNPNi4x", 0, 0, ctypes.addressof(parts), 1, 0, 0, 0)
+            signal.signal(signal.SIGALRM, lambda *_: None)
+            signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
+            results = {(result(libc.sendmsg(near.fileno(), message, 0)),
+                        libc.recv(far.fileno(), byte, 1, socket.MSG_DONTWAIT))
+                       for _ in range(2000)}
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            print(results)
+        """, "{(1, 1)}\n", "connect allow udp 127.0.0.1:9")
 
     def test_being_stopped_and_continued_fails_or_repeats_no_call(self):
         make("file")

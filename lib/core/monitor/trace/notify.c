@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* From Linux 6.6: wake the monitor and the task on each other's core, which halves a call's cost.
@@ -85,6 +86,19 @@ int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exe
     return number;
 }
 
+/* Is it the call that the monitor last left able to block? A send that cannot block is a repeat of
+ * that call, with the same arguments. */
+static bool has_blocked(const struct mb_monitor *monitor, const struct mb_task *task, int nr,
+                        const uint64_t args[MB_ARGS])
+{
+    if (nr != task->blocked.nr || memcmp(args, task->blocked.args, sizeof task->blocked.args) != 0)
+        return false;
+    if (nr != SYS_sendmsg && nr != SYS_sendmmsg)
+        return true;
+    return !(args[nr == SYS_sendmsg ? 2 : 3] & MSG_DONTWAIT) &&
+           !(mb_task_fd_info(monitor, task->tid, (int)args[0], "flags:", 8) & O_NONBLOCK);
+}
+
 void mb_notify_restart_unreceived(const struct mb_monitor *monitor, const struct mb_task *task)
 {
     struct mb_regs regs;
@@ -97,7 +111,7 @@ void mb_notify_restart_unreceived(const struct mb_monitor *monitor, const struct
     const struct mb_syscall_row *row =
         mb_syscall_find(regs.nr, args, monitor->settings->fd_socket.number);
     if ((row != NULL && !mb_syscall_is_trapped(row, monitor->settings->traps)) ||
-        (regs.nr == task->blocked.nr && memcmp(args, task->blocked.args, sizeof args) == 0))
+        has_blocked(monitor, task, regs.nr, args))
         return;
     MB_REG_RESULT(&regs) = (unsigned long long)MB_RESTART_ALWAYS;
     (void)mb_regs_set(task->tid, &regs);
