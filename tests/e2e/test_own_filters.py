@@ -52,3 +52,12 @@ void _exit(int status) {
         make("kept", text="text")
         result = self.preloaded(source, *self.box(SYSTEM_PROGRAMS, "childbox filter"), "true")
         self.assertEqual((result, content("kept")), ((0, "", ""), "text"))
+
+    def test_only_a_childs_box_names_a_host(self):
+        address = "connect allow tcp 127.0.0.1:9"
+        make("child", text="#!/bin/sh\necho ran\n", mode=0o755)
+        make(self.root / "child.box", text=f"{address}\nconnect deny tcp localhost:7\n")
+        make(self.home / ".mapcap", text=f"filter() {self.root}/child.box\n"
+             f"program {self.work}/child filter()\n")
+        box = self.box("path allow read,exec .", SYSTEM_PROGRAMS, address, "childbox filter")
+        self.assertEqual(self.output(*box, "sh", "-c", "./child; echo $?"), "ran\n0\n")
