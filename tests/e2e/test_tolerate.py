@@ -48,6 +48,12 @@ class Denies(Script):
         """)
         self.assertEqual(content("tree/found"), "[{False}, {True}]")
 
+    def test_access_still_goes_by_the_mode(self):
+        os.chmod("tree/a", 0o200)
+        box = self.choice("path deny read tree/**/.env")
+        self.assertFalse(self.succeeds(box, "test -r tree/a"))
+        self.assertTrue(self.succeeds(box, "test -w tree/a && test -r tree/hooks/h"))
+
     def test_a_denied_directory_stays_denied_when_it_is_replaced_from_outside(self):
         box = self.agent("path allow read,write tree", "path deny write tree/hooks")
         box.write("tree/b", "new")

@@ -110,7 +110,8 @@ long mb_op_access(struct mb_syscall_req *req)
     unsigned rights = mb_access_rights(&lookup.vnode.verdict, lookup.inherited);
     if ((mode & R_OK && !(rights & MB_READ)) || (mode & W_OK && !(rights & MB_WRITE)))
         return -EACCES;
-    return mb_checked(access(mb_fd_name(lookup.vnode.fd).path, mode));
+    /* For root, access(2) goes by the permitted capabilities, and a view's monitor keeps some. */
+    return mb_checked(faccessat(AT_FDCWD, mb_fd_name(lookup.vnode.fd).path, mode, AT_EACCESS));
 }
 
 long mb_op_readlink(struct mb_syscall_req *req)
