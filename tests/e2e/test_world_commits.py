@@ -3,6 +3,7 @@
 import os
 import struct
 import unittest
+from pathlib import Path
 
 from support.case import content, make, mode_of
 from support.host import BINARY
@@ -226,7 +227,10 @@ class Ownership(WorldTest):
     @needs_root
     def test_a_second_group_is_kept(self):
         make("shared", "own", "moved")
-        self.shell(f"""cp {BINARY} ../mapbox; chown -R {NOBODY}:{NOBODY} *
+        top = Path(BINARY).parent
+        helper = (top.parent if top.name == "bin" else top) / "libexec/mapbox/mapbox-world"
+        self.shell(f"""install -D {helper} ../libexec/mapbox/mapbox-world
+                       cp {BINARY} ../mapbox; chown -R {NOBODY}:{NOBODY} *
                        chgrp {SECOND_GROUP} . shared; chmod g+s .; chmod 666 *""")
         self.inside("echo new > t; mv t shared; echo more >> own; mv moved renamed; touch new")
         self.shell(f"chown -R {NOBODY}:{NOBODY} {self.home}; chown {NOBODY} . ..")
