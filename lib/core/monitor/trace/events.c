@@ -89,13 +89,28 @@ void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
     wait_for_sources(monitor, timeout_ms, monitor->event_count == 0);
 }
 
+/* A leader's stop can still be queued when another thread's execve(2) ends it. That stop must be
+ * dropped: its id now names the new program, which must not run until its exec has been checked. */
+static bool has_queued_exec(const struct mb_monitor *monitor, pid_t tid)
+{
+    for (size_t i = 0; i < monitor->event_count; i++) {
+        const struct mb_event *event = &monitor->events[monitor->first_event + i];
+        if (event->tid == tid && mb_event_of(event->status) == PTRACE_EVENT_EXEC)
+            return true;
+    }
+    return false;
+}
+
 bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
 {
-    if (monitor->event_count == 0)
-        return false;
-    *event = monitor->events[monitor->first_event];
-    monitor->first_event = --monitor->event_count > 0 ? monitor->first_event + 1 : 0;
-    return true;
+    while (monitor->event_count > 0) {
+        *event = monitor->events[monitor->first_event];
+        monitor->first_event = --monitor->event_count > 0 ? monitor->first_event + 1 : 0;
+        if (!WIFSTOPPED(event->status) || mb_event_of(event->status) == PTRACE_EVENT_EXEC ||
+            !has_queued_exec(monitor, event->tid))
+            return true;
+    }
+    return false;
 }
 
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
@@ -106,8 +121,7 @@ bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
             seen += event.tid != tid;
             if (event.tid != tid)
                 continue;
-            /* After another thread's exec, this id belongs to that thread. */
-            if (!WIFSTOPPED(event.status) || mb_event_of(event.status) == PTRACE_EVENT_EXEC)
+            if (!WIFSTOPPED(event.status) || has_queued_exec(monitor, tid))
                 return false;
             memmove(place, place + 1, (--monitor->event_count - seen) * sizeof *place);
             *status = event.status;

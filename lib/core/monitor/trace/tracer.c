@@ -197,23 +197,9 @@ static bool on_untraced(struct mb_monitor *monitor, const struct mb_event *event
     return true;
 }
 
-/* A leader's stop can still be queued when another thread's execve(2) ends it. Its id then names
- * the new program, which must stay at its exec stop until that has been checked. */
-static bool is_overtaken_by_exec(const struct mb_monitor *monitor, const struct mb_event *event)
-{
-    if (!WIFSTOPPED(event->status) || mb_event_of(event->status) == PTRACE_EVENT_EXEC)
-        return false;
-    for (size_t i = 0; i < monitor->event_count; i++) {
-        const struct mb_event *later = &monitor->events[monitor->first_event + i];
-        if (later->tid == event->tid && mb_event_of(later->status) == PTRACE_EVENT_EXEC)
-            return true;
-    }
-    return false;
-}
-
 void mb_tracer_handle(struct mb_monitor *monitor, struct mb_event event)
 {
-    if (is_overtaken_by_exec(monitor, &event) || mb_diversion_handle(monitor, &event))
+    if (mb_diversion_handle(monitor, &event))
         return;
     struct mb_task *task = mb_task_find(monitor, event.tid);
     if (!WIFSTOPPED(event.status)) {
