@@ -68,10 +68,11 @@ static struct mb_host_features find_features(const struct mb_run_spec *spec)
         .notifications = engine != MB_ENGINE_TRACE && mb_seccomp_can_notify(),
         .trace = engine == MB_ENGINE_TRACE || spec->request->on_audit_event != NULL,
         .overlaid = spec->request->overlaid,
-        .needs_fd_socket = !mb_monitor_takes_descriptors(),
         .cwd_lost = cwd == NULL || stat(".", &here) < 0 || stat(cwd, &named) < 0 ||
                     !mb_same_file(&here, &named),
     };
+    /* With neither the socket nor notifications, an open would need two free descriptors. */
+    features.needs_fd_socket = !features.notifications || !mb_monitor_takes_descriptors();
     const struct mb_box *box = &spec->selected.box;
     struct mb_net_needs needs = mb_net_needs(&box->network);
     features.datagrams = needs.datagrams;
