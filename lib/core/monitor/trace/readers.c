@@ -5,9 +5,10 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 /* A batch is bounded so that the main loop's timers run. */
-enum { THREADS_MAX = 7, STACK_BYTES = 1 << 20, BATCH_MAX = 512 };
+enum { THREADS_MAX = 7, STACK_BYTES = 1 << 20, BATCH_MAX = 512, PAUSE_MAX_MS = 10 };
 
 static struct {
     pthread_mutex_t lock; /* for all of this, the listener's queue, the events and the counts */
@@ -16,6 +17,7 @@ static struct {
     struct pollfd sources[MB_READER_SOURCES_MAX];
     size_t source_count;
     int threads, busy;
+    bool main_polls; /* the main thread is in await_work */
     int room; /* how many more calls this batch may take; 0 between batches */
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
@@ -60,7 +62,7 @@ static bool make_request(struct mb_monitor *monitor, const struct mb_event *even
            handler_for(req) != NULL;
 }
 
-/* This and the next are called with the lock held. It is released while the handler runs. */
+/* This and the next two are called with the lock held. It is released while the handler runs. */
 static void serve(const struct mb_event *event)
 {
     struct mb_syscall_req req;
@@ -82,6 +84,9 @@ static void serve(const struct mb_event *event)
     }
     mb_events_push(pool.monitor, event);
     pool.room = 0;
+    /* This eventfd is among the sources, and a spare wake-up on it does no harm. */
+    if (pool.main_polls)
+        (void)eventfd_write(pool.monitor->blocking_calls_done, 1);
 }
 
 /* SECCOMP_IOCTL_NOTIF_RECV blocks if nothing waits, so the lock covers it and the poll(2). */
@@ -97,6 +102,20 @@ static void serve_waiting(void)
         if (pool.room > 0 && mb_notify_receive(pool.monitor, &event))
             serve(&event);
     }
+}
+
+/* A reader can lose its CPU in the middle of a call, so the main thread waits for new calls rather
+ * than for the reader. False if none came. */
+static bool await_work(void)
+{
+    struct pollfd sources[MB_READER_SOURCES_MAX];
+    memcpy(sources, pool.sources, sizeof sources);
+    pool.main_polls = true;
+    pthread_mutex_unlock(&pool.lock);
+    int ready = poll(sources, pool.source_count, PAUSE_MAX_MS);
+    pthread_mutex_lock(&pool.lock);
+    pool.main_polls = false;
+    return ready > 0;
 }
 
 static void *run_reader(void *unused)
@@ -149,7 +168,9 @@ bool mb_readers_serve(struct mb_monitor *monitor, const struct mb_event *first,
     pool.source_count = count;
     pool.room = BATCH_MAX;
     serve(first);
-    serve_waiting();
+    do
+        serve_waiting();
+    while (pool.room > 0 && pool.busy > 0 && await_work());
     pool.room = 0;
     while (pool.busy > 0)
         pthread_cond_wait(&pool.idle, &pool.lock);
