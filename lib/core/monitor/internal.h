@@ -6,6 +6,7 @@
 #include "core/monitor/monitor.h"
 #include "core/syscalls/arch.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -144,11 +145,19 @@ struct mb_task_link mb_task_link(const struct mb_task *task, int fd);
 
 /* ---- events.c ---- */
 
+enum { MB_EVENT_SOURCES_MAX = 8 };
+/* Serves the notification `first`, or returns false. `sources` are all that the main loop polls,
+ * with the listener last. */
+typedef bool mb_event_server(struct mb_monitor *monitor, const struct mb_event *first,
+                             const struct pollfd *sources, size_t count);
+
+void mb_events_push(struct mb_monitor *monitor, const struct mb_event *event);
 /* Queues all that the kernel has to report, without waiting. */
 void mb_events_collect(struct mb_monitor *monitor);
 /* Polls every source for up to `timeout_ms` (-1: no limit). Queues events, and sets the flags in
- * `monitor` for the other sources. */
-void mb_events_wait(struct mb_monitor *monitor, int timeout_ms);
+ * `monitor` for the other sources. A notification is first offered to `serve`, if that is not NULL
+ * and nothing else is pending. */
+void mb_events_wait(struct mb_monitor *monitor, int timeout_ms, mb_event_server *serve);
 bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event);
 /* Waits for one task's next stop, leaving the others queued. False if it is gone instead. */
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status);

@@ -2,6 +2,7 @@
 #include "core/monitor/trace/tracer.h"
 
 #include "base/clock.h"
+#include "core/monitor/trace/readers.h"
 #include "core/monitor/trace/untraced.h"
 
 #include <fcntl.h>
@@ -55,7 +56,7 @@ static int main_loop(struct mb_monitor *monitor)
         int view_ms = refresh_view_if_due(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
         int signals_ms = mb_untraced_check_blocking(monitor);
         int timeout_ms = claims_ms >= 0 ? claims_ms : signals_ms >= 0 ? signals_ms : view_ms;
-        mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms);
+        mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms, mb_readers_serve);
     }
     return SIGKILL;
 }

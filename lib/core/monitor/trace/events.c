@@ -2,7 +2,6 @@
  * cannot starve the others, and so that the monitor can wait for one task without losing another's
  * exit. */
 #include "core/monitor/trace/notify.h"
-#include "core/monitor/trace/readers.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -32,7 +31,7 @@ void mb_events_push(struct mb_monitor *monitor, const struct mb_event *event)
 
 /* The listener is the last of `sources`. */
 static void read_listener(struct mb_monitor *monitor, const struct pollfd *sources, size_t count,
-                          bool may_serve)
+                          mb_event_server *serve)
 {
     short ready = sources[count - 1].revents;
     struct mb_event event;
@@ -41,7 +40,7 @@ static void read_listener(struct mb_monitor *monitor, const struct pollfd *sourc
     else if (ready & POLLHUP)
         mb_fd_drop(&monitor->listener);
     else if (ready & POLLIN && mb_notify_receive(monitor, &event) &&
-             !(may_serve && mb_readers_serve(monitor, &event, sources, count)))
+             !(serve != NULL && serve(monitor, &event, sources, count)))
         mb_events_push(monitor, &event);
 }
 
@@ -52,8 +51,7 @@ void mb_events_collect(struct mb_monitor *monitor)
         mb_events_push(monitor, &event);
 }
 
-/* `idle` says that no handler is running and no event is queued. */
-static void wait_for_sources(struct mb_monitor *monitor, int timeout_ms, bool idle)
+void mb_events_wait(struct mb_monitor *monitor, int timeout_ms, mb_event_server *serve)
 {
     enum { SIGNALS, LAUNCHER, BLOCKING_CALLS, LISTENER };
     struct pollfd sources[] = {
@@ -63,7 +61,7 @@ static void wait_for_sources(struct mb_monitor *monitor, int timeout_ms, bool id
         [LISTENER] = {monitor->listener >= 0 ? monitor->listener : monitor->listener_socket,
                       POLLIN},
     };
-    _Static_assert(MB_COUNT(sources) <= MB_READER_SOURCES_MAX, "the readers copy them");
+    _Static_assert(MB_COUNT(sources) <= MB_EVENT_SOURCES_MAX, "an mb_event_server copies them");
     int ready = poll(sources, MB_COUNT(sources), timeout_ms);
     if (ready <= 0)
         return;
@@ -74,7 +72,8 @@ static void wait_for_sources(struct mb_monitor *monitor, int timeout_ms, bool id
         read(monitor->blocking_calls_done, &count, sizeof count) > 0)
         monitor->blocking_calls_ready = true;
     if (sources[LISTENER].revents != 0)
-        read_listener(monitor, sources, MB_COUNT(sources), idle && ready == 1);
+        read_listener(monitor, sources, MB_COUNT(sources),
+                      ready == 1 && monitor->event_count == 0 ? serve : NULL);
     if (sources[SIGNALS].revents == 0)
         return;
     struct signalfd_siginfo got[2];
@@ -82,11 +81,6 @@ static void wait_for_sources(struct mb_monitor *monitor, int timeout_ms, bool id
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *got; i++)
         monitor->view_stale = monitor->view_stale || got[i].ssi_signo == MB_VIEW_SIGNAL;
     mb_events_collect(monitor);
-}
-
-void mb_events_wait(struct mb_monitor *monitor, int timeout_ms)
-{
-    wait_for_sources(monitor, timeout_ms, monitor->event_count == 0);
 }
 
 /* A leader's stop can still be queued when another thread's execve(2) ends it. That stop must be
@@ -115,7 +109,7 @@ bool mb_events_take(struct mb_monitor *monitor, struct mb_event *event)
 
 bool mb_events_await(struct mb_monitor *monitor, pid_t tid, int *status)
 {
-    for (size_t seen = 0; !monitor->launcher_gone; wait_for_sources(monitor, -1, false)) {
+    for (size_t seen = 0; !monitor->launcher_gone; mb_events_wait(monitor, -1, NULL)) {
         while (seen < monitor->event_count) {
             struct mb_event *place = &monitor->events[monitor->first_event + seen], event = *place;
             seen += event.tid != tid;

@@ -14,11 +14,11 @@ static struct {
     pthread_mutex_t lock; /* for all of this, the listener's queue, the events and the counts */
     pthread_cond_t wanted, idle;
     struct mb_monitor *monitor;
-    struct pollfd sources[MB_READER_SOURCES_MAX];
+    struct pollfd sources[MB_EVENT_SOURCES_MAX];
     size_t source_count;
     int threads, busy;
     bool main_polls; /* the main thread is in await_work */
-    int room; /* how many more calls this batch may take; 0 between batches */
+    int room;        /* how many more calls this batch may take; 0 between batches */
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
 
 /* NULL if the call may change something. */
@@ -108,7 +108,7 @@ static void serve_waiting(void)
  * than for the reader. False if none came. */
 static bool await_work(void)
 {
-    struct pollfd sources[MB_READER_SOURCES_MAX];
+    struct pollfd sources[MB_EVENT_SOURCES_MAX];
     memcpy(sources, pool.sources, sizeof sources);
     pool.main_polls = true;
     pthread_mutex_unlock(&pool.lock);

@@ -10,19 +10,9 @@
 
 #include "core/monitor/internal.h"
 
-#include <poll.h>
-
-enum { MB_READER_SOURCES_MAX = 8 };
-
 /* If `first` only reads and another notification is waiting, serves such calls until none waits or
- * anything else needs the main thread; otherwise returns false. `sources` are the main loop's, with
- * the listener last. Calls that were received and not served go to mb_events_push.
- *
- * Only for the top of the main loop, with no event queued. */
-bool mb_readers_serve(struct mb_monitor *monitor, const struct mb_event *first,
-                      const struct pollfd *sources, size_t count);
-
-/* In events.c. Queues an event for the main loop. */
-void mb_events_push(struct mb_monitor *monitor, const struct mb_event *event);
+ * anything else needs the main thread. Calls that were received and not served are queued.
+ * Only for the top of the main loop, where no handler is running. */
+mb_event_server mb_readers_serve;
 
 #endif
