@@ -21,6 +21,8 @@ BINARY = Path(os.environ.get("MAPBOX_TEST_BINARY", CHECKOUT / "build-tests/mapbo
 TOOLS = Path(os.environ.get("MAPBOX_TEST_TOOLS", BINARY.parent / "tests/tools")).resolve()
 # As for a program with contexts: otherwise few of these boxes would get the view.
 KEEP_VIEW = ("--rule", "path allow read /usr/lib/libmapbox.so.1")
+TOLERATE = ("--rule", "tolerate metadata")
+WRITING = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC
 ENGINES = ("trace", "notify", "auto")
 RUN_SECONDS = 60
 LEFT_FILES = 123
@@ -179,7 +181,7 @@ class Trials:
         outcome = Outcome(results, describe_memory(top.real), rescued, LEFT_FILES if rescued else 0)
         return dataclasses.replace(case, calls=tuple(calls)), outcome
 
-    def run(self, case: Case, engine: str) -> Outcome:
+    def run(self, case: Case, engine: str, *options: str) -> Outcome:
         script = "".join(f"{field}\0" for call in case.calls
                          for field in self.real_call(case, call))
         # Not a pipe, which would make every open for writing stop and leave the view untested.
@@ -187,7 +189,7 @@ class Trials:
         with open(self.home / "script", "rb") as source:
             done = subprocess.run(
                 [BINARY, "run", "--engine", engine, "--box", self.home / "box", *KEEP_VIEW,
-                 self.agent],
+                 *options, self.agent],
                 stdin=source, capture_output=True, timeout=RUN_SECONDS,
                 cwd=self.real(case, case.cwd), env=self.environment)
         shelters = self.home.glob("state/mapbox/rescue/*")
@@ -211,6 +213,9 @@ class Trials:
             self.counts["calls"] += len(case.calls)
             self.counts["successes"] += sum(result[0].startswith("ok") for result in right.results)
         found = compare(case, right, seen)
+        if not found:
+            self.plant(case)
+            found = compare_tolerant(case, right, self.run(case, "notify", *TOLERATE))
         if found:
             story = f"{found.story}\n  {seen['auto'].log.strip()}".replace(self.top(case), TOP)
             found = found._replace(story=story)
@@ -237,4 +242,24 @@ def compare(case: Case, right: Outcome, seen: dict) -> Disagreement | None:
         values = [getattr(outcome, part) for outcome in (right, *seen.values())]
         if any(value != values[0] for value in values):
             return disagreement((part,), everything, f"at the end, {part}", values)
+    return None
+
+
+def compare_tolerant(case: Case, right: Outcome, seen: Outcome) -> Disagreement | None:
+    """Under `tolerate metadata` hidden names may be found, and a refusal may have another errno."""
+    if len(seen.results) != len(case.calls):
+        return Disagreement(("tolerant", "start"), len(case.calls), f"the tolerant run: {seen.log}")
+    for index, (call, wanted, result) in enumerate(zip(case.calls, right.results, seen.results)):
+        should, did = wanted[0].startswith("ok"), result.startswith("ok")
+        if agrees(result, wanted) or (should == did and (not did or call.name == "list")):
+            continue
+        if did and not should:
+            if call.name in ("chdir", "hold"):
+                return None  # the model cannot follow it into a hidden directory
+            # A directory reads as nothing, and each file that was planted has a text.
+            looks = call.name == "open" and result == "ok " and not call.number & WRITING
+            if looks or call.name in ("stat", "access", "readlink", "list"):
+                continue
+        return Disagreement(("tolerant", call.name, should), index + 1,
+                            f"the last call\n  decide: {wanted!a}\n  tolerant: {result!a}")
     return None

@@ -72,7 +72,7 @@ class Tolerate(Script):
 
     def test_contents_stay_closed(self):
         box = self.choice(TOLERATE)
-        self.assertTrue(self.succeeds(box, "cat tree/a && echo x >tree/b && ls tree"))
+        self.assertTrue(self.succeeds(box, "cat tree/a && echo x >tree/b && ls tree ."))
         for script in ("cat secret", "echo x >>secret", "echo x >new",
                        "chmod 600 secret", "ln secret tree/s", "rm secret",
                        f"cat /proc/{os.getpid()}/environ", f"cat /proc/{os.getpid()}/cwd/secret"):

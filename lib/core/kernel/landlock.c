@@ -175,6 +175,9 @@ int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct m
 {
     for (const struct mb_node *node = vfs->policy->root; node; node = mb_node_next(node)) {
         char path[PATH_MAX];
+        /* See mb_verdict.openable. Landlock cannot let a directory be opened and not listed. */
+        if (node->marks & (MB_START | MB_OPENABLE) && vfs->policy->tolerates_metadata)
+            MB_TRY(allow_node(landlock, vfs, node, MB_LANDLOCK_LIST));
         /* No rule can name the entries of processes that are yet to start. Landlock still refuses
          * the memory, environment and descriptors of those outside the box. */
         bool closed = node->marks & MB_PROCESSES && !vfs->policy->tolerates_metadata;

@@ -42,8 +42,8 @@ int mb_landlock_restrict(struct mb_landlock *landlock);
 /* Allows every access that the monitor may make for a program under this policy. Landlock has no
  * patterns or deny rules, so this is wider than the policy. */
 int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
-/* Allows reading just the files and trees that the policy does, as they are now; and all of
- * /proc, if it tolerates metadata. */
+/* Allows reading just the files and trees that the policy does, as they are now. If it
+ * tolerates metadata, also reading /proc, and listing beneath the current directory. */
 int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
 /* Allows reading one file or tree, if it exists. */
 int mb_landlock_allow_path(const struct mb_landlock *landlock, const char *path);
