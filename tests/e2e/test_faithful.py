@@ -114,7 +114,8 @@ class Ids(Planned):
         make("dir/file", text="a\n")
         # That user may be unable to reach the build.
         top = Path(BINARY).parent if Path(BINARY).parent.name != "bin" else Path(BINARY).parents[1]
-        shutil.copytree(top / "share/mapbox", self.root / "prefix/share/mapbox")
+        for folder in ("share/mapbox", "libexec/mapbox"):
+            shutil.copytree(top / folder, self.root / "prefix" / folder)
         make(f"{self.root}/prefix/bin/")
         self.binary = shutil.copy(BINARY, self.root / "prefix/bin")
         self.user = ["setpriv", f"--reuid={USER}", f"--regid={USER}", f"--groups={SECOND_GROUP}"]

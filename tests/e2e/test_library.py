@@ -142,7 +142,8 @@ class Contexts(WorldTest):
 
     @unittest.skipIf(view_expected(), "there is a view")
     def test_they_need_the_view(self):
-        self.assertFails(errno.ENOTSUP, self.start_agent()[1], "create", SIMULATE)
+        call = self.start_agent("path allow read,write .")[1]
+        self.assertFails(errno.ENOTSUP, call, "create", SIMULATE)
 
     @needs_worlds
     @unittest.skipUnless((PREFIX / "share/java/mapbox.jar").exists(), "no JDK built the binding")
