@@ -41,10 +41,12 @@ class Options(BoxTest):
         for command in (["explain", "-tfilter()"], ["why", "read", "/usr/bin/true", "-tfilter()"],
                         ["learn"]):
             self.assertNotIn("ignores", self.ask(*command, "true")[2])
-            status, _, errors = self.ask(*command, "--report=report", "--simulate", "true")
+            # learn refuses --simulate, since it would write the real files.
+            ignored = ["--report=report"] + ["--simulate"] * (command != ["learn"])
+            status, _, errors = self.ask(*command, *ignored, "true")
             self.assertEqual(status, 0)
-            for option in ("--report", "--simulate"):
-                self.assertIn(f"warning: {command[0]} ignores {option}\n", errors)
+            for option in ignored:
+                self.assertIn(f"warning: {command[0]} ignores {option.split('=')[0]}\n", errors)
         self.assertFalse(os.path.exists("report"))
 
 
