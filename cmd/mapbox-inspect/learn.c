@@ -11,6 +11,7 @@ static const char usage[] =
     "Then prints, on stderr, the least MAP-type that covers what it did.\n\n"
     "Options:\n"
     "  -r, --rule LINE    a box line for this run and for the answer, such as 'putenv NAME'\n"
+    "      --ro PATH      short for a line; so are --rw, --hide, --net and --env\n"
     "      --mapcap FILE  the answer is for this instead of ~/.mapcap (also $MAPBOX_MAPCAP)\n\n"
     "See mapbox-learn(1).\n";
 

@@ -36,8 +36,10 @@ class Completions:
             options = re.findall(r"(?:^ +|^ +-., |\[)(--[a-z]+)",
                                  self.answer(command, "--help"), re.M)
             start = "why read x" if command == "why" else command
-            self.assertCompletes((command[:-1], command),
-                                 *((f"{start} {name[:-1]}", name) for name in {*options, "--help"}))
+            self.assertCompletes((command[:-1], command))
+            for name in {*options, "--help"}:
+                shared = sum(other.startswith(name[:-1]) for other in set(options)) > 1
+                self.assertCompletes((f"{start} {name if shared else name[:-1]}", name))
 
     def test_values(self):
         self.assertCompletes(("run --engine tr", "trace"), ("run --engine=tr", "--engine=trace"),

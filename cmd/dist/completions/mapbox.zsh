@@ -38,9 +38,10 @@ for line in $help; do
     case $value in
     ' MAPTYPE') action='{_mapbox_classes -S "\\("}' ;;
     *'|'*) action="(${value//|/ })" ;;
-    *FILE* | *VALUE* | *DIR*) action=_files ;;
+    *FILE* | *VALUE* | *DIR* | *PAT*) action=_files ;;
     *) action=' ' ;;
     esac
+    value=${value//:/} # a colon parts the fields of a spec
     case $value in
     '') specs+=("${name}[$what]") ;;
     '['*) specs+=("$name=-[$what]::file:$action") ;;

@@ -15,10 +15,16 @@ static const struct mb_option table[] = {
     {MB_OPT_BOX, 'b', "box", "FILE", "use this box, with no .mapcap look-up"},
     {MB_OPT_PARAM, 'p', "param", "VALUE", "fill the next of that box's params; repeatable"},
     {MB_OPT_RULE, 'r', "rule", "LINE", "add one line to the box; repeatable"},
+    {MB_OPT_SHORTHAND, 0, "ro", "PATH", "let it read this; repeatable, like the next four"},
+    {MB_OPT_SHORTHAND, 0, "rw", "PATH", "let it read and write this"},
+    {MB_OPT_SHORTHAND, 0, "hide", "PATTERN", "hide these files; a bare name, at any depth"},
+    {MB_OPT_SHORTHAND, 0, "net", "HOST[:PORTS]", "let it connect there; by default to 80 and 443"},
+    {MB_OPT_SHORTHAND, 0, "env", "NAME[=VALUE]", "pass or set a variable; NAME may have wildcards"},
     {MB_OPT_MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {MB_OPT_ENGINE, 0, "engine", "auto|view|notify|trace", "how the box is enforced"},
     {MB_OPT_EXACT, 0, "exact", NULL, "ignore the box's line: tolerate metadata"},
-    {MB_OPT_AUDIT, 0, "audit", "[=FILE]", "report each denial: on stderr, or as JSON Lines in FILE"},
+    {MB_OPT_AUDIT, 0, "audit", "[=FILE]",
+     "report each denial: on stderr, or as JSON Lines in FILE"},
     {MB_OPT_LIMIT, 0, "limit", "NAME=VALUE", "such as time=2s or memory=64M; repeatable"},
     {MB_OPT_REPORT, 0, "report", "FILE", "write how it ended, and what it used, as JSON"},
     {MB_OPT_USER, 0, "user", "NAME", "for root: run it as this user"},
@@ -67,6 +73,11 @@ static int apply(struct mb_arena *arena, const struct mb_option_reader *reader,
     case MB_OPT_RULE:
         MB_PUSH(arena, &request->options.rules, reader->value);
         return 0;
+    case MB_OPT_SHORTHAND: {
+        struct mb_shorthand shorthand = {reader->option->name, reader->value};
+        MB_PUSH(arena, &options->shorthands, shorthand);
+        return mb_shorthand_apply(arena, shorthand, &request->options, err);
+    }
     case MB_OPT_LIMIT:
         MB_PUSH(arena, &request->options.limits, reader->value);
         return 0;

@@ -3,6 +3,7 @@
 #define MB_CLI_RUN_OPTIONS_H
 
 #include "cli/run/run.h"
+#include "cli/run/shorthands.h"
 
 /* Each is a bit, so that a command can name a set of them. */
 enum mb_run_option {
@@ -21,6 +22,7 @@ enum mb_run_option {
     MB_OPT_SIMULATE = 1 << 12,
     MB_OPT_JSON = 1 << 13,
     MB_OPT_EXACT = 1 << 14,
+    MB_OPT_SHORTHAND = 1 << 20,
     MB_OPTS_OF_WORLDS = MB_OPT_WORLD | MB_OPT_RECORD | MB_OPT_SIMULATE,
 };
 
@@ -36,6 +38,7 @@ extern const struct mb_run_syntax mb_run_syntax;
 
 struct mb_run_options {
     struct mb_request request; /* all that the core needs to know */
+    mb_shorthands shorthands;  /* as typed; the request already has their lines */
     const char *world;         /* or NULL */
     bool record, simulate, json;
     bool audit;

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/config/lookup/apply_usage.h"
+#include "core/config/lookup/complete.h"
 #include "core/config/lookup/internal.h"
 #include "core/config/parse/match.h"
 
@@ -120,6 +121,7 @@ static int build_box(struct chooser *c, struct mb_text text)
 
     selected->box_file = text.file;
     MB_TRY(mb_read_box(c->arena, &input, &selected->box, c->err));
+    mb_box_complete(c->arena, c->options, selected);
     if (c->options->exact)
         selected->box.tolerates_metadata = false;
     if (c->facts.parsed != NULL)

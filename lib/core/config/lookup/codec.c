@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A field that is left out below would vanish from children's boxes. Add it, and then the size. */
-_Static_assert(sizeof(struct mb_box) == 336 && sizeof(struct mb_selected_box) == 456 &&
+_Static_assert(sizeof(struct mb_box) == 336 && sizeof(struct mb_selected_box) == 464 &&
                    sizeof(struct mb_path_line) == 56 && sizeof(struct mb_env_line) == 24 &&
                    sizeof(struct mb_net_rule) == 80 && _Alignof(struct mb_traits) == 1,
                "the codec must carry every field of a box");
@@ -273,6 +273,7 @@ void mb_codec_selected_box(struct mb_codec *codec, struct mb_selected_box *selec
     LIST(codec, &selected->params, param);
     optional_text(codec, &selected->cwd);
     optional_text(codec, &selected->mapfile);
+    mb_codec_flag(codec, &selected->may_exec);
     if (codec->reading && unlabelled && selected->box.childbox != NULL)
         selected->labelled = *selected->box.childbox;
 }

@@ -16,13 +16,14 @@ struct mb_command {
 
 /* What the user said on the command line; all optional. */
 struct mb_cli_options {
-    const char *type;  /* --type */
-    const char *box;   /* --box */
-    mb_strings params; /* --param */
-    mb_strings rules;  /* --rule */
-    mb_strings limits; /* --limit */
-    bool exact; /* --exact */
-    bool cgi;          /* the arguments come from a request, so they stand for nothing */
+    const char *type;      /* --type */
+    const char *box;       /* --box */
+    mb_strings params;     /* --param */
+    mb_strings rules;      /* --rule */
+    mb_strings exec_rules; /* those of `rules` that --ro and --rw made */
+    mb_strings limits;     /* --limit */
+    bool exact;            /* --exact */
+    bool cgi;              /* the arguments come from a request, so they stand for nothing */
 };
 
 struct mb_selected_box {
@@ -36,6 +37,7 @@ struct mb_selected_box {
     mb_params params;       /* with meta-values filled in; relative names start at `cwd` */
     const char *cwd;
     const char *mapfile; /* the absolute path of box.mapfile, which has been read; else NULL */
+    bool may_exec;       /* a line of the box itself, and not of an option, allows exec */
 };
 
 /* The configuration. It reads each file at most once, and remembers what it read. */

@@ -10,7 +10,11 @@
 
 static int add_variable(struct mb_reader *reader, struct mb_item word)
 {
-    size_t length = mb_source_name_length(word.text);
+    static const char pattern_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                        "0123456789_*?[]!-";
+    bool is_pattern =
+        strpbrk(word.text, "*?[") != NULL && word.text[strspn(word.text, pattern_bytes)] == '\0';
+    size_t length = is_pattern ? strlen(word.text) : mb_source_name_length(word.text);
     if (length == 0 || (word.text[length] != '=' && word.text[length] != '\0')) {
         mb_fail(reader->err, *word.at, "expected NAME or NAME=VALUE");
         return mb_hint(reader->err, "put no blank around the =, and quote a value that holds one");
