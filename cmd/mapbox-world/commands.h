@@ -4,6 +4,6 @@
 
 #include "cli/args/command.h"
 
-mb_command_main run_main, compare_main, world_main;
+mb_command_main run_main, compare_main, try_main, world_main;
 
 #endif

@@ -6,7 +6,11 @@
 int main(int argc, char **argv)
 {
     (void)argc;
-    static const struct mb_subcommand commands[] = {{"run", run_main}, {"compare", compare_main}, {"world", world_main}, {0}};
+    static const struct mb_subcommand commands[] = {{"run", run_main},
+                                                    {"compare", compare_main},
+                                                    {"try", try_main},
+                                                    {"world", world_main},
+                                                    {0}};
     mb_run_use_driver(&mb_bytecode_driver);
     return mb_helper_main(argv, commands);
 }

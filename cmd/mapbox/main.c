@@ -11,6 +11,7 @@ static const struct command {
     const char *needs; /* for a program that is optional, the packages that building it takes */
 } commands[] = {
     {"run", "run a program in the box that its MAP-type calls for", mb_run_main},
+    {"try", "show what an installer would do, and keep it or not", NULL, "mapbox-world"},
     {"explain", "show what a run would allow, and which lines say so", NULL, "mapbox-inspect"},
     {"why", "say whether a run would allow one thing, and why", NULL, "mapbox-inspect"},
     {"learn", "run a program that you trust, and print a MAP-type for it", NULL, "mapbox-inspect"},

@@ -23,6 +23,8 @@ struct mb_change {
     bool too_deep;         /* it holds a name whose path is too long */
     int64_t born;          /* when the world's file was made, if that is known; else 0 */
     bool conflict;         /* the real file is not the one that the world started from */
+    bool unseen;           /* the world's runs could not see the real file (home.h) */
+    const char *effect;    /* what it does later, if that is known (startup.h); else NULL */
     bool splits;           /* it was written in place, and the real file has other hard links */
     const struct mb_change *source; /* in a commit: the real file that it was renamed from */
 };

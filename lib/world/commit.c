@@ -7,8 +7,10 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "world/place.h"
+#include "world/startup.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,6 +20,7 @@ enum { CONFLICTS_SHOWN = 20, PROGRESS_NS = MB_SECOND };
 struct commit {
     struct mb_world *world;
     mb_changes chosen;
+    mb_changes unnamed; /* left out because they were not named; see startup.h */
     FILE *log;
     struct mb_placing placing;
     size_t done;
@@ -62,10 +65,14 @@ static int choose(struct commit *commit, const mb_changes *changes, const mb_str
                            commit->world->name, *path);
     }
     MB_EACH(change, changes) {
-        bool chosen = paths->count == 0;
-        MB_EACH(path, paths)
+        bool chosen = paths->count == 0, named = false;
+        MB_EACH(path, paths) {
             chosen = chosen || is_chosen(change, *path);
-        if (chosen)
+            named = named || mb_path_beneath(*path, change->path) != NULL;
+        }
+        if (chosen && !named && !change->conflict && mb_change_needs_naming(commit->world, change))
+            MB_PUSH(commit->world->arena, &commit->unnamed, *change);
+        else if (chosen)
             MB_PUSH(commit->world->arena, &commit->chosen, *change);
     }
     return 0;
@@ -90,7 +97,10 @@ static int check(const struct commit *commit, struct mb_err *err)
     size_t conflicts = 0;
     MB_EACH(change, &commit->chosen) {
         if (change->conflict && conflicts++ < CONFLICTS_SHOWN)
-            mb_say(commit->log, "%s has changed since the world copied it", change->path);
+            mb_say(commit->log,
+                   change->unseen ? "%s would replace a file that the program could not see"
+                                  : "%s has changed since the world copied it",
+                   change->path);
         int result = change->too_deep               ? -ENAMETOOLONG
                      : change->kind != MB_UNCHANGED ? check_permission(commit->world, change)
                                                     : 0;
@@ -166,7 +176,7 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
 static int place(struct commit *commit, const struct mb_change *change)
 {
     bool directory = S_ISDIR(change->own.st_mode);
-    if (change->kind == MB_UNCHANGED && S_ISREG(change->own.st_mode) &&
+    if (change->kind == MB_UNCHANGED && !change->unseen && S_ISREG(change->own.st_mode) &&
         mb_nanoseconds(change->own.st_mtim) != mb_nanoseconds(change->real.st_mtim)) {
         MB_OWNED_FD real = mb_open_path_under(commit->world->real, change->path);
         (void)utimensat(AT_FDCWD, mb_fd_name(real).path,
@@ -253,6 +263,17 @@ static int apply(struct commit *commit, struct mb_err *err)
     return 0;
 }
 
+static void say_unnamed(const struct commit *commit)
+{
+    struct mb_arena *arena = commit->world->arena;
+    MB_EACH(change, &commit->unnamed)
+        if (change->effect != NULL)
+            mb_say(commit->log,
+                   "left out a new file that %s; to keep it: mapbox world commit %s %s",
+                   change->effect, mb_quote_for_shell(arena, commit->world->name),
+                   mb_quote_for_shell(arena, change->path));
+}
+
 int mb_world_commit(struct mb_world *world, const mb_strings *paths, FILE *log, struct mb_err *err)
 {
     struct commit commit = {world, .log = log, .told_at = mb_now()};
@@ -271,7 +292,8 @@ int mb_world_commit(struct mb_world *world, const mb_strings *paths, FILE *log, 
     int result = apply(&commit, err);
     mb_place_end(&commit.placing);
     MB_TRY(result);
-    if (paths->count == 0)
+    say_unnamed(&commit);
+    if (paths->count == 0 && commit.unnamed.count == 0)
         return mb_world_empty(world, err);
     world->committing = interrupted;
     MB_TRY(mb_changes_scan(world, &changes, err));

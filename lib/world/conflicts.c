@@ -9,6 +9,7 @@
 #include "base/tree.h"
 #include "core/vfs/vfs.h"
 #include "world/inventory.h"
+#include "world/startup.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -38,7 +39,9 @@ static struct mb_base first_base(const struct mb_inventory *inventory,
 {
     struct mb_base base = base_of(change);
     int64_t since = inventory->world->since;
-    int64_t copied = change->born > since && !change->hides ? change->born : since;
+    /* The shown files of a home were copied as the run began. */
+    bool copied_late = change->born > since && !change->hides && inventory->world->home == NULL;
+    int64_t copied = copied_late ? change->born : since;
     if (base.mode == 0) {
         base.unsure = mb_inventory_vanished(inventory, change);
         return base;
@@ -70,6 +73,20 @@ static bool is_half_committed(const struct mb_base *base, const struct mb_change
            (change->real.st_mode == 0 || (S_ISDIR(own) && S_ISDIR(change->real.st_mode)));
 }
 
+/* To the run there was no such file, so a real one is a conflict. Two directories merge, and the
+ * real one keeps its mode, unless a commit that was killed made it. */
+static struct mb_base judge_unseen(const struct mb_world *world, const struct mb_base *known,
+                                   struct mb_change *change)
+{
+    if (S_ISDIR(change->own.st_mode) && change->same_content) {
+        if (world->committing && known != NULL && known->mode == 0)
+            return *known;
+        change->kind = MB_UNCHANGED;
+    }
+    change->conflict = change->kind == MB_MODIFIED;
+    return change->kind == MB_UNCHANGED ? base_of(change) : (struct mb_base){change->path};
+}
+
 static struct mb_base judge(const struct mb_inventory *inventory, struct mb_change *change)
 {
     const struct mb_world *world = inventory->world;
@@ -77,6 +94,8 @@ static struct mb_base judge(const struct mb_inventory *inventory, struct mb_chan
                                       ? NULL
                                       : bsearch(&(struct mb_base){change->path}, world->bases.items,
                                                 world->bases.count, sizeof *known, by_path);
+    if (change->unseen)
+        return judge_unseen(world, known, change);
     if (change->kind == MB_UNCHANGED)
         return base_of(change);
     struct mb_base base = known != NULL ? *known : first_base(inventory, change);
@@ -96,7 +115,7 @@ static void prune(const struct mb_world *world, const struct mb_change *change)
 {
     const struct stat *own = &change->own;
     bool directory = S_ISDIR(own->st_mode);
-    if (change->kind != MB_UNCHANGED || change->hides ||
+    if (change->kind != MB_UNCHANGED || change->hides || change->unseen ||
         (directory ? mb_world_is_root(world, change->path)
                    : mb_nanoseconds(own->st_mtim) != mb_nanoseconds(change->real.st_mtim) &&
                          own->st_mode != 0) ||
@@ -138,8 +157,10 @@ int mb_changes_scan(struct mb_world *world, mb_changes *changes, struct mb_err *
         qsort(world->bases.items, world->bases.count, sizeof *world->bases.items, by_path);
     struct mb_inventory inventory = mb_inventory_read(world);
     __typeof__(world->bases) bases = {0};
-    MB_EACH(change, changes)
+    MB_EACH(change, changes) {
         MB_PUSH(world->arena, &bases, judge(&inventory, change));
+        change->effect = mb_change_effect(world, change);
+    }
     world->bases = bases;
     world->since = 0;
     for (size_t i = changes->count; i-- > 0;)

@@ -9,6 +9,7 @@
 #include "core/kernel/caps.h"
 #include "core/kernel/mounts.h"
 #include "core/kernel/view.h"
+#include "world/home.h"
 #include "world/ids.h"
 #include "world/inventory.h"
 
@@ -39,7 +40,7 @@ static int refuse_inner_mounts(const struct mb_world *world, struct mb_err *err)
         MB_EACH(root, &world->roots) {
             const char *rest = mb_path_beneath(entry->mnt_dir, *root);
             if (rest == NULL || rest[0] == '\0' || mb_equal(entry->mnt_dir, *root) ||
-                mb_equal(entry->mnt_dir, world->state))
+                mb_equal(entry->mnt_dir, world->state) || !mb_home_sees(world, entry->mnt_dir))
                 continue;
             (void)mb_fail(err, MB_NOWHERE, "a world cannot cover %s, which holds the mount %s",
                           *root, entry->mnt_dir);
@@ -49,38 +50,108 @@ static int refuse_inner_mounts(const struct mb_world *world, struct mb_err *err)
     return result;
 }
 
-/* Returns 0 if the real directory is gone, and otherwise 1 or -errno. */
-static int mount_root(const struct mb_world *world, int directory, size_t index)
+/* Sets the metadata of a directory in `upper` that mapbox made, and not overlayfs. It belongs to
+ * the user, whoever owns the real one, so its owner bits are set from faccessat(2) on the real
+ * one. */
+static int shape_directory(struct mb_world *world, const char *path)
 {
-    const char *root = world->roots.items[index];
-    const char *work_name = mb_arena_format(world->arena, "work-%zu", index);
     struct stat status;
-    MB_OWNED_FD lower = mb_open_path(AT_FDCWD, root);
-    if (lower < 0 || fstat(lower, &status) < 0 || !S_ISDIR(status.st_mode))
+    MB_OWNED_FD real = mb_open_path_under(world->real, path);
+    MB_OWNED_FD own = mb_world_open_upper(world, path);
+    MB_TRY(own);
+    if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
         return 0;
+    mode_t mode = status.st_mode;
+    (void)mb_attributes_copy(real, own, MB_USER_ATTRIBUTES);
+    (void)mb_ids_copy_access_lists(real, own);
+    if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
+        mode &= ~(mode_t)S_IRWXU;
+        (void)mb_caps_use(0);
+        for (int right = X_OK; right <= R_OK; right <<= 1)
+            mode |= faccessat(real, ".", right, AT_EACCESS) == 0 ? (mode_t)right << 6 : 0;
+        (void)mb_caps_use(MB_CAP_ALL);
+    }
+    MB_TRY(mb_checked(chmod(mb_fd_name(own).path, mode & ALLPERMS)));
+    MB_TRY(mb_checked(fstat(own, &status)));
+    MB_PUSH(world->arena, &world->bases, (struct mb_base){path, status.st_mode});
+    return 0;
+}
+
+static int mount_overlay(const struct mb_world *world, int directory, int lower, const char *path,
+                         const char *work_name)
+{
     (void)mkdirat(directory, work_name, S_IRWXU);
-    MB_OWNED_FD upper = mb_open_path(directory, mb_arena_format(world->arena, "upper%s", root));
+    MB_OWNED_FD upper = mb_open_path(directory, mb_arena_format(world->arena, "upper%s", path));
     MB_OWNED_FD work = mb_open_path(directory, work_name);
+    MB_OWNED_FD point = mb_open_path(AT_FDCWD, path);
+    MB_TRY(lower);
     MB_TRY(upper);
     MB_TRY(work);
+    MB_TRY(point);
     struct mb_fd_name names[] = {mb_fd_name(lower), mb_fd_name(upper), mb_fd_name(work)};
     MB_OWNED_FD overlay = mb_mount_new(
         "overlay", (const char *[]){"lowerdir", names[0].path, "upperdir", names[1].path, "workdir",
                                     names[2].path, "userxattr", NULL, "index", "off", NULL});
     MB_TRY(overlay);
-    MB_TRY(mb_mount_attach(overlay, lower, ""));
+    MB_TRY(mb_mount_attach(overlay, point, ""));
     /* A copy's atime is the one sign of where it came from; see links.c. */
     (void)mount_setattr(
         overlay, "", AT_EMPTY_PATH,
         &(struct mount_attr){.attr_set = MOUNT_ATTR_NOATIME, .attr_clr = MOUNT_ATTR__ATIME},
         sizeof(struct mount_attr));
+    return 0;
+}
+
+/* Follows no link, since an earlier run may have left one on the way. */
+static int make_upper(struct mb_world *world, const char *path)
+{
+    if (mb_equal(path, world->home))
+        return 0;
+    const char *above = mb_path_parent(world->arena, path);
+    MB_TRY(make_upper(world, above));
+    MB_OWNED_FD parent = mb_world_open_upper(world, above);
+    MB_TRY(parent);
+    if (mkdirat(parent, mb_path_base(path), S_IRWXU) == 0)
+        return shape_directory(world, path);
+    return errno == EEXIST ? 0 : mb_checked(-1);
+}
+
+/* Each shown directory gets an overlay of its own, on top of the home's. */
+static int mount_partial_home(struct mb_world *world, int directory, int real_home)
+{
+    mb_strings shown = {0};
+    MB_OWNED_FD lower = mb_home_make_lower(world, directory, &shown);
+    MB_EACH(path, &shown)
+        MB_TRY(make_upper(world, *path));
+    MB_TRY(mount_overlay(world, directory, lower, world->home, "work-home"));
+    for (size_t i = 0; i < shown.count; i++) {
+        MB_OWNED_FD real =
+            mb_open_path_under(real_home, mb_path_beneath(shown.items[i], world->home));
+        MB_TRY(mount_overlay(world, directory, real, shown.items[i],
+                             mb_arena_format(world->arena, "work-home-%zu", i)));
+    }
+    return 0;
+}
+
+/* Returns 0 if the real directory is gone, and otherwise 1 or -errno. */
+static int mount_root(struct mb_world *world, int directory, size_t index)
+{
+    const char *root = world->roots.items[index];
+    struct stat status;
+    MB_OWNED_FD real = mb_open_path(AT_FDCWD, root);
+    if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    MB_TRY(mb_home_is_partial(world, root)
+               ? mount_partial_home(world, directory, real)
+               : mount_overlay(world, directory, real, root,
+                               mb_arena_format(world->arena, "work-%zu", index)));
     return 1;
 }
 
 /* mapbox's own state stays real, so that what it rescues is not thrown away with the world. */
 static int mount_all(struct mb_world_mounts *mounts, struct mb_err *err)
 {
-    const struct mb_world *world = mounts->world;
+    struct mb_world *world = mounts->world;
     if (world->roots.count == 0)
         return 0;
     MB_TRY(refuse_inner_mounts(world, err));
@@ -117,33 +188,6 @@ int mb_world_mounts_begin(struct mb_world_mounts *mounts, struct mb_world *world
     return mount_all(mounts, err);
 }
 
-/* Sets the metadata of a directory in `upper` that mapbox made, and not overlayfs. It belongs to
- * the user, whoever owns the real one, so its owner bits are set from faccessat(2) on the real
- * one. */
-static int shape_directory(struct mb_world *world, const char *path)
-{
-    struct stat status;
-    MB_OWNED_FD real = mb_open_path_under(world->real, path);
-    MB_OWNED_FD own = mb_world_open_upper(world, path);
-    MB_TRY(own);
-    if (real < 0 || fstat(real, &status) < 0 || !S_ISDIR(status.st_mode))
-        return 0;
-    mode_t mode = status.st_mode;
-    (void)mb_attributes_copy(real, own, MB_USER_ATTRIBUTES);
-    (void)mb_ids_copy_access_lists(real, own);
-    if (geteuid() != 0 || fchownat(own, "", status.st_uid, status.st_gid, AT_EMPTY_PATH) < 0) {
-        mode &= ~(mode_t)S_IRWXU;
-        (void)mb_caps_use(0);
-        for (int right = X_OK; right <= R_OK; right <<= 1)
-            mode |= faccessat(real, ".", right, AT_EACCESS) == 0 ? (mode_t)right << 6 : 0;
-        (void)mb_caps_use(MB_CAP_ALL);
-    }
-    MB_TRY(mb_checked(chmod(mb_fd_name(own).path, mode & ALLPERMS)));
-    MB_TRY(mb_checked(fstat(own, &status)));
-    MB_PUSH(world->arena, &world->bases, (struct mb_base){path, status.st_mode});
-    return 0;
-}
-
 static int add_root(struct mb_world *world, const char *root)
 {
     MB_TRY(mb_tree_make_directories(world->directory,
@@ -173,6 +217,11 @@ int mb_world_mounts_extend(struct mb_world_mounts *mounts, const mb_strings *dir
             MB_PUSH(world->arena, &wanted, *path);
     if (wanted.count == 0)
         return 0;
+    MB_EACH(root, &wanted)
+        if (world->home != NULL && !mb_equal(*root, world->home) &&
+            mb_path_beneath(world->home, *root) != NULL)
+            return mb_fail(err, MB_NOWHERE,
+                           "the world of mapbox try cannot cover %s, which holds the home", *root);
     (void)mb_caps_use(MB_CAP_ALL);
     MB_EACH(root, &mounts->mounted)
         if (umount2(*root, MNT_DETACH) < 0)

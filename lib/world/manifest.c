@@ -31,6 +31,10 @@ static bool read_record(struct mb_world *world, const char *record)
     struct mb_base base;
     if (mb_starts_with(record, "root /"))
         MB_PUSH(world->arena, &world->roots, record + strlen("root "));
+    else if (mb_starts_with(record, "home /"))
+        world->home = record + strlen("home ");
+    else if (mb_starts_with(record, "shown /"))
+        MB_PUSH(world->arena, &world->shown, record + strlen("shown "));
     else if (mb_starts_with(record, "since "))
         world->since = strtoll(record + strlen("since "), NULL, 10);
     else if (mb_equal(record, "committing"))
@@ -73,6 +77,10 @@ int mb_manifest_write(const struct mb_world *world, int directory, struct mb_err
         fprintf(out, "since %" PRId64 "%c", world->since, 0);
     if (world->committing)
         fprintf(out, "committing%c", 0);
+    if (world->home != NULL)
+        fprintf(out, "home %s%c", world->home, 0);
+    MB_EACH(path, &world->shown)
+        fprintf(out, "shown %s%c", *path, 0);
     MB_EACH(root, &world->roots)
         fprintf(out, "root %s%c", *root, 0);
     MB_EACH(base, &world->bases)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/vfs/vfs.h"
 #include "world/copy.h"
+#include "world/home.h"
 
 #include <fcntl.h>
 #include <sys/xattr.h>
@@ -56,6 +57,14 @@ static void classify(struct mb_change *change, int own, int real)
     change->kind = same ? MB_UNCHANGED : MB_MODIFIED;
 }
 
+static bool leads_to_shown(const struct mb_world *world, const char *path)
+{
+    MB_EACH(shown, &world->shown)
+        if (mb_path_beneath(*shown, path) != NULL)
+            return true;
+    return false;
+}
+
 static int examine(const struct scan *scan, struct mb_change *change, mb_strings *names)
 {
     struct mb_arena *arena = scan->world->arena;
@@ -73,6 +82,13 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
             mb_nanoseconds((struct timespec){birth.stx_btime.tv_sec, birth.stx_btime.tv_nsec});
     bool linked = mb_links_is_copy(change, own);
     classify(change, own, real);
+    /* A run cannot have meant to remove what it did not see, though it may have removed a
+     * directory of that name, or put another in its place. */
+    if (change->unseen && change->own.st_mode == 0) {
+        change->kind = MB_UNCHANGED;
+        if (!leads_to_shown(scan->world, change->path))
+            return 0;
+    }
     change->splits = linked && !change->same_content;
 
     char opaque = '\0';
@@ -88,7 +104,7 @@ static int examine(const struct scan *scan, struct mb_change *change, mb_strings
 static int scan_path(const struct scan *scan, const char *path, bool hidden)
 {
     struct mb_arena *arena = scan->world->arena;
-    struct mb_change change = {path, .hides = hidden};
+    struct mb_change change = {path, .hides = hidden, .unseen = !mb_home_sees(scan->world, path)};
     mb_strings names = {0};
     int result = examine(scan, &change, &names);
     if (result < 0)

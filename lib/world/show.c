@@ -42,8 +42,12 @@ void mb_changes_print(const mb_changes *changes, const char *prefix, FILE *out)
             fprintf(out, "  (mode %o, which was %o)", own & ALLPERMS, real & ALLPERMS);
         else if (S_ISLNK(own))
             fputs("  (a link)", out);
+        if (change->effect != NULL)
+            mb_print(out, MB_DOUBTFUL, "  (%s)", change->effect);
         if (change->conflict)
-            mb_print(out, MB_BAD, "  (conflict: the real one has changed)");
+            mb_print(out, MB_BAD, "  (conflict: %s)",
+                     change->unseen ? "the program could not see the real one"
+                                    : "the real one has changed");
         fputc('\n', out);
     }
 }

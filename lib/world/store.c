@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "world/copy.h"
+#include "world/home.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -16,6 +17,8 @@
 #include <time.h>
 
 #define FORMAT "mapbox world 1\n"
+/* That of a world which leaves out part of the home. An older mapbox would show it all. */
+#define FORMAT_WITH_HOME "mapbox world 2\n"
 /* The prefix of temporary worlds, and of those that are being created or removed. */
 #define TRANSIENT ".passing-"
 
@@ -116,7 +119,7 @@ static int check_format(const struct mb_world *world, struct mb_err *err)
 {
     char text[64] = "";
     (void)mb_read_start(world->directory, "format", text, sizeof text);
-    if (mb_equal(text, FORMAT))
+    if (mb_equal(text, FORMAT) || mb_equal(text, FORMAT_WITH_HOME))
         return 0;
     text[strcspn(text, "\n")] = '\0';
     (void)mb_fail(err, MB_NOWHERE,
@@ -196,6 +199,32 @@ int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err)
     return mb_manifest_write(world, to, err);
 }
 
+int mb_world_limit_home(struct mb_world *world, const char *home, const mb_strings *shown,
+                        struct mb_err *err)
+{
+    if (world->roots.count == 0) {
+        world->home = mb_arena_copy(world->arena, home);
+        world->shown = *shown;
+        int result = mb_world_replace_file(world->directory, "format", FORMAT_WITH_HOME,
+                                           strlen(FORMAT_WITH_HOME));
+        return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot write %s", world->path)
+                          : 0;
+    }
+    if (world->home == NULL || !mb_equal(world->home, home)) {
+        (void)mb_fail(err, MB_NOWHERE, "the world %s was made %s", world->name,
+                      world->home == NULL ? "by mapbox run" : "for another home");
+        return mb_hint(err, "give another --world, or none");
+    }
+    /* What the world holds beneath a newly shown path would hide, or remove, the real files. */
+    MB_EACH(path, shown) {
+        if (mb_home_sees(world, *path) && !mb_home_is_partial(world, *path))
+            continue;
+        (void)mb_fail(err, MB_NOWHERE, "the world %s does not show %s", world->name, *path);
+        return mb_hint(err, "its first run settled what it shows; give another --world, or none");
+    }
+    return 0;
+}
+
 /* `upper` is renamed away before it is removed. Were this killed halfway through removing it in
  * place, what was left would pass for the world's changes. */
 int mb_world_empty(struct mb_world *world, struct mb_err *err)
@@ -212,6 +241,7 @@ int mb_world_empty(struct mb_world *world, struct mb_err *err)
     world->committing = false;
     (void)unlinkat(world->directory, "ledger", 0);
     (void)mb_tree_remove(world->directory, "old");
+    (void)mb_tree_remove(world->directory, "home");
     return 0;
 }
 

@@ -31,8 +31,10 @@ struct mb_world {
     /* The manifest, which is stored in the file `ledger`. */
     mb_strings roots; /* none lies beneath another */
     MB_LIST(struct mb_base) bases;
-    int64_t since;   /* the start of a run whose changes have no bases yet; else 0 */
-    bool committing; /* a commit began, and may not have finished */
+    const char *home; /* resolved, if `mapbox try` made the world (home.h); else NULL */
+    mb_strings shown; /* all of the home that runs see; none lies beneath another */
+    int64_t since;    /* the start of a run whose changes have no bases yet; else 0 */
+    bool committing;  /* a commit began, and may not have finished */
 };
 
 /* ---- files.c ---- */
@@ -57,6 +59,9 @@ int mb_world_open_copy(const struct mb_world *owner, const char *path, struct mb
                        struct mb_err *err);
 /* Copies the changes and the manifest to the directory `to`, which must hold neither. */
 int mb_world_copy(const struct mb_world *world, int to, struct mb_err *err);
+/* Makes runs see only `shown` of the home. A world that holds changes must see them already. */
+int mb_world_limit_home(struct mb_world *world, const char *home, const mb_strings *shown,
+                        struct mb_err *err);
 /* Forgets every change. */
 int mb_world_empty(struct mb_world *world, struct mb_err *err);
 int mb_world_remove(struct mb_world *world, struct mb_err *err);
