@@ -43,6 +43,6 @@ int why_main(struct mb_arena *arena, const char *const *words, struct mb_err *er
     else
         MB_TRY(
             mb_why_network(&spec, act == CONNECT ? MB_CONNECT : MB_ACCEPT, words[1], &answer, err));
-    mb_answer_print(&answer, acts[act], stdout);
+    mb_answer_print(&answer, acts[act], spec.selected.may_exec, stdout);
     return !answer.allowed;
 }

@@ -77,7 +77,7 @@ class Lists(IndirectTest):
         words = ["tar", "-cf", "t.tar", "-T", "names", "--remove-files"]
         errors = self.assertNotStarted(NOT_ACCEPTED, *words)
         self.assertEqual(content("t.tar"), "old\n")
-        self.output(*shlex.split(re.search("--rule .*", errors)[0]), *words)
+        self.output(*shlex.split(re.search("--(rule|ro|rw) .*", errors)[0]), *words)
         self.assertFalse(os.path.exists("a"))
 
     def test_zip_writes_to_another_directory(self):
@@ -112,14 +112,14 @@ class Recipes(IndirectTest):
         os.chdir("build")
         status, _, errors = self.mapbox("make")
         self.assertNotEqual(status, 0)
-        self.assertRegex(errors, "mapbox: .*/left.* --rule ")
+        self.assertRegex(errors, "mapbox: .*/left.* --(rule|ro|rw) ")
 
     def test_a_hidden_input_of_a_command_is_named(self):
         make("Makefile", text="all: ; @echo v=$(shell cat ../version)\n")
         make("../version", text="1\n")
         status, _, errors = self.mapbox("make")
         self.assertNotEqual(status, 0)
-        advice = shlex.split(re.search("--rule .*", errors)[0])
+        advice = shlex.split(re.search("--(rule|ro|rw) .*", errors)[0])
         self.assertEqual(self.output(*advice, "make"), "v=1\n")
 
 

@@ -17,7 +17,7 @@ program dash
 
 def advice(errors: str) -> list[str]:
     """The options that the messages suggest, as a shell would read them."""
-    return [word for text in re.findall(r"--rule .*", errors) for word in shlex.split(text)]
+    return [word for text in re.findall(r"--(?:rule|ro|rw) .*", errors) for word in shlex.split(text)]
 
 
 class LossTest(BoxTest):
@@ -26,7 +26,7 @@ class LossTest(BoxTest):
         before = {path: os.path.isfile(path) and os.stat(path).st_mtime_ns for path in tree()}
         status, _, errors = self.mapbox(*words, **options)
         self.assertNotEqual(status, 0, errors)
-        self.assertRegex(errors, rf"(?m)^mapbox: .*/{re.escape(name)}, .* --rule ")
+        self.assertRegex(errors, rf"(?m)^mapbox: .*/{re.escape(name)}, .* --(rule|ro|rw) ")
         self.assertEqual({path: os.path.isfile(path) and os.stat(path).st_mtime_ns
                           for path in tree()}, before)
         return advice(errors)

@@ -27,7 +27,7 @@ class ScratchRescue(BoxTest):
         (saved,) = self.state.glob(f"rescue/*{path}")
         (line,) = errors.splitlines()
         self.assertIn(re.search(r"it is now (.*?);", line)[1], str(saved))
-        return saved, shlex.split(line[line.index("--rule"):])
+        return saved, shlex.split(re.search("--(rule|rw) .*", line)[0])
 
     def assertQuiet(self, *words: str) -> None:
         self.output(*words)

@@ -25,9 +25,9 @@ class Variables(BoxTest):
         words = ["make", "-s", "-C", "sub", "-f", "rules"]
         status, output, errors = self.mapbox(*words)
         self.assertEqual((status, output), (LEFT_FILES, " inner \n"))
-        self.assertRegex(errors, r"\Amapbox: .*--rule 'putenv FLAVOUR'.*\n\Z")
-        self.assertEqual(self.output("--rule", "putenv FLAVOUR", *words), "mint inner \n")
-        self.assertEqual(self.output("--rule", "putenv FLAVOUR=", *words), " inner \n")
+        self.assertRegex(errors, r"\Amapbox: .*--env FLAVOUR;.* --env FLAVOUR=\n\Z")
+        self.assertEqual(self.output("--env", "FLAVOUR", *words), "mint inner \n")
+        self.assertEqual(self.output("--env", "FLAVOUR=", *words), " inner \n")
         self.assertEqual(self.output(*words, "FLAVOUR=lime"), "lime inner \n")
 
     def test_the_audit_names_dropped_variables_without_their_values(self):
@@ -64,7 +64,7 @@ class FirstOnPath(BoxTest):
                 self.assertEqual(output, "")
                 if not options:
                     self.assertEqual(status, LEFT_FILES)
-                    self.assertIn(f"--rule 'path allow read,exec {self.bin}", errors)
+                    self.assertIn(f"--ro {self.bin}", errors)
         self.assertNotEqual(self.build("uname")[0], 0)
 
     def test_it_is_used_once_granted(self):

@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "cli/run/shorthands.h"
 #include "output/json.h"
 #include "output/output.h"
 
@@ -19,6 +20,7 @@ struct audit {
     FILE *file; /* NULL: text on stderr */
     void *seen; /* a tsearch tree of "ACT TARGET" */
     size_t count;
+    const struct mb_run_spec *spec;
 };
 
 /* A denial in words. `rule` is NULL if none would help. */
@@ -143,9 +145,11 @@ static void record_denial(void *context, const struct mb_audit_event *event)
     if (audit->file == NULL)
         mb_say(stderr, "denied: %s (pid %d) %s %s; %s", event->command, event->process, denial.act,
                denial.target,
-               reason != NULL ? reason
-                              : mb_arena_format(&arena, "to allow it: --rule %s",
-                                                mb_quote_for_shell(&arena, denial.rule)));
+               reason != NULL
+                   ? reason
+                   : mb_arena_format(
+                         &arena, "to allow it: %s",
+                         mb_shortest_option(&arena, denial.rule, audit->spec->selected.may_exec)));
 }
 
 void mb_audit_choose_engine(struct mb_run_options *options)
@@ -170,6 +174,12 @@ int mb_audit_start(struct mb_arena *arena, struct mb_run_options *options, struc
     options->request.on_audit_event = record_denial;
     options->request.audit_context = audit;
     return 0;
+}
+
+void mb_audit_set_run(const struct mb_run_spec *spec)
+{
+    if (spec->request->on_audit_event == record_denial)
+        ((struct audit *)spec->request->audit_context)->spec = spec;
 }
 
 void mb_audit_suggest(const struct mb_run_options *options, int status)

@@ -15,4 +15,7 @@ int mb_audit_start(struct mb_arena *arena, struct mb_run_options *options, struc
  */
 void mb_audit_suggest(const struct mb_run_options *options, int status);
 
+/* Tells the audit, if there is one, which run it is to advise on. */
+void mb_audit_set_run(const struct mb_run_spec *spec);
+
 #endif

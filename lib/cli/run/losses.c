@@ -1,7 +1,7 @@
 #include "cli/run/losses.h"
 
 #include "base/path.h"
-#include "base/quote.h"
+#include "cli/run/shorthands.h"
 
 const char *mb_cause_name(enum mb_cause cause)
 {
@@ -13,14 +13,15 @@ const char *mb_cause_name(enum mb_cause cause)
     return names[cause];
 }
 
-static void say_loss(const struct mb_run_spec *spec, const char *program, const struct mb_loss *loss,
-                     FILE *log)
+static void say_loss(const struct mb_run_spec *spec, const char *program,
+                     const struct mb_loss *loss, FILE *log)
 {
     struct mb_arena *arena = spec->arena;
     const char *rule = mb_loss_rule(arena, loss);
-    const char *cure = rule != NULL ? mb_arena_format(arena, "; to allow it: --rule %s",
-                                                      mb_quote_for_shell(arena, rule))
-                                    : "";
+    const char *cure =
+        rule != NULL ? mb_arena_format(arena, "; to allow it: %s",
+                                       mb_shortest_option(arena, rule, spec->selected.may_exec))
+                     : "";
     switch (loss->cause) {
     case MB_LOSS_REFUSED:
     case MB_LOSS_IF_FAILED:
@@ -59,8 +60,8 @@ void mb_losses_say(const struct mb_run_spec *spec, const struct mb_result *resul
     const char *program = mb_path_base(spec->command.argv[0]);
     int status = result->program_status;
     /* An audit has named each refusal, so only those that change the outcome are named again. */
-    bool audited = spec->request->on_audit_event != NULL && status != 0 && !losses->halted &&
-                   !losses->killed;
+    bool audited =
+        spec->request->on_audit_event != NULL && status != 0 && !losses->halted && !losses->killed;
     for (const struct mb_loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
         bool refusal = loss->cause == MB_LOSS_REFUSED || loss->cause == MB_LOSS_IF_FAILED;
         if (mb_loss_matters(loss, status) && !(audited && refusal))

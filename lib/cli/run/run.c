@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/run/audit.h"
 #include "cli/run/fidelity.h"
 #include "cli/run/losses.h"
 #include "cli/run/makefiles.h"
@@ -82,6 +83,7 @@ static int launch_counted(struct mb_run_spec *spec, FILE *log, struct mb_result 
 
 int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
 {
+    mb_audit_set_run(spec);
     MB_TRY((spec->counted ? launch_counted : mb_launch)(spec, log, result, err));
     mb_losses_say(spec, result, log);
     if (result->program_status != 0 && !result->limited)

@@ -63,7 +63,7 @@ static int add_host(struct mb_arena *arena, const char *value, struct mb_cli_opt
     bool has_ports = colon != NULL && colon[strcspn(colon, "[]")] != ']';
     MB_PUSH(arena, &options->rules,
             mb_arena_format(arena, "connect allow tcp %s%s", value, has_ports ? "" : ":80,443"));
-    MB_PUSH(arena, &options->rules, "path allow read $_NETWORK_READ_FILES");
+    MB_PUSH(arena, &options->rules, MB_NET_FILES_RULE);
     return 0;
 }
 

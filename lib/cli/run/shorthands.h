@@ -4,6 +4,9 @@
 
 #include "core/config/lookup/label.h"
 
+/* The line that --net adds besides its connect line. */
+#define MB_NET_FILES_RULE "path allow read $_NETWORK_READ_FILES"
+
 /* One of them as it was typed, such as {"net", "example.com:443"}. */
 struct mb_shorthand {
     const char *name, *value;

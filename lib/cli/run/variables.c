@@ -54,8 +54,7 @@ void mb_variables_list_dropped(const struct mb_run_spec *spec)
         mb_bytes_add(&list, *name, strlen(*name));
     }
     if (names.count > 0)
-        mb_say(stderr, "variables not passed:%s; to pass one: --rule 'putenv NAME'",
-               mb_bytes_text(&list));
+        mb_say(stderr, "variables not passed:%s; to pass one: --env NAME", mb_bytes_text(&list));
 }
 
 /* The value of an option such as -C, or --directory, if `*word` is that option; else NULL. */
@@ -158,8 +157,8 @@ bool mb_variables_warn_used(const struct mb_run_spec *spec)
         if (!takes_from_environment(mb_bytes_text(&text), *name))
             continue;
         mb_say(stderr,
-               "the makefile uses %s, which its box does not pass; to pass it: --rule 'putenv %s'; "
-               "to do without: --rule 'putenv %s='",
+               "the makefile uses %s, which its box does not pass; to pass it: --env %s; "
+               "to do without: --env %s=",
                *name, *name, *name);
         any = true;
     }

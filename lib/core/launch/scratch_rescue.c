@@ -62,17 +62,19 @@ void mb_rescue_take(struct mb_run *run, int directory, const char *path, enum mb
     if (run->rescued.count++ >= NAMES_SHOWN &&
         (result == 0 || run->rescued.lines.count >= 2UL * NAMES_SHOWN))
         return;
+    bool may_exec = run->spec->selected.may_exec; /* if so, --rw would grant exec too */
     const char *known = path;
     if (stray != MB_STRAY_PLAIN)
         known = stray == MB_STRAY_IN_HOME ? mb_arena_format(arena, "~/%s", name)
                                           : mb_arena_format(arena, "%s (or ~/%s)", path, name);
-    MB_PUSH(
-        arena, &run->rescued.lines,
-        mb_arena_format(arena,
-                        "the program left %s in its private scratch space; %s; to write the real "
-                        "one: %s--rule %s",
-                        known, fate, stray == MB_STRAY_PLAIN ? "" : "spell out its path, and add ",
-                        mb_quote_for_shell(arena, mb_loss_rule(arena, &loss))));
+    MB_PUSH(arena, &run->rescued.lines,
+            mb_arena_format(
+                arena,
+                "the program left %s in its private scratch space; %s; to write the real "
+                "one: %s%s %s",
+                known, fate, stray == MB_STRAY_PLAIN ? "" : "spell out its path, and add ",
+                may_exec ? "--rule" : "--rw",
+                mb_quote_for_shell(arena, may_exec ? mb_loss_rule(arena, &loss) : loss.path)));
 }
 
 void mb_rescue_say(const struct mb_run *run, FILE *log)

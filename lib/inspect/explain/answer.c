@@ -1,10 +1,10 @@
 /* An answer, for a person. */
 #include "inspect/explain/why.h"
 
-#include "base/quote.h"
+#include "cli/run/shorthands.h"
 #include "output/print.h"
 
-void mb_answer_print(const struct mb_answer *answer, const char *act, FILE *out)
+void mb_answer_print(const struct mb_answer *answer, const char *act, bool may_exec, FILE *out)
 {
     MB_SCOPED_ARENA(arena);
     const struct mb_loc *at = answer->at;
@@ -22,6 +22,6 @@ void mb_answer_print(const struct mb_answer *answer, const char *act, FILE *out)
         mb_print(out, MB_DOUBTFUL,
                  "  whatever the box says, the file's own permissions forbid it\n");
     if (!answer->allowed && answer->cure != NULL)
-        mb_print(out, MB_PLAIN, "  to allow it, add: --rule %s\n",
-                 mb_quote_for_shell(&arena, answer->cure));
+        mb_print(out, MB_PLAIN, "  to allow it, add: %s\n",
+                 mb_shortest_option(&arena, answer->cure, may_exec));
 }

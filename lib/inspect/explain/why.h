@@ -24,6 +24,7 @@ int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name
 int mb_why_network(const struct mb_run_spec *spec, enum mb_direction direction, const char *target,
                    struct mb_answer *answer, struct mb_err *err);
 
-void mb_answer_print(const struct mb_answer *answer, const char *act, FILE *out);
+/* `may_exec` is that of the selected box. */
+void mb_answer_print(const struct mb_answer *answer, const char *act, bool may_exec, FILE *out);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "cli/run/shorthands.h"
 #include "inspect/learn/candidates.h"
 #include "inspect/learn/literal.h"
 
@@ -38,8 +39,13 @@ static void print_command(const struct mb_run_spec *spec, const struct mb_learn_
         MB_EACH(argument, &result->arguments)
             print_option(arena, out, "--param", *argument);
     }
-    MB_EACH(rule, &result->rules)
-        print_option(arena, out, "--rule", *rule);
+    bool has_net = false;
+    MB_EACH(rule, &result->rules) {
+        const char *option = mb_shortest_option(arena, *rule, result->may_exec);
+        has_net = has_net || mb_starts_with(option, "--net ");
+        if (!has_net || !mb_equal(*rule, MB_NET_FILES_RULE))
+            fprintf(out, " %s", option);
+    }
     fputs(" --", out);
     for (const char *const *word = spec->command.argv; *word != NULL; word++)
         fprintf(out, " %s", mb_quote_for_shell(arena, *word));

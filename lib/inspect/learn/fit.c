@@ -179,6 +179,7 @@ static int try_candidate(struct fit *fit, const struct mb_candidate *candidate, 
         add_rule(fit, *rule);
     MB_TRY(make_policy(fit, err));
 
+    result->may_exec = fit->selected.may_exec;
     fit->cost = FOR_FILE * add_path_rules(fit, &needs->files, &result->rules);
     fit->cost += add_path_rules(fit, &needs->helpers, &result->rules) > 0 ? FOR_HELPERS : 0;
     fit->cost += add_network_rules(fit) ? FOR_NETWORK : 0;

@@ -12,6 +12,7 @@ struct mb_learn_result {
     mb_strings rules;    /* box lines that it needs besides */
     mb_strings optional; /* box lines for what it used, but will probably do without */
     const char *box_file;
+    bool may_exec; /* that of its box, which decides what --ro and --rw grant */
     bool accepted; /* by the user's mapcap; if not, `box_file` is the class's shipped box */
 };
 
