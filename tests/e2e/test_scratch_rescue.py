@@ -57,7 +57,7 @@ class ScratchRescue(BoxTest):
 
     def test_an_argument_names_it_in_the_home(self):
         _, advice = self.rescue("/tmp/x", "-t", "filter()", "sh", "-c", "echo data >~/x")
-        self.assertEqual(advice, ["--rule", f"path allow read,write {self.home}/x"])
+        self.assertEqual(advice, ["--rw", f"{self.home}/x"])
 
     def test_ordinary_temporary_files(self):
         self.assertQuiet(*self.build("echo a >$(mktemp); echo b >$(mktemp -d)/b; echo c >/tmp/.c\n"
