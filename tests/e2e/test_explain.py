@@ -142,6 +142,13 @@ class Mechanisms(Explaining):
                         self.assertEqual((bool(wall["enforces"]), wall["reason"] is None),
                                          (wall["used"], wall["used"]))
 
+    def test_their_names(self):
+        words = ("-t", "filter()", "cat")
+        section = self.text(*words).split("\nEnforcement\n")[1]
+        self.assertEqual(re.findall(r"(?m)^  (\w+)", section),
+                         ["seccomp", "view", "Landlock", "monitor"])
+        self.assertEqual(list(self.facts(*words)["walls"]), ["filter", "view", "floor", "monitor"])
+
     def test_the_engine(self):
         words = ("-t", "filter()", "cat")
         self.assertEqual(self.facts(*words)["engine"], "view" if view_expected() else "trace")

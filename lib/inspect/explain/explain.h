@@ -8,7 +8,8 @@
 enum { MB_MECHANISM_COUNT = 4 };
 
 struct mb_mechanism {
-    const char *name;
+    const char *name; /* for people */
+    const char *key;  /* in JSON */
     bool used;
     mb_strings duties;  /* what it enforces */
     const char *reason; /* why it is not used; else NULL */
@@ -18,7 +19,7 @@ struct mb_explanation {
     const struct mb_run_spec *spec;
     mb_clauses clauses; /* the box's own first, then common.box's, then mapbox's */
     struct mb_plan plan;
-    struct mb_mechanism walls[MB_MECHANISM_COUNT];
+    struct mb_mechanism mechanisms[MB_MECHANISM_COUNT];
     const char *obstacle; /* why a run would not start; or NULL */
 };
 
@@ -30,7 +31,7 @@ int mb_explain_obstacle(const struct mb_run_spec *spec, struct mb_err *err);
 /* Is this line common.box's or mapbox's own, rather than the box's or the user's? */
 bool mb_explain_is_routine(const struct mb_loc *at);
 
-/* Fills in the plan and the walls, after trying whether namespaces work. */
+/* Fills in the plan and the mechanisms, after trying whether namespaces work. */
 void mb_explain_mechanisms(struct mb_explanation *explanation);
 
 void mb_explanation_print(const struct mb_explanation *explanation, FILE *out);

@@ -33,17 +33,17 @@ static json_t *clause_json(const struct mb_clause *clause)
     return object;
 }
 
-static json_t *walls_json(const struct mb_explanation *explanation)
+static json_t *mechanisms_json(const struct mb_explanation *explanation)
 {
-    json_t *walls = json_object();
+    json_t *all = json_object();
     for (size_t i = 0; i < MB_MECHANISM_COUNT; i++) {
-        const struct mb_mechanism *mechanism = &explanation->walls[i];
-        json_object_set_new(walls, mechanism->name,
+        const struct mb_mechanism *mechanism = &explanation->mechanisms[i];
+        json_object_set_new(all, mechanism->key,
                             json_pack("{s:b, s:o, s:o}", "used", mechanism->used, "enforces",
                                       mb_json_texts(&mechanism->duties), "reason",
                                       mb_json_text(mechanism->reason)));
     }
-    return walls;
+    return all;
 }
 
 int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *out,
@@ -74,7 +74,7 @@ int mb_explanation_print_json(const struct mb_explanation *explanation, FILE *ou
                                                            : "trace"));
     json_object_set_new(all, "mechanism", json_string(mb_engine_name(mb_plan_engine(plan))));
     json_object_set_new(all, "metadata_shows", json_boolean(plan->shows_metadata));
-    json_object_set_new(all, "walls", walls_json(explanation));
+    json_object_set_new(all, "walls", mechanisms_json(explanation));
     json_object_set_new(all, "obstacle", mb_json_text(explanation->obstacle));
     return mb_json_print(all, out, err);
 }

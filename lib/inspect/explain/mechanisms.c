@@ -6,16 +6,16 @@
 
 #include <string.h>
 
-static struct mb_mechanism filter(struct mb_arena *arena)
+static struct mb_mechanism seccomp_filter(struct mb_arena *arena)
 {
-    struct mb_mechanism mechanism = {"filter", true};
+    struct mb_mechanism mechanism = {"seccomp", "filter", true};
     MB_PUSH(arena, &mechanism.duties, "refuses every system call that is not on its list");
     return mechanism;
 }
 
 static struct mb_mechanism view(struct mb_arena *arena, const struct mb_plan *plan)
 {
-    struct mb_mechanism mechanism = {"view", plan->view, .reason = plan->why_slow};
+    struct mb_mechanism mechanism = {"view", "view", plan->view, .reason = plan->why_slow};
     if (!mechanism.used)
         return mechanism;
     MB_PUSH(arena, &mechanism.duties,
@@ -28,7 +28,7 @@ static struct mb_mechanism view(struct mb_arena *arena, const struct mb_plan *pl
 
 static struct mb_mechanism landlock(struct mb_arena *arena, const struct mb_plan *plan)
 {
-    struct mb_mechanism mechanism = {"floor", plan->landlock >= MB_ABI_REFER};
+    struct mb_mechanism mechanism = {"Landlock", "floor", plan->landlock >= MB_ABI_REFER};
     if (!mechanism.used) {
         mechanism.reason = "the kernel's Landlock is missing or too old";
         return mechanism;
@@ -63,7 +63,7 @@ static struct mb_mechanism monitor(struct mb_arena *arena, const struct mb_plan 
         {MB_TRAP_SEND, "judges where each datagram goes"},
         {MB_TRAP_ACCEPT, "judges each peer that connects"},
     };
-    struct mb_mechanism mechanism = {"monitor", true};
+    struct mb_mechanism mechanism = {"monitor", "monitor", true};
     MB_PUSH(arena, &mechanism.duties, "judges running programs, connecting and listening");
     MB_PUSH(arena, &mechanism.duties, "judges changes of mode, times and attributes");
     for (size_t i = 0; i < MB_COUNT(families); i++)
@@ -90,8 +90,8 @@ void mb_explain_mechanisms(struct mb_explanation *explanation)
         plan->why_slow = "--engine notify was asked for";
     else if (features.trace && spec->request->engine != MB_ENGINE_TRACE)
         plan->why_slow = "--audit must see every file call";
-    explanation->walls[0] = filter(arena);
-    explanation->walls[1] = view(arena, plan);
-    explanation->walls[2] = landlock(arena, plan);
-    explanation->walls[3] = monitor(arena, plan);
+    explanation->mechanisms[0] = seccomp_filter(arena);
+    explanation->mechanisms[1] = view(arena, plan);
+    explanation->mechanisms[2] = landlock(arena, plan);
+    explanation->mechanisms[3] = monitor(arena, plan);
 }

@@ -114,15 +114,15 @@ static void print_clauses(const struct mb_explanation *explanation, FILE *out)
     fputs("\nAll else is denied. A directory covers all that is beneath it.\n", out);
 }
 
-static void print_walls(const struct mb_explanation *explanation, FILE *out)
+static void print_mechanisms(const struct mb_explanation *explanation, FILE *out)
 {
-    mb_print(out, MB_STRONG, "Walls\n");
-    for (const struct mb_mechanism *mechanism = explanation->walls;
-         mechanism < explanation->walls + MB_MECHANISM_COUNT; mechanism++) {
+    mb_print(out, MB_STRONG, "Enforcement\n");
+    for (const struct mb_mechanism *mechanism = explanation->mechanisms;
+         mechanism < explanation->mechanisms + MB_MECHANISM_COUNT; mechanism++) {
         if (!mechanism->used)
-            mb_print(out, MB_DOUBTFUL, "  %-8s not used: %s\n", mechanism->name, mechanism->reason);
+            mb_print(out, MB_DOUBTFUL, "  %-9s not used: %s\n", mechanism->name, mechanism->reason);
         MB_EACH(duty, &mechanism->duties)
-            mb_print(out, MB_PLAIN, "  %-8s %s\n",
+            mb_print(out, MB_PLAIN, "  %-9s %s\n",
                      duty == mechanism->duties.items ? mechanism->name : "", *duty);
     }
 }
@@ -158,7 +158,7 @@ void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
             mb_print(out, MB_DOUBTFUL, "  %s\n", *sentence);
         fputc('\n', out);
     }
-    print_walls(explanation, out);
+    print_mechanisms(explanation, out);
     print_tolerance(explanation, out);
     if (explanation->obstacle != NULL) {
         fputc('\n', out);
