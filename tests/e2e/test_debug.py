@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import json
 import os
 import shutil
 import socket
@@ -10,7 +11,7 @@ import textwrap
 import unittest
 
 from support.case import BoxTest, content, make
-from support.host import ABI_REFER, ENGINE, PYTHON, landlock_abi, view_expected
+from support.host import ABI_REFER, BINARY, ENGINE, PYTHON, landlock_abi, view_expected
 
 DEBUG = "feature allow debug"
 TOOLS = ("path allow read,write,exec .", "path allow read,exec /usr")
@@ -328,7 +329,32 @@ class Refusals(DebugTest):
         self.assertRefused(self.box(DEBUG, "childbox filter"), "boxes of their own")
 
     def test_the_trace_engine(self):
-        self.assertRefused([*self.box(DEBUG), "--engine", "trace"], "trace engine")
+        self.assertRefused([*self.box(DEBUG), "--engine", "trace"],
+                           "trace engine.*leave out --engine trace")
+
+    def explained(self, *choice: str) -> str:
+        status, output, errors = self.launch([BINARY, "explain", *choice, "true"]).finish()
+        self.assertEqual(status, 0, errors)
+        return output
+
+    def test_explain_says_that_a_granted_feature_is_off(self):
+        self.assertIn("The debug feature is off: the trace engine",
+                      self.explained("--engine", "trace", *self.box(DEBUG)))
+        self.assertNotIn("debug feature", self.explained("--engine", "trace", *self.box()))
+
+    @can_debug
+    def test_explain_gives_the_cure(self):
+        compiler = ["--engine", "notify", "-t", "compiler(%c)"]
+        self.assertRegex(self.explained(*compiler), f"feature is off: .*--rule '{DEBUG}'")
+        self.assertNotIn("feature is off", self.explained(*compiler, "-r", DEBUG))
+
+    def test_the_audit_names_the_feature(self):
+        self.mapbox("--audit=log", *self.box(),
+                    *script('ptrace(TRACEME); call("chroot", ctypes.addressof(cell))'))
+        reasons = {denial["target"]: denial["reason"]
+                   for denial in map(json.loads, content("log").splitlines())}
+        self.assertIn("the debug feature", reasons["ptrace"])
+        self.assertEqual(reasons["chroot"], "no box allows this system call")
 
     @can_debug
     def test_the_feature_is_needed(self):

@@ -123,6 +123,13 @@ static void write_json(struct audit *audit, const struct mb_audit_event *event,
     json_decref(line);
 }
 
+static const char *why_call_is_denied(const char *name)
+{
+    if (strcmp(name, "ptrace") == 0 || mb_starts_with(name, "process_vm_"))
+        return "it needs the debug feature, and a target inside the box; see box(5)";
+    return "no box allows this system call";
+}
+
 static void record_denial(void *context, const struct mb_audit_event *event)
 {
     struct audit *audit = context;
@@ -132,7 +139,7 @@ static void record_denial(void *context, const struct mb_audit_event *event)
         return;
     const char *reason = event->reason[0] != '\0' ? event->reason : NULL;
     if (event->act == MB_ACT_CALL)
-        reason = "no box allows this system call";
+        reason = why_call_is_denied(event->target);
     else if (reason == NULL && event->depth > 0)
         reason = "a child has only what both its own box and its parent's allow";
     if (reason != NULL)

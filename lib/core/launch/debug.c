@@ -10,45 +10,48 @@
 /* The dynamic symbols and the names of libraries come near the start of a program's file. */
 enum { SEARCHED_BYTES = 256 * 1024 };
 
-static bool has_feature(const struct mb_run_spec *spec)
+bool mb_debug_is_granted(const struct mb_run_spec *spec)
 {
     return mb_features_granted(&spec->selected.box.features, 0) & mb_feature_bit(MB_FEATURE_DEBUG);
 }
 
 /* With no pid namespace, an untraced process outlives a monitor that is killed. */
-static const char *obstacle_without_view(const struct mb_run *run)
+static const char *obstacle_without_view(const struct mb_run_spec *spec,
+                                         const struct mb_limits *limits)
 {
-    const char *file = run->spec->selected.box.features.allow[MB_FEATURE_DEBUG]->file;
-    if (mb_has_limit(&run->limits, MB_LIMIT_PROCESSES) || mb_has_limit(&run->limits, MB_LIMIT_CPU))
+    const char *file = spec->selected.box.features.allow[MB_FEATURE_DEBUG]->file;
+    if (mb_has_limit(limits, MB_LIMIT_PROCESSES) || mb_has_limit(limits, MB_LIMIT_CPU))
         return "without the view, a debugged process could escape the limit on processes or cpu";
-    if (file != NULL && mb_path_beneath(file, run->spec->dirs.share) != NULL)
+    if (file != NULL && mb_path_beneath(file, spec->dirs.share) != NULL)
         return "without the view, a debugged process could outlive a killed mapbox; "
                "to accept that: --rule 'feature allow debug'";
     return NULL;
 }
 
-/* Why the program may not debug, as the end of a sentence; NULL if it may. */
-static const char *find_obstacle(const struct mb_run *run)
+const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_plan *plan,
+                              const struct mb_limits *limits)
 {
-    const struct mb_box *box = &run->spec->selected.box;
+    const struct mb_box *box = &spec->selected.box;
     const struct mb_loc *deny = box->features.deny[MB_FEATURE_DEBUG];
     if (deny != NULL)
-        return mb_arena_format(run->spec->arena, "%s:%d denies it", deny->file, deny->line);
+        return mb_arena_format(spec->arena, "%s:%d denies it", deny->file, deny->line);
     if (box->childbox != NULL)
         return "its children get boxes of their own, and could trace their parent";
-    if (!run->plan.notify)
+    if (spec->request->engine == MB_ENGINE_TRACE)
+        return "the trace engine must itself trace every process; leave out --engine trace";
+    if (!plan->notify)
         return "the trace engine must itself trace every process";
-    if (run->plan.landlock < MB_ABI_REFER)
+    if (plan->landlock < MB_ABI_REFER)
         return "the kernel's Landlock is missing or too old";
-    if (!has_feature(run->spec))
+    if (!mb_debug_is_granted(spec))
         return "its box does not grant it; to allow it: --rule 'feature allow debug'";
-    return run->plan.view ? NULL : obstacle_without_view(run);
+    return plan->view ? NULL : obstacle_without_view(spec, limits);
 }
 
 void mb_debug_say_refused(const struct mb_run *run)
 {
     static bool said;
-    const char *obstacle = find_obstacle(run);
+    const char *obstacle = mb_debug_obstacle(run->spec, &run->plan, &run->limits);
     if (!said)
         mb_say(stderr, "%s may not use ptrace: %s", run->spec->command.argv[0],
                obstacle != NULL ? obstacle : "it has made a context");
@@ -72,14 +75,14 @@ void mb_debug_prepare(const struct mb_run *run)
 {
     static bool done;
     struct mb_run_spec *spec = run->spec;
-    const char *obstacle = find_obstacle(run);
+    const char *obstacle = mb_debug_obstacle(run->spec, &run->plan, &run->limits);
     if (obstacle == NULL || done)
         return;
     spec->grant.features &= ~mb_feature_bit(MB_FEATURE_DEBUG);
     /* A box with the feature is one that builds programs and runs them. */
     bool sanitized = !spec->selected.box.traits.declared && !mb_system_file(spec->command.real) &&
                      checks_leaks(spec->command.real);
-    if (!sanitized && !has_feature(spec))
+    if (!sanitized && !mb_debug_is_granted(spec))
         return;
     done = true;
     if (sanitized && mb_notes_losses(run))

@@ -2,7 +2,18 @@
 #ifndef MB_CORE_LAUNCH_DEBUG_H
 #define MB_CORE_LAUNCH_DEBUG_H
 
+#include <stdbool.h>
+
+struct mb_limits;
+struct mb_plan;
 struct mb_run;
+struct mb_run_spec;
+
+/* Does the box grant the feature? It may be off even so. */
+bool mb_debug_is_granted(const struct mb_run_spec *spec);
+/* Why the program may not debug, as the end of a sentence; NULL if it may. */
+const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_plan *plan,
+                              const struct mb_limits *limits);
 
 /* Once the plan is made: takes the feature out of the grant if debugging cannot be made safe.
  * LeakSanitizer traces its own process at exit, and fails it if it cannot; so leak checking is then

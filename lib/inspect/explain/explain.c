@@ -2,6 +2,7 @@
 #include "inspect/explain/explain.h"
 
 #include "base/text.h"
+#include "core/launch/debug.h"
 #include "output/print.h"
 
 #include <stdlib.h>
@@ -50,6 +51,9 @@ struct mb_explanation mb_explain(const struct mb_run_spec *spec)
     qsort(clauses->items, clauses->count, sizeof *clauses->items, compare_clauses);
     mb_explain_mechanisms(&explanation);
     struct mb_err err;
+    struct mb_limits limits;
+    if (mb_debug_is_granted(spec) && mb_limits_of(spec, &limits, &err) >= 0)
+        explanation.debug_obstacle = mb_debug_obstacle(spec, &explanation.plan, &limits);
     if (mb_explain_obstacle(spec, &err) < 0)
         explanation.obstacle = err.at.file == NULL
                                    ? mb_arena_copy(spec->arena, err.what)

@@ -20,7 +20,8 @@ struct mb_explanation {
     mb_clauses clauses; /* the box's own first, then common.box's, then mapbox's */
     struct mb_plan plan;
     struct mb_mechanism mechanisms[MB_MECHANISM_COUNT];
-    const char *obstacle; /* why a run would not start; or NULL */
+    const char *debug_obstacle; /* why the debug feature is off although granted; or NULL */
+    const char *obstacle;       /* why a run would not start; or NULL */
 };
 
 struct mb_explanation mb_explain(const struct mb_run_spec *spec);

@@ -159,6 +159,10 @@ void mb_explanation_print(const struct mb_explanation *explanation, FILE *out)
         fputc('\n', out);
     }
     print_mechanisms(explanation, out);
+    if (explanation->debug_obstacle != NULL) {
+        fputc('\n', out);
+        mb_print(out, MB_DOUBTFUL, "The debug feature is off: %s\n", explanation->debug_obstacle);
+    }
     print_tolerance(explanation, out);
     if (explanation->obstacle != NULL) {
         fputc('\n', out);
