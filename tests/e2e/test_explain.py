@@ -124,6 +124,16 @@ class Explain(Explaining):
         self.assertNotIn("\x1b", self.on_terminal("explain", "--json", "-t", "filter()", "cat"))
 
 
+class Rules(Explaining):
+    def test_a_rule_without_its_first_word(self):
+        for verdict in ("allow", "deny"):
+            status, _, errors = self.mapbox("-t", "filter()", "-r", f"{verdict} read FILE", "true")
+            self.assertEqual(status, OWN_ERROR)
+            advice = errors.split("write: ")[1].strip()
+            self.assertEqual(advice, f"path {verdict} read FILE")
+            self.assertEqual(self.output("-t", "filter()", "-r", advice, "true"), "")
+
+
 class Mechanisms(Explaining):
     def test_they_are_those_of_a_real_run(self):
         make("dir/a")

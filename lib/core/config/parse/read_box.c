@@ -5,6 +5,8 @@
 #include "core/config/parse/limit.h"
 #include "core/config/parse/word.h"
 
+#include <strings.h>
+
 /* How many times over a box may use each value of its parameters. */
 enum { USES_PER_VALUE = 16 };
 
@@ -66,8 +68,20 @@ static int check_no_more(struct mb_reader *reader)
     return mb_hint(reader->err, "write: %s", reader->usage);
 }
 
+/* People leave out the first word of a rule, as in `deny read FILE`. */
+static int check_not_verdict(struct mb_reader *reader)
+{
+    struct mb_item first = reader->words.items[0];
+    const char *word = mb_reader_plain(reader, first);
+    if (strcasecmp(word, "allow") != 0 && strcasecmp(word, "deny") != 0)
+        return 0;
+    mb_fail(reader->err, *first.at, "expected path, connect, accept or feature before '%s'", word);
+    return mb_hint(reader->err, "for a file, write: path %s read FILE", word);
+}
+
 static int read_command(struct mb_reader *reader)
 {
+    MB_TRY(check_not_verdict(reader));
     const char *names[MB_COUNT(commands) + 1] = {0};
     for (size_t i = 0; i < MB_COUNT(commands); i++)
         names[i] = commands[i].name;
