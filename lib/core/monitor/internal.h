@@ -175,6 +175,9 @@ void mb_task_continue(const struct mb_task *task, int signal);
 /* The same for a task that is likely to stop again soon. */
 void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                     int signal);
+/* Pins a waiting task to the monitor's CPU, if that pays. True if it must then be unpinned. */
+bool mb_affinity_pin(struct mb_monitor *monitor, struct mb_task *task);
+void mb_affinity_unpin(const struct mb_task *task);
 /* A child that is forked while its parent is pinned inherits the pinning; this undoes it. */
 void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child);
 

@@ -1,8 +1,9 @@
 /* Resuming a task on the monitor's own CPU.
  *
- * PTRACE_CONT wakes a task on an idle CPU, and waking a CPU costs several times what the rest of a
- * stop does. While one task stops again and again, the monitor therefore pins itself to one CPU
- * with sched_setaffinity(2), and pins the task there for just the moment of waking it. */
+ * PTRACE_CONT and SECCOMP_IOCTL_NOTIF_ADDFD wake a task on an idle CPU, and waking a CPU costs
+ * several times what the rest of a stop does. While one task stops again and again, the monitor
+ * therefore pins itself to one CPU with sched_setaffinity(2), and pins the task there for just the
+ * moment of waking it. */
 #include "core/monitor/trace/diversion.h"
 
 /* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
@@ -15,10 +16,12 @@ static void unpin_monitor(struct mb_monitor *monitor)
     monitor->core = -1;
 }
 
-static bool pin_to_monitor_cpu(struct mb_monitor *monitor, struct mb_task *task)
+bool mb_affinity_pin(struct mb_monitor *monitor, struct mb_task *task)
 {
-    if (task->tid != monitor->last_resumed)
+    if (task->tid != monitor->last_resumed) {
         monitor->streak = 0;
+        unpin_monitor(monitor);
+    }
     monitor->last_resumed = task->tid;
     if (++monitor->streak % STREAK_MAX == 0)
         unpin_monitor(monitor);
@@ -42,6 +45,11 @@ static bool pin_to_monitor_cpu(struct mb_monitor *monitor, struct mb_task *task)
     return sched_setaffinity(task->tid, sizeof one, &one) == 0;
 }
 
+void mb_affinity_unpin(const struct mb_task *task)
+{
+    (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
+}
+
 static bool stops_at_syscalls(const struct mb_task *task)
 {
     return task->filter_pending || task->resumption != NULL || mb_diversion_is_on();
@@ -56,10 +64,10 @@ void mb_task_continue(const struct mb_task *task, int signal)
 void mb_task_resume(struct mb_monitor *monitor, struct mb_task *task, enum __ptrace_request how,
                     int signal)
 {
-    bool pinned = pin_to_monitor_cpu(monitor, task);
+    bool pinned = mb_affinity_pin(monitor, task);
     (void)ptrace(stops_at_syscalls(task) ? PTRACE_SYSCALL : how, task->tid, NULL, (long)signal);
     if (pinned)
-        (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
+        mb_affinity_unpin(task);
 }
 
 void mb_affinity_inherit(const struct mb_task *parent, const struct mb_task *child)

@@ -79,10 +79,14 @@ int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exe
     struct seccomp_notif_addfd add = {.id = req->notification,
                                       .srcfd = (unsigned)fd,
                                       .newfd_flags = close_on_exec ? O_CLOEXEC : 0};
+    bool pinned =
+        !req->on_reader && !req->task->untraced && mb_affinity_pin(req->monitor, req->task);
     int number;
     do
         number = mb_checked(ioctl(req->monitor->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &add));
     while (number == -EINTR);
+    if (pinned)
+        mb_affinity_unpin(req->task);
     return number;
 }
 
