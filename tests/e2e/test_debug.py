@@ -100,6 +100,17 @@ class DebugTest(BoxTest):
     def printed(self, source: str, *rules: str) -> str:
         return self.output(*self.box(DEBUG, *rules), *script(source)).strip()
 
+    def assertRefused(self, choice: list[str], cause: str) -> None:
+        status, output, errors = self.mapbox(*choice, *script("""
+            if os.fork() == 0:
+                print(ptrace(TRACEME), ptrace(SEIZE, os.getppid()),
+                      copy("process_vm_readv", os.getppid()))
+            else:
+                os.wait()
+            """))
+        self.assertEqual((status, output), (0, "1 1 1\n"), errors)
+        self.assertRegex(errors, rf"\Amapbox: \S+ may not use ptrace: .*{cause}.*\n\Z")
+
     def build(self, source: str, *flags: str) -> None:
         headers = ("pthread", "stdio", "stdlib", "unistd")
         make("a.c", text="".join(f"#include <{name}.h>\n" for name in headers) + source)
@@ -179,6 +190,37 @@ class Guards(DebugTest):
         self.assertLimit("memory 100M", "kept = b'x' * (10 << 20); time.sleep(0.1)", False)
         self.assertLimit("memory 100M", "kept = b'x' * (200 << 20); time.sleep(100)", True)
 
+    @needs("cc")
+    def test_racing_an_exec_loads_no_unreadable_program(self):
+        self.build("int main(void) { return 42; }")
+        shutil.copy("a", "b")
+        shutil.copy("/usr/bin/true", "c")
+        race = """
+            import mmap
+            shared = mmap.mmap(-1, 8)
+            address = ctypes.addressof(ctypes.c_char.from_buffer(shared))
+            words = (ctypes.c_long * 2)(address, 0)
+            def action():
+                shared[:3] = b"./c"
+                if (flipper := os.fork()) == 0:
+                    for _ in range(100000000):
+                        shared[2] = ord("c")
+                        shared[2] = ord("OTHER")
+                    os._exit(0)
+                ran = False
+                for _ in range(200):
+                    if (child := os.fork()) == 0:
+                        os._exit(call("execve", address, ctypes.addressof(words), 0))
+                    ran = ran or os.waitpid(child, 0)[1] == 42 << 8
+                os.kill(flipper, signal.SIGKILL)
+                print(ran)
+            debugged(action)
+            """
+        rule = "path allow read,exec a c"
+        self.assertEqual(self.printed(race.replace("OTHER", "b"), rule), "False")
+        self.assertEqual(self.printed("print(debugged(lambda: os.execv('a', ['a'])) >> 8)", rule),
+                         "42")
+
     @needs_view
     def test_the_process_limit_holds(self):
         forks = """
@@ -187,6 +229,9 @@ class Guards(DebugTest):
                     os._exit(time.sleep(100) or 0)
             time.sleep({})
             """
+        if os.getuid() == 0:
+            self.assertRefused(self.box(DEBUG, "limit processes 8"), "as root")
+            return
         self.assertLimit("processes 8", forks.format(6, 0.1), False)
         self.assertLimit("processes 8", forks.format(7, 100), True)
 
@@ -311,17 +356,6 @@ class Tools(DebugTest):
 
 
 class Refusals(DebugTest):
-    def assertRefused(self, choice: list[str], cause: str) -> None:
-        status, output, errors = self.mapbox(*choice, *script("""
-            if os.fork() == 0:
-                print(ptrace(TRACEME), ptrace(SEIZE, os.getppid()),
-                      copy("process_vm_readv", os.getppid()))
-            else:
-                os.wait()
-            """))
-        self.assertEqual((status, output), (0, "1 1 1\n"), errors)
-        self.assertRegex(errors, rf"\Amapbox: \S+ may not use ptrace: .*{cause}.*\n\Z")
-
     def test_a_deny_wins(self):
         self.assertRefused(self.box("feature deny debug", DEBUG), r"\.box:1 denies")
 
@@ -359,6 +393,26 @@ class Refusals(DebugTest):
     @can_debug
     def test_the_feature_is_needed(self):
         self.assertRefused(self.box(), f"--rule '{DEBUG}'")
+
+    @can_debug
+    def test_a_deny_that_only_the_monitor_enforces(self):
+        rules = ("path allow read,exec .", "tolerate metadata")
+        self.assertRefused(self.box(DEBUG, *rules, "path deny read,exec **/secret"), "denied")
+        self.assertEqual(self.printed("print(debugged(int))", *rules, "path deny write **/secret"),
+                         "0")
+
+    @can_debug
+    def test_after_the_monitor_has_taken_over_reading(self):
+        box = self.box(DEBUG, "tolerate metadata", "path allow read,write out")
+        status, output, errors = self.mapbox(*box, "--engine", "notify", *script("""
+            open("out", "w").close()
+            if os.fork() == 0:
+                print(ptrace(TRACEME), error(os.stat, "out"))
+            else:
+                os.wait()
+            """))
+        self.assertEqual((status, output), (0, "1 0\n"), errors)
+        self.assertIn("may not use ptrace", errors)
 
     @can_debug
     def test_without_the_view(self):

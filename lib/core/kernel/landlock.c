@@ -26,6 +26,8 @@ static uint64_t access_for(int abi, unsigned rights)
     uint64_t access = 0;
     if (rights & MB_LANDLOCK_READ)
         access |= LANDLOCK_ACCESS_FS_READ_FILE;
+    if (rights & MB_LANDLOCK_EXEC)
+        access |= LANDLOCK_ACCESS_FS_EXECUTE;
     if (rights & MB_LANDLOCK_LIST)
         access |= LANDLOCK_ACCESS_FS_READ_DIR;
     if (rights & MB_LANDLOCK_WRITE)
@@ -190,4 +192,23 @@ int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct m
     return vfs->scratch < 0
                ? 0
                : mb_landlock_allow(landlock, vfs->scratch, MB_LANDLOCK_READ | MB_LANDLOCK_LIST);
+}
+
+int mb_landlock_restrict_exec(int abi, const struct mb_vfs *vfs)
+{
+    struct mb_landlock landlock;
+    MB_TRY(mb_landlock_new(&landlock, abi, MB_LANDLOCK_EXEC, false));
+    int result =
+        vfs->scratch < 0 ? 0 : mb_landlock_allow(&landlock, vfs->scratch, MB_LANDLOCK_EXEC);
+    for (const struct mb_node *node = vfs->policy->root; node != NULL && result >= 0;
+         node = mb_node_next(node)) {
+        char path[PATH_MAX];
+        if (node->rules != NULL && node->redirect == NULL && mb_node_path(node, path) &&
+            mb_decide(vfs->policy, path).rights & (MB_READ | MB_EXEC))
+            result = allow_node(&landlock, vfs, node, MB_LANDLOCK_EXEC);
+    }
+    if (result >= 0)
+        return mb_landlock_restrict(&landlock);
+    mb_fd_drop(&landlock.ruleset);
+    return result;
 }

@@ -21,6 +21,7 @@ enum mb_landlock_right {
      * right, which is slow if there is none. Granting it is safe: the seccomp filter traps each
      * call that could truncate a file that is not open for writing. */
     MB_LANDLOCK_TRUNCATE = 32,
+    MB_LANDLOCK_EXEC = 64, /* only mb_landlock_restrict_exec handles it */
 };
 
 struct mb_landlock {
@@ -45,6 +46,10 @@ int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb
 /* Allows reading just the files and trees that the policy does, as they are now. If it
  * tolerates metadata, also reading /proc, and listing beneath the current directory. */
 int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
+/* Restricts the calling thread so that execve(2) loads only files that the policy lets it read or
+ * run. Reading is enough, since the ELF loader needs this right too, and will itself run any
+ * readable program. mb_exec_backstop_obstacle says for which policies this is exact. */
+int mb_landlock_restrict_exec(int abi, const struct mb_vfs *vfs);
 /* Allows reading one file or tree, if it exists. */
 int mb_landlock_allow_path(const struct mb_landlock *landlock, const char *path);
 

@@ -3,6 +3,7 @@
 #include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/launch/internal.h"
+#include "core/policy/exec_backstop.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -28,6 +29,15 @@ static const char *obstacle_without_view(const struct mb_run_spec *spec,
     return NULL;
 }
 
+/* Only RLIMIT_NPROC stops an untraced fork bomb between two counts, and root is exempt from it. */
+static const char *obstacle_in_view(const struct mb_run_spec *spec, const struct mb_limits *limits)
+{
+    uid_t uid = spec->user.name != NULL ? spec->user.uid : getuid();
+    return uid == 0 && mb_has_limit(limits, MB_LIMIT_PROCESSES)
+               ? "as root, a debugged process could escape the limit on processes; use --user"
+               : NULL;
+}
+
 const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_plan *plan,
                               const struct mb_limits *limits)
 {
@@ -45,7 +55,9 @@ const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_pl
         return "the kernel's Landlock is missing or too old";
     if (!mb_debug_is_granted(spec))
         return "its box does not grant it; to allow it: --rule 'feature allow debug'";
-    return plan->view ? NULL : obstacle_without_view(spec, limits);
+    const char *obstacle =
+        plan->view ? obstacle_in_view(spec, limits) : obstacle_without_view(spec, limits);
+    return obstacle != NULL ? obstacle : mb_exec_backstop_obstacle(spec->grant.policy, plan);
 }
 
 void mb_debug_say_refused(const struct mb_run *run)
@@ -54,7 +66,9 @@ void mb_debug_say_refused(const struct mb_run *run)
     const char *obstacle = mb_debug_obstacle(run->spec, &run->plan, &run->limits);
     if (!said)
         mb_say(stderr, "%s may not use ptrace: %s", run->spec->command.argv[0],
-               obstacle != NULL ? obstacle : "it has made a context");
+               obstacle != NULL
+                   ? obstacle
+                   : "it has made a context, or a file that Landlock cannot let it read");
     said = true;
 }
 

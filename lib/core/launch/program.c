@@ -54,6 +54,8 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
     *step = "set up Landlock";
     if (run->plan.landlock_reads)
         MB_TRY(mb_landlock_allow_path(&confinement->landlock, "/proc/self"));
+    if (!run->plan.view && spec->grant.features & mb_feature_bit(MB_FEATURE_DEBUG))
+        MB_TRY(mb_landlock_restrict_exec(run->plan.landlock, &run->vfs));
     *step = "use process_vm_readv and process_vm_writev, which the monitor needs";
     MB_TRY(mb_seccomp_check_memory_calls());
     *step = "install the seccomp filter";
