@@ -48,6 +48,34 @@ class Denies(Script):
         """)
         self.assertEqual(content("tree/found"), "[{False}, {True}]")
 
+    def test_a_deleted_file_gains_nothing_when_its_directory_is_renamed(self):
+        make("tree/x/keys/key", "tree/x/keys/plain", "tree/y/keys/key", "tree/y/other/", "free/",
+             text="text")
+        box = self.agent("path allow read,write tree free", "path deny read tree/**/keys/key")
+        box.do("""
+            import ctypes
+            def reopens(fd):
+                try:
+                    return read(f"/proc/self/fd/{fd}") == "text"
+                except PermissionError:
+                    return False
+            names = ["tree/x/keys/key", "tree/y/keys/key", "tree/x/keys/plain"]
+            held = [os.open(name, os.O_PATH) for name in names]
+            for name in names:
+                os.unlink(name)
+            os.rename("tree/x/keys", "tree/x/renamed")
+            AT_FDCWD, RENAME_EXCHANGE = -100, 2
+            assert ctypes.CDLL(None).renameat2(AT_FDCWD, b"tree/y/other", AT_FDCWD, b"tree/y/keys",
+                                               RENAME_EXCHANGE) == 0
+            found = [list(map(reopens, held))]
+            os.rename("tree/x", "free/x")
+            os.rename("free/x", "free/again")
+            os.mkdir("free/empty")
+            os.rename("free/empty", "free/again/renamed")
+            write("tree/found", str(found + [list(map(reopens, held))]))
+        """)
+        self.assertEqual(content("tree/found"), str([[False, False, True]] * 2))
+
     def test_access_still_goes_by_the_mode(self):
         os.chmod("tree/a", 0o200)
         box = self.choice("path deny read tree/**/.env")

@@ -93,6 +93,7 @@ struct mb_monitor {
     struct mb_dns_proxy *dns_proxies;
     struct mb_bound_socket *bound;
     struct mb_context *contexts; /* a table; NULL until the first is made */
+    struct mb_renames *renames;  /* see path/renames.h; NULL until the first is recorded */
 
     int listener, listener_socket; /* the seccomp listener, and the socket it comes on */
     struct mb_event *events;       /* reported by the kernel, and not yet handled */

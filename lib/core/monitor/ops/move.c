@@ -4,6 +4,7 @@
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
+#include "core/monitor/path/renames.h"
 
 #include "base/text.h"
 #include "base/tree.h"
@@ -141,6 +142,7 @@ long mb_op_rename(struct mb_syscall_req *req)
         !(flags & RENAME_EXCHANGE))
         result = mb_tree_carry(source, names[0], sink, names[1]);
     MB_TRY(result);
+    mb_renames_note(req->monitor, &from.vnode, &to.vnode, flags & RENAME_EXCHANGE);
     struct mb_view *view = mb_syscall_view(req);
     if (view != NULL && S_ISDIR(from.vnode.status.st_mode) && !(flags & RENAME_EXCHANGE) &&
         !mb_equal(from.vnode.path, to.vnode.path) && req->task->domain->outer == NULL)

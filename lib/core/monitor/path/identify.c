@@ -3,6 +3,7 @@
 #include "core/monitor/path/path_walk.h"
 
 #include "base/text.h"
+#include "core/monitor/path/renames.h"
 #include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
@@ -83,6 +84,8 @@ static void judge_nameless(const struct mb_syscall_req *req, struct mb_lookup *l
         (void)mb_vfs_lookup(req->task->domain->vfs, vnode);
         file.private_name = vnode->private_dir != NULL;
         file.last_rights = vnode->verdict.rights;
+        if (!mb_renames_always_readable(req, vnode->path))
+            file.last_rights &= ~(unsigned)(MB_READ | MB_EXEC);
     }
     vnode->verdict = mb_verdict_of_nameless(file);
 }
