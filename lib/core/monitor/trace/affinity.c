@@ -4,7 +4,8 @@
  * several times what the rest of a stop does. While one task stops again and again, the monitor
  * therefore pins itself to one CPU with sched_setaffinity(2), and pins the task there for just the
  * moment of waking it. */
-#include "core/monitor/trace/diversion.h"
+#include "core/monitor/internal.h"
+#include "core/monitor/trace/syscall_stops.h"
 
 /* How many stops in a row make it worthwhile, and how often the kernel may move the pair. */
 enum { STREAK_MIN = 2, STREAK_MAX = 512 };
@@ -50,9 +51,16 @@ void mb_affinity_unpin(const struct mb_task *task)
     (void)sched_setaffinity(task->tid, sizeof task->affinity, &task->affinity);
 }
 
+static bool all_stop_at_syscalls;
+
+void mb_tasks_stop_at_syscalls(void)
+{
+    all_stop_at_syscalls = true;
+}
+
 static bool stops_at_syscalls(const struct mb_task *task)
 {
-    return task->filter_pending || task->resumption != NULL || mb_diversion_is_on();
+    return task->filter_pending || task->resumption != NULL || all_stop_at_syscalls;
 }
 
 void mb_task_continue(const struct mb_task *task, int signal)

@@ -2,6 +2,7 @@
 
 #include "core/kernel/outer_listener.h"
 #include "core/monitor/trace/failed_stop.h"
+#include "core/monitor/trace/syscall_stops.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -19,11 +20,6 @@ struct diversion {
 
 static bool is_on, has_own_filter;
 static void *diversions; /* a tsearch tree */
-
-bool mb_diversion_is_on(void)
-{
-    return is_on;
-}
 
 static int by_tid(const void *a, const void *b)
 {
@@ -143,9 +139,11 @@ static bool start_if_asked(struct mb_monitor *monitor, const struct mb_event *ev
     struct mb_syscall_req req = {monitor, mb_task_find(monitor, event->tid)};
     is_on = mb_regs_get(event->tid, &req.regs) && req.regs.nr == SYS_fallocate &&
             *mb_reg_arg(&req.regs, MODE_ARG) == MB_STAND_IN_MODE;
-    if (is_on)
-        mb_syscall_finish(&req, MB_DIVERSION_STARTED);
-    return is_on;
+    if (!is_on)
+        return false;
+    mb_tasks_stop_at_syscalls();
+    mb_syscall_finish(&req, MB_DIVERSION_STARTED);
+    return true;
 }
 
 bool mb_diversion_handle(struct mb_monitor *monitor, const struct mb_event *event)

@@ -13,8 +13,6 @@
 
 #include "core/monitor/syscall_req.h"
 
-/* Has the program's start asked for calls to be diverted? */
-bool mb_diversion_is_on(void);
 /* Must see each event before the tracer does. True if it has dealt with it. */
 bool mb_diversion_handle(struct mb_monitor *monitor, const struct mb_event *event);
 /* For a task at a call's entry stop. True if it has diverted the call and resumed the task. */
