@@ -429,4 +429,8 @@ class Refusals(DebugTest):
         self.assertEqual((status, output), (3, "ok\n"), errors)
         self.assertRegex(errors, r"\Amapbox: ./a runs without leak checking.*\n\Z")
         compiler = ["--engine", "trace", "-t", "compiler(%c)"]
-        self.assertEqual(self.mapbox(*compiler, "sh", "-c", "./a")[:2], (3, "ok\n"))
+        status, output, errors = self.mapbox(*compiler, "sh", "-c", "./a; ./a")
+        self.assertEqual((status, output), (3, "ok\nok\n"), errors)
+        self.assertRegex(errors, r"\Amapbox: a program that sh starts runs without leak .*\n\Z")
+        shutil.copy("/usr/bin/true", "plain")
+        self.assertEqual(self.mapbox(*compiler, "sh", "-c", "./plain"), (0, "", ""))

@@ -4,12 +4,9 @@
 #include "base/text.h"
 #include "core/launch/internal.h"
 #include "core/policy/exec_backstop.h"
+#include "core/vfs/image.h"
 
 #include <fcntl.h>
-#include <string.h>
-
-/* The dynamic symbols and the names of libraries come near the start of a program's file. */
-enum { SEARCHED_BYTES = 256 * 1024 };
 
 bool mb_debug_is_granted(const struct mb_run_spec *spec)
 {
@@ -72,17 +69,18 @@ void mb_debug_say_refused(const struct mb_run *run)
     said = true;
 }
 
+void mb_debug_say_leaks_unchecked(const struct mb_run *run)
+{
+    if (mb_notes_losses(run))
+        mb_say(stderr,
+               "a program that %s starts runs without leak checking, which needs ptrace: %s",
+               run->spec->command.argv[0], mb_debug_obstacle(run->spec, &run->plan, &run->limits));
+}
+
 static bool checks_leaks(const char *path)
 {
-    static const char *const marks[] = {"libasan.so", "liblsan.so", "__asan_init", "__lsan_init"};
-    static char start[SEARCHED_BYTES];
-    MB_OWNED_FD fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
-    for (size_t i = 0; i < MB_COUNT(marks) && size > 0; i++)
-        if (mb_starts_with(start, "\177ELF") &&
-            memmem(start, (size_t)size, marks[i], strlen(marks[i])) != NULL)
-            return true;
-    return false;
+    MB_OWNED_FD fd = open(path, O_PATH | O_CLOEXEC);
+    return fd >= 0 && mb_image_checks_leaks(fd);
 }
 
 void mb_debug_prepare(const struct mb_run *run)
@@ -99,6 +97,7 @@ void mb_debug_prepare(const struct mb_run *run)
     if (!sanitized && !mb_debug_is_granted(spec))
         return;
     done = true;
+    spec->grant.leaks_unchecked = !sanitized;
     if (sanitized && mb_notes_losses(run))
         mb_say(stderr, "%s runs without leak checking, which needs ptrace: %s",
                spec->command.argv[0], obstacle);

@@ -21,5 +21,7 @@ const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_pl
 void mb_debug_prepare(const struct mb_run *run);
 /* In the launcher: says, once, why the monitor has refused ptrace(2). */
 void mb_debug_say_refused(const struct mb_run *run);
+/* In the launcher: says why a program that the monitor has seen start is not checked for leaks. */
+void mb_debug_say_leaks_unchecked(const struct mb_run *run);
 
 #endif

@@ -75,6 +75,8 @@ static void relay_signals(struct mb_run *run)
             stop_too(run, notice.signal);
         else if (notice.kind == MB_NOTICE_DEBUG_REFUSED)
             mb_debug_say_refused(run);
+        else if (notice.kind == MB_NOTICE_LEAKS_UNCHECKED)
+            mb_debug_say_leaks_unchecked(run);
     }
 }
 

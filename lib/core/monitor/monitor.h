@@ -38,6 +38,7 @@ struct mb_notice {
         MB_NOTICE_STOPPED,    /* the program was stopped by `signal` */
         MB_NOTICE_CONTINUED,
         MB_NOTICE_DEBUG_REFUSED,
+        MB_NOTICE_LEAKS_UNCHECKED, /* a sanitized program has started with leak checking off */
     } kind;
     int signal;
     pid_t sender;

@@ -58,3 +58,18 @@ int mb_image_read(int path_fd, struct mb_image *image)
         read_elf(fd, &start.elf, image);
     return 0;
 }
+
+bool mb_image_checks_leaks(int path_fd)
+{
+    static const char *const marks[] = {"libasan.so", "liblsan.so", "__asan_init", "__lsan_init"};
+    /* The dynamic symbols and the names of libraries come near the start of a program's file. */
+    static char start[256 * 1024];
+    MB_OWNED_FD fd = mb_fd_reopen(path_fd, O_RDONLY | O_NONBLOCK);
+    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (size < SELFMAG || memcmp(start, ELFMAG, SELFMAG) != 0)
+        return false;
+    for (size_t i = 0; i < MB_COUNT(marks); i++)
+        if (memmem(start, (size_t)size, marks[i], strlen(marks[i])) != NULL)
+            return true;
+    return false;
+}

@@ -3,6 +3,7 @@
 #define MB_CORE_VFS_IMAGE_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 enum { MB_SCRIPT_LINE_MAX = 256, MB_SCRIPT_DEPTH_MAX = 5 };
 
@@ -16,5 +17,7 @@ struct mb_image {
 
 /* Reads the start of the regular file of an O_PATH descriptor. Returns 0 or -errno. */
 int mb_image_read(int path_fd, struct mb_image *image);
+/* Is that file a program that is built with LeakSanitizer? Not thread-safe. */
+bool mb_image_checks_leaks(int path_fd);
 
 #endif

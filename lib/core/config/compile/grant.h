@@ -28,6 +28,7 @@ struct mb_grant {
     mb_inherited_fds inherited;
     struct mb_launch launch;
     unsigned features;      /* mb_feature_bit of each that the box has */
+    bool leaks_unchecked;   /* leak checking has been turned off, and the user not yet told */
     mb_strings environment; /* NAME=VALUE, with a final NULL */
     mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
 };
@@ -50,7 +51,5 @@ int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
 /* The real directories whose entries the policy lets a program change. None lies beneath another.
  */
 mb_strings mb_written_directories(struct mb_arena *arena, const struct mb_policy *policy);
-
-
 
 #endif

@@ -5,8 +5,12 @@
  */
 #include "core/monitor/ops/operations.h"
 
+#include "base/system_dirs.h"
 #include "core/monitor/audit.h"
+#include "core/monitor/ops/debug.h"
+#include "core/vfs/image.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
 /* A thread in a context has a filter that returns SECCOMP_RET_TRACE, so its tracer would be its
@@ -28,11 +32,30 @@ static long refuse(const struct mb_syscall_req *req)
     return mb_audit_name(req, MB_ACT_CALL, req->row->name, NULL, -EPERM);
 }
 
+static void tell_launcher(const struct mb_monitor *monitor, struct mb_notice notice)
+{
+    (void)send(monitor->settings->launcher, &notice, sizeof notice, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 static long refuse_and_say(const struct mb_syscall_req *req)
 {
-    (void)send(req->monitor->settings->launcher, &(struct mb_notice){MB_NOTICE_DEBUG_REFUSED},
-               sizeof(struct mb_notice), MSG_DONTWAIT | MSG_NOSIGNAL);
+    tell_launcher(req->monitor, (struct mb_notice){MB_NOTICE_DEBUG_REFUSED});
     return refuse(req);
+}
+
+void mb_debug_note_exec(const struct mb_monitor *monitor, const struct mb_task *task)
+{
+    static bool told;
+    if (told || !monitor->settings->grant->leaks_unchecked)
+        return;
+    char name[32], path[PATH_MAX] = "";
+    snprintf(name, sizeof name, "%d/exe", task->tid);
+    if (readlinkat(monitor->proc, name, path, sizeof path - 1) < 0 || mb_system_file(path))
+        return;
+    MB_OWNED_FD program = openat(monitor->proc, name, O_PATH | O_CLOEXEC);
+    told = program >= 0 && mb_image_checks_leaks(program);
+    if (told)
+        tell_launcher(monitor, (struct mb_notice){MB_NOTICE_LEAKS_UNCHECKED});
 }
 
 /* From now on the box may hold untraced tasks, `task` or its children among them. */
