@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "core/launch/debug.h"
-#include "core/policy/plan_landlock.h"
 #include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
@@ -67,8 +66,6 @@ static int attempt(struct mb_run *run)
 {
     struct mb_run_spec *spec = run->spec;
     run->plan = mb_plan_make(spec->grant.policy, &spec->features);
-    if (mb_debug_obstacle(spec, &run->plan, &run->limits) == NULL)
-        mb_plan_take_back_from_landlock(&run->plan);
     /* Only at its rename does a file that moves to the scratch space differ from a new one. */
     if (mb_notes_losses(run))
         run->plan.traps |= MB_TRAP_MOVE;
