@@ -402,19 +402,6 @@ class Refusals(DebugTest):
                          "0")
 
     @can_debug
-    def test_after_the_monitor_has_taken_over_reading(self):
-        box = self.box(DEBUG, "tolerate metadata", "path allow read,write out")
-        status, output, errors = self.mapbox(*box, "--engine", "notify", *script("""
-            open("out", "w").close()
-            if os.fork() == 0:
-                print(ptrace(TRACEME), error(os.stat, "out"))
-            else:
-                os.wait()
-            """))
-        self.assertEqual((status, output), (0, "1 0\n"), errors)
-        self.assertIn("may not use ptrace", errors)
-
-    @can_debug
     def test_without_the_view(self):
         compiler = ["--engine", "notify", "-t", "compiler(%c)"]
         self.assertRefused(compiler, "outlive")

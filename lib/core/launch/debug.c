@@ -65,7 +65,7 @@ void mb_debug_say_refused(const struct mb_run *run)
         mb_say(stderr, "%s may not use ptrace: %s", run->spec->command.argv[0],
                obstacle != NULL
                    ? obstacle
-                   : "it has made a context, or a file that Landlock cannot let it read");
+                   : "it has made a context");
     said = true;
 }
 

@@ -21,12 +21,6 @@ static bool may_debug(const struct mb_monitor *monitor)
            monitor->contexts == NULL;
 }
 
-/* mb_domain_tighten adds such a filter too. Debugging that has already begun may go on. */
-static bool may_release(const struct mb_monitor *monitor)
-{
-    return may_debug(monitor) && monitor->first_domain.traps == monitor->settings->traps;
-}
-
 static long refuse(const struct mb_syscall_req *req)
 {
     return mb_audit_name(req, MB_ACT_CALL, req->row->name, NULL, -EPERM);
@@ -111,12 +105,11 @@ static long attach(struct mb_syscall_req *req, pid_t tid)
 long mb_op_ptrace(struct mb_syscall_req *req)
 {
     uint64_t request = mb_syscall_arg(req, ARG_COMMAND);
-    bool begins = request == PTRACE_TRACEME || request == PTRACE_ATTACH || request == PTRACE_SEIZE;
-    if (begins ? !may_release(req->monitor) : !may_debug(req->monitor))
+    if (!may_debug(req->monitor))
         return refuse_and_say(req);
     if (request == PTRACE_TRACEME)
         return trace_me(req);
-    if (begins)
+    if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
         return attach(req, (pid_t)mb_syscall_arg(req, ARG_PID));
     /* The kernel takes any other request only from the target's tracer. */
     return MB_LET_PASS;
@@ -135,7 +128,7 @@ long mb_op_set_ptracer(struct mb_syscall_req *req)
 /* LeakSanitizer starts its tracer in this way. */
 long mb_op_untraced_clone(struct mb_syscall_req *req)
 {
-    if (!may_release(req->monitor))
+    if (!may_debug(req->monitor))
         return refuse_and_say(req);
     MB_TRY(begin_debugging(req->monitor, req->task));
     req->task->shares_files |= (mb_syscall_flags(req) & CLONE_FILES) != 0;
