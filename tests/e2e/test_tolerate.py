@@ -7,6 +7,7 @@ import subprocess
 
 from support import host
 from support.case import BoxTest, content, make
+from test_debug import can_debug, needs
 
 TOLERATE = "tolerate metadata"
 
@@ -141,6 +142,19 @@ class Tolerate(Script):
             script = f"cd {place} && cp $OLDPWD/tree/a {name} && test -s {name} && cat {name}"
             self.assertEqual(self.output(*self.choice(TOLERATE), "sh", "-c", script), "text", place)
         self.assertFalse(os.path.exists(f"/tmp/{name}") or os.path.exists(f"/dev/shm/{name}"))
+
+    def test_explain_agrees_with_a_run_that_may_debug(self):
+        box = self.choice(TOLERATE, "feature allow debug")
+        self.assertEqual(self.explained(*box)[0], self.succeeds(box, "test -s secret"))
+
+    @can_debug
+    @needs("strace")
+    def test_a_debugged_program_finds_its_temporary_files(self):
+        name = f"/tmp/mapbox-{os.urandom(8).hex()}"
+        script = (f"strace -fo /dev/null sh -c 'cp tree/a {name} && cat {name}' && "
+                  f"strace -o /dev/null cat {name}")
+        box = self.choice(TOLERATE, "feature allow debug")
+        self.assertEqual(self.output(*box, "sh", "-c", script), "texttext")
 
     def test_the_account_files_are_the_boxs_own(self):
         script = 'id -un; getent passwd | wc -l; test -d $(getent passwd $(id -u) | cut -d: -f6)'

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/launch/internal.h"
 #include "core/policy/exec_backstop.h"
+#include "core/policy/plan_landlock.h"
 #include "core/vfs/image.h"
 
 #include <fcntl.h>
@@ -63,9 +64,7 @@ void mb_debug_say_refused(const struct mb_run *run)
     const char *obstacle = mb_debug_obstacle(run->spec, &run->plan, &run->limits);
     if (!said)
         mb_say(stderr, "%s may not use ptrace: %s", run->spec->command.argv[0],
-               obstacle != NULL
-                   ? obstacle
-                   : "it has made a context");
+               obstacle != NULL ? obstacle : "it has made a context");
     said = true;
 }
 
@@ -83,11 +82,13 @@ static bool checks_leaks(const char *path)
     return fd >= 0 && mb_image_checks_leaks(fd);
 }
 
-void mb_debug_prepare(const struct mb_run *run)
+void mb_debug_prepare(struct mb_run *run)
 {
     static bool done;
     struct mb_run_spec *spec = run->spec;
     const char *obstacle = mb_debug_obstacle(run->spec, &run->plan, &run->limits);
+    if (obstacle == NULL)
+        mb_plan_take_back_from_landlock(&run->plan);
     if (obstacle == NULL || done)
         return;
     spec->grant.features &= ~mb_feature_bit(MB_FEATURE_DEBUG);

@@ -15,10 +15,10 @@ bool mb_debug_is_granted(const struct mb_run_spec *spec);
 const char *mb_debug_obstacle(const struct mb_run_spec *spec, const struct mb_plan *plan,
                               const struct mb_limits *limits);
 
-/* Once the plan is made: takes the feature out of the grant if debugging cannot be made safe.
- * LeakSanitizer traces its own process at exit, and fails it if it cannot; so leak checking is then
- * turned off in the program's environment. */
-void mb_debug_prepare(const struct mb_run *run);
+/* Once the plan is made: fits it to a program that may debug, or takes the feature out of the grant
+ * if debugging cannot be made safe. LeakSanitizer traces its own process at exit, and fails it if
+ * it cannot; so leak checking is then turned off in the program's environment. */
+void mb_debug_prepare(struct mb_run *run);
 /* In the launcher: says, once, why the monitor has refused ptrace(2). */
 void mb_debug_say_refused(const struct mb_run *run);
 /* In the launcher: says why a program that the monitor has seen start is not checked for leaks. */

@@ -58,3 +58,11 @@ void mb_plan_leave_to_landlock(const struct mb_policy *policy, struct mb_plan *p
     plan->shows_metadata = true;
     plan->landlock_reads = !(needed & MB_TRAP_READ);
 }
+
+void mb_plan_take_back_from_landlock(struct mb_plan *plan)
+{
+    if (plan->view)
+        return;
+    plan->traps = (plan->traps & ~(unsigned)MB_TRAP_LIBC_READ) | MB_TRAP_FILES;
+    plan->shows_metadata = plan->landlock_reads = false;
+}

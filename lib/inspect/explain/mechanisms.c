@@ -1,6 +1,8 @@
 /* Which mechanism enforces what, under the plan that a run would make. */
 #include "inspect/explain/explain.h"
 
+#include "core/launch/debug.h"
+#include "core/policy/plan_landlock.h"
 #include "core/syscalls/syscalls.h"
 #include "inspect/explain/probe.h"
 
@@ -86,6 +88,10 @@ void mb_explain_mechanisms(struct mb_explanation *explanation)
         plan->why_slow = mb_arena_format(arena, "%s (%s); see mapbox doctor",
                                          mb_view_step_text(probe.failed), strerror(probe.cause));
     }
+    struct mb_limits limits;
+    struct mb_err err;
+    if (mb_limits_of(spec, &limits, &err) >= 0 && mb_debug_obstacle(spec, plan, &limits) == NULL)
+        mb_plan_take_back_from_landlock(plan);
     if (spec->request->engine == MB_ENGINE_NOTIFY)
         plan->why_slow = "--engine notify was asked for";
     else if (features.trace && spec->request->engine != MB_ENGINE_TRACE)
