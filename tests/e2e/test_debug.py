@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import json
 import os
 import shutil
 import socket
@@ -10,7 +11,7 @@ import textwrap
 import unittest
 
 from support.case import BoxTest, content, make
-from support.host import ABI_REFER, ENGINE, PYTHON, landlock_abi, view_expected
+from support.host import ABI_REFER, BINARY, ENGINE, PYTHON, landlock_abi, view_expected
 
 DEBUG = "feature allow debug"
 TOOLS = ("path allow read,write,exec .", "path allow read,exec /usr")
@@ -99,6 +100,17 @@ class DebugTest(BoxTest):
     def printed(self, source: str, *rules: str) -> str:
         return self.output(*self.box(DEBUG, *rules), *script(source)).strip()
 
+    def assertRefused(self, choice: list[str], cause: str) -> None:
+        status, output, errors = self.mapbox(*choice, *script("""
+            if os.fork() == 0:
+                print(ptrace(TRACEME), ptrace(SEIZE, os.getppid()),
+                      copy("process_vm_readv", os.getppid()))
+            else:
+                os.wait()
+            """))
+        self.assertEqual((status, output), (0, "1 1 1\n"), errors)
+        self.assertRegex(errors, rf"\Amapbox: \S+ may not use ptrace: .*{cause}.*\n\Z")
+
     def build(self, source: str, *flags: str) -> None:
         headers = ("pthread", "stdio", "stdlib", "unistd")
         make("a.c", text="".join(f"#include <{name}.h>\n" for name in headers) + source)
@@ -178,6 +190,37 @@ class Guards(DebugTest):
         self.assertLimit("memory 100M", "kept = b'x' * (10 << 20); time.sleep(0.1)", False)
         self.assertLimit("memory 100M", "kept = b'x' * (200 << 20); time.sleep(100)", True)
 
+    @needs("cc")
+    def test_racing_an_exec_loads_no_unreadable_program(self):
+        self.build("int main(void) { return 42; }")
+        shutil.copy("a", "b")
+        shutil.copy("/usr/bin/true", "c")
+        race = """
+            import mmap
+            shared = mmap.mmap(-1, 8)
+            address = ctypes.addressof(ctypes.c_char.from_buffer(shared))
+            words = (ctypes.c_long * 2)(address, 0)
+            def action():
+                shared[:3] = b"./c"
+                if (flipper := os.fork()) == 0:
+                    for _ in range(100000000):
+                        shared[2] = ord("c")
+                        shared[2] = ord("OTHER")
+                    os._exit(0)
+                ran = False
+                for _ in range(200):
+                    if (child := os.fork()) == 0:
+                        os._exit(call("execve", address, ctypes.addressof(words), 0))
+                    ran = ran or os.waitpid(child, 0)[1] == 42 << 8
+                os.kill(flipper, signal.SIGKILL)
+                print(ran)
+            debugged(action)
+            """
+        rule = "path allow read,exec a c"
+        self.assertEqual(self.printed(race.replace("OTHER", "b"), rule), "False")
+        self.assertEqual(self.printed("print(debugged(lambda: os.execv('a', ['a'])) >> 8)", rule),
+                         "42")
+
     @needs_view
     def test_the_process_limit_holds(self):
         forks = """
@@ -186,6 +229,9 @@ class Guards(DebugTest):
                     os._exit(time.sleep(100) or 0)
             time.sleep({})
             """
+        if os.getuid() == 0:
+            self.assertRefused(self.box(DEBUG, "limit processes 8"), "as root")
+            return
         self.assertLimit("processes 8", forks.format(6, 0.1), False)
         self.assertLimit("processes 8", forks.format(7, 100), True)
 
@@ -310,17 +356,6 @@ class Tools(DebugTest):
 
 
 class Refusals(DebugTest):
-    def assertRefused(self, choice: list[str], cause: str) -> None:
-        status, output, errors = self.mapbox(*choice, *script("""
-            if os.fork() == 0:
-                print(ptrace(TRACEME), ptrace(SEIZE, os.getppid()),
-                      copy("process_vm_readv", os.getppid()))
-            else:
-                os.wait()
-            """))
-        self.assertEqual((status, output), (0, "1 1 1\n"), errors)
-        self.assertRegex(errors, rf"\Amapbox: \S+ may not use ptrace: .*{cause}.*\n\Z")
-
     def test_a_deny_wins(self):
         self.assertRefused(self.box("feature deny debug", DEBUG), r"\.box:1 denies")
 
@@ -328,11 +363,43 @@ class Refusals(DebugTest):
         self.assertRefused(self.box(DEBUG, "childbox filter"), "boxes of their own")
 
     def test_the_trace_engine(self):
-        self.assertRefused([*self.box(DEBUG), "--engine", "trace"], "trace engine")
+        self.assertRefused([*self.box(DEBUG), "--engine", "trace"],
+                           "trace engine.*leave out --engine trace")
+
+    def explained(self, *choice: str) -> str:
+        status, output, errors = self.launch([BINARY, "explain", *choice, "true"]).finish()
+        self.assertEqual(status, 0, errors)
+        return output
+
+    def test_explain_says_that_a_granted_feature_is_off(self):
+        self.assertIn("The debug feature is off: the trace engine",
+                      self.explained("--engine", "trace", *self.box(DEBUG)))
+        self.assertNotIn("debug feature", self.explained("--engine", "trace", *self.box()))
+
+    @can_debug
+    def test_explain_gives_the_cure(self):
+        compiler = ["--engine", "notify", "-t", "compiler(%c)"]
+        self.assertRegex(self.explained(*compiler), f"feature is off: .*--rule '{DEBUG}'")
+        self.assertNotIn("feature is off", self.explained(*compiler, "-r", DEBUG))
+
+    def test_the_audit_names_the_feature(self):
+        self.mapbox("--audit=log", *self.box(),
+                    *script('ptrace(TRACEME); call("chroot", ctypes.addressof(cell))'))
+        reasons = {denial["target"]: denial["reason"]
+                   for denial in map(json.loads, content("log").splitlines())}
+        self.assertIn("the debug feature", reasons["ptrace"])
+        self.assertEqual(reasons["chroot"], "no box allows this system call")
 
     @can_debug
     def test_the_feature_is_needed(self):
         self.assertRefused(self.box(), f"--rule '{DEBUG}'")
+
+    @can_debug
+    def test_a_deny_that_only_the_monitor_enforces(self):
+        rules = ("path allow read,exec .", "tolerate metadata")
+        self.assertRefused(self.box(DEBUG, *rules, "path deny read,exec **/secret"), "denied")
+        self.assertEqual(self.printed("print(debugged(int))", *rules, "path deny write **/secret"),
+                         "0")
 
     @can_debug
     def test_without_the_view(self):
@@ -349,4 +416,8 @@ class Refusals(DebugTest):
         self.assertEqual((status, output), (3, "ok\n"), errors)
         self.assertRegex(errors, r"\Amapbox: ./a runs without leak checking.*\n\Z")
         compiler = ["--engine", "trace", "-t", "compiler(%c)"]
-        self.assertEqual(self.mapbox(*compiler, "sh", "-c", "./a")[:2], (3, "ok\n"))
+        status, output, errors = self.mapbox(*compiler, "sh", "-c", "./a; ./a")
+        self.assertEqual((status, output), (3, "ok\nok\n"), errors)
+        self.assertRegex(errors, r"\Amapbox: a program that sh starts runs without leak .*\n\Z")
+        shutil.copy("/usr/bin/true", "plain")
+        self.assertEqual(self.mapbox(*compiler, "sh", "-c", "./plain"), (0, "", ""))

@@ -124,6 +124,16 @@ class Explain(Explaining):
         self.assertNotIn("\x1b", self.on_terminal("explain", "--json", "-t", "filter()", "cat"))
 
 
+class Rules(Explaining):
+    def test_a_rule_without_its_first_word(self):
+        for verdict in ("allow", "deny"):
+            status, _, errors = self.mapbox("-t", "filter()", "-r", f"{verdict} read FILE", "true")
+            self.assertEqual(status, OWN_ERROR)
+            advice = errors.split("write: ")[1].strip()
+            self.assertEqual(advice, f"path {verdict} read FILE")
+            self.assertEqual(self.output("-t", "filter()", "-r", advice, "true"), "")
+
+
 class Mechanisms(Explaining):
     def test_they_are_those_of_a_real_run(self):
         make("dir/a")
@@ -141,6 +151,13 @@ class Mechanisms(Explaining):
                     for wall in walls.values():
                         self.assertEqual((bool(wall["enforces"]), wall["reason"] is None),
                                          (wall["used"], wall["used"]))
+
+    def test_their_names(self):
+        words = ("-t", "filter()", "cat")
+        section = self.text(*words).split("\nEnforcement\n")[1]
+        self.assertEqual(re.findall(r"(?m)^  (\w+)", section),
+                         ["seccomp", "view", "Landlock", "monitor"])
+        self.assertEqual(list(self.facts(*words)["walls"]), ["filter", "view", "floor", "monitor"])
 
     def test_the_engine(self):
         words = ("-t", "filter()", "cat")

@@ -7,6 +7,7 @@ import subprocess
 
 from support import host
 from support.case import BoxTest, content, make
+from test_debug import can_debug, needs
 
 TOLERATE = "tolerate metadata"
 
@@ -47,6 +48,34 @@ class Denies(Script):
                                      set(ways("tree", ".env.example"))]))
         """)
         self.assertEqual(content("tree/found"), "[{False}, {True}]")
+
+    def test_a_deleted_file_gains_nothing_when_its_directory_is_renamed(self):
+        make("tree/x/keys/key", "tree/x/keys/plain", "tree/y/keys/key", "tree/y/other/", "free/",
+             text="text")
+        box = self.agent("path allow read,write tree free", "path deny read tree/**/keys/key")
+        box.do("""
+            import ctypes
+            def reopens(fd):
+                try:
+                    return read(f"/proc/self/fd/{fd}") == "text"
+                except PermissionError:
+                    return False
+            names = ["tree/x/keys/key", "tree/y/keys/key", "tree/x/keys/plain"]
+            held = [os.open(name, os.O_PATH) for name in names]
+            for name in names:
+                os.unlink(name)
+            os.rename("tree/x/keys", "tree/x/renamed")
+            AT_FDCWD, RENAME_EXCHANGE = -100, 2
+            assert ctypes.CDLL(None).renameat2(AT_FDCWD, b"tree/y/other", AT_FDCWD, b"tree/y/keys",
+                                               RENAME_EXCHANGE) == 0
+            found = [list(map(reopens, held))]
+            os.rename("tree/x", "free/x")
+            os.rename("free/x", "free/again")
+            os.mkdir("free/empty")
+            os.rename("free/empty", "free/again/renamed")
+            write("tree/found", str(found + [list(map(reopens, held))]))
+        """)
+        self.assertEqual(content("tree/found"), str([[False, False, True]] * 2))
 
     def test_access_still_goes_by_the_mode(self):
         os.chmod("tree/a", 0o200)
@@ -113,6 +142,19 @@ class Tolerate(Script):
             script = f"cd {place} && cp $OLDPWD/tree/a {name} && test -s {name} && cat {name}"
             self.assertEqual(self.output(*self.choice(TOLERATE), "sh", "-c", script), "text", place)
         self.assertFalse(os.path.exists(f"/tmp/{name}") or os.path.exists(f"/dev/shm/{name}"))
+
+    def test_explain_agrees_with_a_run_that_may_debug(self):
+        box = self.choice(TOLERATE, "feature allow debug")
+        self.assertEqual(self.explained(*box)[0], self.succeeds(box, "test -s secret"))
+
+    @can_debug
+    @needs("strace")
+    def test_a_debugged_program_finds_its_temporary_files(self):
+        name = f"/tmp/mapbox-{os.urandom(8).hex()}"
+        script = (f"strace -fo /dev/null sh -c 'cp tree/a {name} && cat {name}' && "
+                  f"strace -o /dev/null cat {name}")
+        box = self.choice(TOLERATE, "feature allow debug")
+        self.assertEqual(self.output(*box, "sh", "-c", script), "texttext")
 
     def test_the_account_files_are_the_boxs_own(self):
         script = 'id -un; getent passwd | wc -l; test -d $(getent passwd $(id -u) | cut -d: -f6)'
