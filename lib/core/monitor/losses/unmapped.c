@@ -17,13 +17,15 @@ bool mb_loss_has_second_group(void)
     return count < 0 || (count == 1 && only != getegid());
 }
 
-/* Without a second group, the same chown would have failed unconfined. */
+/* Without a second group, the same chown would have failed unconfined, with EPERM. */
 int mb_unmapped_after_chown(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                             gid_t group, int result)
 {
-    if (result == -EINVAL && in_user_namespace(req) && group != (gid_t)-1 && group != getegid() &&
-        mb_loss_has_second_group())
-        mb_loss_note(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
+    if (result != -EINVAL || !in_user_namespace(req))
+        return result;
+    if (group == (gid_t)-1 || group == getegid() || !mb_loss_has_second_group())
+        return -EPERM;
+    mb_loss_note(req, MB_LOSS_UNMAPPED_ID, lookup->vnode.path, 0);
     return result;
 }
 
