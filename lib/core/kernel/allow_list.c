@@ -116,6 +116,15 @@ static const uint16_t monitoring[] = {
 #endif
 };
 
+static const struct sock_filter pty_tests[] = {
+    ALLOW_IOCTL(TIOCGPTN), ALLOW_IOCTL(TIOCSPTLCK), ALLOW_IOCTL(TIOCGPTLCK),
+    ALLOW_IOCTL(TIOCGPTPEER), ALLOW_IOCTL(TIOCPKT), ALLOW_IOCTL(TIOCGPKT), ALLOW_IOCTL(TIOCSIG),
+};
+
+static const uint16_t sysv[] = {
+    SYS_msgctl, SYS_msgget, SYS_semctl, SYS_semget, SYS_shmctl, SYS_shmget,
+};
+
 static const uint16_t mounting[] = {
     SYS_mount_setattr, SYS_move_mount, SYS_open_tree, SYS_umount2,
 };
@@ -140,8 +149,7 @@ static const uint16_t preloaded[] = {
 };
 /* clang-format on */
 
-/* A library that the user has preloaded runs in this process too, and nobody can list its calls. */
-static bool has_preloaded_library(void)
+bool mb_has_preloaded_library(void)
 {
     const char *names = getenv("LD_PRELOAD");
     return (names != NULL && names[0] != '\0') || access("/etc/ld.so.preload", F_OK) == 0;
@@ -174,10 +182,11 @@ static void append_bitmap(struct sock_fprog *program, unsigned groups)
     MARK(bitmap, !(groups & MB_CALLS_WRITE), reading_only);
     MARK(bitmap, groups & MB_CALLS_WRITE, writing);
     MARK(bitmap, groups & MB_CALLS_MONITOR, monitoring);
+    MARK(bitmap, groups & MB_CALLS_SYSV, sysv);
     MARK(bitmap, groups & MB_CALLS_MOUNT, mounting);
     MARK(bitmap, groups & MB_CALLS_SET_UP, setting_up);
     MARK(bitmap, groups & MB_CALLS_RESOLVE, resolving);
-    bool has_library = has_preloaded_library();
+    bool has_library = mb_has_preloaded_library();
     MARK(bitmap, has_library && groups & MB_CALLS_MONITOR, preloaded);
     uint32_t otherwise = has_library || groups & MB_CALLS_RESOLVE ? ABSENT : FATAL;
 
@@ -206,6 +215,7 @@ int mb_allow_list_install(unsigned groups)
     APPEND(&program, !(groups & MB_CALLS_WRITE), reading_only_tests);
     APPEND(&program, groups & MB_CALLS_WRITE, writing_tests);
     APPEND(&program, groups & MB_CALLS_MONITOR, monitoring_tests);
+    APPEND(&program, groups & MB_CALLS_PTY, pty_tests);
     append_bitmap(&program, groups);
     MB_TRY(mb_checked(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L)));
     /* Before Linux 5.16 a filter also turns on slow mitigations of Spectre, unless told not to. */

@@ -67,6 +67,7 @@ struct mb_run {
     struct mb_plan plan;
     struct mb_vfs vfs;
     struct mb_outcome *outcome;
+    struct mb_sysv *sysv; /* NULL without `feature allow ipc` */
     struct mb_pending_dirs pending;
     struct mb_moved moved;     /* in the supervisor */
     struct mb_shelter rescued; /* in the launcher */
@@ -108,6 +109,8 @@ static inline bool mb_runs_editor(const struct mb_run *run)
 /* In the supervisor, each with the run as its context; see mb_vfs and mb_monitor_settings. */
 int mb_launcher_make_private_dir(void *context, const char *directory);
 int mb_launcher_open_terminal(void *context, int flags);
+int mb_launcher_make_mqueue(void *context, const struct mq_attr *attributes);
+int mb_launcher_reopen_mqueue(void *context, int fd, int flags);
 int mb_launcher_check_context(void *context);
 int mb_launcher_start_context(void *context);
 void mb_audit_forward(void *context, const struct mb_audit_event *event);

@@ -39,6 +39,7 @@ struct mb_sampler {
     pid_t program;
     atomic_bool scans; /* some tasks are untraced, and so not among the members */
     struct mb_census census;
+    atomic_uint_fast64_t ipc_bytes;
 
     const struct mb_context_usage *_Atomic contexts;
     int contexts_fd; /* -1 until the first context is made */
@@ -114,6 +115,7 @@ static void look_at_storage(struct mb_sampler *sampler, struct mb_member *member
     check(sampler, MB_LIMIT_DISK, scratch + sampler->contexts->disk_bytes);
 
     uint64_t in_files = mb_gauge_bytes(nameless.in_memory.items, nameless.in_memory.count) +
+                        sampler->ipc_bytes +
                         (mb_has_limit(sampler->limits, MB_LIMIT_DISK) ? 0 : scratch);
     if (count > 0)
         qsort(members, count, sizeof *members, by_memory);
@@ -208,6 +210,17 @@ int mb_sampler_context_usage(struct mb_sampler *sampler)
     usage->wants_disk = mb_has_limit(sampler->limits, MB_LIMIT_DISK);
     sampler->contexts = usage;
     return sampler->contexts_fd = mb_fd_give(&fd);
+}
+
+void mb_sampler_set_ipc_bytes(struct mb_sampler *sampler, uint64_t bytes)
+{
+    if (sampler == NULL)
+        return;
+    sampler->ipc_bytes = bytes;
+    pthread_mutex_lock(&sampler->lock);
+    check(sampler, MB_LIMIT_MEMORY, bytes);
+    end_if_breached(sampler);
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 /* The lock is never released, which stops the sampling thread. */

@@ -37,6 +37,8 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
 /* The file in which the helpers of contexts count what they use (protocol/contexts.h), or -errno.
  * The sampler, which must not be NULL here, keeps it and adds it to the tree's use. */
 int mb_sampler_context_usage(struct mb_sampler *sampler);
+/* How much the System V IPC objects take. It counts as memory, mapped or not. */
+void mb_sampler_set_ipc_bytes(struct mb_sampler *sampler, uint64_t bytes);
 /* Once every task has been reaped: completes the usage. */
 void mb_sampler_stop(struct mb_sampler *sampler);
 

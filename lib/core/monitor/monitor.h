@@ -8,8 +8,10 @@
 #include "core/limits/sampler.h"
 #include "core/monitor/audit_event.h"
 #include "core/monitor/loss.h"
+#include "core/monitor/sysv.h"
 #include "core/vfs/vfs.h"
 
+#include <mqueue.h>
 #include <sys/types.h>
 
 /* A socket pair on which descriptors pass between the monitor and the processes of one box. */
@@ -61,6 +63,7 @@ struct mb_monitor_settings {
     uint64_t *stats;     /* counts the stops, by enum mb_stat_kind */
     const struct mb_limits *limits;
     struct mb_sampler *sampler; /* may be NULL */
+    struct mb_sysv *sysv;       /* NULL without `feature allow ipc` */
     struct mb_losses *losses;
     struct mb_moved *moved;
     bool notes_losses;
@@ -69,6 +72,9 @@ struct mb_monitor_settings {
 
     /* Opens /dev/tty in the caller's session, which the monitor has left. Returns it or -errno. */
     int (*open_terminal)(void *context, int flags);
+    /* These make an unlinked POSIX message queue, and reopen one. Each returns it or -errno. */
+    int (*make_mqueue)(void *context, const struct mq_attr *attributes);
+    int (*reopen_mqueue)(void *context, int fd, int flags);
     /* May the program make a context? Returns 0, which it does only with a view, or -errno. */
     int (*check_context)(void *context);
     /* Starts the helper of a context (protocol/contexts.h). Returns a socket to it, or -errno. */

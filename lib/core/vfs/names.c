@@ -51,6 +51,8 @@ int mb_vnode_names(const struct mb_vfs *vfs, const struct mb_vnode *directory,
             (void)mb_dir_list(own, visit_entry, &visitor);
         MB_TRY(visitor.result);
     }
+    if (vfs->pty_access.ptys != NULL && mb_equal(directory->path, MB_PTS))
+        MB_TRY(mb_pty_names(vfs->pty_access.ptys, visit, context));
     for (const struct mb_node *child = node != NULL ? node->first_child : NULL; child != NULL;
          child = child->next_sibling)
         MB_TRY(visit_node(&visitor, child, listed));

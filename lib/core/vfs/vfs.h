@@ -14,6 +14,7 @@
 
 #include "base/fd.h"
 #include "core/policy/effective.h"
+#include "core/vfs/ptys.h"
 
 enum { MB_TOKEN_LENGTH = 16 };
 #define MB_STORAGE_PREFIX ".mapbox-"
@@ -40,6 +41,7 @@ struct mb_vfs {
      * the end. Returns 0 or -errno. */
     int (*make_storage)(void *context, const char *directory);
     void *context;
+    struct mb_pty_access pty_access;
 };
 
 /* A name, and what the program finds under it. */

@@ -124,10 +124,11 @@ int mb_vfs_lookup(const struct mb_vfs *vfs, struct mb_vnode *vnode)
 {
     mb_fd_drop(&vnode->fd);
     decide_vnode(vfs, vnode);
-    MB_OWNED_FD fd =
-        vnode->private_dir != NULL
-            ? open_private(vfs, vnode->private_dir, vnode->private_dir_length, vnode->path)
-            : mb_vfs_open_or_imply(vfs, vnode);
+    MB_OWNED_FD fd = mb_pty_look_up(vfs, vnode);
+    if (fd == -ENOENT)
+        fd = vnode->private_dir != NULL
+                 ? open_private(vfs, vnode->private_dir, vnode->private_dir_length, vnode->path)
+                 : mb_vfs_open_or_imply(vfs, vnode);
     MB_TRY(fd);
     MB_TRY(mb_checked(fstat(fd, &vnode->status)));
     enum mb_kind kind = mb_vfs_kind_of(vnode->status.st_mode);
