@@ -77,6 +77,8 @@ static struct mb_host_features find_features(const struct mb_run_spec *spec)
     struct mb_net_needs needs = mb_net_needs(&box->network);
     features.datagrams = needs.datagrams;
     features.picks_peers = needs.picks_peers || spec->request->audit_all;
+    features.loopback = spec->grant.features & mb_feature_bit(MB_FEATURE_LOOPBACK);
+    features.networked = needs.any;
     features.names_sockets = box->sockets.count > 0;
     features.passes_descriptors = needs.any || box->sockets.count > 0 || box->childbox != NULL;
     MB_EACH(inherited, &spec->grant.inherited) {

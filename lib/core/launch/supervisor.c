@@ -6,6 +6,7 @@
 #include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
 #include "core/kernel/id_map.h"
+#include "core/kernel/net_namespace.h"
 #include "core/kernel/seccomp.h"
 #include "core/launch/real_scratch.h"
 #include "core/syscalls/syscalls.h"
@@ -63,6 +64,8 @@ static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
     char mapped;
     if (recv(run->requests, &mapped, 1, 0) != 1)
         return -EPERM;
+    if (run->plan.net_namespace)
+        MB_TRY(mb_net_namespace_enter());
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
     MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));

@@ -40,6 +40,18 @@ bool mb_address_is_local(const struct mb_address *address)
     return false;
 }
 
+bool mb_address_is_loopback(const struct mb_address *address)
+{
+    return mb_address_is_v4(address) ? address->bytes[V4_AT] == IN_LOOPBACKNET
+                                     : memcmp(address, &in6addr_loopback, sizeof *address) == 0;
+}
+
+bool mb_address_is_wildcard(const struct mb_address *address)
+{
+    size_t start = mb_address_is_v4(address) ? V4_AT : 0;
+    return memcmp(address->bytes + start, &in6addr_any, sizeof *address - start) == 0;
+}
+
 bool mb_endpoint_read(const struct sockaddr_storage *raw, socklen_t size, struct mb_endpoint *out)
 {
     struct sockaddr_in four;

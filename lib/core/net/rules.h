@@ -54,6 +54,9 @@ struct mb_net_needs mb_net_needs(const mb_net_rules *rules);
 bool mb_address_is_v4(const struct mb_address *address);
 /* Loopback, link-local, private, multicast: whatever is not a host on the public internet. */
 bool mb_address_is_local(const struct mb_address *address);
+bool mb_address_is_loopback(const struct mb_address *address);
+/* 0.0.0.0 or :: */
+bool mb_address_is_wildcard(const struct mb_address *address);
 /* False unless it is a whole IPv4 or IPv6 socket address. */
 bool mb_endpoint_read(const struct sockaddr_storage *raw, socklen_t size, struct mb_endpoint *out);
 /* connect(2) to 0.0.0.0 or :: reaches this machine, and would slip past a rule about the loopback

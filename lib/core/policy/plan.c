@@ -189,7 +189,8 @@ static void scan_node(struct findings *findings, const struct mb_policy *policy,
     else if (verdict.denied & MB_READ &&
              (verdict.rights & MB_USE || is_in_bound_directory(policy, node)))
         note_denied_reads(findings, policy, &verdict);
-    else if ((verdict.rights != 0 || verdict.allowed_below & verdict.spared_below) && !(verdict.rights & MB_READ))
+    else if ((verdict.rights != 0 || verdict.allowed_below & verdict.spared_below) &&
+             !(verdict.rights & MB_READ))
         findings->obstacle = "a rule leaves files that can be seen but not read";
 
     bool writable = verdict.rights & MB_WRITE, directory = node->kind == MB_DIRECTORY;
@@ -267,7 +268,8 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
         plan.traps |= MB_TRAP_SIGNAL;
     if (features->datagrams)
         plan.traps |= MB_TRAP_SEND;
-    if (features->picks_peers)
+    plan.net_namespace = plan.view && features->loopback && !features->networked;
+    if (features->picks_peers || (features->loopback && !plan.net_namespace))
         plan.traps |= MB_TRAP_ACCEPT;
     if (plan.traps & ~(unsigned)(MB_TRAP_MOVE | MB_TRAP_SIGNAL) || features->passes_descriptors ||
         features->needs_fd_socket)

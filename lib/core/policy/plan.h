@@ -25,6 +25,8 @@ struct mb_host_features {
     bool needs_fd_socket;    /* the monitor cannot take descriptors from a task */
     bool datagrams;          /* the program can have a socket that sends to any address */
     bool picks_peers;        /* its listeners must turn some peers away */
+    bool loopback;           /* it has that feature */
+    bool networked;          /* a rule lets it reach a host, or be reached */
     bool passes_descriptors; /* it has sockets or children that the monitor must reach */
     bool overlaid;           /* its files lie in a world, which renames no directory by itself */
     bool names_sockets;      /* a rename could bring a unix socket under a rule */
@@ -33,6 +35,7 @@ struct mb_host_features {
 
 struct mb_plan {
     bool view;
+    bool net_namespace;   /* the run has a network of its own, with only a loopback */
     bool notify;          /* trapped calls come as seccomp notifications, and not as ptrace stops */
     bool shows_metadata;  /* names, sizes and times of files with no right may show */
     bool landlock_reads;  /* with no view, Landlock alone decides what is opened for reading */

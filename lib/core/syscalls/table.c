@@ -340,7 +340,9 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
     OTHERWISE(setsockopt, SET_OPTION, (ARG_FD, ARG_LEVEL, ARG_OPTION, ARG_VALUE, ARG_SIZE)),
     PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
-    PASS(getsockname), PASS(getpeername), PASS(getsockopt),
+    PASS(getsockopt),
+    TRAP(getsockname, ALWAYS, SOCKET_NAME, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
+    TRAP(getpeername, ALWAYS, SOCKET_NAME, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
 
     /* What a program may ask for in good faith, and expects to be told no. */
     OTHERWISE_FAIL(pidfd_getfd, EPERM), OTHERWISE_FAIL(mount, EPERM),

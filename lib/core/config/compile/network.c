@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "core/net/dns.h"
 
+#include <ctype.h>
+#include <unistd.h>
+
 static const struct mb_loc own_resolver = {"(built in: the names that the box may look up)"};
 
 struct hosts {
@@ -55,6 +58,31 @@ static void redirect_for(struct mb_compiler *compiler, const char *path, const c
                            (struct mb_redirect){NULL, content, &own_resolver, MB_READ | MB_WRITE});
 }
 
+/* Adds lines for `localhost` and the host's own name, unless the box may look them up itself. */
+static const char *with_local_names(struct mb_compiler *compiler, const char *hosts)
+{
+    if (strstr(hosts, " localhost\n") == NULL)
+        hosts = mb_arena_format(compiler->arena, "%s127.0.0.1 localhost\n::1 localhost\n", hosts);
+    char name[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(name, sizeof name - 1);
+    for (char *letter = name; *letter != '\0'; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    if (name[0] == '\0' || strpbrk(name, " \t\n#") != NULL || mb_equal(name, "localhost") ||
+        mb_net_resolves(&compiler->grant->network, name))
+        return hosts;
+    return mb_arena_format(compiler->arena, "%s127.0.0.1 %s\n", hosts, name);
+}
+
+/* For a box with no network. A rule about the real file means the real file. A box that may stat
+ * everything may have its open(2) calls left to Landlock, which cannot redirect them. */
+static void grant_local_names(struct mb_compiler *compiler)
+{
+    struct mb_verdict verdict = mb_decide(compiler->policy, "/etc/hosts");
+    if (!((verdict.rights | verdict.denied) & MB_READ) &&
+        !(mb_decide(compiler->policy, "/").rights & MB_STAT))
+        redirect_for(compiler, "/etc/hosts", with_local_names(compiler, ""));
+}
+
 void mb_grant_network(struct mb_compiler *compiler)
 {
     const struct mb_grant *outer = compiler->outer;
@@ -64,6 +92,8 @@ void mb_grant_network(struct mb_compiler *compiler)
     compiler->grant->sockets = mb_policy_new(compiler->arena);
     MB_EACH(line, &compiler->box->sockets)
         add_socket(compiler, line);
+    if (!mb_net_needs(network->rules).any && outer == NULL)
+        grant_local_names(compiler);
     if (!mb_net_needs(network->rules).any || (outer != NULL && network->dns_cache == NULL))
         return;
 
@@ -81,10 +111,7 @@ void mb_grant_network(struct mb_compiler *compiler)
         return;
     struct hosts hosts = {compiler, ""};
     (void)mb_dns_cache_any(network->dns_cache, add_host, &hosts);
-    if (strstr(hosts.text, " localhost\n") == NULL)
-        hosts.text =
-            mb_arena_format(compiler->arena, "%s127.0.0.1 localhost\n::1 localhost\n", hosts.text);
-    redirect_for(compiler, "/etc/hosts", hosts.text);
+    redirect_for(compiler, "/etc/hosts", with_local_names(compiler, hosts.text));
     redirect_for(compiler, "/etc/resolv.conf",
                  "nameserver " MB_DNS_ADDRESS "\nsearch .\noptions timeout:30 attempts:1\n");
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A field that is left out below would vanish from children's boxes. Add it, and then the size. */
-_Static_assert(sizeof(struct mb_box) == 336 && sizeof(struct mb_selected_box) == 464 &&
+_Static_assert(sizeof(struct mb_box) == 384 && sizeof(struct mb_selected_box) == 512 &&
                    sizeof(struct mb_path_line) == 56 && sizeof(struct mb_env_line) == 24 &&
                    sizeof(struct mb_net_rule) == 80 && _Alignof(struct mb_traits) == 1,
                "the codec must carry every field of a box");

@@ -3,8 +3,11 @@
 #include "core/config/parse/internal.h"
 #include "core/config/parse/word.h"
 
-const char *const mb_feature_names[MB_FEATURE_COUNT + 1] = {
-    [MB_FEATURE_CONTEXT] = "context", [MB_FEATURE_DEBUG] = "debug"};
+const char *const mb_feature_names[MB_FEATURE_COUNT + 1] = {[MB_FEATURE_CONTEXT] = "context",
+                                                            [MB_FEATURE_DEBUG] = "debug",
+                                                            [MB_FEATURE_IPC] = "ipc",
+                                                            [MB_FEATURE_LOOPBACK] = "loopback",
+                                                            [MB_FEATURE_PTY] = "pty"};
 
 unsigned mb_features_granted(const struct mb_feature_lines *lines, unsigned by_default)
 {

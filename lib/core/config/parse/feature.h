@@ -7,7 +7,14 @@
 
 #include <stdbool.h>
 
-enum mb_feature { MB_FEATURE_CONTEXT, MB_FEATURE_DEBUG, MB_FEATURE_COUNT };
+enum mb_feature {
+    MB_FEATURE_CONTEXT,
+    MB_FEATURE_DEBUG,
+    MB_FEATURE_IPC,
+    MB_FEATURE_LOOPBACK,
+    MB_FEATURE_PTY,
+    MB_FEATURE_COUNT
+};
 
 /* With a final NULL. */
 extern const char *const mb_feature_names[MB_FEATURE_COUNT + 1];

@@ -23,6 +23,9 @@ struct mb_socket_address {
     socklen_t size;
 };
 
+/* The index of the loopback interface, in every network namespace. */
+enum { MB_LOOPBACK_INDEX = 1 };
+
 static inline bool mb_socket_is_inet(int family)
 {
     return family == AF_INET || family == AF_INET6;
@@ -36,6 +39,9 @@ static inline bool mb_socket_is_inet(int family)
 int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket);
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
+/* Returns an address through the call's ARG_ADDRESS and ARG_ADDRESS_SIZE, as accept(2) does. */
+int mb_socket_address_write(const struct mb_syscall_req *req,
+                            const struct mb_socket_address *address);
 /* May the socket send to this address? The kernel takes 0.0.0.0 and :: to mean this host, so they
  * are first rewritten to that. */
 int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
@@ -55,8 +61,18 @@ bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
 /* What such a socket gets for naming any other address. */
 int mb_dns_proxy_refuse(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 
+/* ---- interfaces.c ---- */
+
+/* What stands in for a NETLINK_ROUTE socket, or -errno. */
+int mb_interfaces_open(const struct mb_syscall_req *req, bool non_blocking);
+int mb_interfaces_bind(int socket, const struct mb_socket_address *address);
+/* The netlink address of the socket with this inode. False if it is no such stand-in. */
+bool mb_interfaces_address(ino_t inode, struct mb_socket_address *address);
+
 /* ---- unix.c ---- */
 
+/* If the monitor bound a socket to `address`, replaces that with the name that the program gave. */
+void mb_unix_restore_name(const struct mb_monitor *monitor, struct mb_socket_address *address);
 /* Opens the socket file that `address` names, if the box may connect to it. */
 int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address);

@@ -1,7 +1,7 @@
 /* bind(2), listen(2) and accept(2). A connection from a peer that the box does not allow is reset,
  * and the program never sees it. */
 #include "core/monitor/audit.h"
-#include "core/monitor/net/internal.h"
+#include "core/monitor/net/loopback.h"
 
 #include <stddef.h>
 #include <sys/un.h>
@@ -12,22 +12,36 @@ static int own_address(int socket, struct mb_socket_address *address)
     return mb_checked(getsockname(socket, (struct sockaddr *)&address->raw, &address->size));
 }
 
-static uint16_t own_port(int socket)
+static struct mb_endpoint own_endpoint(int socket)
 {
     struct mb_socket_address address;
-    struct mb_endpoint own;
-    return own_address(socket, &address) == 0 && mb_endpoint_read(&address.raw, address.size, &own)
-               ? own.port
-               : 0;
+    struct mb_endpoint own = {.port = 0};
+    if (own_address(socket, &address) == 0)
+        (void)mb_endpoint_read(&address.raw, address.size, &own);
+    return own;
+}
+
+static uint16_t own_port(int socket)
+{
+    return own_endpoint(socket).port;
+}
+
+static unsigned protocol_of(const struct mb_socket *socket)
+{
+    return socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
+}
+
+static bool serves(const struct mb_syscall_req *req, const struct mb_socket *socket, uint16_t port)
+{
+    return mb_net_serves(&req->task->domain->grant->network, protocol_of(socket), port);
 }
 
 static int permit_port(const struct mb_syscall_req *req, const struct mb_socket *socket,
                        uint16_t port)
 {
-    unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
-    bool allowed = mb_net_serves(&req->task->domain->grant->network, protocol, port);
-    return mb_audit_peer(req, MB_ACT_LISTEN, protocol, (struct mb_endpoint){.port = port},
-                         allowed ? 0 : -EACCES);
+    return mb_audit_peer(req, MB_ACT_LISTEN, protocol_of(socket),
+                         (struct mb_endpoint){.port = port},
+                         serves(req, socket, port) ? 0 : -EACCES);
 }
 
 long mb_op_bind(struct mb_syscall_req *req)
@@ -38,6 +52,8 @@ long mb_op_bind(struct mb_syscall_req *req)
                                   mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
+    if (socket.family == AF_UNIX && address.raw.ss_family == AF_NETLINK)
+        return mb_interfaces_bind(socket.fd, &address);
     if (socket.family == AF_UNIX && !mb_dns_proxy_has_socket(&socket, &address))
         return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
@@ -48,7 +64,9 @@ long mb_op_bind(struct mb_syscall_req *req)
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */
     if (own.port != 0)
-        MB_TRY(permit_port(req, &socket, own.port));
+        MB_TRY(!serves(req, &socket, own.port) && mb_loopback_covers(req, &socket, own)
+                   ? mb_loopback_prepare_bind(&socket, &address)
+                   : permit_port(req, &socket, own.port));
     return mb_checked(bind(socket.fd, (struct sockaddr *)&address.raw, address.size));
 }
 
@@ -60,6 +78,11 @@ static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_
         (void)bind(socket->fd, (struct sockaddr *)&any, sizeof any);
     }
     uint16_t port = own_port(socket->fd);
+    if (mb_loopback_covers(req, socket, own_endpoint(socket->fd))) {
+        MB_TRY(mb_loopback_prepare_listen(socket->fd, serves(req, socket, port)));
+        if (!serves(req, socket, port))
+            return mb_checked(listen(socket->fd, backlog));
+    }
     MB_TRY(permit_port(req, socket, port));
     MB_TRY(mb_checked(listen(socket->fd, backlog)));
     /* A connect(2) that fails in another thread releases an automatically bound port, and listen(2)
@@ -89,6 +112,7 @@ long mb_op_listen(struct mb_syscall_req *req)
 struct pending_accept {
     struct mb_blocking_call blocking;
     const struct mb_network *network;
+    bool has_loopback;
     struct mb_audit_actor actor;
     struct mb_socket_address peer;
 };
@@ -98,6 +122,9 @@ static bool peer_is_allowed(const struct pending_accept *pending_accept, int con
     struct mb_endpoint peer;
     if (!mb_endpoint_read(&pending_accept->peer.raw, pending_accept->peer.size, &peer))
         return pending_accept->peer.raw.ss_family == AF_UNIX;
+    if (pending_accept->has_loopback &&
+        mb_loopback_is_own_client(connection, own_endpoint(connection), peer))
+        return true;
     peer.port = own_port(connection);
     struct mb_audit_event event = {MB_ACT_ACCEPT,
                                    mb_net_allows(pending_accept->network, MB_ACCEPT, MB_TCP, peer),
@@ -124,19 +151,12 @@ static long accept_in_thread(struct mb_blocking_call *blocking)
 
 static long finish_accept(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
 {
-    const struct mb_socket_address *peer = &((struct pending_accept *)blocking)->peer;
+    struct mb_socket_address *peer = &((struct pending_accept *)blocking)->peer;
     if (blocking->result < 0)
         return blocking->result;
-    if (mb_syscall_arg(req, ARG_ADDRESS) != 0) {
-        int room;
-        MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &room, sizeof room));
-        if (room < 0)
-            return -EINVAL;
-        size_t size = (socklen_t)room < peer->size ? (size_t)room : peer->size;
-        MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS), &peer->raw, size));
-        MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &peer->size,
-                             sizeof peer->size));
-    }
+    mb_unix_restore_name(req->monitor, peer);
+    if (mb_syscall_arg(req, ARG_ADDRESS) != 0)
+        MB_TRY(mb_socket_address_write(req, peer));
     return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);
 }
 
@@ -146,6 +166,7 @@ long mb_op_accept(struct mb_syscall_req *req)
     MB_TRY(socket);
     struct pending_accept *pending_accept = mb_heap_alloc(1, sizeof *pending_accept);
     pending_accept->network = &req->task->domain->grant->network;
+    pending_accept->has_loopback = mb_loopback_granted(req);
     pending_accept->actor = mb_audit_actor_of(req);
     pending_accept->blocking.work = accept_in_thread;
     pending_accept->blocking.finish = finish_accept;

@@ -1,9 +1,11 @@
 /* socket(2) and socketpair(2), and the check of a destination that connect and send share. */
-#include "core/monitor/net/internal.h"
+#include "core/monitor/net/loopback.h"
 
+#include "core/kernel/net_namespace.h"
 #include "core/monitor/audit.h"
 #include "core/net/udp_peer_filter.h"
 
+#include <linux/netlink.h>
 #include <string.h>
 
 enum { TYPE_MASK = 0xf };
@@ -23,6 +25,19 @@ int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, u
     if (address->size > sizeof address->raw || address->size < sizeof(sa_family_t))
         return -EINVAL;
     return mb_task_read(req, pointer, &address->raw, address->size);
+}
+
+int mb_socket_address_write(const struct mb_syscall_req *req,
+                            const struct mb_socket_address *address)
+{
+    int room;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &room, sizeof room));
+    if (room < 0)
+        return -EINVAL;
+    size_t size = (socklen_t)room < address->size ? (size_t)room : address->size;
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS), &address->raw, size));
+    return mb_task_write(req, mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address->size,
+                         sizeof address->size);
 }
 
 /* A UDP socket's BPF filter admits replies only from the addresses that had been resolved when it
@@ -55,6 +70,18 @@ int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct 
         return mb_socket_is_inet(address->raw.ss_family) ? -EINVAL : -EAFNOSUPPORT;
     unsigned protocol = socket->type == SOCK_STREAM ? MB_TCP : MB_UDP;
     const struct mb_network *network = &req->task->domain->grant->network;
+    /* A query that is sent to no name server would wait for its time-out, so it is refused. */
+    enum mb_loopback_peer found = protocol == MB_UDP && mb_dns_proxy_has_address(req, address)
+                                      ? MB_PEER_ELSEWHERE
+                                      : mb_loopback_find_peer(req, socket, peer);
+    if (found == MB_PEER_OWN)
+        return 0;
+    bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
+    /* As in a network namespace. A client that waits for its server to start expects this errno. */
+    if (!allowed && found != MB_PEER_ELSEWHERE)
+        return found == MB_PEER_NOBODY
+                   ? -ECONNREFUSED
+                   : mb_audit_peer(req, MB_ACT_CONNECT, protocol, peer, -ECONNREFUSED);
     struct sockaddr_storage raw;
     socklen_t size = sizeof raw;
     struct mb_endpoint own = {.port = 0};
@@ -62,7 +89,6 @@ int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct 
         (void)mb_endpoint_read(&raw, size, &own);
     /* A UDP server may answer those whom it may hear from. */
     own.address = peer.address;
-    bool allowed = mb_net_allows(network, MB_CONNECT, protocol, peer);
     if (allowed || own.port == 0 || !mb_net_allows(network, MB_ACCEPT, protocol, own) ||
         mb_net_denies(network, MB_CONNECT, protocol, peer))
         MB_TRY(mb_audit_peer(req, MB_ACT_CONNECT, protocol, peer, allowed ? 0 : -EACCES));
@@ -75,6 +101,8 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
 {
     const struct mb_network *network = &req->task->domain->grant->network;
     struct mb_net_needs needs = mb_net_needs(network->rules);
+    if (mb_loopback_granted(req) && mb_net_namespace_entered())
+        return mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
     if (!needs.datagrams || network->dns_cache == NULL)
         /* Under --audit the socket is granted, and the name or address is refused and reported. */
         return needs.names || req->monitor->settings->on_audit_event != NULL
@@ -102,6 +130,17 @@ static long give_unix_sockets(struct mb_syscall_req *req, int type, int protocol
     return mb_task_write(req, mb_syscall_arg(req, ARG_FD_PAIR), numbers, sizeof numbers);
 }
 
+static long give_netlink_socket(struct mb_syscall_req *req, int type, int protocol)
+{
+    if (protocol != NETLINK_ROUTE) {
+        char call[64];
+        snprintf(call, sizeof call, "socket(AF_NETLINK, protocol %d)", protocol);
+        return mb_audit_name(req, MB_ACT_CALL, call, NULL, -EAFNOSUPPORT);
+    }
+    MB_OWNED_FD fd = mb_interfaces_open(req, type & SOCK_NONBLOCK);
+    return fd < 0 ? fd : mb_task_give_fd(req, fd, type & SOCK_CLOEXEC);
+}
+
 long mb_op_socket(struct mb_syscall_req *req)
 {
     int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
@@ -116,6 +155,8 @@ long mb_op_socket(struct mb_syscall_req *req)
                                                     {AF_UNIX, packets, (uint64_t)protocol,
                                                      mb_syscall_arg(req, ARG_FD_PAIR)}});
     }
+    if (family == AF_NETLINK && !mb_syscall_has_arg(req, ARG_FD_PAIR))
+        return give_netlink_socket(req, type, protocol);
     if (!mb_socket_is_inet(family))
         return -EAFNOSUPPORT;
     if (mb_syscall_has_arg(req, ARG_FD_PAIR))

@@ -1,0 +1,140 @@
+/* The list of network interfaces, which getifaddrs(3) and its kin read from a NETLINK_ROUTE socket.
+ * A real one would also show routes, neighbours and the like. So the program gets one end of a
+ * socket pair, and a thread at the other end relays the dumps of links and addresses alone. */
+#include "core/monitor/net/internal.h"
+
+#include <fcntl.h>
+#include <linux/rtnetlink.h>
+#include <string.h>
+
+enum { RELAYS_MAX = 256, STACK_BYTES = 256 * 1024, DUMP_BYTES = 32 * 1024 };
+
+static struct relay {
+    _Atomic ino_t inode; /* of the program's end; 0 if this slot is free */
+    int socket;
+    bool shows_all; /* and not only the loopback */
+} relays[RELAYS_MAX];
+
+struct request {
+    struct nlmsghdr header;
+    struct rtgenmsg body;
+};
+
+/* What the program takes for its socket's netlink address. Replies must carry it. */
+static uint32_t port_of(const struct relay *relay)
+{
+    return (uint32_t)(relay - relays) + 1;
+}
+
+static bool is_shown(const struct relay *relay, struct nlmsghdr *message)
+{
+    if (message->nlmsg_type == RTM_NEWLINK && !relay->shows_all)
+        return ((struct ifinfomsg *)NLMSG_DATA(message))->ifi_index == MB_LOOPBACK_INDEX;
+    if (message->nlmsg_type == RTM_NEWADDR && !relay->shows_all)
+        return ((struct ifaddrmsg *)NLMSG_DATA(message))->ifa_index == MB_LOOPBACK_INDEX;
+    return true;
+}
+
+static int relay_dump(const struct relay *relay, const struct request *asked)
+{
+    uint16_t type = asked->header.nlmsg_type;
+    if ((type != RTM_GETLINK && type != RTM_GETADDR) || !(asked->header.nlmsg_flags & NLM_F_DUMP))
+        return -EPERM;
+    MB_OWNED_FD kernel = mb_checked(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
+    MB_TRY(kernel);
+    struct request request = {{NLMSG_LENGTH(sizeof request.body), type, NLM_F_REQUEST | NLM_F_DUMP,
+                               asked->header.nlmsg_seq},
+                              asked->body};
+    MB_TRY(mb_checked(send(kernel, &request, request.header.nlmsg_len, 0)));
+    for (;;) {
+        _Alignas(struct nlmsghdr) char dump[DUMP_BYTES];
+        long left = mb_checked(recv(kernel, dump, sizeof dump, 0));
+        MB_TRY((int)left);
+        for (struct nlmsghdr *message = (struct nlmsghdr *)dump; NLMSG_OK(message, left);
+             message = NLMSG_NEXT(message, left)) {
+            message->nlmsg_pid = port_of(relay);
+            if (is_shown(relay, message))
+                MB_TRY(mb_checked(send(relay->socket, message, message->nlmsg_len, MSG_NOSIGNAL)));
+            if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
+                return 0;
+        }
+    }
+}
+
+static void *answer_requests(void *context)
+{
+    struct relay *relay = context;
+    for (struct request request = {0}; recv(relay->socket, &request, sizeof request, 0) > 0;) {
+        struct {
+            struct nlmsghdr header;
+            struct nlmsgerr body;
+        } failure = {{sizeof failure, NLMSG_ERROR, 0, request.header.nlmsg_seq, port_of(relay)},
+                     {relay_dump(relay, &request), request.header}};
+        if (failure.body.error < 0)
+            (void)send(relay->socket, &failure, sizeof failure, MSG_NOSIGNAL);
+    }
+    close(relay->socket);
+    relay->inode = 0;
+    return NULL;
+}
+
+static struct relay *relay_with(ino_t inode)
+{
+    for (struct relay *relay = relays; relay < relays + RELAYS_MAX; relay++)
+        if (relay->inode == inode)
+            return relay;
+    return NULL;
+}
+
+int mb_interfaces_open(const struct mb_syscall_req *req, bool non_blocking)
+{
+    int ends[2];
+    struct stat status;
+    struct relay *relay = relay_with(0);
+    if (relay == NULL)
+        return -ENFILE;
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)));
+    MB_OWNED_FD near = ends[0];
+    MB_OWNED_FD far = ends[1];
+    MB_TRY(mb_checked(fstat(far, &status)));
+    /* glibc drops a reply unless its sender's nl_pid is 0, and recvmsg(2) leaves that unset for a
+     * nameless sender. So this end gets an abstract name that reads as the kernel's address. */
+    struct sockaddr_nl sender = {.nl_family = AF_UNIX, .nl_groups = (uint32_t)status.st_ino};
+    MB_TRY(mb_checked(bind(near, (struct sockaddr *)&sender, sizeof sender)));
+    if (non_blocking)
+        (void)fcntl(far, F_SETFL, O_NONBLOCK);
+    relay->socket = near;
+    relay->shows_all = req->task->domain->grant->network.dns_cache != NULL &&
+                       mb_net_needs(req->task->domain->grant->network.rules).any;
+    relay->inode = status.st_ino;
+    pthread_t thread;
+    if (mb_blocking_thread_start(&thread, STACK_BYTES, answer_requests, relay) < 0) {
+        relay->inode = 0;
+        return -ENOMEM;
+    }
+    pthread_detach(thread);
+    (void)mb_fd_give(&near);
+    return mb_fd_give(&far);
+}
+
+bool mb_interfaces_address(ino_t inode, struct mb_socket_address *address)
+{
+    const struct relay *relay = inode != 0 ? relay_with(inode) : NULL;
+    if (relay == NULL)
+        return false;
+    struct sockaddr_nl own = {.nl_family = AF_NETLINK, .nl_pid = port_of(relay)};
+    *address = (struct mb_socket_address){.size = sizeof own};
+    memcpy(&address->raw, &own, sizeof own);
+    return true;
+}
+
+int mb_interfaces_bind(int socket, const struct mb_socket_address *address)
+{
+    struct stat status;
+    struct sockaddr_nl wanted;
+    memcpy(&wanted, &address->raw, sizeof wanted);
+    if (fstat(socket, &status) < 0 || relay_with(status.st_ino) == NULL)
+        return -EINVAL;
+    /* No notice of a change would ever come. */
+    return wanted.nl_groups == 0 ? 0 : -EPERM;
+}

@@ -1,0 +1,138 @@
+"""The feature `loopback`, and what every box knows of the host's network."""
+
+import errno
+import socket
+import unittest
+
+from support.case import python
+from support.host import view_expected
+from support.network import (HERE, HERE6, UDP, NetworkTest, dial, needs_ipv6, serve, socket_in,
+                             spelt)
+
+LOOPBACK = "feature allow loopback"
+needs_namespaces = unittest.skipUnless(view_expected(), "it needs namespaces")
+
+
+class Loopback(NetworkTest):
+    def assertServesItself(self, box, host: str, reached: str) -> None:
+        server = serve(box, (host, 0))
+        self.assertEqual(server.getsockname()[0], host)
+        self.assertTalk(dial(box, (reached, server.getsockname()[1])), server.accept()[0])
+
+    def test_a_box_reaches_its_own_listeners_and_no_others(self):
+        box = self.agent(LOOPBACK)
+        self.assertServesItself(box, HERE, HERE)
+        self.assertFails(errno.ECONNREFUSED, dial, box, (HERE, self.free_port()))
+        self.assertCannotReach(box, self.server(), errno.ECONNREFUSED)
+        self.assertFails(errno.EACCES, serve, self.agent(), (HERE, 0))
+
+    @needs_ipv6
+    def test_ipv6(self):
+        box = self.agent(LOOPBACK)
+        self.assertServesItself(box, HERE6, HERE6)
+        self.assertCannotReach(box, self.server(HERE6), errno.ECONNREFUSED)
+
+    def test_the_compiler_class_has_it(self):
+        self.assertServesItself(self.agent_with(["-t", "compiler(%c)"]), HERE, HERE)
+
+    def test_an_outsider_is_never_accepted(self):
+        box, address = self.agent(LOOPBACK), (HERE, self.free_port())
+        server = serve(box, address)
+        self.bound((HERE, 0)).connect_ex(address)
+        client = dial(box, address)
+        connection, peer = server.accept()
+        self.assertEqual(peer, client.getsockname())
+        self.assertTalk(client, connection)
+
+    def test_a_client_may_close_before_it_is_accepted(self):
+        box = self.agent(LOOPBACK)
+        server = serve(box, (HERE, 0))
+        client = dial(box, server.getsockname())
+        client.send(b"bye")
+        client.close()
+        self.assertEqual(server.accept()[0].recv(9), b"bye")
+
+    def test_own_listeners_work_beside_rules(self):
+        granted, port = self.server(), self.free_port()
+        box = self.agent(LOOPBACK, f"connect allow tcp {spelt(granted.getsockname())}",
+                         f"accept allow tcp {HERE}:{port}")
+        self.assertServesItself(box, HERE, HERE)
+        self.assertReaches(box, granted)
+        self.assertCannotReach(box, self.server(), errno.ECONNREFUSED)
+        server = serve(box, (HERE, port))
+        self.assertTalk(self.client((HERE, port)), server.accept()[0])
+        self.assertTalk(dial(box, (HERE, port)), server.accept()[0])
+
+    def test_a_box_takes_no_share_of_an_outside_servers_port(self):
+        outside = self.enterContext(socket.create_server((HERE, 0), reuse_port=True))
+        box = self.agent(LOOPBACK, f"connect allow tcp {HERE}:{self.free_port()}")
+        inside = socket_in(box)
+        inside.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        self.assertFails(errno.EADDRINUSE, inside.bind, outside.getsockname())
+        inside.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        inside.bind((HERE, self.free_port()))
+
+    @needs_namespaces
+    def test_two_runs_and_the_host_use_one_port(self):
+        address = self.server().getsockname()
+        boxes = [self.agent(LOOPBACK) for _ in range(2)]
+        for box, server in [(box, serve(box, address)) for box in boxes]:
+            self.assertTalk(dial(box, address), server.accept()[0])
+
+    def test_udp_is_private_or_refused(self):
+        box, outside = self.agent(LOOPBACK), self.server(kind=UDP)
+        address = outside.getsockname()
+        if not view_expected():
+            self.assertFails(errno.EACCES, serve, box, address, UDP)
+            return
+        server = serve(box, address, UDP)
+        outside.sendto(b"outside", address)
+        dial(box, address, UDP).send(b"inside")
+        self.assertEqual((server.recv(9), outside.recv(9)), (b"inside", b"outside"))
+
+
+class Host(NetworkTest):
+    def test_only_a_box_with_a_network_sees_the_other_interfaces(self):
+        listing = python("import socket; print(socket.if_nameindex())")
+        self.assertEqual(self.output(*self.box(), *listing), "[(1, 'lo')]\n")
+        rule = f"connect allow tcp {HERE}:{self.free_port()}"
+        self.assertEqual(self.output(*self.box(rule), *listing), f"{socket.if_nameindex()}\n")
+
+    def test_other_netlink_is_refused_and_reported(self):
+        status, _, errors = self.mapbox("--audit", *self.box(), *python("""
+            import socket
+            socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_USERSOCK)"""))
+        self.assertEqual(status, 1)
+        self.assertIn("socket(AF_NETLINK, protocol 2)", errors)
+
+    def test_local_names_resolve(self):
+        box = self.agent()
+        self.assertIn(HERE, box.addresses("localhost"))
+        self.assertIn(HERE, box.addresses(socket.gethostname()))
+
+
+class UnixNames(NetworkTest):
+    def test_a_socket_has_the_name_that_it_was_given(self):
+        box = self.agent("path allow read,write .")
+        for name in ("socket", "/tmp/socket", "n" * 107):
+            server = serve(box, name)
+            client = dial(box, name)
+            self.assertEqual((server.getsockname(), client.getpeername()), (name, name))
+            self.assertTalk(client, server.accept()[0])
+        self.assertEqual(sorted(path.name for path in self.work.iterdir()), ["n" * 107, "socket"])
+
+    def test_abstract_names_are_private_to_the_run(self):
+        name = f"\0{self.root}"
+        self.bound(name).listen(8)
+        box = self.agent("feature allow ipc")
+        self.assertFails(errno.ECONNREFUSED, dial, box, name)
+        for _ in range(2):
+            server = serve(box, name)
+            self.assertEqual(server.getsockname(), name.encode())
+            connection = (dial(box, name), server.accept()[0])
+            self.assertTalk(*connection)
+            self.assertFails(errno.EADDRINUSE, serve, box, name)
+            for end in (server, *connection):
+                end.close()
+        serve(box, f"{name}/own")
+        self.assertFails(errno.ECONNREFUSED, self.bound("").connect, f"{name}/own")
