@@ -139,7 +139,7 @@ static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs
         rights |= MB_LANDLOCK_READ;
     if (node->marks & MB_PROCESSES)
         rights = MB_LANDLOCK_READ | MB_LANDLOCK_LIST | MB_LANDLOCK_WRITE;
-    if (node->marks & (MB_TEMPORARY | MB_START | MB_OPENABLE))
+    if (node->marks & (MB_TEMPORARY | MB_START | MB_OPENABLE | MB_ANCESTOR))
         rights |= MB_LANDLOCK_LIST;
     for (const struct mb_node *child = node->first_child; child; child = child->next_sibling) {
         int more = allow_beneath(landlock, vfs, child, covered | rights);

@@ -208,7 +208,7 @@ static bool is_home(const struct mb_run *run, const char *root)
 
 void mb_scratch_hand_over(struct mb_run *run)
 {
-    static const char *const roots[] = {"/tmp", "/dev/shm", MB_OWN_SCRATCH};
+    static const char *const roots[] = {"/tmp", "/var/tmp", "/dev/shm", MB_OWN_SCRATCH};
     struct search search = {run, .entries = ENTRIES_MAX, .outputs = OUTPUTS_MAX,
                             .holes = HOLE_BYTES_MAX};
     for (size_t i = 0; i < MB_COUNT(roots) && run->vfs.scratch >= 0; i++) {

@@ -140,7 +140,7 @@ static void note_own_node(struct rule_totals *totals, const struct mb_node *node
     totals->verdict.node = node;
     totals->verdict.traversable |= (marks & (MB_TRAVERSABLE | MB_PRIVATE_DIR | MB_PROCESSES)) != 0;
     totals->verdict.link = marks & MB_SHOWN_LINK;
-    totals->verdict.openable = (marks & (MB_START | MB_OPENABLE)) != 0;
+    totals->verdict.openable = (marks & (MB_START | MB_OPENABLE | MB_ANCESTOR)) != 0;
     totals->verdict.immovable = node->denied_below != 0 || marks & MB_REDIRECT_TARGET;
     totals->verdict.allowed_below |= node->allowed_below;
     totals->verdict.denied_below |= node->denied_below;

@@ -50,6 +50,7 @@ enum mb_node_mark {
     MB_LINKABLE = 512,   /* with MB_SINGLE or MB_MOVABLE: this name may become a link after all */
     MB_UNWRITTEN = 1024, /* an output is a link to it, and writing through that was not granted */
     MB_OPENABLE = 2048,  /* outputs are named by a pattern here: see mb_verdict.openable */
+    MB_ANCESTOR = 4096,  /* above a grant, in a box that builds: see mb_verdict.openable */
     MB_PRIVATE_DIR = MB_PRIVATE_TEMPS | MB_TEMPORARY,
 };
 

@@ -88,6 +88,51 @@ static bool make_temporary(struct mb_compiler *compiler, const char *path)
     return verdict.rights == 0 && !(node->marks & MB_PRIVATE_TEMPS);
 }
 
+/* Has the box a directory, or a name for one, where it may run what it writes? */
+static bool builds_in_directory(const struct mb_compiler *compiler)
+{
+    MB_EACH(output, &compiler->outputs)
+        if ((output->node->kind == MB_DIRECTORY || output->node->kind == MB_MISSING) &&
+            !(~mb_decide_node(compiler->policy, output->node).rights & (MB_WRITE | MB_EXEC)))
+            return true;
+    return false;
+}
+
+static bool names_any_beneath(const struct mb_node *directory)
+{
+    for (const struct mb_node *child = directory->first_child; child; child = child->next_sibling)
+        if (child->marks != 0 || child->rules != NULL || child->redirect != NULL)
+            return true;
+    return false;
+}
+
+/* Build tools open each directory above their project, to look for files such as package.json. */
+static void open_ancestors(struct mb_policy *policy)
+{
+    /* Where all names show, Landlock may judge reads alone, and it cannot filter a listing. */
+    if (mb_decide(policy, "/").rights & MB_STAT)
+        return;
+    for (struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node))
+        if (node->marks & MB_TRAVERSABLE && node->kind == MB_DIRECTORY)
+            node->marks |= MB_ANCESTOR;
+}
+
+void mb_grant_build_needs(struct mb_compiler *compiler)
+{
+    if (builds_in_directory(compiler)) {
+        compiler->policy->scratch_exec = true;
+        open_ancestors(compiler->policy);
+    }
+    if (!compiler->policy->scratch_exec)
+        return;
+    /* A box that works beneath the real /var/tmp keeps it. There, a write beside its grants should
+     * fail, and not go to a private file. */
+    const struct mb_node *real = mb_link_chain_follow_path(compiler, "/var/tmp");
+    if (real != NULL && real->kind == MB_DIRECTORY && real->marks == 0 && real->rules == NULL &&
+        real->denied_below == 0 && mb_decide_node(compiler->policy, real).rights == 0)
+        (void)make_temporary(compiler, "/var/tmp");
+}
+
 void mb_grant_scratch(struct mb_compiler *compiler)
 {
     (void)make_temporary(compiler, "/dev/shm");
@@ -110,10 +155,10 @@ void mb_grant_scratch(struct mb_compiler *compiler)
 const char *mb_grant_scratch_home(struct mb_compiler *compiler)
 {
     /* With a real file beneath HOME, programs would call /tmp/x/f by the name ~/x/f. */
-    bool shared = false;
     const struct mb_node *scratch = mb_policy_node(compiler->policy, compiler->scratch);
-    for (const struct mb_node *child = scratch->first_child; child; child = child->next_sibling)
-        shared = shared || child->marks != 0 || child->rules != NULL;
+    /* A usage's `settings` are renames from names in MB_OWN_SCRATCH. */
+    bool shared = names_any_beneath(scratch) ||
+                  names_any_beneath(mb_policy_node(compiler->policy, MB_OWN_SCRATCH));
     if (!shared || !(scratch->marks & MB_TEMPORARY) ||
         mb_decide(compiler->policy, "/").rights & MB_WRITE)
         return compiler->scratch;

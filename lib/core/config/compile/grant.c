@@ -181,6 +181,7 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_
     mb_grant_display(&compiler);
     grant->features = features_of(&compiler);
 
+    mb_grant_build_needs(&compiler);
     mb_grant_scratch(&compiler);
     if (box->tolerates_metadata)
         tolerate_metadata(&compiler);

@@ -85,6 +85,9 @@ void mb_grant_inheritance(struct mb_compiler *compiler);
 void mb_grant_scratch(struct mb_compiler *compiler);
 /* The HOME of a box that has no homedir. */
 const char *mb_grant_scratch_home(struct mb_compiler *compiler);
+/* For a box that may run what it writes: the same in its scratch space, a private /var/tmp, and
+ * listings of the directories above its grants. */
+void mb_grant_build_needs(struct mb_compiler *compiler);
 void mb_grant_accounts(struct mb_compiler *compiler);
 
 /* ---- display.c ---- */

@@ -31,12 +31,24 @@ static bool may_launch(const struct mb_vfs *vfs, const struct mb_lookup *lookup)
     return mb_may_launch(&vnode->verdict, parent_rights, vfs->own_exec);
 }
 
+/* A file from memfd_create(2) runs where one in the private /tmp would. It has no label, so it can
+ * get no child box. */
+static bool may_run_memory_file(const struct mb_domain *domain, const struct mb_lookup *lookup)
+{
+    const struct mb_policy *policy = domain->vfs->policy;
+    return lookup->nameless && lookup->inherited == 0 && lookup->vnode.verdict.rights & MB_WRITE &&
+           mb_starts_with(lookup->vnode.path, "/memfd:") && policy->scratch_exec &&
+           !(mb_decide(policy, "/tmp").denied & MB_EXEC) && domain->outer == NULL &&
+           domain->selected->box.childbox == NULL;
+}
+
 static int permit_exec(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                        bool launching)
 {
     if (!S_ISREG(lookup->vnode.status.st_mode))
         return S_ISLNK(lookup->vnode.status.st_mode) ? -ELOOP : -EACCES;
-    if (launching && may_launch(req->task->domain->vfs, lookup))
+    if ((launching && may_launch(req->task->domain->vfs, lookup)) ||
+        may_run_memory_file(req->task->domain, lookup))
         return 0;
     return mb_permit(req, lookup, MB_EXEC);
 }
