@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROLES = {"text", "read", "write", "target", "suffix", "url", "directory", "chdir", "url-list"}
+ROLES = {"text", "read", "write", "target", "suffix", "url", "directory", "chdir", "url-list",
+         "repository"}
 WORD = re.compile(r'#.*|(?:"(?:\\.|[^"\\])*"|\\.|[^\s"\\])+')
 QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"|\\(.)')
 
@@ -94,7 +95,7 @@ def add_line(usage: Usage, keyword: str, words: list[str], commands: tuple[str, 
     elif keyword == "command":
         usage.commands.update(commands)
     elif keyword == "operands":
-        usage.takes_urls |= any("url" in roles_in(word) for word in words)
+        usage.takes_urls |= any({"url", "repository"} & set(roles_in(word)) for word in words)
 
 
 def load_usages(directory: Path) -> dict[str, Usage]:

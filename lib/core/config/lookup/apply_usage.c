@@ -4,12 +4,15 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "core/config/parse/endpoint.h"
 #include "core/policy/policy.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 enum { LIST_BYTES_MAX = 1 << 18 };
+
+static const struct mb_loc typed = {"(the usage: named on the command line)"};
 
 /* The usage's variables go first, so that any putenv line overrides them. */
 static void pass_variables(struct mb_arena *arena, const struct mb_facts *facts, struct mb_box *box)
@@ -29,15 +32,90 @@ static void pass_variables(struct mb_arena *arena, const struct mb_facts *facts,
 static void grant_inputs(struct mb_arena *arena, const struct mb_command_line *parsed,
                          struct mb_selected_box *selected)
 {
-    if (!mb_equal(selected->class_name, "netclient") && !mb_equal(selected->class_name, "editor"))
+    bool workspace = mb_equal(selected->class_name, "workspace");
+    if (!workspace && !mb_equal(selected->class_name, "netclient") &&
+        !mb_equal(selected->class_name, "editor"))
         return;
     MB_EACH(word, &parsed->words) {
         size_t length = strlen(word->text);
-        if (word->role != MB_ROLE_READ || word->option == NULL || length == 0 || length >= PATH_MAX)
+        if (word->role != MB_ROLE_READ || (word->option == NULL && !workspace) || length == 0 ||
+            length >= PATH_MAX)
             continue;
         struct mb_name name = {word->text, NULL, (uint32_t)length, MB_ARGUMENT};
         MB_PUSH(arena, &selected->box.paths,
-                (struct mb_path_line){name, word->option->at, MB_READ, true});
+                (struct mb_path_line){name, word->option != NULL ? word->option->at : &typed,
+                                      MB_READ, true});
+    }
+}
+
+/* A workspace reaches the host of each URL that was typed, on that URL's port alone. */
+static void grant_urls(struct mb_arena *arena, const struct mb_command_line *parsed,
+                       struct mb_selected_box *selected)
+{
+    if (!mb_equal(selected->class_name, "workspace"))
+        return;
+    MB_EACH(word, &parsed->words) {
+        struct mb_url url;
+        struct mb_net_rule rule = {true, MB_CONNECT, MB_TCP, .at = &typed};
+        if (word->role == MB_ROLE_URL && mb_url_parse(arena, word->text, &url) &&
+            url.port != NULL && mb_host_parse(arena, url.host, &rule.host) &&
+            mb_host_is_single(&rule.host) && mb_ports_parse(url.port, &rule.ports) &&
+            mb_ports_is_single(rule.ports))
+            MB_PUSH(arena, &selected->box.network, rule);
+    }
+}
+
+static struct mb_name written_name(const char *path)
+{
+    return (struct mb_name){path, NULL, (uint32_t)strlen(path), MB_WRITTEN};
+}
+
+/* The real home as HOME would fail the program's own writes there. So its settings are renamed,
+ * read-only, into a temporary one. */
+static void grant_settings(struct mb_arena *arena, const struct mb_facts *facts, struct mb_box *box)
+{
+    if (facts->home == NULL || box->home != NULL)
+        return;
+    MB_EACH(name, &facts->parsed->usage->settings) {
+        const char *path = mb_path_join(arena, facts->home, name->text);
+        if (access(path, R_OK) == 0)
+            MB_PUSH(arena, &box->renames,
+                    (struct mb_rename_line){
+                        .from = written_name(mb_path_join(arena, MB_OWN_SCRATCH, name->text)),
+                        .to = written_name(path),
+                        .at = name});
+    }
+}
+
+/* Grants the usage's `inherited` files in `start` and above it. Whoever supplied a directory could
+ * have made one of them a link to a secret, so a name that realpath(3) changes is passed over. */
+static void inherit_from(struct mb_arena *arena, const struct mb_usage *usage, const char *start,
+                         struct mb_box *box)
+{
+    char directory[PATH_MAX], real[PATH_MAX];
+    for (bool more = realpath(start, directory) != NULL; more; mb_path_pop(directory)) {
+        more = !mb_path_is_root(directory);
+        MB_EACH(name, &usage->inherited) {
+            const char *path = mb_path_join(arena, directory, name->text);
+            struct stat status;
+            if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                realpath(path, real) != NULL && mb_equal(path, real))
+                MB_PUSH(arena, &box->paths,
+                        (struct mb_path_line){written_name(path), name, MB_READ, true});
+        }
+    }
+}
+
+static void grant_inherited(struct mb_arena *arena, const struct mb_command_line *parsed,
+                            struct mb_box *box)
+{
+    if (parsed->usage->inherited.count == 0)
+        return;
+    inherit_from(arena, parsed->usage, ".", box);
+    MB_EACH(word, &parsed->words) {
+        struct stat status;
+        if (word->role == MB_ROLE_READ && stat(word->text, &status) == 0 && S_ISDIR(status.st_mode))
+            inherit_from(arena, parsed->usage, word->text, box);
     }
 }
 
@@ -74,6 +152,9 @@ int mb_usage_apply(struct mb_arena *arena, const struct mb_facts *facts,
     selected->box.traits = facts->parsed->traits;
     pass_variables(arena, facts, &selected->box);
     grant_inputs(arena, facts->parsed, selected);
+    grant_urls(arena, facts->parsed, selected);
+    grant_inherited(arena, facts->parsed, &selected->box);
+    grant_settings(arena, facts, &selected->box);
     /* A --rule may grant the very files that are needed. */
     return facts->parsed->writes_cwd && options->rules.count == 0
                ? check_cwd(arena, facts, &selected->box, err)

@@ -18,7 +18,8 @@ struct parser {
     const char *program;
     const char *const *next;
     MB_LIST(struct operand) operands;
-    const char *chdir; /* where the `chdir` options lead, or NULL */
+    const char *chdir;      /* where the `chdir` options lead, or NULL */
+    const char *repository; /* the last word with that role, or NULL */
 };
 
 static bool is_file_role(enum mb_role role)
@@ -34,6 +35,11 @@ static const char *starting_at(struct mb_arena *arena, const char *directory, co
 static void add_name(struct parser *p, struct mb_parsed_word word, const char *directory)
 {
     struct mb_command_line *line = p->line;
+    if (word.role == MB_ROLE_REPOSITORY) {
+        word.text += mb_starts_with(word.text, "file://") ? strlen("file://") : 0;
+        word.role = strstr(word.text, "://") != NULL ? MB_ROLE_URL : MB_ROLE_READ;
+        p->repository = word.text;
+    }
     if (word.role == MB_ROLE_DIRECTORY || word.role == MB_ROLE_CHDIR) {
         word.text = line->directory = starting_at(p->arena, line->directory, word.text);
         p->chdir = word.role == MB_ROLE_CHDIR ? word.text : p->chdir;
@@ -248,9 +254,25 @@ static int add_operands(struct parser *p)
     return 0;
 }
 
+/* As git-clone(1) names its directory: x for a/x.git, a/x/.git/ and host:x. A name that starts with
+ * a dot must be typed, since it could be a directory of settings. */
+static const char *name_of_clone(struct mb_arena *arena, const char *repository)
+{
+    char *name = mb_arena_copy(arena, repository);
+    static const char *const endings[] = {"/", ".git", "/"};
+    for (size_t i = 0; i < MB_COUNT(endings); i++)
+        if (mb_ends_with(name, endings[i]))
+            name[strlen(name) - strlen(endings[i])] = '\0';
+    const char *start = name + strlen(name);
+    while (start > name && strchr("/:", start[-1]) == NULL)
+        start--;
+    return *start != '\0' && *start != '.' ? start : NULL;
+}
+
 static void add_default_target(struct parser *p)
 {
-    const char *target = p->usage->default_target;
+    const char *target =
+        p->repository != NULL ? name_of_clone(p->arena, p->repository) : p->usage->default_target;
     MB_EACH(word, &p->line->words)
         if (word->role == MB_ROLE_TARGET)
             return;

@@ -12,8 +12,9 @@ struct reader {
     const char *commands; /* of the last `command` line in this block */
 };
 
-static const char *const role_words[] = {"text", "read",      "write", "target",   "suffix",
-                                         "url",  "directory", "chdir", "url-list", NULL};
+static const char *const role_words[] = {"text",     "read",       "write",     "target",
+                                         "suffix",   "url",        "directory", "chdir",
+                                         "url-list", "repository", NULL};
 
 static bool is_role_list(const char *word)
 {
@@ -176,13 +177,40 @@ static int read_default(struct reader *reader)
     return 0;
 }
 
+static int read_names(struct mb_lexer *lexer, mb_locs *names)
+{
+    do {
+        struct mb_item word;
+        MB_TRY(mb_lexer_expect_word(lexer, "a file's name", &word));
+        struct mb_loc name = *word.at;
+        name.text = mb_marked_to_text(lexer->arena, word.text, strlen(word.text));
+        const char *framed = mb_arena_format(lexer->arena, "/%s/", name.text);
+        if (strstr(framed, "//") != NULL || strstr(framed, "/./") != NULL ||
+            strstr(framed, "/../") != NULL || name.text[0] == '~')
+            return mb_fail(lexer->err, *word.at, "expected a relative name such as .config/tool");
+        MB_PUSH(lexer->arena, names, name);
+    } while (!mb_lexer_done(lexer));
+    return 0;
+}
+
 static int read_line(struct reader *reader)
 {
     /* The lines that take conditions come first, in the order of mb_usage_line_kind. */
     static const char *const keywords[] = {
-        "operands", "owners", "view",    "links",     "nofollow", "writes-cwd", "real-home", "flag",
-        "refuse",   "style",  "command", "variables", "preset",   "default",    "program",   NULL};
-    enum { FLAG = MB_USAGE_REAL_HOME + 1, REFUSE, STYLE, COMMAND, VARIABLES, PRESET, DEFAULT };
+        "operands",  "owners",  "view",     "links",     "nofollow", "writes-cwd",
+        "real-home", "flag",    "refuse",   "style",     "command",  "variables",
+        "preset",    "default", "settings", "inherited", "program",  NULL};
+    enum {
+        FLAG = MB_USAGE_REAL_HOME + 1,
+        REFUSE,
+        STYLE,
+        COMMAND,
+        VARIABLES,
+        PRESET,
+        DEFAULT,
+        SETTINGS,
+        INHERITED
+    };
     struct mb_lexer *lexer = &reader->lexer;
     struct mb_roles *values = new_roles(lexer->arena);
     struct mb_item word;
@@ -209,6 +237,10 @@ static int read_line(struct reader *reader)
         return read_preset(reader);
     case DEFAULT:
         return read_default(reader);
+    case SETTINGS:
+        return read_names(lexer, &reader->usage->settings);
+    case INHERITED:
+        return read_names(lexer, &reader->usage->inherited);
     default:
         return read_conditional(reader, (enum mb_usage_line_kind)keyword);
     }

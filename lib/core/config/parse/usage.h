@@ -12,12 +12,13 @@ enum mb_role {
     MB_ROLE_TEXT,
     MB_ROLE_READ,
     MB_ROLE_WRITE,
-    MB_ROLE_TARGET,    /* the label derives names from it: see %t and %e */
-    MB_ROLE_SUFFIX,    /* %s */
-    MB_ROLE_URL,       /* %H, %P and %u */
-    MB_ROLE_DIRECTORY, /* the operands that follow start there, as after tar's -C */
-    MB_ROLE_CHDIR,     /* every name starts there, as with make's -C */
-    MB_ROLE_URL_LIST,  /* a file with a URL on each line: see mb_usage_read_lists */
+    MB_ROLE_TARGET,     /* the label derives names from it: see %t and %e */
+    MB_ROLE_SUFFIX,     /* %s */
+    MB_ROLE_URL,        /* %H, %P and %u */
+    MB_ROLE_DIRECTORY,  /* the operands that follow start there, as after tar's -C */
+    MB_ROLE_CHDIR,      /* every name starts there, as with make's -C */
+    MB_ROLE_URL_LIST,   /* a file with a URL on each line: see mb_usage_read_lists */
+    MB_ROLE_REPOSITORY, /* a URL or a file that is read, after which the default target is named */
 };
 
 enum { MB_ROLES_MAX = 6 };
@@ -77,6 +78,8 @@ enum mb_style {
     MB_STYLE_POSIX = 32,     /* ordered if POSIXLY_CORRECT is set, which the caller must see to */
 };
 
+typedef MB_LIST(struct mb_loc) mb_locs;
+
 struct mb_usage {
     bool declared; /* some block names the program */
     unsigned style;
@@ -86,6 +89,7 @@ struct mb_usage {
     mb_strings commands;        /* marked: the names on each `command` line */
     MB_LIST(struct mb_env_line) variables;
     MB_LIST(struct mb_preset) presets;
+    mb_locs settings, inherited; /* each text is a relative name from a line of that kind */
 };
 
 /* Reads the blocks of `text` that name `program`, or, to check a file, all if that is NULL. */
