@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "bytecode/driver/driver.h"
+#include "cli/workspace/workspace.h"
 
 int main(int argc, char **argv)
 {
@@ -12,5 +13,6 @@ int main(int argc, char **argv)
                                                     {"world", world_main},
                                                     {0}};
     mb_run_use_driver(&mb_bytecode_driver);
+    mb_run_use_workspaces(&mb_workspace_driver);
     return mb_helper_main(argv, commands);
 }

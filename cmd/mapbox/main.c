@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"run", "run a program in the box that its MAP-type calls for", mb_run_main},
     {"try", "show what an installer would do, and keep it or not", NULL, "mapbox-world"},
+    {"dev", "build and test a project, with none of your other files", NULL, "mapbox-dev"},
     {"explain", "show what a run would allow, and which lines say so", NULL, "mapbox-inspect"},
     {"why", "say whether a run would allow one thing, and why", NULL, "mapbox-inspect"},
     {"learn", "run a program that you trust, and print a MAP-type for it", NULL, "mapbox-inspect"},

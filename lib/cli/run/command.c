@@ -47,6 +47,9 @@ int mb_run_main(struct mb_arena *arena, const char *const *words, struct mb_err 
     MB_TRY(mb_run_open_outputs(arena, &options, err));
     if (failure == 0)
         failure = mb_run_spec_complete(&spec, err);
+    /* Only the label says that it is a workspace, so this hand-over cannot come sooner. */
+    if (failure == -MB_NEEDS_WORKSPACE)
+        failure = mb_helper_exec(arena, "mapbox-dev", "run", words, err);
     if (failure == 0)
         failure = mb_run(&spec, stderr, &result, err);
     return mb_run_finish(&options, &spec, failure, &result, err);

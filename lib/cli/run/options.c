@@ -20,6 +20,7 @@ static const struct mb_option table[] = {
     {MB_OPT_SHORTHAND, 0, "hide", "PATTERN", "hide these files; a bare name, at any depth"},
     {MB_OPT_SHORTHAND, 0, "net", "HOST[:PORTS]", "let it connect there; by default to 80 and 443"},
     {MB_OPT_SHORTHAND, 0, "env", "NAME[=VALUE]", "pass or set a variable; NAME may have wildcards"},
+    {MB_OPT_SAVE, 0, "save", NULL, "remember those five for this project"},
     {MB_OPT_MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {MB_OPT_ENGINE, 0, "engine", "auto|view|notify|trace", "how the box is enforced"},
     {MB_OPT_EXACT, 0, "exact", NULL, "ignore the box's line: tolerate metadata"},
@@ -39,7 +40,8 @@ void mb_run_options_print_help(const struct mb_run_syntax *syntax)
 {
     printf("%s\nOptions:\n", syntax->usage);
     for (const struct mb_option *option = table; option->key != 0; option++)
-        if (option->help != NULL && !(syntax->ignored & (unsigned)option->key))
+        if (option->help != NULL && (option->key != MB_OPT_SAVE || syntax->has_save) &&
+            !(syntax->ignored & (unsigned)option->key))
             mb_option_print(option);
     puts("\nSee mapbox(1), and mapbox-classes(7) for the MAP-types.");
 }
@@ -78,6 +80,11 @@ static int apply(struct mb_arena *arena, const struct mb_option_reader *reader,
         MB_PUSH(arena, &options->shorthands, shorthand);
         return mb_shorthand_apply(arena, shorthand, &request->options, err);
     }
+    case MB_OPT_SAVE:
+        if (options->save != NULL)
+            return mb_fail(err, MB_NOWHERE, "--save is given twice");
+        options->save = reader->word;
+        return 0;
     case MB_OPT_LIMIT:
         MB_PUSH(arena, &request->options.limits, reader->value);
         return 0;
@@ -151,7 +158,8 @@ int mb_run_options_read(struct mb_arena *arena, const struct mb_run_syntax *synt
             mb_run_options_print_help(syntax);
             return MB_HELP_PRINTED;
         }
-        if (key < 0 || (key == MB_OPT_JSON && !syntax->has_json))
+        if (key < 0 || (key == MB_OPT_JSON && !syntax->has_json) ||
+            (key == MB_OPT_SAVE && !syntax->has_save))
             return refuse_option(&reader, key, err);
         MB_TRY(apply(arena, &reader, options, err));
     }

@@ -22,6 +22,7 @@ enum mb_run_option {
     MB_OPT_SIMULATE = 1 << 12,
     MB_OPT_JSON = 1 << 13,
     MB_OPT_EXACT = 1 << 14,
+    MB_OPT_SAVE = 1 << 19,
     MB_OPT_SHORTHAND = 1 << 20,
     MB_OPTS_OF_WORLDS = MB_OPT_WORLD | MB_OPT_RECORD | MB_OPT_SIMULATE,
 };
@@ -32,7 +33,7 @@ struct mb_run_syntax {
     const char *usage;   /* opens its help */
     const char *missing; /* the error if no PROGRAM is given; NULL if none is needed */
     unsigned ignored;    /* accepted with a warning, and left out of the help */
-    bool has_json;
+    bool has_json, has_save;
 };
 extern const struct mb_run_syntax mb_run_syntax;
 
@@ -40,6 +41,7 @@ struct mb_run_options {
     struct mb_request request; /* all that the core needs to know */
     mb_shorthands shorthands;  /* as typed; the request already has their lines */
     const char *world;         /* or NULL */
+    const char *save;          /* the very word that is --save, or NULL */
     bool record, simulate, json;
     bool audit;
     const char *audit_file;  /* or NULL */

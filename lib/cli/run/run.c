@@ -15,10 +15,16 @@
 enum { DROPPED_GRANTS_SHOWN = 3 };
 
 static const struct mb_driver *driver;
+static const struct mb_workspace_driver *workspaces;
 
 void mb_run_use_driver(const struct mb_driver *linked)
 {
     driver = linked;
+}
+
+void mb_run_use_workspaces(const struct mb_workspace_driver *linked)
+{
+    workspaces = linked;
 }
 
 const char *mb_module_path(const struct mb_command *command)
@@ -37,12 +43,14 @@ bool mb_run_lacks_driver(const struct mb_command *command)
 
 int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
 {
-    MB_TRY(mb_run_spec_select(spec, err));
+    MB_TRY((workspaces != NULL ? workspaces->select : mb_run_spec_select)(spec, err));
     mb_makefile_pass_home(spec);
     spec->find_copies = mb_makefile_only_copies;
     if (driver != NULL)
         MB_TRY(driver->choose(spec, err));
     MB_TRY(mb_run_spec_compile(spec, err));
+    if (workspaces != NULL)
+        workspaces->amend_grant(spec);
     if (spec->features.namespaces && !spec->features.trace)
         spec->features.view_shows = mb_view_shows(spec);
     return 0;
@@ -84,7 +92,10 @@ static int launch_counted(struct mb_run_spec *spec, FILE *log, struct mb_result 
 int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
 {
     mb_audit_set_run(spec);
-    MB_TRY((spec->counted ? launch_counted : mb_launch)(spec, log, result, err));
+    int failure = (spec->counted ? launch_counted : mb_launch)(spec, log, result, err);
+    if (workspaces != NULL)
+        workspaces->conclude(log);
+    MB_TRY(failure);
     mb_losses_say(spec, result, log);
     if (result->program_status != 0 && !result->limited)
         say_dropped_grants(spec, log);

@@ -34,6 +34,18 @@ void mb_run_use_driver(const struct mb_driver *linked);
 /* Is the command a WebAssembly module or java, while this program has no driver? */
 bool mb_run_lacks_driver(const struct mb_command *command);
 
+/* A workspace's box depends on the project and on the user's settings. mapbox itself links nothing
+ * that reads those, and hands such a run to mapbox-dev. */
+struct mb_workspace_driver {
+    /* In place of mb_run_spec_select. */
+    int (*select)(struct mb_run_spec *spec, struct mb_err *err);
+    /* Once the policy is made. */
+    void (*amend_grant)(struct mb_run_spec *spec);
+    /* After the run. */
+    void (*conclude)(FILE *log);
+};
+void mb_run_use_workspaces(const struct mb_workspace_driver *linked);
+
 /* The path by which to open a command that may be a module. It is the one that was typed if
  * possible, since the directories above the current one may be closed to the user. */
 const char *mb_module_path(const struct mb_command *command);

@@ -31,7 +31,13 @@ struct mb_grant {
     bool leaks_unchecked;   /* leak checking has been turned off, and the user not yet told */
     mb_strings environment; /* NAME=VALUE, with a final NULL */
     mb_strings dropped;     /* for each write grant that was unsafe, a sentence that says why */
+
+    /* Files that cannot be written, but that rename(2) may replace if the function accepts the new
+     * text. For each, the policy must also deny writing the name that has MB_DRAFT_ENDING added. */
+    mb_strings replaceable;
+    bool (*accepts_replacement)(const char *before, const char *after);
 };
+#define MB_DRAFT_ENDING ".mapbox-new"
 
 /* Where the rules come from that let a program read its own file and its interpreters. */
 extern const struct mb_loc mb_own_program;

@@ -98,8 +98,29 @@ static int read_mapfile(struct chooser *c)
     return 0;
 }
 
+static int need_workspace(const struct chooser *c)
+{
+    if (c->options->workspace != NULL)
+        return 0;
+    (void)mb_refuse(c->err, MB_NOWHERE, "%s needs a workspace, which only mapbox run or dev makes",
+                    c->command->found);
+    c->err->cause = MB_NEEDS_WORKSPACE;
+    return -MB_NEEDS_WORKSPACE;
+}
+
+static int open_workspace(const struct chooser *c)
+{
+    const struct mb_selected_box *selected = c->selected;
+    if (selected->class_name == NULL || !mb_equal(selected->class_name, "workspace"))
+        return 0;
+    MB_TRY(need_workspace(c));
+    const struct mb_workspace_hooks *hooks = c->options->workspace;
+    return hooks->open_root(hooks->context, &selected->params.items[0].values, c->err);
+}
+
 static int build_box(struct chooser *c, struct mb_text text)
 {
+    MB_TRY(open_workspace(c));
     struct mb_config *config = c->config;
     struct mb_selected_box *selected = c->selected;
     struct mb_box_input input = {.rules = c->options->rules,
@@ -148,6 +169,11 @@ static int add_param(struct chooser *c, const char *name, const struct mb_argume
         c->facts.own = mb_location_own_directory(c->arena, c->config->dirs, c->command,
                                                  c->options->cgi, &is_state);
         c->selected->own_state = is_state ? c->facts.own : NULL;
+    }
+    if (c->facts.root == NULL && mb_argument_uses(argument, MB_META_ROOT)) {
+        MB_TRY(need_workspace(c));
+        const struct mb_workspace_hooks *hooks = c->options->workspace;
+        MB_TRY(hooks->find_root(hooks->context, &c->facts.root, c->err));
     }
     struct mb_param param = {name};
     MB_TRY(mb_argument_expand(c->arena, argument, &c->facts, &param.values, c->err));

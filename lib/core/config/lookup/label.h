@@ -6,6 +6,8 @@
 #include "core/config/parse/box.h"
 #include "core/config/parse/read_box.h"
 
+#include <errno.h>
+
 /* One start of one program. */
 struct mb_command {
     const char *const *argv; /* as typed, with a final NULL; argv[0] is PROGRAM */
@@ -13,6 +15,17 @@ struct mb_command {
     const char *real;        /* the same with every link followed */
     const char *cwd;         /* absolute and resolved; NULL if it was deleted */
 };
+
+/* What a workspace needs from outside the core (cli/workspace). Without these, a box of that class
+ * or with %g is refused with -MB_NEEDS_WORKSPACE. */
+struct mb_workspace_hooks {
+    /* Finds what %g stands for. */
+    int (*find_root)(void *context, const char **root, struct mb_err *err);
+    /* Is told the root of an accepted workspace before its box is read, and may add rules. */
+    int (*open_root)(void *context, const mb_items *roots, struct mb_err *err);
+    void *context;
+};
+enum { MB_NEEDS_WORKSPACE = ENOPKG };
 
 /* What the user said on the command line; all optional. */
 struct mb_cli_options {
@@ -24,6 +37,7 @@ struct mb_cli_options {
     mb_strings limits;     /* --limit */
     bool exact;            /* --exact */
     bool cgi;              /* the arguments come from a request, so they stand for nothing */
+    const struct mb_workspace_hooks *workspace;
 };
 
 struct mb_selected_box {

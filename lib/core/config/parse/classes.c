@@ -54,6 +54,7 @@ const struct mb_class mb_classes[MB_CLASS_COUNT] = {
      "applet(host,port,path)",
      3,
      {{"host", MB_KIND_HOST}, {"port", MB_KIND_PORT}, {"path", MB_KIND_PATH}}},
+    {"workspace", "workspace(root,hosts)", 2, {{"root", MB_KIND_PATH}, {"hosts", MB_KIND_HOST}}},
 };
 
 const struct mb_class *mb_class_find(const char *name)

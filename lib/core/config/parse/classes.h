@@ -14,7 +14,7 @@ enum mb_parameter_kind {
     MB_KIND_TYPE,    /* a class, or a whole MAP-type */
 };
 
-enum { MB_CLASS_COUNT = 14, MB_CLASS_PARAMS_MAX = 4, MB_BROWSER_FILES = 1 };
+enum { MB_CLASS_COUNT = 15, MB_CLASS_PARAMS_MAX = 4, MB_BROWSER_FILES = 1 };
 
 struct mb_class {
     const char *name;

@@ -5,7 +5,7 @@
 #include "core/config/parse/regex.h"
 #include "core/config/parse/source.h"
 
-static const char META_LETTERS[] = "abcdefhilmnotuwHP[";
+static const char META_LETTERS[] = "abcdefghilmnotuwHP[";
 /* Any other letter after a quoted `%` is text, and files that users keep rely on that. */
 static const char QUOTED_META_LETTERS[] = "abcdefhlmnotuwHP[";
 

@@ -21,6 +21,7 @@ enum mb_meta {
     MB_META_DEFAULT = 'd',
     MB_META_END = 'e',
     MB_META_FIRST = 'f',
+    MB_META_ROOT = 'g',
     MB_META_OWN = 'h',
     MB_META_FILE_OPERANDS = 'i',
     MB_META_LAST = 'l',

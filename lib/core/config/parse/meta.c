@@ -372,6 +372,8 @@ mb_meanings mb_meta_meanings(struct mb_arena *arena, const struct mb_value *valu
     struct picker x = {arena, facts, value, &meanings};
     if (value->meta == MB_META_CWD)
         add_whole(&x, working_directory(facts), MB_PLACE);
+    else if (value->meta == MB_META_ROOT)
+        add_whole(&x, facts->root, MB_PLACE);
     else if (value->meta == MB_META_OWN)
         add_whole(&x, facts->own, MB_PLACE);
     else if (facts->argv != NULL && (facts->parsed == NULL || !add_declared(&x)))

@@ -18,6 +18,7 @@ struct mb_facts {
     /* What an argument names, for the meta-values that depend on it. */
     enum mb_presence (*look)(const struct mb_facts *facts, const char *name);
     const struct mb_command_line *parsed; /* `argv`, if the program has a usage; else NULL */
+    const char *root;                     /* %g */
 };
 
 struct mb_meaning {

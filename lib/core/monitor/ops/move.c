@@ -2,6 +2,7 @@
  * Such a call fails with EXDEV, on which programs copy the file instead. */
 #include "core/monitor/losses/moved.h"
 #include "core/monitor/ops/operations.h"
+#include "core/monitor/ops/replace.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
 #include "core/monitor/path/renames.h"
@@ -128,6 +129,8 @@ long mb_op_rename(struct mb_syscall_req *req)
         (to.slash && !S_ISDIR(arriving->vnode.status.st_mode)))
         return -ENOTDIR;
     MB_TRY(mb_permit_entry(req, &from, MB_MISSING));
+    if (flags == 0 && mb_replace_applies(req, &from, &to))
+        return mb_replace(req, &from, &to);
     MB_TRY(check_move(req, &from, &to));
     if (flags & RENAME_EXCHANGE)
         MB_TRY(check_move(req, &to, &from));
