@@ -43,7 +43,7 @@ static int choose_box(struct mb_arena *arena, const struct mb_dirs *dirs, const 
 {
     char cwd[PATH_MAX];
     box->box = mb_path_join(arena, dirs->share, "boxes/try.box");
-    const char *const params[] = {dirs->home, "", "", ""};
+    const char *const params[] = {"~", "", "", ""};
     for (size_t i = 0; i < MB_COUNT(params); i++)
         MB_PUSH(arena, &box->params, params[i]);
     /* It holds other worlds and rescued files, and stays mounted for mapbox's own use. */

@@ -57,6 +57,13 @@ class Try(WorldTest):
         self.assertEqual(self.tried(script, "--ro", "src/other", "--ro", ".netrc")[0],
                          f"{self.home}\n./.bashrc\n./.netrc\n./src/other/a\n")
 
+    def test_a_home_with_an_odd_name(self):
+        make(f"{(home := self.root / 'h [a], %c*')}/")
+        self.env["HOME"] = str(home)
+        self.assertEqual(self.tried('echo "$HOME"; echo a > ~/new')[0], f"{home}\n")
+        self.commit()
+        self.assertEqual(content(home / "new"), "a\n")
+
     def test_a_start_up_file_that_is_a_link(self):
         make(self.home / "dotfiles/zshrc", self.home / "dotfiles/secret", text="old\n")
         os.symlink("dotfiles/zshrc", self.home / ".zshrc")
