@@ -82,7 +82,9 @@ class Identity(BoxTest):
         self.assertEqual((status["NoNewPrivs"], status["Seccomp"]), ("1", "2"))
         self.assertEqual(box.do("import resource as r; result = r.getrlimit(r.RLIMIT_CORE)"),
                          (0, 0))
-        self.assertFails((errno.EPERM, errno.EINVAL), box.setuid, os.getuid() + 1)
+        self.assertFails(errno.EPERM, box.setuid, os.getuid() + 1)
+        self.assertFails(errno.EPERM, box.setregid, -1, os.getgid() + 1)
+        box.setresuid(-1, os.getuid(), -1)
 
     def test_the_limit_on_open_files_is_the_callers(self):
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

@@ -2,6 +2,7 @@
 #include "core/launch/internal.h"
 
 #include "core/launch/contexts.h"
+#include "core/launch/ipc.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,6 +13,8 @@ struct request {
     enum {
         MAKE_PRIVATE_DIR = 1,
         OPEN_TERMINAL,
+        MAKE_MQUEUE,
+        REOPEN_MQUEUE,
         CHECK_CONTEXT,
         START_CONTEXT,
         AUDIT_EVENT,
@@ -22,6 +25,7 @@ struct request {
     union {
         char path[PATH_MAX];
         struct mb_audit_event event;
+        struct mq_attr attributes; /* if `flags` is not 0 */
     };
 };
 
@@ -33,7 +37,8 @@ static int await_fd(const struct mb_run *run)
 
 static bool returns_fd(const struct request *request)
 {
-    return request->kind == OPEN_TERMINAL || request->kind == START_CONTEXT;
+    return request->kind == OPEN_TERMINAL || request->kind == MAKE_MQUEUE ||
+           request->kind == REOPEN_MQUEUE || request->kind == START_CONTEXT;
 }
 
 /* Sends `size` bytes of the union, and `fd` unless it is negative. Returns 0, a descriptor or
@@ -77,6 +82,19 @@ int mb_launcher_open_terminal(void *context, int flags)
     return ask(context, &(struct request){OPEN_TERMINAL, flags}, 0, -1);
 }
 
+int mb_launcher_make_mqueue(void *context, const struct mq_attr *attributes)
+{
+    struct request request = {MAKE_MQUEUE, attributes != NULL};
+    if (attributes != NULL)
+        request.attributes = *attributes;
+    return ask(context, &request, sizeof *attributes, -1);
+}
+
+int mb_launcher_reopen_mqueue(void *context, int fd, int flags)
+{
+    return ask(context, &(struct request){REOPEN_MQUEUE, flags}, 0, fd);
+}
+
 int mb_launcher_check_context(void *context)
 {
     return ask(context, &(struct request){CHECK_CONTEXT}, 0, -1);
@@ -112,6 +130,10 @@ static int perform(struct mb_run *run, struct request *request, int fd)
         return mb_siblings_begin(run, request->path);
     case OPEN_TERMINAL:
         return mb_checked(open("/dev/tty", request->flags | O_NOCTTY | O_CLOEXEC, 0));
+    case MAKE_MQUEUE:
+        return mb_ipc_make_mqueue(run, request->flags != 0 ? &request->attributes : NULL);
+    case REOPEN_MQUEUE:
+        return mb_ipc_reopen_mqueue(fd, request->flags);
     case CHECK_CONTEXT:
         return mb_check_context(run->spec, &run->plan);
     case START_CONTEXT:

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "core/launch/debug.h"
+#include "core/launch/ipc.h"
+#include "core/launch/ptys.h"
 #include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
@@ -39,7 +41,8 @@ static int prepare(struct mb_run *run, struct mb_err *err)
     run->vfs = (struct mb_vfs){spec->grant.policy, .root = open("/", O_PATH | O_CLOEXEC),
                                .anchor = -1, .scratch = -1, .overlaid = spec->request->overlaid};
     if (run->outcome == MAP_FAILED || run->vfs.root < 0 ||
-        getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0)
+        getrandom(&token, sizeof token, 0) != sizeof token || mb_output_prepare(run) < 0 ||
+        mb_ipc_prepare(run) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare the box");
     snprintf(run->vfs.storage_name, sizeof run->vfs.storage_name, MB_STORAGE_PREFIX "%016" PRIx64,
              token);
@@ -75,6 +78,7 @@ static int attempt(struct mb_run *run)
     }
     run->outcome->kind = MB_UNDECIDED;
     mb_debug_prepare(run);
+    mb_ptys_plan(run);
     if (!run->plan.view)
         mb_scratch_make(run);
     int result = mb_supervisor_start(run);
@@ -160,6 +164,7 @@ int mb_launch(struct mb_run_spec *spec, FILE *log, struct mb_result *result, str
     MB_TRY(mb_display_start(&run, err));
 
     int supervisor_status = attempt(&run);
+    mb_sysv_remove_all(run.sysv);
     if (in_foreground)
         take_terminal_back(&run);
     mb_output_end(&run);

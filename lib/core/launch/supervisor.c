@@ -8,6 +8,8 @@
 #include "core/kernel/id_map.h"
 #include "core/kernel/net_namespace.h"
 #include "core/kernel/seccomp.h"
+#include "core/launch/ipc.h"
+#include "core/launch/ptys.h"
 #include "core/launch/real_scratch.h"
 #include "core/syscalls/syscalls.h"
 
@@ -54,9 +56,10 @@ static int confine_monitor(const struct mb_run *run)
     struct mb_net_needs needs = mb_net_needs(&box->network);
     /* The monitor looks up the names that a child's box denies, even if this box names no host. */
     bool resolves = needs.names || (needs.any && box->childbox != NULL);
-    return mb_allow_list_install(MB_CALLS_WRITE | MB_CALLS_MONITOR |
-                                 (run->plan.view ? MB_CALLS_MOUNT : 0) |
-                                 (resolves ? MB_CALLS_RESOLVE : 0));
+    return mb_allow_list_install(
+        MB_CALLS_WRITE | MB_CALLS_MONITOR | (run->plan.view ? MB_CALLS_MOUNT : 0) |
+        (run->vfs.pty_access.ptys != NULL ? MB_CALLS_PTY : 0) |
+        (run->sysv != NULL ? MB_CALLS_SYSV : 0) | (resolves ? MB_CALLS_RESOLVE : 0));
 }
 
 static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
@@ -66,6 +69,7 @@ static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
         return -EPERM;
     if (run->plan.net_namespace)
         MB_TRY(mb_net_namespace_enter());
+    mb_ipc_unshare(run);
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
     MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));
@@ -77,6 +81,7 @@ static int fill_view(const struct mb_run *run, struct mb_confinement *confinemen
     const struct mb_run_spec *spec = run->spec;
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
     MB_TRY(mb_view_build(confinement->view, &confinement->landlock, &spec->grant.inherited));
+    MB_TRY(mb_ptys_finish_view(run, confinement->view, &confinement->landlock));
     MB_OWNED_FD cwd = mb_view_open_path(confinement->view, spec->command.cwd);
     return cwd < 0 ? cwd : mb_caps_keep_for_view();
 }
@@ -92,6 +97,7 @@ static int set_up_landlock(const struct mb_run *run, struct mb_confinement *conf
     MB_TRY(mb_landlock_new(&confinement->landlock, abi >= MB_ABI_REFER ? abi : 0, MB_LANDLOCK_ALL,
                            false));
     MB_TRY(mb_landlock_allow_policy(&confinement->landlock, &run->vfs));
+    MB_TRY(mb_ptys_allow_monitor(run, &confinement->landlock));
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &run->spec->grant.inherited));
     MB_TRY(mb_landlock_restrict(&confinement->landlock));
 
@@ -207,6 +213,9 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .group = group,
         .launcher = run->notices,
         .open_terminal = mb_launcher_open_terminal,
+        .make_mqueue = mb_launcher_make_mqueue,
+        .reopen_mqueue = mb_launcher_reopen_mqueue,
+        .sysv = run->sysv,
         .check_context = mb_launcher_check_context,
         .start_context = mb_launcher_start_context,
         .on_audit_event = run->spec->request->on_audit_event != NULL ? mb_audit_forward : NULL,
@@ -235,6 +244,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
 /* In case the launcher was killed. Siblings that hold data are left for the next run to rescue. */
 static void clear_up(struct mb_run *run)
 {
+    mb_sysv_remove_all(run->sysv);
     if (run->plan.view)
         mb_view_abandon();
     else
@@ -251,6 +261,9 @@ static void supervise(struct mb_run *run)
     struct mb_confinement confinement = {.view = run->plan.view ? &view : NULL};
     run->vfs.make_storage = mb_launcher_make_private_dir;
     run->vfs.context = run;
+    if (run->sysv != NULL)
+        run->sysv->in_namespace = false;
+    mb_ptys_begin(run);
     int result = mb_output_adopt(run);
     if (result == 0)
         result =

@@ -126,6 +126,9 @@ static int build_child_policy(const struct mb_syscall_req *req, struct child_dom
     child->vfs.policy = child->grant.policy;
     child->vfs.outer = outer->vfs;
     child->vfs.own_exec = outer->selected->box.needs_labels;
+    child->vfs.pty_access = (struct mb_pty_access){
+        outer->vfs->pty_access.ptys, child->grant.features & mb_feature_bit(MB_FEATURE_PTY),
+        domain->serial, &child->grant.inherited};
     domain->selected = &child->selected;
     domain->grant = &child->grant;
     domain->vfs = &child->vfs;

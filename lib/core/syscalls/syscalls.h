@@ -23,6 +23,7 @@ enum mb_family {
     MB_TRAP_XATTR_WATCH =
         1 << 11, /* reading attributes and watching, which Landlock does not judge */
     MB_TRAP_LIBC_READ = 1 << 12, /* those of MB_TRAP_READ with the flags that getpwnam(3) uses */
+    MB_TRAP_PTMX = 1 << 13,      /* opening with O_RDWR and no O_TRUNC, as /dev/ptmx is opened */
     MB_TRAP_FILES = MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_XATTR_WATCH | MB_TRAP_LIST |
                     MB_TRAP_WRITE | MB_TRAP_CHANGE | MB_TRAP_MOVE,
 };
@@ -62,6 +63,7 @@ enum mb_op {
     MB_OP_KILL,
     MB_OP_OWN_TASK,
     MB_OP_AFFINITY,
+    MB_OP_SET_IDS,
     MB_OP_SET_OWNER,
     MB_OP_SET_ASYNC,
     MB_OP_OWN_FILTER,
@@ -71,6 +73,12 @@ enum mb_op {
     MB_OP_UNTRACED_CLONE,
     MB_OP_CONTEXT,
     MB_OP_CLOSE_RANGE,
+    MB_OP_PTY_IOCTL,
+    MB_OP_SYSV_GET,
+    MB_OP_SYSV_USE,
+    MB_OP_SYSV_CONTROL,
+    MB_OP_MQ_OPEN,
+    MB_OP_MQ_UNLINK,
     MB_OP_SOCKET,
     MB_OP_CONNECT,
     MB_OP_BIND,
@@ -101,7 +109,7 @@ enum __attribute__((packed)) mb_arg {
     ARG_BUFFER,
     ARG_MASK,
     ARG_SIZE,
-    ARG_NAME, /* of an extended attribute */
+    ARG_NAME, /* of an extended attribute or a message queue */
     ARG_XATTR_FLAGS,
     ARG_INOTIFY_FD,
     ARG_TARGET, /* a symbolic link's text */
@@ -113,6 +121,8 @@ enum __attribute__((packed)) mb_arg {
     ARG_ENVP,
     ARG_PID,
     ARG_SIGNAL,
+    ARG_IPC_KEY,
+    ARG_IPC_ID,
     ARG_FAMILY,
     ARG_TYPE,
     ARG_PROTOCOL,

@@ -59,7 +59,8 @@
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC | TMPFILE_BIT)
 #define PLAIN_MODE(arg) BITS(arg, S_ISUID | S_ISGID, 0)
 #define OPEN_TO_WRITE(call, names, at, mask, value) \
-    TRAP(call, WRITE, OPEN, names, IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
+    TRAP(call, WRITE | (((value) & (O_RDWR | O_TRUNC)) == O_RDWR ? MB_TRAP_PTMX : 0), OPEN, names, \
+         IF(BITS(at, mask, value), PLAIN_MODE((at) + 1)))
 #define OPEN_TO_READ(call, names, at, which, mask, value) \
     TRAP(call, MB_TRAP_READ | (which), OPEN, names, IF(BITS(at, WRITING | (mask), value)))
 #define OPEN(call, names, at) \
@@ -71,7 +72,9 @@
     TRAP(call, CHANGE, OPEN, names, \
          IF(BITS(at, O_CREAT | O_EXCL, O_CREAT | O_EXCL), PLAIN_MODE((at) + 1))), \
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_WRONLY), \
-    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE, O_CREAT | O_RDWR), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT | O_RDWR), \
+    OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, \
+                  O_CREAT | O_RDWR | O_TRUNC), \
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_EXCL | O_ACCMODE | O_TRUNC, O_CREAT), \
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_WRONLY), \
     OPEN_TO_WRITE(call, names, at, O_CREAT | O_ACCMODE, O_RDWR), \
@@ -94,6 +97,9 @@ enum { IOPRIO_OF_PROCESS = 1 };
 
 #define FCNTL(command) PASS_IF(fcntl, NOT_FD_SOCKET(0), IS(1, command))
 #define IOCTL(request) PASS_IF(ioctl, IS(1, request))
+#define PTY_IOCTL(request) \
+    OTHERWISE(ioctl, PTY_IOCTL, (ARG_FD, ARG_COMMAND, ARG_VALUE), IF(IS(1, request)))
+#define SET_IDS(call, ...) TRAP(call, ALWAYS, SET_IDS, (__VA_ARGS__))
 #define PRCTL(option) PASS_IF(prctl, IS(0, option))
 #define SOCKET(call, family, type) PASS_IF(call, IS(0, family), BITS(1, 0xf, type))
 
@@ -155,6 +161,8 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS_IF(ioctl, IS(1, FIOCLEX), NOT_FD_SOCKET(0)),
     TRAP(ioctl, SIGNAL, SET_ASYNC, (ARG_FD, ARG_COMMAND, ARG_VALUE), IF(IS(1, FIOASYNC))),
     OTHERWISE(ioctl, SETFLAGS, (ARG_FD, ARG_UNUSED, ARG_VALUE), IF(IS(1, FS_IOC_SETFLAGS))),
+    PTY_IOCTL(TIOCGPTN), PTY_IOCTL(TIOCSPTLCK), PTY_IOCTL(TIOCGPTLCK), PTY_IOCTL(TIOCGPTPEER),
+    PTY_IOCTL(TIOCPKT), PTY_IOCTL(TIOCGPKT), PTY_IOCTL(TIOCSIG), PTY_IOCTL(TIOCSCTTY),
     OTHERWISE_FAIL(ioctl, ENOTTY),
 
     /* Opening and looking. The filter cannot see into openat2's structure. */
@@ -237,12 +245,14 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(timer_gettime), PASS(timer_getoverrun), PASS(timer_delete), PASS(getpid), PASS(getppid),
     PASS(gettid), PASS(getpgrp), PASS(getpgid), PASS(getsid), PASS(setpgid), PASS(setsid),
     PASS(getuid), PASS(geteuid), PASS(getgid), PASS(getegid), PASS(getresuid), PASS(getresgid),
-    PASS(getgroups), PASS(setuid), PASS(setgid), PASS(setreuid), PASS(setregid), PASS(setresuid),
-    PASS(setresgid), PASS(setfsuid), PASS(setfsgid), PASS(setgroups), PASS(capget), PASS(capset),
+    PASS(getgroups), PASS(setfsuid), PASS(setfsgid), PASS(setgroups), PASS(capget), PASS(capset),
     PASS(umask), PASS(uname), PASS(sysinfo), PASS(getrusage), PASS(getrlimit), PASS(setrlimit),
     PASS(getrandom), PASS(getcpu), PASS(sched_yield), PASS(sched_get_priority_max),
     PASS(sched_get_priority_min), PASS(restart_syscall),
     {.nr = __NR_futex_waitv, .name = "futex_waitv", .route = MB_PASS},
+    SET_IDS(setuid, ARG_UID), SET_IDS(setreuid, ARG_UID, ARG_UID),
+    SET_IDS(setresuid, ARG_UID, ARG_UID, ARG_UID), SET_IDS(setgid, ARG_GID),
+    SET_IDS(setregid, ARG_GID, ARG_GID), SET_IDS(setresgid, ARG_GID, ARG_GID, ARG_GID),
     PASS_IF(personality, BITS(0, ~ADDR_NO_RANDOMIZE, 0)),
     PASS_IF(personality, IS(0, UINT32_MAX)),
     OTHERWISE_FAIL(personality, EPERM),
@@ -292,6 +302,20 @@ const struct mb_syscall_row mb_syscall_table[] = {
     TRAP(sched_getaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(sched_setaffinity, ALWAYS, AFFINITY, (ARG_PID, ARG_SIZE, ARG_BUFFER)),
     TRAP(pidfd_open, ALWAYS, OWN_TASK, (ARG_PID)),
+
+    /* IPC. The calls that pass need a segment that is attached, or a queue that is open. */
+    TRAP(shmget, ALWAYS, SYSV_GET, (ARG_IPC_KEY, ARG_SIZE, ARG_FLAGS)),
+    TRAP(semget, ALWAYS, SYSV_GET, (ARG_IPC_KEY, ARG_SIZE, ARG_FLAGS)),
+    TRAP(msgget, ALWAYS, SYSV_GET, (ARG_IPC_KEY, ARG_FLAGS)),
+    TRAP(shmctl, ALWAYS, SYSV_CONTROL, (ARG_IPC_ID, ARG_COMMAND, ARG_BUFFER)),
+    TRAP(semctl, ALWAYS, SYSV_CONTROL, (ARG_IPC_ID, ARG_UNUSED, ARG_COMMAND, ARG_BUFFER)),
+    TRAP(msgctl, ALWAYS, SYSV_CONTROL, (ARG_IPC_ID, ARG_COMMAND, ARG_BUFFER)),
+    TRAP(shmat, ALWAYS, SYSV_USE, (ARG_IPC_ID)), TRAP(semop, ALWAYS, SYSV_USE, (ARG_IPC_ID)),
+    TRAP(semtimedop, ALWAYS, SYSV_USE, (ARG_IPC_ID)), TRAP(msgsnd, ALWAYS, SYSV_USE, (ARG_IPC_ID)),
+    TRAP(msgrcv, ALWAYS, SYSV_USE, (ARG_IPC_ID)),
+    TRAP(mq_open, ALWAYS, MQ_OPEN, (ARG_NAME, ARG_FLAGS, ARG_MODE, ARG_BUFFER)),
+    TRAP(mq_unlink, ALWAYS, MQ_UNLINK, (ARG_NAME)),
+    PASS(shmdt), PASS(mq_timedsend), PASS(mq_timedreceive), PASS(mq_notify), PASS(mq_getsetattr),
 
     /* Debuggers. */
     TRAP(ptrace, ALWAYS, PTRACE, (ARG_COMMAND, ARG_PID)),

@@ -3,6 +3,7 @@
 
 #include "base/prefix.h"
 #include "base/text.h"
+#include "core/vfs/ptys.h"
 
 #include <stdlib.h>
 
@@ -156,6 +157,17 @@ static unsigned features_of(const struct mb_compiler *compiler)
     return writes ? features : features & ~context;
 }
 
+/* These names get no rule: core/vfs/ptys.h says what they lead to. */
+static void show_pty_names(struct mb_compiler *compiler, unsigned features)
+{
+    if (!(features & mb_feature_bit(MB_FEATURE_PTY)))
+        return;
+    struct mb_node *directory = mb_grant_built_in(compiler, MB_PTS, 0, NULL);
+    if (directory != NULL && directory->kind == MB_DIRECTORY)
+        mb_policy_mark(directory, MB_TRAVERSABLE | MB_OPENABLE);
+    (void)mb_policy_node(compiler->policy, MB_PTMX);
+}
+
 /* The kernel finds no private file under a name in /tmp, so making one ends the untrapped reading.
  * Programs that go by TMPDIR are spared that: theirs can be given a real path. */
 static void tolerate_metadata(struct mb_compiler *compiler)
@@ -180,6 +192,7 @@ int mb_grant_make(struct mb_arena *arena, const struct mb_dirs *dirs, struct mb_
     protect_trusted(&compiler, config);
     mb_grant_display(&compiler);
     grant->features = features_of(&compiler);
+    show_pty_names(&compiler, grant->features);
 
     mb_grant_build_needs(&compiler);
     mb_grant_scratch(&compiler);
@@ -203,5 +216,6 @@ int mb_grant_child(struct mb_arena *arena, const struct mb_dirs *dirs,
     /* A program among the parent's private files has no real name, and needs no grant. */
     (void)mb_grant_program(&compiler, err);
     grant->features = features_of(&compiler) & outer->features;
+    show_pty_names(&compiler, outer->features);
     return 0;
 }

@@ -1,5 +1,6 @@
 /* open(2) and its variants. The monitor opens the file, and gives the task the descriptor. */
 #include "core/monitor/ops/operations.h"
+#include "core/monitor/ops/terminal.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
 
@@ -16,7 +17,7 @@
 #define PLAIN_FLAGS \
     (O_ACCMODE | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_DIRECTORY | O_NOATIME)
 
-enum { MEMORY_MAJOR = 1, TTY_MAJOR = 5, CREATE_ATTEMPTS = 8 };
+enum { MEMORY_MAJOR = 1, CREATE_ATTEMPTS = 8 };
 
 static unsigned rights_for(int flags)
 {
@@ -62,23 +63,6 @@ static bool may_block(const struct stat *status, int flags)
             (S_ISCHR(status->st_mode) && major(status->st_rdev) != MEMORY_MAJOR));
 }
 
-/* /dev/tty means the opener's controlling terminal, and the monitor has none, so the launcher opens
- * it. A task whose tty_nr in /proc/TID/stat is 0, as after setsid(2), gets ENXIO. */
-static int open_terminal(const struct mb_syscall_req *req, int flags)
-{
-    enum { SESSION_FIELD = 4 };
-    char path[32], text[512];
-    snprintf(path, sizeof path, "%d/stat", req->task->tid);
-    MB_TRY(mb_read_start(req->monitor->proc, path, text, sizeof text));
-    const char *field = strrchr(text, ')');
-    for (int i = 0; field != NULL && i <= SESSION_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    const struct mb_monitor_settings *settings = req->monitor->settings;
-    if (field == NULL || mb_starts_with(field, " 0 "))
-        return -ENXIO;
-    return settings->open_terminal(settings->context, flags);
-}
-
 /* The walker hides other processes only under /proc. In a procfs that is mounted elsewhere they
  * would show, and "self" would be the monitor, so its files cannot be opened. */
 static bool is_second_procfs(const struct mb_vnode *vnode)
@@ -118,8 +102,8 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
         MB_TRY(mb_task_check_free_fd(req));
 
     flags &= PLAIN_FLAGS;
-    if (S_ISCHR(status->st_mode) && status->st_rdev == makedev(TTY_MAJOR, 0))
-        return return_fd(req, open_terminal(req, flags));
+    if (mb_terminal_is_special(req, &lookup->vnode))
+        return mb_terminal_open(req, &lookup->vnode, flags);
     MB_OWNED_FD path_fd = mb_identify_open_for_task(req, lookup);
     MB_TRY(path_fd);
     if (!may_block(status, flags))
@@ -162,6 +146,8 @@ static int create_tmpfile(const struct mb_syscall_req *req, struct mb_lookup *lo
 
 long mb_op_open(struct mb_syscall_req *req)
 {
+    if (mb_terminal_open_may_pass(req))
+        return MB_LET_PASS;
     int flags = mb_syscall_flags(req);
     if (flags & O_PATH)
         flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW;

@@ -27,6 +27,14 @@ mb_operation mb_op_kill, mb_op_own_task, mb_op_affinity, mb_op_set_owner, mb_op_
 mb_operation mb_op_context;
 /* debug.c */
 mb_operation mb_op_ptrace, mb_op_process_vm, mb_op_set_ptracer, mb_op_untraced_clone;
+/* set_ids.c */
+mb_operation mb_op_set_ids;
+/* terminal.c */
+mb_operation mb_op_pty_ioctl;
+/* sysv.c and mqueue.c */
+mb_operation mb_op_sysv_get, mb_op_sysv_use, mb_op_sysv_control, mb_op_mq_open, mb_op_mq_unlink;
+/* 0 if the task's box has `feature allow ipc`; else -ENOSYS, as from a kernel without IPC. */
+int mb_ipc_permit(const struct mb_syscall_req *req);
 /* own_filter.c */
 mb_operation mb_op_own_filter;
 /* net/sockets.c, options.c, connect.c, listen.c and send.c */

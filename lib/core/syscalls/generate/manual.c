@@ -20,7 +20,7 @@ static const char introduction[] =
     ".It ignored\nThe call returns 0 and does nothing.\n.El\n.Pp\n"
     "A call that this page does not list fails with\n.Er ENOSYS ,\n"
     "as on a kernel that lacks it.\n"
-    "For example,\n.Ql mapbox run --audit -t 'filter()' ipcmk -Q\nfails, and names\n.Sy msgget\n"
+    "For example,\n.Ql mapbox run --audit -t 'filter()' dmesg -S\nfails, and names\n.Sy syslog\n"
     "as a call that no box allows.\n";
 
 static const char *outcome_of(const struct mb_syscall_row *row)
