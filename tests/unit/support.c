@@ -46,9 +46,10 @@ const char *show_paths(const struct mb_box *box)
     const char *all = "";
     for (size_t i = 0; i < box->paths.count; i++) {
         const struct mb_path_line *line = &box->paths.items[i];
-        /* The reader's _PUBLIC_FILES depend on the distribution, as common.box does. */
-        bool public =
-            mb_ends_with(line->at->file, "/reader.box") && mb_starts_with(line->name.path, "/etc/");
+        /* These two classes' files in /etc depend on the distribution, as common.box does. */
+        bool public = (mb_ends_with(line->at->file, "/reader.box") ||
+                       mb_ends_with(line->at->file, "/transformer.box")) &&
+                      mb_starts_with(line->name.path, "/etc/");
         if (!public && !mb_ends_with(line->at->file, "common.box"))
             all = mb_arena_format(&test_arena, "%s%s%c%s%s%s%s:%s", all, *all ? " " : "",
                                   line->allow ? '+' : '-', line->rights & MB_READ ? "r" : "",
