@@ -98,6 +98,16 @@ class Host(NetworkTest):
         rule = f"connect allow tcp {HERE}:{self.free_port()}"
         self.assertEqual(self.output(*self.box(rule), *listing), f"{socket.if_nameindex()}\n")
 
+    def test_an_interface_is_found_by_name_and_by_index(self):
+        found = self.output(*self.box(), *python("""
+            import socket
+            print(socket.if_nametoindex("lo"), socket.if_indextoname(1))
+            try:
+                socket.if_indextoname(2)
+            except OSError as error:
+                print(error.errno)"""))
+        self.assertEqual(found, f"1 lo\n{errno.ENXIO}\n")
+
     def test_other_netlink_is_refused_and_reported(self):
         status, _, errors = self.mapbox("--audit", *self.box(), *python("""
             import socket

@@ -71,6 +71,7 @@ static const struct {
     [MB_OP_LISTEN] = {mb_op_listen},
     [MB_OP_ACCEPT] = {mb_op_accept},
     [MB_OP_SOCKET_NAME] = {mb_op_socket_name},
+    [MB_OP_INTERFACE] = {mb_op_interface},
     [MB_OP_SET_OPTION] = {mb_op_set_option},
     [MB_OP_SENDTO] = {mb_op_sendto},
     [MB_OP_SENDMSG] = {mb_op_sendmsg},

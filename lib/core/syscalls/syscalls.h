@@ -85,6 +85,7 @@ enum mb_op {
     MB_OP_LISTEN,
     MB_OP_ACCEPT,
     MB_OP_SOCKET_NAME,
+    MB_OP_INTERFACE,
     MB_OP_SET_OPTION,
     MB_OP_SENDTO,
     MB_OP_SENDMSG,

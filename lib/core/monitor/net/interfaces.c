@@ -5,6 +5,8 @@
 
 #include <fcntl.h>
 #include <linux/rtnetlink.h>
+#include <linux/sockios.h>
+#include <net/if.h>
 #include <string.h>
 
 enum { RELAYS_MAX = 256, STACK_BYTES = 256 * 1024, DUMP_BYTES = 32 * 1024 };
@@ -86,6 +88,28 @@ static struct relay *relay_with(ino_t inode)
     return NULL;
 }
 
+static bool has_network(const struct mb_syscall_req *req)
+{
+    const struct mb_network *network = &req->task->domain->grant->network;
+    return network->dns_cache != NULL && mb_net_needs(network->rules).any;
+}
+
+/* The ioctls behind if_nametoindex(3) and if_indextoname(3). */
+long mb_op_interface(struct mb_syscall_req *req)
+{
+    if (has_network(req))
+        return MB_LET_PASS;
+    struct ifreq interface;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &interface, sizeof interface));
+    if ((unsigned)mb_syscall_arg(req, ARG_COMMAND) == SIOCGIFNAME
+            ? interface.ifr_ifindex != MB_LOOPBACK_INDEX
+            : memcmp(interface.ifr_name, "lo", sizeof "lo") != 0)
+        return -ENODEV;
+    memcpy(interface.ifr_name, "lo", sizeof "lo");
+    interface.ifr_ifindex = MB_LOOPBACK_INDEX;
+    return mb_task_write(req, mb_syscall_arg(req, ARG_VALUE), &interface, sizeof interface);
+}
+
 int mb_interfaces_open(const struct mb_syscall_req *req, bool non_blocking)
 {
     int ends[2];
@@ -104,8 +128,7 @@ int mb_interfaces_open(const struct mb_syscall_req *req, bool non_blocking)
     if (non_blocking)
         (void)fcntl(far, F_SETFL, O_NONBLOCK);
     relay->socket = near;
-    relay->shows_all = req->task->domain->grant->network.dns_cache != NULL &&
-                       mb_net_needs(req->task->domain->grant->network.rules).any;
+    relay->shows_all = has_network(req);
     relay->inode = status.st_ino;
     pthread_t thread;
     if (mb_blocking_thread_start(&thread, STACK_BYTES, answer_requests, relay) < 0) {
