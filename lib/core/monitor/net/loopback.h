@@ -16,7 +16,7 @@ static inline bool mb_loopback_granted(const struct mb_syscall_req *req)
 bool mb_loopback_covers(const struct mb_syscall_req *req, const struct mb_socket *socket,
                         struct mb_endpoint own);
 /* Before a bind(2) that only the feature allows. Returns 0 or -errno. */
-int mb_loopback_prepare_bind(const struct mb_socket *socket,
+int mb_loopback_prepare_bind(const struct mb_socket *bound,
                              const struct mb_socket_address *address);
 /* Before listen(2). Unless an `accept` rule `serves` the port, other machines are shut out.
  * Returns 0 or -errno. */
