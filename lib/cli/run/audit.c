@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "base/text.h"
+#include "cli/run/features.h"
 #include "cli/run/shorthands.h"
 #include "output/json.h"
 #include "output/output.h"
@@ -132,6 +133,26 @@ static const char *why_call_is_denied(const char *name)
     return "no box allows this system call";
 }
 
+/* Why no rule would help; or NULL, and then `denial` has the one that would. */
+static const char *advise(struct mb_arena *arena, const struct mb_run_spec *spec,
+                          const struct mb_audit_event *event, struct denial *denial)
+{
+    enum mb_feature feature = mb_feature_of_event(event, spec->command.argv);
+    if (event->reason[0] != '\0' && event->act != MB_ACT_CALL)
+        return event->reason;
+    if (event->depth > 0 && (event->act != MB_ACT_CALL || feature != MB_FEATURE_COUNT))
+        return "a child has only what both its own box and its parent's allow";
+    if (feature != MB_FEATURE_COUNT && spec->selected.box.features.deny[feature] != NULL)
+        return mb_arena_format(arena, "its box denies the feature %s", mb_feature_names[feature]);
+    if (feature != MB_FEATURE_COUNT && !(spec->grant.features & mb_feature_bit(feature))) {
+        denial->rule = mb_feature_rule(arena, feature);
+        return NULL;
+    }
+    if (event->act == MB_ACT_FILE && mb_is_memory_file(event->target))
+        return MB_MEMORY_FILE_REASON;
+    return event->act == MB_ACT_CALL ? why_call_is_denied(event->target) : NULL;
+}
+
 static void record_denial(void *context, const struct mb_audit_event *event)
 {
     struct audit *audit = context;
@@ -139,11 +160,7 @@ static void record_denial(void *context, const struct mb_audit_event *event)
     struct denial denial = describe(&arena, event);
     if (!is_new(audit, mb_arena_format(&arena, "%s %s", denial.act, denial.target)))
         return;
-    const char *reason = event->reason[0] != '\0' ? event->reason : NULL;
-    if (event->act == MB_ACT_CALL)
-        reason = why_call_is_denied(event->target);
-    else if (reason == NULL && event->depth > 0)
-        reason = "a child has only what both its own box and its parent's allow";
+    const char *reason = advise(&arena, audit->spec, event, &denial);
     if (reason != NULL)
         denial.rule = NULL;
 

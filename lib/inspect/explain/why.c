@@ -1,6 +1,7 @@
 /* Asking a question, and trying the cure before it is offered. */
 #include "inspect/explain/why.h"
 
+#include "cli/run/features.h"
 #include "output/print.h"
 
 /* The same run with one more --rule. No file is read again, for the box may have been a pipe. */
@@ -20,6 +21,13 @@ static int amend(struct mb_run_spec *spec, const char *rule, struct mb_err *err)
 int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name,
                 struct mb_answer *answer, struct mb_err *err)
 {
+    enum mb_feature feature = mb_feature_of_file(name);
+    if (feature != MB_FEATURE_COUNT && right != MB_EXEC) {
+        const struct mb_loc *at = mb_feature_line(&spec->selected.box.features, feature);
+        *answer = (struct mb_answer){spec->grant.features & mb_feature_bit(feature), name, at,
+                                     .cure = at == NULL ? mb_feature_rule(spec->arena, feature) : NULL};
+        return 0;
+    }
     MB_TRY(mb_why_judge_file(spec, right, name, answer, err));
     if (answer->allowed || answer->cure == NULL)
         return 0;

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "cli/run/features.h"
 
 enum { BUCKETS = 1 << 16, REFUSALS_MAX = 8 };
 
@@ -85,7 +86,7 @@ static void note_doer(struct mb_access_log *access_log, const struct mb_audit_ev
 
 static void note_file(struct mb_access_log *access_log, const struct mb_audit_event *event)
 {
-    if (event->private_file) {
+    if (event->private_file || mb_is_memory_file(event->target)) {
         access_log->runs_scratch = access_log->runs_scratch || event->rights & MB_EXEC;
         return;
     }
@@ -128,7 +129,10 @@ static void note_peer(struct mb_access_log *access_log, const struct mb_audit_ev
 void mb_learn_log_event(void *context, const struct mb_audit_event *event)
 {
     struct mb_access_log *access_log = context;
-    if (event->act == MB_ACT_FILE)
+    enum mb_feature feature = mb_feature_of_event(event, NULL);
+    if (feature != MB_FEATURE_COUNT)
+        access_log->features |= mb_feature_bit(feature);
+    else if (event->act == MB_ACT_FILE)
         note_file(access_log, event);
     else if (event->act == MB_ACT_CALL)
         note_refusal(access_log, "make the system call", event->target);

@@ -59,6 +59,17 @@ static bool is_display_port(const struct mb_peer *peer)
            peer->endpoint.port == MB_DISPLAY_FIRST_PORT + name.number;
 }
 
+/* Is it a port that the kernel chose for the run, and to which the run itself connected? */
+static bool is_own_port(const struct mb_invocation *invocation,
+                        const struct mb_access_log *access_log, const struct mb_peer *peer)
+{
+    uint16_t port = peer->endpoint.port;
+    return port != 0 && has_peer(access_log, MB_ACT_LISTEN, peer->protocol, 0) &&
+           has_peer(access_log, MB_ACT_LISTEN, peer->protocol, port) &&
+           has_peer(access_log, MB_ACT_CONNECT, peer->protocol, port) &&
+           !is_mentioned(invocation, mb_arena_format(invocation->arena, "%u", port));
+}
+
 static void add_contact(const struct mb_invocation *invocation,
                         const struct mb_access_log *access_log, struct mb_peer peer,
                         struct mb_needs *needs)
@@ -68,6 +79,10 @@ static void add_contact(const struct mb_invocation *invocation,
         return;
     if (peer.act == MB_ACT_CONNECT && is_display_port(&peer)) {
         needs->display = true;
+        return;
+    }
+    if (is_own_port(invocation, access_log, &peer)) {
+        needs->features |= mb_feature_bit(MB_FEATURE_LOOPBACK);
         return;
     }
     if (peer.act == MB_ACT_LISTEN) {
@@ -100,6 +115,7 @@ bool mb_learn_is_display(const char *path)
 void mb_learn_find_contacts(const struct mb_invocation *invocation,
                             const struct mb_access_log *access_log, struct mb_needs *needs)
 {
+    needs->features = access_log->features;
     MB_EACH(peer, &access_log->peers)
         add_contact(invocation, access_log, *peer, needs);
     MB_EACH(path, &access_log->sockets) {

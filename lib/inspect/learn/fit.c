@@ -3,6 +3,7 @@
 #include "inspect/learn/learn.h"
 
 #include "base/text.h"
+#include "cli/run/features.h"
 #include "inspect/learn/candidates.h"
 
 #include <stdlib.h>
@@ -189,6 +190,9 @@ static int try_candidate(struct fit *fit, const struct mb_candidate *candidate, 
     /* Helpers that are cut down to their labels are worth rules for a few files. */
     if (needs->helpers.count > 0 && fit->selected.box.childbox == NULL)
         fit->cost += FOR_FREE_HELPERS;
+    for (enum mb_feature feature = 0; feature < MB_FEATURE_COUNT; feature++)
+        if (needs->features & ~fit->grant.features & mb_feature_bit(feature))
+            add_rule(fit, mb_feature_rule(arena, feature));
     if (needs->uses_home)
         add_rule(fit, "putenv HOME");
     return 0;

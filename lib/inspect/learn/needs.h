@@ -31,6 +31,7 @@ struct mb_needs {
     mb_need_list probes;  /* what it used, but programs mostly do without */
     mb_contacts contacts;
     mb_strings sockets;
+    unsigned features; /* a set of mb_feature_bit */
     bool display;
     bool runs_scratch;
     bool uses_home; /* it found files by way of $HOME */

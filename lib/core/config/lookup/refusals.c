@@ -1,4 +1,5 @@
 /* Refusals that say what to type next. */
+#include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "core/config/lookup/internal.h"
@@ -44,6 +45,26 @@ static const char *likely_type(struct mb_arena *arena, const char *const *argv)
     return reads ? "reader(%a)" : "filter()";
 }
 
+/* Is it a build tool, or a script of the project in the current directory? */
+static bool suits_workspace(const struct mb_command *command)
+{
+    static const char *const tools[] = {
+        "ant",   "autogen.sh", "autoreconf", "bazel", "bundle", "cabal",  "composer", "configure",
+        "ctest", "dotnet",     "gradlew",    "just",  "mix",    "mvnw",   "nox",      "poetry",
+        "rake",  "sbt",        "scons",      "stack", "tox",    "uv",     "zig"};
+    static const char *const project_files[] = {".git",       "Makefile",     "CMakeLists.txt",
+                                                "Cargo.toml", "package.json", "pyproject.toml",
+                                                "go.mod",     "pom.xml",      "meson.build"};
+    for (size_t i = 0; i < MB_COUNT(tools); i++)
+        if (mb_equal(mb_path_base(command->argv[0]), tools[i]))
+            return true;
+    bool is_here = command->cwd != NULL && mb_path_beneath(command->real, command->cwd) != NULL;
+    for (size_t i = 0; is_here && i < MB_COUNT(project_files); i++)
+        if (access(project_files[i], F_OK) == 0)
+            return true;
+    return false;
+}
+
 static const char *as_typed(struct mb_arena *arena, const char *const *argv)
 {
     const char *program = mb_quote_for_shell(arena, argv[0]), *line = program;
@@ -64,9 +85,14 @@ int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap 
 {
     MB_SCOPED_ARENA(arena);
     const char *type = likely_type(&arena, command->argv), *typed = as_typed(&arena, command->argv);
-    mb_refuse(err, MB_NOWHERE, "%s has no label%s%s; try a likely type: mapbox run --type '%s' %s",
-              command->argv[0], remark != NULL ? "; " : "", remark != NULL ? remark : "", type,
-              typed);
+    const char *advice =
+        mb_arena_format(&arena, "try a likely type: mapbox run --type '%s' %s", type, typed);
+    if (suits_workspace(command)) {
+        type = "workspace(%g)";
+        advice = mb_arena_format(&arena, "to confine it to this project: mapbox dev -- %s", typed);
+    }
+    mb_refuse(err, MB_NOWHERE, "%s has no label%s%s; %s", command->argv[0],
+              remark != NULL ? "; " : "", remark != NULL ? remark : "", advice);
     mb_hint(err, "if you trust it, have its type worked out: mapbox learn -- %s", typed);
     return advise_line(mapcap, "to label it for good", label_line(&arena, config, command, type),
                        err);
