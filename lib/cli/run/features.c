@@ -21,8 +21,7 @@ static bool is_ipc_call(const char *name)
     return false;
 }
 
-/* Did the kernel pick the port, for a bind to port 0? It would pick another next time. */
-static bool is_ephemeral(unsigned port, const char *const *argv)
+bool mb_port_is_ephemeral(unsigned port, const char *const *argv)
 {
     char range[32] = "", digits[8], *rest;
     (void)mb_read_start(AT_FDCWD, "/proc/sys/net/ipv4/ip_local_port_range", range, sizeof range);
@@ -40,7 +39,7 @@ enum mb_feature mb_feature_of_event(const struct mb_audit_event *event, const ch
         return mb_feature_of_file(event->target);
     if (event->act == MB_ACT_CALL && is_ipc_call(event->target))
         return MB_FEATURE_IPC;
-    if (event->act == MB_ACT_LISTEN && argv != NULL && is_ephemeral(event->peer.port, argv))
+    if (event->act == MB_ACT_LISTEN && argv != NULL && mb_port_is_ephemeral(event->peer.port, argv))
         return MB_FEATURE_LOOPBACK;
     return MB_FEATURE_COUNT;
 }

@@ -9,6 +9,10 @@
 enum mb_feature mb_feature_of_file(const char *path);
 enum mb_feature mb_feature_of_event(const struct mb_audit_event *event, const char *const *argv);
 
+/* Does it look like a port that the kernel picked, and would not pick again? It lies in the
+ * kernel's range, and no argument holds it. */
+bool mb_port_is_ephemeral(unsigned port, const char *const *argv);
+
 /* The box line that allows it. */
 const char *mb_feature_rule(struct mb_arena *arena, enum mb_feature feature);
 

@@ -2,6 +2,7 @@
 #include "inspect/learn/needs.h"
 
 #include "base/text.h"
+#include "cli/run/features.h"
 #include "core/net/dns.h"
 #include "inspect/learn/literal.h"
 #include "protocol/display.h"
@@ -64,10 +65,7 @@ static bool is_own_port(const struct mb_invocation *invocation,
                         const struct mb_access_log *access_log, const struct mb_peer *peer)
 {
     uint16_t port = peer->endpoint.port;
-    return port != 0 && has_peer(access_log, MB_ACT_LISTEN, peer->protocol, 0) &&
-           has_peer(access_log, MB_ACT_LISTEN, peer->protocol, port) &&
-           has_peer(access_log, MB_ACT_CONNECT, peer->protocol, port) &&
-           !is_mentioned(invocation, mb_arena_format(invocation->arena, "%u", port));
+    return has_peer(access_log, MB_ACT_LISTEN, peer->protocol, port) && has_peer(access_log, MB_ACT_CONNECT, peer->protocol, port) && mb_port_is_ephemeral(port, invocation->argv);
 }
 
 static void add_contact(const struct mb_invocation *invocation,
