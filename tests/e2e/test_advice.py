@@ -85,5 +85,6 @@ class Advice(CommandTest):
         self.assertIn("mapbox dev", self.assertNotStarted(NOT_ACCEPTED, "./configure"))
         make("Makefile")
         errors = self.assertNotStarted(NOT_ACCEPTED, "./script")
-        self.assertEqual(self.answer(*self.pasted(re.search("mapbox (dev .*)", errors)[1])), "out\n")
+        advice = self.pasted(re.search("mapbox (dev .*)", errors)[1])
+        self.assertEqual(self.answer(*advice), "out\n")
         self.assertTrue(os.path.isdir("out"))

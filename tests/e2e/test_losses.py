@@ -17,7 +17,8 @@ program dash
 
 def advice(errors: str) -> list[str]:
     """The options that the messages suggest, as a shell would read them."""
-    return [word for text in re.findall(r"--(?:rule|ro|rw) .*", errors) for word in shlex.split(text)]
+    return [word for text in re.findall(r"--(?:rule|ro|rw) .*", errors)
+            for word in shlex.split(text)]
 
 
 class LossTest(BoxTest):

@@ -27,7 +27,7 @@ int mb_learn_check(const struct mb_run_spec *spec, struct mb_err *err);
 /* After the run: finds the type, and checks it with the policy that a confined run would get.
  * `given` are the user's own rules, which become the first of the result's. */
 int mb_learn(const struct mb_run_spec *spec, struct mb_access_log *access_log, mb_strings given,
-             struct mb_learn_result *result, struct mb_err *err);
+             struct mb_learn_result *learned, struct mb_err *err);
 
 /* Writes why the result may fall short, if it may. `status` is the program's wait status. */
 void mb_learn_print_doubts(const struct mb_run_spec *spec, const struct mb_access_log *access_log,
