@@ -248,6 +248,26 @@ class Guards(DebugTest):
                     error(os.wait)
                 """.replace("HANDLER", handler), True)
 
+    @needs_view
+    @needs("cc")
+    def test_the_cpu_limit_counts_brief_children_that_nobody_waits_for(self):
+        # In C, because Python's own cost of forking would reach the limit.
+        self.build("""#include <signal.h>
+                      #include <sys/wait.h>
+                      int main(int count, char **words) {
+                          signal(SIGCHLD, SIG_IGN);
+                          for (int i = atoi(words[1]); i > 0; i--, wait(0))
+                              if (fork() == 0) { while (clock() < 1000) {} _exit(0); } }""")
+        for limit, children, wanted in (("10s", 10, 0), ("1s", 1200, LIMIT)):
+            status, _, errors = self.mapbox(
+                *self.box(DEBUG, *TOOLS, f"limit cpu {limit}"),
+                *script(f"debugged(lambda: os.spawnl(os.P_WAIT, 'a', 'a', '{children}'))"))
+            self.assertEqual((status, "its cpu limit" in errors), (wanted, wanted != 0), errors)
+
+    @needs_view
+    def test_an_idle_debugged_process_is_not_charged(self):
+        self.assertLimit("cpu 1s", "time.sleep(1.2)", False)
+
     def test_nothing_survives_the_run(self):
         # The output ends only when the last process that holds it has gone.
         self.assertEqual(self.printed("""

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <linux/kcmp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -82,6 +83,33 @@ struct mb_member *mb_census_take(struct mb_census *census, struct mb_arena *aren
     census->cpu_ns = larger(census->cpu_ns, larger(total, census->seen_cpu_ns));
     *count = tasks.count;
     return members;
+}
+
+/* The pid that the caller's namespace gave out last, or -1. */
+static int64_t read_last_pid(int proc)
+{
+    char text[128];
+    const char *field =
+        mb_read_start(proc, "loadavg", text, sizeof text) > 0 ? strrchr(text, ' ') : NULL;
+    return field != NULL ? strtoll(field, NULL, 10) : -1;
+}
+
+/* An untraced child of a parent that ignores SIGCHLD can start and end between two censuses, and
+ * the kernel keeps no record of its time. But it uses up a pid, so the tasks that have ended can be
+ * counted. Each is charged the whole interval, up to one for each core. If the pids have wrapped
+ * around or cannot be read, every core is charged. */
+void mb_census_charge_unseen(struct mb_census *census, int proc, int64_t began, uint64_t tasks)
+{
+    int64_t last_pid = read_last_pid(proc), ends = last_pid - (int64_t)tasks;
+    bool is_first = census->charged_at == 0, is_lost = last_pid < 0 || last_pid < census->last_pid;
+    if (is_first || is_lost || ends > census->untraced_ends) {
+        int64_t cores = sysconf(_SC_NPROCESSORS_ONLN), ended = ends - census->untraced_ends;
+        int64_t interval = is_first ? 0 : mb_now() - census->charged_at;
+        census->unseen_cpu_ns += (uint64_t)(interval * (is_lost || ended > cores ? cores : ended));
+        census->untraced_ends = ends;
+    }
+    census->last_pid = last_pid;
+    census->charged_at = began;
 }
 
 uint64_t mb_census_final_cpu(const struct mb_census *census)

@@ -35,7 +35,7 @@ struct mb_sampler {
     struct mb_arena arena;
     MB_LIST(struct mb_member) members;
     MB_LIST(pid_t) ended; /* processes whose parents may not have waited for them */
-    uint64_t memories, ended_cpu_ns;
+    uint64_t memories, ended_cpu_ns, ended_tasks;
     pid_t program;
     atomic_bool scans; /* some tasks are untraced, and so not among the members */
     struct mb_census census;
@@ -137,10 +137,16 @@ static void look(struct mb_sampler *sampler)
     uint64_t cpu = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
     for (size_t i = 0; i < count; i++)
         cpu += members[i].tid == members[i].process ? mb_gauge_cpu(members[i].tid) : 0;
+    uint64_t ended_tasks = sampler->ended_tasks;
     pthread_mutex_unlock(&sampler->lock);
 
     if (sampler->scans) {
+        int64_t began = mb_now();
         members = mb_census_take(&sampler->census, &arena, sampler->proc, &count);
+        if (mb_has_limit(sampler->limits, MB_LIMIT_CPU))
+            mb_census_charge_unseen(&sampler->census, sampler->proc, began, count + ended_tasks);
+        cpu = sampler->census.seen_cpu_ns > cpu ? sampler->census.seen_cpu_ns : cpu;
+        cpu += sampler->census.unseen_cpu_ns;
         cpu = sampler->census.cpu_ns > cpu ? sampler->census.cpu_ns : cpu;
         check(sampler, MB_LIMIT_PROCESSES, count);
     }
@@ -332,6 +338,7 @@ pid_t mb_sampler_wait(struct mb_sampler *sampler, int *status, int options)
         pid_t tid = waitpid(next.si_pid, status, __WALL | WNOHANG);
         if (tid > 0 && !WIFSTOPPED(*status)) {
             sampler->ended_cpu_ns += cpu;
+            sampler->ended_tasks += member != NULL;
             remove_member(sampler, member);
             if (is_process && mb_has_limit(sampler->limits, MB_LIMIT_PROCESSES))
                 MB_PUSH(&sampler->arena, &sampler->ended, tid);
