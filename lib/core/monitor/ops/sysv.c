@@ -39,9 +39,9 @@ static const struct {
                      MSG_STAT_ANY},
 };
 
-#define EACH_OBJECT(name, sysv)                                                               \
-    for (struct mb_sysv_object *name = (sysv)->objects; name < (sysv)->objects + MB_SYSV_MAX; \
-         name++)
+#define EACH_OBJECT(name, sysv)                                \
+    for (struct mb_sysv_object * (name) = &(sysv)->objects[0]; \
+         (name) < (sysv)->objects + MB_SYSV_MAX; (name)++)
 
 static enum mb_sysv_kind kind_of(const struct mb_syscall_req *req)
 {

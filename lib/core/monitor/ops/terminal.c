@@ -197,7 +197,7 @@ static const struct mb_pty *identify(const struct mb_ptys *ptys, int fd, bool *i
         return NULL;
     *is_master = is_device(&status, DEV_PTMX);
     MB_OWNED_FD slave = *is_master ? slave_of(fd, &status) : -1;
-    return find_slave(ptys, &status);
+    return *is_master && slave < 0 ? NULL : find_slave(ptys, &status);
 }
 
 long mb_op_pty_ioctl(struct mb_syscall_req *req)
