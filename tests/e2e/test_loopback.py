@@ -84,6 +84,7 @@ class Loopback(NetworkTest):
         address = outside.getsockname()
         if not view_expected():
             self.assertFails(errno.EACCES, serve, box, address, UDP)
+            self.assertFails(errno.EACCES, serve, box, (HERE, 0), UDP)
             return
         server = serve(box, address, UDP)
         outside.sendto(b"outside", address)

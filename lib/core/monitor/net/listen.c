@@ -58,8 +58,12 @@ long mb_op_bind(struct mb_syscall_req *req)
         return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
         return -EINVAL;
+    /* A resolver binds the wildcard address. A server on loopback would wait in vain on the DNS
+     * proxy's socket. */
     if (socket.family == AF_UNIX)
-        return own.port == 0 ? 0 : -EACCES;
+        return own.port == 0 && !(mb_loopback_granted(req) && mb_address_is_loopback(&own.address))
+                   ? 0
+                   : -EACCES;
     if (!mb_socket_is_inet(socket.family))
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */

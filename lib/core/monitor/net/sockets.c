@@ -104,8 +104,10 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     if (mb_loopback_granted(req) && mb_net_namespace_entered())
         return mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
     if (!needs.datagrams || network->dns_cache == NULL)
-        /* Under --audit the socket is granted, and the name or address is refused and reported. */
-        return needs.names || req->monitor->settings->on_audit_event != NULL
+        /* Under --audit or with the feature `loopback`, the socket is granted, so that the name or
+         * address can be refused and reported. */
+        return needs.names || mb_loopback_granted(req) ||
+                       req->monitor->settings->on_audit_event != NULL
                    ? mb_dns_proxy_open(req, type & SOCK_NONBLOCK)
                    : -EACCES;
     MB_OWNED_FD fd = mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
