@@ -89,7 +89,7 @@ class Audit(BoxTest):
         port = server.getsockname()[1]
         client = python(f"import socket; socket.create_connection(('127.0.0.1', {port}))")
         self.assertCured("connect", f"tcp 127.0.0.1:{port}", FILTER, *client, beneath="tcp")
-        named = python(f"import socket; socket.create_connection(('localhost', {port}))")
+        named = python(f"import socket; socket.create_connection(('localhost.', {port}))")
         self.assertCured("resolve", "localhost", FILTER, *named, beneath="localhost")
         server.close()
         listener = python(f"import socket; socket.create_server(('127.0.0.1', {port}))")
