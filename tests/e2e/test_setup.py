@@ -15,7 +15,7 @@ SKIPPED = 77
 class Classes(CommandTest):
     def test_each_class_is_listed_with_parameters_that_run_takes(self):
         listed = re.findall(r"^(\w+)\((.*)\)\n  \S", self.answer("classes"), re.M)
-        self.assertEqual(len(listed), 14)
+        self.assertEqual(len(listed), 15)
         for name, parameters in listed:
             commas = "," * parameters.count(",")
             self.answer("explain", "-t", f"{name}({commas})", "true")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import textwrap
 from pathlib import Path
 
@@ -214,3 +215,19 @@ class Account(WorkspaceTest):
         self.assertEqual(self.dev("true")[0], NOT_ACCEPTED)
         make(saved, text="mapbox-workspace 2\n")
         self.assertEqual(self.dev("true")[0], OWN_ERROR)
+
+
+class Network(WorkspaceTest):
+    def test_a_refused_connection_gives_the_option_that_allows_it(self):
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        peer = f"127.0.0.1:{server.getsockname()[1]}"
+        script = f"bash -c ': >/dev/tcp/{peer.replace(':', '/')}' 2>/dev/null"
+        status, _, errors = self.dev(script)
+        self.assertEqual(status, 1)
+        self.assertTrue(errors.endswith(f"to allow it: --net {peer}\n"), errors)
+        self.works(script, "--net", peer)
+        self.works(f"{script} || true")
+
+    def test_a_refused_look_up_does_too(self):
+        errors = self.dev("getent ahostsv4 registry.invalid")[2]
+        self.assertTrue(errors.endswith("to allow it: --net registry.invalid\n"), errors)

@@ -6,6 +6,7 @@
 #include "cli/run/fidelity.h"
 #include "cli/run/losses.h"
 #include "cli/run/makefiles.h"
+#include "cli/run/peers.h"
 #include "core/config/parse/limit.h"
 #include "protocol/wasm_module.h"
 
@@ -97,6 +98,9 @@ int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct
         workspaces->conclude(log);
     MB_TRY(failure);
     mb_losses_say(spec, result, log);
+    const char *class_name = spec->selected.class_name;
+    if (spec->request->overlaid || (class_name != NULL && mb_equal(class_name, "workspace")))
+        mb_peers_say_refused(spec, result, log);
     if (result->program_status != 0 && !result->limited)
         say_dropped_grants(spec, log);
     return 0;

@@ -18,8 +18,33 @@ struct mb_audit_actor mb_audit_actor_of(const struct mb_syscall_req *req)
                                    req->task->domain->depth};
 }
 
+/* The threads of the DNS proxy call this too. */
+static void note_refused_peer(struct mb_losses *losses, const char *host, unsigned port)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    unsigned i = 0;
+    while (i < losses->peer_count &&
+           (losses->peers[i].port != port || !mb_equal(losses->peers[i].host, host)))
+        i++;
+    if (i == losses->peer_count && i < MB_REFUSED_PEERS_MAX) {
+        snprintf(losses->peers[i].host, sizeof losses->peers[i].host, "%.255s", host);
+        losses->peers[i].port = port;
+        losses->peer_count++;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void mb_audit_emit(struct mb_audit_actor actor, struct mb_audit_event *event)
 {
+    if (!event->allowed && event->act == MB_ACT_LOOK_UP)
+        note_refused_peer(actor.settings->losses, event->target, 0);
+    if (!event->allowed && event->act == MB_ACT_CONNECT && event->protocol == MB_TCP &&
+        event->reason[0] == '\0')
+        note_refused_peer(actor.settings->losses,
+                          event->target[0] != '\0' ? event->target
+                                                   : mb_address_text(&event->peer.address).text,
+                          event->peer.port);
     if (!is_wanted(actor.settings, event->allowed))
         return;
     char path[32], name[sizeof event->command + 1];
@@ -92,7 +117,7 @@ int mb_audit_peer(const struct mb_syscall_req *req, enum mb_act act, unsigned pr
 {
     if (result >= 0)
         MB_TRY(mb_freeze_permit_connect(req));
-    if (!is_wanted(req->monitor->settings, result >= 0))
+    if (result >= 0 && !is_wanted(req->monitor->settings, true))
         return result;
     struct mb_audit_event event = {act, result >= 0, .protocol = protocol, .peer = peer};
     const struct mb_net_rule *rule =

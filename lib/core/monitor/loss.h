@@ -24,7 +24,13 @@ struct mb_loss {
     char path[PATH_MAX];
 };
 
-enum { MB_LOSSES_MAX = 8 };
+/* A host that the box refused. It changes no status, and serves only for advice. */
+struct mb_refused_peer {
+    char host[256]; /* a name or an address */
+    unsigned port;  /* 0 for a look-up */
+};
+
+enum { MB_LOSSES_MAX = 8, MB_REFUSED_PEERS_MAX = 8 };
 
 struct mb_losses {
     unsigned count;
@@ -35,6 +41,8 @@ struct mb_losses {
     bool halted;  /* and it has since been refused a change */
     bool killed;  /* or was killed, since it could change a file without asking, or would connect */
     struct mb_loss items[MB_LOSSES_MAX];
+    unsigned peer_count;
+    struct mb_refused_peer peers[MB_REFUSED_PEERS_MAX];
 };
 
 /* The names in the scratch space that files were moved to from outside it. */
