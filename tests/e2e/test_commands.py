@@ -12,7 +12,8 @@ from support.worlds import needs_worlds
 
 PREFIX = Path(BINARY).parents[Path(BINARY).parent.name == "bin"]
 PROGRAMS = ("bin/mapbox", "bin/mapbox-cgi", "libexec/mapbox/mapbox-inspect",
-            "libexec/mapbox/mapbox-world", "libexec/mapbox/mapbox-bytecode")
+            "libexec/mapbox/mapbox-world", "libexec/mapbox/mapbox-bytecode",
+            "libexec/mapbox/mapbox-dev")
 
 
 class Options(BoxTest):

@@ -81,10 +81,11 @@ class Git(WorkspaceTest):
             git worktree add -q linked; git -C linked commit -q --allow-empty -m third
             git clone -q . copy
             git submodule -q add "$PWD/copy" module; git commit -qm module""")
-        self.assertEqual(self.shell("git log --format=%an; git remote; git config branch.topic.merge"),
-                         "Bob\nAnn\nAnn\norigin\nrefs/heads/main\n")
+        seen = self.shell("git log --format=%an; git remote; git config branch.topic.merge")
+        self.assertEqual(seen, "Bob\nAnn\nAnn\norigin\nrefs/heads/main\n")
         self.assertAllFail("echo >.git/modules/module/hooks/post-checkout", "rm module/.git",
-                           "git -C copy config core.pager x", "echo >.git/worktrees/linked/commondir")
+                           "git -C copy config core.pager x",
+                           "echo >.git/worktrees/linked/commondir")
 
     def test_what_git_runs_cannot_be_written(self):
         make("scripts/check", "extra", "githooks/", text="")
@@ -99,7 +100,8 @@ class Git(WorkspaceTest):
             "git config --unset core.hooksPath", "git config alias.a !x",
             "git config remote.a.uploadpack x", "git remote add a ext::x",
             "git config submodule.a.update !x", "echo >.git/config.mapbox-new",
-            'cp .git/config .git/n; echo "[user] name = a" >>.git/n; echo "[core] pager = x" >>.git/n;'
+            'cp .git/config .git/n; echo "[user] name = a" >>.git/n;'
+            'echo "[core] pager = x" >>.git/n;'
             "perl -e \"rename q(.git/n), q(.git/config) or die\"")
         self.assertEqual(content(".git/config"), config)
         self.works("echo >.git/hooks/post-merge.txt", "--rw", ".git/hooks")
@@ -113,12 +115,13 @@ class Git(WorkspaceTest):
         self.assertEqual(self.shell("git config user.name; git config core.pager || :"), "Cy\n")
 
     def test_new_things_that_will_run_are_named_once(self):
-        self.assertEqual(self.dev("""
-            git init -q a; echo >a/.git/hooks/pre-commit; git init -q b; git -C b config core.pager x
+        outcome = self.dev("""
+            git init -q a; echo >a/.git/hooks/pre-commit
+            git init -q b; git -C b config core.pager x
             mkdir .vscode .git/rebase-merge
-            touch .envrc .vscode/tasks.json .git/rebase-merge/git-rebase-todo"""),
-            (0, "", LATER + ".envrc .git/rebase-merge/git-rebase-todo .vscode/tasks.json "
-             "a/.git/hooks/pre-commit b/.git/config\n"))
+            touch .envrc .vscode/tasks.json .git/rebase-merge/git-rebase-todo""")
+        self.assertEqual(outcome, (0, "", LATER + ".envrc .git/rebase-merge/git-rebase-todo "
+                                   ".vscode/tasks.json a/.git/hooks/pre-commit b/.git/config\n"))
         self.works("true")
 
     def test_a_closed_directory_does_not_hide_a_repository(self):
@@ -135,6 +138,11 @@ class Git(WorkspaceTest):
             self.assertAllFail(f"cat {self.work}/file", f"echo >{self.work}/.git/hooks/pre-commit",
                                "echo >.git", "rm .git")
 
+    def test_a_root_that_is_typed_may_be_made(self):
+        os.chdir(self.root)
+        self.output("-t", "workspace(%l)", "git", "init", "-q", "fresh")
+        self.assertEqual(content("fresh/.git/HEAD"), "ref: refs/heads/main\n")
+
     def test_planted_pointers_bring_nothing(self):
         self.shell("git worktree add -q ../linked")
         os.chdir(self.root / "other")
@@ -150,20 +158,23 @@ class Git(WorkspaceTest):
 class Account(WorkspaceTest):
     def test_settings_come_along_without_credentials(self):
         self.shell("""
-            cd; git config --global http.extraHeader SECRET; git config --global core.excludesFile '~/ig'
+            cd; git config --global http.extraHeader SECRET
+            git config --global core.excludesFile '~/ig'
             git config --global 'includeIf.gitdir:work/.path' at-work
             printf '[user]\\nemail = ann@work.example\\n' >at-work; echo .env >ig""")
         make(self.home / ".npmrc", text="ignore-scripts=true\n//r.example/:_authToken=SECRET\n"
              "registry=https://ann:SECRET@r.example/\n")
         make(self.home / ".config/pip/pip.conf",
-             text="[global]\nextra_index_url =\n  https://SECRET@p.example/\nclient-cert = SECRET\n")
+             text="[global]\nextra_index_url =\n  https://SECRET@p.example/\n"
+                  "client-cert = SECRET\n")
         make(self.home / ".cargo/config.toml", text='[registries.a]\ntoken = "SECRET"\n'
              '[build]\nrustflags = [\n"-g", # ]\n]\n[env]\nA = """\n[term]\nb = SECRET\n"""\n')
         make(self.home / ".config/go/env", text="GOPROXY=https://a:SECRET@g.example,direct\n")
         make(".env")
         self.env |= {"CFLAGS": "-O1", "GITHUB_TOKEN": "SECRET", "CMAKE_API_TOKEN": "SECRET",
                      "PIP_INDEX_URL": "https://a:SECRET@i.example/", "MINE": "SECRET"}
-        seen = self.works("git status -s; git config user.email; env; find ~ -type f -exec cat {} +")
+        seen = self.works("git status -s; git config user.email; env;"
+                          "find ~ -type f -exec cat {} +")
         self.assertNotIn("SECRET", seen)
         self.assertTrue(seen.startswith("ann@work.example\n"), seen)
         for wanted in ("CFLAGS=-O1\n", "=https://i.example/\n", "ignore-scripts=true\n",
@@ -175,12 +186,14 @@ class Account(WorkspaceTest):
     def test_keys_and_other_projects_stay_closed_whatever_was_planted(self):
         self.env["PATH"] += f":{self.work}/.venv/bin:{self.work}/tools:{self.home}"
         self.works(f"""
-            mkdir -p .venv/bin; ln -s {self.home}/.ssh/id .venv/bin/python; ln -s {self.home}/.ssh tools
+            mkdir -p .venv/bin; ln -s {self.home}/.ssh/id .venv/bin/python
+            ln -s {self.home}/.ssh tools
             echo 'home = {self.root}/other' >.venv/pyvenv.cfg
-            rm -r ~/.config; ln -s {self.home}/.ssh ~/.config; ln -s {self.home}/.ssh/id ~/.npmrc""")
+            rm -r ~/.config; ln -s {self.home}/.ssh ~/.config
+            ln -s {self.home}/.ssh/id ~/.npmrc""")
         make(self.home / ".npmrc", text="fund=false\n")
-        self.assertAllFail(f"cat {self.home}/.ssh/id", f"cat {self.root}/other/source", "cat tools/id",
-                           "cat .venv/bin/python", f"echo >{self.home}/.mapcap")
+        self.assertAllFail(f"cat {self.home}/.ssh/id", f"cat {self.root}/other/source",
+                           "cat tools/id", "cat .venv/bin/python", f"echo >{self.home}/.mapcap")
         self.assertEqual((tree(self.home / ".ssh"), content(self.home / ".ssh/id")),
                          (["id"], "SECRET\n"))
         self.assertEqual(self.dev("cat tools/id", "--ro", "tools")[:2], (NOT_ACCEPTED, ""))
@@ -188,7 +201,8 @@ class Account(WorkspaceTest):
     def test_toolchains_on_path_run(self):
         node = self.home / ".nvm/versions/node/v1"
         make(node / "lib/data", self.home / ".rustup/toolchains/a/data", text="found\n")
-        make(node / "etc/npmrc", self.home / ".cargo/credentials.toml", self.home / ".local/private")
+        make(node / "etc/npmrc", self.home / ".cargo/credentials.toml",
+             self.home / ".local/private")
         for program, line in ((node / "bin/n", f"cat {node}/lib/data"),
                               (self.home / ".cargo/bin/c", 'cat "$RUSTUP_HOME/toolchains/a/data"'),
                               (self.home / ".local/bin/l", "echo found")):
@@ -222,12 +236,14 @@ class Network(WorkspaceTest):
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         peer = f"127.0.0.1:{server.getsockname()[1]}"
         script = f"bash -c ': >/dev/tcp/{peer.replace(':', '/')}' 2>/dev/null"
-        status, _, errors = self.dev(script)
+        # In a network namespace of its own, the box's connection would go to its own loopback.
+        status, _, errors = self.dev(script, "--net", "127.0.0.1:1")
         self.assertEqual(status, 1)
         self.assertTrue(errors.endswith(f"to allow it: --net {peer}\n"), errors)
         self.works(script, "--net", peer)
-        self.works(f"{script} || true")
+        self.assertEqual(self.dev(script)[0], 1)
+        self.works(f"{script} || true", "--net", "127.0.0.1:1")
 
     def test_a_refused_look_up_does_too(self):
-        errors = self.dev("getent ahostsv4 registry.invalid")[2]
+        errors = self.dev("getent hosts registry.invalid")[2]
         self.assertTrue(errors.endswith("to allow it: --net registry.invalid\n"), errors)
