@@ -27,7 +27,7 @@ class Classes(CommandTest):
 
     def test_one_class(self):
         output = self.answer("classes", "Reader(%a)")
-        self.assertIn("    may read: files\n", output)
+        self.assertIn("    may read: files, $_PUBLIC_FILES\n", output)
         self.assertNotIn("write", output)
         self.assertIn("may read and write: outfiles", self.answer("classes", "transformer"))
         self.assertIn("did you mean 'reader'", self.complaint("classes", "raeder"))
