@@ -245,5 +245,5 @@ class Network(WorkspaceTest):
         self.works(f"{script} || true", "--net", "127.0.0.1:1")
 
     def test_a_refused_look_up_does_too(self):
-        errors = self.dev("getent hosts registry.invalid", "--net", "*.other.invalid")[2]
+        errors = self.dev("getent hosts registry.invalid")[2]
         self.assertTrue(errors.endswith("to allow it: --net registry.invalid\n"), errors)
