@@ -171,6 +171,8 @@ class Model:
 
     def list(self, path, *_):
         node = self.directory(path, READ).node
+        if node is self.files.root:
+            raise Unsettled("the system's own directories are not in the model")
         names = sorted({*node.real, *node.private, *self.names}, key=os.fsencode)
         return "".join(f"{name}/" for name in names
                        if self.files.enter(node, name, frozenset(), READ).node)

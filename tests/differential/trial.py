@@ -144,10 +144,11 @@ class Trials:
                 (os.symlink if kind == "link" else os.link)(detail, path)
 
     def imagine(self, case: Case) -> dict:
-        """The tree in memory, and the directories on the way to it, by path."""
+        """The tree in memory, and the directories on the way to it and to the agent, by path."""
         nodes = {"/": Node("directory", links=1)}
         top = Path(self.top(case))
-        for way in sorted({Path("/tmp"), top, *top.parents} - {Path("/")}):
+        ways = {Path("/tmp"), top, *top.parents, self.home, *self.home.parents}
+        for way in sorted(ways - {Path("/")}):
             nodes[str(way)] = Node("directory", stat.S_IMODE(way.stat().st_mode))
             nodes[str(way.parent)].put(way.name, nodes[str(way)])
         for kind, *texts in case.tree:

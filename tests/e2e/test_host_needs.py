@@ -1,7 +1,10 @@
 """What ordinary programs ask of their host, beyond the files that they are given."""
 
 import errno
+import functools
+import http.server
 import os
+import threading
 from pathlib import Path
 
 from support.case import BoxTest, content, make, python
@@ -19,6 +22,11 @@ COPY_AND_RUN = """
     except PermissionError:
         print("refused")
 """
+
+
+class QuietFiles(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
 
 
 class PublicFiles(BoxTest):
@@ -113,3 +121,24 @@ class Settings(BoxTest):
         make("tree/file", text="hay\n")
         Path("tree/link").symlink_to(self.home / "secret")
         self.assertNotIn("needle", self.mapbox("rg", "-L", "needle", "tree")[1])
+
+
+class Remotes(BoxTest):
+    def test_git_reaches_a_typed_url_but_not_a_named_remote(self):
+        self.shell("""
+            git init -q -b main source
+            git -C source -c user.name=A -c user.email=a@example.com commit -qm first --allow-empty
+            git -C source update-server-info
+        """)
+        handler = functools.partial(QuietFiles, directory=self.work)
+        server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        self.addCleanup(server.shutdown)
+        url = f"http://127.0.0.1:{server.server_port}/source/.git"
+        os.chdir(self.home)
+        self.output("git", "clone", "-q", url)
+        os.chdir("source")
+        self.assertEqual(self.output("git", "log", "--format=%s"), "first\n")
+        self.output("git", "fetch", "-q", url)
+        self.assertNotEqual(self.mapbox("git", "fetch", "-q", "origin")[0], 0)
+        self.output("--net", f"127.0.0.1:{server.server_port}", "git", "fetch", "-q", "origin")

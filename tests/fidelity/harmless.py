@@ -53,7 +53,7 @@ def leave_network() -> bool:
 
 
 def may_start_from(use: Use) -> bool:
-    return "refused" not in use.flags and not any(map(OUTSIDE_NAME.search, use.argv))
+    return not use.flags & {"refused", "stand-in"} and not any(map(OUTSIDE_NAME.search, use.argv))
 
 
 def may_add(program: str, usage: Usage, option: Option) -> bool:

@@ -54,7 +54,7 @@ class Stage:
 
     def __init__(self, top: str, tmp: str, people: People) -> None:
         self.top, self.tmp, self.people = top, tmp, people
-        self.home, self.state = f"{top}/home", f"{top}/state"
+        self.home, self.state, self.data = f"{top}/home", f"{top}/state", f"{top}/data"
         self.built: Tree | None = None  # what is on disk, while no run has changed it
         self.before: Tree = {}
         self.as_user = [] if os.geteuid() != 0 else [
@@ -70,12 +70,15 @@ class Stage:
         if self.built != tree:
             self.clear()
             os.mkdir(self.top)
-            trees.build(tree | {self.state: Node(DIRECTORY)}, self.people)
+            trees.build(tree | dict.fromkeys((self.state, self.data), Node(DIRECTORY)), self.people)
             self.built, self.before = dict(tree), trees.read(self.home, self.tmp)
 
     def execute(self, case: Case, argv: list[str], seconds: float) -> tuple:
         env = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "TERM": "xterm", "TZ": "UTC",
                "HOME": self.home, "XDG_STATE_HOME": self.state, **case.env}
+        if case.use.family == "projects":
+            # mapbox keeps a workspace's HOME there, and that is no part of the result.
+            env["XDG_DATA_HOME"] = self.data
         stdin = Path(case.stdin if case.stdin and os.path.isfile(case.stdin) else os.devnull)
         if "terminal" in case.use.flags:
             errors = Path(self.top, "errors")

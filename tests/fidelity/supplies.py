@@ -17,11 +17,13 @@ class Echo(LABELS_TEST["Echo"]):
 
 
 def copy_product(mapbox: Path, prefix: Path) -> tuple[Path, Path]:
-    """The binary and its labels, in a place that the ordinary user can reach."""
+    """The binary, its workspace helper and its labels, in a place that the ordinary user can reach."""
     labels = find_labels(str(mapbox))
     shutil.copytree(labels.parent, prefix / "share/mapbox")
     (prefix / "bin").mkdir()
     shutil.copy(mapbox, prefix / "bin/mapbox")
+    (prefix / "libexec/mapbox").mkdir(parents=True)
+    shutil.copy(labels.parents[2] / "libexec/mapbox/mapbox-dev", prefix / "libexec/mapbox")
     for path in prefix.rglob("*"):
         path.chmod(0o755)
     return prefix / "bin/mapbox", prefix / "share/mapbox" / labels.name

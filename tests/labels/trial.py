@@ -19,9 +19,10 @@ OLD = 1_000_000_000  # when the files that a use starts with were last changed
 
 # Takes the program's name, and so its label, and asks what it may do with each file that its
 # input names. mapbox reports each refusal and fails the run, so the last line marks the end.
+# Under `tolerate metadata` access(2) can succeed on a file that will not open.
 STAND_IN = """#!/bin/sh
 while read -r name; do
-    test -r "$name" || continue
+    test -r "$name" && true < "$name" || continue
     echo "read $name"
     test -w "$name" && echo "write $name"
 done 2>/dev/null
@@ -125,17 +126,22 @@ class Trial:
     def judge(self) -> tuple[str, int] | None:
         """Raises Mismatch, or returns the family and line of the label that was proved."""
         self.reset()
+        if "stand-in" in self.use.flags:
+            self.env["PATH"] = f"{self.bench.root}/bin:/usr/bin"
         label = self.label()
         if (label is None) != ("refused" in self.use.flags):
             raise Mismatch(f"its label is {label}")
         if label is None:
             return None
         before = snapshot(self.work)
+        files = [name for name, facts in before.items() if facts[0].startswith("-")]
+        if "stand-in" in self.use.flags:
+            self.check_reach([*files, "../outside"], set())
+            return label
         plain = self.run([])
         if plain["status"] != self.use.status:
             raise Mismatch(f"unconfined, its status is {plain['status']}: {self.errors!r}")
         self.reset()
-        files = [name for name, facts in before.items() if facts[0].startswith("-")]
         self.check_reach([*files, "../outside"],
                          {name for name in files if plain.get(name) != before[name]})
         boxed = self.run(self.wrapper)

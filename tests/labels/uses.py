@@ -13,6 +13,7 @@ files, and each line of its `uses` is a command, which no shell reads:
     varies       the contents of the output and of new files differ from run to run
     terminal     it runs on a terminal, with FILE as the keys; the screen is not compared
     refused      no label covers this use
+    stand-in     the program is not among the packages, so only its label's reach is checked
 """
 
 import shlex
@@ -20,7 +21,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-FLAGS = {"sees-all", "varies", "terminal", "refused"}
+FLAGS = {"sees-all", "varies", "terminal", "refused", "stand-in"}
 
 
 @dataclass(frozen=True)
