@@ -17,7 +17,7 @@ class Echo(LABELS_TEST["Echo"]):
 
 
 def copy_product(mapbox: Path, prefix: Path) -> tuple[Path, Path]:
-    """The binary, its workspace helper and its labels, in a place that the ordinary user can reach."""
+    """The binary, mapbox-dev and the labels, in a place that the ordinary user can reach."""
     labels = find_labels(str(mapbox))
     shutil.copytree(labels.parent, prefix / "share/mapbox")
     (prefix / "bin").mkdir()
