@@ -69,6 +69,16 @@ static const char *ids_show(const char *path)
     return NULL;
 }
 
+const struct mb_loc mb_toolchain_rule = {"(workspace: a toolchain on PATH)"};
+
+static bool is_toolchain(const struct mb_node *node)
+{
+    for (const struct mb_rule *rule = node->rules; rule != NULL; rule = rule->next)
+        if (rule->at == &mb_toolchain_rule)
+            return true;
+    return false;
+}
+
 /* Devices, and what is installed: the system's software and mapbox's own helpers. */
 static bool stays_put(const struct mb_node *node, const char *path, const char *helpers)
 {
@@ -76,7 +86,7 @@ static bool stays_put(const struct mb_node *node, const char *path, const char *
         (node->kind == MB_MISSING && mb_system_file(path) && mb_starts_with(path, "/dev/")))
         return true;
     return !(rights_named(node) & MB_WRITE) &&
-           (mb_system_file(path) || mb_path_beneath(path, helpers) != NULL);
+           (mb_system_file(path) || mb_path_beneath(path, helpers) != NULL || is_toolchain(node));
 }
 
 static const char *grants_show(const struct mb_run_spec *spec)

@@ -8,4 +8,8 @@
  * run needs the view all the same, for a world or for contexts. */
 const char *mb_view_shows(const struct mb_run_spec *spec);
 
+/* Where the rules come from that grant a workspace its toolchains. Like system software, those are
+ * taken to stay put during a run, and their owners not to matter. */
+extern const struct mb_loc mb_toolchain_rule;
+
 #endif

@@ -2,13 +2,12 @@
 #include "cli/workspace/internal.h"
 
 #include "base/system_dirs.h"
+#include "cli/run/fidelity.h"
 #include "core/config/parse/item.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
-
-static const struct mb_loc why = {"(workspace: a toolchain on PATH)"};
 
 /* Does the directory hold more than one toolchain: other projects, or many programs' settings? */
 static bool is_parent(const struct mb_workspace *workspace, const char *path)
@@ -28,14 +27,14 @@ static void grant(struct mb_workspace *workspace, const char *path)
         mb_workspace_holds(workspace, real))
         return;
     MB_EACH(line, &workspace->spec->selected.box.paths)
-        if (line->at == &why && mb_equal(line->name.path, path))
+        if (line->at == &mb_toolchain_rule && mb_equal(line->name.path, path))
             return;
-    mb_workspace_add_path(workspace, true, MB_READ | MB_EXEC, path, &why);
+    mb_workspace_add_path(workspace, true, MB_READ | MB_EXEC, path, &mb_toolchain_rule);
     mb_strings credentials = mb_workspace_list_words(workspace, "credentials");
     MB_EACH(name, &credentials)
         if (mb_workspace_has(arena, real, *name))
             mb_workspace_add_path(workspace, false, MB_STAT, mb_path_join(arena, real, *name),
-                                  &why);
+                                  &mb_toolchain_rule);
 }
 
 /* Another workspace may have written `top`, so a part that is a link out of it grants nothing. */
