@@ -23,11 +23,12 @@ static unsigned traps_for(const struct mb_policy *policy, const struct mb_node *
     if (!mb_node_path(node, path))
         return MB_TRAP_FILES;
     unsigned traps = 0;
-    /* Landlock swaps no file. Programs read the account files through the C library, so it is
-     * enough to trap the open(2) calls that look like its own. Any other gets EACCES. */
+    /* Landlock swaps no file. Programs read the account files and /etc/hosts through the C library,
+     * so it is enough to trap the open(2) calls that look like its own. Any other gets EACCES. */
     if (node->redirect != NULL) {
         if (node->redirect->target != NULL ||
-            !(mb_equal(path, "/etc/passwd") || mb_equal(path, "/etc/group")))
+            !(mb_equal(path, "/etc/passwd") || mb_equal(path, "/etc/group") ||
+              mb_equal(path, "/etc/hosts")))
             return MB_TRAP_FILES;
         traps |= MB_TRAP_LIBC_READ;
     }
