@@ -76,6 +76,9 @@ bool mb_probe_is_labelled_tool(const struct mb_syscall_req *req)
 bool mb_probe_is_routine(const struct mb_syscall_req *req, const char *path)
 {
     const struct mb_monitor_settings *settings = req->monitor->settings;
+    /* Every JVM looks for its counters' directory there, and makes its own if it finds none. */
+    if (mb_starts_with(path, "/tmp/hsperfdata_"))
+        return true;
     return mb_probe_is_system_path(path) || is_dotted(path, settings->selected->cwd) ||
            (req->intent != MB_READ && is_derived(path)) ||
            (req->intent == MB_STAT && is_on_path(settings->dirs->search, path));
