@@ -12,7 +12,7 @@ char *mb_without_url_credentials(struct mb_arena *arena, const char *text)
         for (const char *c = host; c != next && *c != '\0' && strchr(" \t\n", *c) == NULL; c++)
             at = *c == '@' && (c == host || c[-1] != '/') ? c : at;
         if (at != NULL)
-            memmove(host, at + 1, strlen(at));
+            memmove(host, at + 1, strlen(at + 1) + 1);
     }
     return copy;
 }
