@@ -84,7 +84,7 @@ class InTheHome(BoxTest):
             status, output, errors = self.mapbox(*words)
             self.assertNotEqual(status, 0, words)
             self.assertNotIn("KEY", output)
-            self.assertRegex(errors, r"mapbox: .*dot files.*--rule 'path allow read ")
+            self.assertRegex(errors, r"mapbox: .*dot files.*(--ro|--rule 'path allow read) /")
 
     def test_explain_shows_the_exception(self):
         status, output, _ = self.launch([BINARY, "explain", "--json", "ls"]).finish()
