@@ -122,6 +122,20 @@ static const char *arguments_show(const struct mb_run_spec *spec)
     return NULL;
 }
 
+bool mb_names_hidden_file(const struct mb_run_spec *spec)
+{
+    if (!spec->selected.box.traits.declared)
+        return false;
+    for (const char *const *word = spec->command.argv + 1; *word != NULL; word++) {
+        const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
+        char path[PATH_MAX];
+        if (realpath(equals != NULL ? equals + 1 : *word, path) != NULL && !mb_system_file(path) &&
+            !(mb_decide(spec->grant.policy, path).rights & MB_READ))
+            return true;
+    }
+    return false;
+}
+
 static const char *box_shows(const struct mb_run_spec *spec)
 {
     const struct mb_traits *traits = &spec->selected.box.traits;

@@ -52,6 +52,9 @@ int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
     MB_TRY(mb_run_spec_compile(spec, err));
     if (workspaces != NULL)
         workspaces->amend_grant(spec);
+    /* Landlock would refuse that file unseen. */
+    if (spec->grant.policy->tolerates_metadata && mb_names_hidden_file(spec))
+        spec->grant.policy->tolerates_metadata = false;
     if (spec->features.namespaces && !spec->features.trace)
         spec->features.view_shows = mb_view_shows(spec);
     return 0;
