@@ -42,6 +42,17 @@ class PtyTest(BoxTest):
 
 
 class Own(PtyTest):
+    def test_a_session_takes_a_terminal_by_ioctl(self):
+        self.assertEqual(self.output(*self.box(PTY), *python("""
+            import fcntl, os, termios
+            master, slave = os.openpty()
+            if os.fork() == 0:
+                os.setsid()
+                fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
+                print(os.tcgetpgrp(slave) == os.getpid(), flush=True)
+                os._exit(0)
+            os.wait()""")), "True\n")
+
     def test_the_c_library_s_calls(self):
         for rules in ((), ("tolerate metadata",), ("path allow read /dev",)):
             with self.subTest(rules):

@@ -132,11 +132,13 @@ static int open_dev_tty(const struct mb_syscall_req *req, int flags)
     long device = controlling_terminal(req);
     if (device <= 0)
         return device < 0 ? (int)device : -ENXIO;
-    if (ptys != NULL && getsid(req->task->tid) != ptys->caller_session)
-        MB_EACH(pty, &ptys->list)
-            if (pty->status.st_rdev == (dev_t)device && mb_pty_is_open(pty))
-                return mb_fd_reopen(pty->slave, flags | O_NOCTTY);
-    return settings->open_terminal(settings->context, flags);
+    if (ptys == NULL || getsid(req->task->tid) == ptys->caller_session)
+        return settings->open_terminal(settings->context, flags);
+    MB_EACH(pty, &ptys->list)
+        if (pty->status.st_rdev == (dev_t)device && mb_pty_is_open(pty))
+            return mb_fd_reopen(pty->slave, flags | O_NOCTTY);
+    /* Its master has just been closed. The caller's terminal belongs to another session. */
+    return -ENXIO;
 }
 
 static long give(struct mb_syscall_req *req, int fd, int flags)
@@ -214,7 +216,9 @@ long mb_op_pty_ioctl(struct mb_syscall_req *req)
     /* Only the task can make this call, and another thread could swap the descriptor first. With no
      * capability, that gains it only a terminal which it has open and which no session has. */
     if (pty != NULL && request == TIOCSCTTY)
-        return MB_LET_PASS;
+        return req->injected
+                   ? mb_inject(req, MB_CALL(ioctl, mb_syscall_arg(req, ARG_FD), request, 0))
+                   : MB_LET_PASS;
     if (pty == NULL || !is_master)
         return -ENOTTY;
     int value = 0;
