@@ -124,6 +124,17 @@ class Own(IpcTest):
             status, _, errors = self.mapbox(*self.box(IPC, "limit memory 200M"), *python(source))
             self.assertEqual(status, wanted, errors)
 
+    def test_a_removed_segment_counts_until_it_is_detached(self):
+        for release, wanted in (("c('shmdt', at)", 0), ("pass", LIMIT)):
+            source = PRELUDE + textwrap.dedent(f"""
+                for _ in range(3):
+                    segment = c('shmget', 0, 100 << 20, 0o600)
+                    at = c('shmat', segment, 0, 0)
+                    c('shmctl', segment, {REMOVE}, 0)
+                    {release}""")
+            status, _, errors = self.mapbox(*self.box(IPC, "limit memory 200M"), *python(source))
+            self.assertEqual(status, wanted, errors)
+
     def test_nothing_survives_the_run(self):
         for killed in (False, True):
             size, box = fresh_key(), self.box_with(IPC)

@@ -39,7 +39,7 @@ struct mb_sampler {
     pid_t program;
     atomic_bool scans; /* some tasks are untraced, and so not among the members */
     struct mb_census census;
-    atomic_uint_fast64_t ipc_bytes;
+    uint64_t (*_Atomic gauge_ipc)(void);
 
     const struct mb_context_usage *_Atomic contexts;
     int contexts_fd; /* -1 until the first context is made */
@@ -115,7 +115,7 @@ static void look_at_storage(struct mb_sampler *sampler, struct mb_member *member
     check(sampler, MB_LIMIT_DISK, scratch + sampler->contexts->disk_bytes);
 
     uint64_t in_files = mb_gauge_bytes(nameless.in_memory.items, nameless.in_memory.count) +
-                        sampler->ipc_bytes +
+                        (sampler->gauge_ipc != NULL ? sampler->gauge_ipc() : 0) +
                         (mb_has_limit(sampler->limits, MB_LIMIT_DISK) ? 0 : scratch);
     if (count > 0)
         qsort(members, count, sizeof *members, by_memory);
@@ -218,11 +218,12 @@ int mb_sampler_context_usage(struct mb_sampler *sampler)
     return sampler->contexts_fd = mb_fd_give(&fd);
 }
 
-void mb_sampler_set_ipc_bytes(struct mb_sampler *sampler, uint64_t bytes)
+void mb_sampler_count_ipc(struct mb_sampler *sampler, uint64_t (*gauge)(void))
 {
     if (sampler == NULL)
         return;
-    sampler->ipc_bytes = bytes;
+    sampler->gauge_ipc = gauge;
+    uint64_t bytes = gauge();
     pthread_mutex_lock(&sampler->lock);
     check(sampler, MB_LIMIT_MEMORY, bytes);
     end_if_breached(sampler);

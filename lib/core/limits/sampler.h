@@ -37,8 +37,9 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
 /* The file in which the helpers of contexts count what they use (protocol/contexts.h), or -errno.
  * The sampler, which must not be NULL here, keeps it and adds it to the tree's use. */
 int mb_sampler_context_usage(struct mb_sampler *sampler);
-/* How much the System V IPC objects take. It counts as memory, mapped or not. */
-void mb_sampler_set_ipc_bytes(struct mb_sampler *sampler, uint64_t bytes);
+/* `gauge` says how much the System V IPC objects take, which counts as memory, mapped or not. It is
+ * called now, and from the sampling thread for each later sample. */
+void mb_sampler_count_ipc(struct mb_sampler *sampler, uint64_t (*gauge)(void));
 /* Once every task has been reaped: completes the usage. */
 void mb_sampler_stop(struct mb_sampler *sampler);
 

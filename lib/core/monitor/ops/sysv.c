@@ -13,8 +13,9 @@
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
-/* What the kernel keeps for a semaphore, and for a queue that is full of the default size. */
-enum { SEMAPHORE_BYTES = 64, QUEUE_BYTES = 16384 };
+/* What the kernel keeps for a semaphore, for a message's header, and for the text of a queue that
+ * is full at the default size. */
+enum { SEMAPHORE_BYTES = 64, MESSAGE_BYTES = 64, QUEUE_BYTES = 16384 };
 
 union status {
     struct ipc_perm permissions; /* the first member of the next three */
@@ -79,24 +80,51 @@ void mb_sysv_remove_all(struct mb_sysv *sysv)
     }
 }
 
-/* Frees the slots of objects that are gone, and tells the sampler what the others take. */
-static void take_stock(const struct mb_monitor_settings *settings)
+/* A removed segment ends unseen, with its last mapping, and its id may then go to an outsider. */
+static bool is_gone(const struct mb_sysv_object *object, union status *status)
+{
+    int result = control(object->kind, object->id, IPC_STAT, status);
+    if (result < 0)
+        return result == -EINVAL || result == -EIDRM;
+    return object->removed && (object->kind != MB_SYSV_SHM || status->segment.shm_cpid != getpid());
+}
+
+/* The sampling thread's copy of the objects. */
+static struct mb_sysv gauged;
+static pthread_mutex_t gauged_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A removed segment counts too: after MADV_DONTNEED its pages are in no process's resident set. */
+static uint64_t gauge_bytes(void)
 {
     uint64_t bytes = 0;
+    pthread_mutex_lock(&gauged_lock);
+    EACH_OBJECT(object, &gauged)
+    {
+        /* A queue whose mode hides its status counts as full. */
+        union status status = {.queue.msg_qnum = QUEUE_BYTES};
+        if (object->kind == MB_SYSV_NONE || is_gone(object, &status))
+            continue;
+        bytes += object->kind == MB_SYSV_SHM ? object->size
+                 : object->kind == MB_SYSV_SEM
+                     ? object->size * SEMAPHORE_BYTES
+                     : QUEUE_BYTES + status.queue.msg_qnum * MESSAGE_BYTES;
+    }
+    pthread_mutex_unlock(&gauged_lock);
+    return bytes;
+}
+
+/* Frees the slots of objects that are gone, and tells the sampler of the others. */
+static void take_stock(const struct mb_monitor_settings *settings)
+{
     EACH_OBJECT(object, settings->sysv)
     {
-        union status status;
-        if (object->kind == MB_SYSV_NONE)
-            continue;
-        int result = control(object->kind, object->id, IPC_STAT, &status);
-        if (result == -EINVAL || result == -EIDRM)
+        if (object->kind != MB_SYSV_NONE && is_gone(object, &(union status){0}))
             object->kind = MB_SYSV_NONE;
-        else if (!object->removed)
-            bytes += object->kind == MB_SYSV_SHM   ? object->size
-                     : object->kind == MB_SYSV_SEM ? object->size * SEMAPHORE_BYTES
-                                                   : QUEUE_BYTES;
     }
-    mb_sampler_set_ipc_bytes(settings->sampler, bytes);
+    pthread_mutex_lock(&gauged_lock);
+    gauged = *settings->sysv;
+    pthread_mutex_unlock(&gauged_lock);
+    mb_sampler_count_ipc(settings->sampler, gauge_bytes);
 }
 
 int mb_ipc_permit(const struct mb_syscall_req *req)
@@ -114,7 +142,8 @@ static bool is_own(const struct mb_syscall_req *req, const struct mb_sysv_object
 static struct mb_sysv_object *find_by_id(const struct mb_syscall_req *req)
 {
     EACH_OBJECT(object, req->monitor->settings->sysv)
-    if (is_own(req, object) && object->id == (int)mb_syscall_arg(req, ARG_IPC_ID))
+    if (is_own(req, object) && object->id == (int)mb_syscall_arg(req, ARG_IPC_ID) &&
+        !(object->removed && is_gone(object, &(union status){0})))
         return object;
     return NULL;
 }
@@ -243,7 +272,8 @@ static long give_status_by_index(const struct mb_syscall_req *req)
 {
     const struct mb_sysv_object *objects = req->monitor->settings->sysv->objects;
     unsigned index = (unsigned)mb_syscall_arg(req, ARG_IPC_ID);
-    if (index >= MB_SYSV_MAX || !is_own(req, &objects[index]))
+    if (index >= MB_SYSV_MAX || !is_own(req, &objects[index]) ||
+        is_gone(&objects[index], &(union status){0}))
         return -EINVAL;
     MB_TRY(give_status(req, &objects[index]));
     return objects[index].id;
