@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* Beyond these, a deleted file can no longer be opened again for reading. */
-enum { RENAMES_MAX = 16384, PATHS_MAX = 256 };
+enum { RENAMES_MAX = 16384, PATHS_MAX = 256, STEPS_MAX = 2 * RENAMES_MAX };
 
 struct rename {
     const char *from, *to;
@@ -59,14 +59,16 @@ static bool holds(const mb_strings *paths, const char *path)
 
 /* Adds what each of `paths` was before the rename. They also stay as they are, since the file may
  * have been in a directory that the rename replaced. False if a limit is reached. */
-static bool undo(struct mb_arena *arena, const struct rename *rename, mb_strings *paths)
+static bool undo(struct mb_arena *arena, const struct rename *rename, mb_strings *paths,
+                 size_t *steps)
 {
     for (size_t i = paths->count; i-- > 0;) {
         char earlier[PATH_MAX];
         const char *rest = mb_path_beneath(paths->items[i], rename->to);
         if (rest == NULL || *rest == '\0')
             continue;
-        if (paths->count == PATHS_MAX || !mb_path_splice(earlier, rename->from, rest))
+        if (paths->count == PATHS_MAX || ++*steps > STEPS_MAX ||
+            !mb_path_splice(earlier, rename->from, rest))
             return false;
         if (!holds(paths, earlier))
             MB_PUSH(arena, paths, mb_arena_copy(arena, earlier));
@@ -83,8 +85,9 @@ bool mb_renames_always_readable(const struct mb_syscall_req *req, const char *pa
     mb_strings paths = {0};
     MB_PUSH(&arena, &paths, path);
     bool known = !renames->overflowed;
+    size_t steps = 0;
     for (size_t i = renames->list.count; known && i-- > 0;)
-        known = undo(&arena, &renames->list.items[i], &paths);
+        known = undo(&arena, &renames->list.items[i], &paths, &steps);
     if (!known)
         return false;
     for (size_t i = 1; i < paths.count; i++) {
