@@ -15,6 +15,7 @@ static struct relay {
     _Atomic ino_t inode; /* of the program's end; 0 if this slot is free */
     int socket;
     bool shows_all; /* and not only the loopback */
+    bool answered;  /* a request has been */
 } relays[RELAYS_MAX];
 
 struct request {
@@ -37,6 +38,25 @@ static bool is_shown(const struct relay *relay, struct nlmsghdr *message)
     return true;
 }
 
+/* For AI_ADDRCONFIG, glibc asks for the addresses alone, with the time as the sequence number. */
+static bool is_from_getaddrinfo(const struct relay *relay, const struct request *asked)
+{
+    enum { SEPTEMBER_2001 = 1000000000 };
+    return !relay->answered && asked->header.nlmsg_type == RTM_GETADDR &&
+           asked->header.nlmsg_seq > SEPTEMBER_2001;
+}
+
+/* If it finds only 127.0.0.1 and ::1, getaddrinfo(3) fails for AF_INET and AF_INET6, even for
+ * `localhost`. So it is shown 127.0.0.2 and ::2. */
+static void show_neighbour(struct nlmsghdr *message)
+{
+    long left = (long)IFA_PAYLOAD(message);
+    for (struct rtattr *part = IFA_RTA(NLMSG_DATA(message)); RTA_OK(part, left);
+         part = RTA_NEXT(part, left))
+        if (part->rta_type == IFA_ADDRESS || part->rta_type == IFA_LOCAL)
+            ((uint8_t *)part)[part->rta_len - 1] = 2;
+}
+
 static int relay_dump(const struct relay *relay, const struct request *asked)
 {
     uint16_t type = asked->header.nlmsg_type;
@@ -55,6 +75,9 @@ static int relay_dump(const struct relay *relay, const struct request *asked)
         for (struct nlmsghdr *message = (struct nlmsghdr *)dump; NLMSG_OK(message, left);
              message = NLMSG_NEXT(message, left)) {
             message->nlmsg_pid = port_of(relay);
+            if (message->nlmsg_type == RTM_NEWADDR && !relay->shows_all &&
+                is_from_getaddrinfo(relay, asked))
+                show_neighbour(message);
             if (is_shown(relay, message))
                 MB_TRY(mb_checked(send(relay->socket, message, message->nlmsg_len, MSG_NOSIGNAL)));
             if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
@@ -74,6 +97,7 @@ static void *answer_requests(void *context)
                      {relay_dump(relay, &request), request.header}};
         if (failure.body.error < 0)
             (void)send(relay->socket, &failure, sizeof failure, MSG_NOSIGNAL);
+        relay->answered = true;
     }
     close(relay->socket);
     relay->inode = 0;
@@ -128,6 +152,7 @@ int mb_interfaces_open(const struct mb_syscall_req *req, bool non_blocking)
     if (non_blocking)
         (void)fcntl(far, F_SETFL, O_NONBLOCK);
     relay->socket = near;
+    relay->answered = false;
     relay->shows_all = has_network(req);
     relay->inode = status.st_ino;
     pthread_t thread;
