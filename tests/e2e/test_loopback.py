@@ -8,9 +8,15 @@ from support.case import python
 from support.host import view_expected
 from support.network import (HERE, HERE6, UDP, NetworkTest, dial, needs_ipv6, serve, socket_in,
                              spelt)
+from support.process import wait_until
 
 LOOPBACK = "feature allow loopback"
 needs_namespaces = unittest.skipUnless(view_expected(), "it needs namespaces")
+SYN_SENT = 2
+
+
+def tcp_state(connection) -> int:
+    return connection.getsockopt(socket.SOL_TCP, socket.TCP_INFO, 1)[0]
 
 
 class Loopback(NetworkTest):
@@ -18,6 +24,9 @@ class Loopback(NetworkTest):
         server = serve(box, (host, 0))
         self.assertEqual(server.getsockname()[0], host)
         self.assertTalk(dial(box, (reached, server.getsockname()[1])), server.accept()[0])
+
+    def sharing_the_hosts_ports(self):
+        return self.agent(LOOPBACK, f"connect allow tcp {HERE}:{self.free_port()}")
 
     def test_a_box_reaches_its_own_listeners_and_no_others(self):
         box = self.agent(LOOPBACK)
@@ -65,12 +74,54 @@ class Loopback(NetworkTest):
 
     def test_a_box_takes_no_share_of_an_outside_servers_port(self):
         outside = self.enterContext(socket.create_server((HERE, 0), reuse_port=True))
-        box = self.agent(LOOPBACK, f"connect allow tcp {HERE}:{self.free_port()}")
+        box = self.sharing_the_hosts_ports()
         inside = socket_in(box)
         inside.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
         self.assertFails(errno.EADDRINUSE, inside.bind, outside.getsockname())
         inside.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         inside.bind((HERE, self.free_port()))
+
+    def test_a_slow_handshake_ends_with_its_listener(self):
+        for closes in (False, True):
+            box, address = self.sharing_the_hosts_ports(), (HERE, self.free_port())
+            server = serve(box, address)
+            server.listen(0)
+            dial(box, address)
+            late = socket_in(box)
+            late.setblocking(False)
+            self.assertEqual(late.connect_ex(address), errno.EINPROGRESS)
+            if closes:
+                server.close()
+                outside = self.enterContext(socket.create_server(address))
+                wait_until(lambda: tcp_state(late) != SYN_SENT, "the handshake is over")
+                self.assertFails(errno.ENOTCONN, late.getpeername)
+                outside.close()
+            else:
+                server.accept()
+                late.setblocking(True)
+                self.assertTalk(late, server.accept()[0])
+
+    def test_a_port_that_an_outside_server_has_joined_is_not_the_boxs(self):
+        box, address = self.sharing_the_hosts_ports(), (HERE, self.free_port())
+        server = socket_in(box)
+        for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
+            server.setsockopt(socket.SOL_SOCKET, option, 1)
+        server.bind(address)
+        outside = self.enterContext(socket.create_server(address, reuse_port=True))
+        server.listen(8)
+        self.assertCannotReach(box, outside, errno.ECONNREFUSED)
+        outside.close()
+        self.assertTalk(dial(box, address), server.accept()[0])
+
+    def test_an_inherited_listener_takes_outsiders(self):
+        server = self.server()
+        client = self.client(server.getsockname())
+        server.setblocking(True)
+        rule = f"connect allow tcp {HERE}:{self.free_port()}"
+        self.output(*self.box(LOOPBACK, rule), *python("""
+            import socket
+            socket.socket(fileno=0).accept()[0].send(b"hello")"""), stdin=server.fileno())
+        self.assertEqual(client.recv(9), b"hello")
 
     @needs_namespaces
     def test_two_runs_and_the_host_use_one_port(self):
@@ -85,6 +136,7 @@ class Loopback(NetworkTest):
         if not view_expected():
             self.assertFails(errno.EACCES, serve, box, address, UDP)
             self.assertFails(errno.EACCES, serve, box, (HERE, 0), UDP)
+            self.assertFails(errno.EACCES, serve, box, ("0.0.0.0", 0), UDP)
             return
         server = serve(box, address, UDP)
         outside.sendto(b"outside", address)
@@ -115,6 +167,13 @@ class Host(NetworkTest):
             socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_USERSOCK)"""))
         self.assertEqual(status, 1)
         self.assertIn("socket(AF_NETLINK, protocol 2)", errors)
+
+    def test_an_offline_box_has_ipv4_configured(self):
+        found = self.output(*self.box(), *python("""
+            import socket
+            print(socket.getaddrinfo("localhost", 1, socket.AF_INET,
+                                     flags=socket.AI_ADDRCONFIG)[0][4][0])"""))
+        self.assertEqual(found, f"{HERE}\n")
 
     def test_local_names_resolve(self):
         box = self.agent()

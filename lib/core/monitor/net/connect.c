@@ -1,7 +1,8 @@
 /* connect(2). Another thread could change the address or the descriptor after the check, so the
  * monitor connects its own copies of both. */
-#include "core/monitor/net/internal.h"
+#include "core/monitor/net/handshakes.h"
 
+#include "core/kernel/net_namespace.h"
 #include "core/monitor/trace/notify.h"
 
 #include <fcntl.h>
@@ -16,6 +17,21 @@ static long connect_in_thread(struct mb_blocking_call *blocking)
 {
     const struct mb_socket_address *address = &((struct connection *)blocking)->address;
     return mb_checked(connect(blocking->fd, (const struct sockaddr *)&address->raw, address->size));
+}
+
+static long connect_to_own_listener(struct mb_blocking_call *blocking)
+{
+    return mb_handshake_connect(blocking->fd, &((struct connection *)blocking)->address);
+}
+
+/* Of a destination that is permitted: is that only because the box listens there, on the host? */
+static bool relies_on_listener(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                               const struct mb_socket_address *address)
+{
+    struct mb_endpoint peer;
+    return socket->type == SOCK_STREAM && !mb_net_namespace_entered() &&
+           mb_endpoint_read(&address->raw, address->size, &peer) &&
+           !mb_net_allows(&req->task->domain->grant->network, MB_CONNECT, MB_TCP, peer);
 }
 
 /* When a real UDP socket is connected to the box's name server, dup3(2) puts a DNS proxy socket in
@@ -62,7 +78,8 @@ long mb_op_connect(struct mb_syscall_req *req)
     /* Always in a thread: the program can clear O_NONBLOCK at any moment, and stall the monitor. */
     struct connection *connection = mb_heap_alloc(1, sizeof *connection);
     connection->address = address;
-    connection->blocking.work = connect_in_thread;
+    connection->blocking.work =
+        relies_on_listener(req, &socket, &address) ? connect_to_own_listener : connect_in_thread;
     connection->blocking.fd = mb_fd_give(&socket.fd);
     connection->blocking.other_fd = mb_fd_give(&file);
     return mb_blocking_call_defer(req, &connection->blocking);

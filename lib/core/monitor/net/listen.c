@@ -44,6 +44,26 @@ static int permit_port(const struct mb_syscall_req *req, const struct mb_socket 
                          serves(req, socket, port) ? 0 : -EACCES);
 }
 
+/* The user's own listener takes every peer, unless the box's rules pick among peers. */
+static bool admits_all(const struct mb_syscall_req *req, int socket)
+{
+    const struct mb_domain *domain = req->task->domain;
+    struct stat status;
+    return mb_loopback_granted(req) && domain->outer == NULL && fstat(socket, &status) == 0 &&
+           mb_inherited_rights(&domain->grant->inherited, &status) != 0 &&
+           !mb_net_needs(domain->grant->network.rules).picks_peers;
+}
+
+/* A resolver binds port 0 of the wildcard address. A server would wait in vain on the DNS proxy's
+ * socket, so with the feature `loopback` only a box that may look names up can do that. */
+static int bind_dns_proxy(const struct mb_syscall_req *req, struct mb_endpoint own)
+{
+    bool may_be_server =
+        mb_loopback_granted(req) && (mb_address_is_loopback(&own.address) ||
+                                     !mb_net_needs(req->task->domain->grant->network.rules).names);
+    return own.port == 0 && !may_be_server ? 0 : -EACCES;
+}
+
 long mb_op_bind(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
@@ -58,12 +78,8 @@ long mb_op_bind(struct mb_syscall_req *req)
         return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
         return -EINVAL;
-    /* A resolver binds the wildcard address. A server on loopback would wait in vain on the DNS
-     * proxy's socket. */
     if (socket.family == AF_UNIX)
-        return own.port == 0 && !(mb_loopback_granted(req) && mb_address_is_loopback(&own.address))
-                   ? 0
-                   : -EACCES;
+        return bind_dns_proxy(req, own);
     if (!mb_socket_is_inet(socket.family))
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */
@@ -82,7 +98,8 @@ static int listen_to_internet(const struct mb_syscall_req *req, const struct mb_
         (void)bind(socket->fd, (struct sockaddr *)&any, sizeof any);
     }
     uint16_t port = own_port(socket->fd);
-    if (mb_loopback_covers(req, socket, own_endpoint(socket->fd))) {
+    if (mb_loopback_covers(req, socket, own_endpoint(socket->fd)) &&
+        !(admits_all(req, socket->fd) && !serves(req, socket, port))) {
         MB_TRY(mb_loopback_prepare_listen(socket->fd, serves(req, socket, port)));
         if (!serves(req, socket, port))
             return mb_checked(listen(socket->fd, backlog));
@@ -116,7 +133,7 @@ long mb_op_listen(struct mb_syscall_req *req)
 struct pending_accept {
     struct mb_blocking_call blocking;
     const struct mb_network *network;
-    bool has_loopback;
+    bool has_loopback, admits_all;
     struct mb_audit_actor actor;
     struct mb_socket_address peer;
 };
@@ -126,8 +143,9 @@ static bool peer_is_allowed(const struct pending_accept *pending_accept, int con
     struct mb_endpoint peer;
     if (!mb_endpoint_read(&pending_accept->peer.raw, pending_accept->peer.size, &peer))
         return pending_accept->peer.raw.ss_family == AF_UNIX;
-    if (pending_accept->has_loopback &&
-        mb_loopback_is_own_client(connection, own_endpoint(connection), peer))
+    if (pending_accept->admits_all ||
+        (pending_accept->has_loopback &&
+         mb_loopback_is_own_client(connection, own_endpoint(connection), peer)))
         return true;
     peer.port = own_port(connection);
     struct mb_audit_event event = {MB_ACT_ACCEPT,
@@ -171,6 +189,7 @@ long mb_op_accept(struct mb_syscall_req *req)
     struct pending_accept *pending_accept = mb_heap_alloc(1, sizeof *pending_accept);
     pending_accept->network = &req->task->domain->grant->network;
     pending_accept->has_loopback = mb_loopback_granted(req);
+    pending_accept->admits_all = admits_all(req, socket);
     pending_accept->actor = mb_audit_actor_of(req);
     pending_accept->blocking.work = accept_in_thread;
     pending_accept->blocking.finish = finish_accept;

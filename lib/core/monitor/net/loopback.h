@@ -28,6 +28,8 @@ enum mb_loopback_peer {
     MB_PEER_NOBODY,  /* a port of the host's loopback on which nothing listens */
     MB_PEER_OUTSIDE, /* one on which a process outside the box listens */
 };
+/* Who listens at this address of the host's loopback? Safe in any thread. */
+enum mb_loopback_peer mb_loopback_find_listener(struct mb_endpoint at);
 /* Whom would this socket reach at `peer`? Notes it as a client if that is the box itself. */
 enum mb_loopback_peer mb_loopback_find_peer(const struct mb_syscall_req *req,
                                             const struct mb_socket *socket,
