@@ -216,6 +216,6 @@ void mb_audit_suggest(const struct mb_run_options *options, int status)
                             WTERMSIG(status) == SIGSYS;
     /* With a report, a program started mapbox, and whoever is at the terminal has no options. */
     if (failed && !options->audit && options->report == NULL && isatty(STDERR_FILENO))
-        mb_say(stderr, "if its box is why %s failed, mapbox run --audit shows what was denied",
+        mb_say(stderr, "if its box is why %s failed, the option --audit shows what was denied",
                options->request.argv[0]);
 }
