@@ -69,6 +69,17 @@ class OnATerminal(BoxTest):
         self.terminal.expect("ready\n")
         self.converse()
 
+    def test_an_interactive_sh_keeps_its_status_and_returns_the_terminal(self):
+        shell = shlex.join(self.command("-t", "filter()", "--env", "PS1=inner: ", "sh"))
+        make("command", text=f'{shell}\necho "ended $?."; read -r line; echo "got $line."\n')
+        self.terminal.type("sh command\n")
+        self.terminal.expect("inner: ")
+        self.terminal.type("exit 0\n")
+        self.assertEqual(self.terminal.expect(r"ended \d+\."), "ended 0.")
+        self.terminal.type("more\n")
+        self.terminal.expect("got more.")
+        self.assertEqual(self.last_status(), 0)
+
     def test_ctrl_c_ends_the_program(self):
         self.enter("import signal; signal.signal(2, signal.SIG_DFL); " + SHOUT)
         self.terminal.expect("ready\n")

@@ -4,6 +4,8 @@
 #include "cli/args/command.h"
 #include "cli/args/option.h"
 
+#include <unistd.h>
+
 const struct mb_run_syntax mb_run_syntax = {
     "run",
     "usage: mapbox run [OPTION]... [--] PROGRAM [ARG]...\n\n"
@@ -146,6 +148,20 @@ static int check_together(const struct mb_run_syntax *syntax, const struct mb_ru
     return 0;
 }
 
+/* dash, which is often sh, ends with status 2 if it cannot give the terminal back. Other shells
+ * ignore that failure. */
+static bool is_interactive_dash(const char *const *argv)
+{
+    if (argv[0] == NULL)
+        return false;
+    for (const char *const *word = argv + 1; *word != NULL; word++)
+        if (!mb_equal(*word, "-i") && !mb_equal(*word, "-l"))
+            return false;
+    const char *name = mb_path_base(argv[0]);
+    return (mb_equal(name, "sh") || mb_equal(name, "dash")) && isatty(STDERR_FILENO) &&
+           tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
 int mb_run_options_read(struct mb_arena *arena, const struct mb_run_syntax *syntax,
                         const char *const *words, struct mb_run_options *options,
                         struct mb_err *err)
@@ -164,6 +180,7 @@ int mb_run_options_read(struct mb_arena *arena, const struct mb_run_syntax *synt
         MB_TRY(apply(arena, &reader, options, err));
     }
     options->request.argv = reader.words;
+    options->request.takes_terminal = is_interactive_dash(reader.words);
     options->request.options.exact = given & MB_OPT_EXACT;
     options->audit = given & MB_OPT_AUDIT;
     options->record = given & MB_OPT_RECORD;

@@ -82,6 +82,15 @@ static int confine_late(const struct mb_run *run, struct mb_confinement *confine
     return mb_limits_impose(&run->limits);
 }
 
+/* In a pid namespace the caller's process group has the number 0, which tcsetpgrp(3) refuses. A
+ * shell that restores the group it started in would fail, so it starts in one of its own. The
+ * launcher takes the terminal back. */
+static void take_terminal(const struct mb_run *run)
+{
+    if (run->spec->request->takes_terminal && run->plan.view && setpgid(0, 0) == 0)
+        (void)tcsetpgrp(STDIN_FILENO, getpid());
+}
+
 void mb_program_become(const struct mb_run *run, struct mb_confinement *confinement, int gate)
 {
     const struct mb_command *command = &run->spec->start;
@@ -97,6 +106,7 @@ void mb_program_become(const struct mb_run *run, struct mb_confinement *confinem
     if (result < 0) {
         (void)mb_fail_errno(err, MB_NOWHERE, -result, "cannot %s", step);
     } else {
+        take_terminal(run);
         sigaction(SIGCHLD, &run->caller_sigchld, NULL);
         sigprocmask(SIG_SETMASK, &run->caller_mask, NULL);
         /* A script learns its name from this path. */

@@ -27,6 +27,8 @@ struct mb_request {
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
     bool measured;                   /* measure the run even if it has no limit */
 
+    bool takes_terminal; /* the program is a shell that will make itself the foreground job */
+
     bool overlaid; /* the caller has put a world over all that the box may write */
 
     /* If set, sees each piece of standard output (1) and error (2), in a thread for each. */
