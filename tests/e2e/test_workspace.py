@@ -155,7 +155,82 @@ class Git(WorkspaceTest):
         self.assertAllFail(f"cat {self.work}/.git/HEAD", f"cat {self.work}/file")
 
 
+class Planted(WorkspaceTest):
+    """One run prepares what a later run, or git outside the box, would be misled by."""
+
+    def test_a_remote_cannot_have_the_name_of_an_option(self):
+        self.works('git remote add origin "$PWD"; git remote add a-b "$PWD"')
+        self.dev("git config 'remote.--upload-pack=touch ran;false.url' x")
+        self.shell("git fetch -q --all 2>/dev/null || :")
+        self.assertFalse(os.path.exists("ran"))
+        self.assertAllFail("git config branch.main.merge --upload-pack=x")
+
+    def test_a_config_with_a_second_name_is_reported(self):
+        self.dev("git init -q a; ln a/.git/config alias")
+        self.assertEqual(self.dev("echo '[core] pager = x' >>alias; rm alias")[2],
+                         LATER + "a/.git/config\n")
+        self.works("git -C a config user.name B")
+
+    def test_a_git_directory_among_the_objects_is_reported(self):
+        errors = self.dev("git init -q --separate-git-dir .git/objects/a a;"
+                          "git -C a config core.fsmonitor x")[2]
+        self.assertEqual(errors, LATER + ".git/objects/a/config\n")
+        self.assertAllFail("echo >.git/objects/a/hooks/pre-commit")
+
+    def test_links_from_git_directories_into_home_are_reported(self):
+        errors = self.dev("""
+            git init -q a; rm -r a/.git/hooks; mkdir ~/h; echo >~/h/pre-commit; chmod 100 ~/h
+            ln -s ~/h a/.git/hooks
+            git init -q --bare ~/m; mkdir .git/modules; ln -s ~/m .git/modules/m""")[2]
+        self.shell("chmod 700 a/.git/hooks")
+        self.assertIn(LATER + ".git/modules/m a/.git/hooks", errors)
+
+    def test_a_common_directory_outside_worktrees_is_reported(self):
+        errors = self.dev("mkdir -p .git/a/b; cp .git/HEAD .git/a/b;"
+                          "echo ../.. >.git/a/b/commondir")[2]
+        self.assertEqual(errors, LATER + ".git/a/b/commondir\n")
+
+    def test_an_inner_repository_does_not_lift_the_outer_one_s_protection(self):
+        make("sub/.env", "sub/key", "sub/check", "sub/hooks/", text="")
+        self.shell("git config core.hooksPath sub/hooks; ln -s ../../sub/check .git/hooks/pre-push")
+        self.dev("git init -q sub", "--save", "--hide", ".env", "--hide", "sub/key",
+                 "--ro", self.root / "other")
+        os.chdir("sub")
+        self.assertAllFail("cat .env", "cat key", "echo >check", "echo >hooks/pre-commit",
+                           f"cat {self.root}/other/source")
+        self.works("echo >plain")
+
+    def test_an_inner_repository_does_not_make_the_outer_one_s_links_trusted(self):
+        make(self.home / "private/bin/a", text="SECRET\n")
+        self.env["PATH"] += f":{self.work}/.venv/bin"
+        self.works(f"git init -q sub; ln -s {self.home}/private .venv")
+        os.chdir("sub")
+        self.assertAllFail(f"cat {self.home}/private/bin/a")
+        self.assertEqual(self.dev("true", "--ro", "../.venv")[0], NOT_ACCEPTED)
+        self.works("cat ../file", "--ro", "../file")
+
+    def test_too_many_includes_are_refused(self):
+        self.shell("git init -q a")
+        make("a/.git/config", text="[include]\n" + "path = config\n" * 100)
+        status, output, errors = self.dev("echo ran")
+        self.assertEqual((status, output), (NOT_ACCEPTED, ""))
+        self.assertIn("a/.git/config", errors)
+        make("a/.git/config", text="[include]\n" + "path = absent\n" * 10)
+        self.works("true")
+
+
 class Account(WorkspaceTest):
+    def test_passwords_in_other_forms_stay_behind(self):
+        make(self.home / ".config/pip/pip.conf", text="[global]\nproxy = ann:SECRET@p.example:80\n")
+        make(self.home / ".cargo/config.toml", text='[http]\nproxy = "ann:SECRET@c.example:80"\n')
+        self.env |= {"PIP_INDEX_URL": "https://a:SECRET/@i.example/", "CMAKE_DB_PASS": "SECRET",
+                     "npm_config_registry": "https://n.example:8443/@scope/"}
+        seen = self.works("env; find ~ -type f -exec cat {} +")
+        self.assertNotIn("SECRET", seen)
+        for wanted in ("proxy = p.example:80\n", 'proxy = "c.example:80"\n',
+                       "=https://i.example/\n", "=https://n.example:8443/@scope/\n"):
+            self.assertIn(wanted, seen)
+
     def test_settings_come_along_without_credentials(self):
         self.shell("""
             cd; git config --global http.extraHeader SECRET

@@ -18,6 +18,14 @@ bool mb_workspace_holds(const struct mb_workspace *workspace, const char *path)
     return false;
 }
 
+static bool may_be_planted(const struct mb_workspace *workspace, const char *path)
+{
+    MB_EACH(outer, &workspace->outer_roots)
+        if (mb_path_beneath(path, *outer) != NULL)
+            return true;
+    return mb_workspace_holds(workspace, path);
+}
+
 const char *mb_workspace_resolve(const struct mb_workspace *workspace, const char *path,
                                  bool *planted)
 {
@@ -34,7 +42,7 @@ const char *mb_workspace_resolve(const struct mb_workspace *workspace, const cha
             continue;
         if (++links > MB_LINKS_MAX)
             return NULL;
-        if (planted != NULL && mb_workspace_holds(workspace, done))
+        if (planted != NULL && may_be_planted(workspace, done))
             *planted = true;
         path = mb_arena_format(workspace->arena, "%s%s", target, path);
         mb_path_pop(done);

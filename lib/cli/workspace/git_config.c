@@ -131,11 +131,11 @@ const char *mb_git_config_format(struct mb_arena *arena, struct mb_git_entry ent
                            entry.value ? quote(arena, entry.value, strlen(entry.value)) : "");
 }
 
-/* A leading dash would be an option to ssh, and TRANSPORT::ADDRESS starts git-remote-TRANSPORT, of
- * which `ext` runs its address as a command. */
+/* A dash before the host would be an option to ssh, and TRANSPORT::ADDRESS starts
+ * git-remote-TRANSPORT, of which `ext` runs its address as a command. */
 static bool is_plain_address(const char *value)
 {
-    return value[0] != '-' && strstr(value, "://-") == NULL && strchr(value, '\n') == NULL &&
+    return strstr(value, "://-") == NULL && strchr(value, '\n') == NULL &&
            !mb_starts_with(value + strspn(value, NAME_BYTES "+."), "::") &&
            !mb_starts_with(value, "ext:");
 }
@@ -155,6 +155,11 @@ bool mb_git_entry_is_routine(struct mb_git_entry entry)
         {"user.", ".useconfigonly"},  {"submodule.", ".url", true},
         {"submodule.", ".active"},
     };
+    /* git passes names and refspecs to its own subcommands, where a leading dash makes an option:
+     * `git fetch --all` runs the command in a remote that is named --upload-pack=COMMAND. */
+    if (strchr(entry.key, '.')[1] == '-' ||
+        (entry.value != NULL && entry.value[0] == '-' && !mb_ends_with(entry.key, ".description")))
+        return false;
     for (size_t i = 0; i < MB_COUNT(routine); i++)
         if (mb_starts_with(entry.key, routine[i].section) &&
             mb_ends_with(entry.key, routine[i].name))

@@ -23,6 +23,7 @@ struct mb_workspace {
     const char *homes;         /* the directory that holds every workspace's HOME */
     const char *root, *home;   /* NULL if the run has no workspace */
     const char *git_directory; /* the one outside the root that comes with it, or NULL */
+    mb_strings outer_roots;    /* the repositories above the root: a run in one can make a root */
     MB_LIST(mb_strings) list;  /* the lines of boxes/workspace.list */
     mb_strings git_files;      /* the user's and the system's git configuration */
     mb_strings hook_paths;     /* each core.hooksPath in those */
@@ -33,7 +34,7 @@ struct mb_workspace {
 /* ---- files.c ---- */
 
 /* Follows the links in an absolute path, whose end need not exist; NULL for a loop. `*planted` is
- * set if one of the links lies where a workspace may write. */
+ * set if one of the links lies where this workspace, or one around it, may write. */
 const char *mb_workspace_resolve(const struct mb_workspace *workspace, const char *path,
                                  bool *planted);
 /* The same, but NULL if it leads through such a link. */
@@ -68,6 +69,8 @@ bool mb_workspace_list_allows(const struct mb_workspace *workspace, const char *
 
 int mb_workspace_find_root(const struct mb_workspace *workspace, const char **root,
                            struct mb_err *err);
+/* The value for `outer_roots`. */
+mb_strings mb_workspace_outer_roots(const struct mb_workspace *workspace);
 /* Is it the home or above, a system directory, or one that everybody shares? */
 bool mb_workspace_is_too_wide(const struct mb_workspace *workspace, const char *directory);
 int mb_workspace_check_root(const struct mb_workspace *workspace, const char *root,
@@ -90,7 +93,7 @@ int mb_workspace_settings_write(struct mb_workspace *workspace, struct mb_err *e
 void mb_workspace_toolchains_grant(struct mb_workspace *workspace);
 void mb_workspace_variables_pass(struct mb_workspace *workspace);
 /* Denies writing to what git runs, and fills in `configs` and `watched`. */
-void mb_workspace_git_protect(struct mb_workspace *workspace);
+int mb_workspace_git_protect(struct mb_workspace *workspace, struct mb_err *err);
 /* After the run, names in one line the new things that will run later. */
 void mb_workspace_git_report(struct mb_workspace *workspace, FILE *log);
 
@@ -113,5 +116,7 @@ int mb_workspace_check_shorthands(const struct mb_workspace *workspace, struct m
 
 /* `text` with the user and password taken out of every URL in it. */
 char *mb_without_url_credentials(struct mb_arena *arena, const char *text);
+/* The same for a proxy, which may also be written as user:password@host, with no scheme. */
+char *mb_without_proxy_credentials(struct mb_arena *arena, const char *value);
 
 #endif

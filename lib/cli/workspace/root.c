@@ -36,6 +36,17 @@ int mb_workspace_find_root(const struct mb_workspace *workspace, const char **ro
     return mb_workspace_check_root(workspace, *root, err);
 }
 
+mb_strings mb_workspace_outer_roots(const struct mb_workspace *workspace)
+{
+    struct mb_arena *arena = workspace->arena;
+    mb_strings roots = {0};
+    for (const char *top = mb_path_parent(arena, workspace->root);
+         !mb_workspace_is_too_wide(workspace, top); top = mb_path_parent(arena, top))
+        if (is_own(mb_path_join(arena, top, ".git")))
+            MB_PUSH(arena, &roots, top);
+    return roots;
+}
+
 mb_strings mb_workspace_search_path(const struct mb_workspace *workspace)
 {
     mb_strings directories = {0};

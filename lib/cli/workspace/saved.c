@@ -41,6 +41,28 @@ static int apply(struct mb_workspace *workspace, struct mb_shorthand saved, stru
     return mb_shorthand_apply(workspace->arena, saved, &workspace->request.options, err);
 }
 
+/* A run in `outer` could have made this root with `git init`, to get at what is hidden there. */
+static int keep_hidden(struct mb_workspace *workspace, const char *outer, struct mb_err *err)
+{
+    struct mb_arena *arena = workspace->arena;
+    struct mb_workspace around = *workspace;
+    const char *path;
+    char *text, *top = mb_arena_copy(arena, outer);
+    around.root = outer;
+    MB_TRY(read_saved(&around, &path, &text, err));
+    /* --hide has no way to quote a wildcard, and ? matches each of them. */
+    for (char *wild = top; (wild = strpbrk(wild, "*[")) != NULL;)
+        *wild = '?';
+    for (char *line; (line = strsep(&text, "\n")) != NULL;) {
+        if (!mb_equal(strsep(&line, " "), "hide") || line == NULL || line[0] == '\0')
+            continue;
+        bool is_name = strchr(line, '/') == NULL && !mb_equal(line, "~");
+        const char *pattern = is_name ? mb_arena_format(arena, "%s/**/%s", top, line) : line;
+        MB_TRY(apply(workspace, (struct mb_shorthand){"hide", pattern}, err));
+    }
+    return 0;
+}
+
 int mb_workspace_saved_load(struct mb_workspace *workspace, struct mb_err *err)
 {
     struct mb_cli_options *options = &workspace->request.options;
@@ -60,6 +82,8 @@ int mb_workspace_saved_load(struct mb_workspace *workspace, struct mb_err *err)
             apply(workspace, (struct mb_shorthand){name, line ? line : ""}, err) < 0)
             return mb_hint(err, "it is a line of %s, which you can edit or remove", path);
     }
+    MB_EACH(outer, &workspace->outer_roots)
+        MB_TRY(keep_hidden(workspace, *outer, err));
     MB_EACH(rule, &typed)
         MB_PUSH(workspace->arena, &options->rules, *rule);
     return 0;

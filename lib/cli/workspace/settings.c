@@ -185,7 +185,14 @@ static void filter(const struct mb_workspace *workspace, const char *tool, const
         if (!mb_workspace_list_allows(workspace, tool, key))
             continue;
         append(out, heading);
-        append(out, mb_without_url_credentials(arena, mb_arena_copy_bytes(arena, text, length)));
+        const char *entry = mb_arena_copy_bytes(arena, text, length);
+        if (strcasestr(key, "proxy") != NULL) {
+            const char *value = entry + strcspn(entry, "=:");
+            value += strspn(value, "=: \t\r\n\"'");
+            entry = mb_arena_format(arena, "%.*s%s", (int)(value - entry), entry,
+                                    mb_without_proxy_credentials(arena, value));
+        }
+        append(out, mb_without_url_credentials(arena, entry));
         append(out, "\n");
         heading = "";
     }

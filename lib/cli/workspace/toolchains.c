@@ -65,7 +65,8 @@ static const char *installation_of(const struct mb_workspace *workspace, const c
     MB_EACH(pattern, &patterns) {
         if (in_home == NULL || fnmatch(*pattern + 1, in_home, FNM_PATHNAME | FNM_LEADING_DIR) != 0)
             continue;
-        while (fnmatch(*pattern + 1, path + strlen(workspace->user_home), FNM_PATHNAME) != 0)
+        while (fnmatch(*pattern + 1, mb_path_beneath(path, workspace->user_home), FNM_PATHNAME) !=
+               0)
             path = mb_path_parent(workspace->arena, path);
         return path;
     }

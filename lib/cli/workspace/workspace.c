@@ -54,6 +54,7 @@ static int open_root(void *context, const mb_items *roots, struct mb_err *err)
         return mb_fail(err, *roots->items[0].at, "a workspace's root is one directory");
     MB_TRY(mb_workspace_check_root(workspace, root, err));
     workspace->root = root;
+    workspace->outer_roots = mb_workspace_outer_roots(workspace);
     workspace->git_directory = mb_git_outside_directory(workspace);
     return mb_workspace_saved_load(workspace, err);
 }
@@ -85,7 +86,7 @@ static int extend_box(struct mb_workspace *workspace, struct mb_err *err)
     MB_TRY(mb_workspace_settings_write(workspace, err));
     mb_workspace_toolchains_grant(workspace);
     mb_workspace_variables_pass(workspace);
-    mb_workspace_git_protect(workspace);
+    MB_TRY(mb_workspace_git_protect(workspace, err));
     return to_save.count > 0 ? mb_workspace_saved_add(workspace, to_save, err) : 0;
 }
 
