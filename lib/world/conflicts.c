@@ -157,6 +157,7 @@ int mb_changes_scan(struct mb_world *world, mb_changes *changes, struct mb_err *
         qsort(world->bases.items, world->bases.count, sizeof *world->bases.items, by_path);
     struct mb_inventory inventory = mb_inventory_read(world);
     __typeof__(world->bases) bases = {0};
+    mb_startup_follow_links(world);
     MB_EACH(change, changes) {
         MB_PUSH(world->arena, &bases, judge(&inventory, change));
         change->effect = mb_change_effect(world, change);

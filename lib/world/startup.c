@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "core/policy/glob.h"
+#include "world/home.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,35 @@ static const char *in_home(const struct mb_world *world, const struct mb_change 
     return rest != NULL && rest[0] == '/' ? rest + 1 : NULL;
 }
 
+static mb_strings real_places(const struct mb_world *world, const char *const *patterns)
+{
+    struct mb_arena *arena = world->arena;
+    mb_strings places = {0};
+    for (; world->home != NULL && *patterns != NULL; patterns++) {
+        mb_strings way = {0};
+        const char *name = mb_arena_copy_bytes(arena, *patterns, strcspn(*patterns, "*"));
+        mb_home_show(arena, world->home, mb_path_join(arena, world->home, name), &way);
+        if (way.count > 1)
+            MB_PUSH(arena, &places, way.items[way.count - 1]);
+    }
+    return places;
+}
+
+void mb_startup_follow_links(struct mb_world *world)
+{
+    world->linked_access = real_places(world, grants_access);
+    world->linked_login = real_places(world, runs_at_login);
+}
+
+static bool is_in_any(const mb_strings *places, const struct mb_change *change)
+{
+    MB_EACH(place, places)
+        if (mb_path_beneath(change->path, *place) != NULL ||
+            (S_ISLNK(change->own.st_mode) && mb_path_beneath(*place, change->path) != NULL))
+            return true;
+    return false;
+}
+
 static const char *effect_at_login(const struct mb_world *world, const struct mb_change *change)
 {
     const char *name = in_home(world, change);
@@ -85,9 +115,11 @@ static const char *effect_at_login(const struct mb_world *world, const struct mb
     unsigned wanted = MB_GLOB_COVERS | (S_ISLNK(change->own.st_mode) ? MB_GLOB_DEEPER : 0);
     if (name == NULL || change->own.st_mode == 0 || change->kind == MB_UNCHANGED)
         return NULL;
-    return matches(grants_access, name, wanted)   ? "grants access"
-           : matches(runs_at_login, name, wanted) ? "runs at login"
-                                                  : NULL;
+    if (matches(grants_access, name, wanted) || is_in_any(&world->linked_access, change))
+        return "grants access";
+    if (matches(runs_at_login, name, wanted) || is_in_any(&world->linked_login, change))
+        return "runs at login";
+    return NULL;
 }
 
 static bool is_on_path(const struct mb_world *world, const struct mb_change *change)

@@ -13,4 +13,7 @@ const char *mb_change_effect(const struct mb_world *world, const struct mb_chang
 /* Is it a new file that grants access or starts at login, which a commit must name? */
 bool mb_change_needs_naming(const struct mb_world *world, const struct mb_change *change);
 
+/* Notes where the home's own links take those names: ~/.ssh may be a link to ~/dotfiles/ssh. */
+void mb_startup_follow_links(struct mb_world *world);
+
 #endif

@@ -27,6 +27,7 @@ struct mb_world {
     int directory;     /* locked */
     int real;          /* the real root, with no world over it */
     bool temporary, is_new;
+    mb_strings linked_access, linked_login; /* see mb_startup_follow_links */
 
     /* The manifest, which is stored in the file `ledger`. */
     mb_strings roots; /* none lies beneath another */

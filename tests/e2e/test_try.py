@@ -105,6 +105,16 @@ class Try(WorldTest):
         self.commit(held[1])
         self.assertEqual([path.exists() for path in held], [True, True, False])
 
+    def test_so_are_those_that_the_home_links_to(self):
+        make(self.home / "dotfiles/start/old")
+        os.symlink("../dotfiles/start", self.home / ".config/autostart")
+        held = self.home / "dotfiles/start/a.desktop"
+        self.tried(f"mkdir -p {held.parent}; echo a > {held}; echo a > ~/dotfiles/plain")
+        self.assertIn("runs at login", self.ask("world", "commit", "w")[2])
+        self.assertEqual((held.exists(), content(self.home / "dotfiles/plain")), (False, "a\n"))
+        self.commit(held)
+        self.assertEqual(content(held), "a\n")
+
     def test_a_world_keeps_what_it_shows(self):
         self.tried("echo a > ~/new")
         self.assertIn("does not show", self.complaint("try", "--world", "w", "--ro",
