@@ -209,6 +209,24 @@ class Planted(WorkspaceTest):
         self.assertEqual(self.dev("true", "--ro", "../.venv")[0], NOT_ACCEPTED)
         self.works("cat ../file", "--ro", "../file")
 
+    def test_a_link_on_the_way_to_the_hooks_stays(self):
+        make("tools/hooks/", "tools/lib/a")
+        os.symlink("tools", "scripts")
+        self.shell("git config core.hooksPath scripts/hooks")
+        self.assertAllFail("rm scripts", "ln -sfn . scripts", "mv scripts old", "mv tools old",
+                           "echo >tools/hooks/pre-commit", "echo >scripts/hooks/pre-commit")
+        self.works("echo >scripts/new; echo >tools/.new; echo >tools/lib/a; rm -r scripts/lib")
+
+    def test_the_program_is_not_a_link_to_a_private_one(self):
+        private = self.home / "private/tool"
+        make(private, "own", text="#!/bin/sh\necho ran\n", mode=0o755)
+        self.works(f"ln -s {private} a; ln -s own b; ln -s /bin/true c")
+        for words, outcome in ((["./a"], (NOT_ACCEPTED, "")), (["./b"], (0, "ran\n")),
+                               (["./c"], (0, "")), ([str(private)], (0, "ran\n")),
+                               (["--ro", str(private), "./a"], (0, "ran\n"))):
+            run = self.launch([BINARY, "dev", "--engine", ENGINE, *words])
+            self.assertEqual(run.finish()[:2], outcome, words)
+
     def test_too_many_includes_are_refused(self):
         self.shell("git init -q a")
         make("a/.git/config", text="[include]\n" + "path = config\n" * 100)

@@ -26,8 +26,8 @@ static bool may_be_planted(const struct mb_workspace *workspace, const char *pat
     return mb_workspace_holds(workspace, path);
 }
 
-const char *mb_workspace_resolve(const struct mb_workspace *workspace, const char *path,
-                                 bool *planted)
+static const char *follow(const struct mb_workspace *workspace, const char *path, bool *planted,
+                          mb_strings *passed)
 {
     char done[PATH_MAX] = "/", target[PATH_MAX];
     int links = 0;
@@ -44,12 +44,28 @@ const char *mb_workspace_resolve(const struct mb_workspace *workspace, const cha
             return NULL;
         if (planted != NULL && may_be_planted(workspace, done))
             *planted = true;
+        if (passed != NULL && path[strspn(path, "/")] != '\0' &&
+            mb_workspace_holds(workspace, done))
+            MB_PUSH(workspace->arena, passed, mb_arena_copy(workspace->arena, done));
         path = mb_arena_format(workspace->arena, "%s%s", target, path);
         mb_path_pop(done);
         if (target[0] == '/')
             done[1] = '\0';
     }
     return mb_arena_copy(workspace->arena, done);
+}
+
+const char *mb_workspace_resolve(const struct mb_workspace *workspace, const char *path,
+                                 bool *planted)
+{
+    return follow(workspace, path, planted, NULL);
+}
+
+mb_strings mb_workspace_links_above(const struct mb_workspace *workspace, const char *path)
+{
+    mb_strings passed = {0};
+    (void)follow(workspace, path, NULL, &passed);
+    return passed;
 }
 
 const char *mb_workspace_trusted_path(const struct mb_workspace *workspace, const char *path)

@@ -70,7 +70,9 @@ static void watch(struct walk *walk, const char *path)
 
 static bool protect(struct walk *walk, const char *path)
 {
-    return spend(walk, 1, path) && walk->protects && mb_workspace_deny_write(walk->workspace, path);
+    size_t links = mb_workspace_links_above(walk->workspace, path).count;
+    return spend(walk, 1 + links, path) && walk->protects &&
+           mb_workspace_deny_write(walk->workspace, path);
 }
 
 static void visit_hooks(struct walk *walk, const char *directory)

@@ -39,6 +39,8 @@ const char *mb_workspace_resolve(const struct mb_workspace *workspace, const cha
                                  bool *planted);
 /* The same, but NULL if it leads through such a link. */
 const char *mb_workspace_trusted_path(const struct mb_workspace *workspace, const char *path);
+/* The links that stand for directories on the way to `path`, and that this workspace may write. */
+mb_strings mb_workspace_links_above(const struct mb_workspace *workspace, const char *path);
 /* Is the resolved path in the root, in its git directory or in any workspace's HOME? */
 bool mb_workspace_holds(const struct mb_workspace *workspace, const char *path);
 /* The text of a regular file of at most 1 MiB; NULL for anything else, or if `path` is NULL. */
@@ -111,6 +113,8 @@ void mb_workspace_add_variable(const struct mb_workspace *workspace, const char 
                                const char *value);
 /* Refuses an --ro or --rw that leads out of the workspace through a link in it. */
 int mb_workspace_check_shorthands(const struct mb_workspace *workspace, struct mb_err *err);
+/* Refuses a program that does so, unless the box may read it anyway. */
+int mb_workspace_check_program(const struct mb_workspace *workspace, struct mb_err *err);
 
 /* ---- variables.c ---- */
 

@@ -85,6 +85,7 @@ static int extend_box(struct mb_workspace *workspace, struct mb_err *err)
         mb_workspace_add_path(workspace, true, MB_USE, workspace->git_directory, &git);
     MB_TRY(mb_workspace_settings_write(workspace, err));
     mb_workspace_toolchains_grant(workspace);
+    MB_TRY(mb_workspace_check_program(workspace, err));
     mb_workspace_variables_pass(workspace);
     MB_TRY(mb_workspace_git_protect(workspace, err));
     return to_save.count > 0 ? mb_workspace_saved_add(workspace, to_save, err) : 0;
