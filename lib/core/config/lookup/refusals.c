@@ -46,12 +46,12 @@ static const char *likely_type(struct mb_arena *arena, const char *const *argv)
 }
 
 /* Is it a build tool, or a script of the project in the current directory? */
-static bool suits_workspace(const struct mb_command *command)
+static bool suits_workspace(struct mb_arena *arena, const struct mb_command *command)
 {
     static const char *const tools[] = {
-        "ant",   "autogen.sh", "autoreconf", "bazel", "bundle", "cabal",  "composer", "configure",
-        "ctest", "dotnet",     "gradlew",    "just",  "mix",    "mvnw",   "nox",      "poetry",
-        "rake",  "sbt",        "scons",      "stack", "tox",    "uv",     "zig"};
+        "ant",   "autogen.sh", "autoreconf", "bazel", "bundle", "cabal", "composer", "configure",
+        "ctest", "dotnet",     "gradlew",    "just",  "mix",    "mvnw",  "nox",      "poetry",
+        "rake",  "sbt",        "scons",      "stack", "tox",    "uv",    "zig"};
     static const char *const project_files[] = {".git",       "Makefile",     "CMakeLists.txt",
                                                 "Cargo.toml", "package.json", "pyproject.toml",
                                                 "go.mod",     "pom.xml",      "meson.build"};
@@ -60,7 +60,7 @@ static bool suits_workspace(const struct mb_command *command)
             return true;
     bool is_here = command->cwd != NULL && mb_path_beneath(command->real, command->cwd) != NULL;
     for (size_t i = 0; is_here && i < MB_COUNT(project_files); i++)
-        if (access(project_files[i], F_OK) == 0)
+        if (access(mb_path_join(arena, command->cwd, project_files[i]), F_OK) == 0)
             return true;
     return false;
 }
@@ -87,7 +87,7 @@ int mb_refuse_unlabelled(const struct mb_config *config, const struct mb_mapcap 
     const char *type = likely_type(&arena, command->argv), *typed = as_typed(&arena, command->argv);
     const char *advice =
         mb_arena_format(&arena, "try a likely type: mapbox run --type '%s' %s", type, typed);
-    if (suits_workspace(command)) {
+    if (suits_workspace(&arena, command)) {
         type = "workspace(%g)";
         advice = mb_arena_format(&arena, "to confine it to this project: mapbox dev -- %s", typed);
     }
