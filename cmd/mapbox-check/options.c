@@ -42,12 +42,14 @@ static int fail_usage(struct mb_err *err, const char *what, const char *word)
     return mb_hint(err, USAGE);
 }
 
-static int apply(struct mb_arena *arena, int key, const char *value, struct options *options, struct mb_err *err)
+static int apply(struct mb_arena *arena, int key, const char *value, struct options *options,
+                 struct mb_err *err)
 {
     if (key == LIMIT)
         return mb_limit_lower(arena, value, &options->limits, err);
     if (key == ENGINE)
-        return mb_engine_parse("the engine", value, &options->engine, err) < 0 ? mb_hint(err, USAGE) : 0;
+        return mb_engine_parse("the engine", value, &options->engine, err) < 0 ? mb_hint(err, USAGE)
+                                                                               : 0;
     if (key == 'j') {
         int number = mb_text_decimal(value, strlen(value));
         if (number < 1 || number > PARALLEL_MAX)
@@ -71,13 +73,20 @@ static unsigned processors(void)
 int read_options(struct mb_arena *arena, const char *const *words, struct options *options,
                  struct mb_err *err)
 {
-    static const struct mb_option table[] = {{JSON, 0, "json"}, {CSV, 0, "csv"}, {ENGINE, 0, "engine", "ENGINE"}, {'j', 'j', "jobs", "N"}, {LIMIT, 0, "limit", "NAME=VALUE"}, {0}};
+    static const struct mb_option table[] = {{JSON, 0, "json"},
+                                             {CSV, 0, "csv"},
+                                             {ENGINE, 0, "engine", "ENGINE"},
+                                             {'j', 'j', "jobs", "N"},
+                                             {LIMIT, 0, "limit", "NAME=VALUE"},
+                                             {0}};
     struct mb_option_reader reader = {table, words, .abbreviations = true};
     options->parallel = processors();
     /* Options end at the checks, so that a directory's name among `*` is never taken for one. */
     for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END;) {
         if (key < 0 && key != MB_OPTION_HELP)
-            return fail_usage(err, key == MB_OPTION_MISSING_VALUE ? "no value follows " : "there is no option ", reader.word);
+            return fail_usage(
+                err, key == MB_OPTION_MISSING_VALUE ? "no value follows " : "there is no option ",
+                reader.word);
         MB_TRY(apply(arena, key, reader.value, options, err));
     }
     words = reader.words;

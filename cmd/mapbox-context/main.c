@@ -1,4 +1,5 @@
-/* mapbox-context: keeps one of libmapbox's contexts. Only mapbox starts it (protocol/contexts.h). */
+/* mapbox-context: keeps one of libmapbox's contexts. Only mapbox starts it (protocol/contexts.h).
+ */
 #include "base/fd.h"
 #include "protocol/contexts.h"
 #include "world/contexts.h"

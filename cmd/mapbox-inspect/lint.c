@@ -21,7 +21,8 @@ int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
     if (key == MB_OPTION_HELP)
         return mb_usage_print(usage);
     if (key != MB_OPTION_END)
-        return mb_usage_fail(err, usage, mb_arena_format(arena, "there is no option %s", reader.word));
+        return mb_usage_fail(err, usage,
+                             mb_arena_format(arena, "there is no option %s", reader.word));
     words = reader.words;
     if (words[0] == NULL)
         return mb_usage_fail(err, usage, "no file to check");

@@ -34,7 +34,7 @@ int init_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
         "Writes a commented ~/.mapcap that keeps the defaults. Never overwrites one.\n";
     if (words[0] != NULL)
         return mb_asks_for_help(words[0]) ? mb_usage_print(usage)
-                                       : refuse_word(arena, usage, *words, err);
+                                          : refuse_word(arena, usage, *words, err);
     struct mb_dirs dirs;
     MB_TRY(mb_dirs_find(arena, NULL, &dirs, err));
     if (dirs.home == NULL)
@@ -60,7 +60,8 @@ int doctor_main(struct mb_arena *arena, const char *const *words, struct mb_err 
     bool json = false;
     for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END; json = true)
         if (key < 0)
-            return key == MB_OPTION_HELP ? mb_usage_print(usage) : refuse_word(arena, usage, reader.word, err);
+            return key == MB_OPTION_HELP ? mb_usage_print(usage)
+                                         : refuse_word(arena, usage, reader.word, err);
     if (reader.words[0] != NULL)
         return refuse_word(arena, usage, reader.words[0], err);
     struct mb_checkup checkup = mb_checkup_make(arena);

@@ -18,10 +18,17 @@ static const char usage[] =
 static int serve(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
     enum { LISTEN = 1, DATA, CHECKS, CONFIG, ENGINE };
-    static const struct mb_option table[] = {{LISTEN, 0, "listen", "HOST:PORT"}, {DATA, 0, "data", "DIR"}, {CHECKS, 0, "checks", "DIR"}, {CONFIG, 0, "config", "FILE"}, {ENGINE, 0, "engine", "ENGINE"}, {0}};
+    static const struct mb_option table[] = {
+        {LISTEN, 0, "listen", "HOST:PORT"}, {DATA, 0, "data", "DIR"},
+        {CHECKS, 0, "checks", "DIR"},       {CONFIG, 0, "config", "FILE"},
+        {ENGINE, 0, "engine", "ENGINE"},    {0}};
     struct mb_server_settings settings = {0};
     const char *config = NULL;
-    const char **values[] = {[LISTEN] = &settings.listen, [DATA] = &settings.data, [CHECKS] = &settings.checks, [CONFIG] = &config, [ENGINE] = &settings.engine};
+    const char **values[] = {[LISTEN] = &settings.listen,
+                             [DATA] = &settings.data,
+                             [CHECKS] = &settings.checks,
+                             [CONFIG] = &config,
+                             [ENGINE] = &settings.engine};
     struct mb_option_reader reader = {table, words, .abbreviations = true};
     for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END;) {
         if (key == MB_OPTION_HELP)
@@ -35,7 +42,8 @@ static int serve(struct mb_arena *arena, const char *const *words, struct mb_err
         *values[key] = reader.value;
     }
     if (reader.words[0] != NULL)
-        return mb_fail(err, MB_NOWHERE, "serve takes only options, and \"%s\" is none", reader.words[0]);
+        return mb_fail(err, MB_NOWHERE, "serve takes only options, and \"%s\" is none",
+                       reader.words[0]);
     MB_TRY(mb_server_settings_read(arena, config, &settings, err));
     return mb_server_main(arena, &settings, err);
 }

@@ -21,7 +21,8 @@ enum { MB_PRCTL_CONTEXT = 0x4d415058 };
 enum { MB_CONTEXT_SOCKET_FD = 0, MB_CONTEXT_USAGE_FD = 3 };
 
 /* What all the helpers of a run use. They are outside its pid namespace, where the sampler cannot
- * see them, so each adds its own share here. MB_CONTEXT_USAGE_FD maps it, if the run is measured. */
+ * see them, so each adds its own share here. MB_CONTEXT_USAGE_FD maps it, if the run is measured.
+ */
 struct mb_context_usage {
     atomic_uint_fast64_t cpu_ns, memory_bytes, disk_bytes;
     bool wants_disk;

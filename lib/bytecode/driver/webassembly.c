@@ -27,7 +27,8 @@ static int choose(struct mb_run_spec *spec, struct mb_err *err)
 static int read_module(const struct mb_run_spec *spec, struct mb_bytes *module, struct mb_err *err)
 {
     const char *name = spec->command.argv[0];
-    MB_OWNED_FD file = mb_checked(open(mb_module_path(&spec->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    MB_OWNED_FD file =
+        mb_checked(open(mb_module_path(&spec->command), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     char real[PATH_MAX];
     int result = file < 0 ? file : mb_read_link(AT_FDCWD, mb_fd_name(file).path, real, sizeof real);
     /* This is read from outside the box, which was chosen for the file that was there before. */
@@ -71,10 +72,10 @@ static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, int l
     MB_TRY(read_module(spec, &module, err));
     take_name(spec);
     bool measured = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || spec->request->measured;
-    int code =
-        mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
-                                           measured, spec->request->engine, spec->request->overlaid},
-                        err);
+    int code = mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
+                                                  measured, spec->request->engine,
+                                                  spec->request->overlaid},
+                               err);
     MB_TRY(code);
     int result = mb_hand_down(spec, code);
     if (result < 0)

@@ -30,7 +30,8 @@ static int dispatch(struct mb_arena *arena, const char *const *words, struct mb_
 {
     /* execve(2) renamed the process, and `pkill -x mapbox` must still find it. */
     (void)prctl(PR_SET_NAME, mb_path_base(own_name), 0L, 0L, 0L);
-    for (const struct mb_subcommand *row = own_commands; words[0] != NULL && row->name != NULL; row++)
+    for (const struct mb_subcommand *row = own_commands; words[0] != NULL && row->name != NULL;
+         row++)
         if (mb_equal(words[0], row->name))
             return row->main(arena, words + 1, err);
     (void)mb_fail(err, MB_NOWHERE, "this program is a part of mapbox, which starts it");

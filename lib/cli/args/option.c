@@ -25,10 +25,12 @@ static int scan(struct mb_option_reader *reader)
     const char *letters = "+:h";
     for (size_t i = 0; i < count; i++) {
         const struct mb_option *row = &reader->table[i];
-        names[i] = (struct option){row->name, needs_value(row) ? required_argument : optional_argument,
-                                   NULL, FIRST_LONG_CODE + (int)i};
+        names[i] =
+            (struct option){row->name, needs_value(row) ? required_argument : optional_argument,
+                            NULL, FIRST_LONG_CODE + (int)i};
         if (row->letter != 0)
-            letters = mb_arena_format(&arena, "%s%c%s", letters, row->letter, needs_value(row) ? ":" : "");
+            letters = mb_arena_format(&arena, "%s%c%s", letters, row->letter,
+                                      needs_value(row) ? ":" : "");
     }
     names[count] = (struct option){"help", no_argument, NULL, 'h'};
 

@@ -5,7 +5,8 @@
 #include "core/config/parse/feature.h"
 #include "core/monitor/audit_event.h"
 
-/* These two return MB_FEATURE_COUNT for none. `argv` is the program's, or NULL to pass over listening. */
+/* These two return MB_FEATURE_COUNT for none. `argv` is the program's, or NULL to pass over
+ * listening. */
 enum mb_feature mb_feature_of_file(const char *path);
 enum mb_feature mb_feature_of_event(const struct mb_audit_event *event, const char *const *argv);
 

@@ -3,7 +3,8 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-/* The program chose the name, so it must not be able to slip a wildcard or a list into the advice. */
+/* The program chose the name, so it must not be able to slip a wildcard or a list into the advice.
+ */
 static bool is_one_host(const char *host)
 {
     static const char bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._";

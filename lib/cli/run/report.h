@@ -9,7 +9,7 @@ int mb_report_open(struct mb_arena *arena, struct mb_run_options *options, struc
 
 /* `failure` is what the run returned, and is returned again; if it is negative, `err` takes the
  * place of `result`. */
-int mb_report_write(const struct mb_run_options *options, const struct mb_run_spec *spec, int failure,
-                 const struct mb_result *result, struct mb_err *err);
+int mb_report_write(const struct mb_run_options *options, const struct mb_run_spec *spec,
+                    int failure, const struct mb_result *result, struct mb_err *err);
 
 #endif

@@ -24,8 +24,9 @@ int mb_why_file(const struct mb_run_spec *spec, unsigned right, const char *name
     enum mb_feature feature = mb_feature_of_file(name);
     if (feature != MB_FEATURE_COUNT && right != MB_EXEC) {
         const struct mb_loc *at = mb_feature_line(&spec->selected.box.features, feature);
-        *answer = (struct mb_answer){spec->grant.features & mb_feature_bit(feature), name, at,
-                                     .cure = at == NULL ? mb_feature_rule(spec->arena, feature) : NULL};
+        *answer =
+            (struct mb_answer){spec->grant.features & mb_feature_bit(feature), name, at,
+                               .cure = at == NULL ? mb_feature_rule(spec->arena, feature) : NULL};
         return 0;
     }
     MB_TRY(mb_why_judge_file(spec, right, name, answer, err));

@@ -48,7 +48,7 @@ struct mb_access_log {
     mb_peers peers;
     mb_strings sockets;
     mb_strings refused; /* what no box allows, each as a phrase */
-    unsigned features; /* the bits of those that it tried to use */
+    unsigned features;  /* the bits of those that it tried to use */
     bool runs_scratch;  /* it ran a program in its scratch space */
     bool overflowed;    /* a limit above was reached, and audit events were left out */
 };

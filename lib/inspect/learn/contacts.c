@@ -65,7 +65,9 @@ static bool is_own_port(const struct mb_invocation *invocation,
                         const struct mb_access_log *access_log, const struct mb_peer *peer)
 {
     uint16_t port = peer->endpoint.port;
-    return has_peer(access_log, MB_ACT_LISTEN, peer->protocol, port) && has_peer(access_log, MB_ACT_CONNECT, peer->protocol, port) && mb_port_is_ephemeral(port, invocation->argv);
+    return has_peer(access_log, MB_ACT_LISTEN, peer->protocol, port) &&
+           has_peer(access_log, MB_ACT_CONNECT, peer->protocol, port) &&
+           mb_port_is_ephemeral(port, invocation->argv);
 }
 
 static void add_contact(const struct mb_invocation *invocation,

@@ -1,10 +1,10 @@
 /* The editor's files, the list of languages, and the health check. */
 #include "service/server/start.h"
 
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/dirs.h"
 #include "service/http/messages.h"
 #include "service/yaml/document.h"
 

@@ -94,4 +94,3 @@ void mb_grant_display(struct mb_compiler *compiler)
     if (compiler->dirs->home != NULL)
         hide_cookies(compiler, mb_path_join(compiler->arena, compiler->dirs->home, ".Xauthority"));
 }
-

@@ -82,7 +82,8 @@ int mb_permit_prepare_entry(const struct mb_syscall_req *req, const struct mb_lo
 }
 
 /* With no view and no trap, the kernel looks a name up among the real files, under a Landlock
- * ruleset that was made before this one existed. Will the kernel find the name, and let it be read? */
+ * ruleset that was made before this one existed. Will the kernel find the name, and let it be read?
+ */
 static bool landlock_finds(const struct mb_domain *domain, const struct mb_lookup *lookup)
 {
     char parent[PATH_MAX];
