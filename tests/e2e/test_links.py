@@ -96,6 +96,17 @@ class UnderTheUsersOwnType(LinkTest):
         self.assertEqual(box.read("out"), "../outside")
         self.assertEndsQuietly(box)
 
+    def test_a_refused_output_keeps_its_link(self):
+        make("m.c", "own.i", "../elsewhere/real.i", text="int x;\n")
+        os.symlink("../elsewhere/real.i", "far.i")
+        os.symlink("own.i", "near.i")
+        self.output("cpp", "m.c", "-o", "near.i")
+        self.assertIn("m.c", content("own.i"))
+        status, _, errors = self.mapbox("cpp", "m.c", "-o", "far.i")
+        self.assertNotEqual(status, 0)
+        self.assertRegex(errors, "mapbox: .*real.i")
+        self.assertEqual(content("far.i"), "int x;\n")
+
     def test_nor_to_a_dot_file_from_within_the_home(self):
         make(self.home / ".ssh/authorized_keys", text="mine")
         os.chdir(self.home / ".ssh")

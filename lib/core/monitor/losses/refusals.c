@@ -139,6 +139,11 @@ int mb_refusal_note_verdict(const struct mb_syscall_req *req, const struct mb_lo
         (op == MB_OP_OPEN && mb_lookup_exists(lookup) &&
          (!S_ISREG(status->st_mode) || lookup->inherited != 0)))
         return result;
+    /* A compiler that could not write through a link removes its failed output, which is the link.
+     */
+    if (op == MB_OP_REMOVE && mb_lookup_exists(lookup) && S_ISLNK(status->st_mode) &&
+        req->monitor->settings->losses->fails && !req->task->domain->selected->box.traits.nofollow)
+        return -EPERM;
     /* A linker that fails removes the output that it has not yet written. */
     if (op == MB_OP_REMOVE && mb_lookup_exists(lookup) && S_ISREG(status->st_mode) &&
         status->st_size == 0)
