@@ -43,7 +43,8 @@ class Labels(BoxTest):
         self.mapcap("include defaults", "program cat reader(%a1)")
         status, output, errors = self.mapbox("cat", "one", "two")
         self.assertEqual((status, output), (1, "one"))
-        self.assertRegex(errors, r"\Acat: two: No such file or directory\nmapbox: .* --ro \S*/two\n\Z")
+        self.assertRegex(errors,
+                         r"\Acat: two: No such file or directory\nmapbox: .* --ro \S*/two\n\Z")
 
     def test_the_line_that_a_refusal_prints_accepts_the_type(self):
         label = f"program {self.tool} reader({self.work}/one)"

@@ -170,7 +170,8 @@ class Sandboxes(unittest.TestCase):
                      service.root / "checks/hello.yaml", service.root / "config.yaml"):
             self.assertTrue(path.exists())
             self.assertIn("No such file", service.run(f"cat {path}")["stderr"])
-        self.assertNotEqual(service.run("ls ../..")["code"], 0)
+        listing = service.run("ls -A ../..")
+        self.assertEqual(listing["stdout"], f"{listing['sandbox']}\n")
         self.assertNotIn("t" * 16, service.run("env; cat /proc/*/environ")["stdout"])
 
     def test_there_is_no_network(self):

@@ -283,7 +283,7 @@ int mb_supervisor_start(struct mb_run *run)
     int notices[2], requests[2];
     MB_TRY(mb_chooser_start(run));
     /* The launcher keeps no copy, so that the chooser ends with the supervisor. */
-    MB_OWNED_FD chooser = run->chooser;
+    __attribute__((unused)) MB_OWNED_FD chooser = run->chooser;
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests)));
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;

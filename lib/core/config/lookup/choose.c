@@ -98,10 +98,8 @@ static int read_mapfile(struct chooser *c)
     return 0;
 }
 
-static int need_workspace(const struct chooser *c)
+static int refuse_workspace(const struct chooser *c)
 {
-    if (c->options->workspace != NULL)
-        return 0;
     (void)mb_refuse(c->err, MB_NOWHERE, "%s needs a workspace, which only mapbox run or dev makes",
                     c->command->found);
     c->err->cause = MB_NEEDS_WORKSPACE;
@@ -113,8 +111,9 @@ static int open_workspace(const struct chooser *c)
     const struct mb_selected_box *selected = c->selected;
     if (selected->class_name == NULL || !mb_equal(selected->class_name, "workspace"))
         return 0;
-    MB_TRY(need_workspace(c));
     const struct mb_workspace_hooks *hooks = c->options->workspace;
+    if (hooks == NULL)
+        return refuse_workspace(c);
     return hooks->open_root(hooks->context, &selected->params.items[0].values, c->err);
 }
 
@@ -171,8 +170,9 @@ static int add_param(struct chooser *c, const char *name, const struct mb_argume
         c->selected->own_state = is_state ? c->facts.own : NULL;
     }
     if (c->facts.root == NULL && mb_argument_uses(argument, MB_META_ROOT)) {
-        MB_TRY(need_workspace(c));
         const struct mb_workspace_hooks *hooks = c->options->workspace;
+        if (hooks == NULL)
+            return refuse_workspace(c);
         MB_TRY(hooks->find_root(hooks->context, &c->facts.root, c->err));
     }
     struct mb_param param = {name};
