@@ -4,7 +4,8 @@ import errno
 import os
 
 from support.agent import COMMAND
-from support.case import LEFT_FILES, NO_GAIN, NOT_MADE, REFUSED, BoxTest, content, make, tree
+from support.case import (LEFT_FILES, NO_GAIN, NOT_ACCEPTED, NOT_MADE, REFUSED, BoxTest, content,
+                          make, tree)
 
 USAGE = """\
 program rm
@@ -95,6 +96,12 @@ class UnderTheUsersOwnType(LinkTest):
         box = self.agent_with(["-t", "editor(,%l)"], "out")
         self.assertEqual(box.read("out"), "../outside")
         self.assertEndsQuietly(box)
+
+    def test_a_labelled_editor_that_could_not_save_does_not_start(self):
+        errors = self.assertNotStarted(NOT_ACCEPTED, "ed", "-s", "out")
+        self.assertIn(f"{self.root}/outside", errors)
+        self.output("ed", "-s", "to-file", text="s/$/!/\nw\n")
+        self.assertIn("file!", content("file"))
 
     def test_a_refused_output_keeps_its_link(self):
         make("m.c", "own.i", "../elsewhere/real.i", text="int x;\n")

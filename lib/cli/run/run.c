@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { DROPPED_GRANTS_SHOWN = 3 };
 
@@ -42,6 +43,25 @@ bool mb_run_lacks_driver(const struct mb_command *command)
                               mb_is_module_at(AT_FDCWD, mb_module_path(command)));
 }
 
+/* An editor would fail only at the save, after the user's work is done. */
+static int check_editor_can_save(const struct mb_run_spec *spec, struct mb_err *err)
+{
+    const char *class_name = spec->selected.class_name;
+    if (!spec->selected.box.traits.declared || !mb_equal(class_name, "editor"))
+        return 0;
+    const struct mb_policy *policy = spec->grant.policy;
+    for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
+        char path[PATH_MAX];
+        if (node->marks & MB_UNWRITTEN && mb_node_path(node, path) && access(path, W_OK) == 0 &&
+            !(mb_decide(policy, path).rights & MB_WRITE))
+            return mb_refuse(err, MB_NOWHERE,
+                             "%s could not save through a symbolic link to %s; if you mean that, "
+                             "type that name",
+                             spec->command.argv[0], path);
+    }
+    return 0;
+}
+
 int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
 {
     MB_TRY((workspaces != NULL ? workspaces->select : mb_run_spec_select)(spec, err));
@@ -50,6 +70,7 @@ int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
     if (driver != NULL)
         MB_TRY(driver->choose(spec, err));
     MB_TRY(mb_run_spec_compile(spec, err));
+    MB_TRY(check_editor_can_save(spec, err));
     if (workspaces != NULL)
         workspaces->amend_grant(spec);
     /* Landlock would refuse that file unseen. */

@@ -155,7 +155,8 @@ static bool stays_inside(const struct walk *walk, const char *path)
 static bool is_plain_config(struct walk *walk, const char *directory, const char *config)
 {
     static const char plain[] =
-        "core.@(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks)";
+        "@(core.@(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks)|"
+        "remote.*.@(mirror|tagopt))";
     struct mb_arena *arena = walk->workspace->arena;
     mb_git_entries entries = {0};
     MB_SCOPED_ARENA(parsed);
