@@ -227,6 +227,25 @@ class Planted(WorkspaceTest):
             run = self.launch([BINARY, "dev", "--engine", ENGINE, *words])
             self.assertEqual(run.finish()[:2], outcome, words)
 
+    def test_the_interpreter_is_not_a_private_program(self):
+        private = self.home / "private/sh"
+        make(f"{private.parent}/")
+        shutil.copy("/bin/sh", private)
+        shutil.copy("/bin/sh", "own")
+        os.symlink(private, "ls")
+
+        def run(interpreter, *options):
+            make("tool", text=f"#!{interpreter}\nhead -c4 {private} 2>&- | tail -c3\n", mode=0o755)
+            return self.launch([BINARY, "dev", "--engine", ENGINE, *options, "./tool"]).finish()
+
+        for interpreter in (private, f"/usr/bin/env {private}", "./ls", "ls"):
+            status, output, errors = run(interpreter)
+            self.assertEqual((status, output), (NOT_ACCEPTED, ""), interpreter)
+            self.assertIn("is a program outside its box", errors)
+        self.assertEqual(run(private, "--ro", private), (0, "ELF", ""))
+        for interpreter in ("/bin/sh", "/usr/bin/env sh", "./own"):
+            self.assertEqual(run(interpreter), (0, "", ""), interpreter)
+
     def test_too_many_includes_are_refused(self):
         self.shell("git init -q a")
         make("a/.git/config", text="[include]\n" + "path = config\n" * 100)

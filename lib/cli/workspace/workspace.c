@@ -86,6 +86,7 @@ static int extend_box(struct mb_workspace *workspace, struct mb_err *err)
     MB_TRY(mb_workspace_settings_write(workspace, err));
     mb_workspace_toolchains_grant(workspace);
     MB_TRY(mb_workspace_check_program(workspace, err));
+    workspace->spec->selected.box.program_may_be_planted = true;
     mb_workspace_variables_pass(workspace);
     MB_TRY(mb_workspace_git_protect(workspace, err));
     return to_save.count > 0 ? mb_workspace_saved_add(workspace, to_save, err) : 0;

@@ -9,10 +9,14 @@
 
 const struct mb_loc mb_own_program = {"(built in: the program itself)"};
 
-static bool is_readable(struct mb_compiler *compiler, const char *name)
+static const char *search(struct mb_compiler *compiler, const char *name)
 {
-    const char *path = mb_search_path(compiler->arena, mb_grant_search_path(compiler),
-                                      compiler->command->cwd, name);
+    return mb_search_path(compiler->arena, mb_grant_search_path(compiler), compiler->command->cwd,
+                          name);
+}
+
+static bool is_readable(struct mb_compiler *compiler, const char *path)
+{
     const struct mb_node *node = path != NULL ? mb_link_chain_follow_path(compiler, path) : NULL;
     return node != NULL && mb_decide_node(compiler->policy, node).rights & MB_READ;
 }
@@ -30,7 +34,7 @@ static const char *env_target(struct mb_compiler *compiler, const char *argument
         if (word[0] == '-' || mb_starts_with(word, "PATH=") || strpbrk(word, "\\\"'$#") != NULL)
             return NULL;
         if (strchr(word, '=') == NULL)
-            return !assigns || is_readable(compiler, word) ? word : NULL;
+            return !assigns || is_readable(compiler, search(compiler, word)) ? word : NULL;
         assigns = true;
         rest += strlen(word);
     }
@@ -77,9 +81,11 @@ static int admit(struct mb_compiler *compiler, const char *path, const char *use
                                 : "mapbox runs only this machine's own 64-bit programs");
     }
     /* Whoever writes a #! line picks the file, and could pick one of the user's private scripts. */
-    if (compiler->grant->launch.count > 0 && image->kind == MB_IMAGE_SCRIPT &&
+    bool is_script = image->kind == MB_IMAGE_SCRIPT;
+    if (compiler->grant->launch.count > 0 && (is_script || compiler->box->program_may_be_planted) &&
         !is_readable(compiler, path) && !came_with_program(compiler, path)) {
-        (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a script outside its box", path);
+        (void)mb_refuse(err, MB_NOWHERE, "the interpreter %s is a %s outside its box", path,
+                        is_script ? "script" : "program");
         return mb_hint(err, "if you mean it to run, add a --rule that says: path allow read %s",
                        path);
     }
@@ -120,9 +126,7 @@ int mb_grant_program(struct mb_compiler *compiler, struct mb_err *err)
            compiler->grant->launch.count < (int)MB_COUNT(compiler->grant->launch.files)) {
         const char *next;
         MB_TRY(admit_chain(compiler, path, &next, err));
-        path = next != NULL ? mb_search_path(compiler->arena, mb_grant_search_path(compiler),
-                                             compiler->command->cwd, next)
-                            : NULL;
+        path = next != NULL ? search(compiler, next) : NULL;
     }
     return 0;
 }

@@ -97,6 +97,8 @@ struct mb_box {
     keepbox_paths; /* `keepbox`: programs that keep this box, childbox or not */
 
     bool tolerates_metadata;
+    /* An earlier run may have written the program, so it gets no right to its interpreters. */
+    bool program_may_be_planted;
 
     bool sets_umask;
     unsigned umask;
