@@ -441,3 +441,17 @@ class Refusals(DebugTest):
         self.assertRegex(errors, r"\Amapbox: a program that sh starts runs without leak .*\n\Z")
         shutil.copy("/usr/bin/true", "plain")
         self.assertEqual(self.mapbox(*compiler, "sh", "-c", "./plain"), (0, "", ""))
+
+    @needs("cc")
+    def test_a_sanitized_child_keeps_its_status_in_a_box_that_never_asked(self):
+        self.build('''int main(void) {
+                          printf("%s %s\\n", getenv("LSAN_OPTIONS"), getenv("A") ?: "-");
+                          return 3; }''', "-fsanitize=address")
+        box = ["-t", "filter", "-r", f"path allow read,exec {self.work} /usr/bin"]
+        script = """A=1 ./a; echo $?; env -i ./a; echo $?; LSAN_OPTIONS=verbosity=0 ./a; echo $?
+                    printenv LSAN_OPTIONS || echo unset"""
+        status, output, errors = self.mapbox(*box, "sh", "-c", script)
+        self.assertEqual((status, output.splitlines()),
+                         (0, ["detect_leaks=0 1", "3", "detect_leaks=0 -", "3",
+                              "verbosity=0:detect_leaks=0 -", "3", "unset"]), errors)
+        self.assertRegex(errors, r"\Amapbox: a program that sh starts runs without leak .*\n\Z")

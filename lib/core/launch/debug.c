@@ -95,10 +95,10 @@ void mb_debug_prepare(struct mb_run *run)
     /* A box with the feature is one that builds programs and runs them. */
     bool sanitized = !spec->selected.box.traits.declared && !mb_system_file(spec->command.real) &&
                      checks_leaks(spec->command.real);
+    spec->grant.leaks_unchecked = !sanitized;
     if (!sanitized && !mb_debug_is_granted(spec))
         return;
     done = true;
-    spec->grant.leaks_unchecked = !sanitized;
     if (sanitized && mb_notes_losses(run))
         mb_say(stderr, "%s runs without leak checking, which needs ptrace: %s",
                spec->command.argv[0], obstacle);

@@ -6,12 +6,16 @@
 #include "core/monitor/ops/operations.h"
 
 #include "base/system_dirs.h"
+#include "base/text.h"
 #include "core/monitor/audit.h"
 #include "core/monitor/ops/debug.h"
 #include "core/vfs/image.h"
 
-#include <fcntl.h>
+#include <stddef.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+
+enum { VARIABLES_MAX = 4096 };
 
 /* A thread in a context has a filter that returns SECCOMP_RET_TRACE, so its tracer would be its
  * monitor. */
@@ -37,19 +41,54 @@ static long refuse_and_say(const struct mb_syscall_req *req)
     return refuse(req);
 }
 
-void mb_debug_note_exec(const struct mb_monitor *monitor, const struct mb_task *task)
+bool mb_debug_would_fail_leak_check(const struct mb_monitor *monitor,
+                                    const struct mb_vnode *program)
 {
+    return !(monitor->settings->grant->features & mb_feature_bit(MB_FEATURE_DEBUG)) &&
+           !mb_system_file(program->path) && mb_image_checks_leaks(program->fd);
+}
+
+/* A task's new environment, as it lies in the task's memory. */
+struct environment {
+    char options[PATH_MAX];
+    uint64_t entries[VARIABLES_MAX];
+};
+
+long mb_debug_turn_off_leak_check(struct mb_syscall_req *req, uint64_t envp)
+{
+    static const char name[] = "LSAN_OPTIONS=", off[] = "detect_leaks=0";
+    static struct environment copy;
     static bool told;
-    if (told || !monitor->settings->grant->leaks_unchecked)
-        return;
-    char name[32], path[PATH_MAX] = "";
-    snprintf(name, sizeof name, "%d/exe", task->tid);
-    if (readlinkat(monitor->proc, name, path, sizeof path - 1) < 0 || mb_system_file(path))
-        return;
-    MB_OWNED_FD program = openat(monitor->proc, name, O_PATH | O_CLOEXEC);
-    told = program >= 0 && mb_image_checks_leaks(program);
-    if (told)
-        tell_launcher(monitor, (struct mb_notice){MB_NOTICE_LEAKS_UNCHECKED});
+    if (!told && req->monitor->settings->grant->leaks_unchecked)
+        tell_launcher(req->monitor, (struct mb_notice){MB_NOTICE_LEAKS_UNCHECKED});
+    told = true;
+
+    /* The first entry will be the new options, and the last one NULL. */
+    size_t count = 1;
+    char text[sizeof copy.options - sizeof off - 1];
+    snprintf(copy.options, sizeof copy.options, "%s%s", name, off);
+    for (uint64_t entry, next = envp; next != 0; next += sizeof entry) {
+        if (count == VARIABLES_MAX || mb_task_read(req, next, &entry, sizeof entry) < 0)
+            return 0;
+        if (entry == 0)
+            break;
+        if (mb_task_read_text(req, entry, text, sizeof text) < 0 || !mb_starts_with(text, name))
+            copy.entries[count++] = entry;
+        else if (mb_ends_with(text, off))
+            return 0;
+        else
+            snprintf(copy.options, sizeof copy.options, "%s:%s", text, off);
+    }
+    copy.entries[count++] = 0;
+    /* A child of vfork(2) may have a small stack, with its parent's data just below. */
+    size_t size = offsetof(struct environment, entries) + count * sizeof *copy.entries;
+    long address = mb_inject(req, MB_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX));
+    if (address < 0)
+        return address;
+    copy.entries[0] = (uint64_t)address;
+    MB_TRY(mb_task_write(req, (uint64_t)address, &copy, size));
+    return address + (long)offsetof(struct environment, entries);
 }
 
 /* From now on the box may hold untraced tasks, `task` or its children among them. */

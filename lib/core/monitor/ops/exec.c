@@ -1,6 +1,7 @@
 /* execve(2). The monitor cannot exec for a task, so it checks twice: here, to give an honest
  * program the right errno, and in exec_verify.c, once the kernel has loaded an image. */
 #include "core/monitor/domains.h"
+#include "core/monitor/ops/debug.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
@@ -68,7 +69,7 @@ bool mb_kernel_resolves_same(const struct mb_syscall_req *req, int directory, co
 
 /* Follows `file` through its #! lines to the image that is to run. */
 static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_lookup *file,
-                              struct mb_exec *exec)
+                              struct mb_exec *exec, bool *fails_leak_check)
 {
     MB_SCOPED_LOOKUP(next);
     for (int depth = 0; depth <= MB_SCRIPT_DEPTH_MAX; depth++, file = &next) {
@@ -80,6 +81,8 @@ static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_
         exec->image = file->vnode.status;
         if (image.kind == MB_IMAGE_FOREIGN)
             return -ENOEXEC;
+        *fails_leak_check = image.kind == MB_IMAGE_NATIVE &&
+                            mb_debug_would_fail_leak_check(req->monitor, &file->vnode);
         if (image.interpreter[0] == '\0')
             return 0;
         MB_TRY(mb_args_resolve_path(req, AT_FDCWD, image.interpreter, MB_FOLLOW, &next));
@@ -92,9 +95,9 @@ static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_
     return -ELOOP;
 }
 
-/* The kernel would not find a private or redirected file under the program's name for it. So write
- * the real path below the task's stack, and repeat the call with that. */
-static long exec_real_path(struct mb_syscall_req *req, const struct mb_lookup *lookup)
+/* The kernel would not find a private or redirected file under the program's name for it. So this
+ * writes the real path below the task's stack, and returns its address or -errno. */
+static long place_real_path(struct mb_syscall_req *req, const struct mb_lookup *lookup)
 {
     char real[PATH_MAX];
     if (!mb_vnode_real_path(req->task->domain->vfs, &lookup->vnode, real))
@@ -102,9 +105,22 @@ static long exec_real_path(struct mb_syscall_req *req, const struct mb_lookup *l
     MB_TRY(mb_inject_seize(req));
     uint64_t address = MB_REG_SP(&req->regs) - MB_RED_ZONE - strlen(real) - 1;
     MB_TRY(mb_task_write(req, address, real, strlen(real) + 1));
+    return (long)address;
+}
+
+/* Lets the call go on, with a new address for its path and its environment where that is not 0. */
+static long exec_with(struct mb_syscall_req *req, long path, long envp)
+{
+    if (path < 0 || envp < 0)
+        return path < 0 ? path : envp;
+    if (path == 0 && envp == 0)
+        return MB_LET_PASS;
     struct mb_injected call = {req->regs.nr};
     memcpy(call.args, req->args, sizeof call.args);
-    call.args[mb_syscall_arg_index(req, ARG_PATH)] = address;
+    if (path != 0)
+        call.args[mb_syscall_arg_index(req, ARG_PATH)] = (uint64_t)path;
+    if (envp != 0)
+        call.args[mb_syscall_arg_index(req, ARG_ENVP)] = (uint64_t)envp;
     MB_TRY(mb_inject_start(req, &call));
     req->task->exec->rewritten = true;
     req->task->exec->regs = req->regs;
@@ -130,7 +146,8 @@ long mb_op_exec(struct mb_syscall_req *req)
     MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
     MB_TRY(mb_args_resolve_path(req, directory, path, how, &lookup));
     struct mb_exec exec = {.launching = is_launch(req, &lookup)};
-    MB_TRY(judge_interpreters(req, &lookup, &exec));
+    bool fails_leak_check = false;
+    MB_TRY(judge_interpreters(req, &lookup, &exec, &fails_leak_check));
 
     if (!exec.launching) {
         MB_TRY(mb_shadow_refuse(req, path, &lookup));
@@ -139,6 +156,8 @@ long mb_op_exec(struct mb_syscall_req *req)
     mb_task_drop_exec(req->task);
     req->task->exec = mb_heap_alloc(1, sizeof exec);
     *req->task->exec = exec;
-    return mb_kernel_resolves_same(req, directory, path, &lookup) ? MB_LET_PASS
-                                                                  : exec_real_path(req, &lookup);
+    bool found = mb_kernel_resolves_same(req, directory, path, &lookup);
+    long envp =
+        fails_leak_check ? mb_debug_turn_off_leak_check(req, mb_syscall_arg(req, ARG_ENVP)) : 0;
+    return exec_with(req, found ? 0 : place_real_path(req, &lookup), envp);
 }

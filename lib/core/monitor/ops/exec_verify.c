@@ -2,7 +2,6 @@
  * another thread may have changed it. So at PTRACE_EVENT_EXEC, before the new image runs, the
  * monitor checks what was really loaded. */
 #include "core/monitor/domains.h"
-#include "core/monitor/ops/debug.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/permit.h"
 
@@ -89,8 +88,6 @@ void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task)
         domain->launched = exec != NULL && exec->launching ? domain->launched + 1 : INT_MAX;
     if (allowed && exec != NULL && exec->domain != NULL)
         allowed = mb_domain_enter(monitor, task, exec->domain) == 0;
-    if (allowed)
-        mb_debug_note_exec(monitor, task);
     mb_task_drop_exec(task);
     if (allowed)
         mb_task_resume(monitor, task, PTRACE_CONT, 0);
