@@ -11,20 +11,6 @@
 #include <signal.h>
 #include <sys/sysmacros.h>
 
-/* How a name appears in the view. */
-enum entry_type { UNKNOWN, ABSENT, BOUND, LINK, TEXT, MIRROR, SCRATCH, PROCESSES };
-
-/* A directory whose entries are placed one by one. */
-struct parent_dir {
-    struct mb_view *view;
-    const char *path;
-    enum entry_type type; /* MIRROR, SCRATCH or PROCESSES */
-    int shown;            /* as the program sees it */
-    int mountpoints;      /* writable: where its mount points are made */
-    bool fresh;           /* nothing has been placed in it yet */
-    bool deep;            /* mirrors that are already there are brought up to date too */
-};
-
 static int fill(const struct parent_dir *outer, const struct mb_vnode *directory,
                 enum entry_type type);
 
@@ -43,9 +29,7 @@ static enum entry_type directory_type(const struct mb_policy *policy, const stru
     return mb_equal(vnode->path, "/") || mb_plan_mirrors(policy, &vnode->verdict) ? MIRROR : BOUND;
 }
 
-/* Looks `vnode` up, and says how its name should appear. If a `rename` line redirects the name,
- * `vnode` becomes the target. */
-static enum entry_type wanted_type(struct mb_view *view, struct mb_vnode *vnode)
+enum entry_type mb_mirror_wanted_type(struct mb_view *view, struct mb_vnode *vnode)
 {
     int result = mb_vfs_lookup(view->vfs, vnode);
     if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
@@ -65,7 +49,7 @@ static enum entry_type wanted_type(struct mb_view *view, struct mb_vnode *vnode)
     return S_ISLNK(vnode->status.st_mode) ? LINK : BOUND;
 }
 
-static int make_mountpoint(const struct parent_dir *parent, const char *name, bool directory)
+int mb_mirror_make_mountpoint(const struct parent_dir *parent, const char *name, bool directory)
 {
     if (parent->type == PROCESSES)
         return 0;
@@ -94,7 +78,7 @@ static int bind_vnode(const struct parent_dir *parent, const char *name,
                                  MB_LANDLOCK_READ | MB_LANDLOCK_LIST | MB_LANDLOCK_TRUNCATE));
     if (replacing)
         return mb_mount_replace(mount, parent->shown, name);
-    MB_TRY(make_mountpoint(parent, name, S_ISDIR(vnode->status.st_mode)));
+    MB_TRY(mb_mirror_make_mountpoint(parent, name, S_ISDIR(vnode->status.st_mode)));
     return mb_mount_attach(mount, parent->shown, name);
 }
 
@@ -106,7 +90,7 @@ static int place_text(const struct parent_dir *parent, const char *name, const c
     return write(fd, text, strlen(text)) == (ssize_t)strlen(text) ? 0 : -ENOSPC;
 }
 
-static int open_mirror(const struct mb_view *view, const char *path)
+int mb_mirror_open(const struct mb_view *view, const char *path)
 {
     char inner[PATH_MAX];
     if (snprintf(inner, sizeof inner, "%s%s", MB_MIRRORS, path) >= PATH_MAX)
@@ -118,10 +102,10 @@ static int open_mirror(const struct mb_view *view, const char *path)
  * /proc takes no mkdir(2), so there the mirror is made in the tmpfs and bound read-only. */
 static int place_mirror(const struct parent_dir *parent, const char *name)
 {
-    MB_TRY(make_mountpoint(parent, name, true));
+    MB_TRY(mb_mirror_make_mountpoint(parent, name, true));
     if (parent->type == MIRROR)
         return 0;
-    MB_OWNED_FD behind = open_mirror(parent->view, parent->path);
+    MB_OWNED_FD behind = mb_mirror_open(parent->view, parent->path);
     MB_TRY(behind);
     if (mkdirat(behind, name, S_IRWXU) < 0 && errno != EEXIST)
         return mb_checked(-1);
@@ -168,7 +152,7 @@ static int place(const struct parent_dir *parent, const char *name, const struct
          * mounts over the entries that belong to no process. */
         MB_OWNED_FD mount = mb_mount_copy(vnode->fd, "", true);
         MB_TRY(mount);
-        MB_TRY(make_mountpoint(parent, name, true));
+        MB_TRY(mb_mirror_make_mountpoint(parent, name, true));
         MB_TRY(mb_mount_attach(mount, parent->shown, name));
         if (parent->view->landlock != NULL)
             MB_TRY(mb_landlock_allow(parent->view->landlock, vnode->fd, MB_LANDLOCK_WRITE));
@@ -191,9 +175,7 @@ static mb_strings placed_names(struct mb_arena *arena, int mountpoints)
     return names;
 }
 
-/* Takes a name out of the view. unlinkat(2) cannot reach a real file here: `mountpoints` is the
- * tmpfs as seen without the bind mounts, so it holds only the empty files beneath them. */
-static int remove_entry(const struct parent_dir *parent, const char *name)
+int mb_mirror_remove_entry(const struct parent_dir *parent, const char *name)
 {
     (void)mb_mount_detach(parent->shown, name);
     if (unlinkat(parent->mountpoints, name, 0) == 0 ||
@@ -206,7 +188,7 @@ static int remove_entry(const struct parent_dir *parent, const char *name)
     MB_SCOPED_ARENA(arena);
     mb_strings inner = placed_names(&arena, mountpoints);
     MB_EACH(each, &inner)
-        MB_TRY(remove_entry(
+        MB_TRY(mb_mirror_remove_entry(
             &(struct parent_dir){.type = MIRROR, .shown = shown, .mountpoints = mountpoints},
             *each));
     return mb_checked(unlinkat(parent->mountpoints, name, AT_REMOVEDIR));
@@ -233,13 +215,13 @@ static bool is_current(const struct parent_dir *parent, const char *name, const 
     return type != ABSENT;
 }
 
-static int show(const struct parent_dir *parent, const char *name)
+int mb_mirror_show(const struct parent_dir *parent, const char *name)
 {
     MB_SCOPED_VNODE(vnode);
     snprintf(vnode.path, sizeof vnode.path, "%s", parent->path);
     if (!mb_path_push(vnode.path, (struct mb_part){name, strlen(name)}))
         return 0;
-    enum entry_type type = wanted_type(parent->view, &vnode);
+    enum entry_type type = mb_mirror_wanted_type(parent->view, &vnode);
     if (type == UNKNOWN)
         return -ENOMEM;
     if (parent->type == SCRATCH && vnode.private_dir != NULL &&
@@ -258,14 +240,14 @@ static int show(const struct parent_dir *parent, const char *name)
         return parent->deep && (type == MIRROR || type == SCRATCH) ? fill(parent, &vnode, type) : 0;
     if (type == BOUND && mounted && !S_ISDIR(have.stx_mode) && !S_ISDIR(vnode.status.st_mode))
         return bind_vnode(parent, name, &vnode, vnode.verdict.rights & MB_WRITE, true);
-    MB_TRY(remove_entry(parent, name));
+    MB_TRY(mb_mirror_remove_entry(parent, name));
     return place(parent, name, &vnode, type);
 }
 
 static int show_name(void *context, const char *name)
 {
     const struct parent_dir *parent = context;
-    int result = show(parent, name);
+    int result = mb_mirror_show(parent, name);
     /* ENOENT means that the real file was removed meanwhile. Once the program runs, no error ends
      * the walk: the other names must still be brought up to date. */
     return result == -ENOENT || parent->view->built ? 0 : result;
@@ -292,7 +274,7 @@ static int show_in_proc(void *context, const struct dirent *entry)
     bool directory = entry->d_type == DT_DIR;
     enum entry_type type =
         mb_verdict_is_visible(&vnode.verdict, directory ? MB_DIRECTORY : MB_REGULAR)
-            ? wanted_type(parent->view, &vnode)
+            ? mb_mirror_wanted_type(parent->view, &vnode)
             : ABSENT;
     if (type == ABSENT)
         return cover(parent, name, directory);
@@ -385,11 +367,11 @@ static int fill(const struct parent_dir *outer, const struct mb_vnode *directory
     struct mb_view *view = outer->view;
     /* A mirror beneath this directory will be made in the tmpfs, and needs a parent there. */
     if (type != MIRROR && outer->type != MIRROR) {
-        MB_OWNED_FD behind = open_mirror(view, outer->path);
+        MB_OWNED_FD behind = mb_mirror_open(view, outer->path);
         (void)mkdirat(behind, mb_path_base(directory->path), S_IRWXU);
     }
     MB_OWNED_FD shown = mb_view_open_path(view, directory->path);
-    MB_OWNED_FD mountpoints = type == MIRROR ? open_mirror(view, directory->path) : -1;
+    MB_OWNED_FD mountpoints = type == MIRROR ? mb_mirror_open(view, directory->path) : -1;
     MB_TRY(shown);
     struct parent_dir parent = {
         view,         directory->path, type, shown, type == MIRROR ? mountpoints : directory->fd,
@@ -408,7 +390,7 @@ int mb_mirror_all(struct mb_view *view)
     MB_SCOPED_VNODE(root);
     snprintf(root.path, sizeof root.path, "/");
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = wanted_type(view, &root) == MIRROR ? 0 : -ENOENT;
+    int result = mb_mirror_wanted_type(view, &root) == MIRROR ? 0 : -ENOENT;
     struct parent_dir above = {view, .type = MIRROR, .fresh = !view->built, .deep = view->built};
     if (result == 0)
         result = fill(&above, &root, MIRROR);
@@ -420,66 +402,10 @@ int mb_mirror_processes(struct mb_view *view)
 {
     MB_SCOPED_VNODE(vnode);
     snprintf(vnode.path, sizeof vnode.path, "/proc");
-    MB_OWNED_FD mountpoints = open_mirror(view, "/");
+    MB_OWNED_FD mountpoints = mb_mirror_open(view, "/");
     MB_TRY(mountpoints);
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    enum entry_type type = wanted_type(view, &vnode);
+    enum entry_type type = mb_mirror_wanted_type(view, &vnode);
     return place(&(struct parent_dir){view, "/", MIRROR, view->root, mountpoints}, "proc", &vnode,
                  type);
-}
-
-/* A parent_dir together with the descriptors that it borrows. */
-struct owned_parent {
-    struct parent_dir parent;
-    struct mb_vnode directory;
-};
-
-static void owned_parent_drop(struct owned_parent *owned)
-{
-    mb_vnode_drop(&owned->directory);
-    mb_fd_drop(&owned->parent.shown);
-    mb_fd_drop(&owned->parent.mountpoints);
-}
-
-static bool open_parent(struct mb_view *view, const char *path, struct owned_parent *owned)
-{
-    struct mb_vnode *directory = &owned->directory;
-    directory->fd = -1;
-    snprintf(directory->path, sizeof directory->path, "%s", path);
-    mb_path_pop(directory->path);
-    enum entry_type type = wanted_type(view, directory);
-    owned->parent =
-        (struct parent_dir){view, directory->path, type, .shown = -1, .mountpoints = -1};
-    if (type != MIRROR && type != SCRATCH)
-        return false;
-    owned->parent.shown = mb_view_open_path(view, directory->path);
-    owned->parent.mountpoints =
-        type == MIRROR ? open_mirror(view, directory->path) : mb_fd_give(&directory->fd);
-    return owned->parent.shown >= 0 && owned->parent.mountpoints >= 0;
-}
-
-int mb_view_update(struct mb_view *view, const char *path)
-{
-    __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
-    if (!open_parent(view, path, &owned))
-        return 0;
-    MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = show(&owned.parent, mb_path_base(path));
-    (void)mb_caps_use(0);
-    return result;
-}
-
-void mb_view_move(struct mb_view *view, const char *from, const char *to)
-{
-    __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
-    if (!open_parent(view, to, &owned) || owned.parent.type != MIRROR)
-        return;
-    const char *name = mb_path_base(to);
-    MB_OWNED_FD mount = mb_view_open_path(view, from);
-    if (mount >= 0 && mb_caps_use(MB_CAP_MOUNT) == 0) {
-        (void)remove_entry(&owned.parent, name);
-        if (make_mountpoint(&owned.parent, name, true) == 0)
-            (void)mb_mount_attach(mount, owned.parent.shown, name);
-    }
-    (void)mb_caps_use(0);
 }
