@@ -1,15 +1,34 @@
-"""mapbox's own processes are confined: the monitor, the box chooser and the helpers of contexts."""
+"""mapbox confines its own processes: the monitor, the mounter, the chooser, contexts' helpers."""
 
 import os
 import signal
+import subprocess
+import unittest
 from pathlib import Path
 
 from support.case import SYSTEM_PROGRAMS, content, make, python, tree
-from support.process import family, status, wait_until
+from support.host import landlock_abi, view_expected
+from support.process import MOUNTER, family, status, wait_until
 from support.worlds import WorldTest, needs_worlds
 
 WRITES = "path allow read,write ."
-OVER_LIMIT = 124
+OVER_LIMIT, FAILED = 124, 125
+# The monitor calls eventfd(2) once it is confined, and so does with this whatever the test wants.
+PROBE = r"""
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static char opens(const char *path, int flags) { return open(path, flags, 0600) < 0 ? 'n' : 'y'; }
+int eventfd(unsigned count, int flags)
+{
+    dprintf(open("out/log", O_WRONLY | O_CREAT, 0600), "%c%c %c%c %c%c",
+            opens("in/file", O_RDONLY), opens("hidden/file", O_RDONLY),
+            opens("out/file", O_WRONLY), opens("in/file", O_WRONLY),
+            opens("out/new", O_WRONLY | O_CREAT), opens("hidden/new", O_WRONLY | O_CREAT));
+    return syscall(SYS_eventfd2, count, flags);
+}
+"""
 CONTEXTS = """
 import ctypes, os, sys, time
 def order(number, argument=0):
@@ -32,10 +51,11 @@ def children(pid: int) -> list[int]:
 class Confined(WorldTest):
     def begin(self, *words):
         """Starts a program that prints a line and then waits. Returns it and the launcher's
-        children."""
+        children, but for the mounter."""
         process = self.start(*words)
         self.assertEqual(process.line().strip(), "ready")
-        return process, children(process.pid)
+        process.await_mounter()
+        return process, [pid for pid in children(process.pid) if status(pid)["Name"] != MOUNTER]
 
     def assertConfined(self, pid: int, launcher: int):
         for thread in map(int, os.listdir(f"/proc/{pid}/task")):
@@ -47,7 +67,52 @@ class Confined(WorldTest):
                                          "echo ready; read line")
         self.assertGreater(len(os.listdir(f"/proc/{monitor}/task")), 1)
         self.assertConfined(monitor, process.pid)
+        for thread in map(int, os.listdir(f"/proc/{monitor}/task")):
+            self.assertEqual(int(status(thread)["CapPrm"], 16), 0)
         self.assertEqual(process.finish("\n")[0], 0)
+
+    @unittest.skipUnless(landlock_abi() >= 2, "it needs Landlock")
+    def test_landlock_holds_the_monitor_to_the_boxs_files(self):
+        make("in/file", "out/file", "hidden/file")
+        probe = self.root / "probe.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", probe, "-x", "c", "-"], input=PROBE,
+                       text=True, check=True)
+        box = self.box("path allow read in", "path allow read,write out", "feature deny context")
+        self.output(*box, "true", env=self.env | {"LD_PRELOAD": str(probe)})
+        reads, *changes = content("out/log").split()
+        self.assertEqual(changes, ["yn", "yn"])
+        # Without a view, what the monitor may read depends on which system directories exist.
+        self.assertRegex(reads, "yn" if view_expected() else "y.")
+
+    @needs_worlds
+    def test_the_mounter_is_confined_and_follows_the_policy(self):
+        make("old.txt")
+        box = self.box("path allow read *.txt", "path allow read,write out",
+                       "feature allow context")
+        process, _ = self.begin(*box, "sh", "-c", "echo ready; while read name; do "
+                                "test -e $name && echo shown || echo hidden; done")
+        (mounter,) = process.named(MOUNTER)
+
+        def sees(name: str) -> bool:
+            os.write(process.stdin.fileno(), f"{name}\n".encode())
+            return process.line().strip() == "shown"
+
+        make("new.key", "new.txt")
+        wait_until(lambda: sees("new.txt"), "the new file shows")
+        self.assertFalse(sees("new.key"))
+        self.assertConfined(mounter, process.pid)
+        self.assertEqual(int(status(mounter)["CapPrm"], 16), 1 << 21 | 1 << 2)
+        self.assertEqual(process.finish(""), (0, "", ""))
+
+    @needs_worlds
+    def test_without_the_mounter_the_run_ends_rather_than_show_stale_files(self):
+        box = self.box("path allow read,write out", "feature allow context")
+        process, _ = self.begin(*box, "sh", "-c", "echo ready; read line; echo text > out")
+        os.kill(*process.named(MOUNTER), signal.SIGKILL)
+        code, _, errors = process.finish("\n")
+        self.assertEqual(code, FAILED)
+        self.assertIn("mapbox: mapbox-mounter was killed", errors)
+        self.assertIn("cannot keep the view up to date", errors)
 
     def shell_with_children(self):
         make("data")

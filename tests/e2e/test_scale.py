@@ -73,6 +73,7 @@ class Scale(BoxTest):
         make("in")
         box = self.agent(SYSTEM_PROGRAMS, "path allow read in", "path allow read,write out",
                          preexec_fn=few_descriptors)
+        box.process.await_mounter()
         box.do(CHURN.format(rounds=100))
         before, descriptors = own_processes(box.process), box.names("/proc/self/fd")
         box.do(CHURN.format(rounds=1000))

@@ -3,12 +3,12 @@
 #include "base/error.h"
 #include "base/fd.h"
 
-#include <cap-ng.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 /* libcap-ng reads /proc to learn the permitted set, which takes 30 microseconds against 2 for
- * capget(2). A view calls this twice for each name that changes, so it makes the calls itself. */
+ * capget(2). A view calls this twice for each name that changes, so this file makes the calls
+ * itself. */
 int mb_caps_use(uint64_t caps)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
@@ -19,20 +19,12 @@ int mb_caps_use(uint64_t caps)
     return mb_checked(syscall(SYS_capset, &header, sets));
 }
 
-static void clear_all(void)
+int mb_caps_keep_only(uint64_t caps)
 {
-    /* libcap-ng remembers a thread's id, which is stale after a fork. */
-    capng_clear(CAPNG_SELECT_BOTH);
-    capng_setpid(0);
-}
-
-int mb_caps_keep_for_view(void)
-{
-    clear_all();
-    if (capng_updatev(CAPNG_ADD, CAPNG_PERMITTED, CAP_SYS_ADMIN, CAP_DAC_READ_SEARCH, -1) != 0 ||
-        capng_apply(CAPNG_SELECT_CAPS) != 0)
-        return -EPERM;
-    return 0;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {
+        {.permitted = (uint32_t)caps}, {.permitted = (uint32_t)(caps >> 32)}};
+    return mb_checked(syscall(SYS_capset, &header, sets));
 }
 
 int mb_caps_keep_across_exec(void)
@@ -55,8 +47,6 @@ int mb_caps_drop(void)
     MB_TRY(mb_caps_use(MB_CAP_ALL));
     for (unsigned long cap = 0; prctl(PR_CAPBSET_DROP, cap, 0L, 0L, 0L) == 0; cap++)
         continue;
-    clear_all();
-    if (capng_apply(CAPNG_SELECT_CAPS) != 0)
-        return -EPERM;
+    MB_TRY(mb_caps_keep_only(0));
     return mb_checked(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
 }

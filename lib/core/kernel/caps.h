@@ -12,8 +12,8 @@
 /* Sets the effective set to those of `caps` that are in the permitted set. */
 int mb_caps_use(uint64_t caps);
 
-/* Cuts the permitted set down to what a view's mounts need, and empties the effective set. */
-int mb_caps_keep_for_view(void);
+/* Cuts the permitted set down to `caps`, and empties the effective and inheritable sets. */
+int mb_caps_keep_only(uint64_t caps);
 
 /* Lets the next program have the capabilities that the thread keeps, even if it is not root. */
 int mb_caps_keep_across_exec(void);

@@ -1,4 +1,4 @@
-/* Private to the view: what its other files need of mirror.c. */
+/* Private to the view's files. */
 #ifndef MB_CORE_KERNEL_INTERNAL_H
 #define MB_CORE_KERNEL_INTERNAL_H
 
@@ -20,6 +20,21 @@ struct parent_dir {
     bool fresh;           /* nothing has been placed in it yet */
     bool deep;            /* mirrors that are already there are brought up to date too */
 };
+
+/* ---- view.c ---- */
+
+size_t mb_view_watches_max(void);
+/* Sets `vfs`'s scratch space, which is made first unless the view is built. */
+int mb_view_open_scratch(const struct mb_view *view, struct mb_vfs *vfs);
+
+/* ---- mirror_update.c: the mounter's side of mb_view_update and mb_view_move ---- */
+
+/* False if a change to this name shows without a mount. Needs no capability. */
+bool mb_mirror_may_hold(struct mb_view *view, const char *path);
+void mb_mirror_update(struct mb_view *view, const char *path);
+void mb_mirror_move(struct mb_view *view, const char *from, const char *to);
+
+/* ---- mirror.c ---- */
 
 /* Makes every mirror hold just what the program may see now, but for /proc. */
 int mb_mirror_all(struct mb_view *view);

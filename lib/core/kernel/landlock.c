@@ -1,5 +1,6 @@
 #include "core/kernel/landlock.h"
 
+#include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/policy/plan.h"
 
@@ -126,11 +127,21 @@ static int allow_node(const struct mb_landlock *landlock, const struct mb_vfs *v
     return result == -EINVAL ? 0 : result;
 }
 
+/* Such as /libx32, which would leave its right to read to the root, and so to every file. */
+static bool is_absent_system_directory(const struct mb_node *node)
+{
+    char path[PATH_MAX];
+    return node->kind == MB_MISSING && node->parent != NULL && node->parent->parent == NULL &&
+           mb_node_path(node, path) && mb_system_directory(path);
+}
+
 /* Returns the rights that the node leaves to the directory above it, or -errno. */
 static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs *vfs,
-                         const struct mb_node *node, unsigned covered)
+                         const struct mb_node *node, unsigned covered, bool in_view)
 {
     unsigned rights = node_rights(node);
+    if (in_view && is_absent_system_directory(node))
+        rights &= ~(unsigned)MB_LANDLOCK_READ;
     if (node->kind == MB_SPECIAL)
         return allow_node(landlock, vfs, node, rights & ~MB_LANDLOCK_LIST & ~covered);
     /* A synthetic file, such as the program's /etc/hosts, hides one that the monitor's own
@@ -142,7 +153,7 @@ static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs
     if (node->marks & (MB_TEMPORARY | MB_START | MB_OPENABLE | MB_ANCESTOR))
         rights |= MB_LANDLOCK_LIST;
     for (const struct mb_node *child = node->first_child; child; child = child->next_sibling) {
-        int more = allow_beneath(landlock, vfs, child, covered | rights);
+        int more = allow_beneath(landlock, vfs, child, covered | rights, in_view);
         MB_TRY(more);
         rights |= (unsigned)more;
     }
@@ -151,11 +162,12 @@ static int allow_beneath(const struct mb_landlock *landlock, const struct mb_vfs
     return allow_node(landlock, vfs, node, rights & ~covered);
 }
 
-int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs)
+int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs,
+                             bool in_view)
 {
     if (landlock->ruleset < 0)
         return 0;
-    MB_TRY(allow_beneath(landlock, vfs, vfs->policy->root, 0));
+    MB_TRY(allow_beneath(landlock, vfs, vfs->policy->root, 0, in_view));
     if (vfs->scratch < 0)
         return 0;
     MB_TRY(mb_landlock_allow(landlock, vfs->scratch, MB_LANDLOCK_ALL));

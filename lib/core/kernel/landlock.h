@@ -41,8 +41,10 @@ int mb_landlock_allow_inherited(const struct mb_landlock *landlock,
 int mb_landlock_restrict(struct mb_landlock *landlock);
 
 /* Allows every access that the monitor may make for a program under this policy. Landlock has no
- * patterns or deny rules, so this is wider than the policy. */
-int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs);
+ * patterns or deny rules, so this is wider than the policy. It is narrower `in_view`, where the
+ * program reads through mounts, which follow a directory that is replaced from outside. */
+int mb_landlock_allow_policy(const struct mb_landlock *landlock, const struct mb_vfs *vfs,
+                             bool in_view);
 /* Allows reading just the files and trees that the policy does, as they are now. If it
  * tolerates metadata, also reading /proc, and listing beneath the current directory. */
 int mb_landlock_allow_reading(const struct mb_landlock *landlock, const struct mb_vfs *vfs);

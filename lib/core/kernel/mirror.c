@@ -289,6 +289,8 @@ static void watch(struct mb_view *view, const struct mb_vnode *directory)
         (!view->watching && directory->verdict.rights == 0))
         return;
     MB_OWNED_FD fd = mb_fd_reopen(directory->fd, O_RDONLY | O_DIRECTORY);
+    if (fd >= 0 && view->watcher != 0)
+        (void)fcntl(fd, F_SETOWN, view->watcher);
     if (fd >= 0 && fcntl(fd, F_SETSIG, MB_VIEW_SIGNAL) == 0 && fcntl(fd, F_NOTIFY, changes) == 0)
         MB_PUSH(view->arena, &view->watches, mb_fd_give(&fd));
 }

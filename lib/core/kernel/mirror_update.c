@@ -6,6 +6,21 @@
 
 #include <stdio.h>
 
+static enum entry_type look_up_parent(struct mb_view *view, const char *path,
+                                      struct mb_vnode *directory)
+{
+    snprintf(directory->path, sizeof directory->path, "%s", path);
+    mb_path_pop(directory->path);
+    return mb_mirror_wanted_type(view, directory);
+}
+
+bool mb_mirror_may_hold(struct mb_view *view, const char *path)
+{
+    MB_SCOPED_VNODE(directory);
+    enum entry_type type = look_up_parent(view, path, &directory);
+    return type == MIRROR || (type == SCRATCH && mb_decide(view->vfs->policy, path).node != NULL);
+}
+
 /* A parent_dir together with the descriptors that it borrows. */
 struct owned_parent {
     struct parent_dir parent;
@@ -23,9 +38,7 @@ static bool open_parent(struct mb_view *view, const char *path, struct owned_par
 {
     struct mb_vnode *directory = &owned->directory;
     directory->fd = -1;
-    snprintf(directory->path, sizeof directory->path, "%s", path);
-    mb_path_pop(directory->path);
-    enum entry_type type = mb_mirror_wanted_type(view, directory);
+    enum entry_type type = look_up_parent(view, path, directory);
     owned->parent =
         (struct parent_dir){view, directory->path, type, .shown = -1, .mountpoints = -1};
     if (type != MIRROR && type != SCRATCH)
@@ -36,18 +49,15 @@ static bool open_parent(struct mb_view *view, const char *path, struct owned_par
     return owned->parent.shown >= 0 && owned->parent.mountpoints >= 0;
 }
 
-int mb_view_update(struct mb_view *view, const char *path)
+void mb_mirror_update(struct mb_view *view, const char *path)
 {
     __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
-    if (!open_parent(view, path, &owned))
-        return 0;
-    MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = mb_mirror_show(&owned.parent, mb_path_base(path));
+    if (open_parent(view, path, &owned) && mb_caps_use(MB_CAP_MOUNT) == 0)
+        (void)mb_mirror_show(&owned.parent, mb_path_base(path));
     (void)mb_caps_use(0);
-    return result;
 }
 
-void mb_view_move(struct mb_view *view, const char *from, const char *to)
+void mb_mirror_move(struct mb_view *view, const char *from, const char *to)
 {
     __attribute__((cleanup(owned_parent_drop))) struct owned_parent owned;
     if (!open_parent(view, to, &owned) || owned.parent.type != MIRROR)

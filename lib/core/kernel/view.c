@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "base/tree.h"
-#include "core/kernel/caps.h"
 #include "core/kernel/internal.h"
 #include "core/kernel/mounts.h"
 
@@ -17,6 +16,22 @@
 enum { SPARE_ENTRIES = 2000, WATCHES_MAX = 256 };
 /* What the view's own files may take, beside the scratch space. */
 enum { OWN_BYTES = 128 << 10 };
+
+size_t mb_view_watches_max(void)
+{
+    struct rlimit files = {0};
+    (void)getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur / 4 < WATCHES_MAX ? files.rlim_cur / 4 : WATCHES_MAX;
+}
+
+int mb_view_open_scratch(const struct mb_view *view, struct mb_vfs *vfs)
+{
+    vfs->scratch_path = mb_arena_format(view->arena, "/%s%s", MB_SCRATCH_PREFIX,
+                                        vfs->storage_name + strlen(MB_STORAGE_PREFIX));
+    if (!view->built)
+        MB_TRY(mb_checked(mkdirat(view->tmpfs, vfs->scratch_path + 1, S_IRWXU)));
+    return vfs->scratch = mb_open_path(view->tmpfs, vfs->scratch_path + 1);
+}
 
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room)
 {
@@ -40,12 +55,7 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
     MB_TRY(mb_checked(fstat(view->tmpfs, &status)));
     view->tmpfs_device = status.st_dev;
 
-    vfs->scratch_path = mb_arena_format(arena, "/%s%s", MB_SCRATCH_PREFIX,
-                                        vfs->storage_name + strlen(MB_STORAGE_PREFIX));
-    MB_TRY(mb_checked(mkdirat(view->tmpfs, vfs->scratch_path + 1, S_IRWXU)));
-    vfs->scratch = mb_open_path(view->tmpfs, vfs->scratch_path + 1);
-    MB_TRY(vfs->scratch);
-
+    MB_TRY(mb_view_open_scratch(view, vfs));
     MB_TRY(mb_checked(mkdirat(view->tmpfs, MB_MIRRORS, S_IRWXU)));
     view->root = mb_mount_copy(view->tmpfs, MB_MIRRORS, false);
     MB_TRY(view->root);
@@ -55,36 +65,21 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
 int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
                   const mb_inherited_fds *inherited)
 {
-    struct rlimit files = {0};
-    (void)getrlimit(RLIMIT_NOFILE, &files);
-    view->watches_max = files.rlim_cur / 4 < WATCHES_MAX ? files.rlim_cur / 4 : WATCHES_MAX;
+    view->watches_max = mb_view_watches_max();
     view->inherited = inherited;
     view->landlock = landlock;
     MB_TRY(mb_landlock_allow(landlock, view->root, MB_LANDLOCK_READ | MB_LANDLOCK_LIST));
     MB_TRY(mb_landlock_allow(landlock, view->vfs->scratch, MB_LANDLOCK_READ));
+    MB_TRY(mb_mirror_processes(view));
     MB_TRY(mb_mirror_all(view));
     view->landlock = NULL;
     view->built = true;
     return 0;
 }
 
-int mb_view_refresh(struct mb_view *view)
+int mb_view_enter(const struct mb_view *view)
 {
-    view->watching = true;
-    MB_EACH(watch, &view->watches)
-        close(*watch);
-    view->watches.count = 0;
-    return mb_mirror_all(view);
-}
-
-int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock)
-{
-    view->landlock = landlock;
-    MB_TRY(mb_mirror_processes(view));
-    MB_TRY(mb_caps_use(MB_CAP_ALL));
-    if (fchdir(view->root) < 0 || chroot(".") < 0)
-        return mb_checked(-1);
-    return 0;
+    return fchdir(view->root) < 0 || chroot(".") < 0 ? mb_checked(-1) : 0;
 }
 
 /* The last process in a mount namespace unmounts everything in exit(2), and waits there for an RCU

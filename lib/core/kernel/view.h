@@ -21,7 +21,11 @@ struct mb_view {
     long budget;   /* how many more entries may be placed before the view is judged too large */
     bool watching; /* for outside changes in every mirror, not just in those that can be listed */
     MB_LIST(int) watches;
+    pid_t watcher; /* whom they signal; 0 for this process */
     struct mb_arena *arena;
+    int mounter;                         /* a socket */
+    int (*start_mounter)(void *context); /* takes `vfs->context`; NULL once it has been called */
+    int fault;                           /* -errno once the view can no longer be kept up to date */
 };
 
 /* Mounts the tmpfs, and a /proc for the new pid namespace. Creates `vfs`'s scratch space in the
@@ -32,19 +36,28 @@ int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *v
 int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
                   const mb_inherited_fds *inherited);
 
-/* Called by the builder's child, perhaps while mb_view_build still runs: mounts /proc in the view,
- * and chroots into it. */
-int mb_view_enter(struct mb_view *view, struct mb_landlock *landlock);
+/* In the builder's child: chroots into the view. */
+int mb_view_enter(const struct mb_view *view);
+
+/* Once it is built, only the mounter (mounter.c) changes the view. This queues on `socket` what the
+ * mounter will need, and must come before the program starts. The mounter itself is started, with
+ * `start_mounter`, only when a change first needs it. */
+int mb_view_hand_over(struct mb_view *view, int socket);
+/* The mounter: a single thread outside the namespaces of the process `builder`. It joins them, and
+ * serves the other end of that socket until it closes. */
+void mb_mounter_serve(struct mb_arena *arena, struct mb_vfs *vfs, pid_t builder, int socket);
+
+/* The next four wait for the mounter, and set `fault` if it does not answer. */
 
 /* Brings one name up to date, after the monitor made, replaced or removed it. */
-int mb_view_update(struct mb_view *view, const char *path);
-
+void mb_view_update(struct mb_view *view, const char *path);
 /* After rename(2) of a directory, and before mb_view_update: moves its mount to the new name, so
  * that processes whose current directory lies in it keep a valid path. */
 void mb_view_move(struct mb_view *view, const char *from, const char *to);
-
+/* Shows the slave of a pseudo-terminal that the monitor has just made. */
+void mb_view_add_pty(struct mb_view *view, const char *path);
 /* Brings every mirror up to date. From then on, an outside change in one raises MB_VIEW_SIGNAL. */
-int mb_view_refresh(struct mb_view *view);
+void mb_view_refresh(struct mb_view *view);
 #define MB_VIEW_SIGNAL SIGUSR2
 
 /* Before the builder exits: leaves the unmounting to the kernel, so that nobody waits for it. */

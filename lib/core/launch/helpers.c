@@ -1,16 +1,19 @@
-/* The launcher's children beside the supervisor: the helpers of contexts, and the box chooser. Each
- * holds nothing of the run's but a socket to the monitor, and ends when that closes. */
+/* The launcher's children beside the supervisor: the helpers of contexts, the box chooser and the
+ * mounter. Each holds nothing of the run's but a socket to the monitor, and ends when that closes.
+ */
 #include "core/launch/internal.h"
 
 #include "core/config/lookup/wire.h"
 #include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
 #include "core/launch/contexts.h"
+#include "core/launch/ptys.h"
 #include "protocol/contexts.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -119,5 +122,24 @@ int mb_chooser_start(struct mb_run *run)
         confine_chooser(spec->features.landlock) < 0)
         abort();
     mb_wire_serve_boxes(STDIN_FILENO, spec->config);
+    _exit(0);
+}
+
+int mb_mounter_start(struct mb_run *run)
+{
+    MB_OWNED_FD socket = mb_fd_give(&run->mounter);
+    pid_t child = socket < 0 ? -EBADF : mb_checked(fork());
+    MB_TRY(child);
+    if (child > 0) {
+        MB_PUSH(run->spec->arena, &run->helpers, (struct mb_helper){child, "mapbox-mounter"});
+        return 0;
+    }
+    if (dup2(socket, STDIN_FILENO) < 0 || setsid() < 0 ||
+        munmap(run->outcome, sizeof *run->outcome) < 0)
+        abort();
+    closefrom(STDIN_FILENO + 1);
+    (void)prctl(PR_SET_NAME, "mapbox-mounter", 0L, 0L, 0L);
+    mb_ptys_begin(run);
+    mb_mounter_serve(run->spec->arena, &run->vfs, run->supervisor, STDIN_FILENO);
     _exit(0);
 }

@@ -81,6 +81,7 @@ struct mb_run {
     pid_t supervisor, group;
     pid_t display_filter;  /* 0 if there is none */
     int notices, requests; /* sockets between the launcher and the supervisor */
+    int mounter; /* with a view: the ends of the socket to the mounter; -1 once that has its end */
     int terminal;
     sigset_t caller_mask;
     struct sigaction caller_sigchld;
@@ -113,6 +114,7 @@ int mb_launcher_make_mqueue(void *context, const struct mq_attr *attributes);
 int mb_launcher_reopen_mqueue(void *context, int fd, int flags);
 int mb_launcher_check_context(void *context);
 int mb_launcher_start_context(void *context);
+int mb_launcher_start_mounter(void *context);
 void mb_audit_forward(void *context, const struct mb_audit_event *event);
 /* See mb_rescue_take. */
 int mb_ask_for_rescue(const struct mb_run *run, int directory, const char *path,
@@ -127,6 +129,8 @@ int mb_context_helper_start(struct mb_run *run, int usage);
 /* Starts the box chooser (core/config/lookup/wire.h), if the box has a childbox line. Sets
  * `run->chooser`, and returns 0 or -errno. */
 int mb_chooser_start(struct mb_run *run);
+/* Starts the mounter (core/kernel/view.h), once. Returns 0 or -errno. */
+int mb_mounter_start(struct mb_run *run);
 /* Waits for those processes, as waitpid's `options` say, and names any that a signal killed. */
 void mb_helpers_reap(struct mb_run *run, int options);
 

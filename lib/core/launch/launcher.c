@@ -90,6 +90,7 @@ int mb_launcher_wait(struct mb_run *run)
         continue;
     mb_fd_drop(&run->notices);
     mb_fd_drop(&run->requests);
+    mb_fd_drop(&run->mounter);
     int status;
     return waitpid(run->supervisor, &status, 0) < 0 ? mb_checked(-1) : status;
 }

@@ -17,6 +17,7 @@ struct request {
         REOPEN_MQUEUE,
         CHECK_CONTEXT,
         START_CONTEXT,
+        START_MOUNTER,
         AUDIT_EVENT,
         RESCUE,
     } kind;
@@ -109,6 +110,11 @@ int mb_launcher_start_context(void *context)
     return ask(run, &(struct request){START_CONTEXT}, 0, usage);
 }
 
+int mb_launcher_start_mounter(void *context)
+{
+    return ask(context, &(struct request){START_MOUNTER}, 0, -1);
+}
+
 /* The program waits until a denial is printed, which thus comes before its own complaint. */
 void mb_audit_forward(void *context, const struct mb_audit_event *event)
 {
@@ -138,6 +144,8 @@ static int perform(struct mb_run *run, struct request *request, int fd)
         return mb_check_context(run->spec, &run->plan);
     case START_CONTEXT:
         return request->with_fd && fd < 0 ? fd : mb_context_helper_start(run, fd);
+    case START_MOUNTER:
+        return mb_mounter_start(run);
     case AUDIT_EVENT:
         if (caller->on_audit_event != NULL)
             caller->on_audit_event(caller->audit_context, &request->event);

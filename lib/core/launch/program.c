@@ -46,7 +46,7 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
     MB_TRY(choose_descriptors(run, &confinement->fd_socket));
     *step = "enter the view";
     if (confinement->view != NULL) {
-        MB_TRY(mb_view_enter(confinement->view, &confinement->landlock));
+        MB_TRY(mb_view_enter(confinement->view));
         MB_TRY(mb_caps_drop());
     }
     if (spec->selected.box.sets_umask)
@@ -66,7 +66,7 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
                                         confinement->listener_socket);
 }
 
-/* These wait until the view, and with it the Landlock ruleset, is complete. */
+/* These wait until the supervisor traces this process. */
 static int confine_late(const struct mb_run *run, struct mb_confinement *confinement, bool diverts,
                         const char **step)
 {

@@ -8,6 +8,7 @@
 #include "core/kernel/id_map.h"
 #include "core/kernel/net_namespace.h"
 #include "core/kernel/seccomp.h"
+#include "core/launch/contexts.h"
 #include "core/launch/ipc.h"
 #include "core/launch/ptys.h"
 #include "core/launch/real_scratch.h"
@@ -15,6 +16,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -46,24 +48,62 @@ static int open_fd_socket(const struct mb_run *run, struct mb_fd_socket *fd_sock
     return 0;
 }
 
-/* Under the view this is all that confines the monitor. It mounts for as long as the view lasts,
- * which a Landlock layer with rules about files forbids. The program must inherit any layer, or it
- * could not be traced, and one without such rules makes its rename(2) and link(2) across
- * directories fail with EXDEV. */
-static int confine_monitor(const struct mb_run *run)
+/* The monitor looks up the names that a child's box denies, even if this box names no host. */
+static bool resolves(const struct mb_run *run)
 {
     const struct mb_box *box = &run->spec->selected.box;
     struct mb_net_needs needs = mb_net_needs(&box->network);
-    /* The monitor looks up the names that a child's box denies, even if this box names no host. */
-    bool resolves = needs.names || (needs.any && box->childbox != NULL);
-    return mb_allow_list_install(
-        MB_CALLS_WRITE | MB_CALLS_MONITOR | (run->plan.view ? MB_CALLS_MOUNT : 0) |
-        (run->vfs.pty_access.ptys != NULL ? MB_CALLS_PTY : 0) |
-        (run->sysv != NULL ? MB_CALLS_SYSV : 0) | (resolves ? MB_CALLS_RESOLVE : 0));
+    return needs.names || (needs.any && box->childbox != NULL);
 }
 
-static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
+/* What getaddrinfo(3) and its NSS modules read. /etc/resolv.conf is often a link to a file that is
+ * replaced as the network changes. */
+static int allow_resolving(const struct mb_landlock *landlock)
 {
+    static const char *const paths[] = {"/etc",   "/etc/hosts", "/usr",        "/lib",
+                                        "/lib64", "/nix/store", "/var/lib/sss"};
+    for (size_t i = 0; i < MB_COUNT(paths); i++)
+        MB_TRY(mb_landlock_allow_path(landlock, paths[i]));
+    char settings[PATH_MAX];
+    if (realpath("/etc/resolv.conf", settings) == NULL)
+        return 0;
+    mb_path_pop(settings);
+    return mb_landlock_allow_path(landlock, settings);
+}
+
+static int confine_monitor(const struct mb_run *run)
+{
+    if (run->plan.view)
+        MB_TRY(mb_caps_keep_only(0));
+    return mb_allow_list_install(
+        MB_CALLS_WRITE | MB_CALLS_MONITOR | (run->vfs.pty_access.ptys != NULL ? MB_CALLS_PTY : 0) |
+        (run->sysv != NULL ? MB_CALLS_SYSV : 0) | (resolves(run) ? MB_CALLS_RESOLVE : 0));
+}
+
+/* Landlock checks the process that calls open(2). The monitor opens files for the program, so it
+ * restricts itself to the policy too. This must precede the fork: a process can be traced only from
+ * a Landlock domain that its own lies in. The program adds a narrower layer. */
+static int restrict_monitor(const struct mb_run *run, const struct mb_view *view)
+{
+    struct mb_landlock landlock;
+    int abi = run->plan.landlock;
+    /* Under the first ABI, any Landlock ruleset forbids renaming from one directory to another. */
+    MB_TRY(mb_landlock_new(&landlock, abi >= MB_ABI_REFER ? abi : 0, MB_LANDLOCK_ALL, false));
+    MB_TRY(mb_landlock_allow_policy(&landlock, &run->vfs, view != NULL));
+    if (resolves(run))
+        MB_TRY(allow_resolving(&landlock));
+    MB_TRY(mb_ptys_allow_monitor(run, &landlock));
+    MB_TRY(mb_landlock_allow_inherited(&landlock, &run->spec->grant.inherited));
+    /* The view holds only what the policy grants, and is read-only where that is. */
+    if (view != NULL)
+        MB_TRY(mb_landlock_allow(&landlock, view->root, MB_LANDLOCK_ALL));
+    return mb_landlock_restrict(&landlock);
+}
+
+static int set_up_view(struct mb_run *run, struct mb_confinement *confinement)
+{
+    const struct mb_run_spec *spec = run->spec;
+    struct mb_view *view = confinement->view;
     char mapped;
     if (recv(run->requests, &mapped, 1, 0) != 1)
         return -EPERM;
@@ -72,39 +112,32 @@ static int begin_view(struct mb_run *run, struct mb_confinement *confinement)
     mb_ipc_unshare(run);
     uint64_t room =
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
-    MB_TRY(mb_view_begin(confinement->view, run->spec->arena, &run->vfs, room));
-    return mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true);
-}
-
-static int fill_view(const struct mb_run *run, struct mb_confinement *confinement)
-{
-    const struct mb_run_spec *spec = run->spec;
+    MB_TRY(mb_view_begin(view, spec->arena, &run->vfs, room));
+    MB_TRY(mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true));
     MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
-    MB_TRY(mb_view_build(confinement->view, &confinement->landlock, &spec->grant.inherited));
-    MB_TRY(mb_ptys_finish_view(run, confinement->view, &confinement->landlock));
-    MB_OWNED_FD cwd = mb_view_open_path(confinement->view, spec->command.cwd);
-    return cwd < 0 ? cwd : mb_caps_keep_for_view();
+    MB_TRY(mb_view_build(view, &confinement->landlock, &spec->grant.inherited));
+    MB_TRY(mb_ptys_finish_view(run, view, &confinement->landlock));
+    MB_OWNED_FD cwd = mb_view_open_path(view, spec->command.cwd);
+    MB_TRY(cwd);
+    view->start_mounter = mb_launcher_start_mounter;
+    MB_TRY(mb_view_hand_over(view, run->mounter));
+    /* For Landlock, and for the program's chroot(2). Both processes then drop them. */
+    MB_TRY(mb_caps_use(MB_CAP_ALL));
+    /* A context's files are an overlay's inodes, which do not exist yet, so no rule can name them.
+     */
+    return mb_contexts_barred(spec) != NULL ? restrict_monitor(run, view) : 0;
 }
 
-/* Landlock checks the process that calls open(2). The monitor opens files for the program, so it
- * restricts itself to the policy too. The program gets a second, read-only layer. */
 static int set_up_landlock(const struct mb_run *run, struct mb_confinement *confinement)
 {
     const struct mb_run_spec *spec = run->spec;
-    int abi = run->plan.landlock;
     MB_TRY(mb_caps_drop());
-    /* Under the first ABI, any Landlock ruleset forbids renaming from one directory to another. */
-    MB_TRY(mb_landlock_new(&confinement->landlock, abi >= MB_ABI_REFER ? abi : 0, MB_LANDLOCK_ALL,
-                           false));
-    MB_TRY(mb_landlock_allow_policy(&confinement->landlock, &run->vfs));
-    MB_TRY(mb_ptys_allow_monitor(run, &confinement->landlock));
-    MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &run->spec->grant.inherited));
-    MB_TRY(mb_landlock_restrict(&confinement->landlock));
-
+    MB_TRY(restrict_monitor(run, NULL));
     if (run->plan.shows_metadata)
         mb_name_real_scratch(run->spec, &run->vfs);
     unsigned left_to_it = run->plan.landlock_reads ? 0 : MB_LANDLOCK_READ | MB_LANDLOCK_LIST;
-    MB_TRY(mb_landlock_new(&confinement->landlock, abi, MB_LANDLOCK_ALL & ~left_to_it, true));
+    MB_TRY(mb_landlock_new(&confinement->landlock, run->plan.landlock,
+                           MB_LANDLOCK_ALL & ~left_to_it, true));
     if (!run->plan.landlock_reads)
         return 0;
     MB_TRY(mb_landlock_allow_reading(&confinement->landlock, &run->vfs));
@@ -115,13 +148,6 @@ static int fail(struct mb_run *run, int result, const char *step)
 {
     run->outcome->kind = MB_FAILED;
     return mb_fail_errno(&run->outcome->err, MB_NOWHERE, -result, "cannot %s", step);
-}
-
-static int fail_set_up(struct mb_run *run, int result)
-{
-    (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
-    run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
-    return result;
 }
 
 static int start_sampler(struct mb_run *run, const struct mb_confinement *confinement,
@@ -147,8 +173,6 @@ static int admit_program(struct mb_run *run, struct mb_confinement *confinement,
     }
     /* Out of the caller's job and session, no signal meant for those reaches the supervisor. */
     (void)setsid();
-    if (confinement->view != NULL && (result = fill_view(run, confinement)) < 0)
-        return fail_set_up(run, result);
     /* After the fork, so that the program does not inherit it, and before any thread starts. */
     if ((result = confine_monitor(run)) < 0)
         return fail(run, result, "confine the monitor");
@@ -157,8 +181,7 @@ static int admit_program(struct mb_run *run, struct mb_confinement *confinement,
     return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
 }
 
-/* The child starts early, so that it loads its filter while the supervisor fills the view in.
- * Returns its id, once it is traced and on its way to its exec, or -errno. */
+/* Returns the program's id, once it is traced and on its way to its exec, or -errno. */
 static pid_t start_program(struct mb_run *run, struct mb_confinement *confinement)
 {
     int gate[2], listener[2] = {-1, -1};
@@ -233,7 +256,9 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
     mb_sampler_stop(run->sampler);
     if (mb_notes_losses(run) && run->outcome->usage.breach != MB_LIMIT_DISK + 1)
         mb_scratch_hand_over(run);
-    if (status < 0)
+    if (confinement->view != NULL && confinement->view->fault < 0)
+        (void)fail(run, confinement->view->fault, "keep the view up to date");
+    else if (status < 0)
         (void)fail(run, status, "start the monitor");
     if (run->outcome->kind == MB_UNDECIDED) {
         run->outcome->status = status;
@@ -267,9 +292,10 @@ static void supervise(struct mb_run *run)
     int result = mb_output_adopt(run);
     if (result == 0)
         result =
-            run->plan.view ? begin_view(run, &confinement) : set_up_landlock(run, &confinement);
+            run->plan.view ? set_up_view(run, &confinement) : set_up_landlock(run, &confinement);
     if (result < 0) {
-        (void)fail_set_up(run, result);
+        (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
+        run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
         return;
     }
     pid_t group = getpgrp(), program = start_program(run, &confinement);
@@ -280,12 +306,14 @@ static void supervise(struct mb_run *run)
 
 int mb_supervisor_start(struct mb_run *run)
 {
-    int notices[2], requests[2];
+    int notices[2], requests[2], mounter[2] = {-1, -1};
     MB_TRY(mb_chooser_start(run));
     /* The launcher keeps no copy, so that the chooser ends with the supervisor. */
     __attribute__((unused)) MB_OWNED_FD chooser = run->chooser;
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, notices)));
     MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, requests)));
+    if (run->plan.view)
+        MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, mounter)));
     const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID;
     (void)mb_caps_use(run->plan.view ? MB_CAP_ALL : 0);
     run->supervisor =
@@ -294,6 +322,8 @@ int mb_supervisor_start(struct mb_run *run)
     int side = run->supervisor == 0;
     run->notices = notices[side];
     run->requests = requests[side];
+    run->mounter = mounter[side];
+    mb_fd_drop(&mounter[!side]);
     close(notices[!side]);
     close(requests[!side]);
     if (run->supervisor == 0) {
@@ -309,5 +339,6 @@ int mb_supervisor_start(struct mb_run *run)
         return 0;
     mb_fd_drop(&run->notices);
     mb_fd_drop(&run->requests);
+    mb_fd_drop(&run->mounter);
     return run->supervisor;
 }

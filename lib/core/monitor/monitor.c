@@ -27,13 +27,14 @@ int mb_monitor_attach(pid_t program)
 static int refresh_view_if_due(struct mb_monitor *monitor)
 {
     struct mb_view *view = monitor->settings->view;
-    if (view == NULL || (view->watching && !monitor->view_stale))
+    /* The launcher, which starts the mounter, stops when the program does. */
+    if (view == NULL || monitor->program_stopped || (view->watching && !monitor->view_stale))
         return -1;
     int64_t now = mb_now();
     if (now < monitor->refresh_at && (view->watching || !monitor->view_stale))
         return (int)((monitor->refresh_at - now) / MB_MILLISECOND) + 1;
     monitor->view_stale = false;
-    (void)mb_view_refresh(view);
+    mb_view_refresh(view);
     monitor->refresh_at = now + REFRESH_SHARE * (mb_now() - now);
     return -1;
 }
@@ -54,6 +55,8 @@ static int main_loop(struct mb_monitor *monitor)
         if (monitor->blocking_calls_ready)
             mb_blocking_calls_wake(monitor);
         int view_ms = refresh_view_if_due(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
+        if (monitor->settings->view != NULL)
+            MB_TRY(monitor->settings->view->fault);
         int signals_ms = mb_untraced_check_blocking(monitor);
         int timeout_ms = claims_ms >= 0 ? claims_ms : signals_ms >= 0 ? signals_ms : view_ms;
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms, mb_readers_serve);

@@ -14,6 +14,7 @@ PATIENCE = 60  # seconds; reached only when something hangs
 # A choice for stdin. A pipe there makes every open for writing stop in the monitor, and so would
 # leave the view and Landlock untested.
 SOCKET = "socket"
+MOUNTER = "mapbox-mounter"
 # With MAPBOX_UBSAN_TRAP, undefined behaviour raises SIGILL. That is never the failure that a test
 # expects, even one that accepts any status but 0.
 MONITOR_TRAPPED = b"was killed (Illegal instruction)"
@@ -89,6 +90,12 @@ class Process(subprocess.Popen):
 
     def named(self, name: str) -> list[int]:
         return [pid for pid, own_name in family(self.pid).items() if own_name == name]
+
+    def await_mounter(self) -> None:
+        """A run with a view, and so with a pid namespace, soon starts one more process."""
+        depths = {len(status(pid)["NSpid"].split()) for pid in family(self.pid)}
+        if len(depths) > 1:
+            wait_until(lambda: self.named(MOUNTER), "the mounter starts")
 
     def dispose(self) -> None:
         if self.poll() is None:

@@ -104,7 +104,7 @@ static long commit(const struct mb_monitor_settings *settings, struct mb_context
         return 0;
     MB_TRY(mb_checked(send(context->line, "", 1, MSG_NOSIGNAL)));
     int result = hear(context->line);
-    (void)mb_view_refresh(settings->view);
+    mb_view_refresh(settings->view);
     return result < 0 ? result : simulate(settings, context);
 }
 

@@ -78,7 +78,7 @@ long mb_op_chmod(struct mb_syscall_req *req)
     struct mb_view *view = mb_syscall_view(req);
     if (view != NULL && S_ISDIR(lookup.vnode.status.st_mode) &&
         mb_plan_mirrors(view->vfs->policy, &lookup.vnode.verdict))
-        (void)mb_view_refresh(view);
+        mb_view_refresh(view);
     return 0;
 }
 

@@ -54,7 +54,7 @@ static void update_view(struct mb_view *view, struct mb_pty *pty)
     if (view == NULL)
         return;
     snprintf(path, sizeof path, MB_PTS "/%u", pty->number);
-    (void)mb_view_update(view, path);
+    (pty->slave >= 0 ? mb_view_add_pty : mb_view_update)(view, path);
     MB_OWNED_FD shown = pty->slave >= 0 ? mb_view_open_path(view, path) : -1;
     if (shown >= 0 && fstat(shown, &status) == 0 && mb_same_file(&status, &pty->status))
         mb_fd_replace(&pty->slave, mb_fd_give(&shown));

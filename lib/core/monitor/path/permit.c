@@ -107,8 +107,8 @@ int mb_permit_note_change(const struct mb_syscall_req *req, const struct mb_look
     if (result < 0 || view == NULL)
         return result;
     if (node != NULL && node->marks & MB_REDIRECT_TARGET)
-        (void)mb_view_refresh(view);
+        mb_view_refresh(view);
     else
-        (void)mb_view_update(view, lookup->vnode.path);
+        mb_view_update(view, lookup->vnode.path);
     return result;
 }
