@@ -167,6 +167,9 @@ class Spellings(Package):
             with self.subTest(data[:4]):
                 self.readme.write_bytes(data)
                 self.assertRegex(self.refusal(), "README.* was not read: .*UTF-16")
+                self.beside.write_bytes(data)
+                self.assertRegex(self.refusal(), r"(?s)tool.maptype.*UTF-16.*save it as UTF-8")
+                self.beside.unlink()
 
     def test_a_childs_claim_in_a_wide_encoding(self):
         make("parent.box", text=f"path allow read {self.work}/one {self.work}/two\n"
