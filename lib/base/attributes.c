@@ -1,6 +1,5 @@
 #include "base/attributes.h"
 
-#include "base/arena.h"
 #include "base/fd.h"
 #include "base/text.h"
 
@@ -15,7 +14,7 @@ static bool is_carried(const char *name, unsigned kinds)
            (kinds & MB_ACCESS_LISTS && mb_starts_with(name, "system.posix_acl_"));
 }
 
-static mb_strings attribute_names(struct mb_arena *arena, int fd, unsigned kinds)
+mb_strings mb_attributes_names(struct mb_arena *arena, int fd, unsigned kinds)
 {
     mb_strings names = {0};
     ssize_t size = listxattr(mb_fd_name(fd).path, NULL, 0);
@@ -31,25 +30,25 @@ bool mb_attributes_equal(int a, int b)
 {
     static char first[XATTR_SIZE_MAX], second[XATTR_SIZE_MAX];
     MB_SCOPED_ARENA(arena);
-    mb_strings names = attribute_names(&arena, a, MB_ATTRIBUTES);
+    mb_strings names = mb_attributes_names(&arena, a, MB_ATTRIBUTES);
     MB_EACH(name, &names) {
         ssize_t size = getxattr(mb_fd_name(a).path, *name, first, sizeof first);
         if (size != getxattr(mb_fd_name(b).path, *name, second, sizeof second) ||
             (size > 0 && memcmp(first, second, (size_t)size) != 0))
             return false;
     }
-    return names.count == attribute_names(&arena, b, MB_ATTRIBUTES).count;
+    return names.count == mb_attributes_names(&arena, b, MB_ATTRIBUTES).count;
 }
 
 int mb_attributes_copy(int from, int to, unsigned kinds)
 {
     static char value[XATTR_SIZE_MAX];
     MB_SCOPED_ARENA(arena);
-    mb_strings old = attribute_names(&arena, to, kinds & MB_ATTRIBUTES);
+    mb_strings old = mb_attributes_names(&arena, to, kinds & MB_ATTRIBUTES);
     MB_EACH(name, &old)
         if (getxattr(mb_fd_name(from).path, *name, NULL, 0) < 0)
             (void)removexattr(mb_fd_name(to).path, *name);
-    mb_strings names = attribute_names(&arena, from, kinds);
+    mb_strings names = mb_attributes_names(&arena, from, kinds);
     MB_EACH(name, &names) {
         ssize_t size = getxattr(mb_fd_name(from).path, *name, value, sizeof value);
         if (size >= 0 && setxattr(mb_fd_name(to).path, *name, value, (size_t)size, 0) < 0 &&

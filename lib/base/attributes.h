@@ -3,6 +3,8 @@
 #ifndef MB_BASE_ATTRIBUTES_H
 #define MB_BASE_ATTRIBUTES_H
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 
 enum {
@@ -12,6 +14,7 @@ enum {
     MB_OPAQUE_MARK = 4, /* an overlay's, on a directory */
 };
 
+mb_strings mb_attributes_names(struct mb_arena *arena, int fd, unsigned kinds);
 bool mb_attributes_equal(int a, int b);
 /* Makes those of the given kinds the same. Returns 0 or -errno. */
 int mb_attributes_copy(int from, int to, unsigned kinds);

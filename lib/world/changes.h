@@ -19,6 +19,7 @@ struct mb_change {
     enum mb_change_kind kind;
     struct stat own, real; /* st_mode is 0 where there is no file */
     bool same_content;     /* both exist, and at most their metadata differ */
+    bool new_attributes;   /* a run changed those of a directory that was there before */
     bool hides;            /* it is, or lies in, a directory that hides all of the real one */
     bool too_deep;         /* it holds a name whose path is too long */
     int64_t born;          /* when the world's file was made, if that is known; else 0 */
@@ -26,6 +27,7 @@ struct mb_change {
     bool unseen;           /* the world's runs could not see the real file (home.h) */
     const char *effect;    /* what it does later, if that is known (startup.h); else NULL */
     bool splits;           /* it was written in place, and the real file has other hard links */
+    uint64_t own_attributes, real_attributes; /* their hashes, if both are directories; else 0 */
     const struct mb_change *source; /* in a commit: the real file that it was renamed from */
 };
 /* A directory comes just before what it holds. */

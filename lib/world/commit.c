@@ -167,7 +167,8 @@ static int set_metadata(const struct commit *commit, const struct mb_change *cha
     MB_TRY(mb_checked(fstat(real, &status)));
     if (!S_ISDIR(status.st_mode))
         return -ENOTDIR;
-    /* Of a directory that was there before, only the mode is compared. */
+    if (change->new_attributes)
+        MB_TRY(mb_world_copy_attributes(own, real));
     return change->same_content
                ? mb_checked(chmod(mb_fd_name(real).path, change->own.st_mode & ALLPERMS))
                : mb_world_copy_metadata(own, real, false);

@@ -23,7 +23,8 @@ static struct mb_base base_of(const struct mb_change *change)
 {
     const struct stat *real = &change->real;
     if (real->st_mode == 0 || S_ISDIR(real->st_mode))
-        return (struct mb_base){change->path, real->st_mode, real->st_mode != 0 ? real->st_ino : 0};
+        return (struct mb_base){change->path, real->st_mode, real->st_mode != 0 ? real->st_ino : 0,
+                                change->real_attributes};
     return (struct mb_base){change->path,
                             real->st_mode,
                             real->st_ino,
@@ -47,7 +48,7 @@ static struct mb_base first_base(const struct mb_inventory *inventory,
         return base;
     }
     if (S_ISDIR(base.mode))
-        base.mode = mb_inventory_mode(inventory, change);
+        mb_inventory_recall(inventory, &base);
     base.unsure = since == 0 ||
                   (!S_ISDIR(base.mode) && mb_nanoseconds(change->real.st_ctim) >= copied) ||
                   mb_inventory_appeared(inventory, change, copied);
@@ -59,8 +60,8 @@ static bool still_is(const struct mb_base *base, const struct mb_change *change)
 {
     struct mb_base now = base_of(change);
     return !base->unsure && base->mode == now.mode &&
-           (base->inode == now.inode || base->inode == 0) && base->size == now.size &&
-           base->modified == now.modified &&
+           (base->inode == now.inode || base->inode == 0) &&
+           (base->size == now.size || S_ISDIR(now.mode)) && base->modified == now.modified &&
            (base->changed == now.changed || base->changed == 0 || now.changed == 0);
 }
 
@@ -99,12 +100,18 @@ static struct mb_base judge(const struct mb_inventory *inventory, struct mb_chan
     if (change->kind == MB_UNCHANGED)
         return base_of(change);
     struct mb_base base = known != NULL ? *known : first_base(inventory, change);
-    /* A directory is in the world for the sake of what it holds, unless its mode was changed. */
-    if (S_ISDIR(change->own.st_mode) && change->same_content && change->own.st_mode == base.mode)
+    change->new_attributes = S_ISDIR(base.mode) && base.size != 0 &&
+                             change->own_attributes != base.size &&
+                             change->own_attributes != change->real_attributes;
+    /* A directory is in the world for the sake of what it holds, unless it was itself changed. */
+    if (S_ISDIR(change->own.st_mode) && change->same_content && !change->new_attributes &&
+        (change->own.st_mode == base.mode || change->own.st_mode == change->real.st_mode))
         change->kind = MB_UNCHANGED;
     else
         change->conflict =
-            !still_is(&base, change) && !(world->committing && is_half_committed(&base, change));
+            (!still_is(&base, change) &&
+             !(world->committing && is_half_committed(&base, change))) ||
+            (change->new_attributes && change->real_attributes != base.size && !world->committing);
     return base;
 }
 

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/xattr.h>
 
 enum { COMPARED_BYTES = 64 << 10 };
 
@@ -63,6 +64,26 @@ int mb_world_copy_tree(int from, const char *name, int to)
     MB_EACH(inner, &names)
         MB_TRY(mb_world_copy_tree(source, *inner, sink));
     return mb_world_copy_metadata(source, sink, true);
+}
+
+int mb_world_copy_attributes(int from, int to)
+{
+    MB_TRY(mb_attributes_copy(from, to, MB_USER_ATTRIBUTES));
+    return mb_ids_copy_access_lists(from, to);
+}
+
+uint64_t mb_world_hash_attributes(int fd)
+{
+    static char value[XATTR_SIZE_MAX];
+    MB_SCOPED_ARENA(arena);
+    mb_strings names = mb_attributes_names(&arena, fd, MB_ATTRIBUTES);
+    uint64_t sum = 1; /* a sum, since file systems list the names in different orders */
+    MB_EACH(name, &names) {
+        ssize_t size = getxattr(mb_fd_name(fd).path, *name, value, sizeof value);
+        sum += mb_text_hash(mb_text_hash(1, *name, strlen(*name) + 1), value,
+                            size > 0 ? (size_t)size : 0);
+    }
+    return sum;
 }
 
 int64_t mb_world_first_difference(int a, int b)

@@ -21,4 +21,9 @@ int mb_world_copy_tree(int from, const char *name, int to);
 /* The offset at which two files of one type first differ; -1 if they do not. */
 int64_t mb_world_first_difference(int a, int b);
 
+/* Makes the extended attributes and access lists the same. Returns 0 or -errno. */
+int mb_world_copy_attributes(int from, int to);
+/* A hash of a file's extended attributes and access lists, which is never 0. */
+uint64_t mb_world_hash_attributes(int fd);
+
 #endif

@@ -9,6 +9,7 @@
 #include "core/kernel/caps.h"
 #include "core/kernel/mounts.h"
 #include "core/kernel/view.h"
+#include "world/copy.h"
 #include "world/home.h"
 #include "world/ids.h"
 #include "world/inventory.h"
@@ -73,7 +74,8 @@ static int shape_directory(struct mb_world *world, const char *path)
     }
     MB_TRY(mb_checked(chmod(mb_fd_name(own).path, mode & ALLPERMS)));
     MB_TRY(mb_checked(fstat(own, &status)));
-    MB_PUSH(world->arena, &world->bases, (struct mb_base){path, status.st_mode});
+    MB_PUSH(world->arena, &world->bases,
+            (struct mb_base){path, status.st_mode, .size = mb_world_hash_attributes(own)});
     return 0;
 }
 

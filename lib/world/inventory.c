@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "world/copy.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,6 +16,7 @@ struct mb_inventory_entry {
     const char *path;
     uint64_t inode, mode; /* the mode is 0 unless it is a directory */
     bool complete;        /* all that it holds is in the inventory too */
+    uint64_t attributes;  /* a directory's, as a hash */
 };
 
 struct walk {
@@ -44,8 +46,8 @@ static void list_directory(const struct mb_world *world, struct walk *walk, size
         return;
     bool complete = walk->names.count < NAMES_MAX && !mb_equal(walk->directory, world->state) &&
                     mb_dir_list(fd, note_entry, walk) == 0;
-    walk->names.items[index] =
-        (struct mb_inventory_entry){walk->directory, status.st_ino, status.st_mode, complete};
+    walk->names.items[index] = (struct mb_inventory_entry){
+        walk->directory, status.st_ino, status.st_mode, complete, mb_world_hash_attributes(fd)};
 }
 
 void mb_inventory_take(const struct mb_world *world)
@@ -65,8 +67,8 @@ void mb_inventory_take(const struct mb_world *world)
             list_directory(world, &walk, i);
         const struct mb_inventory_entry *name = &walk.names.items[i];
         if (name->inode != 0)
-            fprintf(out, "%" PRIu64 " %" PRIu64 " %d %s%c", name->inode, name->mode, name->complete,
-                    name->path, 0);
+            fprintf(out, "%" PRIu64 " %" PRIu64 " %d %" PRIu64 " %s%c", name->inode, name->mode,
+                    name->complete, name->attributes, name->path, 0);
     }
     if (fclose(out) == 0)
         (void)mb_world_replace_file(world->directory, MB_INVENTORY, text, size);
@@ -95,6 +97,7 @@ struct mb_inventory mb_inventory_read(const struct mb_world *world)
         struct mb_inventory_entry name = {.inode = strtoull(text, &text, 10)};
         name.mode = strtoull(text, &text, 10);
         name.complete = strtoull(text, &text, 10) != 0;
+        name.attributes = strtoull(text, &text, 10); /* 0 if an earlier version left it out */
         if (*text != ' ')
             return (struct mb_inventory){world};
         name.path = text + 1;
@@ -198,8 +201,11 @@ bool mb_inventory_vanished(const struct mb_inventory *inventory, const struct mb
            mb_nanoseconds(status.st_mtim) >= inventory->world->since;
 }
 
-mode_t mb_inventory_mode(const struct mb_inventory *inventory, const struct mb_change *change)
+void mb_inventory_recall(const struct mb_inventory *inventory, struct mb_base *base)
 {
-    const struct mb_inventory_entry *before = find(inventory, change->path);
-    return before != NULL && before->mode != 0 ? (mode_t)before->mode : change->real.st_mode;
+    const struct mb_inventory_entry *before = find(inventory, base->path);
+    if (before == NULL || before->mode == 0)
+        return;
+    base->mode = before->mode;
+    base->size = before->attributes;
 }

@@ -24,7 +24,7 @@ bool mb_inventory_appeared(const struct mb_inventory *inventory, const struct mb
                            int64_t copied);
 /* For a path with no real file: did the run find one there? */
 bool mb_inventory_vanished(const struct mb_inventory *inventory, const struct mb_change *change);
-/* The mode that the run found a real directory with. */
-mode_t mb_inventory_mode(const struct mb_inventory *inventory, const struct mb_change *change);
+/* Gives a real directory's base the mode and attributes that the run found it with. */
+void mb_inventory_recall(const struct mb_inventory *inventory, struct mb_base *base);
 
 #endif

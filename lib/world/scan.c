@@ -49,9 +49,13 @@ static void classify(struct mb_change *change, int own, int real)
     change->same_content = mb_same_type(mine, theirs) &&
                            (S_ISDIR(mine) || (change->own.st_size == change->real.st_size &&
                                               mb_world_first_difference(own, real) < 0));
+    if (S_ISDIR(mine) && S_ISDIR(theirs)) {
+        change->own_attributes = mb_world_hash_attributes(own);
+        change->real_attributes = mb_world_hash_attributes(real);
+    }
     /* A commit leaves a file's set-id bits out. */
     bool same =
-        change->same_content &&
+        change->same_content && change->own_attributes == change->real_attributes &&
         (mine == theirs || (S_ISREG(mine) && (mine & ~(mode_t)(S_ISUID | S_ISGID)) == theirs)) &&
         (!S_ISREG(mine) || mb_attributes_equal(own, real));
     change->kind = same ? MB_UNCHANGED : MB_MODIFIED;

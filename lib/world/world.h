@@ -14,9 +14,11 @@
 /* What a real file was when the world first changed it. */
 struct mb_base {
     const char *path;
-    uint64_t mode;                           /* 0 if there was none */
-    uint64_t inode, size, modified, changed; /* the last is 0 if other links can change it */
-    bool unsure;                             /* it may have changed after the world copied it */
+    uint64_t mode; /* 0 if there was none */
+    /* A directory's size is the hash of its attributes, or 0 if that is not known. `changed` is 0
+     * if other links can change it. */
+    uint64_t inode, size, modified, changed;
+    bool unsure; /* it may have changed after the world copied it */
 };
 
 struct mb_world {

@@ -49,6 +49,14 @@ class Try(WorldTest):
                           ".bashrc", "src/app/output"})
         self.assertEqual(content(self.home / ".bashrc"), ".bashrcPATH=more\n")
 
+    def test_directories_keep_their_attributes(self):
+        places = [self.home, self.home / "src", self.home / "src/app"]
+        for place in places:
+            os.setxattr(place, "user.tag", b"1")
+        self.tried("touch new ../new ~/new")
+        self.commit()
+        self.assertEqual([os.listxattr(place) for place in places], [["user.tag"]] * 3)
+
     def test_what_it_sees(self):
         script = "echo $HOME; cd; find . -type f | sort"
         self.assertEqual(self.tried(script)[0], f"{self.home}\n./.bashrc\n./src/app/input\n")

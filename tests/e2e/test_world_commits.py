@@ -203,6 +203,27 @@ class Ownership(WorldTest):
         self.assertEqual((content("f"), found[1]["f"][1]), (f"{top}/fmore\n",
                                                             {ACCESS: ACCESS_LIST}))
 
+    def test_an_old_directorys_mode_and_attributes(self):
+        make("d/x", "e/x", "same/x", "mode/x")
+        for name in ("e", "same"):
+            os.setxattr(name, "user.old", b"1")
+        self.inside("""chmod 750 . mode; touch same/new; python3 -c 'import os
+for name in ".", "d": os.setxattr(name, "user.new", b"2")
+os.removexattr("e", "user.old")'""")
+        os.setxattr("same", "user.old", b"real")
+        self.assertEqual(self.changes(), {"same/new": "added"} |
+                         dict.fromkeys((".", "d", "e", "mode"), "modified"))
+        self.commit()
+        self.assertEqual([mode_of("."), mode_of("mode"), os.getxattr(".", "user.new"),
+                          os.getxattr("d", "user.new"), os.listxattr("e"),
+                          os.getxattr("same", "user.old")], [0o750, 0o750, b"2", b"2", [], b"real"])
+
+    def test_a_directorys_attributes_that_both_changed_are_a_conflict(self):
+        make("d/x")
+        self.inside("""python3 -c 'import os; os.setxattr("d", "user.a", b"own")'""")
+        os.setxattr("d", "user.a", b"real")
+        self.assertEqual(self.changes(), {"d": "modified!"})
+
     def test_a_file_that_sed_replaces_keeps_its_access_list(self):
         make("f")
         os.setxattr("f", ACCESS, ACCESS_LIST)
