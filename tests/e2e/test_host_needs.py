@@ -31,7 +31,7 @@ class QuietFiles(http.server.SimpleHTTPRequestHandler):
 
 class PublicFiles(BoxTest):
     def test_programs_give_their_unconfined_results(self):
-        for kind in ("reader()", "compiler(%c)"):
+        for kind in ("filter()", "reader()", "compiler(%c)"):
             self.shell(f"""
                 same() {{ diff <("$@") <(boxed -t '{kind}' "$@"); }}
                 same php -r 'print_r([get_loaded_extensions(), ini_get("memory_limit")]);'
