@@ -118,8 +118,9 @@ class ShippedTools(LossTest):
                         "--engine=trace", "curl", "-sm20", "-d@data", f"http://127.0.0.1:{port}/")
         self.assertRaises(BlockingIOError, server.accept)
 
-    def test_a_recipe_may_probe(self):
-        make("Makefile", text="all: ; @test -e ../package.json; echo built\n")
+    def test_a_recipes_tool_may_probe_unasked(self):
+        make("Makefile", text="all: ; @python3 tool.py; echo built\n")
+        make("tool.py", text="import os\nos.path.exists(os.path.abspath('../package.json'))\n")
         make("../package.json")
         self.assertEqual(self.output("make"), "built\n")
 

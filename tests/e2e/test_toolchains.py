@@ -67,6 +67,16 @@ class FirstOnPath(BoxTest):
                     self.assertIn(f"--ro {self.bin}", errors)
         self.assertNotEqual(self.build("uname")[0], 0)
 
+    def test_it_is_not_replaced_by_a_full_name_that_a_search_gave(self):
+        make("find.cmake", text="find_program(U uname)\nexecute_process(COMMAND ${U})\n")
+        make(self.bin / "cc", mode=0o755)
+        for recipe in ("$$(which uname); true", "$(shell command -v uname); true",
+                       "cmake -P find.cmake; true"):
+            status, output, errors = self.build(recipe)
+            self.assertEqual((status, output), (LEFT_FILES, ""), recipe)
+            self.assertIn(f"--ro {self.bin}", errors)
+            self.assertEqual(self.build(recipe, "--ro", str(self.bin)), (0, "mine\n", ""))
+
     def test_it_is_used_once_granted(self):
         for name in (self.bin, self.bin / "uname"):
             self.assertEqual(self.build("uname", "--rule", f"path allow read,exec {name}"),

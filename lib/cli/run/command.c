@@ -1,6 +1,7 @@
 #include "cli/run/command.h"
 
 #include "cli/run/audit.h"
+#include "cli/run/outside.h"
 #include "cli/run/report.h"
 #include "cli/run/variables.h"
 
@@ -17,7 +18,9 @@ int mb_run_finish(const struct mb_run_options *options, const struct mb_run_spec
 {
     if (failure == 0 && options->audit && options->audit_file == NULL)
         mb_variables_list_dropped(spec);
-    if (failure == 0 && spec->selected.type != NULL && mb_variables_warn_used(spec) &&
+    if (failure == 0 && spec->selected.type != NULL &&
+        (mb_variables_warn_used(spec) ||
+         (!result->losses->fails && mb_outside_warn_matched(spec))) &&
         result->status == 0)
         result->status = W_EXITCODE(MB_EXIT_LEFT_FILES, 0);
     MB_TRY(mb_report_write(options, spec, failure, result, err));

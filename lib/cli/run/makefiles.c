@@ -1,56 +1,14 @@
 #include "cli/run/makefiles.h"
 
 #include "base/fd.h"
-#include "base/system_dirs.h"
 #include "base/text.h"
+#include "cli/run/outside.h"
 #include "core/monitor/loss.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
 enum { SEARCHED_BYTES = 1 << 20, WORDS_MAX = 200, MAKEFILES_MAX = 64 };
-
-static bool is_hidden(const struct mb_run_spec *spec, const char *directory, const char *word)
-{
-    char real[PATH_MAX];
-    const char *path = mb_path_join(spec->arena, directory, word);
-    /* A name above the build that is not there yet may be an output. */
-    if (realpath(path, real) == NULL &&
-        (word[0] == '/' || realpath(mb_path_parent(spec->arena, path), real) == NULL))
-        return false;
-    return !mb_path_is_root(real) && !mb_system_file(real) &&
-           (word[0] != '/' || !mb_equal(real, "/tmp")) &&
-           !(mb_decide(spec->grant.policy, real).rights & MB_READ);
-}
-
-/* Any word counts, since `TOP = ..` may be lines away from `-include $(TOP)/config.mk`. */
-static const char *hidden_word(const struct mb_run_spec *spec, const char *directory, char *text)
-{
-    int budget = WORDS_MAX;
-    /* Most absolute names are only where `make install` would put things. */
-    bool searches = strstr(text, "-include") || strstr(text, "sinclude") ||
-                    strstr(text, "(wildcard") || strstr(text, "(shell");
-    for (char *word; budget > 0 && (word = strsep(&text, " \t\r\n=:,;()<>\"'*")) != NULL;) {
-        /* A variable before it, as in $(CURDIR)/../x, is taken for the directory. */
-        word += mb_starts_with(word, "/..");
-        if (word[0] == '/' ? !searches : !mb_equal(word, "..") && !mb_starts_with(word, "../"))
-            continue;
-        budget--;
-        if (is_hidden(spec, directory, word))
-            return mb_arena_copy(spec->arena, word);
-    }
-    return NULL;
-}
-
-/* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
-typedef const char *finder(const struct mb_run_spec *spec, const char *directory, char *text);
-
-static const char *find_hidden_file(const struct mb_run_spec *spec, const char *directory,
-                                    char *text)
-{
-    const char *word = hidden_word(spec, directory, text);
-    return word ? mb_arena_format(spec->arena, "names %s, which is hidden", word) : NULL;
-}
 
 static const char *find_home(const struct mb_run_spec *spec, const char *directory, char *text)
 {
@@ -83,36 +41,6 @@ static const char *find_owners(const struct mb_run_spec *spec, const char *direc
     return NULL;
 }
 
-/* Adds where a line such as `cp a b /tmp; rm a` put each source that is now gone. */
-static const char *add_only_copies(const struct mb_run_spec *spec, const char *directory,
-                                   char *command, const char *found)
-{
-    mb_strings words = {0};
-    for (char *word; (word = strsep(&command, " \t@\"'")) != NULL;)
-        if (word[0] != '\0' && word[0] != '-')
-            MB_PUSH(spec->arena, &words, word);
-    if (words.count < 3 || words.count > WORDS_MAX ||
-        (!mb_equal(words.items[0], "cp") && !mb_equal(words.items[0], "install")))
-        return found;
-    const char *target = words.items[words.count - 1];
-    for (size_t i = 1; target[0] == '/' && i < words.count - 1; i++) {
-        const char *source = words.items[i];
-        if (strlen(found) < PATH_MAX && strpbrk(source, "$*?") == NULL &&
-            access(mb_path_join(spec->arena, directory, source), F_OK) < 0)
-            found = mb_arena_format(spec->arena, "%s%s/%s\n", found, target, mb_path_base(source));
-    }
-    return found;
-}
-
-static const char *find_only_copies(const struct mb_run_spec *spec, const char *directory,
-                                    char *text)
-{
-    const char *found = "";
-    for (char *command; (command = strsep(&text, "\n;&|")) != NULL;)
-        found = add_only_copies(spec, directory, command, found);
-    return found[0] != '\0' ? found : NULL;
-}
-
 /* The makefiles still to be searched, each with the directory in which make will read it. */
 struct makefile {
     const char *directory, *path;
@@ -134,6 +62,14 @@ static void add_file(struct queue *queue, const char *directory, const char *nam
         MB_PUSH(queue->arena, &queue->files, (struct makefile){directory, path});
 }
 
+static bool is_script(const char *path)
+{
+    char start[sizeof "#!"];
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           mb_read_start(AT_FDCWD, path, start, sizeof start) > 0 && mb_equal(start, "#!");
+}
+
 static void add_directory(struct queue *queue, const char *directory)
 {
     static const char *const usual[] = {"GNUmakefile", "makefile", "Makefile"};
@@ -141,12 +77,32 @@ static void add_directory(struct queue *queue, const char *directory)
         add_file(queue, directory, usual[i]);
 }
 
-/* Adds the makefiles that `text` includes or runs, where it spells out their names. */
+/* Adds each shell script of the line, such as ./gen.sh. */
+static void add_scripts(struct queue *queue, const char *directory, const char *line)
+{
+    for (size_t length; *line != '\0'; line += length + (line[length] != '\0')) {
+        length = strcspn(line, " \t@=;&|()`");
+        bool run = length > 2 && mb_starts_with(line, "./");
+        if (queue->words >= WORDS_MAX ||
+            !(run || (length > 3 && memcmp(line + length - 3, ".sh", 3) == 0)))
+            continue;
+        queue->words++;
+        /* A variable before it is taken for the directory. */
+        const char *name = mb_arena_copy_bytes(queue->arena, line, length);
+        name += strspn(name, "/");
+        if (!run || is_script(mb_path_join(queue->arena, directory, name)))
+            add_file(queue, directory, name);
+    }
+}
+
+/* Adds the makefiles and scripts that `text` includes or runs, where it spells out their names. */
 static void add_named(struct queue *queue, const char *directory, char *text)
 {
     for (char *line; (line = strsep(&text, "\n")) != NULL;) {
         const char *start = line + strspn(line, " -s");
         bool includes = mb_starts_with(start, "include ");
+        if (*start != '#')
+            add_scripts(queue, directory, line);
         if (!includes && !strstr(line, "MAKE") && !strstr(line, "make") && !strstr(line, "DIRS"))
             continue;
         for (char *word; queue->words < WORDS_MAX && (word = strsep(&line, " \t=;&()")) != NULL;) {
@@ -163,7 +119,7 @@ static void add_named(struct queue *queue, const char *directory, char *text)
 }
 
 static const char *search(const struct mb_run_spec *spec, struct queue *queue, struct makefile file,
-                          finder *find)
+                          mb_makefile_finder *find)
 {
     const char *remark = NULL;
     struct stat status;
@@ -180,16 +136,21 @@ static const char *search(const struct mb_run_spec *spec, struct queue *queue, s
     return remark ? mb_arena_format(spec->arena, "%s %s", file.path, remark) : NULL;
 }
 
-static bool is_build(const struct mb_run_spec *spec)
+bool mb_is_build(const struct mb_run_spec *spec)
 {
     const struct mb_box *box = &spec->selected.box;
     return box->traits.view && box->home != NULL && spec->command.cwd != NULL;
 }
 
-static const char *search_makefiles(const struct mb_run_spec *spec, finder *find)
+static const char *build_directory(const struct mb_run_spec *spec)
+{
+    return mb_path_join(spec->arena, spec->command.cwd, spec->selected.box.home->path);
+}
+
+const char *mb_makefile_search(const struct mb_run_spec *spec, mb_makefile_finder *find)
 {
     const struct mb_box *box = &spec->selected.box;
-    const char *directory = mb_path_join(spec->arena, spec->command.cwd, box->home->path);
+    const char *directory = build_directory(spec);
     struct queue queue = {spec->arena};
     add_directory(&queue, directory);
     MB_EACH(line, &box->paths)
@@ -207,14 +168,14 @@ static const char *names_home(const struct mb_run_spec *spec)
     for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
         if (find_home(spec, NULL, mb_arena_copy(spec->arena, *word)) != NULL)
             return "an argument names the home directory";
-    return search_makefiles(spec, find_home);
+    return mb_makefile_search(spec, find_home);
 }
 
 void mb_makefile_pass_home(struct mb_run_spec *spec)
 {
     static const struct mb_loc at = {"the makefile"};
     struct mb_box *box = &spec->selected.box;
-    if (!is_build(spec) || spec->dirs.home == NULL || names_home(spec) == NULL)
+    if (!mb_is_build(spec) || spec->dirs.home == NULL || names_home(spec) == NULL)
         return;
     MB_EACH(line, &box->environment)
         if (mb_equal(line->name, "HOME"))
@@ -222,20 +183,17 @@ void mb_makefile_pass_home(struct mb_run_spec *spec)
     MB_PUSH(spec->arena, &box->environment, (struct mb_env_line){"HOME", spec->dirs.home, &at});
 }
 
-const char *mb_makefile_only_copies(const struct mb_run_spec *spec)
-{
-    return is_build(spec) ? search_makefiles(spec, find_only_copies) : NULL;
-}
-
 const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
 {
-    if (!is_build(spec))
+    if (!mb_is_build(spec))
         return NULL;
     for (const char *const *word = spec->command.argv + 1; *word != NULL; word++)
         if (mb_equal(*word, "install") || mb_equal(*word, "uninstall"))
             return "an installation is likely to be refused a file, which the monitor can name";
     const char *why = names_home(spec);
     if (why == NULL && mb_loss_has_second_group())
-        why = search_makefiles(spec, find_owners);
-    return why != NULL ? why : search_makefiles(spec, find_hidden_file);
+        why = mb_makefile_search(spec, find_owners);
+    if (why == NULL)
+        why = mb_outside_in_settings(spec, build_directory(spec));
+    return why != NULL ? why : mb_makefile_search(spec, mb_outside_in_makefile);
 }

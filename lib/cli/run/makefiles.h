@@ -5,14 +5,19 @@
 
 #include "core/launch/run.h"
 
-/* Why a build must run under the monitor, as a sentence: some word in its makefile
- * names a hidden file; it names the home, or may set a group; or its goal is to
- * install. NULL if there is no need. A wrong guess costs only speed. */
-const char *mb_makefile_looks_outside(const struct mb_run_spec *spec);
+bool mb_is_build(const struct mb_run_spec *spec);
 
-/* After a build: a text that names each place to which a recipe copied a file that is now gone.
- * NULL if there is none. */
-const char *mb_makefile_only_copies(const struct mb_run_spec *spec);
+/* Returns what is remarkable in a makefile's text, which it may overwrite, or NULL. */
+typedef const char *mb_makefile_finder(const struct mb_run_spec *spec, const char *directory,
+                                       char *text);
+/* Gives `find` each makefile and script of a build in turn, until it returns a remark. Returns that
+ * after the file's name, or NULL. */
+const char *mb_makefile_search(const struct mb_run_spec *spec, mb_makefile_finder *find);
+
+/* Why a build must run under the monitor, as a sentence: it may look for a hidden file (outside.h);
+ * it names the home, or may set a group; or its goal is to install. NULL if there is no need. A
+ * wrong guess costs only speed. */
+const char *mb_makefile_looks_outside(const struct mb_run_spec *spec);
 
 /* A build's HOME is its own directory, where `rm -r $(HOME)/src` would remove the wrong files. So
  * a makefile that names the home gets the real name, which grants nothing, unless the box sets it.

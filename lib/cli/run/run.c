@@ -3,10 +3,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/run/audit.h"
+#include "cli/run/copies.h"
 #include "cli/run/fidelity.h"
 #include "cli/run/losses.h"
 #include "cli/run/makefiles.h"
 #include "cli/run/peers.h"
+#include "cli/run/tools.h"
 #include "core/config/parse/limit.h"
 #include "protocol/wasm_module.h"
 
@@ -66,7 +68,8 @@ int mb_run_spec_complete(struct mb_run_spec *spec, struct mb_err *err)
 {
     MB_TRY((workspaces != NULL ? workspaces->select : mb_run_spec_select)(spec, err));
     mb_makefile_pass_home(spec);
-    spec->find_copies = mb_makefile_only_copies;
+    mb_copies_watch(spec);
+    mb_tools_amend(spec);
     if (driver != NULL)
         MB_TRY(driver->choose(spec, err));
     MB_TRY(mb_run_spec_compile(spec, err));

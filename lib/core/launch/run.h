@@ -61,6 +61,10 @@ struct mb_run_spec {
     /* If set, is called after the run. Returns NULL, or a text that names more files in the scratch
      * space that are outputs, and so must be rescued. */
     const char *(*find_copies)(const struct mb_run_spec *spec);
+    /* Real files that the program may remove. If it does, any file in the scratch space may be the
+     * only copy, and is rescued. */
+    mb_strings originals;
+    bool keeps_scratch; /* all that is left there is an output */
     bool state_made;
 };
 

@@ -19,7 +19,7 @@ struct search {
     struct mb_run *run;
     const char *root; /* /tmp or another temporary directory */
     int directory;
-    bool is_home;
+    bool is_home, lacks_original;
     mb_strings indirect;   /* as an argv: what else told the program where to write */
     long entries, outputs; /* how many more may be looked at, and rescued */
     int64_t holes;         /* how many more bytes copies may take, beyond what the files do */
@@ -144,11 +144,16 @@ static bool matches_any(const char *const *patterns, const char *name)
     return *patterns != NULL;
 }
 
-/* Was it meant for a directory of the real /tmp? Some are there only as a program's own cache. */
-static bool has_real_twin(const struct mb_run *run, const struct mb_vnode *vnode)
+static bool is_cache(const struct mb_vnode *vnode)
 {
     static const char *const caches[] = {".*", "hsperfdata_*", "*-compile-cache*", NULL};
-    if (!S_ISDIR(vnode->status.st_mode) || matches_any(caches, mb_path_base(vnode->path)))
+    return S_ISDIR(vnode->status.st_mode) && matches_any(caches, mb_path_base(vnode->path));
+}
+
+/* Was it meant for a directory of the real /tmp? */
+static bool has_real_twin(const struct mb_run *run, const struct mb_vnode *vnode)
+{
+    if (!S_ISDIR(vnode->status.st_mode))
         return false;
     struct stat status;
     MB_OWNED_FD real = mb_vfs_open_real(&run->vfs, vnode->path);
@@ -177,9 +182,11 @@ static int consider(void *context, const struct dirent *entry)
         mb_vfs_kind_of(vnode.status.st_mode) == MB_SPECIAL)
         return 0;
     bool in_home = is_named_in_home(search, entry->d_name);
-    bool meant = in_home || is_named(search, vnode.path) || was_moved(run, vnode.path);
+    bool meant = in_home || run->spec->keeps_scratch || is_named(search, vnode.path) ||
+                 was_moved(run, vnode.path);
     bool saved = !meant && was_saved(run, &vnode);
-    if (!meant && !saved && !has_real_twin(run, &vnode))
+    if (!meant && !saved &&
+        (is_cache(&vnode) || !(search->lacks_original || has_real_twin(run, &vnode))))
         return 0;
 
     int64_t holes = 0;
@@ -211,6 +218,9 @@ void mb_scratch_hand_over(struct mb_run *run)
     static const char *const roots[] = {"/tmp", "/var/tmp", "/dev/shm", MB_OWN_SCRATCH};
     struct search search = {run, .entries = ENTRIES_MAX, .outputs = OUTPUTS_MAX,
                             .holes = HOLE_BYTES_MAX};
+    MB_EACH(path, &run->spec->originals)
+        search.lacks_original =
+            search.lacks_original || (access(*path, F_OK) < 0 && errno == ENOENT);
     for (size_t i = 0; i < MB_COUNT(roots) && run->vfs.scratch >= 0; i++) {
         MB_OWNED_FD directory = mb_open_path_under(run->vfs.scratch, roots[i]);
         search.root = roots[i];

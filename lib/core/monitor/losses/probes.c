@@ -91,16 +91,29 @@ bool mb_probe_is_recipe_write(const struct mb_syscall_req *req, const char *path
            mb_path_beneath(path, "/dev") == NULL && mb_path_beneath(path, "/proc") == NULL;
 }
 
-bool mb_probe_is_recipe_input(const struct mb_syscall_req *req, const char *path)
+bool mb_probe_is_recipe_search(const struct mb_syscall_req *req, const char *path)
 {
-    if (!req->monitor->settings->selected->box.traits.view || req->intent != MB_READ ||
-        req->row->op != MB_OP_OPEN || mb_probe_is_system_path(path))
+    const struct mb_monitor_settings *settings = req->monitor->settings;
+    return settings->selected->box.traits.view && req->intent == MB_STAT &&
+           is_on_path(settings->dirs->search, path);
+}
+
+bool mb_probe_is_recipe_file(const struct mb_syscall_req *req, const char *path)
+{
+    if (!req->monitor->settings->selected->box.traits.view || mb_probe_is_system_path(path))
         return false;
     char name[32], words[4 * PATH_MAX];
     snprintf(name, sizeof name, "%d/cmdline", req->task->tid);
     int size = mb_read_start(req->monitor->proc, name, words, sizeof words);
     for (int at = 0; at < size; at += (int)strlen(words + at) + 1)
-        if (at > 0 && mb_equal(words + at, path))
+        if (at > 0 && mb_mentions((const char *const[]){"", words + at, NULL}, path))
             return true;
-    return false;
+    /* Tools that search the directories above them do so by absolute names. */
+    bool routine = mb_probe_is_routine(req, path);
+    if (!routine && mb_starts_with(path, "../"))
+        return true;
+    /* Unasked, a shell only searches PATH and opens its own dot files. */
+    const char *program = size > 0 ? mb_path_base(words) : "";
+    return (mb_equal(program, "sh") || mb_equal(program, "bash") || mb_equal(program, "dash")) &&
+           (!routine || (req->intent != MB_READ && !mb_probe_is_recipe_search(req, path)));
 }

@@ -16,7 +16,9 @@ bool mb_probe_is_labelled_tool(const struct mb_syscall_req *req);
 bool mb_probe_is_routine(const struct mb_syscall_req *req, const char *path);
 /* Is this a write by a build's recipe? If the build then fails, its refusal is the likely cause. */
 bool mb_probe_is_recipe_write(const struct mb_syscall_req *req, const char *path);
-/* Is a build's command, such as `cat ../version`, opening a file that its own arguments name? */
-bool mb_probe_is_recipe_input(const struct mb_syscall_req *req, const char *path);
+/* Is a build's command, such as `which cc`, looking for a program in a directory of PATH? */
+bool mb_probe_is_recipe_search(const struct mb_syscall_req *req, const char *path);
+/* Was a build's command told to use this file, as in `rm -f ~/old` or `[ -f ../config ]`? */
+bool mb_probe_is_recipe_file(const struct mb_syscall_req *req, const char *path);
 
 #endif

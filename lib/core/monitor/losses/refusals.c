@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/monitor/losses/freeze.h"
 #include "core/monitor/losses/probes.h"
+#include "core/monitor/losses/shadow.h"
 #include "core/monitor/losses/unhidden.h"
 
 #include <fcntl.h>
@@ -52,6 +53,13 @@ static void add_write_to_loss(const struct mb_syscall_req *req, const char *path
             losses->items[i].rights |= MB_WRITE;
 }
 
+/* A recipe may do without a new file, such as a cache, but not without changing an old one. */
+static bool changes_users_file(const struct mb_syscall_req *req, const struct mb_lookup *real)
+{
+    return mb_lookup_exists(real) && mb_probe_is_recipe_write(req, real->vnode.path) &&
+           !mb_probe_is_routine(req, real->vnode.path);
+}
+
 static bool is_shown_link(const struct mb_syscall_req *req, int directory, const char *path)
 {
     MB_SCOPED_LOOKUP(link);
@@ -76,7 +84,12 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
             return;
     }
     const struct mb_monitor_settings *settings = req->monitor->settings;
-    bool named = mb_probe_is_on_command_line(settings, path) || mb_probe_is_recipe_input(req, path);
+    /* Most of a build's misses are of names in its own directory, where nothing is hidden. */
+    bool granted = lookup->vnode.verdict.rights & MB_READ && !lookup->vnode.verdict.in_private_dir;
+    bool named = mb_probe_is_on_command_line(settings, path) ||
+                 ((shadows || !granted) && mb_probe_is_recipe_file(req, path));
+    if (!named && !granted && mb_probe_is_recipe_search(req, path) && !is_denied(req, path))
+        mb_shadow_note_search(req, path);
     bool needed = named || (!mb_probe_is_system_path(path) && mb_probe_is_labelled_tool(req));
     if (!needed && !mb_probe_is_recipe_write(req, path))
         return;
@@ -90,6 +103,7 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
     if (needed && (mb_probe_is_routine(req, path) || mb_probe_is_system_path(real.vnode.path)) &&
         !named && !is_shown_link(req, directory, path))
         return;
+    needed = needed || changes_users_file(req, &real);
     /* Report the name that was tried, not the resolved one: a rule for it also shows the links in
      * it. */
     char name[PATH_MAX];
@@ -105,6 +119,15 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     unsigned lacking = rights & ~vnode->verdict.rights;
+    /* A rule for a directory lets a recipe empty it, but only one for its parent removes it. */
+    if (tracks_losses(req) && lacking == 0 && req->row->op == MB_OP_REMOVE &&
+        vnode->verdict.entry == MB_ENTRY_FIXED && !vnode->verdict.immovable &&
+        !mb_probe_is_labelled_tool(req) && changes_users_file(req, lookup)) {
+        char parent[PATH_MAX];
+        snprintf(parent, sizeof parent, "%s", vnode->path);
+        mb_path_pop(parent);
+        mb_loss_note(req, MB_LOSS_REFUSED, parent, rights);
+    }
     if (!tracks_losses(req) || lookup->nameless || vnode->private_dir != NULL || lacking == 0 ||
         lacking & (vnode->verdict.denied | vnode->verdict.excepted) ||
         fails_unconfined(req, lookup))
@@ -113,7 +136,8 @@ static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup
     bool around =
         mb_lookup_exists(lookup) && S_ISDIR(vnode->status.st_mode) && req->row->op == MB_OP_OPEN;
     if ((!mb_probe_is_labelled_tool(req) || around || mb_probe_is_routine(req, vnode->path)) &&
-        !mb_probe_is_on_command_line(req->monitor->settings, vnode->path)) {
+        !mb_probe_is_on_command_line(req->monitor->settings, vnode->path) &&
+        (around || !changes_users_file(req, lookup))) {
         if (!around && mb_probe_is_recipe_write(req, vnode->path))
             mb_loss_note(req, MB_LOSS_IF_FAILED, vnode->path, rights);
         return;

@@ -1,6 +1,7 @@
 #include "core/monitor/losses/shadow.h"
 
 #include "base/text.h"
+#include "core/monitor/losses/freeze.h"
 #include "core/monitor/losses/loss.h"
 
 #include <fcntl.h>
@@ -48,15 +49,15 @@ static bool stat_real(const struct mb_syscall_req *req, const char *path, struct
     return fd >= 0 && fstat(fd, status) == 0;
 }
 
-/* Would the real file `candidate` have run, and as something other than `lookup`? */
+/* Would the real file `candidate` have run, and as something other than `found`? */
 static bool is_other_program(const struct mb_syscall_req *req, const char *candidate,
-                             const struct mb_lookup *lookup)
+                             const struct stat *found)
 {
     struct stat status;
     if (!stat_real(req, candidate, &status) || !S_ISREG(status.st_mode) ||
         !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
         return false;
-    if (!mb_same_file(&status, &lookup->vnode.status))
+    if (!mb_same_file(&status, found))
         return true;
     /* A virtual environment's python is a link to the system's, and goes by where the link is. */
     char marker[PATH_MAX];
@@ -79,7 +80,7 @@ static bool find_shadow(const struct mb_syscall_req *req, const char *search, co
         if (mb_equal(candidate, path))
             return any;
         if (any || size >= PATH_MAX || length == 0 || candidate[0] != '/' ||
-            !is_other_program(req, candidate, lookup))
+            !is_other_program(req, candidate, &lookup->vnode.status))
             continue;
         MB_SCOPED_LOOKUP(seen);
         seen.vnode.verdict = (struct mb_verdict){0};
@@ -109,6 +110,26 @@ static bool comes_before(const char *search, const char *first, const char *seco
     return false;
 }
 
+void mb_shadow_note_search(const struct mb_syscall_req *req, const char *path)
+{
+    char usual[PATH_MAX];
+    struct stat found = {0};
+    snprintf(usual, sizeof usual, "/usr/bin/%s", mb_path_base(path));
+    (void)stat_real(req, usual, &found);
+    if (!is_other_program(req, path, &found))
+        return;
+    mb_loss_note(req, MB_LOSS_REFUSED, path, MB_READ | MB_EXEC);
+    mb_freeze_start(req);
+}
+
+static bool was_noted(const struct mb_losses *losses, const char *path)
+{
+    for (unsigned i = 0; i < losses->count; i++)
+        if (losses->items[i].rights & MB_EXEC && mb_equal(losses->items[i].path, path))
+            return true;
+    return false;
+}
+
 int mb_shadow_refuse(const struct mb_syscall_req *req, const char *path,
                      const struct mb_lookup *lookup)
 {
@@ -117,7 +138,7 @@ int mb_shadow_refuse(const struct mb_syscall_req *req, const char *path,
     /* Only the user's PATH is looked in, or a program could probe any hidden directory. */
     if (!settings->notes_losses ||
         !find_shadow(req, settings->dirs->search, path, lookup, shadow) ||
-        !was_searched(req, mb_path_base(path)))
+        !(was_searched(req, mb_path_base(path)) || was_noted(settings->losses, shadow)))
         return 0;
     if (read_search(req, search) && !comes_before(search, shadow, path))
         return 0;

@@ -10,4 +10,8 @@
 int mb_shadow_refuse(const struct mb_syscall_req *req, const char *path,
                      const struct mb_lookup *lookup);
 
+/* For a look at `path`, which is hidden and in a directory of PATH. If a program is there, the task
+ * may go on to run or record another by its full name; so this notes a loss and freezes the run. */
+void mb_shadow_note_search(const struct mb_syscall_req *req, const char *path);
+
 #endif
