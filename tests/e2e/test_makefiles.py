@@ -87,7 +87,8 @@ class HiddenFiles(BoxTest):
 
     def test_a_change_whose_failure_is_ignored(self):
         make(self.home / ".rc", self.home / "f")
-        for recipe in ("rm -f ~/.rc", "chmod 600 ~/f", "echo x >> $$HOME/f", "mv ~/f .", "touch ~/n"):
+        for recipe in ("rm -f ~/.rc", "chmod 600 ~/f", "echo x >> $$HOME/f", "mv ~/f .",
+                       "touch ~/n"):
             status, _, errors = self.build(f"a:\n\t-@{recipe}")
             self.assertEqual(status, LEFT_FILES, recipe)
             self.assertIn(f"{self.home}/", errors.partition("mapbox: ")[2])
@@ -121,15 +122,15 @@ class HiddenFiles(BoxTest):
         self.assertIn("config.mk", errors)
 
     def test_what_is_really_absent_is_no_loss(self):
-        self.assertEqual(self.build("-include ../none.mk\na:\n\t@rm -rf ~/old; [ -f ../x ] || echo no"),
-                         (0, "no\n", ""))
+        text = "-include ../none.mk\na:\n\t@rm -rf ~/old; [ -f ../x ] || echo no"
+        self.assertEqual(self.build(text), (0, "no\n", ""))
 
     @unittest.skipUnless(view_expected(), "it needs --engine auto and namespaces")
     def test_an_ordinary_build_keeps_the_view(self):
         make(self.home / "bin/tool", mode=0o755)
         self.env["PATH"] = f"{self.home}/bin:{self.env['PATH']}"
         self.env["MAPBOX_STATS"] = "2"
-        result = self.build("# See ../README\n-include a.d\nP = /usr/local\nX := $(shell which cc)\n"
+        result = self.build("# See ../README\n-include a.d\nP = $(Q)/var\nX := $(shell which cc)\n"
                             "a: $(wildcard *.c)\n\t@rm -f /tmp/a.log")
         self.assertIn("walls=view", result[2])
 

@@ -36,8 +36,10 @@ static bool is_hidden_name(const struct scan *scan, const char *word)
     if (realpath(path, real) == NULL &&
         (word[0] == '/' || realpath(mb_path_parent(arena, path), real) == NULL))
         return false;
-    return is_hidden(scan->spec, real) &&
-           (word[0] != '/' || (!mb_equal(real, "/tmp") && !mb_equal(real, "/var/tmp")));
+    /* These are the scratch space, or only the end of a name such as ${prefix}/var. */
+    bool usual = mb_equal(real, "/tmp") || mb_equal(real, "/var/tmp") || mb_equal(real, "/run") ||
+                 mb_system_directory(real);
+    return is_hidden(scan->spec, real) && (word[0] != '/' || !usual);
 }
 
 /* Generated makefiles repeat a few names thousands of times. */
