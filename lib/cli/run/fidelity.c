@@ -8,6 +8,7 @@
 #include "base/system_dirs.h"
 #include "base/text.h"
 #include "cli/run/makefiles.h"
+#include "cli/run/outside.h"
 #include "core/launch/contexts.h"
 
 #include <fcntl.h>
@@ -146,7 +147,8 @@ static const char *box_shows(const struct mb_run_spec *spec)
         return how;
     if (traits->declared && !traits->view)
         return "the monitor must see which hidden files the program asks for";
-    return mb_makefile_looks_outside(spec);
+    how = mb_makefile_needs_monitor(spec);
+    return how != NULL ? how : mb_outside_find_sign(spec);
 }
 
 static bool names_library(const char *text, size_t size)

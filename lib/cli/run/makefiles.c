@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "cli/run/outside.h"
 #include "core/monitor/loss.h"
 
 #include <fcntl.h>
@@ -142,7 +141,7 @@ bool mb_is_build(const struct mb_run_spec *spec)
     return box->traits.view && box->home != NULL && spec->command.cwd != NULL;
 }
 
-static const char *build_directory(const struct mb_run_spec *spec)
+const char *mb_build_directory(const struct mb_run_spec *spec)
 {
     return mb_path_join(spec->arena, spec->command.cwd, spec->selected.box.home->path);
 }
@@ -150,7 +149,7 @@ static const char *build_directory(const struct mb_run_spec *spec)
 const char *mb_makefile_search(const struct mb_run_spec *spec, mb_makefile_finder *find)
 {
     const struct mb_box *box = &spec->selected.box;
-    const char *directory = build_directory(spec);
+    const char *directory = mb_build_directory(spec);
     struct queue queue = {spec->arena};
     add_directory(&queue, directory);
     MB_EACH(line, &box->paths)
@@ -183,7 +182,7 @@ void mb_makefile_pass_home(struct mb_run_spec *spec)
     MB_PUSH(spec->arena, &box->environment, (struct mb_env_line){"HOME", spec->dirs.home, &at});
 }
 
-const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
+const char *mb_makefile_needs_monitor(const struct mb_run_spec *spec)
 {
     if (!mb_is_build(spec))
         return NULL;
@@ -193,7 +192,5 @@ const char *mb_makefile_looks_outside(const struct mb_run_spec *spec)
     const char *why = names_home(spec);
     if (why == NULL && mb_loss_has_second_group())
         why = mb_makefile_search(spec, find_owners);
-    if (why == NULL)
-        why = mb_outside_in_settings(spec, build_directory(spec));
-    return why != NULL ? why : mb_makefile_search(spec, mb_outside_in_makefile);
+    return why;
 }

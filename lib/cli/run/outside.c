@@ -125,7 +125,7 @@ static const char *scan_words(struct scan *scan, const char *const *words)
     return sign;
 }
 
-const char *mb_outside_in_settings(const struct mb_run_spec *spec, const char *directory)
+static const char *find_in_settings(const struct mb_run_spec *spec, const char *directory)
 {
     struct scan scan = {spec, directory, WORDS_MAX};
     const char *sign = scan_words(&scan, spec->grant.environment.items);
@@ -150,8 +150,8 @@ static int check_link(void *context, const struct dirent *entry)
     return -EEXIST;
 }
 
-const char *mb_outside_in_makefile(const struct mb_run_spec *spec, const char *directory,
-                                   char *text)
+static const char *find_in_makefile(const struct mb_run_spec *spec, const char *directory,
+                                    char *text)
 {
     struct scan scan = {spec, directory, WORDS_MAX};
     for (char *line; (line = strsep(&text, "\n")) != NULL;) {
@@ -164,6 +164,14 @@ const char *mb_outside_in_makefile(const struct mb_run_spec *spec, const char *d
     return fd >= 0 && mb_dir_list(fd, check_link, &scan) == -EEXIST
                ? mb_arena_format(spec->arena, "lies beside %s, a link to a hidden file", scan.link)
                : NULL;
+}
+
+const char *mb_outside_find_sign(const struct mb_run_spec *spec)
+{
+    if (!mb_is_build(spec))
+        return NULL;
+    const char *sign = find_in_settings(spec, mb_build_directory(spec));
+    return sign != NULL ? sign : mb_makefile_search(spec, find_in_makefile);
 }
 
 /* The first hidden file that `pattern` matches, if only its last component has wildcards. */
