@@ -166,6 +166,41 @@ class Interruptions(BoxTest):
             os.kill(child, signal.SIGKILL)
         """, "0 True (0, 0)\n")
 
+    def test_a_trapped_wait_times_out_in_a_stream_of_ignored_signals(self):
+        self.assertAsUnconfined("""
+            semaphores = libc.semget(0, 1, 0o600)
+            child = disturb(signal.SIGWINCH, times=2000)
+            print(result(libc.semtimedop(semaphores, struct.pack("Hhh", 0, -1, 0), 1,
+                                         struct.pack("ll", 0, 100_000_000))),
+                  os.waitpid(child, os.WNOHANG))
+            os.kill(child, signal.SIGKILL)
+            libc.semctl(semaphores, 0, 0)
+        """, f"{-errno.EAGAIN} (0, 0)\n", "feature allow ipc")
+
+    def test_a_later_ignored_signal_does_not_start_a_time_out_again(self):
+        """Each time-out is made endless during the wait, so one that starts again never passes."""
+        self.assertAsUnconfined("""
+            import mmap
+            near, far = socket.socketpair()
+            limit = mmap.mmap(-1, 16)
+            def set_limit(seconds, fraction):
+                limit[:] = struct.pack("ll", seconds, fraction * 1000)
+                near.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO,
+                                struct.pack("ll", seconds, fraction))
+            def prolong():
+                await_sleep(os.getppid())
+                set_limit(10**6, 0)
+                os.kill(os.getppid(), signal.SIGWINCH)
+            buffer = ctypes.create_string_buffer(128)
+            shared = (ctypes.c_char * 16).from_buffer(limit)
+            for wait in (lambda: libc.recv(near.fileno(), buffer, 1, 0),
+                         lambda: libc.sigtimedwait(buffer, None, shared)):
+                set_limit(0, 300_000)
+                start = time.monotonic()
+                child = disturb(signal.SIGWINCH, prolong, times=1)
+                report(child, (result(wait()), time.monotonic() - start >= 0.29))
+        """, f"({-errno.EAGAIN}, True)\n" * 2)
+
     def test_a_handled_signal_ends_a_wait_and_a_blocked_open(self):
         self.assertAsUnconfined("""
             signal.signal(signal.SIGUSR1, lambda *_: None)

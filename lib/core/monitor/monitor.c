@@ -2,6 +2,7 @@
 #include "core/monitor/trace/tracer.h"
 
 #include "base/clock.h"
+#include "core/monitor/trace/ignored_signals.h"
 #include "core/monitor/trace/readers.h"
 #include "core/monitor/trace/untraced.h"
 
@@ -39,6 +40,12 @@ static int refresh_view_if_due(struct mb_monitor *monitor)
     return -1;
 }
 
+/* Of two time-outs, where -1 is none. */
+static int sooner(int one, int other)
+{
+    return one < 0 || (other >= 0 && other < one) ? other : one;
+}
+
 static int main_loop(struct mb_monitor *monitor)
 {
     mb_events_collect(monitor);
@@ -54,11 +61,12 @@ static int main_loop(struct mb_monitor *monitor)
             mb_relay_from_launcher(monitor);
         if (monitor->blocking_calls_ready)
             mb_blocking_calls_wake(monitor);
-        int view_ms = refresh_view_if_due(monitor), claims_ms = mb_tracer_adopt_orphans(monitor);
+        int timeout_ms = refresh_view_if_due(monitor);
         if (monitor->settings->view != NULL)
             MB_TRY(monitor->settings->view->fault);
-        int signals_ms = mb_untraced_check_blocking(monitor);
-        int timeout_ms = claims_ms >= 0 ? claims_ms : signals_ms >= 0 ? signals_ms : view_ms;
+        timeout_ms = sooner(timeout_ms, mb_tracer_adopt_orphans(monitor));
+        timeout_ms = sooner(timeout_ms, mb_untraced_check_blocking(monitor));
+        timeout_ms = sooner(timeout_ms, mb_ignored_signal_end_waits(monitor));
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms, mb_readers_serve);
     }
     return SIGKILL;

@@ -18,6 +18,8 @@ struct mb_resumption {
     bool blocks_sigcont; /* the monitor has blocked SIGCONT for this piece */
 };
 
+static int64_t first_deadline; /* of the waits that have been entered again; 0 if none has one */
+
 /* The calls that fail with EINTR even if no handler runs; see signal(7). */
 static const struct wait {
     int nr;
@@ -114,8 +116,44 @@ static int64_t timeout_of(struct mb_syscall_req *req, const struct wait *wait)
     return valid ? mb_nanoseconds(time) : 0;
 }
 
-/* The kernel does not say how long the task had waited, so its time-out starts again. The deadline
- * keeps a stream of signals from putting that off for ever. */
+static bool has_expired(const struct mb_resumption *resumption)
+{
+    return resumption->deadline != 0 && mb_now() >= resumption->deadline;
+}
+
+static void watch_deadline(int64_t deadline)
+{
+    if (deadline != 0 && (first_deadline == 0 || deadline < first_deadline))
+        first_deadline = deadline;
+}
+
+bool mb_ignored_signal_is_waiting(const struct mb_task *task)
+{
+    return task->resumption != NULL && task->resumption->entered;
+}
+
+int mb_ignored_signal_end_waits(struct mb_monitor *monitor)
+{
+    if (first_deadline == 0)
+        return -1;
+    int64_t now = mb_now();
+    if (now >= first_deadline) {
+        first_deadline = 0;
+        for (struct mb_task *task = NULL; (task = mb_task_next(monitor, task)) != NULL;) {
+            if (!mb_ignored_signal_is_waiting(task))
+                continue;
+            if (now >= task->resumption->deadline)
+                (void)ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+            else
+                watch_deadline(task->resumption->deadline);
+        }
+    }
+    int64_t left = (first_deadline - now) / MB_MILLISECOND + 1;
+    return first_deadline == 0 ? -1 : left < INT_MAX ? (int)left : INT_MAX;
+}
+
+/* The kernel does not say how long the task had waited, so its time-out counts from the first
+ * signal. Each restart gets the whole time-out again, so the monitor ends it at the deadline. */
 static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
 {
     struct mb_task *task = req->task;
@@ -125,9 +163,8 @@ static void restart_wait(struct mb_syscall_req *req, const struct wait *wait)
         *task->resumption =
             (struct mb_resumption){req->regs, 0, timeout > 0 ? mb_now() + timeout : 0};
     }
-    int64_t deadline = task->resumption->deadline;
-    bool expired = deadline != 0 && mb_now() >= deadline;
-    if (expired || deadline == 0)
+    bool expired = has_expired(task->resumption);
+    if (expired || task->resumption->deadline == 0)
         mb_ignored_signal_forget(task);
     /* The kernel restarts a call only on its way out of a signal stop, and timeout_of has left that
      * stop if it had to inject a call. */
@@ -227,9 +264,16 @@ void mb_ignored_signal_follow(struct mb_monitor *monitor, struct mb_task *task)
     }
     /* Any other call, or any other end, means that the program has left the wait. */
     if (resumption->stalled || regs.nr != resumption->regs.nr ||
-        (resumption->entered && result != -EINTR))
+        (resumption->entered && result != -EINTR)) {
         mb_ignored_signal_forget(task);
-    else
+    } else if (resumption->entered && has_expired(resumption)) {
+        struct mb_syscall_req req = after_call(monitor, task, &regs);
+        mb_ignored_signal_forget(task);
+        mb_syscall_finish(&req, wait_of(&req)->expiry);
+        return;
+    } else {
         resumption->entered = !resumption->entered;
+        watch_deadline(resumption->deadline);
+    }
     mb_task_continue(task, 0);
 }

@@ -14,6 +14,12 @@ bool mb_ignored_signal_resume(struct mb_monitor *monitor, struct mb_task *task, 
 /* For a task at a syscall stop, whose `resumption` is not NULL. Resumes it. */
 void mb_ignored_signal_follow(struct mb_monitor *monitor, struct mb_task *task);
 
+/* Is the task inside a wait that is being carried on? That may be a trapped call. */
+bool mb_ignored_signal_is_waiting(const struct mb_task *task);
+/* Interrupts each wait that is being carried on and whose time is up. Returns the milliseconds
+ * until the next one's is, or -1. */
+int mb_ignored_signal_end_waits(struct mb_monitor *monitor);
+
 /* Stops following the task's call. */
 void mb_ignored_signal_forget(struct mb_task *task);
 

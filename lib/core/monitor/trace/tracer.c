@@ -123,7 +123,8 @@ static bool is_entering(const struct mb_task *task)
 
 static void on_trap(struct mb_monitor *monitor, struct mb_task *task, const struct mb_event *event)
 {
-    mb_ignored_signal_forget(task);
+    if (!mb_ignored_signal_is_waiting(task))
+        mb_ignored_signal_forget(task);
     /* An exec with a rewritten path was judged under the path that the program gave. */
     bool judged = task->exec != NULL && task->exec->rewritten;
     if (!judged && task->releasing && event->notified &&
