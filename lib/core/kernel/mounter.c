@@ -21,8 +21,6 @@ int mb_view_hand_over(struct mb_view *view, int socket)
 {
     view->mounter = socket;
     MB_OWNED_FD tmpfs = mb_fd_give(&view->tmpfs);
-    MB_TRY(mb_fd_send(socket, view->vfs->root));
-    MB_TRY(mb_fd_send(socket, view->root));
     return mb_fd_send(socket, tmpfs);
 }
 
@@ -132,15 +130,14 @@ static void apply(struct mb_view *view, const struct change *change)
     }
 }
 
-/* The descriptors were queued before the program started, so not even a subverted monitor chose
- * them. setns(2) makes the view this process's root, and its /proc has no entry for an outsider;
- * so the former root is taken back, for the sake of /proc/self/fd. */
-static int join(struct mb_view *view, struct mb_vfs *vfs, int socket)
+/* No descriptor comes from a monitor that the program could have subverted. setns(2) makes the view
+ * this process's root, and the view's /proc has no entry for an outsider; so the former root is
+ * taken back, for the sake of /proc/self/fd. */
+static int join(struct mb_view *view, struct mb_vfs *vfs)
 {
     struct stat status;
-    MB_TRY(vfs->root = mb_fd_receive(socket));
-    MB_TRY(view->root = mb_fd_receive(socket));
-    MB_TRY(view->tmpfs = mb_fd_receive(socket));
+    const char *real_root = mb_arena_format(view->arena, "/proc/%d/root", view->watcher);
+    MB_TRY(vfs->root = mb_checked(open(real_root, O_PATH | O_CLOEXEC)));
     MB_TRY(mb_checked(fstat(view->tmpfs, &status)));
     view->tmpfs_device = status.st_dev;
     MB_TRY(mb_view_open_scratch(view, vfs));
@@ -148,18 +145,21 @@ static int join(struct mb_view *view, struct mb_vfs *vfs, int socket)
     MB_TRY(former);
     MB_OWNED_FD builder = mb_checked(syscall(SYS_pidfd_open, view->watcher, 0));
     MB_TRY(builder);
-    if (setns(builder, CLONE_NEWUSER | CLONE_NEWNS) < 0 || fchdir(former) < 0 || chroot(".") < 0)
+    MB_TRY(mb_checked(setns(builder, CLONE_NEWUSER | CLONE_NEWNS)));
+    MB_TRY(view->root = mb_checked(open("/", O_PATH | O_CLOEXEC)));
+    if (fchdir(former) < 0 || chroot(".") < 0)
         return mb_checked(-1);
     MB_TRY(mb_caps_keep_only(MB_CAP_MOUNT | MB_CAP_LIST));
     return mb_allow_list_install(MB_CALLS_WRITE | MB_CALLS_MOUNT);
 }
 
-void mb_mounter_serve(struct mb_arena *arena, struct mb_vfs *vfs, pid_t builder, int socket)
+void mb_mounter_serve(struct mb_arena *arena, struct mb_vfs *vfs, pid_t builder, int tmpfs,
+                      int socket)
 {
     struct mb_view view = {
-        .vfs = vfs, .arena = arena, .built = true, .watches_max = mb_view_watches_max()};
-    view.watcher = builder;
-    int result = join(&view, vfs, socket);
+        .vfs = vfs, .arena = arena, .built = true, .tmpfs = tmpfs, .watcher = builder};
+    view.watches_max = mb_view_watches_max();
+    int result = join(&view, vfs);
     for (struct change change; send(socket, &result, sizeof result, MSG_NOSIGNAL) > 0 &&
                                result == 0 &&
                                recv(socket, &change, sizeof change, 0) == sizeof change;)

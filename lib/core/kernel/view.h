@@ -39,13 +39,14 @@ int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
 /* In the builder's child: chroots into the view. */
 int mb_view_enter(const struct mb_view *view);
 
-/* Once it is built, only the mounter (mounter.c) changes the view. This queues on `socket` what the
- * mounter will need, and must come before the program starts. The mounter itself is started, with
+/* Once it is built, only the mounter (mounter.c) changes the view. This sends the tmpfs on
+ * `socket`, and must come before the program starts. The mounter itself is started, with
  * `start_mounter`, only when a change first needs it. */
 int mb_view_hand_over(struct mb_view *view, int socket);
 /* The mounter: a single thread outside the namespaces of the process `builder`. It joins them, and
- * serves the other end of that socket until it closes. */
-void mb_mounter_serve(struct mb_arena *arena, struct mb_vfs *vfs, pid_t builder, int socket);
+ * serves the other end of that socket, from which `tmpfs` came, until it closes. */
+void mb_mounter_serve(struct mb_arena *arena, struct mb_vfs *vfs, pid_t builder, int tmpfs,
+                      int socket);
 
 /* The next four wait for the mounter, and set `fault` if it does not answer. */
 

@@ -128,18 +128,19 @@ int mb_chooser_start(struct mb_run *run)
 int mb_mounter_start(struct mb_run *run)
 {
     MB_OWNED_FD socket = mb_fd_give(&run->mounter);
-    pid_t child = socket < 0 ? -EBADF : mb_checked(fork());
+    MB_OWNED_FD tmpfs = mb_fd_give(&run->view_tmpfs);
+    pid_t child = tmpfs < 0 ? -EBADF : mb_checked(fork());
     MB_TRY(child);
     if (child > 0) {
         MB_PUSH(run->spec->arena, &run->helpers, (struct mb_helper){child, "mapbox-mounter"});
         return 0;
     }
-    if (dup2(socket, STDIN_FILENO) < 0 || setsid() < 0 ||
+    if (dup2(socket, STDIN_FILENO) < 0 || dup2(tmpfs, STDOUT_FILENO) < 0 || setsid() < 0 ||
         munmap(run->outcome, sizeof *run->outcome) < 0)
         abort();
-    closefrom(STDIN_FILENO + 1);
+    closefrom(STDOUT_FILENO + 1);
     (void)prctl(PR_SET_NAME, "mapbox-mounter", 0L, 0L, 0L);
     mb_ptys_begin(run);
-    mb_mounter_serve(run->spec->arena, &run->vfs, run->supervisor, STDIN_FILENO);
+    mb_mounter_serve(run->spec->arena, &run->vfs, run->supervisor, STDOUT_FILENO, STDIN_FILENO);
     _exit(0);
 }

@@ -82,6 +82,7 @@ struct mb_run {
     pid_t display_filter;  /* 0 if there is none */
     int notices, requests; /* sockets between the launcher and the supervisor */
     int mounter; /* with a view: the ends of the socket to the mounter; -1 once that has its end */
+    int view_tmpfs; /* in the launcher, which keeps it for the mounter */
     int terminal;
     sigset_t caller_mask;
     struct sigaction caller_sigchld;

@@ -84,13 +84,17 @@ int mb_launcher_wait(struct mb_run *run)
 {
     /* The first notice says that the program is on its way, and that no second attempt follows. */
     struct mb_notice notice;
-    if (recv(run->notices, &notice, sizeof notice, 0) == sizeof notice)
+    bool started = recv(run->notices, &notice, sizeof notice, 0) == sizeof notice;
+    /* At once, since descriptors that wait in sockets count against a limit for the whole user. */
+    run->view_tmpfs = run->plan.view ? mb_fd_receive(run->mounter) : -1;
+    if (started)
         relay_signals(run);
     while (mb_launcher_serve_request(run))
         continue;
     mb_fd_drop(&run->notices);
     mb_fd_drop(&run->requests);
     mb_fd_drop(&run->mounter);
+    mb_fd_drop(&run->view_tmpfs);
     int status;
     return waitpid(run->supervisor, &status, 0) < 0 ? mb_checked(-1) : status;
 }
