@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "cli/run/links.h"
 #include "world/copy.h"
 
 #include <fcntl.h>
@@ -46,23 +47,11 @@ static void add_shown(struct mb_arena *arena, const char *home, const char *path
 
 void mb_home_show(struct mb_arena *arena, const char *home, const char *path, mb_strings *shown)
 {
-    char reached[PATH_MAX] = "/", target[PATH_MAX];
-    int links = 0;
-    for (struct mb_part part; mb_path_next(&path, &part);) {
-        if (mb_part_is(part, ".."))
-            mb_path_pop(reached);
-        else if (!mb_part_is(part, ".") && !mb_path_push(reached, part))
-            return;
-        if (mb_read_link(AT_FDCWD, reached, target, sizeof target) < 0)
-            continue;
-        if (++links > MB_LINKS_MAX)
-            return;
-        add_shown(arena, home, reached, shown);
-        mb_path_pop(reached);
-        path = mb_arena_format(arena, "%s/%s", mb_path_join(arena, reached, target), path);
-        reached[1] = '\0';
-    }
-    add_shown(arena, home, reached, shown);
+    struct mb_followed_path followed = mb_links_follow(arena, path);
+    MB_EACH(link, &followed.links)
+        add_shown(arena, home, link->path, shown);
+    if (followed.end != NULL)
+        add_shown(arena, home, followed.end, shown);
 }
 
 /* The directory for `path`, which lies in the home, and those above it. Each gets the real one's

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/tree.h"
+#include "cli/run/links.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -26,45 +27,23 @@ static bool may_be_planted(const struct mb_workspace *workspace, const char *pat
     return mb_workspace_holds(workspace, path);
 }
 
-static const char *follow(const struct mb_workspace *workspace, const char *path, bool *planted,
-                          mb_strings *passed)
-{
-    char done[PATH_MAX] = "/", target[PATH_MAX];
-    int links = 0;
-    for (struct mb_part part; mb_path_next(&path, &part);) {
-        if (mb_part_is(part, ".."))
-            mb_path_pop(done);
-        if (mb_part_is(part, "..") || mb_part_is(part, "."))
-            continue;
-        if (!mb_path_push(done, part))
-            return NULL;
-        if (mb_read_link(AT_FDCWD, done, target, sizeof target) < 0)
-            continue;
-        if (++links > MB_LINKS_MAX)
-            return NULL;
-        if (planted != NULL && may_be_planted(workspace, done))
-            *planted = true;
-        if (passed != NULL && path[strspn(path, "/")] != '\0' &&
-            mb_workspace_holds(workspace, done))
-            MB_PUSH(workspace->arena, passed, mb_arena_copy(workspace->arena, done));
-        path = mb_arena_format(workspace->arena, "%s%s", target, path);
-        mb_path_pop(done);
-        if (target[0] == '/')
-            done[1] = '\0';
-    }
-    return mb_arena_copy(workspace->arena, done);
-}
-
 const char *mb_workspace_resolve(const struct mb_workspace *workspace, const char *path,
                                  bool *planted)
 {
-    return follow(workspace, path, planted, NULL);
+    struct mb_followed_path followed = mb_links_follow(workspace->arena, path);
+    MB_EACH(link, &followed.links)
+        if (planted != NULL && may_be_planted(workspace, link->path))
+            *planted = true;
+    return followed.end;
 }
 
 mb_strings mb_workspace_links_above(const struct mb_workspace *workspace, const char *path)
 {
     mb_strings passed = {0};
-    (void)follow(workspace, path, NULL, &passed);
+    struct mb_followed_path followed = mb_links_follow(workspace->arena, path);
+    MB_EACH(link, &followed.links)
+        if (!link->is_last && mb_workspace_holds(workspace, link->path))
+            MB_PUSH(workspace->arena, &passed, link->path);
     return passed;
 }
 

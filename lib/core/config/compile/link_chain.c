@@ -1,4 +1,6 @@
-/* Following the name in a rule to the file that it means. */
+/* Following the name in a rule to the file that it means. This makes the policy's nodes as it goes,
+ * also for names that do not exist. core/vfs/walk.h cannot serve: it needs a finished policy, and
+ * stops at the first name that the box does not show. */
 #include "core/config/compile/internal.h"
 
 #include "base/text.h"
