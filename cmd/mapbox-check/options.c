@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/args/option.h"
-#include "core/config/parse/limit.h"
+#include "service/job/limits.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -3,11 +3,11 @@
 
 #include "base/fd.h"
 #include "base/text.h"
-#include "core/config/parse/limit.h"
 #include "core/limits/gauges.h"
 #include "output/json.h"
 #include "service/http/messages.h"
 #include "service/job/home.h"
+#include "service/job/limits.h"
 
 #include <fcntl.h>
 

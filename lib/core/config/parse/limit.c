@@ -126,16 +126,6 @@ int mb_limit_add_option(struct mb_arena *arena, const char *option, struct mb_bo
     return 0;
 }
 
-int mb_limit_lower(struct mb_arena *arena, const char *option, struct mb_limits *limits,
-                   struct mb_err *err)
-{
-    struct mb_box box = {0};
-    MB_TRY(mb_limit_add_option(arena, option, &box, err));
-    MB_EACH(line, &box.limits)
-        mb_add_limit(limits, line->kind, line->value);
-    return 0;
-}
-
 const char *mb_limit_text(struct mb_arena *arena, enum mb_limit_kind kind, uint64_t amount)
 {
     const struct measure *measure = measure_of(kind);

@@ -13,10 +13,6 @@ const char *mb_limit_text(struct mb_arena *arena, enum mb_limit_kind kind, uint6
 int mb_limit_add_option(struct mb_arena *arena, const char *option, struct mb_box *box,
                         struct mb_err *err);
 
-/* The same, for limits that belong to no box. The lower of two holds. */
-int mb_limit_lower(struct mb_arena *arena, const char *option, struct mb_limits *limits,
-                   struct mb_err *err);
-
 /* Each sets its own field of `limit`. The kind comes first, since it decides the units. */
 int mb_limit_parse_kind(const char *name, struct mb_loc at, struct mb_limit_line *limit,
                         struct mb_err *err);
