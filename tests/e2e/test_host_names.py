@@ -25,6 +25,17 @@ class Names(IslandTest):
         self.assertCannotReach(box, self.server(FIRST, port=81))
         self.assertCannotReach(box, self.server(SECOND, port=80))
 
+    def test_names_resolve_beside_private_udp(self):
+        box = self.agent("feature allow loopback", "connect allow tcp www.example.com:80")
+        self.assertEqual(box.addresses("www.example.com"), [FIRST])
+        self.assertEqual(box.addresses("other.test"), [])
+        client = socket_in(box, kind=UDP)
+        client.sendto(b"id\1\0\0\1" + bytes(6) + b"\3www\7example\3com\0\0\1\0\1",
+                      ("127.53.53.53", 53))
+        self.assertEqual(client.recv(512)[-4:], bytes(map(int, FIRST.split("."))))
+        self.assertCannotReach(box, self.server(FIRST, UDP, 80))
+        self.assertFails(errno.EACCES, socket_in(box, kind=UDP).sendto, b"x", (FIRST, 80))
+
     def test_a_domain_gives_what_its_own_look_ups_return(self):
         first, second = self.server(FIRST, port=80), self.server(SECOND, port=80)
         box = self.agent("connect allow tcp *.example.com:80")

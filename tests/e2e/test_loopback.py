@@ -6,9 +6,9 @@ import unittest
 
 from support.case import python
 from support.host import view_expected
-from support.network import (HERE, HERE6, UDP, NetworkTest, dial, needs_ipv6, serve, socket_in,
-                             spelt)
-from support.process import wait_until
+from support.network import (HERE, HERE6, UDP, NetworkTest, dial, family_of, needs_ipv6, serve,
+                             socket_in, spelt)
+from support.process import readable, wait_until
 
 LOOPBACK = "feature allow loopback"
 needs_namespaces = unittest.skipUnless(view_expected(), "it needs namespaces")
@@ -130,18 +130,65 @@ class Loopback(NetworkTest):
         for box, server in [(box, serve(box, address)) for box in boxes]:
             self.assertTalk(dial(box, address), server.accept()[0])
 
-    def test_udp_is_private_or_refused(self):
-        box, outside = self.agent(LOOPBACK), self.server(kind=UDP)
-        address = outside.getsockname()
-        if not view_expected():
-            self.assertFails(errno.EACCES, serve, box, address, UDP)
-            self.assertFails(errno.EACCES, serve, box, (HERE, 0), UDP)
-            self.assertFails(errno.EACCES, serve, box, ("0.0.0.0", 0), UDP)
-            return
-        server = serve(box, address, UDP)
-        outside.sendto(b"outside", address)
-        dial(box, address, UDP).send(b"inside")
-        self.assertEqual((server.recv(9), outside.recv(9)), (b"inside", b"outside"))
+    def with_and_without_a_network(self):
+        return self.agent(LOOPBACK), self.sharing_the_hosts_ports()
+
+    def test_udp_is_private(self):
+        for box in self.with_and_without_a_network():
+            outside = self.server(kind=UDP)
+            address = outside.getsockname()
+            socket_in(box, kind=UDP).sendto(b"lost", address)
+            server = serve(box, address, UDP)
+            self.assertFails(errno.EADDRINUSE, socket_in(box, kind=UDP).bind, address)
+            outside.sendto(b"outside", address)
+            client = dial(box, address, UDP)
+            client.send(b"inside")
+            self.assertEqual((server.recv(9), outside.recv(9)), (b"inside", b"outside"))
+            server.close()
+            client.sendto(b"lost", address)
+            self.assertFalse(readable(outside.fileno(), 0))
+            serve(box, address, UDP)
+
+    def assertAnswersDatagrams(self, box, host: str, reached: str, seen: str) -> None:
+        server = serve(box, (host, 0), UDP)
+        self.assertEqual(server.getsockname()[0], host)
+        address = (reached, server.getsockname()[1])
+        client = socket_in(box, family_of(address), UDP)
+        self.assertEqual(client.getsockname()[1], 0)
+        client.sendto(b"question", address)
+        data, _, _, sender = server.recvmsg(99)
+        self.assertEqual((data, sender[:2]), (b"question", (seen, client.getsockname()[1])))
+        server.sendto(b"answer", sender)
+        data, sender = client.recvfrom(99)
+        self.assertEqual((data, sender[:2]), (b"answer", address))
+        self.assertEqual(dial(box, address, UDP).getpeername()[:2], address)
+
+    def test_udp_has_its_addresses(self):
+        for box in self.with_and_without_a_network():
+            self.assertAnswersDatagrams(box, HERE, HERE, HERE)
+            self.assertAnswersDatagrams(box, "0.0.0.0", HERE, HERE)
+
+    @needs_ipv6
+    def test_udp_over_ipv6(self):
+        for box in self.with_and_without_a_network():
+            self.assertAnswersDatagrams(box, HERE6, HERE6, HERE6)
+            self.assertAnswersDatagrams(box, "::", HERE, f"::ffff:{HERE}")
+            self.assertAnswersDatagrams(box, "::", f"::ffff:{HERE}", f"::ffff:{HERE}")
+            six = socket_in(box, socket.AF_INET6, UDP)
+            six.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+            six.bind(("::", 0))
+            socket_in(box, kind=UDP).bind(("0.0.0.0", six.getsockname()[1]))
+
+    def test_a_udp_server_outlasts_many_clients(self):
+        self.assertEqual(self.output(*self.box(LOOPBACK), *python("""
+            import socket
+            server = socket.socket(type=socket.SOCK_DGRAM)
+            server.bind(("127.0.0.1", 0))
+            server.settimeout(60)
+            for _ in range(300):
+                with socket.socket(type=socket.SOCK_DGRAM) as client:
+                    client.sendto(b"x", server.getsockname())
+                    print(server.recv(9).decode(), end="")""")), "x" * 300)
 
 
 class Host(NetworkTest):

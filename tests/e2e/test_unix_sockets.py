@@ -6,8 +6,11 @@ import os
 import socket
 import stat
 
-from support.case import NOT_MADE, make
-from support.network import HERE, NetworkTest, dial, serve, socket_in
+from support.case import NOT_MADE, make, python
+from support.network import HERE, UDP, NetworkTest, dial, serve, socket_in
+from support.process import readable
+
+OWN = ("feature allow ipc,loopback", "path allow read,write .")
 
 
 class UnixSockets(NetworkTest):
@@ -94,3 +97,113 @@ class UnixSockets(NetworkTest):
             (taken,) = socket.recv_fds(outside, 1, 1)[1]
             self.assertEqual(os.read(taken, 99), b"ours")
             os.close(taken)
+
+
+class Datagrams(NetworkTest):
+    def test_each_end_has_its_own_name(self):
+        box = self.agent(*OWN)
+        for names in (("log", "client"), ("/tmp/log", "/tmp/client"), ("\0log", "\0client")):
+            server, client = (serve(box, name, UDP) for name in names)
+            client.sendto(b"to", names[0])
+            self.assertEqual(server.recvfrom(9), (b"to", client.getsockname()))
+            server.sendmsg([b"m", b"sg"], [], 0, names[1])
+            self.assertEqual(client.recvmsg(2), (b"ms", [], socket.MSG_TRUNC, server.getsockname()))
+            dial(box, names[0], UDP).send(b"nameless")
+            self.assertEqual(server.recvfrom(9), (b"nameless", None))
+            server.close()
+            self.assertFails(errno.ECONNREFUSED, client.sendto, b"late", names[0])
+
+    def test_a_datagram_goes_only_where_the_box_may_connect(self):
+        granted, other = (self.bound(str(self.work / name), UDP) for name in ("granted", "other"))
+        abstract = self.bound(f"\0{self.root}", UDP)
+        box = self.agent(*OWN, f"connect allow unix {self.work}/granted")
+        box.symlink("other", "link")
+        client = dial(box, "granted", UDP)
+        client.send(b"1"), client.sendto(b"2", "granted"), client.sendmsg([b"3"], [], 0, "granted")
+        self.assertEqual([granted.recv(9) for _ in range(3)], [b"1", b"2", b"3"])
+        for name, error in (("other", errno.EACCES), ("link", errno.EACCES),
+                            (f"\0{self.root}", errno.ECONNREFUSED)):
+            self.assertFails(error, client.connect, name)
+            self.assertFails(error, client.sendto, b"x", name)
+            self.assertFails(error, client.sendmsg, [b"x"], [], 0, name)
+        self.assertFalse(readable(other.fileno(), 0) or readable(abstract.fileno(), 0))
+
+    def test_batches_descriptors_and_waiting(self):
+        other = self.bound(str(self.work / "other"), UDP)
+        self.assertEqual(self.output(*self.box(*OWN), *python("""
+            import array, ctypes, os, socket, struct, threading
+            libc = ctypes.CDLL(None, use_errno=True)
+            def batch(call, end, name, data):
+                name = ctypes.create_string_buffer(struct.pack("H", socket.AF_UNIX) + name, 110)
+                data = ctypes.create_string_buffer(data, 4)
+                part = array.array("L", [ctypes.addressof(data), 4])
+                header = (ctypes.c_ulong * 8)(ctypes.addressof(name), 110, part.buffer_info()[0], 1)
+                if call(end.fileno(), header, 1, 0, None) != 1:
+                    return ctypes.get_errno()
+                return name.raw[2:].rstrip(bytes(1)), data.value, header[7]
+            server, client = (socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in range(2))
+            server.bind("server"), client.bind("client")
+            print(batch(libc.sendmmsg, client, b"other", b"many"))
+            batch(libc.sendmmsg, client, b"server", b"many")
+            print(batch(libc.recvmmsg, server, b"", b""))
+            source, sink = os.pipe()
+            client.connect("server")
+            threading.Thread(target=socket.send_fds, args=(client, [b"fd"], [sink])).start()
+            data, (taken,), _, sender = socket.recv_fds(server, 9, 1)
+            os.write(taken, b"piped")
+            print(data, sender, os.read(source, 9))
+            """)), f"{errno.EACCES}\n(b'client', b'many', 4)\nb'fd' client b'piped'\n")
+        self.assertFalse(readable(other.fileno(), 0))
+
+
+class Peers(NetworkTest):
+    def test_both_ends_see_the_true_peer_even_after_it_has_gone(self):
+        self.assertEqual(self.output(*self.box(*OWN), *python("""
+            import os, socket, struct
+            def peer(end):
+                credentials = end.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                return struct.unpack("3i", credentials)
+            ids = os.getuid(), os.getgid()
+            for name, kind in (("s", socket.SOCK_STREAM), (b"\\0s", socket.SOCK_SEQPACKET)):
+                server, children = socket.socket(socket.AF_UNIX, kind), []
+                server.bind(name), server.listen(8)
+                for own in ("", f"client{kind}", ""):
+                    if (child := os.fork()) == 0:
+                        client = socket.socket(socket.AF_UNIX, kind)
+                        own and client.bind(own)
+                        client.connect(name)
+                        os._exit(peer(client) != (os.getppid(), *ids)
+                                 or client.getsockname() != own)
+                    assert os.wait()[1] == 0
+                    children.append(((child, *ids), own, own))
+                accepted = [server.accept() for _ in children]
+                print([(peer(end), own, end.getpeername()) for end, own in accepted] == children)
+            """)), "True\nTrue\n")
+
+    def test_a_refused_client_can_still_be_bound(self):
+        box = self.agent(*OWN)
+        serve(box, "stale").close()
+        late = socket_in(box, socket.AF_UNIX)
+        self.assertFails(errno.ECONNREFUSED, late.connect, "stale")
+        late.bind("fresh")
+
+    def test_a_message_carries_its_senders_credentials_and_no_others(self):
+        self.assertEqual(self.output(*self.box(*OWN), *python("""
+            import os, socket, struct, threading
+            own = struct.pack("3i", os.getpid(), os.getuid(), os.getgid())
+            def claim(credentials):
+                return [(socket.SOL_SOCKET, socket.SCM_CREDENTIALS, credentials)]
+            def exchange():
+                for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET, socket.SOCK_DGRAM):
+                    near, far = socket.socketpair(socket.AF_UNIX, kind)
+                    far.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+                    near.send(b"1"), near.sendmsg([b"2"]), near.sendmsg([b"3"], claim(own))
+                    sent, plain, claimed = (far.recvmsg(1, 99)[1][0][2] for _ in range(3))
+                    print(sent == plain == own, claimed[4:] == own[4:], end=" ")
+                    try:
+                        near.sendmsg([b"4"], claim(struct.pack("i", os.getppid()) + own[4:]))
+                    except PermissionError:
+                        print("refused")
+            exchange()
+            threading.Thread(target=exchange).start()
+            """)), "True True refused\n" * 6)

@@ -73,8 +73,10 @@ static const struct {
     [MB_OP_SOCKET_NAME] = {mb_op_socket_name},
     [MB_OP_INTERFACE] = {mb_op_interface},
     [MB_OP_SET_OPTION] = {mb_op_set_option},
+    [MB_OP_GET_OPTION] = {mb_op_get_option},
     [MB_OP_SENDTO] = {mb_op_sendto},
     [MB_OP_SENDMSG] = {mb_op_sendmsg},
+    [MB_OP_RECEIVE] = {mb_op_receive},
 };
 
 static bool read_syscall(struct mb_syscall_req *req, const struct mb_event *event)

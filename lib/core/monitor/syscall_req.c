@@ -11,9 +11,10 @@ void mb_syscall_finish(struct mb_syscall_req *req, long result)
     if (req->gone || result == MB_RESUMED)
         return;
     /* Note a call that can really block, so that mb_notify_restart_unreceived lets a signal
-     * interrupt it. Of those that the kernel makes after a trap, only sendmsg(2) can. */
-    bool blocks = result == MB_RESTART ||
-                  (result == MB_LET_PASS && req->row != NULL && req->row->op == MB_OP_SENDMSG);
+     * interrupt it. Of those that the kernel makes after a trap, only sending and receiving can. */
+    bool blocks =
+        result == MB_RESTART || (result == MB_LET_PASS && req->row != NULL &&
+                                 (req->row->op == MB_OP_SENDMSG || req->row->op == MB_OP_RECEIVE));
     req->task->blocked.nr = blocks ? req->regs.nr : -1;
     memcpy(req->task->blocked.args, req->args, sizeof req->args);
     if (req->notified) {

@@ -268,8 +268,10 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
         plan.traps |= MB_TRAP_SIGNAL;
     if (features->datagrams)
         plan.traps |= MB_TRAP_SEND;
+    if (features->loopback)
+        plan.traps |= MB_TRAP_SEND | MB_TRAP_RECEIVE;
     plan.net_namespace = plan.view && features->loopback && !features->networked;
-    if (features->picks_peers || (features->loopback && !plan.net_namespace))
+    if (features->picks_peers || features->loopback)
         plan.traps |= MB_TRAP_ACCEPT;
     if (plan.traps & ~(unsigned)(MB_TRAP_MOVE | MB_TRAP_SIGNAL) || features->passes_descriptors ||
         features->needs_fd_socket)

@@ -6,6 +6,8 @@ static bool applies(const struct mb_syscall_row *row, const uint64_t args[MB_ARG
     for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++) {
         if (test->compare == MB_MASKED_EQUAL && (args[test->arg] & test->mask) != test->value)
             return false;
+        if (test->compare == MB_NOT_NULL && args[test->arg] == 0)
+            return false;
         if (test->compare == MB_NOT_FD_SOCKET && fd_socket >= 0 &&
             args[test->arg] == (uint64_t)fd_socket)
             return false;

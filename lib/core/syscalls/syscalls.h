@@ -24,6 +24,7 @@ enum mb_family {
         1 << 11, /* reading attributes and watching, which Landlock does not judge */
     MB_TRAP_LIBC_READ = 1 << 12, /* those of MB_TRAP_READ with the flags that getpwnam(3) uses */
     MB_TRAP_PTMX = 1 << 13,      /* opening with O_RDWR and no O_TRUNC, as /dev/ptmx is opened */
+    MB_TRAP_RECEIVE = 1 << 14,   /* receiving a message with the name of its sender */
     MB_TRAP_FILES = MB_TRAP_READ | MB_TRAP_STAT | MB_TRAP_XATTR_WATCH | MB_TRAP_LIST |
                     MB_TRAP_WRITE | MB_TRAP_CHANGE | MB_TRAP_MOVE,
 };
@@ -87,8 +88,10 @@ enum mb_op {
     MB_OP_SOCKET_NAME,
     MB_OP_INTERFACE,
     MB_OP_SET_OPTION,
+    MB_OP_GET_OPTION,
     MB_OP_SENDTO,
     MB_OP_SENDMSG,
+    MB_OP_RECEIVE,
     MB_OP_COUNT
 };
 
@@ -129,7 +132,7 @@ enum __attribute__((packed)) mb_arg {
     ARG_PROTOCOL,
     ARG_FD_PAIR,
     ARG_ADDRESS,
-    ARG_ADDRESS_SIZE, /* a pointer to it, in accept(2) */
+    ARG_ADDRESS_SIZE, /* a pointer to it, where the call returns an address */
     ARG_BACKLOG,
     ARG_MESSAGE,
     ARG_COUNT,
@@ -137,7 +140,7 @@ enum __attribute__((packed)) mb_arg {
     ARG_OPTION,
 };
 
-enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_FD_SOCKET };
+enum mb_compare { MB_NO_TEST, MB_MASKED_EQUAL, MB_NOT_NULL, MB_NOT_FD_SOCKET };
 
 struct mb_test {
     enum mb_compare compare;

@@ -42,6 +42,7 @@
 #define BITS(arg, mask, value) {MB_MASKED_EQUAL, arg, (uint32_t)(mask), (uint32_t)(value)}
 #define IS(arg, value) BITS(arg, UINT32_MAX, value)
 #define IS_NULL(arg) {MB_MASKED_EQUAL, arg, UINT64_MAX, 0}
+#define NOT_NULL(arg) {MB_NOT_NULL, arg, 0, 0}
 #define NOT_FD_SOCKET(arg) {MB_NOT_FD_SOCKET, arg, 0, 0}
 #define FD_SOCKET_LOOKS_CLOSED(call, ...) PASS_IF(call, __VA_ARGS__), OTHERWISE_FAIL(call, EBADF)
 
@@ -357,16 +358,24 @@ const struct mb_syscall_row mb_syscall_table[] = {
     TRAP(accept, MB_TRAP_ACCEPT, ACCEPT, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
     TRAP(accept4, MB_TRAP_ACCEPT, ACCEPT, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE, ARG_FLAGS)),
     /* The socket level's first 24 options set buffers, time-outs and the like. But not
-     * SO_LINGER, which can hold up the monitor. */
+     * SO_LINGER, which can hold up the monitor, or SO_REUSEPORT, which a unix socket refuses. */
     PASS_IF(setsockopt, IS(1, IPPROTO_TCP)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x3, 8)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), IS(2, SO_PRIORITY)),
-    PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x1, 14)),
+    PASS_IF(setsockopt, IS(1, SOL_SOCKET), IS(2, SO_BSDCOMPAT)),
     PASS_IF(setsockopt, IS(1, SOL_SOCKET), BITS(2, ~0x7, 0x10)),
     OTHERWISE(setsockopt, SET_OPTION, (ARG_FD, ARG_LEVEL, ARG_OPTION, ARG_VALUE, ARG_SIZE)),
-    PASS(recvfrom), PASS(recvmsg), PASS(recvmmsg), PASS(shutdown),
-    PASS(getsockopt),
+    PASS_IF(recvfrom, IS_NULL(4)),
+    TRAP(recvfrom, MB_TRAP_RECEIVE, RECEIVE,
+         (ARG_FD, ARG_BUFFER, ARG_SIZE, ARG_FLAGS, ARG_ADDRESS, ARG_ADDRESS_SIZE), IF(NOT_NULL(4))),
+    TRAP(recvmsg, MB_TRAP_RECEIVE, RECEIVE, (ARG_FD, ARG_MESSAGE, ARG_FLAGS)),
+    TRAP(recvmmsg, MB_TRAP_RECEIVE, RECEIVE, (ARG_FD, ARG_MESSAGE, ARG_COUNT, ARG_FLAGS)),
+    PASS(shutdown),
+    /* These masks pass most options, but neither SO_PEERCRED (0x11) nor SO_PEERPIDFD (0x4d). */
+    PASS_IF(getsockopt, BITS(2, 0x1, 0)), PASS_IF(getsockopt, BITS(2, 0x3, 0x3)),
+    PASS_IF(getsockopt, BITS(2, 0x53, 0x1)),
+    OTHERWISE(getsockopt, GET_OPTION, (ARG_FD, ARG_LEVEL, ARG_OPTION, ARG_VALUE, ARG_SIZE)),
     TRAP(getsockname, ALWAYS, SOCKET_NAME, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
     TRAP(getpeername, ALWAYS, SOCKET_NAME, (ARG_FD, ARG_ADDRESS, ARG_ADDRESS_SIZE)),
 

@@ -63,6 +63,7 @@ static struct mb_mechanism monitor(struct mb_arena *arena, const struct mb_plan 
         {MB_TRAP_MOVE, "judges renaming and linking"},
         {MB_TRAP_SIGNAL, "keeps signals inside the box"},
         {MB_TRAP_SEND, "judges where each datagram goes"},
+        {MB_TRAP_RECEIVE, "names the sender of each datagram"},
         {MB_TRAP_ACCEPT, "judges each peer that connects"},
     };
     struct mb_mechanism mechanism = {"monitor", "monitor", true};

@@ -24,6 +24,8 @@ static void add_row(scmp_filter_ctx filter, const struct mb_syscall_row *row)
     for (const struct mb_test *test = row->tests; test < row->tests + MB_TESTS_MAX; test++) {
         if (test->compare == MB_MASKED_EQUAL)
             tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_MASKED_EQ, test->mask, test->value);
+        if (test->compare == MB_NOT_NULL)
+            tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_NE, 0);
         if (test->compare == MB_NOT_FD_SOCKET)
             tests[count++] = SCMP_CMP(test->arg, SCMP_CMP_NE, MB_NO_FD_SOCKET);
     }

@@ -3,10 +3,7 @@
 #include "core/monitor/net/handshakes.h"
 
 #include "core/kernel/net_namespace.h"
-#include "core/monitor/trace/notify.h"
-
-#include <fcntl.h>
-#include <sys/syscall.h>
+#include "core/monitor/net/bound.h"
 
 struct connection {
     struct mb_blocking_call blocking;
@@ -34,46 +31,34 @@ static bool relies_on_listener(const struct mb_syscall_req *req, const struct mb
            !mb_net_allows(&req->task->domain->grant->network, MB_CONNECT, MB_TCP, peer);
 }
 
-/* When a real UDP socket is connected to the box's name server, dup3(2) puts a DNS proxy socket in
- * its place. */
-static long replace_with_dns_proxy(struct mb_syscall_req *req, const struct mb_socket *socket)
-{
-    uint64_t number = mb_syscall_arg(req, ARG_FD);
-    MB_OWNED_FD fd = mb_dns_proxy_open(req, fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
-    MB_TRY(fd);
-    if (req->task->untraced)
-        return mb_notify_replace_fd(req, fd, (int)number);
-    long flags = mb_inject(req, MB_CALL(fcntl, number, F_GETFD));
-    int spare = mb_task_give_fd(req, fd, true);
-    MB_TRY(spare);
-    long result =
-        mb_inject(req, MB_CALL(dup3, (uint64_t)spare, number, flags == FD_CLOEXEC ? O_CLOEXEC : 0));
-    (void)mb_inject(req, MB_CALL(close, (uint64_t)spare));
-    return result < 0 ? result : 0;
-}
-
 long mb_op_connect(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
     MB_TRY(mb_socket_address_read(req, mb_syscall_arg(req, ARG_ADDRESS),
                                   mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_OWNED_FD file = -1;
-    if (address.raw.ss_family == AF_UNIX) {
+    if (address.raw.ss_family == AF_UNIX)
         MB_TRY(file = mb_unix_find(req, &address));
-        MB_TRY(mb_unix_address(file, NULL, &address));
-    }
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
     bool to_dns_proxy = mb_dns_proxy_has_address(req, &address);
     if (mb_dns_proxy_has_socket(&socket, &address))
         return to_dns_proxy ? 0 : mb_dns_proxy_refuse(req, &address);
     if (to_dns_proxy && socket.type == SOCK_DGRAM)
-        return replace_with_dns_proxy(req, &socket);
-    if (file >= 0 && socket.family != AF_UNIX)
+        return mb_dns_proxy_replace(req, &socket);
+    if (file >= 0 && (socket.family != AF_UNIX || socket.udp_family != 0))
         return -EAFNOSUPPORT;
     /* AF_UNSPEC only undoes a connection. */
-    if (file < 0 && address.raw.ss_family != AF_UNSPEC)
-        MB_TRY(mb_socket_permit_destination(req, &socket, &address));
+    if (file < 0 && address.raw.ss_family != AF_UNSPEC) {
+        if (socket.udp_family != 0)
+            MB_TRY(file = mb_private_udp_find(req, &socket, &address));
+        else
+            MB_TRY(mb_socket_permit_destination(req, &socket, &address));
+    }
+    if (file >= 0) {
+        MB_TRY(mb_unix_address(file, NULL, &address));
+        mb_peer_note_client(req, &socket, file);
+    }
 
     /* Always in a thread: the program can clear O_NONBLOCK at any moment, and stall the monitor. */
     struct connection *connection = mb_heap_alloc(1, sizeof *connection);

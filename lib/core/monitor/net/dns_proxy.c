@@ -2,10 +2,12 @@
 #include "core/monitor/net/internal.h"
 
 #include "core/monitor/audit.h"
+#include "core/monitor/trace/notify.h"
 #include "core/net/dns.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 enum { PROXIES_MAX = 256, STACK_BYTES = 1024 * 1024 };
 
@@ -78,6 +80,22 @@ int mb_dns_proxy_open(const struct mb_syscall_req *req, bool non_blocking)
     }
     pthread_detach(thread);
     return mb_fd_give(&far);
+}
+
+int mb_dns_proxy_replace(struct mb_syscall_req *req, const struct mb_socket *socket)
+{
+    uint64_t number = mb_syscall_arg(req, ARG_FD);
+    MB_OWNED_FD fd = mb_dns_proxy_open(req, fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
+    MB_TRY(fd);
+    if (req->task->untraced)
+        return mb_notify_replace_fd(req, fd, (int)number);
+    long flags = mb_inject(req, MB_CALL(fcntl, number, F_GETFD));
+    int spare = mb_task_give_fd(req, fd, true);
+    MB_TRY(spare);
+    long result =
+        mb_inject(req, MB_CALL(dup3, (uint64_t)spare, number, flags == FD_CLOEXEC ? O_CLOEXEC : 0));
+    (void)mb_inject(req, MB_CALL(close, (uint64_t)spare));
+    return result < 0 ? (int)result : 0;
 }
 
 bool mb_dns_proxy_has_socket(const struct mb_socket *socket,

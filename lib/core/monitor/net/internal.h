@@ -9,6 +9,7 @@
 /* The monitor's copy of a task's socket. */
 struct mb_socket {
     int fd, family, type;
+    int udp_family; /* what the program takes a private UDP socket for; else 0 */
 };
 
 static inline void mb_socket_drop(struct mb_socket *socket)
@@ -33,10 +34,28 @@ static inline bool mb_socket_is_inet(int family)
 
 /* All of these return 0 or -errno. */
 
+static inline int mb_socket_own_address(int socket, struct mb_socket_address *address)
+{
+    *address = (struct mb_socket_address){.size = sizeof address->raw};
+    return mb_checked(getsockname(socket, (struct sockaddr *)&address->raw, &address->size));
+}
+
 /* ---- sockets.c ---- */
 
 /* Gets a copy of the task's socket ARG_FD. */
 int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket);
+/* The kernel's name for that socket's protocol, such as "TCP" or "UNIX-STREAM"; empty if it is no
+ * socket. It is read from /proc, since mb_socket_get may inject a call, which rules out
+ * MB_LET_PASS. */
+struct mb_socket_protocol {
+    char name[16];
+};
+struct mb_socket_protocol mb_socket_protocol(const struct mb_syscall_req *req);
+/* May a call with these `flags` block on this `fd`? */
+bool mb_socket_waits(const struct mb_blocking_call *blocking);
+/* The result of a call that has moved one message of `size` bytes. sendmmsg(2) and recvmmsg(2)
+ * move only the first of a batch, and the caller comes back with the rest. */
+long mb_socket_message_result(const struct mb_syscall_req *req, long size);
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
 /* Returns an address through the call's ARG_ADDRESS and ARG_ADDRESS_SIZE, as accept(2) does. */
@@ -54,6 +73,8 @@ int mb_socket_permit_destination(const struct mb_syscall_req *req, const struct 
 
 /* A new such socket, or -errno. */
 int mb_dns_proxy_open(const struct mb_syscall_req *req, bool non_blocking);
+/* Puts one in the place of the task's UDP socket ARG_FD, of which `socket` is the copy. */
+int mb_dns_proxy_replace(struct mb_syscall_req *req, const struct mb_socket *socket);
 bool mb_dns_proxy_has_socket(const struct mb_socket *socket,
                              const struct mb_socket_address *address);
 bool mb_dns_proxy_has_address(const struct mb_syscall_req *req,
@@ -71,14 +92,35 @@ bool mb_interfaces_address(ino_t inode, struct mb_socket_address *address);
 
 /* ---- unix.c ---- */
 
-/* If the monitor bound a socket to `address`, replaces that with the name that the program gave. */
-void mb_unix_restore_name(const struct mb_monitor *monitor, struct mb_socket_address *address);
 /* Opens the socket file that `address` names, if the box may connect to it. */
 int mb_unix_find(const struct mb_syscall_req *req, const struct mb_socket_address *address);
 int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_address *address);
-/* The /proc/self/fd address of the socket file `path_fd`, or of `name` in that directory. It lets
- * connect(2) and bind(2) act on the judged file, with no second look-up of the program's path. */
-int mb_unix_address(int path_fd, const char *name, struct mb_socket_address *address);
+
+/* ---- peers.c ---- */
+
+/* If the monitor bound a socket to `address`, replaces that with the name that the program gave. */
+void mb_peer_restore_name(const struct mb_monitor *monitor, struct mb_socket_address *address);
+/* Before listen(2) on a unix socket, and before connect(2) to the socket file `file`. */
+void mb_peer_note(const struct mb_syscall_req *req, int socket);
+void mb_peer_note_client(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                         int file);
+
+/* ---- private_udp.c ---- */
+
+/* A new such socket, or -errno. */
+int mb_private_udp_open(int family, int type);
+/* For a unix datagram socket: the `udp_family` of struct mb_socket. */
+int mb_private_udp_family(int socket);
+int mb_private_udp_set_only_six(const struct mb_socket *socket, bool on);
+int mb_private_udp_bind(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                        const struct mb_socket_address *address);
+/* Opens the socket file that `address` leads to, and gives `socket` a port if it has none.
+ * -ECONNREFUSED means that nobody has that port. */
+int mb_private_udp_find(const struct mb_syscall_req *req, const struct mb_socket *socket,
+                        struct mb_socket_address *address);
+/* Replaces the kernel's `address` with what UDP would report, as the socket's `own` or a peer's. */
+void mb_private_udp_restore_name(const struct mb_monitor *monitor, const struct mb_socket *socket,
+                                 bool own, struct mb_socket_address *address);
 
 /* ---- display.c ---- */
 

@@ -6,17 +6,11 @@
 #include <stddef.h>
 #include <sys/un.h>
 
-static int own_address(int socket, struct mb_socket_address *address)
-{
-    *address = (struct mb_socket_address){.size = sizeof address->raw};
-    return mb_checked(getsockname(socket, (struct sockaddr *)&address->raw, &address->size));
-}
-
 static struct mb_endpoint own_endpoint(int socket)
 {
     struct mb_socket_address address;
     struct mb_endpoint own = {.port = 0};
-    if (own_address(socket, &address) == 0)
+    if (mb_socket_own_address(socket, &address) == 0)
         (void)mb_endpoint_read(&address.raw, address.size, &own);
     return own;
 }
@@ -54,16 +48,6 @@ static bool admits_all(const struct mb_syscall_req *req, int socket)
            !mb_net_needs(domain->grant->network.rules).picks_peers;
 }
 
-/* A resolver binds port 0 of the wildcard address. A server would wait in vain on the DNS proxy's
- * socket, so with the feature `loopback` only a box that may look names up can do that. */
-static int bind_dns_proxy(const struct mb_syscall_req *req, struct mb_endpoint own)
-{
-    bool may_be_server =
-        mb_loopback_granted(req) && (mb_address_is_loopback(&own.address) ||
-                                     !mb_net_needs(req->task->domain->grant->network.rules).names);
-    return own.port == 0 && !may_be_server ? 0 : -EACCES;
-}
-
 long mb_op_bind(struct mb_syscall_req *req)
 {
     struct mb_socket_address address;
@@ -72,14 +56,17 @@ long mb_op_bind(struct mb_syscall_req *req)
                                   mb_syscall_arg(req, ARG_ADDRESS_SIZE), &address));
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
+    if (socket.udp_family != 0)
+        return mb_private_udp_bind(req, &socket, &address);
     if (socket.family == AF_UNIX && address.raw.ss_family == AF_NETLINK)
         return mb_interfaces_bind(socket.fd, &address);
     if (socket.family == AF_UNIX && !mb_dns_proxy_has_socket(&socket, &address))
         return mb_unix_bind(req, socket.fd, &address);
     if (!mb_endpoint_read(&address.raw, address.size, &own))
         return -EINVAL;
+    /* A resolver binds port 0 before it asks the DNS proxy. */
     if (socket.family == AF_UNIX)
-        return bind_dns_proxy(req, own);
+        return own.port == 0 ? 0 : -EACCES;
     if (!mb_socket_is_inet(socket.family))
         return -EACCES;
     /* Clients bind port 0 too. What the kernel then picks is judged if it comes to listening. */
@@ -122,11 +109,12 @@ long mb_op_listen(struct mb_syscall_req *req)
     if (mb_socket_is_inet(socket.family))
         return socket.type == SOCK_STREAM ? listen_to_internet(req, &socket, backlog) : -EOPNOTSUPP;
     struct mb_socket_address address;
-    MB_TRY(own_address(socket.fd, &address));
+    MB_TRY(mb_socket_own_address(socket.fd, &address));
     /* An abstract name is open to the whole machine. */
     if (socket.family != AF_UNIX ||
         ((const char *)&address.raw)[offsetof(struct sockaddr_un, sun_path)] == '\0')
         return -EACCES;
+    mb_peer_note(req, socket.fd);
     return mb_checked(listen(socket.fd, backlog));
 }
 
@@ -176,7 +164,7 @@ static long finish_accept(struct mb_syscall_req *req, struct mb_blocking_call *b
     struct mb_socket_address *peer = &((struct pending_accept *)blocking)->peer;
     if (blocking->result < 0)
         return blocking->result;
-    mb_unix_restore_name(req->monitor, peer);
+    mb_peer_restore_name(req->monitor, peer);
     if (mb_syscall_arg(req, ARG_ADDRESS) != 0)
         MB_TRY(mb_socket_address_write(req, peer));
     return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);

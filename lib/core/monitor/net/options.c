@@ -1,6 +1,8 @@
 /* setsockopt(2), for the options that the seccomp filter does not pass by itself. */
 #include "core/monitor/net/internal.h"
 
+#include "base/text.h"
+
 #include <netinet/udp.h>
 
 /* Left out are the options that replace a socket's BPF filter, route its packets through another
@@ -14,7 +16,7 @@ static bool is_allowed_option(int level, int name)
 #define V6(name) {SOL_IPV6, IPV6_##name}
         S(BINDTODEVICE), S(TIMESTAMP), S(TIMESTAMPNS), S(TIMESTAMPING), S(SNDBUFFORCE),
         S(RCVBUFFORCE), S(PASSSEC), S(MARK), S(RXQ_OVFL), S(PEEK_OFF), S(BUSY_POLL),
-        S(MAX_PACING_RATE), S(INCOMING_CPU), S(ZEROCOPY),
+        S(MAX_PACING_RATE), S(INCOMING_CPU), S(ZEROCOPY), S(REUSEPORT),
         V4(TOS), V4(TTL), V4(MINTTL), V4(PKTINFO), V4(MTU_DISCOVER), V4(RECVERR), V4(RECVTTL),
         V4(RECVTOS), V4(RECVORIGDSTADDR), V4(FREEBIND), V4(BIND_ADDRESS_NO_PORT),
         V4(MULTICAST_IF), V4(MULTICAST_TTL), V4(MULTICAST_LOOP), V4(MULTICAST_ALL),
@@ -30,6 +32,15 @@ static bool is_allowed_option(int level, int name)
     return false;
 }
 
+static bool asks_for_control_messages(int level, int name)
+{
+    if (level == SOL_IP)
+        return name == IP_PKTINFO || name == IP_RECVTTL || name == IP_RECVTOS ||
+               name == IP_RECVORIGDSTADDR;
+    return level == SOL_IPV6 && (name == IPV6_RECVPKTINFO || name == IPV6_RECVHOPLIMIT ||
+                                 name == IPV6_RECVTCLASS || name == IPV6_RECVORIGDSTADDR);
+}
+
 long mb_op_set_option(struct mb_syscall_req *req)
 {
     int level = (int)mb_syscall_arg(req, ARG_LEVEL), name = (int)mb_syscall_arg(req, ARG_OPTION),
@@ -38,15 +49,17 @@ long mb_op_set_option(struct mb_syscall_req *req)
         return mb_linger_set(req);
     if (!is_allowed_option(level, name))
         return -ENOPROTOOPT;
-    if (!(level == SOL_IP && name == IP_RECVERR) && !(level == SOL_IPV6 && name == IPV6_RECVERR))
+    if ((level == SOL_SOCKET && name != SO_REUSEPORT) ||
+        !mb_equal(mb_socket_protocol(req).name, "UNIX"))
         return MB_LET_PASS;
-    /* glibc's resolver gives up if IP_RECVERR fails, as it would on the DNS proxy's AF_UNIX
-     * socket. */
+    /* The socket may stand in for a UDP one. Programs give up on the kernel's EOPNOTSUPP, so it
+     * ignores the options that it safely can. */
+    if (level == SOL_UDP || asks_for_control_messages(level, name))
+        return -ENOPROTOOPT;
+    if (level != SOL_IPV6 || name != IPV6_V6ONLY)
+        return 0;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
-    size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, size));
-    if (socket.family == AF_UNIX)
-        return 0;
-    return mb_checked(setsockopt(socket.fd, level, name, &value, sizeof value));
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, sizeof value));
+    return socket.udp_family != 0 ? mb_private_udp_set_only_six(&socket, value != 0) : 0;
 }

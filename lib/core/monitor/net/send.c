@@ -1,24 +1,24 @@
 /* sendto(2), sendmsg(2) and sendmmsg(2). Another thread could change the destination after it was
  * checked, so the monitor copies the message and sends the copy. */
-#include "core/monitor/net/internal.h"
+#include "core/monitor/net/bound.h"
 
 #include "base/text.h"
 
-#include <fcntl.h>
 #include <netinet/udp.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 
-enum { DATA_MAX = 1 << 20, CONTROL_MAX = 2048, PARTS_MAX = 1024 };
+enum { DATA_MAX = 1 << 20, CONTROL_MAX = 2048, PARTS_MAX = 1024, UDP_MAX = 65507 };
+enum { WHOLE_MAX = 2048 }; /* a unix stream takes this much whole or not at all */
 
 struct outgoing {
     struct mb_blocking_call blocking;
     struct mb_socket_address to; /* its size is 0 if there is none */
     size_t size, control_size,
         translated_size; /* the last: how much of `control` holds the monitor's fds */
+    bool is_private_udp;
     _Alignas(struct cmsghdr) char control[CONTROL_MAX];
     char data[];
 };
@@ -77,13 +77,13 @@ static void discard(struct mb_blocking_call *blocking)
         (void)each_descriptor((struct outgoing *)blocking, NULL, close_translated_fd);
 }
 
-/* Left out are SCM_CREDENTIALS, which would be the monitor's, and options that route a packet. */
+/* Left out are the options that route a packet. */
 static bool is_allowed_control(const struct cmsghdr *part)
 {
     int type = part->cmsg_type;
     switch (part->cmsg_level) {
     case SOL_SOCKET:
-        return type == SCM_RIGHTS;
+        return type == SCM_RIGHTS || type == SCM_CREDENTIALS;
     case SOL_IP:
         return type == IP_PKTINFO || type == IP_TOS || type == IP_TTL;
     case SOL_IPV6:
@@ -91,6 +91,21 @@ static bool is_allowed_control(const struct cmsghdr *part)
     default:
         return part->cmsg_level == SOL_UDP && type == UDP_SEGMENT;
     }
+}
+
+/* A program may claim only its own credentials. The kernel would check them against the monitor's,
+ * so they become that. */
+static int translate_credentials(const struct mb_syscall_req *req, struct cmsghdr *part)
+{
+    struct ucred claimed;
+    if (part->cmsg_len != CMSG_LEN(sizeof claimed))
+        return -EINVAL;
+    memcpy(&claimed, CMSG_DATA(part), sizeof claimed);
+    if (claimed.pid != req->task->process || claimed.uid != getuid() || claimed.gid != getgid())
+        return -EPERM;
+    claimed.pid = getpid();
+    memcpy(CMSG_DATA(part), &claimed, sizeof claimed);
+    return 0;
 }
 
 static int read_control(struct mb_syscall_req *req, const struct msghdr *task_message,
@@ -102,11 +117,13 @@ static int read_control(struct mb_syscall_req *req, const struct msghdr *task_me
                         task_message->msg_controllen));
     /* The kernel must find just the parts that were checked, so the size ends with the last. */
     for (size_t at = 0; at + sizeof(struct cmsghdr) <= task_message->msg_controllen;) {
-        const struct cmsghdr *part = (const struct cmsghdr *)(outgoing->control + at);
+        struct cmsghdr *part = (struct cmsghdr *)(outgoing->control + at);
         if (part->cmsg_len < CMSG_LEN(0) || part->cmsg_len > task_message->msg_controllen - at)
             return -EINVAL;
         if (!is_allowed_control(part))
             return -EPERM;
+        if (part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_CREDENTIALS)
+            MB_TRY(translate_credentials(req, part));
         outgoing->control_size = at += CMSG_ALIGN(part->cmsg_len);
     }
     return each_descriptor(outgoing, req, translate_fd);
@@ -129,18 +146,40 @@ static long finish_send(struct mb_syscall_req *req, struct mb_blocking_call *blo
 {
     if (blocking->result == -EPIPE && !(blocking->flags & MSG_NOSIGNAL))
         (void)syscall(SYS_tgkill, req->task->process, req->task->tid, SIGPIPE);
-    if (blocking->result < 0 || req->regs.nr != SYS_sendmmsg)
-        return blocking->result;
-    /* Only the first of a batch is sent, and the caller comes back with the rest. */
-    unsigned sent = (unsigned)blocking->result;
-    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE) + offsetof(struct mmsghdr, msg_len),
-                         &sent, sizeof sent));
-    return 1;
+    /* UDP does not tell the sender that nobody took a datagram. */
+    const struct outgoing *outgoing = (struct outgoing *)blocking;
+    bool lost = outgoing->is_private_udp &&
+                (blocking->result == -ECONNREFUSED || blocking->result == -EPERM);
+    return mb_socket_message_result(req, lost ? (long)outgoing->size : blocking->result);
 }
 
-static int read_destination(const struct mb_syscall_req *req, const struct mb_socket *socket,
-                            const struct msghdr *task_message, struct mb_socket_address *to)
+/* The datagram goes to the socket file that was judged, which `outgoing` holds open. */
+static int find_unix_destination(struct mb_syscall_req *req, struct mb_socket *socket,
+                                 struct outgoing *outgoing)
 {
+    struct mb_socket_address *to = &outgoing->to;
+    if (socket->udp_family != 0 && mb_dns_proxy_has_address(req, to)) {
+        MB_TRY(mb_dns_proxy_replace(req, socket));
+        mb_socket_drop(socket);
+        to->size = 0;
+        return mb_socket_get(req, socket);
+    }
+    outgoing->is_private_udp = socket->udp_family != 0;
+    if (outgoing->is_private_udp && outgoing->size > UDP_MAX)
+        return -EMSGSIZE;
+    if (!outgoing->is_private_udp && to->raw.ss_family != AF_UNIX)
+        return -EINVAL;
+    int file =
+        outgoing->is_private_udp ? mb_private_udp_find(req, socket, to) : mb_unix_find(req, to);
+    MB_TRY(file);
+    outgoing->blocking.other_fd = file;
+    return mb_unix_address(file, NULL, to);
+}
+
+static int read_destination(struct mb_syscall_req *req, struct mb_socket *socket,
+                            const struct msghdr *task_message, struct outgoing *outgoing)
+{
+    struct mb_socket_address *to = &outgoing->to;
     if (task_message->msg_name == NULL || task_message->msg_namelen == 0)
         return 0;
     MB_TRY(mb_socket_address_read(req, (uintptr_t)task_message->msg_name, task_message->msg_namelen,
@@ -155,6 +194,8 @@ static int read_destination(const struct mb_syscall_req *req, const struct mb_so
         to->size = 0;
         return 0;
     }
+    if (socket->family == AF_UNIX)
+        return find_unix_destination(req, socket, outgoing);
     if (unspecified)
         to->raw.ss_family = AF_INET;
     return mb_socket_permit_destination(req, socket, to);
@@ -172,26 +213,46 @@ static int read_data(const struct mb_syscall_req *req, const struct iovec *parts
     return 0;
 }
 
-/* A stream socket ignores any address, so the kernel can make the call, provided that no other
- * thread can swap the descriptor. The type is read from /proc, since mb_task_get_fd may inject a
- * call, which rules out MB_LET_PASS. */
-static bool is_own_stream(const struct mb_syscall_req *req)
+static bool is_stream(const char *protocol)
 {
-    char path[64], name[16] = "";
-    snprintf(path, sizeof path, "/proc/%s",
-             mb_task_link(req->task, (int)mb_syscall_arg(req, ARG_FD)).path);
-    return !req->task->shares_files &&
-           getxattr(path, "system.sockprotoname", name, sizeof name - 1) > 0 &&
-           (mb_equal(name, "TCP") || mb_equal(name, "TCPv6") || mb_equal(name, "UNIX-STREAM"));
+    return mb_equal(protocol, "TCP") || mb_equal(protocol, "TCPv6") ||
+           mb_equal(protocol, "UNIX-STREAM");
+}
+
+/* The receiver's SCM_CREDENTIALS name whoever made the call, so the task makes it where that is
+ * safe: as a sendto(2) with no address, or on a socket that ignores one and cannot be swapped.
+ * -EAGAIN leaves the message to the monitor. */
+static long send_from_task(struct mb_syscall_req *req, const struct mb_socket *socket,
+                           const struct msghdr *task_message)
+{
+    if (socket->family != AF_UNIX || req->regs.nr != SYS_sendmsg || req->task->untraced ||
+        task_message->msg_name != NULL)
+        return -EAGAIN;
+    uint64_t fd = mb_syscall_arg(req, ARG_FD);
+    uint64_t flags = (unsigned)mb_syscall_flags(req) | MSG_DONTWAIT;
+    if (socket->type == SOCK_SEQPACKET && !req->task->shares_files)
+        return req->injected
+                   ? mb_inject(req, MB_CALL(sendmsg, fd, mb_syscall_arg(req, ARG_MESSAGE), flags))
+                   : MB_LET_PASS;
+    const struct iovec *body = task_message->msg_iov;
+    if (task_message->msg_controllen != 0 || task_message->msg_iovlen != 1 ||
+        (socket->type == SOCK_STREAM && body->iov_len > WHOLE_MAX))
+        return -EAGAIN;
+    return mb_inject(req, MB_CALL(sendto, fd, (uintptr_t)body->iov_base, body->iov_len, flags));
 }
 
 /* `task_message` holds the task's pointers, but for `msg_iov`, which has been copied. */
 static long send_message(struct mb_syscall_req *req, const struct msghdr *task_message)
 {
-    if (is_own_stream(req))
+    /* A socket with connections ignores any address, so the kernel can make the call, provided
+     * that no other thread can swap the descriptor. */
+    if (!req->task->shares_files && is_stream(mb_socket_protocol(req).name))
         return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
+    long sent = send_from_task(req, &socket, task_message);
+    if (sent != -EAGAIN)
+        return sent;
     size_t size = 0;
     for (size_t i = 0; i < task_message->msg_iovlen && size <= DATA_MAX; i++)
         size += task_message->msg_iov[i].iov_len <= DATA_MAX ? task_message->msg_iov[i].iov_len
@@ -203,24 +264,27 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *task_m
     struct outgoing *outgoing = mb_heap_alloc(1, sizeof *outgoing + size);
     struct mb_blocking_call *blocking = &outgoing->blocking;
     outgoing->size = size;
-    long result = read_destination(req, &socket, task_message, &outgoing->to);
+    blocking->other_fd = -1;
+    long result = read_destination(req, &socket, task_message, outgoing);
     blocking->work = send_in_thread;
     blocking->finish = finish_send;
     blocking->discard = discard;
     blocking->fd = mb_fd_give(&socket.fd);
-    blocking->other_fd = -1;
     blocking->flags = mb_syscall_flags(req);
     if (result == 0)
         result = read_data(req, task_message->msg_iov, task_message->msg_iovlen, outgoing);
     if (result == 0)
         result = read_control(req, task_message, outgoing);
 
-    bool waits = !(blocking->flags & MSG_DONTWAIT) && !(fcntl(blocking->fd, F_GETFL) & O_NONBLOCK);
+    bool waits = mb_socket_waits(blocking);
     if (result == 0) {
         blocking->result =
             waits && socket.type == SOCK_STREAM ? -EAGAIN : send_outgoing(outgoing, MSG_DONTWAIT);
         if (blocking->result == -EAGAIN && waits)
             return mb_blocking_call_defer(req, blocking);
+        result = finish_send(req, blocking);
+    } else if (result == -ECONNREFUSED) {
+        blocking->result = result;
         result = finish_send(req, blocking);
     }
     mb_blocking_call_free(blocking);

@@ -5,17 +5,54 @@
 #include "core/monitor/audit.h"
 #include "core/net/udp_peer_filter.h"
 
+#include <fcntl.h>
 #include <linux/netlink.h>
+#include <stddef.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 enum { TYPE_MASK = 0xf };
+
+static bool has_private_udp(const struct mb_syscall_req *req)
+{
+    return mb_loopback_granted(req) && req->monitor->settings->traps & MB_TRAP_RECEIVE;
+}
 
 int mb_socket_get(struct mb_syscall_req *req, struct mb_socket *socket)
 {
     socklen_t size = sizeof(int);
     MB_TRY(socket->fd = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD)));
     MB_TRY(mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_DOMAIN, &socket->family, &size)));
-    return mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_TYPE, &socket->type, &size));
+    MB_TRY(mb_checked(getsockopt(socket->fd, SOL_SOCKET, SO_TYPE, &socket->type, &size)));
+    bool may_be_udp =
+        socket->family == AF_UNIX && socket->type == SOCK_DGRAM && has_private_udp(req);
+    socket->udp_family = may_be_udp ? mb_private_udp_family(socket->fd) : 0;
+    return 0;
+}
+
+struct mb_socket_protocol mb_socket_protocol(const struct mb_syscall_req *req)
+{
+    char path[64];
+    struct mb_socket_protocol protocol = {""};
+    snprintf(path, sizeof path, "/proc/%s",
+             mb_task_link(req->task, (int)mb_syscall_arg(req, ARG_FD)).path);
+    (void)getxattr(path, "system.sockprotoname", protocol.name, sizeof protocol.name - 1);
+    return protocol;
+}
+
+bool mb_socket_waits(const struct mb_blocking_call *blocking)
+{
+    return !(blocking->flags & MSG_DONTWAIT) && !(fcntl(blocking->fd, F_GETFL) & O_NONBLOCK);
+}
+
+long mb_socket_message_result(const struct mb_syscall_req *req, long size)
+{
+    if (size < 0 || !mb_syscall_has_arg(req, ARG_COUNT))
+        return size;
+    unsigned length = (unsigned)size;
+    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE) + offsetof(struct mmsghdr, msg_len),
+                         &length, sizeof length));
+    return 1;
 }
 
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
@@ -103,11 +140,13 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     struct mb_net_needs needs = mb_net_needs(network->rules);
     if (mb_loopback_granted(req) && mb_net_namespace_entered())
         return mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
-    if (!needs.datagrams || network->dns_cache == NULL)
-        /* Under --audit or with the feature `loopback`, the socket is granted, so that the name or
-         * address can be refused and reported. */
-        return needs.names || mb_loopback_granted(req) ||
-                       req->monitor->settings->on_audit_event != NULL
+    bool has_rules = needs.datagrams && network->dns_cache != NULL;
+    if (!has_rules && has_private_udp(req))
+        return mb_private_udp_open(family, type);
+    if (!has_rules)
+        /* Under --audit the socket is granted, so that the name or address can be refused and
+         * reported. */
+        return needs.names || req->monitor->settings->on_audit_event != NULL
                    ? mb_dns_proxy_open(req, type & SOCK_NONBLOCK)
                    : -EACCES;
     MB_OWNED_FD fd = mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
@@ -147,9 +186,12 @@ long mb_op_socket(struct mb_syscall_req *req)
 {
     int family = (int)mb_syscall_arg(req, ARG_FAMILY), type = (int)mb_syscall_arg(req, ARG_TYPE);
     int protocol = (int)mb_syscall_arg(req, ARG_PROTOCOL), kind = type & TYPE_MASK;
-    /* An AF_UNIX datagram socket can send to any path with no connect(2) to check. The task gets
-     * SOCK_SEQPACKET instead, which also keeps message boundaries. */
+    /* An AF_UNIX datagram socket can send to any path with no connect(2) to check. Unless every
+     * task's sendmsg(2) is trapped, the task gets SOCK_SEQPACKET instead, which also keeps message
+     * boundaries. */
     if (family == AF_UNIX && kind == SOCK_DGRAM) {
+        if (req->monitor->settings->traps & MB_TRAP_SEND)
+            return MB_LET_PASS;
         uint64_t packets = (uint64_t)((type & ~TYPE_MASK) | SOCK_SEQPACKET);
         if (req->task->untraced)
             return give_unix_sockets(req, (int)packets, protocol);

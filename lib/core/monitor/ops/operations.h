@@ -39,7 +39,8 @@ int mb_ipc_permit(const struct mb_syscall_req *req);
 mb_operation mb_op_own_filter;
 /* net/sockets.c, options.c, connect.c, listen.c and send.c */
 mb_operation mb_op_socket, mb_op_set_option, mb_op_connect, mb_op_bind, mb_op_listen, mb_op_accept,
-    mb_op_socket_name, mb_op_interface, mb_op_sendto, mb_op_sendmsg;
+    mb_op_socket_name, mb_op_interface, mb_op_get_option, mb_op_sendto, mb_op_sendmsg,
+    mb_op_receive;
 
 /* exec.c and exec_verify.c */
 mb_operation mb_op_exec;

@@ -124,7 +124,8 @@ static long after_signal(const struct mb_blocking_call *blocking)
         return -EINTR;
     struct timeval limit = {0};
     socklen_t size = sizeof limit;
-    int option = blocking->req.row->op == MB_OP_ACCEPT ? SO_RCVTIMEO : SO_SNDTIMEO;
+    enum mb_op op = blocking->req.row->op;
+    int option = op == MB_OP_ACCEPT || op == MB_OP_RECEIVE ? SO_RCVTIMEO : SO_SNDTIMEO;
     (void)getsockopt(blocking->fd, SOL_SOCKET, option, &limit, &size);
     return limit.tv_sec != 0 || limit.tv_usec != 0 ? MB_INTERRUPTED : MB_RESTART;
 }
