@@ -51,6 +51,19 @@ print(attempt("rw/emptied", os.O_WRONLY | os.O_TRUNC), attempt("rw/made", os.O_W
         self.assertEqual(sorted(os.listdir("rw")), ["emptied", "fifo", "kept", "made"])
         self.assertEqual((content("rw/kept"), content("rw/emptied")), ("rw/kept", ""))
 
+    def test_a_search_for_open_descriptors_finds_only_the_programs_own(self):
+        program = python("""
+            import ctypes
+            AT_EMPTY_PATH = 0x1000
+            libc, buffer = ctypes.CDLL(None), ctypes.create_string_buffer(512)
+            for look in (lambda fd: libc.fstat(fd, buffer),
+                         lambda fd: libc.fstatat(fd, b"", buffer, AT_EMPTY_PATH),
+                         lambda fd: libc.statx(fd, b"", AT_EMPTY_PATH, 0, buffer)):
+                print([fd for fd in range(1100) if look(fd) == 0])
+        """)
+        box = self.box("path allow read,write .", "connect allow tcp 127.0.0.1:9")
+        self.assertEqual(self.output(*box, *program), "[0, 1, 2]\n" * 3)
+
     def test_process_substitution(self):
         self.assertEqual(self.shell("boxed cat <(echo hi) <(echo there)"), "hi\nthere\n")
 
