@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import struct
 import unittest
 
 from support.case import python
@@ -178,6 +179,20 @@ class Loopback(NetworkTest):
             six.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
             six.bind(("::", 0))
             socket_in(box, kind=UDP).bind(("0.0.0.0", six.getsockname()[1]))
+
+    def test_udp_gives_the_control_messages_that_are_asked_for(self):
+        ip_pktinfo = 8
+        here = socket.inet_aton(HERE)
+        for box in self.with_and_without_a_network():
+            server = serve(box, ("0.0.0.0", 0), UDP)
+            client = dial(box, (HERE, server.getsockname()[1]), UDP)
+            client.send(b"x")
+            self.assertEqual(server.recvmsg(1, 99)[1:3], ([], 0))
+            server.setsockopt(socket.SOL_IP, ip_pktinfo, 1)
+            client.send(b"x"), client.send(b"x")
+            self.assertEqual(server.recvmsg(1, 99)[1:3],
+                             ([(socket.SOL_IP, ip_pktinfo, struct.pack("i", 1) + here * 2)], 0))
+            self.assertEqual(server.recvmsg(1)[1:3], ([], socket.MSG_CTRUNC))
 
     def test_a_udp_server_outlasts_many_clients(self):
         self.assertEqual(self.output(*self.box(LOOPBACK), *python("""

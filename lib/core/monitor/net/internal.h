@@ -111,7 +111,12 @@ void mb_peer_note_client(const struct mb_syscall_req *req, const struct mb_socke
 int mb_private_udp_open(int family, int type);
 /* For a unix datagram socket: the `udp_family` of struct mb_socket. */
 int mb_private_udp_family(int socket);
-int mb_private_udp_set_only_six(const struct mb_socket *socket, bool on);
+/* Keeps IPV6_V6ONLY and the options that ask for control messages, and ignores the rest. */
+int mb_private_udp_set_option(const struct mb_socket *socket, int level, int name, bool on);
+/* Appends those control messages for a datagram from `from`. `msg_control` holds `room` bytes. */
+void mb_private_udp_add_control(const struct mb_monitor *monitor, const struct mb_socket *socket,
+                                const struct mb_socket_address *from, struct msghdr *message,
+                                size_t room);
 int mb_private_udp_bind(const struct mb_syscall_req *req, const struct mb_socket *socket,
                         const struct mb_socket_address *address);
 /* Opens the socket file that `address` leads to, and gives `socket` a port if it has none.

@@ -32,15 +32,6 @@ static bool is_allowed_option(int level, int name)
     return false;
 }
 
-static bool asks_for_control_messages(int level, int name)
-{
-    if (level == SOL_IP)
-        return name == IP_PKTINFO || name == IP_RECVTTL || name == IP_RECVTOS ||
-               name == IP_RECVORIGDSTADDR;
-    return level == SOL_IPV6 && (name == IPV6_RECVPKTINFO || name == IPV6_RECVHOPLIMIT ||
-                                 name == IPV6_RECVTCLASS || name == IPV6_RECVORIGDSTADDR);
-}
-
 long mb_op_set_option(struct mb_syscall_req *req)
 {
     int level = (int)mb_syscall_arg(req, ARG_LEVEL), name = (int)mb_syscall_arg(req, ARG_OPTION),
@@ -54,12 +45,12 @@ long mb_op_set_option(struct mb_syscall_req *req)
         return MB_LET_PASS;
     /* The socket may stand in for a UDP one. Programs give up on the kernel's EOPNOTSUPP, so it
      * ignores the options that it safely can. */
-    if (level == SOL_UDP || asks_for_control_messages(level, name))
+    if (level == SOL_UDP || (level == SOL_IP && name == IP_RECVORIGDSTADDR) ||
+        (level == SOL_IPV6 && name == IPV6_RECVORIGDSTADDR))
         return -ENOPROTOOPT;
-    if (level != SOL_IPV6 || name != IPV6_V6ONLY)
-        return 0;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, sizeof value));
-    return socket.udp_family != 0 ? mb_private_udp_set_only_six(&socket, value != 0) : 0;
+    size_t size = (socklen_t)mb_syscall_arg(req, ARG_SIZE) < sizeof value ? 1 : sizeof value;
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &value, size));
+    return socket.udp_family != 0 ? mb_private_udp_set_option(&socket, level, name, value != 0) : 0;
 }

@@ -4,11 +4,26 @@
 #include "core/monitor/net/bound.h"
 
 #include <fcntl.h>
+#include <netinet/ip.h>
 
-/* SO_INCOMING_CPU means nothing to a unix socket, so it marks these, and holds their family. A
- * program that forges the mark gets no more than socket(2) would give it. */
-enum { MARK = 1 << 24, ONLY_SIX = 1 << 8, FAMILY_MASK = 0xff };
+/* SO_INCOMING_CPU means nothing to a unix socket, so it marks these, and holds their family and
+ * options. A program that forges the mark gets no more than socket(2) would give it. */
+enum { MARK = 1 << 24, OPTIONS_MASK = 0xff00, ONLY_SIX = 1 << 8, FAMILY_MASK = 0xff };
 enum { FIRST_PORT = 32768, PORTS = 28232 }; /* the kernel's default range for port 0 */
+
+/* The bit of each is ONLY_SIX, shifted by its place. All but the first ask for a control message.
+ */
+static const struct {
+    int level, name, type;
+} options[] = {
+    {SOL_IPV6, IPV6_V6ONLY},
+    {SOL_IPV6, IPV6_RECVPKTINFO, IPV6_PKTINFO},
+    {SOL_IPV6, IPV6_RECVHOPLIMIT, IPV6_HOPLIMIT},
+    {SOL_IPV6, IPV6_RECVTCLASS, IPV6_TCLASS},
+    {SOL_IP, IP_PKTINFO, IP_PKTINFO},
+    {SOL_IP, IP_RECVTTL, IP_TTL},
+    {SOL_IP, IP_RECVTOS, IP_TOS},
+};
 
 static int set_mark(int socket, int mark)
 {
@@ -20,7 +35,7 @@ static int mark_of(int socket)
 {
     int mark = 0;
     (void)getsockopt(socket, SOL_SOCKET, SO_INCOMING_CPU, &mark, &(socklen_t){sizeof mark});
-    return (mark & ~(ONLY_SIX | FAMILY_MASK)) == MARK ? mark : 0;
+    return (mark & ~(OPTIONS_MASK | FAMILY_MASK)) == MARK ? mark : 0;
 }
 
 int mb_private_udp_open(int family, int type)
@@ -37,9 +52,13 @@ int mb_private_udp_family(int socket)
     return mb_socket_is_inet(family) ? family : 0;
 }
 
-int mb_private_udp_set_only_six(const struct mb_socket *socket, bool on)
+int mb_private_udp_set_option(const struct mb_socket *socket, int level, int name, bool on)
 {
-    return set_mark(socket->fd, socket->udp_family | (on ? ONLY_SIX : 0));
+    int mark = mark_of(socket->fd);
+    for (size_t i = 0; i < MB_COUNT(options); i++)
+        if (options[i].level == level && options[i].name == name)
+            return set_mark(socket->fd, on ? mark | ONLY_SIX << i : mark & ~(ONLY_SIX << i));
+    return 0;
 }
 
 /* For AF_INET, an IPv6 address becomes the wildcard. */
@@ -80,6 +99,52 @@ void mb_private_udp_restore_name(const struct mb_monitor *monitor, const struct 
     *address = address_of(socket->udp_family, endpoint);
     if (!own)
         mb_address_settle_destination(&address->raw);
+}
+
+/* As the kernel does it, with MSG_CTRUNC for what does not fit in `room`. */
+static void add_control(struct msghdr *message, size_t room, int level, int type, const void *data,
+                        size_t size)
+{
+    size_t left = room - message->msg_controllen;
+    if (left < CMSG_LEN(size))
+        message->msg_flags |= MSG_CTRUNC;
+    if (left < CMSG_LEN(0) || message->msg_controllen % _Alignof(struct cmsghdr) != 0)
+        return;
+    struct cmsghdr *part =
+        (struct cmsghdr *)((char *)message->msg_control + message->msg_controllen);
+    *part = (struct cmsghdr){left < CMSG_LEN(size) ? left : CMSG_LEN(size), level, type};
+    memcpy(CMSG_DATA(part), data, part->cmsg_len - CMSG_LEN(0));
+    message->msg_controllen += left < CMSG_SPACE(size) ? left : CMSG_SPACE(size);
+}
+
+void mb_private_udp_add_control(const struct mb_monitor *monitor, const struct mb_socket *socket,
+                                const struct mb_socket_address *from, struct msghdr *message,
+                                size_t room)
+{
+    const struct mb_bound_socket *entry = own_entry(monitor, socket->fd);
+    struct mb_endpoint to;
+    if (entry == NULL || !mb_endpoint_read(&entry->given.raw, entry->given.size, &to))
+        return;
+    if (mb_address_is_wildcard(&to.address))
+        (void)mb_endpoint_read(&from->raw, from->size, &to);
+    struct in6_pktinfo six = {.ipi6_ifindex = MB_LOOPBACK_INDEX};
+    memcpy(&six.ipi6_addr, &to.address, sizeof to.address);
+    struct in_addr address = {six.ipi6_addr.s6_addr32[3]};
+    struct in_pktinfo four = {MB_LOOPBACK_INDEX, address, address};
+    int hops = IPDEFTTL, class = 0, mark = mark_of(socket->fd);
+    /* In the order of `options`. */
+    const struct iovec data[] = {{0},
+                                 {&six, sizeof six},
+                                 {&hops, sizeof hops},
+                                 {&class, sizeof class},
+                                 {&four, sizeof four},
+                                 {&hops, sizeof hops},
+                                 {&class, 1}};
+    int level = mb_address_is_v4(&to.address) ? SOL_IP : SOL_IPV6;
+    for (size_t i = 1; i < MB_COUNT(options); i++)
+        if (mark & ONLY_SIX << i && (options[i].level == level || data[i].iov_base == &six))
+            add_control(message, room, options[i].level, options[i].type, data[i].iov_base,
+                        data[i].iov_len);
 }
 
 /* Would a socket that is bound to `own` get what is sent to `to`? */

@@ -21,15 +21,20 @@ struct incoming {
     char data[];
 };
 
-static long receive(struct incoming *incoming, int flags)
+static size_t control_room(const struct incoming *incoming)
 {
     size_t room = incoming->task_message.msg_controllen;
+    return room < CONTROL_MAX ? room : CONTROL_MAX;
+}
+
+static long receive(struct incoming *incoming, int flags)
+{
     struct msghdr message = {&incoming->from.raw,
                              sizeof incoming->from.raw,
                              &(struct iovec){incoming->data, incoming->size},
                              1,
                              incoming->control,
-                             room < CONTROL_MAX ? room : CONTROL_MAX};
+                             control_room(incoming)};
     flags = (flags | incoming->blocking.flags | MSG_CMSG_CLOEXEC) & ~MSG_WAITFORONE;
     long result = mb_checked(recvmsg(incoming->blocking.fd, &message, flags));
     MB_TRY(result);
@@ -77,9 +82,14 @@ static int write_header(struct mb_syscall_req *req, struct incoming *incoming)
     MB_TRY(mb_task_write(req, (uintptr_t)message.msg_name, &from->raw,
                          from->size < message.msg_namelen ? from->size : message.msg_namelen));
     message.msg_namelen = from->size;
-    message.msg_controllen = incoming->control_size;
+    struct msghdr control = {.msg_control = incoming->control,
+                             .msg_controllen = incoming->control_size};
     release_descriptors(incoming, req);
-    message.msg_flags = incoming->flags;
+    if (incoming->socket.udp_family != 0)
+        mb_private_udp_add_control(req->monitor, &incoming->socket, from, &control,
+                                   control_room(incoming));
+    message.msg_controllen = control.msg_controllen;
+    message.msg_flags = incoming->flags | control.msg_flags;
     MB_TRY(mb_task_write(req, (uintptr_t)message.msg_control, incoming->control,
                          message.msg_controllen));
     return mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE), &message, sizeof message);
