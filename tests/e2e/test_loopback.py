@@ -3,6 +3,7 @@
 import errno
 import socket
 import struct
+import subprocess
 import unittest
 
 from support.case import python
@@ -222,6 +223,21 @@ class Host(NetworkTest):
             except OSError as error:
                 print(error.errno)"""))
         self.assertEqual(found, f"1 lo\n{errno.ENXIO}\n")
+
+    def test_ioctls_show_the_same_interfaces(self):
+        listing = python("""
+            import array, fcntl, socket, struct
+            SIOCGIFCONF, SIOCGIFNETMASK, EACH = 0x8912, 0x891b, 40
+            asker, found = socket.socket(), array.array("B", bytes(64 * EACH))
+            asked = struct.pack("iP", len(found), found.buffer_info()[0])
+            size = struct.unpack("iP", fcntl.ioctl(asker, SIOCGIFCONF, asked))[0]
+            for entry in (found[at:at + EACH].tobytes() for at in range(0, size, EACH)):
+                print(entry[:16].rstrip(bytes(1)).decode(), socket.inet_ntoa(entry[20:24]),
+                      socket.inet_ntoa(fcntl.ioctl(asker, SIOCGIFNETMASK, entry)[20:24]))""")
+        self.assertEqual(self.output(*self.box(), *listing), f"lo {HERE} 255.0.0.0\n")
+        rule = f"connect allow tcp {HERE}:{self.free_port()}"
+        self.assertEqual(self.output(*self.box(rule), *listing),
+                         subprocess.check_output(listing, text=True))
 
     def test_other_netlink_is_refused_and_reported(self):
         status, _, errors = self.mapbox("--audit", *self.box(), *python("""

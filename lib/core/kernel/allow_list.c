@@ -14,6 +14,7 @@
 #include <linux/filter.h>
 #include <linux/fs.h>
 #include <linux/seccomp.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -102,7 +103,10 @@ static const struct sock_filter monitoring_tests[] = {
     ALLOW_IOCTL(SECCOMP_IOCTL_NOTIF_RECV), ALLOW_IOCTL(SECCOMP_IOCTL_NOTIF_SEND),
     ALLOW_IOCTL(SECCOMP_IOCTL_NOTIF_ADDFD), ALLOW_IOCTL(SECCOMP_IOCTL_NOTIF_ID_VALID),
     ALLOW_IOCTL(NOTIF_SET_FLAGS), ALLOW_IOCTL(FIOASYNC), ALLOW_IOCTL(FIONREAD),
-    ALLOW_IOCTL(TIOCGPGRP),
+    ALLOW_IOCTL(TIOCGPGRP), ALLOW_IOCTL(SIOCGIFINDEX), ALLOW_IOCTL(SIOCGIFNAME),
+    ALLOW_IOCTL(SIOCGIFCONF), ALLOW_IOCTL(SIOCGIFFLAGS), ALLOW_IOCTL(SIOCGIFADDR),
+    ALLOW_IOCTL(SIOCGIFNETMASK), ALLOW_IOCTL(SIOCGIFBRDADDR), ALLOW_IOCTL(SIOCGIFHWADDR),
+    ALLOW_IOCTL(SIOCGIFMTU),
 };
 static const uint16_t monitoring[] = {
     SYS_accept4, SYS_bind, SYS_chdir, SYS_clock_getres, SYS_connect, SYS_eventfd2, SYS_fchdir,

@@ -8,7 +8,9 @@
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
+enum { ADDRESSES_MAX = 1024 };
 enum { RELAYS_MAX = 256, STACK_BYTES = 256 * 1024, DUMP_BYTES = 32 * 1024 };
 
 static struct relay {
@@ -118,19 +120,47 @@ static bool has_network(const struct mb_syscall_req *req)
     return network->dns_cache != NULL && mb_net_needs(network->rules).any;
 }
 
-/* The ioctls behind if_nametoindex(3) and if_indextoname(3). */
+static bool may_see(const struct mb_syscall_req *req, const struct ifreq *interface)
+{
+    return has_network(req) || memcmp(interface->ifr_name, "lo", sizeof "lo") == 0;
+}
+
+/* SIOCGIFCONF. With no buffer, it gives the size that one needs. */
+static int list_addresses(const struct mb_syscall_req *req, int socket)
+{
+    struct ifreq found[ADDRESSES_MAX];
+    struct ifconf wanted, all = {sizeof found, {.ifcu_req = found}};
+    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &wanted, sizeof wanted));
+    MB_TRY(mb_checked(ioctl(socket, SIOCGIFCONF, &all)));
+    int size = 0, each = sizeof *found;
+    for (int i = 0; i < all.ifc_len / each; i++) {
+        if (!may_see(req, &found[i]) || (wanted.ifc_buf != NULL && size + each > wanted.ifc_len))
+            continue;
+        if (wanted.ifc_buf != NULL)
+            MB_TRY(mb_task_write(req, (uintptr_t)wanted.ifc_buf + (size_t)size, &found[i],
+                                 sizeof *found));
+        size += each;
+    }
+    wanted.ifc_len = size;
+    return mb_task_write(req, mb_syscall_arg(req, ARG_VALUE), &wanted, sizeof wanted);
+}
+
+/* The ioctls of netdevice(7), which if_nametoindex(3) and Java use. The monitor asks on a socket of
+ * its own, since the program's may be a unix one. */
 long mb_op_interface(struct mb_syscall_req *req)
 {
-    if (has_network(req))
-        return MB_LET_PASS;
+    unsigned request = (unsigned)mb_syscall_arg(req, ARG_COMMAND);
+    MB_OWNED_FD own = mb_checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    MB_TRY(own);
+    if (request == SIOCGIFCONF)
+        return list_addresses(req, own);
     struct ifreq interface;
     MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_VALUE), &interface, sizeof interface));
-    if ((unsigned)mb_syscall_arg(req, ARG_COMMAND) == SIOCGIFNAME
-            ? interface.ifr_ifindex != MB_LOOPBACK_INDEX
-            : memcmp(interface.ifr_name, "lo", sizeof "lo") != 0)
+    if (request != SIOCGIFNAME && !may_see(req, &interface))
         return -ENODEV;
-    memcpy(interface.ifr_name, "lo", sizeof "lo");
-    interface.ifr_ifindex = MB_LOOPBACK_INDEX;
+    MB_TRY(mb_checked(ioctl(own, request, &interface)));
+    if (!may_see(req, &interface))
+        return -ENODEV;
     return mb_task_write(req, mb_syscall_arg(req, ARG_VALUE), &interface, sizeof interface);
 }
 
