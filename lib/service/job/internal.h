@@ -11,12 +11,12 @@
 
 struct mb_job_io {
     int child_ends[3];  /* the job's standard descriptors */
-    int parent_ends[3]; /* their other ends, which never block; the last is -1 for MB_TERMINAL */
+    int parent_ends[3]; /* their other ends, which never block; -1 for a stream with none */
     int terminal;       /* the job's side of its terminal, or -1 */
     struct stat input;
 };
 /* Returns 0 or -errno. Either way, mb_job_io_close must follow. */
-int mb_job_io_open(enum mb_job_io_mode io_mode, struct mb_job_io *io);
+int mb_job_io_open(const struct mb_job_spec *spec, struct mb_job_io *io);
 void mb_job_io_close_child_ends(struct mb_job_io *io); /* of `child_ends` */
 void mb_job_io_close(struct mb_job_io *io);
 

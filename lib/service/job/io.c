@@ -60,13 +60,16 @@ static int open_terminal(struct mb_job_io *io, enum mb_job_io_mode io_mode)
                                   : open_pipe(io, STDERR_FILENO);
 }
 
-int mb_job_io_open(enum mb_job_io_mode io_mode, struct mb_job_io *io)
+int mb_job_io_open(const struct mb_job_spec *spec, struct mb_job_io *io)
 {
+    bool on_terminal = spec->io_mode == MB_DIALOGUE || spec->io_mode == MB_TERMINAL;
     *io = (struct mb_job_io){{-1, -1, -1}, {-1, -1, -1}, -1};
-    for (int stream = 0; stream < 3 && io_mode == MB_PIPES; stream++)
-        MB_TRY(open_pipe(io, stream));
-    if (io_mode != MB_PIPES)
-        MB_TRY(open_terminal(io, io_mode));
+    for (int stream = 0; stream < 3 && !on_terminal; stream++)
+        MB_TRY(spec->io_mode == MB_GIVEN && spec->streams[stream] >= 0
+                   ? copy_to(&io->child_ends[stream], spec->streams[stream])
+                   : open_pipe(io, stream));
+    if (on_terminal)
+        MB_TRY(open_terminal(io, spec->io_mode));
     return mb_checked(fstat(io->child_ends[STDIN_FILENO], &io->input));
 }
 

@@ -68,7 +68,7 @@ static int open_home(const char *path)
 static int launch(struct mb_job *job, const struct mb_job_spec *spec)
 {
     int report[2];
-    MB_TRY(mb_job_io_open(spec->io_mode, &job->io));
+    MB_TRY(mb_job_io_open(spec, &job->io));
     MB_TRY(job->home = open_home(spec->home));
     MB_TRY(job->proc = mb_checked(open("/proc", O_PATH | O_CLOEXEC)));
     MB_TRY(job->outputs = mb_checked(epoll_create1(EPOLL_CLOEXEC)));
@@ -93,7 +93,7 @@ int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_
 {
     struct mb_job *new = *job = mb_heap_alloc(1, sizeof *new);
     new->limits = mb_limits_over(&spec->limits, mb_job_default_limits());
-    new->io_mode = spec->io_mode;
+    new->io_mode = spec->io_mode == MB_GIVEN ? MB_PIPES : spec->io_mode;
     new->proc = new->home = new->report = new->outputs = -1;
     int result = launch(new, spec);
     if (result == 0)
@@ -197,6 +197,12 @@ static void conclude(struct mb_job *job)
     const char *limit = json_string_value(json_object_get(report, "limit"));
     const json_t *instructions = json_object_get(report, "instructions");
     record->instructions = json_is_integer(instructions) ? json_integer_value(instructions) : -1;
+    record->wall_seconds = report != NULL
+                               ? json_number_value(json_object_get(report, "wall_seconds"))
+                               : (double)(mb_now() - job->began) / MB_SECOND;
+    record->cpu_seconds = json_number_value(json_object_get(report, "cpu_seconds"));
+    record->peak_memory_bytes =
+        (uint64_t)json_integer_value(json_object_get(report, "peak_memory_bytes"));
     record->refused = !WIFSIGNALED(status) && !json_is_string(json_object_get(report, "walls"));
     for (enum mb_limit_kind kind = 0; limit != NULL && kind < MB_LIMIT_COUNT; kind++)
         if (mb_equal(limit, mb_limit_name(kind)))
@@ -232,31 +238,8 @@ static int milliseconds_to_wait(const struct mb_job *job)
     return wait <= 0 || job->found_blocked ? 0 : (int)(wait / MB_MILLISECOND) + 1;
 }
 
-enum mb_job_event mb_job_next(struct mb_job *job, int watched)
+static enum mb_job_event drain(struct mb_job *job)
 {
-    enum { REPORT, OUTPUTS, WATCHED, INPUT };
-    while (job->mapbox > 0) {
-        keep_appointments(job);
-        struct pollfd sources[] = {{job->report, POLLIN},
-                                   {job->outputs, POLLIN},
-                                   {watched, POLLIN},
-                                   {job->input.size > 0 ? job->io.parent_ends[0] : -1, POLLOUT}};
-        (void)poll(sources, MB_COUNT(sources), milliseconds_to_wait(job));
-        if (sources[INPUT].revents != 0)
-            feed(job);
-        if (sources[REPORT].revents != 0)
-            read_report(job);
-        if (sources[WATCHED].revents != 0)
-            return MB_JOB_WATCHED;
-        /* A prompt comes before the news that its answer is awaited. */
-        if ((sources[OUTPUTS].revents != 0 || job->found_blocked) &&
-            take_output(job, job->found_blocked))
-            return MB_JOB_OUTPUT;
-        if (job->found_blocked && job->mapbox > 0) {
-            job->found_blocked = false;
-            return MB_JOB_BLOCKED;
-        }
-    }
     if (take_output(job, true))
         return MB_JOB_OUTPUT;
     if (job->record.limit != NULL) {
@@ -264,6 +247,68 @@ enum mb_job_event mb_job_next(struct mb_job *job, int watched)
         job->record.signal = 0;
     }
     return MB_JOB_ENDED;
+}
+
+enum { REPORT, OUTPUTS, INPUT, SOURCES_EACH, NO_EVENT = -1 };
+
+/* Returns the event, if any, that the job's polled `sources` make. */
+static int attend(struct mb_job *job, const struct pollfd *sources, bool caller_comes_first)
+{
+    if (sources[INPUT].revents != 0)
+        feed(job);
+    if (sources[REPORT].revents != 0)
+        read_report(job);
+    if (caller_comes_first)
+        return NO_EVENT;
+    /* A prompt comes before the news that its answer is awaited. */
+    if ((sources[OUTPUTS].revents != 0 || job->found_blocked) &&
+        take_output(job, job->found_blocked))
+        return MB_JOB_OUTPUT;
+    if (!job->found_blocked || job->mapbox == 0)
+        return NO_EVENT;
+    job->found_blocked = false;
+    return MB_JOB_BLOCKED;
+}
+
+enum mb_job_event mb_job_next_among(struct mb_job *const *jobs, size_t count, int watched,
+                                    size_t *which)
+{
+    for (;;) {
+        struct pollfd sources[1 + SOURCES_EACH * MB_JOBS_TOGETHER_MAX] = {{watched, POLLIN}};
+        struct pollfd *own = sources + 1;
+        int wait = -1;
+        for (*which = 0; *which < count; ++*which) {
+            struct mb_job *job = jobs[*which];
+            if (job == NULL)
+                continue;
+            if (job->mapbox == 0)
+                return drain(job);
+            keep_appointments(job);
+            *own++ = (struct pollfd){job->report, POLLIN};
+            *own++ = (struct pollfd){job->outputs, POLLIN};
+            *own++ = (struct pollfd){job->input.size > 0 ? job->io.parent_ends[0] : -1, POLLOUT};
+            int soonest = milliseconds_to_wait(job);
+            wait = wait < 0 || soonest < wait ? soonest : wait;
+        }
+        (void)poll(sources, (nfds_t)(own - sources), wait);
+        own = sources + 1;
+        for (*which = 0; *which < count; ++*which) {
+            if (jobs[*which] == NULL)
+                continue;
+            int event = attend(jobs[*which], own, sources->revents != 0);
+            if (event != NO_EVENT)
+                return (enum mb_job_event)event;
+            own += SOURCES_EACH;
+        }
+        if (sources->revents != 0)
+            return MB_JOB_WATCHED;
+    }
+}
+
+enum mb_job_event mb_job_next(struct mb_job *job, int watched)
+{
+    size_t which;
+    return mb_job_next_among(&job, 1, watched, &which);
 }
 
 void mb_job_send_input(struct mb_job *job, const void *bytes, size_t size)

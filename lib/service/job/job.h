@@ -14,8 +14,9 @@ struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
     enum mb_engine engine;
+    mb_strings options; /* more words for each job's `mapbox run`, such as "--ro" and a path */
 };
-/* For a program in libexec/mapbox. Leaves `engine` alone. */
+/* For a program in libexec/mapbox. Sets only `mapbox` and `share`. */
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err);
 
 /* Where a job finds its programs. */
@@ -28,6 +29,7 @@ enum mb_job_io_mode {
     MB_PIPES,    /* three pipes */
     MB_DIALOGUE, /* input and output on a terminal that echoes and alters nothing; error apart */
     MB_TERMINAL, /* all three on an ordinary terminal, so everything counts as standard output */
+    MB_GIVEN,    /* the spec's `streams` */
 };
 
 struct mb_job_spec {
@@ -37,6 +39,11 @@ struct mb_job_spec {
     struct mb_limits limits; /* the defaults fill it in; `disk` binds the home as well as /tmp */
     mb_strings hidden;       /* absolute paths, not above the home, that it must not see */
     enum mb_job_io_mode io_mode;
+    mb_strings rules;     /* more lines for its box; see mb_quote_for_box */
+    mb_strings variables; /* NAME=VALUE, taken literally */
+    /* For MB_GIVEN: the caller's descriptors, of which the job gets copies. -1 is a pipe, as in
+     * MB_PIPES. What it writes to the others is not recorded, nor counted as output. */
+    int streams[3];
 };
 
 struct mb_job_record {
@@ -47,7 +54,9 @@ struct mb_job_record {
     int signal;           /* 0 unless one killed the shell, or the program that took its place */
     const char *limit;    /* the name of the one that ended it, or NULL */
     int64_t instructions; /* -1 unless they were counted */
-    bool refused;         /* mapbox did not start it, and said why in its place */
+    double wall_seconds, cpu_seconds;
+    uint64_t peak_memory_bytes;
+    bool refused; /* mapbox did not start it, and said why in its place */
 };
 
 enum mb_job_event {
@@ -63,6 +72,11 @@ struct mb_job;
 int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_err *err);
 /* Waits for the next event. `watched` is a descriptor, or -1. The time limit bounds the wait. */
 enum mb_job_event mb_job_next(struct mb_job *job, int watched);
+/* The same for jobs that run together. `*which` is the index of the one that the event is about.
+ * Members may be NULL: the caller puts that in the place of each that has given MB_JOB_ENDED. */
+enum { MB_JOBS_TOGETHER_MAX = 16 };
+enum mb_job_event mb_job_next_among(struct mb_job *const *jobs, size_t count, int watched,
+                                    size_t *which);
 
 /* Queues input, and then its end. Neither blocks. No MB_JOB_BLOCKED follows the end of a pipe. */
 void mb_job_send_input(struct mb_job *job, const void *bytes, size_t size);

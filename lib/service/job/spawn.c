@@ -58,6 +58,12 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
         add_option(arena, &argv, "--rule",
                    mb_arena_format(arena, "path deny read,write,exec,stat %s",
                                    mb_quote_for_box(arena, *path)));
+    MB_EACH(word, &spec->runner->options)
+        MB_PUSH(arena, &argv, *word);
+    MB_EACH(rule, &spec->rules)
+        add_option(arena, &argv, "--rule", *rule);
+    MB_EACH(variable, &spec->variables)
+        add_option(arena, &argv, "--env", *variable);
     MB_EACH(word, direct)
         MB_PUSH(arena, &argv, *word);
     if (direct->count == 0) {
