@@ -5,15 +5,28 @@
 #include "base/tree.h"
 #include "output/json.h"
 #include "service/grade/show.h"
+#include "service/problem/problem.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 
+static int read_and_grade(struct mb_arena *arena, const struct mb_grader *grader,
+                          const struct options *options, struct mb_err *err)
+{
+    const struct mb_suite *suite;
+    MB_TRY(mb_problem_read(arena, grader, options->checks, &suite, err));
+    /* Among several, a bad one gets a row that says so. Alone, it is the user's slip. */
+    const char *first = options->submissions->path;
+    MB_OWNED_FD directory = open(first, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0 && options->count == 1)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot grade %s", first);
+    return mb_grade_all(grader, suite, options->submissions, options->count, err);
+}
+
 static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
-                             const struct mb_suite *suite, const struct options *options,
-                             struct mb_err *err)
+                             const struct options *options, struct mb_err *err)
 {
     char parent[PATH_MAX];
     const char *temporary = getenv("TMPDIR");
@@ -23,14 +36,13 @@ static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
         (grader.work_dir = mkdtemp(mb_arena_format(arena, "%s/mapbox-check.XXXXXX", parent))) ==
             NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make a directory in %s", temporary);
-    int result = mb_grade_all(&grader, suite, options->submissions, options->count, err);
+    int result = read_and_grade(arena, &grader, options, err);
     (void)mb_tree_remove(AT_FDCWD, grader.work_dir);
     return result;
 }
 
 /* A signal that would end the program cancels the grading, and is delivered once all is tidy. */
-static int grade(struct mb_arena *arena, const struct mb_suite *suite,
-                 const struct options *options, struct mb_err *err)
+static int grade(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct mb_job_runner runner = {.engine = options->engine};
@@ -48,7 +60,7 @@ static int grade(struct mb_arena *arena, const struct mb_suite *suite,
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
     struct mb_grader grader = {&runner, NULL, options->limits, options->parallel, cancel};
-    int result = grade_in_work_dir(arena, grader, suite, options, err);
+    int result = grade_in_work_dir(arena, grader, options, err);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return result;
@@ -59,12 +71,13 @@ static json_t *json_of(const struct options *options)
     for (size_t i = 0; i < options->count; i++)
         mb_grade_results_drop_notes(options->submissions[i].results);
     if (options->count == 1)
-        return json_pack("{sO}", "results", options->submissions->results);
+        return json_incref(options->submissions->report);
     json_t *rows = json_array();
-    for (size_t i = 0; i < options->count; i++)
-        json_array_append_new(rows, json_pack("{sosO}", "directory",
-                                              mb_json_text(options->submissions[i].path), "results",
-                                              options->submissions[i].results));
+    for (size_t i = 0; i < options->count; i++) {
+        json_t *row = json_pack("{so}", "directory", mb_json_text(options->submissions[i].path));
+        json_object_update(row, options->submissions[i].report);
+        json_array_append_new(rows, row);
+    }
     return json_pack("{so}", "submissions", rows);
 }
 
@@ -81,6 +94,11 @@ static int report(const struct options *options, struct mb_err *err)
     if (fflush(stdout) != 0 || ferror(stdout))
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the results");
     for (size_t i = 0; i < options->count; i++) {
+        const json_t *error = json_object_get(options->submissions[i].report, "error");
+        if (error != NULL)
+            return mb_fail(err, MB_NOWHERE, "%s", json_string_value(error));
+    }
+    for (size_t i = 0; i < options->count; i++) {
         json_t *results = options->submissions[i].results;
         if (mb_grade_results_passed(results) < json_object_size(results))
             return 1;
@@ -90,14 +108,7 @@ static int report(const struct options *options, struct mb_err *err)
 
 static int check(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
-    const struct mb_suite *suite;
-    MB_TRY(mb_grade_suite_read(arena, options->checks, &suite, err));
-    /* Among several, a bad one gets a row that says so. Alone, it is the user's slip. */
-    const char *first = options->submissions->path;
-    MB_OWNED_FD directory = open(first, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0 && options->count == 1)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot grade %s", first);
-    MB_TRY(grade(arena, suite, options, err));
+    MB_TRY(grade(arena, options, err));
     return report(options, err);
 }
 
@@ -113,7 +124,7 @@ int main(int argc, char **argv)
     else if (result == 0)
         result = check(&arena, &options, &err);
     for (size_t i = 0; i < options.count; i++)
-        json_decref(options.submissions[i].results);
+        json_decref(options.submissions[i].report);
     if (result >= 0)
         return result;
     mb_err_print(&err, stderr);

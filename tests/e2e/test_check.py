@@ -86,10 +86,11 @@ class Paper(Graded):
 
         def results(compiles: bool, runs: bool | None, *script: dict) -> dict:
             return {"compiles": {"dependencies": [], "description": "Does hello.c compile?",
-                                 "result": compiles,
+                                 "result": compiles, "points": 1, "score": int(compiles),
                                  "script": [entry("run", "gcc hello.c", "gcc hello.c"),
                                             entry("exit", 0, 0 if compiles else 1)]},
                     "runs": {"dependencies": ["compiles"], "result": runs, "script": list(script),
+                             "points": 1, "score": int(bool(runs)),
                              "description": 'Does a.out print "hello, world"?'}}
         ran, ended = entry("run", "./a.out", "./a.out"), entry("exit", 0, 0)
         greeted = entry("stdout", "hello, world", "hello, world")

@@ -5,8 +5,9 @@
 #include "service/grade/grade.h"
 #include "service/grade/suite.h"
 
-/* Each function here returns one of these, or -errno for a failure of mapbox's own. After
- * MB_FAILED, the last entry of the script says why. */
+/* Each function here returns one of these. After MB_FAILED, the last entry of the script says why.
+ * Or it returns -errno and fills `err`, for an error that is the teacher's or mapbox's: that marks
+ * this check, and the others go on. */
 enum { MB_FAILED, MB_PASSED };
 
 struct mb_check_run {
@@ -17,6 +18,7 @@ struct mb_check_run {
     const char *homes_dir; /* holds this submission's homes, each named for its check's index */
     int stop;              /* once this can be read, the check run ends with -ECANCELED */
     json_t *script;
+    json_t *outcome; /* an object for more members, such as `log`, or a `score` that is partial */
     struct mb_err *err;
 
     /* mb_grade_prepare_home sets these. */

@@ -20,20 +20,22 @@ struct mb_grader {
     mb_strings hidden;       /* what commands must not see, besides the suite's own files */
 };
 
-/* Grades the directory that `submission` holds, which is only read. `*results` is a new object with
- * a member for each check, in the suite's order. A failed check is no error. Leaves nothing in the
- * work directory. Forks, so the caller must be as job.h asks. */
+/* Grades the directory that `submission` holds, which is only read. `*report` is a new object (see
+ * report.h) that a student may see: hidden checks are concealed. Neither a failed check nor one
+ * with an error fails the call. Leaves nothing in the work directory. Forks, so the caller must be
+ * as job.h asks. */
 int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int submission,
-             json_t **results, struct mb_err *err);
+             json_t **report, struct mb_err *err);
 
 struct mb_submission {
     int base; /* what `path` is relative to, as for openat */
     const char *path;
-    json_t *results; /* NULL at first; the caller releases it, also after an error */
+    json_t *report;  /* NULL at first; the caller releases it, also after an error */
+    json_t *results; /* borrowed from the report */
 };
 
 /* The same for many at once. One that cannot be copied fails its checks, and harms no other.
- * The entries of these results may have a `note`, which is for people. */
+ * Nothing is concealed, and entries may have a `note`, which is for people. */
 int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
                  struct mb_submission *submissions, size_t count, struct mb_err *err);
 

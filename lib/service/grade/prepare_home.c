@@ -1,5 +1,5 @@
 /* The files with which a check starts. */
-#include "service/grade/check_run.h"
+#include "service/grade/format.h"
 
 #include "base/fd.h"
 #include "base/tree.h"
@@ -40,6 +40,12 @@ static int lay_over(void *context, const struct dirent *entry)
     return mb_dir_list(from, lay_over, &(struct overlay){from, to});
 }
 
+static bool format_copies(const void *context, const char *path, bool is_directory)
+{
+    const struct mb_suite *suite = context;
+    return suite->format->copies(suite, path, is_directory);
+}
+
 static int copy_tree(const struct mb_check_run *check_run, int base, const char *path, int to)
 {
     MB_SCOPED_ARENA(arena);
@@ -54,9 +60,12 @@ static int copy_tree(const struct mb_check_run *check_run, int base, const char 
     MB_OWNED_FD from = openat(base, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (from < 0)
         return mb_fail_errno(check_run->err, MB_NOWHERE, errno, "cannot open the directory");
-    return mb_job_home_copy(
-        from, to, &(struct mb_copy_terms){check_run->disk, left_out.items, left_out.count, of_need},
-        check_run->err);
+    const struct mb_format *format = check_run->suite->format;
+    struct mb_copy_terms terms = {check_run->disk, left_out.items, left_out.count, of_need,
+                                  .context = check_run->suite};
+    if (!of_need && format != NULL && format->copies != NULL)
+        terms.copies = format_copies;
+    return mb_job_home_copy(from, to, &terms, check_run->err);
 }
 
 static int copy_over_home(const struct mb_check_run *check_run, const char *path)

@@ -40,7 +40,7 @@ static int read_checks(struct mb_suite_reader *reader, const struct mb_yaml *top
     if (checks == NULL || checks->members.count == 0)
         return mb_fail(reader->err, top->at, "the file holds no checks");
     MB_EACH(node, &checks->members) {
-        struct mb_check check = {node->key->text, node->key->text};
+        struct mb_check check = {node->key->text, node->key->text, .points = 1};
         MB_TRY(check50 ? read_steps(reader, node, node, mb_grade_read_check50_step, &check)
                        : read_check(reader, node, &check));
         MB_PUSH(reader->arena, &reader->suite->checks, check);

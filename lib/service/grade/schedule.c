@@ -4,7 +4,8 @@
 
 #include "base/fd.h"
 #include "base/tree.h"
-#include "output/json.h"
+#include "service/grade/format.h"
+#include "service/grade/report.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -34,21 +35,6 @@ struct grading {
     struct mb_err *err;
 };
 
-/* As they stand while no check has run. */
-static json_t *blank_results(const struct mb_suite *suite)
-{
-    json_t *results = json_object();
-    MB_EACH(check, &suite->checks) {
-        json_t *needs = json_array();
-        MB_EACH(need, &check->needs)
-            json_array_append_new(needs, json_string(suite->checks.items[*need].name));
-        json_object_set_new(results, check->name,
-                            json_pack("{sososns[]}", "dependencies", needs, "description",
-                                      mb_json_text(check->description), "result", "script"));
-    }
-    return results;
-}
-
 static void stop_for(struct grading *grading, int error)
 {
     if (error < 0 && grading->error == 0) {
@@ -66,7 +52,9 @@ static int begin_submission(struct grading *grading, size_t index)
     progress->homes_dir = mkdtemp(mb_arena_format(grading->arena, "%s/XXXXXX", work_dir));
     if (progress->homes_dir == NULL)
         return mb_fail_errno(grading->err, MB_NOWHERE, errno, "cannot write in %s", work_dir);
-    grading->submissions[index].results = blank_results(grading->suite);
+    struct mb_submission *submission = &grading->submissions[index];
+    submission->report = mb_grade_report_begin(grading->suite);
+    submission->results = json_object_get(submission->report, "results");
     return 0;
 }
 
@@ -81,8 +69,11 @@ static void settle(const struct grading *grading, struct progress *progress, siz
                    enum stage stage)
 {
     progress->stages[check] = stage;
-    if (++progress->settled == grading->suite->checks.count)
-        clear_homes_dir(progress);
+    if (++progress->settled < grading->suite->checks.count)
+        return;
+    clear_homes_dir(progress);
+    mb_grade_report_sum_up(grading->submissions[progress - grading->progress].report,
+                           grading->suite);
 }
 
 /* PASSED if all of them did, NOT_PASSED if any did not, and otherwise WAITING. */
@@ -136,18 +127,14 @@ static int start_ready(struct grading *grading)
     return 0;
 }
 
-static int finish_check(struct grading *grading, struct mb_grade_worker *worker)
+static void finish_check(struct grading *grading, struct mb_grade_worker *worker)
 {
-    json_t *outcome;
-    struct mb_err later;
+    json_t *outcome = mb_grade_worker_finish(worker);
+    enum stage stage = json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED;
     grading->busy--;
-    MB_TRY(mb_grade_worker_finish(worker, &outcome, grading->error == 0 ? grading->err : &later));
-    settle(grading, &grading->progress[worker->submission], worker->check,
-           json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED);
-    json_object_update_new(json_object_get(grading->submissions[worker->submission].results,
-                                           grading->suite->checks.items[worker->check].name),
-                           outcome);
-    return 0;
+    mb_grade_report_record(grading->submissions[worker->submission].report,
+                           &grading->suite->checks.items[worker->check], outcome);
+    settle(grading, &grading->progress[worker->submission], worker->check, stage);
 }
 
 static void await_workers(struct grading *grading)
@@ -162,11 +149,11 @@ static void await_workers(struct grading *grading)
         stop_for(grading, mb_fail_errno(grading->err, MB_NOWHERE, ECANCELED, "grading stopped"));
     for (size_t i = 0; i < grading->dirs; i++)
         if (sources[i].revents != 0 && mb_grade_worker_listen(&grading->workers[i]))
-            stop_for(grading, finish_check(grading, &grading->workers[i]));
+            finish_check(grading, &grading->workers[i]);
 }
 
-int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
-                 struct mb_submission *submissions, size_t count, struct mb_err *err)
+static int schedule(const struct mb_grader *grader, const struct mb_suite *suite,
+                    struct mb_submission *submissions, size_t count, struct mb_err *err)
 {
     MB_SCOPED_ARENA(arena);
     size_t dirs = grader->parallel > 0 ? grader->parallel : 1;
@@ -197,12 +184,30 @@ int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
     return grading.error;
 }
 
+int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
+                 struct mb_submission *submissions, size_t count, struct mb_err *err)
+{
+    MB_SCOPED_ARENA(arena);
+    if (suite->format == NULL || suite->format->prepare == NULL)
+        return schedule(grader, suite, submissions, count, err);
+    const char *directory = mkdtemp(mb_arena_format(&arena, "%s/XXXXXX", grader->work_dir));
+    if (directory == NULL)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write in %s", grader->work_dir);
+    int result = suite->format->prepare(&arena, grader, suite, directory, err);
+    if (result >= 0)
+        result = schedule(grader, suite, submissions, count, err);
+    (void)mb_tree_remove(AT_FDCWD, directory);
+    return result;
+}
+
 int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int submission,
-             json_t **results, struct mb_err *err)
+             json_t **report, struct mb_err *err)
 {
     struct mb_submission only = {submission, "."};
     int result = mb_grade_all(grader, suite, &only, 1, err);
-    *results = result == 0 ? json_incref(only.results) : NULL;
-    json_decref(only.results);
+    if (result == 0)
+        mb_grade_report_conceal(only.report);
+    *report = result == 0 ? json_incref(only.report) : NULL;
+    json_decref(only.report);
     return result;
 }

@@ -1,5 +1,5 @@
 /* A check's steps in turn, and those that only deal in files. */
-#include "service/grade/check_run.h"
+#include "service/grade/format.h"
 
 #include "base/fd.h"
 #include "base/tree.h"
@@ -78,13 +78,23 @@ static int take_step(const struct mb_check_run *check_run, const struct mb_step 
     }
 }
 
+static int take_steps(const struct mb_check_run *check_run, const struct mb_check *check)
+{
+    int verdict = MB_PASSED;
+    for (size_t i = 0; verdict == MB_PASSED && i < check->steps.count; i++)
+        verdict = take_step(check_run, &check->steps.items[i]);
+    return verdict;
+}
+
 int mb_grade_run_check(struct mb_check_run *check_run)
 {
     MB_SCOPED_ARENA(arena);
     const struct mb_check *check = &check_run->suite->checks.items[check_run->check];
     int verdict = mb_grade_prepare_home(&arena, check_run);
-    for (size_t i = 0; verdict == MB_PASSED && i < check->steps.count; i++)
-        verdict = take_step(check_run, &check->steps.items[i]);
+    const struct mb_format *format = check_run->suite->format;
+    if (verdict == MB_PASSED)
+        verdict = format != NULL && format->run_check != NULL ? format->run_check(check_run)
+                                                              : take_steps(check_run, check);
     mb_fd_drop(&check_run->home);
     if (verdict != MB_PASSED || !check->is_needed)
         (void)mb_tree_remove(AT_FDCWD, check_run->home_path);

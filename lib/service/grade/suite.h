@@ -34,7 +34,12 @@ struct mb_check {
     MB_LIST(size_t) needs; /* indexes into the suite's checks */
     bool is_needed;
     MB_LIST(struct mb_step) steps;
+    double points; /* what passing it earns */
+    bool hidden;   /* a student learns its result, and nothing of how that came about */
+    void *data;    /* its format's */
 };
+
+struct mb_format;
 
 struct mb_suite {
     MB_LIST(struct mb_check) checks;
@@ -43,6 +48,8 @@ struct mb_suite {
     /* The suite's own file and each that it names, which no job may see. */
     mb_strings secret_paths;
     MB_LIST(struct stat) secret_files;
+    const struct mb_format *format; /* NULL for mapbox's own */
+    void *data;                     /* its format's */
 };
 
 #endif

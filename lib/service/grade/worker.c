@@ -10,11 +10,13 @@
 
 static int work(struct mb_check_run *check_run, int reply)
 {
+    json_t *outcome = check_run->outcome = json_object();
     check_run->script = json_array();
     int verdict = mb_grade_run_check(check_run);
-    json_t *outcome = verdict < 0
-                          ? json_pack("{so}", "error", mb_json_text(check_run->err->what))
-                          : json_pack("{sbso}", "result", verdict, "script", check_run->script);
+    json_object_set_new(outcome, "script", check_run->script);
+    json_object_set_new(outcome, "result", verdict < 0 ? json_null() : json_boolean(verdict));
+    if (verdict < 0)
+        json_object_set_new(outcome, "error", mb_json_text(check_run->err->what));
     char *text = json_dumps(outcome, JSON_COMPACT);
     int result = text != NULL ? mb_fd_write_all(reply, text, strlen(text)) : -ENOMEM;
     free(text);
@@ -49,20 +51,15 @@ bool mb_grade_worker_listen(struct mb_grade_worker *worker)
     return result != -EAGAIN && result != -EINTR;
 }
 
-int mb_grade_worker_finish(struct mb_grade_worker *worker, json_t **outcome, struct mb_err *err)
+json_t *mb_grade_worker_finish(struct mb_grade_worker *worker)
 {
     mb_fd_drop(&worker->reply);
     while (waitpid(worker->process, NULL, 0) < 0 && errno == EINTR)
         continue;
     worker->process = 0;
-    *outcome = json_loads(mb_bytes_text(&worker->replied), 0, NULL);
+    json_t *outcome = json_loads(mb_bytes_text(&worker->replied), JSON_ALLOW_NUL, NULL);
     mb_bytes_free(&worker->replied);
-    if (json_is_boolean(json_object_get(*outcome, "result")))
-        return 0;
-    const char *error = json_string_value(json_object_get(*outcome, "error"));
-    int result = mb_fail(err, MB_NOWHERE, "%s",
-                         error != NULL ? error : "the process that ran a check was killed");
-    json_decref(*outcome);
-    *outcome = NULL;
-    return result;
+    return outcome != NULL
+               ? outcome
+               : json_pack("{ss}", "error", "the process that ran the check was killed");
 }

@@ -18,7 +18,7 @@ int mb_grade_worker_start(struct mb_grade_worker *worker, struct mb_check_run ch
 /* Takes what can be read from `reply`. True once the worker has said all. */
 bool mb_grade_worker_listen(struct mb_grade_worker *worker);
 
-/* Makes it idle again. `*outcome` is a new object with the check's `result` and `script`. */
-int mb_grade_worker_finish(struct mb_grade_worker *worker, json_t **outcome, struct mb_err *err);
+/* Makes it idle again. Returns a new object: the check's `result` and `script`, or its `error`. */
+json_t *mb_grade_worker_finish(struct mb_grade_worker *worker);
 
 #endif

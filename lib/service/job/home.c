@@ -56,6 +56,9 @@ static int copy_one(const struct level *level, const char *name)
     for (size_t i = 0; i < terms->left_out_count; i++)
         if (mb_same_file(&status, &terms->left_out[i]))
             return 0;
+    if (terms->copies != NULL &&
+        !terms->copies(terms->context, level->copying->path + 1, S_ISDIR(status.st_mode)))
+        return 0;
     MB_TRY(take_room(level->copying, NAME_BYTES));
     if (S_ISDIR(status.st_mode))
         return copy_directory(level, pinned, &status, name);

@@ -17,6 +17,9 @@ struct mb_copy_terms {
     const struct stat *left_out; /* files and directories that are not copied */
     size_t left_out_count;
     bool keeps_read_only; /* otherwise the owner may write each file's copy */
+    /* Unless it is NULL, this is asked about each entry, by its relative path. */
+    bool (*copies)(const void *context, const char *path, bool is_directory);
+    const void *context;
 };
 
 /* Copies what the directory `from` holds into the directory `to`: files, directories, and links as

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "output/json.h"
-#include "service/grade/grade.h"
+#include "service/problem/problem.h"
 
 #include <fcntl.h>
 
@@ -44,13 +44,11 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
     const char *path = find_series(task, task->object);
     const struct mb_suite *suite;
     struct mb_id id;
-    json_t *results;
     if (path == NULL)
         return mb_server_with_status(
             task, 404,
             mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
                     settings->checks == NULL ? ": the server has no --checks" : ""));
-    MB_TRY(mb_grade_suite_read(task->arena, path, &suite, err));
     MB_OWNED_FD submission = open_submission(task, err);
     MB_TRY(submission);
     MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
@@ -63,11 +61,11 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
                                .parallel = CHECKS_AT_ONCE,
                                .cancel = task->frontend,
                                .hidden = settings->secrets};
-    int result = mb_grade(&grader, suite, submission, &results, err);
+    int result = mb_problem_read(task->arena, &grader, path, &suite, err);
+    if (result == 0)
+        result = mb_grade(&grader, suite, submission, &task->reply, err);
     mb_server_store_discard(task->store, MB_WORK, id.text);
-    MB_TRY(result);
-    task->reply = json_pack("{s:o}", "results", results);
-    return 0;
+    return result;
 }
 
 struct listing {
