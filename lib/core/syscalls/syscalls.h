@@ -159,8 +159,8 @@ enum { MB_TESTS_MAX = 3, MB_ARGS = 6, MB_SYSCALL_NR_LIMIT = 1024 };
 
 /* The rows of one call stand together and, but for MB_OTHERWISE, never apply at once. */
 struct mb_syscall_row {
-    int nr; /* negative if this architecture lacks the call */
-    const char *name;
+    int nr;        /* negative if this architecture lacks the call */
+    char name[32]; /* a pointer would have the loader write to each page of the table */
     enum mb_route route;
     unsigned families;
     enum mb_op op;

@@ -87,6 +87,11 @@ int mb_lexer_take_word(struct mb_lexer *lexer, struct mb_item *word)
             lexer->cursor++;
             continue;
         }
+        /* Most of every box that is read at a start. */
+        if (!quoted && (mb_is_letter(*lexer->cursor) || *lexer->cursor == '/')) {
+            *out++ = *lexer->cursor++;
+            continue;
+        }
         word->quoted_star |= quoted && *lexer->cursor == '*';
         int length =
             opens_reference(lexer) ? take_reference(lexer, out) : take_literal(lexer, quoted, out);
