@@ -29,6 +29,14 @@ int eventfd(unsigned count, int flags)
     return syscall(SYS_eventfd2, count, flags);
 }
 """
+READING_PROBE = r"""
+#include <fcntl.h>
+#include <unistd.h>
+int eventfd(unsigned count, int flags)
+{
+    _exit(10 * (open("/usr/bin/env", O_RDONLY) >= 0) + (open("hidden/file", O_RDONLY) >= 0));
+}
+"""
 CONTEXTS = """
 import ctypes, os, sys, time
 def order(number, argument=0):
@@ -57,6 +65,12 @@ class Confined(WorldTest):
         process.await_mounter()
         return process, [pid for pid in children(process.pid) if status(pid)["Name"] != MOUNTER]
 
+    def preloading(self, source: str) -> dict[str, str]:
+        probe = self.root / "probe.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", probe, "-x", "c", "-"], input=source,
+                       text=True, check=True)
+        return self.env | {"LD_PRELOAD": str(probe)}
+
     def assertConfined(self, pid: int, launcher: int):
         for thread in map(int, os.listdir(f"/proc/{pid}/task")):
             self.assertEqual((status(thread)["Seccomp"], status(thread)["NoNewPrivs"]), ("2", "1"))
@@ -74,15 +88,20 @@ class Confined(WorldTest):
     @unittest.skipUnless(landlock_abi() >= 2, "it needs Landlock")
     def test_landlock_holds_the_monitor_to_the_boxs_files(self):
         make("in/file", "out/file", "hidden/file")
-        probe = self.root / "probe.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", probe, "-x", "c", "-"], input=PROBE,
-                       text=True, check=True)
         box = self.box("path allow read in", "path allow read,write out", "feature deny context")
-        self.output(*box, "true", env=self.env | {"LD_PRELOAD": str(probe)})
+        self.output(*box, "true", env=self.preloading(PROBE))
         reads, *changes = content("out/log").split()
         self.assertEqual(changes, ["yn", "yn"])
         # Without a view, what the monitor may read depends on which system directories exist.
         self.assertRegex(reads, "yn" if view_expected() else "y.")
+
+    @unittest.skipUnless(landlock_abi() >= 2, "it needs Landlock")
+    def test_landlock_holds_the_monitor_of_a_strangers_filter(self):
+        make("hidden/file")
+        make("stranger", text="#!/bin/sh\n", mode=0o755)
+        _, _, errors = self.mapbox("-t", "filter()", "./stranger",
+                                   env=self.preloading(READING_PROBE))
+        self.assertRegex(errors, "exited with status " + ("10," if view_expected() else "1[01],"))
 
     @needs_worlds
     def test_the_mounter_is_confined_and_follows_the_policy(self):

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/tree.h"
+#include "core/kernel/caps.h"
 #include "core/kernel/internal.h"
 #include "core/kernel/mounts.h"
 
@@ -70,15 +71,21 @@ int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
     view->landlock = landlock;
     MB_TRY(mb_landlock_allow(landlock, view->root, MB_LANDLOCK_READ | MB_LANDLOCK_LIST));
     MB_TRY(mb_landlock_allow(landlock, view->vfs->scratch, MB_LANDLOCK_READ));
-    MB_TRY(mb_mirror_processes(view));
     MB_TRY(mb_mirror_all(view));
     view->landlock = NULL;
     view->built = true;
     return 0;
 }
 
+int mb_view_add_proc(struct mb_view *view, struct mb_landlock *landlock)
+{
+    view->landlock = landlock;
+    return mb_mirror_processes(view);
+}
+
 int mb_view_enter(const struct mb_view *view)
 {
+    MB_TRY(mb_caps_use(MB_CAP_ALL));
     return fchdir(view->root) < 0 || chroot(".") < 0 ? mb_checked(-1) : 0;
 }
 

@@ -32,9 +32,12 @@ struct mb_view {
  * tmpfs, limited to a little over `room` bytes unless that is UINT64_MAX. */
 int mb_view_begin(struct mb_view *view, struct mb_arena *arena, struct mb_vfs *vfs, uint64_t room);
 
-/* Fills the view in, and adds to `landlock` what the program needs. */
+/* Fills in all but /proc, and adds to `landlock` what the program needs. */
 int mb_view_build(struct mb_view *view, struct mb_landlock *landlock,
                   const mb_inherited_fds *inherited);
+
+/* The same for /proc. The builder's child may do this while the builder does the rest. */
+int mb_view_add_proc(struct mb_view *view, struct mb_landlock *landlock);
 
 /* In the builder's child: chroots into the view. */
 int mb_view_enter(const struct mb_view *view);

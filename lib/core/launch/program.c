@@ -46,6 +46,8 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
     MB_TRY(choose_descriptors(run, &confinement->fd_socket));
     *step = "enter the view";
     if (confinement->view != NULL) {
+        if (!confinement->view->built)
+            MB_TRY(mb_view_add_proc(confinement->view, &confinement->landlock));
         MB_TRY(mb_view_enter(confinement->view));
         MB_TRY(mb_caps_drop());
     }
@@ -66,7 +68,7 @@ static int confine_early(const struct mb_run *run, struct mb_confinement *confin
                                         confinement->listener_socket);
 }
 
-/* These wait until the supervisor traces this process. */
+/* These wait until the supervisor traces this process, and the view is complete. */
 static int confine_late(const struct mb_run *run, struct mb_confinement *confinement, bool diverts,
                         const char **step)
 {

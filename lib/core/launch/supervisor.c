@@ -2,6 +2,7 @@
  */
 #include "core/launch/internal.h"
 
+#include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
@@ -100,6 +101,32 @@ static int restrict_monitor(const struct mb_run *run, const struct mb_view *view
     return mb_landlock_restrict(&landlock);
 }
 
+/* Landlock forbids mounting, so the view must then be complete before the fork, and is no longer
+ * built on two processors. That adds a fifth to the start, which an installed tool is spared unless
+ * its box denies contexts by name. A context's files are an overlay's inodes, which do not exist
+ * yet, so no rule can name them. */
+static bool restricts_monitor_in_view(const struct mb_run_spec *spec)
+{
+    if (mb_contexts_barred(spec) == NULL)
+        return false;
+    return spec->selected.box.features.deny[MB_FEATURE_CONTEXT] != NULL ||
+           spec->request->options.cgi || !mb_system_file(spec->command.real);
+}
+
+/* All but /proc. */
+static int fill_view(const struct mb_run *run, struct mb_confinement *confinement)
+{
+    const struct mb_run_spec *spec = run->spec;
+    struct mb_view *view = confinement->view;
+    MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
+    MB_TRY(mb_view_build(view, &confinement->landlock, &spec->grant.inherited));
+    MB_TRY(mb_ptys_finish_view(run, view, &confinement->landlock));
+    MB_OWNED_FD cwd = mb_view_open_path(view, spec->command.cwd);
+    MB_TRY(cwd);
+    view->start_mounter = mb_launcher_start_mounter;
+    return mb_view_hand_over(view, run->mounter);
+}
+
 static int set_up_view(struct mb_run *run, struct mb_confinement *confinement)
 {
     const struct mb_run_spec *spec = run->spec;
@@ -114,18 +141,12 @@ static int set_up_view(struct mb_run *run, struct mb_confinement *confinement)
         mb_has_limit(&run->limits, MB_LIMIT_DISK) ? run->limits.most[MB_LIMIT_DISK] : UINT64_MAX;
     MB_TRY(mb_view_begin(view, spec->arena, &run->vfs, room));
     MB_TRY(mb_landlock_new(&confinement->landlock, run->plan.landlock, MB_LANDLOCK_ALL, true));
-    MB_TRY(mb_landlock_allow_inherited(&confinement->landlock, &spec->grant.inherited));
-    MB_TRY(mb_view_build(view, &confinement->landlock, &spec->grant.inherited));
-    MB_TRY(mb_ptys_finish_view(run, view, &confinement->landlock));
-    MB_OWNED_FD cwd = mb_view_open_path(view, spec->command.cwd);
-    MB_TRY(cwd);
-    view->start_mounter = mb_launcher_start_mounter;
-    MB_TRY(mb_view_hand_over(view, run->mounter));
-    /* For Landlock, and for the program's chroot(2). Both processes then drop them. */
+    if (!restricts_monitor_in_view(spec))
+        return 0;
+    MB_TRY(mb_view_add_proc(view, &confinement->landlock));
+    MB_TRY(fill_view(run, confinement));
     MB_TRY(mb_caps_use(MB_CAP_ALL));
-    /* A context's files are an overlay's inodes, which do not exist yet, so no rule can name them.
-     */
-    return mb_contexts_barred(spec) != NULL ? restrict_monitor(run, view) : 0;
+    return restrict_monitor(run, view);
 }
 
 static int set_up_landlock(const struct mb_run *run, struct mb_confinement *confinement)
@@ -148,6 +169,13 @@ static int fail(struct mb_run *run, int result, const char *step)
 {
     run->outcome->kind = MB_FAILED;
     return mb_fail_errno(&run->outcome->err, MB_NOWHERE, -result, "cannot %s", step);
+}
+
+static int fail_set_up(struct mb_run *run, int result)
+{
+    (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
+    run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
+    return result;
 }
 
 static int start_sampler(struct mb_run *run, const struct mb_confinement *confinement,
@@ -173,12 +201,18 @@ static int admit_program(struct mb_run *run, struct mb_confinement *confinement,
     }
     /* Out of the caller's job and session, no signal meant for those reaches the supervisor. */
     (void)setsid();
-    /* After the fork, so that the program does not inherit it, and before any thread starts. */
+    /* Meanwhile the child adds /proc, and loads its filter. */
+    const struct mb_view *view = confinement->view;
+    if (view != NULL && !view->built && (result = fill_view(run, confinement)) < 0)
+        return fail_set_up(run, result);
+    if (write(gate, "", 1) != 1)
+        return fail(run, -errno, "start the program");
+    /* The child now goes as far as its exec, where it stops until the monitor resumes it. This is
+     * after the fork, so that it does not inherit the filter, and before any thread starts. */
     if ((result = confine_monitor(run)) < 0)
         return fail(run, result, "confine the monitor");
-    if ((result = start_sampler(run, confinement, program)) < 0)
-        return fail(run, result, "measure the program");
-    return write(gate, "", 1) == 1 ? 0 : fail(run, -errno, "start the program");
+    result = start_sampler(run, confinement, program);
+    return result < 0 ? fail(run, result, "measure the program") : 0;
 }
 
 /* Returns the program's id, once it is traced and on its way to its exec, or -errno. */
@@ -294,8 +328,7 @@ static void supervise(struct mb_run *run)
         result =
             run->plan.view ? set_up_view(run, &confinement) : set_up_landlock(run, &confinement);
     if (result < 0) {
-        (void)fail(run, result, run->plan.view ? "build the view" : "set up Landlock");
-        run->outcome->kind = run->plan.view ? MB_NO_VIEW : MB_FAILED;
+        (void)fail_set_up(run, result);
         return;
     }
     pid_t group = getpgrp(), program = start_program(run, &confinement);
