@@ -1,5 +1,7 @@
-/* mapbox check: grades directories by a series of checks. */
+/* mapbox check: grades submissions by a series of checks. */
 #include "options.h"
+#include "progress.h"
+#include "work_dir.h"
 
 #include "base/fd.h"
 #include "base/tree.h"
@@ -9,7 +11,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 
 static int read_and_grade(struct mb_arena *arena, const struct mb_grader *grader,
@@ -19,8 +20,7 @@ static int read_and_grade(struct mb_arena *arena, const struct mb_grader *grader
     MB_TRY(mb_problem_read(arena, grader, options->checks, &suite, err));
     /* Among several, a bad one gets a row that says so. Alone, it is the user's slip. */
     const char *first = options->submissions->path;
-    MB_OWNED_FD directory = open(first, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0 && options->count == 1)
+    if (options->count == 1 && access(first, F_OK) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot grade %s", first);
     return mb_grade_all(grader, suite, options->submissions, options->count, err);
 }
@@ -28,15 +28,10 @@ static int read_and_grade(struct mb_arena *arena, const struct mb_grader *grader
 static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
                              const struct options *options, struct mb_err *err)
 {
-    char parent[PATH_MAX];
-    const char *temporary = getenv("TMPDIR");
-    if (temporary == NULL || temporary[0] == '\0')
-        temporary = "/tmp";
-    if (realpath(temporary, parent) == NULL ||
-        (grader.work_dir = mkdtemp(mb_arena_format(arena, "%s/mapbox-check.XXXXXX", parent))) ==
-            NULL)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot make a directory in %s", temporary);
+    MB_OWNED_FD lock = make_work_dir(arena, &grader.work_dir, err);
+    MB_TRY(lock);
     int result = read_and_grade(arena, &grader, options, err);
+    clear_progress();
     (void)mb_tree_remove(AT_FDCWD, grader.work_dir);
     return result;
 }
@@ -59,7 +54,8 @@ static int grade(struct mb_arena *arena, const struct options *options, struct m
     sigprocmask(SIG_BLOCK, &held, &before);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
-    struct mb_grader grader = {&runner, NULL, options->limits, options->parallel, cancel};
+    struct mb_grader grader = {&runner,           NULL,   options->limits,
+                               options->parallel, cancel, .show_progress = show_progress};
     int result = grade_in_work_dir(arena, grader, options, err);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -81,35 +77,51 @@ static json_t *json_of(const struct options *options)
     return json_pack("{so}", "submissions", rows);
 }
 
-static int report(const struct options *options, struct mb_err *err)
+static int print_results(const struct options *options, struct mb_err *err)
 {
-    if (options->json)
+    if (options->output == AS_JSON)
         MB_TRY(mb_json_print(json_of(options), stdout, err));
-    else if (options->csv)
+    else if (options->output == AS_GRADESCOPE)
+        MB_TRY(mb_json_print(mb_grade_gradescope(options->submissions->report), stdout, err));
+    else if (options->output == AS_CSV)
         mb_grade_show_csv(stdout, options->submissions, options->count);
+    else if (options->output == AS_JUNIT)
+        mb_grade_show_junit(stdout, options->submissions, options->count);
     else if (options->count > 1)
         mb_grade_show_table(stdout, options->submissions, options->count);
     else
-        mb_grade_show_results(stdout, options->submissions->results);
+        mb_grade_show_report(stdout, options->submissions->report);
     if (fflush(stdout) != 0 || ferror(stdout))
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the results");
-    for (size_t i = 0; i < options->count; i++) {
-        const json_t *error = json_object_get(options->submissions[i].report, "error");
-        if (error != NULL)
-            return mb_fail(err, MB_NOWHERE, "%s", json_string_value(error));
-    }
-    for (size_t i = 0; i < options->count; i++) {
-        json_t *results = options->submissions[i].results;
-        if (mb_grade_results_passed(results) < json_object_size(results))
-            return 1;
-    }
     return 0;
+}
+
+static int status_of(const struct options *options, struct mb_err *err)
+{
+    const char *first_error = NULL;
+    size_t errors = 0;
+    bool failed = false;
+    for (size_t i = 0; i < options->count; i++) {
+        const struct mb_submission *submission = &options->submissions[i];
+        const char *error = json_string_value(json_object_get(submission->report, "error"));
+        if (error != NULL && errors++ == 0)
+            first_error = error;
+        failed = failed || mb_grade_results_passed(submission->results) <
+                               json_object_size(submission->results);
+    }
+    if (errors == 0)
+        return failed;
+    if (options->count == 1)
+        return mb_fail(err, MB_NOWHERE, "%s", first_error);
+    return mb_fail(err, MB_NOWHERE, "%zu of %zu submissions have no score; the first error: %s",
+                   errors, options->count, first_error);
 }
 
 static int check(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
     MB_TRY(grade(arena, options, err));
-    return report(options, err);
+    MB_TRY(print_results(options, err));
+    return status_of(options, err);
 }
 
 int main(int argc, char **argv)

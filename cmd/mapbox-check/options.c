@@ -8,15 +8,16 @@
 #include <sched.h>
 #include <unistd.h>
 
-#define USAGE "usage: mapbox check [OPTION]... CHECKS.yaml DIR..."
+#define USAGE "usage: mapbox check [OPTION]... CHECKS SUBMISSION..."
 enum { PARALLEL_MAX = 256 };
-enum { JSON = 256, CSV, ENGINE, LIMIT };
+enum { JSON = 256, CSV, JUNIT, GRADESCOPE, ENGINE, LIMIT };
 
 void print_help(void)
 {
     puts(USAGE
          "\n\n"
-         "Grades each DIR by the checks, in boxes and on copies. A checks file looks like:\n\n"
+         "Grades each SUBMISSION (a directory, a zip or tar archive, or a source file) by\n"
+         "the checks, in boxes and on copies. A checks file looks like:\n\n"
          "  checks:\n"
          "    compiles:\n"
          "      steps:\n"
@@ -24,11 +25,14 @@ void print_help(void)
          "        - run: gcc hello.c\n"
          "    greets:\n"
          "      needs: [compiles]\n"
+         "      points: 4\n"
          "      steps:\n"
          "        - {run: ./a.out, stdin: World, stdout: 'hello, World'}\n\n"
          "Options:\n"
          "      --json               print the results as JSON\n"
-         "      --csv                print a row for each DIR, for a spreadsheet\n"
+         "      --csv                print a row for each submission, for a spreadsheet\n"
+         "      --junit              print JUnit XML, for a CI system\n"
+         "      --gradescope         print the results.json of a Gradescope autograder\n"
          "      --engine auto|view|notify|trace  as for mapbox run\n"
          "  -j, --jobs N             checks at one time; by default, one for each processor\n"
          "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n\n"
@@ -58,8 +62,12 @@ static int apply(struct mb_arena *arena, int key, const char *value, struct opti
         options->parallel = (unsigned)number;
     }
     options->help = options->help || key == MB_OPTION_HELP;
-    options->json = options->json || key == JSON;
-    options->csv = options->csv || key == CSV;
+    if (key >= JSON && key <= GRADESCOPE) {
+        enum output output = (enum output)(AS_JSON + key - JSON);
+        if (options->output != FOR_PEOPLE && options->output != output)
+            return fail_usage(err, "give only one of --json, --csv, --junit and --gradescope", "");
+        options->output = output;
+    }
     return 0;
 }
 
@@ -75,6 +83,8 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
 {
     static const struct mb_option table[] = {{JSON, 0, "json"},
                                              {CSV, 0, "csv"},
+                                             {JUNIT, 0, "junit"},
+                                             {GRADESCOPE, 0, "gradescope"},
                                              {ENGINE, 0, "engine", "ENGINE"},
                                              {'j', 'j', "jobs", "N"},
                                              {LIMIT, 0, "limit", "NAME=VALUE"},
@@ -92,10 +102,8 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
     words = reader.words;
     if (options->help)
         return 0;
-    if (options->json && options->csv)
-        return fail_usage(err, "give --json or --csv, and not both", "");
     if (words[0] == NULL || words[1] == NULL)
-        return fail_usage(err, "expected a checks file and a directory", "");
+        return fail_usage(err, "expected a checks file and a submission", "");
     options->checks = *words++;
     while (words[options->count] != NULL)
         options->count++;
@@ -106,5 +114,7 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
             return fail_usage(err, "options go before the checks file: ", path);
         options->submissions[i] = (struct mb_submission){AT_FDCWD, path};
     }
+    if (options->output == AS_GRADESCOPE && options->count > 1)
+        return fail_usage(err, "--gradescope takes one submission", "");
     return 0;
 }

@@ -5,7 +5,8 @@
 #include "service/grade/grade.h"
 
 struct options {
-    bool help, json, csv;
+    bool help;
+    enum output { FOR_PEOPLE, AS_JSON, AS_CSV, AS_JUNIT, AS_GRADESCOPE } output;
     enum mb_engine engine;
     unsigned parallel;
     struct mb_limits limits;

@@ -304,14 +304,14 @@ class Reports(Graded):
             """)[1:])
 
     def test_a_bad_directory_spoils_only_its_own_row(self):
-        make("sub/a", "stray")
+        make("sub/a")
         make("big/a", text="x" * 200000)
         status, output, errors = self.check(suite(has={"exists": "a"}), "--limit", "disk=100K",
-                                            directories=["stray", "big", "sub"])
+                                            directories=["gone", "big", "sub"])
         self.assertEqual((status, errors), (1, ""))
         self.assertEqual(output.splitlines(), [
             "directory  has   passed  first failure",
-            "stray      FAIL     0/1  has: cannot open the directory: Not a directory",
+            "gone       FAIL     0/1  has: cannot open the directory: No such file or directory",
             "big        FAIL     0/1  has: with a, the files exceed the disk limit of 102400 bytes",
             "sub        pass     1/1"])
 
@@ -383,8 +383,8 @@ class Errors(Graded):
         good = suite(a={"exists": "."})
         self.assertRefused("there is no option --jsno", good, "--jsno")
         self.assertRefused("-j takes a number", good, "-j0")
-        self.assertRefused("give --json or --csv", good, "--json", "--csv")
-        self.assertRefused("expected a checks file and a directory", good, directories=[])
+        self.assertRefused("give only one of --json, --csv", good, "--json", "--csv")
+        self.assertRefused("expected a checks file and a submission", good, directories=[])
         self.assertRefused("cannot grade gone: No such file", good, directories=["gone"])
         status, output, _ = self.check(good, "--help")
         self.assertEqual((status, output[:19]), (0, "usage: mapbox check"))

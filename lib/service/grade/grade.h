@@ -11,6 +11,10 @@ struct mb_suite;
 int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
                         struct mb_err *err);
 
+struct mb_progress {
+    size_t checks_done, checks, submissions_done, submissions;
+};
+
 struct mb_grader {
     const struct mb_job_runner *runner;
     const char *work_dir;    /* an absolute, private directory in which to make the copies */
@@ -18,6 +22,7 @@ struct mb_grader {
     unsigned parallel;       /* checks at one time */
     int cancel;              /* grading stops with -ECANCELED once this can be read; or -1 */
     mb_strings hidden;       /* what commands must not see, besides the suite's own files */
+    void (*show_progress)(const struct mb_progress *progress); /* or NULL */
 };
 
 /* Grades the directory that `submission` holds, which is only read. `*report` is a new object (see
@@ -28,14 +33,14 @@ int mb_grade(const struct mb_grader *grader, const struct mb_suite *suite, int s
              json_t **report, struct mb_err *err);
 
 struct mb_submission {
-    int base; /* what `path` is relative to, as for openat */
-    const char *path;
-    json_t *report;  /* NULL at first; the caller releases it, also after an error */
-    json_t *results; /* borrowed from the report */
+    int base;         /* what `path` is relative to, as for openat */
+    const char *path; /* a directory, an archive or a source file */
+    json_t *report;   /* NULL at first; the caller releases it, also after an error */
+    json_t *results;  /* borrowed from the report */
 };
 
-/* The same for many at once. One that cannot be copied fails its checks, and harms no other.
- * Nothing is concealed, and entries may have a `note`, which is for people. */
+/* The same for many at once. One that cannot be copied or unpacked fails its checks, and harms no
+ * other. Nothing is concealed, and entries may have a `note`, which is for people. */
 int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
                  struct mb_submission *submissions, size_t count, struct mb_err *err);
 

@@ -21,7 +21,7 @@ static int read_steps(struct mb_suite_reader *reader, const struct mb_yaml *node
 static int read_check(struct mb_suite_reader *reader, const struct mb_yaml *node,
                       struct mb_check *check)
 {
-    static const char *const keys[] = {"description", "needs", "steps", NULL};
+    static const char *const keys[] = {"description", "needs", "steps", "points", "hidden", NULL};
     MB_TRY(mb_yaml_expect_keys(node, keys, reader->err));
     const struct mb_yaml *description = mb_yaml_member(node, "description");
     if (description != NULL)
@@ -45,13 +45,14 @@ static int read_checks(struct mb_suite_reader *reader, const struct mb_yaml *top
                        : read_check(reader, node, &check));
         MB_PUSH(reader->arena, &reader->suite->checks, check);
     }
-    return mb_grade_read_needs(reader, checks);
+    MB_TRY(mb_grade_read_needs(reader, checks));
+    return check50 ? 0 : mb_grade_read_points(reader, checks, mb_yaml_member(top, "total"));
 }
 
 int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
                         struct mb_err *err)
 {
-    static const char *const keys[] = {"checks", "limits", "check50", NULL};
+    static const char *const keys[] = {"checks", "limits", "total", "check50", NULL};
     struct mb_suite_reader reader = {arena, MB_NEW(arena, struct mb_suite), path, .err = err};
     const struct mb_yaml *root;
     *suite = reader.suite;

@@ -39,6 +39,12 @@ int mb_grade_read_command(const struct mb_yaml *node, const char **command, stru
 int mb_grade_read_check50_step(struct mb_suite_reader *reader, const struct mb_yaml *node,
                                struct mb_check *check);
 
+/* read_points.c */
+
+/* Once the needs are read. `total`, unless it is NULL, is what the points are scaled to. */
+int mb_grade_read_points(struct mb_suite_reader *reader, const struct mb_yaml *checks,
+                         const struct mb_yaml *total);
+
 /* read_needs.c */
 
 /* Fills in each check's needs, and the order. `checks` has a member for each. */

@@ -6,6 +6,7 @@
 #include "base/tree.h"
 #include "service/grade/format.h"
 #include "service/grade/report.h"
+#include "service/grade/unpack.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,11 +14,16 @@
 
 enum stage { WAITING, RUNNING, PASSED, NOT_PASSED };
 
+/* In place of a check's index. */
+static const size_t UNPACKING = SIZE_MAX;
+
 /* Of one submission. */
 struct progress {
     enum stage *stages;
     size_t settled;
     char *homes_dir;
+    struct mb_submission files; /* its directory; or its file, until that is unpacked */
+    enum stage unpacking;
 };
 
 struct grading {
@@ -29,6 +35,7 @@ struct grading {
     size_t count, first; /* the submissions before `first` are graded */
     struct mb_grade_worker *workers;
     size_t dirs, busy;
+    struct mb_progress tally;
     struct pollfd *sources; /* each worker's, and then the grader's `cancel` */
     int stop[2];            /* closing the second stops every worker, as does this process's end */
     int error;              /* the first, which `err` describes */
@@ -55,6 +62,10 @@ static int begin_submission(struct grading *grading, size_t index)
     struct mb_submission *submission = &grading->submissions[index];
     submission->report = mb_grade_report_begin(grading->suite);
     submission->results = json_object_get(submission->report, "results");
+    const char *file = mb_grade_submitted_file(grading->arena, submission);
+    progress->files =
+        (struct mb_submission){submission->base, file != NULL ? file : submission->path};
+    progress->unpacking = file != NULL ? WAITING : PASSED;
     return 0;
 }
 
@@ -65,12 +76,14 @@ static void clear_homes_dir(struct progress *progress)
     progress->homes_dir = NULL;
 }
 
-static void settle(const struct grading *grading, struct progress *progress, size_t check,
+static void settle(struct grading *grading, struct progress *progress, size_t check,
                    enum stage stage)
 {
     progress->stages[check] = stage;
+    grading->tally.checks_done++;
     if (++progress->settled < grading->suite->checks.count)
         return;
+    grading->tally.submissions_done++;
     clear_homes_dir(progress);
     mb_grade_report_sum_up(grading->submissions[progress - grading->progress].report,
                            grading->suite);
@@ -88,20 +101,25 @@ static enum stage stage_of_needs(const struct mb_check *check, const enum stage 
     return all;
 }
 
-static int start_check(struct grading *grading, size_t index, size_t check)
+static const char *unpacked_path(const struct grading *grading, const struct progress *progress)
+{
+    return mb_arena_format(grading->arena, "%s/submission", progress->homes_dir);
+}
+
+static int start_worker(struct grading *grading, size_t index, size_t check)
 {
     struct mb_grade_worker *worker = grading->workers;
     while (worker->process != 0)
         worker++;
     *worker = (struct mb_grade_worker){.submission = index, .check = check};
-    struct mb_check_run check_run = {grading->grader,
-                                     grading->suite,
-                                     &grading->submissions[index],
-                                     check,
-                                     grading->progress[index].homes_dir,
-                                     grading->stop[0]};
-    MB_TRY(mb_grade_worker_start(worker, check_run, grading->stop[1], grading->err));
-    grading->progress[index].stages[check] = RUNNING;
+    struct progress *progress = &grading->progress[index];
+    struct mb_check_run check_run = {grading->grader, grading->suite,      &progress->files,
+                                     check,           progress->homes_dir, grading->stop[0]};
+    if (check == UNPACKING)
+        check_run.home_path = unpacked_path(grading, progress);
+    MB_TRY(mb_grade_worker_start(worker, check == UNPACKING ? mb_grade_unpack : mb_grade_run_check,
+                                 check_run, grading->stop[1], grading->err));
+    *(check == UNPACKING ? &progress->unpacking : &progress->stages[check]) = RUNNING;
     grading->busy++;
     return 0;
 }
@@ -113,6 +131,10 @@ static int start_ready(struct grading *grading)
         struct progress *progress = &grading->progress[i];
         if (progress->stages == NULL)
             MB_TRY(begin_submission(grading, i));
+        if (progress->unpacking == WAITING)
+            MB_TRY(start_worker(grading, i, UNPACKING));
+        if (progress->unpacking == RUNNING)
+            continue;
         MB_EACH(check, &suite->order) {
             if (progress->stages[*check] != WAITING)
                 continue;
@@ -120,21 +142,42 @@ static int start_ready(struct grading *grading)
             if (needs == NOT_PASSED)
                 settle(grading, progress, *check, NOT_PASSED);
             else if (needs == PASSED && grading->busy < grading->dirs)
-                MB_TRY(start_check(grading, i, *check));
+                MB_TRY(start_worker(grading, i, *check));
         }
         grading->first += i == grading->first && progress->settled == suite->checks.count;
     }
     return 0;
 }
 
-static void finish_check(struct grading *grading, struct mb_grade_worker *worker)
+static void record(struct grading *grading, size_t index, size_t check, json_t *outcome)
+{
+    enum stage stage = json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED;
+    mb_grade_report_record(grading->submissions[index].report, &grading->suite->checks.items[check],
+                           outcome);
+    settle(grading, &grading->progress[index], check, stage);
+}
+
+/* A failure or an error becomes that of each check which would start from these files. */
+static void finish_unpacking(struct grading *grading, size_t index, json_t *outcome)
+{
+    struct progress *progress = &grading->progress[index];
+    progress->unpacking = json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED;
+    progress->files = (struct mb_submission){AT_FDCWD, unpacked_path(grading, progress)};
+    MB_EACH(check, &grading->suite->order)
+        if (progress->unpacking == NOT_PASSED &&
+            grading->suite->checks.items[*check].needs.count == 0)
+            record(grading, index, *check, json_deep_copy(outcome));
+    json_decref(outcome);
+}
+
+static void finish_worker(struct grading *grading, struct mb_grade_worker *worker)
 {
     json_t *outcome = mb_grade_worker_finish(worker);
-    enum stage stage = json_is_true(json_object_get(outcome, "result")) ? PASSED : NOT_PASSED;
     grading->busy--;
-    mb_grade_report_record(grading->submissions[worker->submission].report,
-                           &grading->suite->checks.items[worker->check], outcome);
-    settle(grading, &grading->progress[worker->submission], worker->check, stage);
+    if (worker->check == UNPACKING)
+        finish_unpacking(grading, worker->submission, outcome);
+    else
+        record(grading, worker->submission, worker->check, outcome);
 }
 
 static void await_workers(struct grading *grading)
@@ -149,7 +192,7 @@ static void await_workers(struct grading *grading)
         stop_for(grading, mb_fail_errno(grading->err, MB_NOWHERE, ECANCELED, "grading stopped"));
     for (size_t i = 0; i < grading->dirs; i++)
         if (sources[i].revents != 0 && mb_grade_worker_listen(&grading->workers[i]))
-            finish_check(grading, &grading->workers[i]);
+            finish_worker(grading, &grading->workers[i]);
 }
 
 static int schedule(const struct mb_grader *grader, const struct mb_suite *suite,
@@ -157,17 +200,18 @@ static int schedule(const struct mb_grader *grader, const struct mb_suite *suite
 {
     MB_SCOPED_ARENA(arena);
     size_t dirs = grader->parallel > 0 ? grader->parallel : 1;
-    struct grading grading = {&arena,
-                              grader,
-                              suite,
-                              submissions,
-                              mb_arena_alloc(&arena, count, sizeof(struct progress)),
-                              count,
-                              .workers =
-                                  mb_arena_alloc(&arena, dirs, sizeof(struct mb_grade_worker)),
-                              .dirs = dirs,
-                              .sources = mb_arena_alloc(&arena, dirs + 1, sizeof(struct pollfd)),
-                              .err = err};
+    struct grading grading = {
+        &arena,
+        grader,
+        suite,
+        submissions,
+        mb_arena_alloc(&arena, count, sizeof(struct progress)),
+        count,
+        .workers = mb_arena_alloc(&arena, dirs, sizeof(struct mb_grade_worker)),
+        .dirs = dirs,
+        .sources = mb_arena_alloc(&arena, dirs + 1, sizeof(struct pollfd)),
+        .tally = {.checks = count * suite->checks.count, .submissions = count},
+        .err = err};
     if (pipe2(grading.stop, O_CLOEXEC) < 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start grading");
     for (;;) {
@@ -175,6 +219,8 @@ static int schedule(const struct mb_grader *grader, const struct mb_suite *suite
             stop_for(&grading, start_ready(&grading));
         if (grading.busy == 0)
             break;
+        if (grader->show_progress != NULL)
+            grader->show_progress(&grading.tally);
         await_workers(&grading);
     }
     for (size_t i = 0; i < count; i++)
@@ -193,7 +239,9 @@ int mb_grade_all(const struct mb_grader *grader, const struct mb_suite *suite,
     const char *directory = mkdtemp(mb_arena_format(&arena, "%s/XXXXXX", grader->work_dir));
     if (directory == NULL)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write in %s", grader->work_dir);
-    int result = suite->format->prepare(&arena, grader, suite, directory, err);
+    struct mb_grader quiet = *grader;
+    quiet.show_progress = NULL;
+    int result = suite->format->prepare(&arena, &quiet, suite, directory, err);
     if (result >= 0)
         result = schedule(grader, suite, submissions, count, err);
     (void)mb_tree_remove(AT_FDCWD, directory);

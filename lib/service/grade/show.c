@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "service/grade/results.h"
 
+#include <stdlib.h>
+
 #define INDENT "      "
 enum { BRIEF_BYTES = 60, LINE_BYTES = 240, OUTPUT_LINES = 20 };
 
@@ -95,57 +97,164 @@ static void show_skip(FILE *out, const json_t *results, const json_t *outcome)
     }
 }
 
-struct mb_marked_from_text mb_grade_mark_of(const json_t *outcome)
-{
-    const json_t *result = json_object_get(outcome, "result");
-    if (json_is_null(result))
-        return (struct mb_marked_from_text){"skip", MB_DOUBTFUL};
-    return json_is_true(result) ? (struct mb_marked_from_text){"pass", MB_GOOD}
-                                : (struct mb_marked_from_text){"FAIL", MB_BAD};
-}
-
-void mb_grade_show_results(FILE *out, json_t *results)
+/* The last lines of what a check in Python logged. */
+static void show_log(FILE *out, const json_t *log)
 {
     MB_SCOPED_ARENA(arena);
-    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);
-    MB_EACH(each, &outcomes) {
-        const char *name = each->name;
-        const json_t *outcome = each->members;
-        const char *description = json_string_value(json_object_get(outcome, "description"));
-        struct mb_marked_from_text mark = mb_grade_mark_of(outcome);
-        mb_print(out, mark.tone, "%s", mark.word);
-        if (mb_equal(description, name))
-            mb_print(out, MB_PLAIN, "  %s\n", name);
-        else
-            mb_print(out, MB_PLAIN, "  %s: %.*s\n", name,
-                     (int)strlen(description) - mb_ends_with(description, "\n"), description);
-        if (mb_grade_failing_entry(outcome) != NULL)
-            show_failure(out, outcome, mb_grade_failing_entry(outcome));
-        show_skip(out, results, outcome);
+    size_t count = json_array_size(log);
+    if (count > OUTPUT_LINES)
+        mb_print(out, MB_FAINT, INDENT "...\n");
+    for (size_t i = count > OUTPUT_LINES ? count - OUTPUT_LINES : 0; i < count; i++) {
+        const json_t *line = json_array_get(log, i);
+        struct mb_span text = {json_string_value(line), json_string_length(line)};
+        if (text.size > 0)
+            mb_print(out, MB_FAINT, INDENT "%s\n",
+                     mb_grade_excerpt(&arena, text, 0, LINE_BYTES).data);
     }
-    mb_print(out, MB_STRONG, "%zu of %zu passed\n", mb_grade_results_passed(results),
-             json_object_size(results));
+}
+
+static void show_details(FILE *out, const json_t *results, const json_t *outcome)
+{
+    const char *error = json_string_value(json_object_get(outcome, "error"));
+    const char *help = json_string_value(json_object_get(outcome, "help"));
+    if (mb_grade_standing_of(outcome) == MB_PASS)
+        return;
+    show_log(out, json_object_get(outcome, "log"));
+    if (error != NULL)
+        mb_print(out, MB_PLAIN, INDENT "%s\n", error);
+    else if (mb_grade_failing_entry(outcome) != NULL)
+        show_failure(out, outcome, mb_grade_failing_entry(outcome));
+    else if (mb_grade_standing_of(outcome) == MB_FAIL &&
+             json_is_true(json_object_get(outcome, "hidden")))
+        mb_print(out, MB_PLAIN, INDENT "this check is hidden\n");
+    if (help != NULL)
+        mb_print(out, MB_PLAIN, INDENT "%s\n", help);
+    show_skip(out, results, outcome);
+}
+
+const char *mb_grade_details(struct mb_arena *arena, const json_t *results, const json_t *outcome)
+{
+    char *text;
+    size_t size;
+    FILE *memory = open_memstream(&text, &size);
+    if (memory == NULL)
+        abort();
+    show_details(memory, results, outcome);
+    fclose(memory);
+    char *details = mb_arena_alloc(arena, size + 1, 1), *end = details;
+    for (const char *line = text, *next; (next = strchr(line, '\n')) != NULL; line = next + 1) {
+        line += mb_starts_with(line, INDENT) ? strlen(INDENT) : 0;
+        end = mempcpy(end, line, (size_t)(next + 1 - line));
+    }
+    free(text);
+    return details;
+}
+
+enum mb_standing mb_grade_standing_of(const json_t *outcome)
+{
+    const json_t *result = json_object_get(outcome, "result");
+    if (json_object_get(outcome, "error") != NULL)
+        return MB_ERROR;
+    return json_is_null(result) ? MB_SKIP : json_is_true(result) ? MB_PASS : MB_FAIL;
+}
+
+struct mb_mark mb_grade_mark_of(const json_t *outcome)
+{
+    static const struct mb_mark marks[] = {[MB_PASS] = {"pass", MB_GOOD},
+                                           [MB_FAIL] = {"FAIL", MB_BAD},
+                                           [MB_SKIP] = {"skip", MB_DOUBTFUL},
+                                           [MB_ERROR] = {"ERROR", MB_BAD}};
+    return marks[mb_grade_standing_of(outcome)];
+}
+
+const char *mb_grade_member_text(struct mb_arena *arena, const json_t *object, const char *key)
+{
+    const json_t *member = json_object_get(object, key);
+    if (json_is_number(member))
+        return mb_arena_format(arena, "%.15g", json_number_value(member));
+    return json_is_string(member) ? json_string_value(member) : "";
+}
+
+bool mb_grade_is_scored(const json_t *report)
+{
+    MB_SCOPED_ARENA(arena);
+    json_t *results = json_object_get(report, "results");
+    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);
+    MB_EACH(outcome, &outcomes)
+        if (json_number_value(json_object_get(outcome->members, "points")) != 1)
+            return true;
+    return json_number_value(json_object_get(report, "points")) != (double)outcomes.count ||
+           json_number_value(json_object_get(report, "score")) !=
+               (double)mb_grade_results_passed(results);
+}
+
+static void show_check(FILE *out, const struct mb_outcome *outcome, bool scored)
+{
+    MB_SCOPED_ARENA(arena);
+    const json_t *members = outcome->members;
+    const char *description = mb_grade_member_text(&arena, members, "description");
+    struct mb_mark mark = mb_grade_mark_of(members);
+    mb_print(out, mark.tone, "%s", mark.word);
+    mb_print(out, MB_PLAIN, "%*s%s", (int)(strlen(INDENT) - strlen(mark.word)), "", outcome->name);
+    if (!mb_equal(description, outcome->name))
+        mb_print(out, MB_PLAIN, ": %.*s",
+                 (int)strlen(description) - mb_ends_with(description, "\n"), description);
+    if (scored && mb_grade_standing_of(members) != MB_ERROR)
+        mb_print(out, MB_FAINT, " (%s/%s)", mb_grade_member_text(&arena, members, "score"),
+                 mb_grade_member_text(&arena, members, "points"));
+    if (json_is_true(json_object_get(members, "hidden")))
+        mb_print(out, MB_FAINT, " (hidden)");
+    fputc('\n', out);
+}
+
+void mb_grade_show_report(FILE *out, const json_t *report)
+{
+    MB_SCOPED_ARENA(arena);
+    json_t *results = json_object_get(report, "results");
+    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);
+    const char *verdict = mb_grade_member_text(&arena, report, "verdict");
+    bool scored = mb_grade_is_scored(report);
+    MB_EACH(outcome, &outcomes) {
+        show_check(out, outcome, scored);
+        show_details(out, results, outcome->members);
+    }
+    mb_print(out, MB_STRONG, "%s%s%zu of %zu passed", verdict, verdict[0] != '\0' ? ": " : "",
+             mb_grade_results_passed(results), outcomes.count);
+    if (json_object_get(report, "error") != NULL)
+        mb_print(out, MB_BAD, "; no score, because of an error");
+    else if (scored)
+        mb_print(out, MB_STRONG, "; %s of %s points", mb_grade_member_text(&arena, report, "score"),
+                 mb_grade_member_text(&arena, report, "points"));
+    fputc('\n', out);
+}
+
+const char *mb_grade_reason(struct mb_arena *arena, const json_t *outcome)
+{
+    const json_t *entry = mb_grade_failing_entry(outcome);
+    if (entry == NULL)
+        return mb_grade_member_text(arena, outcome, "error");
+    struct side expected = side_of(arena, entry, "expected");
+    struct side actual = side_of(arena, entry, "actual");
+    size_t focus = first_difference(expected, actual);
+    if (mb_equal(actual.type, "error"))
+        return actual.value.data;
+    if (mb_equal(actual.type, "exists"))
+        return mb_arena_format(arena, "%s: %s", expected.value.data, actual.value.data);
+    return mb_arena_format(arena, "expected %s %s, got %s %s", expected.type,
+                           brief(arena, expected, focus, BRIEF_BYTES), actual.type,
+                           brief(arena, actual, focus, BRIEF_BYTES));
 }
 
 const char *mb_grade_first_failure(struct mb_arena *arena, json_t *results)
 {
     mb_outcomes outcomes = mb_grade_outcomes_of(arena, results);
-    MB_EACH(outcome, &outcomes) {
-        const char *name = outcome->name;
-        const json_t *entry = mb_grade_failing_entry(outcome->members);
-        if (entry == NULL)
-            continue;
-        struct side expected = side_of(arena, entry, "expected");
-        struct side actual = side_of(arena, entry, "actual");
-        size_t focus = first_difference(expected, actual);
-        if (mb_equal(actual.type, "error"))
-            return mb_arena_format(arena, "%s: %s", name, actual.value.data);
-        if (mb_equal(actual.type, "exists"))
-            return mb_arena_format(arena, "%s: %s: %s", name, expected.value.data,
-                                   actual.value.data);
-        return mb_arena_format(arena, "%s: expected %s %s, got %s %s", name, expected.type,
-                               brief(arena, expected, focus, BRIEF_BYTES), actual.type,
-                               brief(arena, actual, focus, BRIEF_BYTES));
-    }
+    MB_EACH(outcome, &outcomes)
+        if (mb_grade_standing_of(outcome->members) == MB_ERROR)
+            return mb_arena_format(arena, "error in %s: %s", outcome->name,
+                                   mb_grade_reason(arena, outcome->members));
+    MB_EACH(outcome, &outcomes)
+        if (mb_grade_standing_of(outcome->members) == MB_FAIL)
+            return mb_arena_format(arena, "%s: %s", outcome->name,
+                                   mb_grade_reason(arena, outcome->members));
     return "";
 }

@@ -8,11 +8,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MARK_WIDTH = 4, NAMES_WIDTH_MAX = 60 };
+enum { NAMES_WIDTH_MAX = 60 };
 
 struct cell {
     const char *text; /* with nothing in it that steers a terminal */
     size_t width;
+    enum mb_tone tone;
 };
 
 static struct cell cell_of(struct mb_arena *arena, const char *text)
@@ -25,17 +26,6 @@ static struct cell cell_of(struct mb_arena *arena, const char *text)
     size_t width = mb_text_put_escaped(memory, text, length);
     fclose(memory);
     return (struct cell){escaped, width};
-}
-
-static size_t wider(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static void show_cell(FILE *out, enum mb_tone tone, struct cell cell, size_t width)
-{
-    mb_print(out, tone, "%s", cell.text);
-    fprintf(out, "%*s", (int)(width - cell.width) + 2, "");
 }
 
 /* The checks' names; or, if those are too wide, numbers, to which it prints the key. */
@@ -55,32 +45,91 @@ static struct cell *headings_of(struct mb_arena *arena, FILE *out, json_t *resul
     return headings;
 }
 
+/* The columns that only some checks call for. */
+struct extras {
+    bool score, verdict;
+};
+
+static struct extras extras_of(const struct mb_submission *submissions, size_t count)
+{
+    struct extras extras = {0};
+    for (const struct mb_submission *row = submissions; row < submissions + count; row++) {
+        extras.score = extras.score || mb_grade_is_scored(row->report);
+        extras.verdict = extras.verdict || json_object_get(row->report, "verdict") != NULL;
+    }
+    return extras;
+}
+
+/* "" after an error, so that nobody takes a part of the score for the whole. */
+static const char *score_of(struct mb_arena *arena, const json_t *report)
+{
+    return json_object_get(report, "error") == NULL ? mb_grade_member_text(arena, report, "score")
+                                                    : "";
+}
+
+typedef MB_LIST(struct cell) cell_list;
+
+static void add_row(struct mb_arena *arena, cell_list *cells, const struct mb_submission *row,
+                    struct extras extras)
+{
+    mb_outcomes outcomes = mb_grade_outcomes_of(arena, row->results);
+    const char *score = score_of(arena, row->report);
+    MB_PUSH(arena, cells, cell_of(arena, row->path));
+    MB_EACH(outcome, &outcomes) {
+        struct mb_mark mark = mb_grade_mark_of(outcome->members);
+        MB_PUSH(arena, cells, (struct cell){mark.word, strlen(mark.word), mark.tone});
+    }
+    const char *passed =
+        mb_arena_format(arena, "%zu/%zu", mb_grade_results_passed(row->results), outcomes.count);
+    MB_PUSH(arena, cells, cell_of(arena, mb_arena_format(arena, "%6s", passed)));
+    if (extras.score)
+        MB_PUSH(
+            arena, cells,
+            cell_of(arena, mb_arena_format(arena, "%s/%s", score[0] != '\0' ? score : "?",
+                                           mb_grade_member_text(arena, row->report, "points"))));
+    if (extras.verdict)
+        MB_PUSH(arena, cells, cell_of(arena, mb_grade_member_text(arena, row->report, "verdict")));
+    MB_PUSH(arena, cells, cell_of(arena, mb_grade_first_failure(arena, row->results)));
+}
+
+static void show_cells(FILE *out, const cell_list *cells, size_t columns)
+{
+    MB_SCOPED_ARENA(arena);
+    size_t *widths = mb_arena_alloc(&arena, columns, sizeof *widths), gap = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        if (cells->items[i].width > widths[i % columns])
+            widths[i % columns] = cells->items[i].width;
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct cell *cell = &cells->items[i];
+        fprintf(out, "%*s", cell->width > 0 ? (int)gap : 0, "");
+        mb_print(out, i < columns ? MB_STRONG : cell->tone, "%s", cell->text);
+        gap = (cell->width > 0 ? 0 : gap) + widths[i % columns] - cell->width + 2;
+        if ((i + 1) % columns == 0) {
+            fputc('\n', out);
+            gap = 0;
+        }
+    }
+}
+
 void mb_grade_show_table(FILE *out, const struct mb_submission *submissions, size_t count)
 {
     MB_SCOPED_ARENA(arena);
-    size_t checks = json_object_size(submissions->results), width = strlen("directory");
+    struct extras extras = extras_of(submissions, count);
     struct cell *headings = headings_of(&arena, out, submissions->results);
+    cell_list cells = {0};
+    MB_PUSH(&arena, &cells, cell_of(&arena, "directory"));
+    for (size_t i = 0; i < json_object_size(submissions->results); i++)
+        MB_PUSH(&arena, &cells, headings[i]);
+    MB_PUSH(&arena, &cells, cell_of(&arena, "passed"));
+    if (extras.score)
+        MB_PUSH(&arena, &cells, cell_of(&arena, "score"));
+    if (extras.verdict)
+        MB_PUSH(&arena, &cells, cell_of(&arena, "verdict"));
+    MB_PUSH(&arena, &cells, cell_of(&arena, "first failure"));
+    size_t columns = cells.count;
     for (size_t i = 0; i < count; i++)
-        width = wider(width, cell_of(&arena, submissions[i].path).width);
-    show_cell(out, MB_STRONG, cell_of(&arena, "directory"), width);
-    for (size_t i = 0; i < checks; i++)
-        show_cell(out, MB_STRONG, headings[i], wider(headings[i].width, MARK_WIDTH));
-    mb_print(out, MB_STRONG, "passed  first failure\n");
-
-    for (const struct mb_submission *row = submissions; row < submissions + count; row++) {
-        const struct cell *heading = headings;
-        const char *failure = mb_grade_first_failure(&arena, row->results);
-        mb_outcomes outcomes = mb_grade_outcomes_of(&arena, row->results);
-        show_cell(out, MB_PLAIN, cell_of(&arena, row->path), width);
-        MB_EACH(outcome, &outcomes) {
-            struct mb_marked_from_text mark = mb_grade_mark_of(outcome->members);
-            show_cell(out, mark.tone, (struct cell){mark.word, MARK_WIDTH},
-                      wider((heading++)->width, MARK_WIDTH));
-        }
-        mb_print(out, MB_PLAIN, "%6s%s%s\n",
-                 mb_arena_format(&arena, "%zu/%zu", mb_grade_results_passed(row->results), checks),
-                 failure[0] != '\0' ? "  " : "", failure);
-    }
+        add_row(&arena, &cells, &submissions[i], extras);
+    show_cells(out, &cells, columns);
 }
 
 /* The last is the first byte of the full-width signs, which some spreadsheets take for these. */
@@ -123,15 +172,25 @@ void mb_grade_show_csv(FILE *out, const struct mb_submission *submissions, size_
     fputs("directory,", out);
     MB_EACH(outcome, &outcomes)
         put_field(out, outcome->name, ",");
-    fputs("passed,total,first failure\r\n", out);
+    struct extras extras = extras_of(submissions, count);
+    fprintf(out, "passed,total,first failure%s%s\r\n", extras.score ? ",score,points" : "",
+            extras.verdict ? ",verdict" : "");
     for (const struct mb_submission *row = submissions; row < submissions + count; row++) {
         outcomes = mb_grade_outcomes_of(&arena, row->results);
         put_field(out, row->path, ",");
-        MB_EACH(outcome, &outcomes)
-            fprintf(out, "%s,",
-                    mb_source_lower(&arena, mb_grade_mark_of(outcome->members).word, MARK_WIDTH));
-        fprintf(out, "%zu,%zu,", mb_grade_results_passed(row->results),
-                json_object_size(row->results));
-        put_field(out, mb_grade_first_failure(&arena, row->results), "\r\n");
+        MB_EACH(outcome, &outcomes) {
+            const char *word = mb_grade_mark_of(outcome->members).word;
+            fprintf(out, "%s,", mb_source_lower(&arena, word, strlen(word)));
+        }
+        if (json_object_get(row->report, "error") == NULL)
+            fprintf(out, "%zu", mb_grade_results_passed(row->results));
+        fprintf(out, ",%zu,", outcomes.count);
+        put_field(out, mb_grade_first_failure(&arena, row->results), "");
+        if (extras.score)
+            fprintf(out, ",%s,%s", score_of(&arena, row->report),
+                    mb_grade_member_text(&arena, row->report, "points"));
+        if (extras.verdict)
+            fprintf(out, ",%s", mb_grade_member_text(&arena, row->report, "verdict"));
+        fputs("\r\n", out);
     }
 }

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static int work(struct mb_check_run *check_run, int reply)
+static int work(mb_grade_task *task, struct mb_check_run *check_run, int reply)
 {
     json_t *outcome = check_run->outcome = json_object();
     check_run->script = json_array();
-    int verdict = mb_grade_run_check(check_run);
+    int verdict = task(check_run);
     json_object_set_new(outcome, "script", check_run->script);
     json_object_set_new(outcome, "result", verdict < 0 ? json_null() : json_boolean(verdict));
     if (verdict < 0)
@@ -23,8 +23,8 @@ static int work(struct mb_check_run *check_run, int reply)
     return result;
 }
 
-int mb_grade_worker_start(struct mb_grade_worker *worker, struct mb_check_run check_run,
-                          int stopper, struct mb_err *err)
+int mb_grade_worker_start(struct mb_grade_worker *worker, mb_grade_task *task,
+                          struct mb_check_run check_run, int stopper, struct mb_err *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -38,7 +38,7 @@ int mb_grade_worker_start(struct mb_grade_worker *worker, struct mb_check_run ch
         close(stopper);
         close(ours);
         check_run.err = err;
-        _exit(work(&check_run, theirs) < 0);
+        _exit(work(task, &check_run, theirs) < 0);
     }
     worker->process = process;
     worker->reply = mb_fd_give(&ours);

@@ -7,8 +7,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { NAME_BYTES = 256 };
-
 struct copying {
     const struct mb_copy_terms *terms;
     uint64_t room;
@@ -59,7 +57,7 @@ static int copy_one(const struct level *level, const char *name)
     if (terms->copies != NULL &&
         !terms->copies(terms->context, level->copying->path + 1, S_ISDIR(status.st_mode)))
         return 0;
-    MB_TRY(take_room(level->copying, NAME_BYTES));
+    MB_TRY(take_room(level->copying, MB_HOME_NAME_BYTES));
     if (S_ISDIR(status.st_mode))
         return copy_directory(level, pinned, &status, name);
     if (S_ISREG(status.st_mode))

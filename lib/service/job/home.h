@@ -10,10 +10,10 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-enum { MB_HOME_DEPTH_MAX = 64 };
+enum { MB_HOME_DEPTH_MAX = 64, MB_HOME_NAME_BYTES = 256 };
 
 struct mb_copy_terms {
-    uint64_t most;               /* bytes, with 256 for each name */
+    uint64_t most;               /* bytes, with MB_HOME_NAME_BYTES for each name */
     const struct stat *left_out; /* files and directories that are not copied */
     size_t left_out_count;
     bool keeps_read_only; /* otherwise the owner may write each file's copy */
