@@ -227,6 +227,15 @@ class Planted(WorkspaceTest):
             run = self.launch([BINARY, "dev", "--engine", ENGINE, *words])
             self.assertEqual(run.finish()[:2], outcome, words)
 
+    def test_the_program_is_not_a_link_to_a_system_one_outside_the_box(self):
+        outside = next(path for tree in ("/etc/cron.daily", "/var/lib/dpkg/info", "/etc/X11")
+                       for path in sorted(Path(tree).glob("*"))
+                       if path.is_file() and not path.is_symlink() and os.access(path, os.X_OK))
+        os.symlink(outside, "a")
+        for words, status in ((["./a"], NOT_ACCEPTED), (["--ro", outside, "./a"], 0)):
+            explain = self.launch([BINARY, "explain", "-t", "workspace(%g)", *words])
+            self.assertEqual(explain.finish()[0], status, words)
+
     def test_the_interpreter_is_not_a_private_program(self):
         private = self.home / "private/sh"
         make(f"{private.parent}/")

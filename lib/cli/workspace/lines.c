@@ -2,7 +2,6 @@
 #include "cli/workspace/internal.h"
 
 #include "base/quote.h"
-#include "base/system_dirs.h"
 #include "core/config/parse/item.h"
 
 const struct mb_loc mb_workspace_git_rule = {"(workspace: git runs this later)"};
@@ -106,14 +105,15 @@ int mb_workspace_check_shorthands(const struct mb_workspace *workspace, struct m
     return 0;
 }
 
-/* Every box may read its own program, so a planted link could pick one of the user's scripts. */
+/* Every box may read its own program, so a planted link could pick a script that the box may
+ * not read: one of the user's, or one in /etc or /opt that holds a password. */
 int mb_workspace_check_program(const struct mb_workspace *workspace, struct mb_err *err)
 {
     const struct mb_run_spec *spec = workspace->spec;
     const char *program = spec->command.found;
     bool planted = false;
     const char *real = program != NULL ? mb_workspace_resolve(workspace, program, &planted) : NULL;
-    if (real == NULL || !planted || mb_system_file(real))
+    if (real == NULL || !planted)
         return 0;
     MB_EACH(line, &spec->selected.box.paths) {
         if (!line->allow || !(line->rights & MB_READ) || line->name.pattern != NULL ||
