@@ -41,7 +41,7 @@ class Audit(BoxTest):
         program = python("""
             import ctypes
             libc = ctypes.CDLL(None, use_errno=True)
-            for result in (libc.mount(None, b"", None, 0, None), libc.chroot(b""),
+            for result in (libc.sethostname(None, -1), libc.chroot(b""),
                            libc.ptrace(0, 0, 0, 0)):
                 print(result, ctypes.get_errno())
         """)
@@ -49,7 +49,7 @@ class Audit(BoxTest):
         self.assertEqual(self.mapbox(f"--audit={log}", *FILTER, *program)[:2], (0, "-1 1\n" * 3))
         denials = [json.loads(line) for line in content(log).splitlines()]
         self.assertEqual([line["target"] for line in denials if line["act"] == "call"],
-                         ["mount", "chroot", "ptrace"])
+                         ["sethostname", "chroot", "ptrace"])
 
     def test_the_target_is_resolved_and_the_rule_opens_the_way(self):
         make("far/file")
