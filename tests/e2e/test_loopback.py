@@ -46,6 +46,20 @@ class Loopback(NetworkTest):
     def test_the_compiler_class_has_it(self):
         self.assertServesItself(self.agent_with(["-t", "compiler(%c)"]), HERE, HERE)
 
+    def test_a_signal_ends_a_wait_for_a_client(self):
+        self.assertEqual(self.output(*self.box(LOOPBACK), *python("""
+            import signal, socket
+            def once(*_):
+                signal.signal(signal.SIGALRM, signal.SIG_IGN)
+                raise TimeoutError
+            signal.signal(signal.SIGALRM, once)
+            server = socket.create_server(("127.0.0.1", 0))
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+                server.accept()
+            except TimeoutError:
+                print("woken")""")), "woken\n")
+
     def test_an_outsider_is_never_accepted(self):
         box, address = self.agent(LOOPBACK), (HERE, self.free_port())
         server = serve(box, address)

@@ -5,6 +5,7 @@ import errno
 import os
 import socket
 import stat
+import subprocess
 
 from support.case import NOT_MADE, make, python
 from support.network import HERE, UDP, NetworkTest, dial, serve, socket_in
@@ -70,6 +71,12 @@ class UnixSockets(NetworkTest):
         self.assertFails(NOT_MADE, serve, box, "ro/socket")
         self.assertEqual(os.listdir("ro"), [])
 
+    def test_a_name_that_was_the_boxs_gives_no_later_socket(self):
+        box = self.agent("path allow read,write .")
+        serve(box, "reused").close()
+        os.unlink("reused")
+        self.assertCannotReach(box, self.listener("reused"))
+
     def test_abstract_names_are_closed(self):
         name = f"\0{self.root}"
         self.listener(name)
@@ -128,6 +135,18 @@ class Datagrams(NetworkTest):
             self.assertFails(error, client.sendmsg, [b"x"], [], 0, name)
         self.assertFalse(readable(other.fileno(), 0) or readable(abstract.fileno(), 0))
 
+    def test_each_message_of_a_batch_is_judged(self):
+        granted, other = (self.bound(str(self.work / name), UDP) for name in ("granted", "other"))
+        box = self.box(*OWN, f"connect allow unix {self.work}/granted")
+        self.assertEqual(self.output(*box, *python("""
+            import ctypes, socket, struct
+            names = [ctypes.create_string_buffer(struct.pack("H", socket.AF_UNIX) + name, 110)
+                     for name in (b"granted", b"granted", b"other", b"granted")]
+            headers = (ctypes.c_ulong * 8 * 4)(*((ctypes.addressof(name), 110) for name in names))
+            client = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+            print(ctypes.CDLL(None).sendmmsg(client.fileno(), headers, 4, 0))""")), "2\n")
+        self.assertEqual([readable(end.fileno(), 0) for end in (granted, other)], [True, False])
+
     def test_batches_descriptors_and_waiting(self):
         other = self.bound(str(self.work / "other"), UDP)
         self.assertEqual(self.output(*self.box(*OWN), *python("""
@@ -154,6 +173,89 @@ class Datagrams(NetworkTest):
             print(data, sender, os.read(source, 9))
             """)), f"{errno.EACCES}\n(b'client', b'many', 4)\nb'fd' client b'piped'\n")
         self.assertFalse(readable(other.fileno(), 0))
+
+
+class WholeTransfers(NetworkTest):
+    def assertSameAsUnconfined(self, source: str) -> None:
+        program = python(source)
+        self.assertEqual(self.output(*self.box(*OWN), *program),
+                         subprocess.check_output(program, text=True))
+
+    def test_a_long_message_from_a_process_with_threads(self):
+        self.assertSameAsUnconfined("""
+            import os, random, socket, threading
+            parts = [random.Random(size).randbytes(size) for size in (5, 0, 3 << 20, 1 << 20, 7)]
+            near, far = socket.socketpair()
+            def send():
+                print(socket.send_fds(near, parts, [0]))
+                near.close()
+            (sender := threading.Thread(target=send)).start()
+            pieces = [socket.recv_fds(far, 1 << 20, 9)[:2]]
+            while pieces[-1][0]:
+                pieces.append(socket.recv_fds(far, 1 << 20, 9)[:2])
+            sender.join()
+            print(b"".join(data for data, _ in pieces) == b"".join(parts),
+                  sum(len(fds) for _, fds in pieces))""")
+
+    def test_ignored_signals_do_not_cut_it_short(self):
+        self.assertSameAsUnconfined("""
+            import random, signal, socket, threading
+            data, got = random.Random(0).randbytes(3 << 20), bytearray()
+            near, far = socket.socketpair()
+            def send():
+                print(near.sendmsg([data[:9], data[9:]]))
+                near.close()
+            (sender := threading.Thread(target=send)).start()
+            while piece := far.recv(1 << 16):
+                got += piece
+                if len(got) < 2 << 20:
+                    signal.pthread_kill(sender.ident, signal.SIGWINCH)
+            sender.join()
+            print(got == data)""")
+
+    def test_a_short_send_means_that_the_buffer_is_full(self):
+        self.assertSameAsUnconfined("""
+            import socket, threading
+            threading.Thread(target=threading.Event().wait, daemon=True).start()
+            server = socket.create_server(("127.0.0.1", 0))
+            client = socket.create_connection(server.getsockname())
+            client.setblocking(False)
+            sent = client.sendmsg([bytes(32 << 20)])
+            print(0 < sent < 32 << 20, sent != 1 << 20)""")
+
+    def test_a_batch_moves_every_message(self):
+        self.assertSameAsUnconfined("""
+            import array, ctypes, socket, struct
+            libc = ctypes.CDLL(None, use_errno=True)
+            def batch(call, end, name, texts):
+                names = [ctypes.create_string_buffer(name, 16) for _ in texts]
+                data = [ctypes.create_string_buffer(text, 4) for text in texts]
+                parts = [array.array("L", [ctypes.addressof(one), 4]) for one in data]
+                headers = (ctypes.c_ulong * 8 * len(texts))(*(
+                    (ctypes.addressof(name), 16, part.buffer_info()[0], 1)
+                    for name, part in zip(names, parts)))
+                print(call(end.fileno(), headers, len(texts), socket.MSG_DONTWAIT, None),
+                      [one.value for one in data], [header[7] for header in headers])
+            server, client = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
+            server.bind(("127.0.0.1", 0))
+            name = struct.pack("=H2s4B", socket.AF_INET, server.getsockname()[1].to_bytes(2, "big"),
+                               127, 0, 0, 1)
+            batch(libc.sendmmsg, client, name, [b"a", b"b", b"c"])
+            batch(libc.recvmmsg, server, b"", [b""] * 4)
+            near, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
+            near.send(b"d"), near.send(b"e")
+            batch(libc.recvmmsg, far, b"", [b""] * 2)""")
+
+    def test_a_server_outlasts_many_short_lived_socket_files(self):
+        self.assertSameAsUnconfined("""
+            import os, socket
+            server = socket.socket(socket.AF_UNIX)
+            server.bind("server"), server.listen(1)
+            for _ in range(300):
+                with socket.socket(socket.AF_UNIX) as brief:
+                    brief.bind("brief"), os.unlink("brief")
+            print(server.getsockname(), socket.socket(socket.AF_UNIX).connect_ex("server"))
+            os.unlink("server")""")
 
 
 class Peers(NetworkTest):

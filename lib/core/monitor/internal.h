@@ -92,6 +92,7 @@ struct mb_monitor {
     uint64_t domains_made;
     struct mb_dns_proxy *dns_proxies;
     struct mb_bound_socket *bound;
+    bool made_private_udp;
     struct mb_context *contexts; /* a table; NULL until the first is made */
     struct mb_renames *renames;  /* see path/renames.h; NULL until the first is recorded */
 

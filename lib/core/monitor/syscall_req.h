@@ -24,6 +24,7 @@ struct mb_syscall_req {
     bool masked;      /* its signals are blocked, and `mask` must come back */
     bool missed_stop; /* its process was stopped meanwhile */
     uint64_t mask;
+    bool keeps_number; /* past its call's exit, so that ignored_signals.h can carry a send on */
 };
 
 /* A handler returns the call's result, -errno, or one of these. */

@@ -34,11 +34,12 @@ bool mb_bound_file_is_open(int file)
 static void drop_one(struct mb_bound_socket **links[BOUND_MAX + 1])
 {
     size_t at = BOUND_MAX;
-    while (at > 0 && ((*links[at])->path[0] != '\0' || mb_bound_file_is_open((*links[at])->fd)))
+    while (at > 0 && mb_bound_file_is_open((*links[at])->fd))
         at--;
     struct mb_bound_socket **link = links[at > 0 ? at : BOUND_MAX], *dropped = *link;
     *link = dropped->next;
     close(dropped->fd);
+    mb_fd_drop(&dropped->directory);
     free(dropped);
 }
 
@@ -75,6 +76,7 @@ int mb_bound_add_unlinked(struct mb_monitor *monitor, int socket,
     (void)unlinkat(scratch, mb_path_base(mb_unix_name(&alias)), 0);
     MB_TRY(file);
     struct mb_bound_socket *bound = mb_heap_alloc(1, sizeof *bound + 1);
+    bound->directory = -1;
     bound->fd = file;
     (void)fstat(file, &bound->status);
     bound->alias = alias;

@@ -19,7 +19,8 @@ static inline const char *mb_unix_name(const struct mb_socket_address *address)
 
 struct mb_bound_socket {
     struct mb_bound_socket *next;
-    int fd; /* N, which stays open; or the socket file, if that is unlinked */
+    int directory; /* N, which stays open; -1 if the file is unlinked */
+    int fd;        /* the socket file, held so that no later socket gets its inode number */
     struct stat status;
     struct mb_socket_address alias, given;
     pid_t process;                /* that last called listen(2) or connect(2) on it; or 0 */

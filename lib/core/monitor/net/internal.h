@@ -53,9 +53,17 @@ struct mb_socket_protocol {
 struct mb_socket_protocol mb_socket_protocol(const struct mb_syscall_req *req);
 /* May a call with these `flags` block on this `fd`? */
 bool mb_socket_waits(const struct mb_blocking_call *blocking);
-/* The result of a call that has moved one message of `size` bytes. sendmmsg(2) and recvmmsg(2)
- * move only the first of a batch, and the caller comes back with the rest. */
-long mb_socket_message_result(const struct mb_syscall_req *req, long size);
+/* One message of a call: where its header is in the task, and the flags to move it with. */
+struct mb_message {
+    uint64_t header;
+    int flags;
+};
+/* Calls `move` for the call's message. For the rest of a batch of datagrams it adds MSG_DONTWAIT,
+ * and stops at the first that is not moved. Returns the call's result. */
+long mb_socket_move_messages(struct mb_syscall_req *req,
+                             long (*move)(struct mb_syscall_req *req, struct mb_message message));
+/* What `move` returns once it has moved `size` bytes, or failed with that -errno. */
+long mb_socket_message_result(const struct mb_syscall_req *req, uint64_t header, long size);
 int mb_socket_address_read(const struct mb_syscall_req *req, uint64_t pointer, uint64_t size,
                            struct mb_socket_address *address);
 /* Returns an address through the call's ARG_ADDRESS and ARG_ADDRESS_SIZE, as accept(2) does. */

@@ -1,7 +1,10 @@
 /* bind(2), listen(2) and accept(2). A connection from a peer that the box does not allow is reset,
  * and the program never sees it. */
-#include "core/monitor/audit.h"
 #include "core/monitor/net/loopback.h"
+
+#include "base/text.h"
+#include "core/kernel/net_namespace.h"
+#include "core/monitor/audit.h"
 
 #include <stddef.h>
 #include <sys/un.h>
@@ -170,8 +173,19 @@ static long finish_accept(struct mb_syscall_req *req, struct mb_blocking_call *b
     return mb_task_give_fd(req, (int)blocking->result, blocking->flags & SOCK_CLOEXEC);
 }
 
+/* With a network namespace, a listener is either in it or one that the user gave the box. */
+static bool admits_every_peer(const struct mb_syscall_req *req)
+{
+    const struct mb_domain *domain = req->task->domain;
+    return mb_net_namespace_entered() && mb_loopback_granted(req) && domain->outer == NULL &&
+           !mb_net_needs(domain->grant->network.rules).picks_peers;
+}
+
 long mb_op_accept(struct mb_syscall_req *req)
 {
+    /* A unix listener's client must still get its true name. */
+    if (admits_every_peer(req) && mb_starts_with(mb_socket_protocol(req).name, "TCP"))
+        return MB_LET_PASS;
     MB_OWNED_FD socket = mb_task_get_fd(req, (int)mb_syscall_arg(req, ARG_FD));
     MB_TRY(socket);
     struct pending_accept *pending_accept = mb_heap_alloc(1, sizeof *pending_accept);

@@ -12,6 +12,7 @@ enum { DATA_MAX = 1 << 22, CONTROL_MAX = 2048, PARTS_MAX = 1024 };
 struct incoming {
     struct mb_blocking_call blocking;
     struct mb_socket socket;    /* `blocking` owns its descriptor */
+    uint64_t header;            /* where `task_message` is from */
     struct msghdr task_message; /* with the task's pointers */
     struct iovec parts[PARTS_MAX];
     struct mb_socket_address from;
@@ -92,7 +93,7 @@ static int write_header(struct mb_syscall_req *req, struct incoming *incoming)
     message.msg_flags = incoming->flags | control.msg_flags;
     MB_TRY(mb_task_write(req, (uintptr_t)message.msg_control, incoming->control,
                          message.msg_controllen));
-    return mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE), &message, sizeof message);
+    return mb_task_write(req, incoming->header, &message, sizeof message);
 }
 
 static long finish_receive(struct mb_syscall_req *req, struct mb_blocking_call *blocking)
@@ -116,28 +117,35 @@ static long finish_receive(struct mb_syscall_req *req, struct mb_blocking_call *
         incoming->from.size = 0;
     MB_TRY(req->regs.nr == SYS_recvfrom ? mb_socket_address_write(req, &incoming->from)
                                         : write_header(req, incoming));
-    return mb_socket_message_result(req, blocking->result);
+    return mb_socket_message_result(req, incoming->header, blocking->result);
 }
 
-long mb_op_receive(struct mb_syscall_req *req)
+/* As with an end of a socketpair(2). A connected socket hears from nobody else. */
+static bool has_nameless_peer(const struct mb_socket *socket)
+{
+    struct mb_socket_address peer = {.size = sizeof peer.raw};
+    return getpeername(socket->fd, (struct sockaddr *)&peer.raw, &peer.size) == 0 &&
+           peer.size == MB_UNIX_NAME_AT;
+}
+
+static long receive_message(struct mb_syscall_req *req, struct mb_message wanted)
 {
     struct msghdr message = {.msg_iovlen = 1};
     struct iovec parts[PARTS_MAX];
     if (req->regs.nr == SYS_recvfrom)
         parts[0] = (struct iovec){(void *)(uintptr_t)mb_syscall_arg(req, ARG_BUFFER),
                                   mb_syscall_arg(req, ARG_SIZE)};
-    else if ((unsigned)mb_syscall_arg_or(req, ARG_COUNT, 1) == 0 ||
-             mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &message, sizeof message) < 0 ||
+    else if (mb_task_read(req, wanted.header, &message, sizeof message) < 0 ||
              message.msg_name == NULL || message.msg_iovlen > PARTS_MAX ||
              mb_task_read(req, (uintptr_t)message.msg_iov, parts,
                           message.msg_iovlen * sizeof *parts) < 0)
         return MB_LET_PASS;
-    if (!mb_equal(mb_socket_protocol(req).name, "UNIX"))
-        return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
+    if (!req->injected && has_nameless_peer(&socket))
+        return MB_LET_PASS;
     /* Nothing arrives on a UDP socket's error queue here, and a unix socket ignores the flag. */
-    if (socket.udp_family != 0 && mb_syscall_flags(req) & MSG_ERRQUEUE)
+    if (socket.udp_family != 0 && wanted.flags & MSG_ERRQUEUE)
         return -EAGAIN;
     size_t size = 0;
     for (size_t i = 0; i < message.msg_iovlen; i++)
@@ -145,6 +153,7 @@ long mb_op_receive(struct mb_syscall_req *req)
 
     struct incoming *incoming = mb_heap_alloc(1, sizeof *incoming + size);
     incoming->socket = socket;
+    incoming->header = wanted.header;
     incoming->task_message = message;
     incoming->size = size;
     memcpy(incoming->parts, parts, message.msg_iovlen * sizeof *parts);
@@ -154,7 +163,7 @@ long mb_op_receive(struct mb_syscall_req *req)
     blocking->discard = discard;
     blocking->fd = mb_fd_give(&socket.fd);
     blocking->other_fd = -1;
-    blocking->flags = mb_syscall_flags(req);
+    blocking->flags = wanted.flags;
     bool waits = mb_socket_waits(blocking);
     blocking->result =
         waits && socket.type == SOCK_STREAM ? -EAGAIN : receive(incoming, MSG_DONTWAIT);
@@ -163,4 +172,13 @@ long mb_op_receive(struct mb_syscall_req *req)
     long result = finish_receive(req, blocking);
     mb_blocking_call_free(blocking);
     return result;
+}
+
+long mb_op_receive(struct mb_syscall_req *req)
+{
+    /* A private UDP socket can get its address while a thread is already waiting on it. */
+    if ((req->monitor->bound == NULL && !req->monitor->made_private_udp) ||
+        !mb_equal(mb_socket_protocol(req).name, "UNIX"))
+        return MB_LET_PASS;
+    return mb_socket_move_messages(req, receive_message);
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 enum { DATA_MAX = 1 << 20, CONTROL_MAX = 2048, PARTS_MAX = 1024, UDP_MAX = 65507 };
 enum { WHOLE_MAX = 2048 }; /* a unix stream takes this much whole or not at all */
@@ -19,13 +20,18 @@ struct outgoing {
     size_t size, control_size,
         translated_size; /* the last: how much of `control` holds the monitor's fds */
     bool is_private_udp;
+    /* A stream's message is copied and sent a piece at a time. */
+    uint64_t header;
+    pid_t tid;
+    struct iovec *parts, *unread;     /* with the task's pointers; `parts` is owned */
+    size_t unread_count, start, sent; /* `start`: how much of this piece has been sent */
     _Alignas(struct cmsghdr) char control[CONTROL_MAX];
     char data[];
 };
 
 static struct msghdr header_of(struct outgoing *outgoing, struct iovec *body)
 {
-    *body = (struct iovec){outgoing->data, outgoing->size};
+    *body = (struct iovec){outgoing->data + outgoing->start, outgoing->size - outgoing->start};
     return (struct msghdr){outgoing->to.size > 0 ? &outgoing->to.raw : NULL,
                            outgoing->to.size,
                            body,
@@ -75,6 +81,7 @@ static void discard(struct mb_blocking_call *blocking)
 {
     if (((struct outgoing *)blocking)->translated_size > 0)
         (void)each_descriptor((struct outgoing *)blocking, NULL, close_translated_fd);
+    free(((struct outgoing *)blocking)->parts);
 }
 
 /* Left out are the options that route a packet. */
@@ -129,12 +136,54 @@ static int read_control(struct mb_syscall_req *req, const struct msghdr *task_me
     return each_descriptor(outgoing, req, translate_fd);
 }
 
+/* Leaves `unread` at what follows its first `size` bytes. */
+static void skip_parts(struct outgoing *outgoing, size_t size)
+{
+    for (; outgoing->unread_count > 0 && size >= outgoing->unread->iov_len;
+         outgoing->unread_count--)
+        size -= outgoing->unread++->iov_len;
+    if (outgoing->unread_count > 0)
+        *outgoing->unread = (struct iovec){(char *)outgoing->unread->iov_base + size,
+                                           outgoing->unread->iov_len - size};
+}
+
+/* Only after a whole piece, so `data` holds DATA_MAX. It may run in the blocking call's thread. */
+static bool read_next_piece(struct outgoing *outgoing)
+{
+    if (outgoing->unread_count == 0 || outgoing->sent > INT_MAX - DATA_MAX)
+        return false;
+    ssize_t size = process_vm_readv(outgoing->tid, &(struct iovec){outgoing->data, DATA_MAX}, 1,
+                                    outgoing->unread, outgoing->unread_count, 0);
+    if (size <= 0)
+        return false;
+    outgoing->start = 0;
+    outgoing->size = (size_t)size;
+    skip_parts(outgoing, outgoing->size);
+    return true;
+}
+
+static bool is_partly_sent(const struct outgoing *outgoing)
+{
+    return outgoing->sent > 0 && (outgoing->start < outgoing->size || outgoing->unread_count > 0);
+}
+
+/* Goes on from where an earlier call stopped. Returns all that has been sent, or -errno. */
 static long send_outgoing(struct outgoing *outgoing, int flags)
 {
-    struct iovec body;
-    struct msghdr message = header_of(outgoing, &body);
     flags = (flags | outgoing->blocking.flags | MSG_NOSIGNAL) & ~MSG_ZEROCOPY;
-    return mb_checked(sendmsg(outgoing->blocking.fd, &message, flags));
+    do {
+        struct iovec body;
+        struct msghdr message = header_of(outgoing, &body);
+        if (outgoing->sent > 0)
+            message.msg_controllen = 0;
+        long size = mb_checked(sendmsg(outgoing->blocking.fd, &message, flags));
+        if (size < 0)
+            return outgoing->sent > 0 ? (long)outgoing->sent : size;
+        outgoing->start += (size_t)size;
+        outgoing->sent += (size_t)size;
+    } while (outgoing->start == outgoing->size && !outgoing->blocking.cancelled &&
+             read_next_piece(outgoing));
+    return (long)outgoing->sent;
 }
 
 static long send_in_thread(struct mb_blocking_call *blocking)
@@ -150,7 +199,8 @@ static long finish_send(struct mb_syscall_req *req, struct mb_blocking_call *blo
     const struct outgoing *outgoing = (struct outgoing *)blocking;
     bool lost = outgoing->is_private_udp &&
                 (blocking->result == -ECONNREFUSED || blocking->result == -EPERM);
-    return mb_socket_message_result(req, lost ? (long)outgoing->size : blocking->result);
+    return mb_socket_message_result(req, outgoing->header,
+                                    lost ? (long)outgoing->size : blocking->result);
 }
 
 /* The datagram goes to the socket file that was judged, which `outgoing` holds open. */
@@ -210,6 +260,13 @@ static int read_data(const struct mb_syscall_req *req, const struct iovec *parts
         MB_TRY(mb_task_read(req, (uintptr_t)parts[i].iov_base, outgoing->data + used, size));
         used += size;
     }
+    if (outgoing->size < DATA_MAX)
+        return 0;
+    outgoing->tid = req->task->tid;
+    outgoing->parts = outgoing->unread = mb_heap_alloc(count, sizeof *parts);
+    outgoing->unread_count = count;
+    memcpy(outgoing->parts, parts, count * sizeof *parts);
+    skip_parts(outgoing, outgoing->size);
     return 0;
 }
 
@@ -242,12 +299,9 @@ static long send_from_task(struct mb_syscall_req *req, const struct mb_socket *s
 }
 
 /* `task_message` holds the task's pointers, but for `msg_iov`, which has been copied. */
-static long send_message(struct mb_syscall_req *req, const struct msghdr *task_message)
+static long send_message(struct mb_syscall_req *req, struct mb_message wanted,
+                         const struct msghdr *task_message)
 {
-    /* A socket with connections ignores any address, so the kernel can make the call, provided
-     * that no other thread can swap the descriptor. */
-    if (!req->task->shares_files && is_stream(mb_socket_protocol(req).name))
-        return MB_LET_PASS;
     MB_SCOPED_SOCKET(socket);
     MB_TRY(mb_socket_get(req, &socket));
     long sent = send_from_task(req, &socket, task_message);
@@ -264,13 +318,14 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *task_m
     struct outgoing *outgoing = mb_heap_alloc(1, sizeof *outgoing + size);
     struct mb_blocking_call *blocking = &outgoing->blocking;
     outgoing->size = size;
+    outgoing->header = wanted.header;
     blocking->other_fd = -1;
     long result = read_destination(req, &socket, task_message, outgoing);
     blocking->work = send_in_thread;
     blocking->finish = finish_send;
     blocking->discard = discard;
     blocking->fd = mb_fd_give(&socket.fd);
-    blocking->flags = mb_syscall_flags(req);
+    blocking->flags = wanted.flags;
     if (result == 0)
         result = read_data(req, task_message->msg_iov, task_message->msg_iovlen, outgoing);
     if (result == 0)
@@ -278,10 +333,15 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *task_m
 
     bool waits = mb_socket_waits(blocking);
     if (result == 0) {
-        blocking->result =
-            waits && socket.type == SOCK_STREAM ? -EAGAIN : send_outgoing(outgoing, MSG_DONTWAIT);
-        if (blocking->result == -EAGAIN && waits)
-            return mb_blocking_call_defer(req, blocking);
+        blocking->result = send_outgoing(outgoing, MSG_DONTWAIT);
+        if (waits && (blocking->result == -EAGAIN || is_partly_sent(outgoing))) {
+            sent = blocking->result;
+            result = mb_blocking_call_defer(req, blocking);
+            /* Without a thread for the rest, the program must still learn what has gone. */
+            return result == -ENOMEM && sent > 0
+                       ? mb_socket_message_result(req, wanted.header, sent)
+                       : result;
+        }
         result = finish_send(req, blocking);
     } else if (result == -ECONNREFUSED) {
         blocking->result = result;
@@ -291,26 +351,39 @@ static long send_message(struct mb_syscall_req *req, const struct msghdr *task_m
     return result;
 }
 
-long mb_op_sendto(struct mb_syscall_req *req)
-{
-    struct iovec body = {(void *)(uintptr_t)mb_syscall_arg(req, ARG_BUFFER),
-                         mb_syscall_arg(req, ARG_SIZE)};
-    return send_message(req, &(struct msghdr){(void *)(uintptr_t)mb_syscall_arg(req, ARG_ADDRESS),
-                                              (socklen_t)mb_syscall_arg(req, ARG_ADDRESS_SIZE),
-                                              &body, 1});
-}
-
-long mb_op_sendmsg(struct mb_syscall_req *req)
+static long send_from_header(struct mb_syscall_req *req, struct mb_message wanted)
 {
     struct msghdr task_message;
     struct iovec parts[PARTS_MAX];
-    if (req->regs.nr == SYS_sendmmsg && (unsigned)mb_syscall_arg(req, ARG_COUNT) == 0)
-        return 0;
-    MB_TRY(mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &task_message, sizeof task_message));
+    MB_TRY(mb_task_read(req, wanted.header, &task_message, sizeof task_message));
     if (task_message.msg_iovlen > PARTS_MAX)
         return -EMSGSIZE;
     MB_TRY(mb_task_read(req, (uintptr_t)task_message.msg_iov, parts,
                         task_message.msg_iovlen * sizeof *parts));
     task_message.msg_iov = parts;
-    return send_message(req, &task_message);
+    return send_message(req, wanted, &task_message);
+}
+
+/* A socket with connections ignores any address, so the kernel can make the call, provided that no
+ * other thread can swap the descriptor. */
+static bool ignores_addresses(const struct mb_syscall_req *req)
+{
+    return !req->task->shares_files && is_stream(mb_socket_protocol(req).name);
+}
+
+long mb_op_sendto(struct mb_syscall_req *req)
+{
+    if (ignores_addresses(req))
+        return MB_LET_PASS;
+    struct iovec body = {(void *)(uintptr_t)mb_syscall_arg(req, ARG_BUFFER),
+                         mb_syscall_arg(req, ARG_SIZE)};
+    return send_message(req, (struct mb_message){.flags = mb_syscall_flags(req)},
+                        &(struct msghdr){(void *)(uintptr_t)mb_syscall_arg(req, ARG_ADDRESS),
+                                         (socklen_t)mb_syscall_arg(req, ARG_ADDRESS_SIZE), &body,
+                                         1});
+}
+
+long mb_op_sendmsg(struct mb_syscall_req *req)
+{
+    return ignores_addresses(req) ? MB_LET_PASS : mb_socket_move_messages(req, send_from_header);
 }

@@ -9,6 +9,7 @@
 #include <linux/netlink.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <sys/xattr.h>
 
 enum { TYPE_MASK = 0xf };
@@ -45,13 +46,31 @@ bool mb_socket_waits(const struct mb_blocking_call *blocking)
     return !(blocking->flags & MSG_DONTWAIT) && !(fcntl(blocking->fd, F_GETFL) & O_NONBLOCK);
 }
 
-long mb_socket_message_result(const struct mb_syscall_req *req, long size)
+long mb_socket_move_messages(struct mb_syscall_req *req,
+                             long (*move)(struct mb_syscall_req *req, struct mb_message message))
+{
+    unsigned count = (unsigned)mb_syscall_arg_or(req, ARG_COUNT, 1);
+    struct mb_message message = {mb_syscall_arg(req, ARG_MESSAGE), mb_syscall_flags(req)};
+    long moved = count > 0 ? move(req, message) : 0;
+    MB_SCOPED_SOCKET(socket);
+    /* A stream may have taken only a part of the message, and the next must not follow that. */
+    if (moved != 1 || count == 1 || mb_socket_get(req, &socket) < 0 || socket.type == SOCK_STREAM)
+        return moved;
+    message.flags |= MSG_DONTWAIT;
+    for (; moved < count && moved < UIO_MAXIOV; moved++) {
+        message.header += sizeof(struct mmsghdr);
+        if (move(req, message) != 1)
+            break;
+    }
+    return moved;
+}
+
+long mb_socket_message_result(const struct mb_syscall_req *req, uint64_t header, long size)
 {
     if (size < 0 || !mb_syscall_has_arg(req, ARG_COUNT))
         return size;
     unsigned length = (unsigned)size;
-    MB_TRY(mb_task_write(req, mb_syscall_arg(req, ARG_MESSAGE) + offsetof(struct mmsghdr, msg_len),
-                         &length, sizeof length));
+    MB_TRY(mb_task_write(req, header + offsetof(struct mmsghdr, msg_len), &length, sizeof length));
     return 1;
 }
 
@@ -141,8 +160,10 @@ static int open_datagram(const struct mb_syscall_req *req, int family, int type)
     if (mb_loopback_granted(req) && mb_net_namespace_entered())
         return mb_checked(socket(family, type | SOCK_CLOEXEC, 0));
     bool has_rules = needs.datagrams && network->dns_cache != NULL;
-    if (!has_rules && has_private_udp(req))
+    if (!has_rules && has_private_udp(req)) {
+        req->monitor->made_private_udp = true;
         return mb_private_udp_open(family, type);
+    }
     if (!has_rules)
         /* Under --audit the socket is granted, so that the name or address can be refused and
          * reported. */

@@ -124,10 +124,14 @@ int mb_unix_bind(struct mb_syscall_req *req, int socket, const struct mb_socket_
     const char *name = mb_path_base(lookup.vnode.path);
     struct mb_socket_address alias;
     MB_TRY(bind_in(socket, directory, name, &alias));
+    int file = mb_open_path(directory, name);
+    if (file < 0)
+        return mb_permit_note_change(req, &lookup, 0);
 
     struct mb_bound_socket *bound = mb_heap_alloc(1, sizeof *bound + strlen(lookup.vnode.path) + 1);
-    (void)fstatat(directory, name, &bound->status, AT_SYMLINK_NOFOLLOW);
-    bound->fd = mb_fd_give(&directory);
+    (void)fstat(file, &bound->status);
+    bound->fd = file;
+    bound->directory = mb_fd_give(&directory);
     bound->given = *address;
     bound->given.size = (socklen_t)(MB_UNIX_NAME_AT + strlen(mb_unix_name(address)) + 1);
     bound->alias = alias;

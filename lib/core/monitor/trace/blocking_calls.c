@@ -138,6 +138,7 @@ void mb_blocking_call_finish(struct mb_task *task)
     result = result == -EINTR ? after_signal(blocking) : result;
     /* The monitor's copies are closed first, or they could outlast the program's own. */
     struct mb_syscall_req req = blocking->req;
+    req.keeps_number = result > 0 && (req.regs.nr == SYS_sendmsg || req.regs.nr == SYS_sendto);
     mb_blocking_call_free(blocking);
     mb_syscall_finish(&req, result);
 }

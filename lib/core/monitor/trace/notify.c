@@ -90,7 +90,7 @@ int mb_notify_add_fd(const struct mb_syscall_req *req, int fd, bool close_on_exe
     return number;
 }
 
-/* Is it the call that the monitor last left able to block? A transfer that cannot block is a repeat
+/* Is it the call that the monitor last left able to block? One that cannot block is a repeat
  * of that call, with the same arguments. */
 static bool has_blocked(const struct mb_monitor *monitor, const struct mb_task *task, int nr,
                         const uint64_t args[MB_ARGS])
@@ -98,9 +98,10 @@ static bool has_blocked(const struct mb_monitor *monitor, const struct mb_task *
     if (nr != task->blocked.nr || memcmp(args, task->blocked.args, sizeof task->blocked.args) != 0)
         return false;
     bool is_message = nr == SYS_sendmsg || nr == SYS_recvmsg;
-    if (!is_message && nr != SYS_sendmmsg && nr != SYS_recvmmsg && nr != SYS_recvfrom)
+    bool accepts = nr == SYS_accept || nr == SYS_accept4;
+    if (!is_message && !accepts && nr != SYS_sendmmsg && nr != SYS_recvmmsg && nr != SYS_recvfrom)
         return true;
-    return !(args[is_message ? 2 : 3] & MSG_DONTWAIT) &&
+    return (accepts || !(args[is_message ? 2 : 3] & MSG_DONTWAIT)) &&
            !(mb_task_fd_info(monitor, task->tid, (int)args[0], "flags:", 8) & O_NONBLOCK);
 }
 
