@@ -26,7 +26,7 @@ static const struct command {
     {"check", "grade directories of someone's code against a series of checks", NULL,
      "mapbox-check", "libyaml-dev"},
     {"serve", "run and grade code for a browser, or over HTTP", NULL, "mapbox-serve",
-     "libyaml-dev and libwebsockets-dev"},
+     "libyaml-dev, libwslay-dev and nettle-dev"},
 };
 
 static void print_help(FILE *out)

@@ -82,6 +82,84 @@ class Requests(unittest.TestCase):
         script = service.upload({"go": "#!/bin/sh\necho went"})
         self.assertEqual(service.run("./go", script)["stdout"], "went\n")
 
+    def test_files_come_inline(self):
+        service = Service(self)
+        home = service.upload({"old": "1", "kept": "2"})
+        first = service.run("cat old kept; ./bin/go; od -An -tx1 raw nul empty", home,
+                            files={"old": "é", "bin/go": "#!/bin/sh\necho went", "nul": "\0"},
+                            files_base64={"raw": "/wAB/g==", "empty": ""})
+        self.assertEqual(first["stdout"], "é2went\n ff 00 01 fe 00\n")
+        self.assertEqual(service.run("cat old", home)["stdout"], "1")
+        self.assertEqual(service.talk("cat a", files={"a": "b"}).until("exit")[1], "b")
+        outside = service.root / "outside"
+        outside.mkdir()
+        (outside / "file").write_text("mine")
+        sandbox = first["sandbox"]
+        (service.data / "sandboxes" / sandbox / "home/link").symlink_to(outside / "file")
+        (service.data / "sandboxes" / sandbox / "home/way").symlink_to(outside)
+        self.assertEqual(service.run("cat link", sandbox, files={"link": "new"})["stdout"], "new")
+        for more, wanted, cause in (
+                ({"files": {"way/file": ""}}, 409, "way/file"),
+                ({"files": {"bin": ""}}, 409, "bin"),
+                ({"files": {"old": "", "../a": ""}}, 400, "../a"), ({"files": ["a"]}, 400, "NAME"),
+                ({"files": {"a": 1}}, 400, "string"), ({"files_base64": {"a": "?"}}, 400, "base64"),
+                ({"files": {"a": ""}, "files_base64": {"a": ""}}, 400, "clashes"),
+                ({"files": dict.fromkeys(map(str, range(257)), "")}, 413, "256")):
+            self.assertRefused(service.request("/run", TRUE | {"sandbox": sandbox} | more), wanted,
+                               cause)
+        self.assertEqual((outside / "file").read_text(), "mine")
+        self.assertEqual(service.run("cat old", sandbox)["stdout"], "é")
+
+    def test_a_sandbox_or_an_upload_is_deleted_unless_it_is_in_use(self):
+        service = Service(self, token=TOKEN)
+
+        def delete(path, headers=service.headers):
+            connection = service.connect()
+            connection.request("DELETE", path, headers=headers)
+            response = connection.getresponse()
+            return response.status, json.load(response)
+        home = service.upload({"a": ""})
+        talk = service.talk("mkdir d; touch d/f; chmod 0 d; cat", home)
+        sandbox = talk.until("start")[0]["sandbox"]
+        self.assertRefused(delete(f"/sandbox/{sandbox}"), 409, "using")
+        talk.send("EOF")
+        talk.until("exit")
+        self.assertRefused(delete(f"/sandbox/{sandbox}", {}), 401, "token")
+        for path in f"/sandbox/{home}", f"/upload/{sandbox}", f"/{sandbox}", "/sandbox/a":
+            self.assertEqual(delete(path)[0], 404)
+        for path, gone in (f"/sandbox/{sandbox}", sandbox), (f"/upload/{home}", home):
+            self.assertEqual(delete(path), (200, {"deleted": gone}))
+            self.assertEqual(delete(path)[0], 404)
+            self.assertRefused(service.request("/run", TRUE | {"sandbox": gone}), 404, "id")
+            self.assertNotIn(gone, (service.root / "log").read_text())
+        self.assertEqual(list(service.data.glob("*/*")), [])
+
+    def test_the_reply_has_lowered_limits_and_the_lifetime(self):
+        service = Service(self, config="limits: {cpu: 3s, memory: 64M}\nsandbox_lifetime: 2m")
+        reply = service.run("true", limits={"cpu": "4s", "memory": "1G", "time": "9s"})
+        self.assertEqual((reply["lowered"], reply["expires_in"]),
+                         ({"cpu": "3s", "memory": "64M"}, 120))
+        self.assertNotIn("lowered", service.run("true", limits={"cpu": "3s", "memory": "32M"}))
+
+    def test_a_check_ends_when_its_client_leaves(self):
+        service = Service(self, config="limits: {time: 10m}",
+                          checks={"slow": "checks: {a: {steps: [{run: touch began; sleep 500}]}}"})
+        connection = service.connect()
+        connection.request("POST", "/check",
+                           json.dumps({"checks": "slow", "sandbox": service.upload({"a": ""})}))
+        wait_until(lambda: any("began" in names for _, _, names in os.walk(service.data)),
+                   "the check runs")
+        connection.close()
+        wait_until(lambda: not os.listdir(service.data / "work"), "its copies are removed")
+        self.assertIn(499, [entry.get("status") for entry in service.log()])
+
+    def test_checks_are_listed_in_order(self):
+        names = ["10", "b", "2", "a", "1"]
+        text = "checks:\n" + "".join(f"  '{name}': {{steps: [{{exists: a}}]}}\n" for name in names)
+        service = Service(self, checks={"some": text})
+        reply = service.ask("/check", {"checks": "some", "sandbox": service.upload({"a": ""})})
+        self.assertEqual(reply["order"], names)
+
     def test_a_bad_event_gets_an_error_and_the_socket_goes_on(self):
         talk = Service(self).talk()
         for text, cause in (("?", "not JSON"), ('{"event": "dance"}', "SIGINT"),
@@ -110,7 +188,6 @@ class Requests(unittest.TestCase):
         twice = exchange(service, b"GET /healthz HTTP/1.1\r\n\r\n" * 2)
         self.assertEqual(twice.count(b"200 OK"), 1)
         self.assertTrue(exchange(service, b"HEAD / HTTP/1.0\r\n\r\n").endswith(b"\r\n\r\n"))
-        self.assertRefused(service.request("/run", iter([b"{}"])), 411, "Content-Length")
         self.assertNotIn("restart", [entry["event"] for entry in service.log()])
 
     def test_a_full_queue_and_a_greedy_client_are_turned_away(self):
@@ -120,7 +197,8 @@ class Requests(unittest.TestCase):
             first.until("stdin")
             second = service.talk("echo second")
             second.until("queued")
-            self.assertEqual(service.request("/run", TRUE)[0], wanted)
+            code, refusal = service.request("/run", TRUE)
+            self.assertEqual((code, sorted(refusal)), (wanted, ["error", "status"]))
             self.assertEqual(service.talk("true").until("error")[0]["status"], wanted)
             first.send("EOF")
             self.assertEqual(second.until("exit")[1], "second\n")
@@ -191,12 +269,17 @@ class Life(BoxTest):
         service = Service(self)
         talk = service.talk("read x; echo $x")
         talk.until("stdin")
+        late = self.enterContext(socket.create_connection(("127.0.0.1", service.port), PATIENCE))
+        late.sendall(post(b'{"cmd":""}', "Expect: 100-continue")[:-10])
+        self.assertIn(b"100 Continue", late.recv(99))
         service.process.terminate()
 
         def refuses():
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", service.port)) != 0
         wait_until(refuses, "it no longer listens")
+        late.sendall(b'{"cmd":""}')
+        self.assertIn(b'"stopping":true', late.makefile("rb").read())
         talk.send("stdin", "finished\n")
         self.assertEqual(talk.until("exit")[1], "finished\n")
         self.assertEqual(talk.socket.recv(), "")
@@ -209,7 +292,8 @@ class Life(BoxTest):
         talk.until("stdin")
         census = self.census(service.process)
         service.process.terminate()
-        self.assertEqual(talk.until("error")[0]["status"], 503)
+        refusal = talk.until("error")[0]
+        self.assertEqual((refusal["status"], refusal["stopping"]), (503, True))
         self.assertEqual((service.process.wait(PATIENCE), census.survivors()), (0, []))
 
     def test_a_kill_leaves_no_process_and_loses_no_upload(self):

@@ -29,7 +29,7 @@ if(DPKG_SHLIBDEPS AND FILE_PROGRAM)
 else()
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
       "libc6, libcap-ng0, libjansson4, libpcre2-8-0, libseccomp2, libxau6, libxcb1")
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libyaml-0-2, libwebsockets17 | libwebsockets19t64"
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libyaml-0-2, libwslay1, libnettle8 | libnettle8t64"
          ", libarchive13 | libarchive13t64, libunistring2 | libunistring5")
 endif()
 include(CPack)

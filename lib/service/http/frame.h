@@ -18,6 +18,8 @@ enum mb_frame_kind {
     MB_FRAME_SIZE, /* struct mb_screen; before the command, it asks for an ordinary terminal */
     /* then one of these, */
     MB_FRAME_UPLOAD,
+    MB_FRAME_DELETE_UPLOAD, /* an id, as is the next */
+    MB_FRAME_DELETE_SANDBOX,
     MB_FRAME_LIST_CHECKS,
     MB_FRAME_CHECK, /* the name of a series */
     MB_FRAME_RUN,   /* a command */

@@ -1,18 +1,16 @@
-/* HTTP requests and their answers.
+/* HTTP requests and their answers, one at a time on each connection.
  *
- * libwebsockets misreads a pipelined request. So a connection stays open only after a POST that
- * succeeded, during which any bytes beyond the request are noticed. */
+ * A connection stays open only after a POST that succeeded, and that nothing followed before its
+ * answer. Whatever does follow is discarded, so it is never taken for a request. */
 #include "service/http/frontend.h"
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "service/http/messages.h"
-#include "service/http/requests.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
-enum { PIECE_BYTES = 65536, BODY_SECONDS = 60, DISCARD_SECONDS = 5 };
+enum { BODY_SECONDS = 60, KEEP_ALIVE_SECONDS = 60 };
 
 static const char *phrase_of(int status)
 {
@@ -25,273 +23,186 @@ static const char *phrase_of(int status)
                    {403, "Forbidden"},
                    {404, "Not Found"},
                    {405, "Method Not Allowed"},
+                   {408, "Request Timeout"},
+                   {409, "Conflict"},
                    {411, "Length Required"},
                    {413, "Content Too Large"},
+                   {414, "URI Too Long"},
+                   {426, "Upgrade Required\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13"},
                    {429, "Too Many Requests\r\nRetry-After: 1"},
-                   {503, "Service Unavailable\r\nRetry-After: 1"}};
+                   {431, "Request Header Fields Too Large"},
+                   {501, "Not Implemented"},
+                   {503, "Service Unavailable\r\nRetry-After: 1"},
+                   {505, "HTTP Version Not Supported"}};
     for (size_t i = 0; i < MB_COUNT(phrases); i++)
         if (phrases[i].status == status)
             return phrases[i].phrase;
     return "Internal Server Error";
 }
 
-static bool wants_post(const char *path)
-{
-    return mb_equal(path, "/upload") || mb_equal(path, "/run") || mb_equal(path, "/check");
-}
-
 static void answer(struct mb_http_client *client, int status, const char *type, const char *bytes,
                    size_t size)
 {
-    char head[1024];
-    client->closing = client->closing || status != 200 || mb_http_frontend.stopping;
+    char head[1024], allow[40] = "";
+    const char *methods = mb_http_route_methods(client->path);
+    if (status == 405)
+        snprintf(allow, sizeof allow, "Allow: %s\r\n", methods != NULL ? methods : "");
+    client->closing =
+        client->closing || client->unread || status != 200 || mb_http_frontend.stopping;
     int length = snprintf(
         head, sizeof head,
         "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\nCache-Control: no-store\r\n"
         "X-Content-Type-Options: nosniff\r\nReferrer-Policy: no-referrer\r\n"
         "Content-Security-Policy: default-src 'self'; style-src 'self' 'unsafe-inline'; "
         "img-src 'self' data:; frame-ancestors 'none'\r\n%sConnection: %s\r\n\r\n",
-        status, phrase_of(status), type, size,
-        status != 405              ? ""
-        : wants_post(client->path) ? "Allow: POST\r\n"
-                                   : "Allow: GET, HEAD\r\n",
-        client->closing ? "close" : "keep-alive");
+        status, phrase_of(status), type, size, allow, client->closing ? "close" : "keep-alive");
     mb_bytes_add(&client->answer, head, (size_t)length);
     mb_bytes_add(&client->answer, bytes, mb_equal(client->method, "HEAD") ? 0 : size);
     if (status != 200 || !mb_equal(client->path, "/healthz"))
         mb_http_log_request(client, status);
     client->phase = MB_ANSWERING;
-    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, MB_ANSWER_SECONDS);
-    lws_callback_on_writable(client->wsi);
+    mb_http_set_deadline(client, MB_ANSWER_SECONDS);
 }
 
-static int refuse(struct mb_http_client *client, struct mb_http_refusal refusal)
+static void refuse(struct mb_http_client *client, struct mb_http_refusal refusal)
 {
-    MB_SCOPED_BYTES(body);
-    mb_http_add_json(&body, mb_http_refusal(refusal.status, refusal.why, false));
+    MB_SCOPED_BYTES(text);
+    mb_http_add_json(&text, mb_http_explain(client, refusal));
     mb_http_task_end(&client->task);
-    answer(client, refusal.status, "application/json", body.data, body.size);
-    return 0;
+    mb_bytes_free(&client->body);
+    answer(client, refusal.status, "application/json", text.data, text.size);
 }
 
-static int write_now(struct lws *wsi, const char *bytes, size_t size)
+static uint64_t body_limit(const struct mb_http_client *client)
 {
-    static unsigned char piece[LWS_PRE + PIECE_BYTES];
-    memcpy(piece + LWS_PRE, bytes, size);
-    return lws_write(wsi, piece + LWS_PRE, size, LWS_WRITE_HTTP) < 0 ? -1 : 0;
+    return mb_equal(client->path, "/upload") ? mb_http_frontend.site->upload_size
+                                             : MB_REQUEST_BYTES_MAX;
 }
 
-static int write_piece(struct mb_http_client *client)
+static struct mb_http_refusal too_large(const struct mb_http_client *client)
 {
-    const char *start = client->answer.data + client->answered;
-    size_t left = client->answer.size - client->answered;
-    size_t size = left < PIECE_BYTES ? left : PIECE_BYTES;
-    client->answered += size;
-    return size > 0 ? write_now(client->wsi, start, size) : 0;
+    static char why[80];
+    snprintf(why, sizeof why, "the body is larger than %" PRIu64 " bytes", body_limit(client));
+    return (struct mb_http_refusal){413, why};
 }
 
-static int refuse_now(struct mb_http_client *client, struct mb_http_refusal refusal)
-{
-    (void)refuse(client, refusal);
-    return write_piece(client);
-}
-
-/* Closing on a body that is still coming would reset the connection, and lose the answer. */
-static int refuse_body(struct mb_http_client *client, struct mb_http_refusal refusal)
-{
-    int result = refuse_now(client, refusal);
-    client->phase = MB_DISCARDING;
-    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, DISCARD_SECONDS);
-    return result;
-}
-
-static bool header_is(struct lws *wsi, enum lws_token_indexes which, const char *wanted)
-{
-    char value[32];
-    return lws_hdr_copy(wsi, value, sizeof value, which) > 0 && strcasecmp(value, wanted) == 0;
-}
-
-static void note_request(struct mb_http_client *client)
-{
-    static const struct {
-        const char *name;
-        enum lws_token_indexes token;
-    } methods[] = {
-        {"GET", WSI_TOKEN_GET_URI}, {"POST", WSI_TOKEN_POST_URI}, {"HEAD", WSI_TOKEN_HEAD_URI}};
-    client->began = mb_now();
-    client->method = "other";
-    client->path[0] = client->type[0] = '\0';
-    for (size_t i = 0; i < MB_COUNT(methods); i++) {
-        if (lws_hdr_total_length(client->wsi, methods[i].token) > 0) {
-            client->method = methods[i].name;
-            (void)lws_hdr_copy(client->wsi, client->path, sizeof client->path, methods[i].token);
-        }
-    }
-    (void)lws_hdr_copy(client->wsi, client->type, sizeof client->type, WSI_TOKEN_HTTP_CONTENT_TYPE);
-    bool stays = header_is(client->wsi, WSI_TOKEN_HTTP, "HTTP/1.1")
-                     ? !header_is(client->wsi, WSI_TOKEN_CONNECTION, "close")
-                     : header_is(client->wsi, WSI_TOKEN_CONNECTION, "keep-alive");
-    client->closing = !stays || !mb_equal(client->method, "POST");
-}
-
-static struct mb_http_refusal first_refusal(const struct mb_http_client *client, bool needs_token)
-{
-    if (client->surplus)
-        return (struct mb_http_refusal){503, "the server has too many connections"};
-    if (mb_http_frontend.stopping)
-        return (struct mb_http_refusal){503, "the server is stopping"};
-    return mb_equal(client->path, "/healthz") ? (struct mb_http_refusal){0}
-                                              : mb_http_authorize(client->wsi, needs_token);
-}
-
-int mb_http_upgrade(struct mb_http_client *client, char *protocol)
-{
-    if (client->phase != MB_IDLE)
-        return -1;
-    if (strcasecmp(protocol, "websocket") != 0) {
-        protocol[0] = '\0'; /* so the library stays with HTTP/1 */
-        return 0;
-    }
-    note_request(client);
-    struct mb_http_refusal refusal = first_refusal(client, true);
-    if (refusal.status == 0 && !mb_equal(client->path, "/run") && !mb_equal(client->path, "/"))
-        refusal = (struct mb_http_refusal){404, "the WebSocket is at /run"};
-    if (refusal.status == 0)
-        return 0;
-    (void)refuse_now(client, refusal);
-    return -1;
-}
-
-static int begin_task(struct mb_http_client *client)
-{
-    struct mb_http_refusal refusal = mb_http_task_admit(client, 0);
-    if (refusal.status != 0)
-        return refuse(client, refusal);
-    client->phase = MB_AWAITING;
-    lws_set_timeout(client->wsi, NO_PENDING_TIMEOUT, 0);
-    mb_http_task_begin(client, false);
-    return 0;
-}
-
-static const struct mb_http_page *page_at(const char *path)
-{
-    MB_EACH(page, &mb_http_frontend.site->pages)
-        if (mb_equal(page->path, path))
-            return page;
-    return NULL;
-}
-
-static int serve_get(struct mb_http_client *client)
-{
-    const struct mb_http_page *page = page_at(client->path);
-    struct mb_http_refusal refusal = first_refusal(client, page == NULL || page->needs_token);
-    if (refusal.status != 0)
-        return refuse(client, refusal);
-    if (wants_post(client->path) || mb_equal(client->method, "other"))
-        return refuse(client, (struct mb_http_refusal){405, "that method is not allowed here"});
-    if (mb_equal(client->path, "/checks")) {
-        mb_http_frame_add(&client->task.out, MB_FRAME_LIST_CHECKS, NULL, 0);
-        return begin_task(client);
-    }
-    if (page == NULL)
-        return refuse(client, (struct mb_http_refusal){404, "there is nothing at this path"});
-    answer(client, 200, page->type, page->bytes, page->size);
-    return 0;
-}
-
-/* UINT64_MAX unless it is plainly stated. */
-static uint64_t content_length(struct lws *wsi)
-{
-    char text[20];
-    if (lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0 ||
-        lws_hdr_copy(wsi, text, sizeof text, WSI_TOKEN_HTTP_CONTENT_LENGTH) <= 0 ||
-        text[strspn(text, "0123456789")] != '\0')
-        return UINT64_MAX;
-    return strtoull(text, NULL, 10);
-}
-
-static int serve_post(struct mb_http_client *client)
+static struct mb_http_refusal await_body(struct mb_http_client *client,
+                                         const struct mb_http_head *head)
 {
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
-    char why[80];
-    uint64_t length = content_length(client->wsi);
-    uint64_t most = mb_equal(client->path, "/upload") ? mb_http_frontend.site->upload_size
-                                                      : MB_REQUEST_BYTES_MAX;
-    snprintf(why, sizeof why, "the body is larger than %" PRIu64 " bytes", most);
-    struct mb_http_refusal refusal = first_refusal(client, true);
+    bool posts = mb_equal(head->method, "POST");
+    if (head->length > body_limit(client))
+        return too_large(client);
+    struct mb_http_refusal refusal = posts ? mb_http_task_admit(client, head->length)
+                                           : mb_http_room_for(client, 0, head->length);
     if (refusal.status != 0)
-        return refuse_body(client, refusal);
-    if (!wants_post(client->path))
-        refusal = (struct mb_http_refusal){page_at(client->path) != NULL ? 405 : 404,
-                                           "POST to /upload, /run or /check"};
-    else if (length == UINT64_MAX)
-        refusal = (struct mb_http_refusal){411, "give a Content-Length, and no Transfer-Encoding"};
-    else
-        refusal =
-            length > most ? (struct mb_http_refusal){413, why} : mb_http_task_admit(client, length);
-    if (refusal.status != 0)
-        return refuse_body(client, refusal);
+        return refusal;
+    snprintf(client->type, sizeof client->type, "%s",
+             mb_bytes_text(&head->fields[MB_CONTENT_TYPE]));
     client->phase = MB_READING;
-    client->promised = length;
-    return header_is(client->wsi, WSI_TOKEN_HTTP_EXPECT, "100-continue")
-               ? write_now(client->wsi, go_on, strlen(go_on))
-               : 0;
+    client->promised = head->length;
+    client->chunked = head->chunked;
+    client->chunks = (struct mb_http_chunks){0};
+    client->closing = !head->persistent || !posts;
+    if (mb_http_field_lists(head, MB_EXPECT, "100-continue"))
+        mb_bytes_add(&client->answer, go_on, strlen(go_on));
+    return refusal;
 }
 
-int mb_http_request(struct mb_http_client *client)
+static struct mb_http_refusal read_head(struct mb_http_client *client, size_t fresh)
 {
-    if (client->phase != MB_IDLE)
-        return -1;
-    note_request(client);
-    return mb_equal(client->method, "POST") ? serve_post(client) : serve_get(client);
-}
-
-int mb_http_body(struct mb_http_client *client, const void *bytes, size_t size)
-{
-    int64_t seconds = (mb_now() - client->began) / MB_SECOND;
-    if (client->phase == MB_READING)
-        mb_bytes_add(&client->body, bytes, size);
-    return seconds < (client->phase == MB_READING ? BODY_SECONDS : DISCARD_SECONDS) ? 0 : -1;
-}
-
-static int read_request(struct mb_http_client *client, struct mb_err *err)
-{
-    struct mb_bytes *frames = &client->task.out;
-    if (mb_equal(client->path, "/upload"))
-        return mb_http_parse_upload(client->type, &client->body, frames, err);
-    json_auto_t *request = NULL;
-    MB_TRY(mb_http_parse_object(&client->body, &request, err));
-    return mb_equal(client->path, "/run") ? mb_http_parse_run(request, false, frames, err)
-                                          : mb_http_parse_check(request, frames, err);
-}
-
-/* The library keeps what the socket will not take, for a few seconds. */
-static int answer_and_close(struct mb_http_client *client)
-{
-    while (client->answered < client->answer.size && write_piece(client) == 0)
-        continue;
-    return -1;
-}
-
-int mb_http_body_end(struct mb_http_client *client)
-{
-    static struct mb_err err;
-    if (client->phase == MB_DISCARDING)
-        return -1;
-    /* libwebsockets repeats this callback for as long as bytes lie beyond the body. */
-    if (client->phase == MB_ANSWERING)
-        return answer_and_close(client);
-    if (client->phase != MB_READING) {
-        if (client->phase == MB_AWAITING && !client->muted)
-            lws_rx_flow_control(client->wsi, 0);
-        client->closing = client->muted = true;
-        return 0;
+    __attribute__((cleanup(mb_http_head_free))) struct mb_http_head head = {0};
+    struct mb_bytes *in = &client->in;
+    size_t seen = in->size - fresh;
+    if (seen == 0) {
+        mb_bytes_drop(in, strspn(in->data, "\r\n")); /* some clients end a body so */
+        client->began = mb_now();
+        client->method[0] = client->path[0] = '\0';
+        /* Never later than it was, or empty lines would keep a connection for ever. */
+        if (in->size > 0 && client->deadline > mb_now() + MB_PATIENCE_SECONDS * (int64_t)MB_SECOND)
+            mb_http_set_deadline(client, MB_PATIENCE_SECONDS);
     }
-    int result = read_request(client, &err);
+    size_t size = mb_http_head_size(in, seen);
+    if (size == 0 && in->size <= MB_HEAD_BYTES_MAX)
+        return (struct mb_http_refusal){0};
+    client->unread = true;
+    struct mb_http_refusal refusal =
+        mb_http_head_parse(in->data, size > 0 ? size : in->size, &head);
+    memcpy(client->method, head.method, sizeof head.method);
+    memcpy(client->path, head.path, sizeof head.path);
+    mb_bytes_drop(in, size);
+    bool is_websocket = mb_http_field_lists(&head, MB_UPGRADE, "websocket");
+    if (refusal.status == 0)
+        refusal = mb_http_route_admit(client, &head, is_websocket);
+    if (refusal.status != 0)
+        return refusal;
+    return is_websocket ? mb_http_websocket_open(client, &head) : await_body(client, &head);
+}
+
+static struct mb_http_refusal serve(struct mb_http_client *client)
+{
+    const struct mb_http_page *page;
+    client->unread = client->in.size > 0;
+    struct mb_http_refusal refusal = mb_http_route_serve(client, &page);
     mb_bytes_free(&client->body);
-    if (result < 0)
-        return refuse(client, (struct mb_http_refusal){mb_http_parse_status(result), err.what});
-    return begin_task(client);
+    if (page != NULL) {
+        answer(client, 200, page->type, page->bytes, page->size);
+    } else if (refusal.status == 0 && (refusal = mb_http_task_admit(client, 0)).status == 0) {
+        client->phase = MB_AWAITING;
+        client->deadline = 0;
+        mb_http_task_begin(client, false);
+    }
+    return refusal;
+}
+
+static struct mb_http_refusal read_chunks(struct mb_http_client *client)
+{
+    struct mb_http_refusal refusal =
+        mb_http_chunks_take(&client->chunks, &client->in, &client->body, body_limit(client));
+    if (refusal.status != 0)
+        return refusal.status == 413 ? too_large(client) : refusal;
+    refusal = mb_http_room_for(client, client->promised, client->body.size - client->promised);
+    client->promised = client->body.size;
+    return refusal.status == 0 && client->chunks.next == MB_CHUNKS_DONE ? serve(client) : refusal;
+}
+
+static struct mb_http_refusal read_body(struct mb_http_client *client)
+{
+    int64_t last = client->began + BODY_SECONDS * (int64_t)MB_SECOND;
+    mb_http_set_deadline(client, MB_PATIENCE_SECONDS);
+    client->deadline = client->deadline < last ? client->deadline : last;
+    if (client->chunked)
+        return read_chunks(client);
+    size_t left = client->promised - client->body.size;
+    size_t size = client->in.size < left ? client->in.size : left;
+    mb_bytes_add(&client->body, client->in.data, size);
+    mb_bytes_drop(&client->in, size);
+    return size == left ? serve(client) : (struct mb_http_refusal){0};
+}
+
+void mb_http_receive(struct mb_http_client *client, size_t fresh)
+{
+    struct mb_http_refusal refusal = {0};
+    if (client->phase == MB_IDLE)
+        refusal = read_head(client, fresh);
+    if (client->phase == MB_READING)
+        refusal = read_body(client);
+    if (refusal.status != 0)
+        refuse(client, refusal);
+    if (client->phase != MB_IDLE && client->phase != MB_READING && client->in.size > 0) {
+        client->unread = client->closing = true;
+        mb_bytes_free(&client->in);
+    }
+}
+
+void mb_http_time_out(struct mb_http_client *client)
+{
+    if (client->phase == MB_READING || (client->phase == MB_IDLE && client->in.size > 0))
+        refuse(client, mb_http_frontend.stopping
+                           ? (struct mb_http_refusal){503, "the server is stopping"}
+                           : (struct mb_http_refusal){408, "the request came too slowly"});
+    else
+        mb_http_drop(client);
 }
 
 static void collect_reply(struct mb_http_client *client)
@@ -302,23 +213,22 @@ static void collect_reply(struct mb_http_client *client)
         answer(client, status, "application/json", reply.bytes, reply.size);
         mb_http_task_end(&client->task);
     } else if (client->task.state == MB_WORKER_GONE) {
-        (void)refuse(client, mb_http_worker_lost);
+        refuse(client, mb_http_worker_lost);
     }
 }
 
-int mb_http_writable(struct mb_http_client *client)
+void mb_http_advance(struct mb_http_client *client)
 {
     if (client->phase == MB_AWAITING)
         collect_reply(client);
-    if (client->phase != MB_ANSWERING)
-        return 0;
-    MB_TRY(write_piece(client));
-    if (client->answered < client->answer.size || lws_partial_buffered(client->wsi)) {
-        lws_callback_on_writable(client->wsi);
-        return 0;
+    if (!mb_http_flush(client) || client->phase != MB_ANSWERING)
+        return;
+    if (client->unread) {
+        mb_http_linger(client);
+    } else if (client->closing || client->ended || mb_http_frontend.stopping) {
+        mb_http_drop(client);
+    } else {
+        client->phase = MB_IDLE;
+        mb_http_set_deadline(client, KEEP_ALIVE_SECONDS);
     }
-    mb_bytes_free(&client->answer);
-    client->answered = 0;
-    client->phase = MB_IDLE;
-    return client->closing || lws_http_transaction_completed(client->wsi) != 0 ? -1 : 0;
 }

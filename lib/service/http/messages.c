@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "output/json.h"
 
-#include <libwebsockets.h>
+#include <nettle/base64.h>
 #include <time.h>
 
 static int add_piece(const char *piece, size_t size, void *out)
@@ -44,10 +44,9 @@ void mb_http_set_bytes(json_t *object, const char *key, const char *exact_key, c
         mb_bytes_add(&text, length > 0 ? bytes + i : "\xef\xbf\xbd", length > 0 ? length : 3);
     }
     json_object_set_new(object, key, json_stringn(text.data, text.size));
-    size_t room = size / 3 * 4 + 8;
-    char *exact = mb_arena_alloc(&arena, room, 1);
-    (void)lws_b64_encode_string(bytes, (int)size, exact, (int)room);
-    json_object_set_new(object, exact_key, json_string(exact));
+    char *exact = mb_arena_alloc(&arena, BASE64_ENCODE_RAW_LENGTH(size) + 1, 1);
+    base64_encode_raw(exact, size, (const uint8_t *)bytes);
+    json_object_set_new(object, exact_key, json_stringn(exact, BASE64_ENCODE_RAW_LENGTH(size)));
 }
 
 void mb_http_log(const char *event, json_t *facts)

@@ -1,5 +1,4 @@
-/* Uploads, as multipart/form-data (RFC 7578). The parser in libwebsockets would cut a file's name
- * at a semicolon or at 255 bytes without a word. */
+/* Uploads, as multipart/form-data (RFC 7578). */
 #include "service/http/requests.h"
 
 #include "base/text.h"

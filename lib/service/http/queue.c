@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 
+#include <string.h>
 #include <sys/socket.h>
 
 enum {
@@ -41,6 +42,8 @@ static struct load load_now(const char *address)
         load.interactive += working && task->interactive;
         size_t bytes = (one->phase == MB_READING ? one->promised : one->body.size) +
                        task->out.size + task->in.bytes.size + one->answer.size;
+        if (one->websocket != NULL)
+            bytes += wslay_event_get_queued_msg_length(one->websocket);
         load.bytes += bytes;
         if (address != NULL && strcmp(one->address, address) == 0) {
             load.from_address += task->state != MB_NO_TASK || one->answer.size > SMALL_BYTES;
@@ -83,48 +86,36 @@ struct mb_http_refusal mb_http_task_admit(const struct mb_http_client *client, s
         return (struct mb_http_refusal){503, "the server is stopping"};
     if (load.from_address >= site->per_client)
         return (struct mb_http_refusal){429, "too many requests from this address are under way"};
-    if (load.waiting >= site->queue && !may_start(&load, client->is_websocket))
+    if (load.waiting >= site->queue && !may_start(&load, client->websocket != NULL))
         return (struct mb_http_refusal){503, "the server is busy, and its queue is full"};
     return mb_http_room_for(client, 0, bytes);
 }
 
-static void wake(const struct mb_http_client *client)
-{
-    if (client->muted)
-        lws_rx_flow_control(client->wsi, 1);
-    lws_callback_on_writable(client->wsi);
-}
-
 static void lose_worker(struct mb_http_client *client)
 {
+    if (client->task.state == MB_WORKING)
+        close(client->task.worker_socket);
     client->task.state = MB_WORKER_GONE;
-    client->task.worker_socket = NULL;
-    lws_set_timeout(client->wsi, PENDING_TIMEOUT_USER_OK, MB_ANSWER_SECONDS);
-    wake(client);
+    mb_http_set_deadline(client, MB_ANSWER_SECONDS);
 }
 
-static struct lws *new_worker_socket(void)
+static int new_worker_socket(void)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) < 0)
-        return NULL;
+    MB_TRY(mb_checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends)));
     MB_OWNED_FD ours = ends[0];
     MB_OWNED_FD theirs = ends[1];
-    if (mb_fd_send(mb_http_frontend.control, theirs) < 0)
-        return NULL;
-    return lws_adopt_descriptor_vhost(mb_http_frontend.vhost, LWS_ADOPT_RAW_FILE_DESC,
-                                      (lws_sock_file_fd_type){.filefd = mb_fd_give(&ours)},
-                                      MB_WORKER_PROTOCOL, NULL);
+    MB_TRY(mb_fd_send(mb_http_frontend.control, theirs));
+    return mb_fd_give(&ours);
 }
 
 static void start(struct mb_http_client *client)
 {
     struct mb_http_task *task = &client->task;
-    if ((task->worker_socket = new_worker_socket()) == NULL) {
+    if ((task->worker_socket = new_worker_socket()) < 0) {
         lose_worker(client);
         return;
     }
-    lws_set_opaque_user_data(task->worker_socket, client);
     task->state = MB_WORKING;
     task->began = mb_now();
     mb_http_task_flush(task);
@@ -134,9 +125,6 @@ void mb_http_run_queue(void)
 {
     struct load load = load_now(NULL);
     for (struct mb_http_client *one = mb_http_frontend.clients; one != NULL; one = one->next) {
-        /* The library forgets this if it is asked from within the socket's own callback. */
-        if (one->task.worker_socket != NULL && one->task.out.size > 0)
-            lws_callback_on_writable(one->task.worker_socket);
         if (one->task.state != MB_WAITING || !may_start(&load, one->task.interactive))
             continue;
         start(one);
@@ -164,9 +152,9 @@ void mb_http_task_begin(struct mb_http_client *client, bool interactive)
 
 void mb_http_task_flush(struct mb_http_task *task)
 {
-    if (task->worker_socket == NULL || task->out.size == 0)
+    if (task->state != MB_WORKING || task->out.size == 0)
         return;
-    int sent = mb_checked(send(lws_get_socket_fd(task->worker_socket), task->out.data + task->sent,
+    int sent = mb_checked(send(task->worker_socket, task->out.data + task->sent,
                                task->out.size - task->sent, MSG_NOSIGNAL));
     task->sent += sent > 0 ? (size_t)sent : 0;
     if (task->sent < task->out.size && (sent >= 0 || sent == -EAGAIN))
@@ -177,11 +165,8 @@ void mb_http_task_flush(struct mb_http_task *task)
 
 void mb_http_task_end(struct mb_http_task *task)
 {
-    if (task->worker_socket != NULL) {
-        /* The library closes it, at the end of the stream that this makes. */
-        lws_set_opaque_user_data(task->worker_socket, NULL);
-        (void)shutdown(lws_get_socket_fd(task->worker_socket), SHUT_RDWR);
-    }
+    if (task->state == MB_WORKING)
+        close(task->worker_socket);
     mb_bytes_free(&task->out);
     mb_bytes_free(&task->in.bytes);
     *task = (struct mb_http_task){0};
@@ -204,32 +189,14 @@ int mb_http_reply_status(struct mb_frame *reply)
     return status;
 }
 
-static int receive(struct mb_http_client *client)
+void mb_http_task_receive(struct mb_http_client *client)
 {
     struct mb_http_task *task = &client->task;
     uint64_t most = UNREAD_BYTES_MAX + UNREAD_FOR_EACH_BYTE * mb_http_frontend.site->output_size;
     int got;
-    do {
-        got = mb_http_frames_receive(&task->in, lws_get_socket_fd(task->worker_socket));
-        if (task->interactive && task->in.bytes.size - task->in.taken > most)
-            return -1;
-    } while (got > 0);
-    wake(client);
-    return got == -EAGAIN ? 0 : -1;
-}
-
-int mb_http_on_worker_socket(struct lws *wsi, enum lws_callback_reasons reason, void *user,
-                             void *in, size_t len)
-{
-    (void)user, (void)in, (void)len;
-    struct mb_http_client *client = wsi != NULL ? lws_get_opaque_user_data(wsi) : NULL;
-    if (reason == LWS_CALLBACK_RAW_RX_FILE)
-        return client != NULL ? receive(client) : -1;
-    if (reason == LWS_CALLBACK_RAW_WRITEABLE_FILE && client != NULL)
-        mb_http_task_flush(&client->task);
-    if (reason == LWS_CALLBACK_RAW_CLOSE_FILE && client != NULL) {
-        lws_set_opaque_user_data(wsi, NULL);
+    do
+        got = mb_http_frames_receive(&task->in, task->worker_socket);
+    while (got > 0 && (!task->interactive || task->in.bytes.size - task->in.taken <= most));
+    if (got != -EAGAIN)
         lose_worker(client);
-    }
-    return 0;
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "service/http/web.h"
 
-#include <libwebsockets.h>
+#include <nettle/base64.h>
 
 enum { WORD_BYTES_MAX = 255, LIMITS_MAX = 16, SCREEN_MAX = 1000 };
 
@@ -40,13 +40,14 @@ static int add_text(const json_t *text, const char *what, size_t most, enum mb_f
                     struct mb_bytes *frames, struct mb_err *err)
 {
     if (!json_is_string(text))
-        return mb_fail(err, MB_NOWHERE, "\"%s\" must be a string", what);
+        return mb_fail(err, MB_NOWHERE, "\"%.200s\" must be a string", what);
     size_t size = json_string_length(text);
     if (size > most) {
         (void)mb_fail(err, MB_NOWHERE, "\"%s\" is longer than %zu bytes", what, most);
         return -E2BIG;
     }
-    if (kind != MB_FRAME_INPUT && strlen(json_string_value(text)) != size)
+    if (kind != MB_FRAME_INPUT && kind != MB_FRAME_CONTENT &&
+        strlen(json_string_value(text)) != size)
         return mb_fail(err, MB_NOWHERE, "\"%s\" holds a NUL", what);
     mb_http_frame_add(frames, kind, json_string_value(text), size);
     return 0;
@@ -103,8 +104,8 @@ static int add_screen(const json_t *screen, struct mb_bytes *frames, struct mb_e
     return 0;
 }
 
-static int add_base64(const json_t *text, const char *what, struct mb_bytes *frames,
-                      struct mb_err *err)
+static int add_base64(const json_t *text, const char *what, enum mb_frame_kind kind,
+                      struct mb_bytes *frames, struct mb_err *err)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     MB_SCOPED_ARENA(arena);
@@ -112,10 +113,13 @@ static int add_base64(const json_t *text, const char *what, struct mb_bytes *fra
     size_t length = strspn(coded, digits), padding = strspn(coded + length, "=");
     if (coded[length + padding] != '\0' || length + padding != json_string_length(text) ||
         padding > 2 || (length + padding) % 4 != 0)
-        return mb_fail(err, MB_NOWHERE, "\"%s\" is not base64", what);
-    char *bytes = mb_arena_alloc(&arena, length + 8, 1);
-    (void)lws_b64_decode_string(coded, bytes, (int)length + 8);
-    mb_http_frame_add(frames, MB_FRAME_INPUT, bytes, length * 3 / 4);
+        return mb_fail(err, MB_NOWHERE, "\"%.200s\" is not base64", what);
+    struct base64_decode_ctx decoder;
+    size_t size = 0;
+    uint8_t *bytes = mb_arena_alloc(&arena, BASE64_DECODE_LENGTH(length) + 1, 1);
+    base64_decode_init(&decoder);
+    (void)base64_decode_update(&decoder, &size, bytes, length, coded); /* they are all digits */
+    mb_http_frame_add(frames, kind, bytes, size);
     return 0;
 }
 
@@ -123,19 +127,49 @@ static int add_input(const json_t *object, const char *key, const char *exact_ke
                      struct mb_bytes *frames, struct mb_err *err)
 {
     if (given(object, exact_key) != NULL)
-        return add_base64(given(object, exact_key), exact_key, frames, err);
+        return add_base64(given(object, exact_key), exact_key, MB_FRAME_INPUT, frames, err);
     return add_text(given(object, key), key, MB_REQUEST_BYTES_MAX, MB_FRAME_INPUT, frames, err);
+}
+
+static int add_files_of(const json_t *files, bool coded, struct mb_bytes *frames,
+                        struct mb_err *err)
+{
+    if (files != NULL && !json_is_object(files))
+        return mb_fail(err, MB_NOWHERE, "\"%s\" must be like {\"NAME\": \"CONTENT\"}",
+                       coded ? "files_base64" : "files");
+    for (void *at = json_object_iter((json_t *)files); at != NULL;
+         at = json_object_iter_next((json_t *)files, at)) {
+        const char *name = json_object_iter_key(at);
+        const json_t *content = json_object_iter_value(at);
+        mb_http_frame_add(frames, MB_FRAME_NAME, name, strlen(name));
+        MB_TRY(coded
+                   ? add_base64(content, name, MB_FRAME_CONTENT, frames, err)
+                   : add_text(content, name, MB_REQUEST_BYTES_MAX, MB_FRAME_CONTENT, frames, err));
+    }
+    return 0;
+}
+
+static int add_files(const json_t *request, struct mb_bytes *frames, struct mb_err *err)
+{
+    const json_t *texts = given(request, "files"), *coded = given(request, "files_base64");
+    if (json_object_size(texts) + json_object_size(coded) > MB_UPLOAD_FILES_MAX) {
+        (void)mb_fail(err, MB_NOWHERE, "a request has at most %d files", MB_UPLOAD_FILES_MAX);
+        return -E2BIG;
+    }
+    MB_TRY(add_files_of(texts, false, frames, err));
+    return add_files_of(coded, true, frames, err);
 }
 
 int mb_http_parse_run(const json_t *request, bool interactive, struct mb_bytes *frames,
                       struct mb_err *err)
 {
     MB_TRY(expect_keys(request, "a run",
-                       interactive ? " cmd sandbox limits terminal "
-                                   : " cmd sandbox limits stdin stdin_base64 ",
+                       interactive ? " cmd sandbox limits files files_base64 terminal "
+                                   : " cmd sandbox limits files files_base64 stdin stdin_base64 ",
                        err));
     MB_TRY(add_home(given(request, "sandbox"), frames, err));
     MB_TRY(add_limits(given(request, "limits"), frames, err));
+    MB_TRY(add_files(request, frames, err));
     if (given(request, "terminal") != NULL)
         MB_TRY(add_screen(given(request, "terminal"), frames, err));
     if (given(request, "stdin") != NULL || given(request, "stdin_base64") != NULL)

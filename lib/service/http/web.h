@@ -37,7 +37,7 @@ struct mb_http_site {
 };
 
 /* Serves until the control socket becomes readable, and then until what was begun is done. */
-int mb_http_frontend_main(const struct mb_http_site *site, int listener, int control,
+int mb_http_frontend_main(const struct mb_http_site *site, int listening, int control,
                           struct mb_err *err);
 
 #endif

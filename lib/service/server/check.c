@@ -28,14 +28,13 @@ static const char *find_series(const struct mb_server_task *task, const char *na
     return NULL;
 }
 
-static int open_submission(struct mb_server_task *task, struct mb_err *err)
+/* JavaScript puts an object's numeric keys first, so their order is given apart. */
+static void add_order(json_t *report)
 {
-    enum mb_store_area area;
-    MB_OWNED_FD found = mb_server_task_open_home(task, &area, err);
-    if (found < 0 || area == MB_UPLOADS)
-        return mb_fd_give(&found);
-    int home = mb_open_path(found, "home");
-    return home < 0 ? mb_server_fail_store(task, home, err) : home;
+    json_t *results = json_object_get(report, "results"), *order = json_array();
+    for (void *at = json_object_iter(results); at != NULL; at = json_object_iter_next(results, at))
+        json_array_append_new(order, json_string(json_object_iter_key(at)));
+    json_object_set_new(report, "order", order);
 }
 
 int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
@@ -49,8 +48,12 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
             task, 404,
             mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
                     settings->checks == NULL ? ": the server has no --checks" : ""));
-    MB_OWNED_FD submission = open_submission(task, err);
-    MB_TRY(submission);
+    enum mb_store_area area;
+    MB_OWNED_FD named = mb_server_task_open_home(task, &area, err);
+    MB_TRY(named);
+    MB_OWNED_FD submission = mb_open_path(named, area == MB_UPLOADS ? "." : "home");
+    if (submission < 0)
+        return mb_server_fail_store(task, submission, err);
     MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
     if (work_dir < 0)
         return mb_server_fail_store(task, work_dir, err);
@@ -65,6 +68,8 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
     if (result == 0)
         result = mb_grade(&grader, suite, submission, &task->reply, err);
     mb_server_store_discard(task->store, MB_WORK, id.text);
+    if (result == 0)
+        add_order(task->reply);
     return result;
 }
 

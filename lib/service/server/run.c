@@ -1,6 +1,7 @@
 /* POST /run, and the run event. */
 #include "service/server/worker.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "core/limits/gauges.h"
@@ -13,17 +14,35 @@
 
 enum { LOGGED_COMMAND_BYTES = 200 };
 
-/* A request may lower the server's limits, and never raise them. */
-static int choose_limits(struct mb_server_task *task, struct mb_limits *limits, struct mb_err *err)
+/* A request may lower the server's limits, and never raise them. `lowered` gets the server's for
+ * each that the request would have raised. */
+static int choose_limits(struct mb_server_task *task, struct mb_limits *limits, json_t *lowered,
+                         struct mb_err *err)
 {
     const struct mb_server_settings *settings = task->store->settings;
+    struct mb_limits asked = {0};
     *limits = settings->limits;
     if (task->verb == MB_FRAME_TALK)
         limits->most[MB_LIMIT_TIME] = settings->interactive_time;
     MB_EACH(option, &task->limits)
-        if (mb_limit_lower(task->arena, *option, limits, err) < 0)
+        if (mb_limit_lower(task->arena, *option, &asked, err) < 0)
             return mb_server_with_status(task, 400, -EINVAL);
+    for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++) {
+        if (!mb_has_limit(&asked, kind))
+            continue;
+        if (mb_exceeds(limits, kind, asked.most[kind]))
+            json_object_set_new(lowered, mb_limit_name(kind),
+                                json_string(mb_limit_text(task->arena, kind, limits->most[kind])));
+        mb_add_limit(limits, kind, asked.most[kind]);
+    }
     return 0;
+}
+
+static int add_files(struct mb_server_task *task, int sandbox, struct mb_err *err)
+{
+    MB_OWNED_FD home = mb_open_path(sandbox, "home");
+    return home < 0 ? mb_server_fail_store(task, home, err)
+                    : mb_server_task_write_files(task, home, false, err);
 }
 
 static int prepare_home(struct mb_server_task *task, int sandbox, int upload, struct mb_err *err)
@@ -53,7 +72,8 @@ static int check_weight(struct mb_server_task *task, int sandbox, struct mb_err 
         mb_fail(err, MB_NOWHERE, "that sandbox is over its disk limit; begin a new one"));
 }
 
-/* The one that the task names; or a new one, with a copy of the upload that it names. */
+/* The one that the task names; or a new one, with a copy of the upload that it names. Either gets
+ * the task's own files. */
 static int open_sandbox(struct mb_server_task *task, struct mb_id *id, struct mb_err *err)
 {
     enum mb_store_area area = MB_UPLOADS;
@@ -62,6 +82,7 @@ static int open_sandbox(struct mb_server_task *task, struct mb_id *id, struct mb
         MB_TRY(named = mb_server_task_open_home(task, &area, err));
     if (area == MB_SANDBOXES) {
         MB_TRY(check_weight(task, named, err));
+        MB_TRY(add_files(task, named, err));
         snprintf(id->text, sizeof id->text, "%s", task->home);
         return mb_fd_give(&named);
     }
@@ -69,7 +90,7 @@ static int open_sandbox(struct mb_server_task *task, struct mb_id *id, struct mb
     if (sandbox < 0)
         return mb_server_fail_store(task, sandbox, err);
     int result = prepare_home(task, sandbox, named, err);
-    if (result < 0)
+    if (result < 0 || (result = add_files(task, sandbox, err)) < 0)
         mb_server_store_discard(task->store, MB_SANDBOXES, id->text);
     return result < 0 ? result : mb_fd_give(&sandbox);
 }
@@ -151,7 +172,7 @@ static json_t *outcome_of(const struct mb_job_record *record)
 }
 
 static void report(struct mb_server_task *task, const struct mb_job_record *record,
-                   const struct mb_id *id)
+                   const struct mb_id *id, json_t *lowered)
 {
     json_t *logged = outcome_of(record), *reply = outcome_of(record);
     json_object_set_new(
@@ -159,6 +180,11 @@ static void report(struct mb_server_task *task, const struct mb_job_record *reco
         mb_json_text(mb_arena_format(task->arena, "%.*s", LOGGED_COMMAND_BYTES, task->object)));
     mb_http_log("run", logged);
     json_object_set_new(reply, "sandbox", json_string(id->text));
+    json_object_set_new(
+        reply, "expires_in",
+        json_integer((json_int_t)(task->store->settings->sandbox_lifetime / MB_SECOND)));
+    if (json_object_size(lowered) > 0)
+        json_object_set(reply, "lowered", lowered);
     mb_http_set_bytes(reply, "script", "script_base64", mb_bytes_text(&record->script),
                       record->script.size);
     mb_http_set_bytes(reply, "stderr", "stderr_base64", mb_bytes_text(&record->err),
@@ -177,7 +203,9 @@ int mb_server_task_run(struct mb_server_task *task, struct mb_err *err)
     MB_SCOPED_JOB(job);
     if (task->verb == MB_FRAME_TALK)
         spec.io_mode = task->screen.rows > 0 ? MB_TERMINAL : MB_DIALOGUE;
-    MB_TRY(choose_limits(task, &spec.limits, err));
+    json_auto_t *lowered = json_object();
+    MB_TRY(choose_limits(task, &spec.limits, lowered, err));
+    MB_TRY(mb_server_task_judge_files(task, err));
     MB_OWNED_FD sandbox = open_sandbox(task, &id, err);
     MB_TRY(sandbox);
     spec.home =
@@ -196,6 +224,6 @@ int mb_server_task_run(struct mb_server_task *task, struct mb_err *err)
     (void)futimens(sandbox, NULL);
     MB_TRY(result);
     MB_TRY(mb_job_fault(job, err));
-    report(task, mb_job_record(job), &id);
+    report(task, mb_job_record(job), &id, lowered);
     return 0;
 }

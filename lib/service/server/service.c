@@ -170,7 +170,7 @@ static int supervise(struct service *service, struct mb_err *err)
     return 0;
 }
 
-/* libwebsockets keeps a table as large as the limit, which may be in the billions. */
+/* The usual soft limit is below the default number of connections. */
 static int fit_descriptors(const struct mb_http_site *site, struct mb_err *err)
 {
     struct rlimit files = {0};

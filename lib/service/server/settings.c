@@ -13,7 +13,6 @@
 #include <stdlib.h>
 
 #define MIB (UINT64_C(1) << 20)
-/* libwebsockets reads at most 126 bytes of the header in which a browser offers the token. */
 enum { TOKEN_BYTES_MIN = 16, TOKEN_BYTES_MAX = 96, COUNT_MAX = 100000 };
 
 static const char *const keys[] = {

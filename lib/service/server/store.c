@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/statvfs.h>
 
@@ -89,12 +90,21 @@ bool mb_server_store_has_room(const struct mb_server_store *store)
            (uint64_t)space.f_bavail * space.f_frsize >= store->settings->free_space;
 }
 
+/* False only if another holds it: some shared file systems cannot lock a directory. */
+static bool lock(int directory, int how)
+{
+    return flock(directory, how | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 int mb_server_store_make(const struct mb_server_store *store, enum mb_store_area area,
                          struct mb_id *id)
 {
     MB_TRY(new_id(id));
     MB_TRY(mb_checked(mkdirat(store->areas[area], id->text, S_IRWXU)));
-    return mb_checked(openat(store->areas[area], id->text, DIRECTORY));
+    int made = mb_checked(openat(store->areas[area], id->text, DIRECTORY));
+    if (made >= 0)
+        (void)lock(made, LOCK_SH);
+    return made;
 }
 
 static uint64_t lifetime_on(const struct mb_server_store *store, enum mb_store_area area)
@@ -119,7 +129,7 @@ int mb_server_store_use(const struct mb_server_store *store, enum mb_store_area 
     MB_OWNED_FD found = mb_checked(openat(store->areas[area], id, DIRECTORY | O_NOFOLLOW));
     MB_TRY(found);
     MB_TRY(mb_checked(fstat(found, &status)));
-    if (is_older(&status, lifetime_on(store, area)))
+    if (is_older(&status, lifetime_on(store, area)) || !lock(found, LOCK_SH))
         return -ENOENT;
     (void)futimens(found, NULL);
     return mb_fd_give(&found);
@@ -146,6 +156,20 @@ void mb_server_store_discard(const struct mb_server_store *store, enum mb_store_
     int work = store->areas[MB_WORK];
     if (area == MB_WORK || renameat(store->areas[area], id, work, id) == 0)
         (void)mb_tree_remove(work, id);
+}
+
+int mb_server_store_delete(const struct mb_server_store *store, enum mb_store_area area,
+                           const char *id)
+{
+    int work = store->areas[MB_WORK];
+    if (!is_id(id))
+        return -ENOENT;
+    MB_OWNED_FD found = mb_checked(openat(store->areas[area], id, DIRECTORY | O_NOFOLLOW));
+    MB_TRY(found);
+    if (!lock(found, LOCK_EX))
+        return -EBUSY;
+    MB_TRY(mb_checked(renameat(store->areas[area], id, work, id)));
+    return mb_tree_remove(work, id);
 }
 
 struct sweep {

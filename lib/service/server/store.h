@@ -1,11 +1,12 @@
-/* The data directory, which any number of servers may share without a lock.
+/* The data directory, which any number of servers may share.
  *
  *     format                 "mapbox serve 1"
  *     uploads/ID/FILE...     whole and on disk before it gets this name, and never changed
  *     sandboxes/ID/home/     a job's home
  *     work/ID/               an upload in the making, a check's copies, or what is being removed
  *
- * The time at which an ID directory was modified is that of its last use. */
+ * The time at which an ID directory was modified is that of its last use. One that is in use has a
+ * shared flock(2). Nobody waits for that lock, and only deletion heeds it. */
 #ifndef MB_SERVICE_SERVER_STORE_H
 #define MB_SERVICE_SERVER_STORE_H
 
@@ -31,7 +32,7 @@ int mb_server_store_open(struct mb_arena *arena, const struct mb_server_settings
 /* Is as much space free as the settings ask? */
 bool mb_server_store_has_room(const struct mb_server_store *store);
 
-/* These return an open directory, or -errno. */
+/* These return an open directory, which is in use until it is closed; or -errno. */
 
 /* A new, empty one. */
 int mb_server_store_make(const struct mb_server_store *store, enum mb_store_area area,
@@ -46,6 +47,9 @@ const char *mb_server_store_path(struct mb_arena *arena, const struct mb_server_
 int mb_server_store_publish(const struct mb_server_store *store, const struct mb_id *id);
 void mb_server_store_discard(const struct mb_server_store *store, enum mb_store_area area,
                              const char *id);
+/* Discards one, even if it has expired. Returns 0, -ENOENT, -EBUSY if it is in use, or -errno. */
+int mb_server_store_delete(const struct mb_server_store *store, enum mb_store_area area,
+                           const char *id);
 
 /* Removes what has expired on one area. */
 void mb_server_store_sweep(const struct mb_server_store *store, enum mb_store_area area);

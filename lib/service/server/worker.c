@@ -46,6 +46,8 @@ static bool read_task(struct mb_server_task *task)
 
 static int perform(struct mb_server_task *task, struct mb_err *err)
 {
+    if (task->verb == MB_FRAME_DELETE_UPLOAD || task->verb == MB_FRAME_DELETE_SANDBOX)
+        return mb_server_task_delete(task, err);
     if (task->verb != MB_FRAME_LIST_CHECKS && !mb_server_store_has_room(task->store))
         return mb_server_fail_store(task, -ENOSPC, err);
     switch (task->verb) {

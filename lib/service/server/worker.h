@@ -36,9 +36,16 @@ void mb_server_worker_main(const struct mb_server_store *store, int frontend);
 
 /* Each does one verb. */
 int mb_server_task_upload(struct mb_server_task *task, struct mb_err *err);
+int mb_server_task_delete(struct mb_server_task *task, struct mb_err *err);
 int mb_server_task_run(struct mb_server_task *task, struct mb_err *err);
 int mb_server_task_check(struct mb_server_task *task, struct mb_err *err);
 int mb_server_task_list_checks(struct mb_server_task *task, struct mb_err *err);
+
+/* Refuses the task if one of its files has a bad name, or clashes with another. */
+int mb_server_task_judge_files(struct mb_server_task *task, struct mb_err *err);
+/* Writes them beneath `directory`, in place of any files or links of the same names. */
+int mb_server_task_write_files(struct mb_server_task *task, int directory, bool durably,
+                               struct mb_err *err);
 
 /* Gives the error that is being returned an HTTP status. */
 static inline int mb_server_with_status(struct mb_server_task *task, int status, int result)
@@ -49,7 +56,8 @@ static inline int mb_server_with_status(struct mb_server_task *task, int status,
 /* For a failure of the store's, as -errno. */
 int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err);
 
-/* Opens the upload, or the sandbox's directory, that the task names. */
+/* Opens the upload, or the sandbox's directory, that the task names. It cannot be deleted
+ * while the descriptor is open. */
 int mb_server_task_open_home(struct mb_server_task *task, enum mb_store_area *area,
                              struct mb_err *err);
 /* Appends `value` to `start`, releases it, and sends the whole as one frame. */
