@@ -1,13 +1,15 @@
 """The base of the browser tests: a real server, and the editor's page as a user meets it."""
 
+import contextlib
 import json
 import re
 import textwrap
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from urllib.parse import urlsplit
 
-import chromium
+import browsers
+import proxy
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
@@ -19,25 +21,31 @@ EDITOR = "document.querySelector('.CodeMirror').CodeMirror"
 
 
 class PageTest(BoxTest):
-    """Every test also fails on a complaint in the console, and on a request to another origin."""
+    """In Chromium, whose driver has logs, every test also fails on a complaint in the console and
+    on a request to another origin."""
 
     def setUp(self) -> None:
         # The browser outlives the directory that a test runs in, so it starts first.
-        self.browser = chromium.shared()
+        self.browser = browsers.shared()
+        self.chromium = not browsers.settings.geckodriver
         super().setUp()
         self.origins: set[str] = set()
         # A hint about speed, which xterm.js 3 earns as it parses its colours.
         self.expected_complaints = [r"xterm\.js .* Canvas2D: Multiple readback"]
 
     def tearDown(self) -> None:
-        for origin in self.origins:
-            self.browser.execute_cdp_cmd("Storage.clearDataForOrigin", {
-                "origin": f"http://{origin}", "storageTypes": "local_storage"})
-        self.script("try { sessionStorage.clear(); } catch {}")
+        self.script("try { sessionStorage.clear(); localStorage.clear(); } catch {}")
         self.browser.get("about:blank")
+        if self.chromium:
+            for origin in self.origins:
+                self.browser.execute_cdp_cmd("Storage.clearDataForOrigin", {
+                    "origin": origin, "storageTypes": "local_storage"})
+            self.check_logs()
+
+    def check_logs(self) -> None:
         complaints = [entry["message"] for entry in self.browser.get_log("browser")
                       if entry["level"] in ("WARNING", "SEVERE")]
-        strangers = self.contacted() - self.origins
+        strangers = self.contacted() - {urlsplit(origin).netloc for origin in self.origins}
         self.assertEqual([text for text in complaints
                           if not any(re.search(p, text) for p in self.expected_complaints)], [])
         self.assertEqual(strangers, set())
@@ -54,15 +62,40 @@ class PageTest(BoxTest):
         self.assertTrue(urls, "the browser's log of requests is empty")
         return {url.netloc for url in urls if url.scheme in ("http", "https", "ws", "wss")}
 
-    def serve(self, *options: str, **files) -> Service:
+    def serve(self, *options: str, **files) -> str:
+        """Starts a server, and returns the address at which a browser finds it."""
         self.service = Service(self, *options, **files)
-        self.origins.add(urlsplit(self.service.url).netloc)
-        return self.service
+        self.url = proxy.start(self, self.service) if browsers.settings.tls else self.service.url
+        self.origins.add(self.url.rstrip("/"))
+        return self.url
 
     def open(self, *options: str, **files) -> None:
         """Starts a server, and opens its editor."""
-        self.browser.get(self.serve(*options, **files).url)
+        self.browser.get(self.serve(*options, **files))
         self.await_editor()
+
+    @contextlib.contextmanager
+    def second_tab(self) -> Iterator[None]:
+        first = self.browser.current_window_handle
+        self.browser.switch_to.new_window("tab")
+        try:
+            self.browser.get(self.url)
+            self.await_editor()
+            yield
+        finally:
+            self.browser.close()
+            self.browser.switch_to.window(first)
+
+    def resize(self, width: int, height: int) -> None:
+        """Firefox keeps a window at least 500 pixels wide."""
+        if self.chromium:
+            command = self.browser.execute_cdp_cmd
+            self.addCleanup(command, "Emulation.clearDeviceMetricsOverride", {})
+            command("Emulation.setDeviceMetricsOverride",
+                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        else:
+            self.addCleanup(self.browser.set_window_size, 1280, 900)
+            self.browser.set_window_size(width, height)
 
     def reload(self) -> None:
         self.browser.refresh()
@@ -133,7 +166,8 @@ class PageTest(BoxTest):
         self.script(f"{EDITOR}.setValue(arguments[0])", textwrap.dedent(code))
 
     def rename(self, name: str) -> None:
-        self.element("#file").send_keys(Keys.CONTROL, "a", Keys.NULL, name)
+        self.script("const name = document.getElementById('file'); name.focus(); name.select()")
+        self.type(name)
 
     def run_python(self, code: str) -> None:
         self.choose("python")

@@ -1,6 +1,9 @@
 """Check and its results."""
 
+import json
+
 from page import PageTest
+from support.process import family, wait_until
 
 HELLO = """
 checks:
@@ -16,6 +19,11 @@ checks:
       - {run: ./a.out, stdout: "hello, world\\n", exit: 0}
 """
 OTHER = "checks: {there: {description: other.c exists, steps: [{exists: other.c}]}}"
+SCORED = """
+checks:
+  shown: {points: 1.5, steps: [{exists: hello.c}]}
+  secret: {points: 3, hidden: true, steps: [{run: echo wrong, stdout: the secret}]}
+"""
 
 
 class Checking(PageTest):
@@ -47,6 +55,39 @@ class Checking(PageTest):
         self.assertEqual(self.element(".failed .actual").text, "Actual exit code\n1")
         self.assertIn("undeclared", self.element(".failed .output").text)
         self.assertIn("Does hello.c compile?", self.element(".skipped .aside").text)
+
+    def test_points_and_a_hidden_check(self):
+        self.open(checks={"scored": SCORED})
+        self.assertEqual(self.check(), ["Passed", "Failed"])
+        self.assertEqual(self.text("#summary"), "scored: 1 of 2 passed, 1.5 of 4.5 points")
+        self.assertEqual(self.texts("#results .tags"),
+                         ["1.5 of 1.5 points", "hidden · 0 of 3 points"])
+        self.assertIn("This check is hidden", self.element(".failed .aside").text)
+        self.assertNotIn("the secret", self.text("#results"))
+
+    def test_checks_named_by_numbers_keep_their_order(self):
+        names = ["first", "10", "2", "last", "1"]
+        checks = {name: {"description": name, "steps": [{"exists": "hello.c"}]} for name in names}
+        self.open(checks={"numbers": json.dumps({"checks": checks})})
+        self.check()
+        self.assertEqual(self.texts("#results .description"), names)
+
+    def test_stop_ends_a_check_and_spares_a_run(self):
+        def sleeping() -> bool:
+            return "sleep" in family(self.service.process.pid).values()
+
+        self.open(checks={"slow": "checks: {slow: {steps: [{run: sleep 200, exit: 0}]}}"},
+                  config="limits: {time: 300s}")
+        self.run_python("input()")
+        self.await_text("#status", "^Waiting for input")
+        self.click("#check")
+        wait_until(sleeping, "the check runs")
+        self.click("#stop")
+        self.assertEqual(self.element("#summary").text, "The check was stopped.")
+        wait_until(lambda: not sleeping(), "the check's command ends")
+        self.assertEqual(self.text("#status"), "Waiting for input")
+        self.click("#stop")
+        self.assertIn("SIGINT", self.await_ending())
 
     def test_the_chosen_series_is_used_and_remembered(self):
         self.open(checks={"hello": HELLO, "other": OTHER})

@@ -77,16 +77,9 @@ class Editing(PageTest):
 
     def test_two_tabs_share_their_work(self):
         self.open()
-        first = self.browser.current_window_handle
-        self.browser.switch_to.new_window("tab")
-        try:
-            self.browser.get(self.service.url)
-            self.await_editor()
+        with self.second_tab():
             self.write("from the second")
             self.click("#save")
-        finally:
-            self.browser.close()
-            self.browser.switch_to.window(first)
         self.until(self.revisions, lambda texts: texts == ["from the second"])
         self.until(self.code, lambda text: text == "from the second")
 
@@ -95,11 +88,19 @@ class Editing(PageTest):
         self.script(FILL_STORAGE)
         self.write("precious " * 20)
         self.assertIn("storage is full", self.element("#unsaved").text)
+        for _ in range(2):
+            self.click("#save")
+            self.assertIn("Not saved", self.element("#news").text)
+        self.assertEqual(self.revisions(), [])
+        self.click("#revisions-tab")
+        self.click("#revisions .restore")
+        self.browser.switch_to.alert.dismiss()
         self.choose("python")
         self.choose("c")
         self.assertEqual(self.code(), "precious " * 20)
         self.script("localStorage.clear()")
         self.click("#save")
+        self.assertEqual(self.element("#news").text, "Saved a revision.")
         self.assertFalse(self.element("#unsaved").is_displayed())
         self.reload()
         self.assertEqual(self.code(), "precious " * 20)
@@ -139,8 +140,8 @@ class Editing(PageTest):
         self.type(Keys.TAB)
         self.assertEqual((self.focused(), self.code()), ("code", "    "))
         self.type(Keys.ESCAPE, Keys.TAB)
-        self.assertEqual((self.focused(), self.code()), ("terminal-tab", "    "))
-        self.type(Keys.ARROW_RIGHT)
+        self.assertEqual((self.focused(), self.code()), ("save", "    "))
+        self.type(Keys.TAB, Keys.ARROW_RIGHT)
         self.assertTrue(self.element("#revisions").is_displayed())
         self.run_python("input()")
         self.until(self.focused, lambda name: name == "terminal")

@@ -3,6 +3,7 @@
 import functools
 import http.server
 import json
+import signal
 import threading
 from pathlib import Path
 
@@ -37,7 +38,7 @@ class Token(PageTest):
         self.await_screen("$ python3 hello.py", "let in")
 
     def test_it_is_taken_out_of_the_address_and_outlasts_a_reload(self):
-        self.browser.get(f"{self.service.url}#token={TOKEN}")
+        self.browser.get(f"{self.url}#token={TOKEN}")
         self.await_editor()
         self.assertNotIn("#", self.browser.current_url)
         self.reload()
@@ -45,7 +46,7 @@ class Token(PageTest):
 
     def test_it_is_asked_for_until_it_is_right(self):
         self.expected_complaints.append("status of 401")
-        self.browser.get(self.service.url)
+        self.browser.get(self.url)
         self.until(self.element("#token").is_displayed)
         self.click("#token-cancel")
         self.await_text("#away", "needs a token")
@@ -65,7 +66,7 @@ class Strangers(PageTest):
         server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         self.addCleanup(server.shutdown)
-        self.origins.add(f"127.0.0.1:{server.server_port}")
+        self.origins.add(f"http://127.0.0.1:{server.server_port}")
         return f"http://127.0.0.1:{server.server_port}/"
 
     def test_another_origin_can_neither_run_nor_frame(self):
@@ -73,12 +74,12 @@ class Strangers(PageTest):
                                      "WebSocket connection", "frame-ancestors"]
         self.open()
         homedir = self.script(UPLOAD)["id"]
-        self.browser.execute_async_script(ATTEMPTS, self.service.url, homedir, "ran-own")
+        self.browser.execute_async_script(ATTEMPTS, self.url, homedir, "ran-own")
         own = {"ran-own-json", "ran-own-plain", "ran-own-unreferred", "ran-own-socket"}
         self.assertEqual({path.name for path in self.service.data.rglob("ran-*")}, own)
 
-        self.browser.get(self.other_origin(f'<iframe src="{self.service.url}"></iframe>'))
-        self.browser.execute_async_script(ATTEMPTS, self.service.url, homedir, "ran-other")
+        self.browser.get(self.other_origin(f'<iframe src="{self.url}"></iframe>'))
+        self.browser.execute_async_script(ATTEMPTS, self.url, homedir, "ran-other")
         self.assertEqual({path.name for path in self.service.data.rglob("ran-*")}, own)
         self.browser.switch_to.frame(0)
         self.assertEqual(self.texts("#run"), [])
@@ -130,8 +131,23 @@ class Trouble(PageTest):
         self.click("#run")
         self.assertIn("The server is busy", self.await_ending())
 
+    def test_a_server_that_stops_is_not_called_busy(self):
+        self.expected_complaints.append("status of 503")
+        self.open(config="{running: 1, queue: 2, stop_time: 0s}")
+        other = self.service.talk("read line")
+        other.until("stdin")
+        self.click("#run")
+        self.await_text("#status", "Waiting for the server")
+        # This one comes between the page's upload and its run.
+        another = self.service.talk("read line")
+        another.until("queued")
+        other.send("EOF")
+        self.await_text("#status", "Waiting for a turn")
+        self.service.process.send_signal(signal.SIGTERM)
+        self.assertIn("The server is shutting down", self.await_ending())
+
     def test_a_server_that_goes_away_is_reported(self):
-        self.expected_complaints += ["ERR_CONNECTION", "WebSocket connection"]
+        self.expected_complaints += ["ERR_CONNECTION", "WebSocket connection", "status of 50[23]"]
         self.open()
         self.run_python("input()")
         self.await_text("#status", "^Waiting for input")

@@ -80,7 +80,6 @@ class Running(PageTest):
 
     def test_the_program_knows_the_terminals_size(self):
         self.open()
-        self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
         self.run_python("""
             import os
             for _ in range(2):
@@ -89,12 +88,12 @@ class Running(PageTest):
         before = len(self.texts(".xterm-rows > div"))
         self.await_screen(PYTHON, f"{before} rows")
         self.await_text("#status", "^Waiting for input")
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": False})
+        self.resize(360, 640)
         after = self.until(lambda: len(self.texts(".xterm-rows > div")), lambda n: n < before)
         self.type(Keys.ENTER)
         self.await_screen(PYTHON, f"{before} rows", f"{after} rows")
-        self.assertEqual(self.script("return document.documentElement.scrollWidth"), 360)
+        self.assertLessEqual(*self.script(
+            "return [document.documentElement.scrollWidth, window.innerWidth]"))
 
     def test_a_limit_is_named(self):
         self.open(config="limits: {output: 20K}")

@@ -39,8 +39,8 @@ foreach(path IN LISTS ours)
 endforeach()
 
 set(parts lib/codemirror addon/comment/comment addon/edit/closebrackets addon/edit/matchbrackets
-          addon/selection/active-line)
-foreach(mode clike css javascript xml htmlmixed php python ruby perl scheme shell go mllike)
+          addon/selection/active-line mode/meta)
+foreach(mode clike css javascript xml htmlmixed php python ruby perl scheme shell go mllike sql)
   list(APPEND parts mode/${mode}/${mode})
 endforeach()
 list(TRANSFORM parts REPLACE ".+" "${MAPBOX_CODEMIRROR}/\\0.js")

@@ -1,29 +1,40 @@
 // The server's HTTP endpoints. Each failure is an Error whose message is meant for the user.
+import { blobOf } from "./project.js";
 import { askForToken, currentToken } from "./token.js";
 
 /**
  * @typedef {{id: string, name: string, file: string, cmd: string, mode: string,
  *            template: string}} Language
- * @typedef {{file: string, text: string}} Source
  * @typedef {{type: string, value: unknown}} Fact
  * @typedef {{expected?: Fact, actual?: Fact, note?: string, output?: string}} Step
- * @typedef {{dependencies: string[], description: string, result: boolean | null,
- *            script?: Step[]}} Result
+ * @typedef {{dependencies?: string[], description: string, result: boolean | null,
+ *            script?: Step[], points?: number, score?: number, hidden?: boolean, error?: string,
+ *            verdict?: string, rationale?: string, log?: string[], help?: string,
+ *            data?: object}} Result
+ * @typedef {{results: Record<string, Result>, order?: string[], points?: number, score?: number,
+ *            verdict?: string, error?: unknown}} Grade
  */
 
 const AWAY = "The server does not answer. Check that it is running, and try again.";
+export const STOPPING = "The server is shutting down. Try again when it is back.";
 
 /**
- * What to tell the user when the server refuses a request.
+ * What to tell the user when a request is refused.
  * @param {number} status
- * @param {unknown} reason the server's own sentence, if it gave one
+ * @param {{error?: unknown, stopping?: unknown} | null} reply null if a proxy gave its own
  */
-export function refusal(status, reason) {
-    const said = typeof reason === "string" ? reason : `status ${status}`;
-    if (status === 429 || status === 503) {
-        return `The server is busy. Try again in a moment. (${said})`;
+export function refusal(status, reply) {
+    if (reply && reply.stopping) {
+        return STOPPING;
     }
-    return status === 502 || status === 504 ? AWAY : `The server refused: ${said}`;
+    const reason = reply && typeof reply.error === "string" ? reply.error : "";
+    if (!reason && [502, 503, 504].includes(status)) {
+        return AWAY;
+    }
+    const said = reason || `status ${status}`;
+    return status === 429 || status === 503
+        ? `The server is busy or full. Try again in a moment. (${said})`
+        : `The server refused: ${said}`;
 }
 
 /**
@@ -48,12 +59,17 @@ async function request(path, options = {}) {
         throw new Error("This server needs a token.");
     }
     if (!response.ok) {
-        throw new Error(refusal(response.status, reply && reply.error));
+        throw new Error(refusal(response.status, reply));
     }
     if (!reply) {
         throw new Error("The server's reply could not be read. Try again.");
     }
     return reply;
+}
+
+/** Fails, with the reason, if the server takes no requests. */
+export async function checkHealth() {
+    await request("healthz");
 }
 
 /** @returns {Promise<Language[]>} */
@@ -67,13 +83,13 @@ export async function listSuites() {
 }
 
 /**
- * @param {Source} source
+ * @param {import("./project.js").Project} project
  * @param {AbortSignal} signal
- * @returns {Promise<string>} the id of a sandbox that holds the file
+ * @returns {Promise<string>} the id of a sandbox that holds its files
  */
-export async function upload(source, signal) {
+export async function upload(project, signal) {
     const body = new FormData();
-    body.append("file", new Blob([source.text]), source.file);
+    project.forEach(source => body.append("file", blobOf(source), source.file));
     return (await request("upload", { method: "POST", body, signal })).id;
 }
 
@@ -81,10 +97,10 @@ export async function upload(source, signal) {
  * @param {string} suite
  * @param {string} homedir
  * @param {AbortSignal} signal
- * @returns {Promise<Record<string, Result>>}
+ * @returns {Promise<Grade>}
  */
-export async function check(suite, homedir, signal) {
+export function check(suite, homedir, signal) {
     const body = JSON.stringify({ checks: suite, sandbox: { homedir } });
     const headers = { "Content-Type": "application/json" };
-    return (await request("check", { method: "POST", headers, body, signal })).results;
+    return request("check", { method: "POST", headers, body, signal });
 }

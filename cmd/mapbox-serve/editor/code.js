@@ -3,7 +3,8 @@ import { find } from "./dom.js";
 
 /** @param {CodeMirror.Editor} editor */
 function indent(editor) {
-    editor.execCommand(editor.somethingSelected() ? "indentMore" : "insertSoftTab");
+    const insert = editor.getOption("indentWithTabs") ? "insertTab" : "insertSoftTab";
+    editor.execCommand(editor.somethingSelected() ? "indentMore" : insert);
 }
 
 export const code = CodeMirror(find("code", HTMLElement), {
@@ -16,6 +17,7 @@ export const code = CodeMirror(find("code", HTMLElement), {
     },
     indentUnit: 4,
     lineNumbers: true,
+    lineWrapping: true,
     matchBrackets: true,
     screenReaderLabel: "Code",
     styleActiveLine: true,

@@ -1,9 +1,10 @@
 # The languages in the editor's menu, in this order.
 #
 #   name      what the menu says
-#   file      the name that the text is saved under
-#   cmd       what Run gives to /bin/sh. The user may rename the file if cmd names it only as a
-#             word of its own, as all of these do.
+#   file      the name of a project's main file, which Run starts
+#   cmd       what Run gives to /bin/sh. The user may rename the main file if cmd names it only as
+#             a word of its own, as all of these do. For C and C++, the project's other source
+#             files then follow that word.
 #   needs     programs that must be installed, or the language is left out
 #   mode      CodeMirror's name for the highlighting
 #   template  the text that a user starts from

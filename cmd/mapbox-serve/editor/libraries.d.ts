@@ -4,6 +4,7 @@ import "codemirror/addon/comment/comment";
 import "codemirror/addon/edit/closebrackets";
 import "codemirror/addon/edit/matchbrackets";
 import "codemirror/addon/selection/active-line";
+import "codemirror/mode/meta";
 
 declare global {
     namespace xterm {
@@ -11,6 +12,7 @@ declare global {
         class Terminal {
             constructor(options: object);
             readonly element: HTMLElement;
+            readonly textarea: HTMLTextAreaElement;
             readonly rows: number;
             readonly cols: number;
             /** From version 4. */
@@ -23,7 +25,10 @@ declare global {
             hasSelection(): boolean;
             open(parent: HTMLElement): void;
             resize(columns: number, rows: number): void;
+            scrollLines(amount: number): void;
+            scrollPages(amount: number): void;
             scrollToBottom(): void;
+            scrollToTop(): void;
             write(output: string): void;
         }
     }

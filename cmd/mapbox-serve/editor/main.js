@@ -4,20 +4,22 @@ import { offerChecks } from "./checking.js";
 import { code } from "./code.js";
 import { find, messageOf } from "./dom.js";
 import { Drafts } from "./drafts.js";
+import { offerFiles } from "./files.js";
+import { keyOf } from "./keys.js";
+import { offerOpening } from "./opening.js";
 import { Revisions } from "./revisions.js";
 import { offerRuns } from "./running.js";
-import { showPanel } from "./tabs.js";
 import { Terminal } from "./terminal.js";
 
 // The button that each key presses, with Ctrl or Cmd.
 const SHORTCUTS = new Map([["Enter", "run"], ["s", "save"]]);
 
-const terminal = new Terminal();
+const terminal = new Terminal(() => code.focus());
 
 /** @param {KeyboardEvent} event */
 function shortcut(event) {
-    const button = SHORTCUTS.get(event.key);
-    if (button && (event.ctrlKey || event.metaKey) && !event.altKey) {
+    const button = SHORTCUTS.get(keyOf(event));
+    if (button && (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey) {
         event.preventDefault();
         event.stopPropagation();
         if (!event.repeat && !document.querySelector("dialog[open]")) {
@@ -33,16 +35,13 @@ function shortcut(event) {
 function assemble(languages, suites) {
     const drafts = new Drafts(languages);
     const revisions = new Revisions(drafts);
+    offerFiles(drafts, revisions);
+    offerOpening(drafts, revisions);
     offerRuns(terminal, drafts);
     if (suites.length > 0) {
         offerChecks(suites, drafts);
     }
-    find("file", HTMLElement).onchange = () => drafts.judgeName();
-    find("download", HTMLElement).onclick = () => drafts.download();
-    find("save", HTMLElement).onclick = () => {
-        showPanel("revisions");
-        revisions.save();
-    };
+    find("save", HTMLElement).onclick = () => revisions.save();
     addEventListener("keydown", shortcut, { capture: true });
     find("workspace", HTMLElement).removeAttribute("inert");
     if (matchMedia("not (pointer: coarse)").matches) {

@@ -1,5 +1,5 @@
 // One run of a program: the upload, then a WebSocket between the program and the terminal.
-import { refusal, upload } from "./api.js";
+import { STOPPING, checkHealth, refusal, upload } from "./api.js";
 import { find, messageOf, report } from "./dom.js";
 import { describeEnding } from "./ending.js";
 import { currentToken } from "./token.js";
@@ -8,6 +8,8 @@ import { currentToken } from "./token.js";
 const PATIENCE = 2000;
 // An upload that takes longer is remarked on.
 const SLOW = 1000;
+// The code with which a server that stops closes a WebSocket.
+const GOING_AWAY = 1001;
 
 const status = find("status", HTMLElement);
 
@@ -38,10 +40,10 @@ export class Run extends EventTarget {
     }
 
     /**
-     * @param {import("./api.js").Source} source
+     * @param {import("./project.js").Project} project
      * @param {string} cmd
      */
-    async start(source, cmd) {
+    async start(project, cmd) {
         this.terminal.begin(cmd);
         this.terminal.onKeys = keys => this.type(keys);
         this.progress("busy", "Starting…");
@@ -51,7 +53,7 @@ export class Run extends EventTarget {
             }
         }, SLOW);
         try {
-            const homedir = await upload(source, this.over.signal);
+            const homedir = await upload(project, this.over.signal);
             if (!this.ended) {
                 this.connect(cmd, homedir);
             }
@@ -70,9 +72,24 @@ export class Run extends EventTarget {
             this.send("run", { cmd, sandbox: { homedir }, terminal: this.terminal.size });
         };
         socket.onmessage = message => this.receive(JSON.parse(message.data));
-        socket.onclose = () => this.end("error", this.started
-            ? "The connection to the server was lost, which ended the program."
-            : "The server did not take the run: it is busy or away. Try again in a moment.");
+        socket.onclose = ({ code }) => this.explainClose(code);
+    }
+
+    /** @param {number} code */
+    async explainClose(code) {
+        if (this.ended) {
+            return;
+        }
+        if (code === GOING_AWAY) {
+            this.end("error", STOPPING);
+        } else if (this.started) {
+            this.end("error", "The connection to the server was lost, which ended the program.");
+        } else {
+            // A browser does not tell a page why its WebSocket was refused.
+            this.end("error", await checkHealth().then(
+                () => "The server did not take the run. It may be busy, or behind a proxy that "
+                    + "does not pass WebSockets.", messageOf));
+        }
     }
 
     /**
@@ -110,7 +127,7 @@ export class Run extends EventTarget {
             this.end(data.code === 0 && !data.limit ? "good" : "bad", describeEnding(data));
             break;
         case "error":
-            this.end("error", refusal(data.status, data.error));
+            this.end("error", refusal(data.status, data));
             break;
         }
     }

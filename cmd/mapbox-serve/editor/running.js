@@ -2,10 +2,10 @@
 import { commandFor } from "./command.js";
 import { find } from "./dom.js";
 import { Run } from "./run.js";
+import { offerStop, withdrawStop } from "./stop.js";
 import { showPanel } from "./tabs.js";
 
 const runButton = find("run", HTMLButtonElement);
-const stopButton = find("stop", HTMLButtonElement);
 
 /**
  * @param {import("./terminal.js").Terminal} terminal
@@ -14,42 +14,36 @@ const stopButton = find("stop", HTMLButtonElement);
 export function offerRuns(terminal, drafts) {
     /** @type {Run | null} */
     let run = null;
-    // A program that asks for input gets the keyboard, unless the user has gone on editing.
-    let mayTakeFocus = false;
 
-    function runDraft() {
+    /** @param {boolean} tapped a phone's keyboard should not open until the program needs it */
+    function runDraft(tapped) {
         if (run) {
             run.end("idle", "Stopped");
         }
-        run = new Run(terminal);
+        const started = run = new Run(terminal);
         run.addEventListener("input", () => {
-            if (mayTakeFocus) {
+            if (document.activeElement === runButton || document.activeElement === document.body) {
                 terminal.focus();
             }
-            mayTakeFocus = false;
-        });
-        run.addEventListener("end", () => {
-            if (document.activeElement === stopButton) {
-                runButton.focus();
-            }
-            stopButton.disabled = true;
-        });
-        mayTakeFocus = true;
-        stopButton.disabled = false;
+        }, { once: true });
+        run.addEventListener("end", () => withdrawStop("terminal", runButton));
+        offerStop("terminal", () => started.stop());
         showPanel("terminal");
-        run.start(drafts.source, commandFor(drafts.language, drafts.source.file));
+        run.start(drafts.project, commandFor(drafts.language, drafts.project));
+        // What is typed from now on is the program's, though it has yet to start. The focus stays
+        // when it ends, or input for a program that did not compile would land in the code.
+        if (!tapped) {
+            terminal.focus();
+        }
     }
 
-    drafts.addEventListener("change", () => {
-        mayTakeFocus = false;
-    });
-    stopButton.onclick = () => run && run.stop();
     find("end-input", HTMLElement).onclick = () => {
         if (run) {
             run.type("\x04");
             terminal.focus();
         }
     };
-    runButton.onclick = () => drafts.ready() && runDraft();
+    runButton.onclick = ({ detail }) => drafts.ready()
+        && runDraft(detail > 0 && matchMedia("(pointer: coarse)").matches);
     runButton.disabled = false;
 }

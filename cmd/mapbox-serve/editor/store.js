@@ -34,20 +34,13 @@ export function read(key) {
 
 /**
  * @param {string} key
- * @returns {(import("./api.js").Source & Record<string, unknown>) | null}
- */
-export function readSource(key) {
-    const value = read(key);
-    return value && typeof value.file === "string" && typeof value.text === "string" ? value : null;
-}
-
-/**
- * @param {string} key
  * @param {unknown} value
+ * @returns {boolean} whether storage took it
  */
 export function write(key, value) {
     unsaved.set(key, JSON.stringify(value));
     flush();
+    return !unsaved.has(key);
 }
 
 /** @param {string} key */

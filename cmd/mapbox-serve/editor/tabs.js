@@ -8,6 +8,11 @@ function tab(name) {
     return find(`${name}-tab`, HTMLButtonElement);
 }
 
+/** @param {string} name */
+export function isShown(name) {
+    return tab(name).getAttribute("aria-selected") === "true";
+}
+
 /** @param {string} chosen */
 export function showPanel(chosen) {
     for (const name of NAMES) {

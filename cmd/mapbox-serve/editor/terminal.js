@@ -1,10 +1,21 @@
 // xterm.js, of version 3 or later, as a terminal that fills its panel.
 import { find } from "./dom.js";
+import { keyOf } from "./keys.js";
+import { Playback } from "./playback.js";
+import { Tokenizer } from "./sequences.js";
+import { clearTranscript, transcribe } from "./transcript.js";
 
 const SCROLL_BAR = 18;
-// Undoes what the last program left: half a sequence, the other screen, mouse reports, modes, text.
-const FRESH = "\x18\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2004l\x1b[!p"
-    + "\x1b[H\x1b[2J\x1b[3J\x1b[?25h";
+
+/** @type {Map<string, (screen: xterm.Terminal) => void>} */
+const SCROLLS = new Map([
+    ["PageUp", screen => screen.scrollPages(-1)],
+    ["PageDown", screen => screen.scrollPages(1)],
+    ["ArrowUp", screen => screen.scrollLines(-1)],
+    ["ArrowDown", screen => screen.scrollLines(1)],
+    ["Home", screen => screen.scrollToTop()],
+    ["End", screen => screen.scrollToBottom()],
+]);
 
 const THEME = {
     background: "#12161a", foreground: "#dfe4ea", cursor: "#5cc9ab",
@@ -15,7 +26,11 @@ const THEME = {
 };
 
 export class Terminal {
-    constructor() {
+    /** @param {() => void} leave what Escape does when no program runs */
+    constructor(leave) {
+        this.leave = leave;
+        this.tokenizer = new Tokenizer();
+        this.playback = new Playback(output => this.screen.write(output));
         /** @type {((keys: string) => void) | null} who takes the keyboard, while a program runs */
         this.onKeys = null;
         /** @type {(() => void) | null} */
@@ -28,13 +43,15 @@ export class Terminal {
             // A program's output must not become a link.
             linkHandler: { activate: () => undefined },
             rendererType: "dom",
-            screenReaderMode: true,
             scrollback: 5000,
             theme: THEME,
         });
         this.screen.open(host);
-        // Version 3 makes its frame a second stop for Tab.
-        this.screen.element.tabIndex = -1;
+        // Version 3 makes its frame a second stop for Tab, and browsers make one of what scrolls.
+        for (const part of host.querySelectorAll(".xterm, .xterm-viewport")) {
+            part.setAttribute("tabindex", "-1");
+        }
+        this.screen.textarea.setAttribute("aria-describedby", "terminal-keys");
         this.screen.attachCustomKeyEventHandler(event => this.takes(event));
         /** @param {string} keys */
         const typed = keys => this.onKeys && this.onKeys(keys);
@@ -53,15 +70,31 @@ export class Terminal {
     }
 
     /**
-     * Whether a key is the program's. Shift-Tab, paste and the copying of a selection are not.
+     * Whether a key is the program's. Those that leave, scroll, paste or copy a selection are not.
      * @param {KeyboardEvent} event
      */
-    takes({ key, ctrlKey, shiftKey }) {
-        if (!this.onKeys) {
-            return shiftKey && key.startsWith("Page");
+    takes(event) {
+        if (this.navigate(event) || !this.onKeys) {
+            return false;
         }
-        return !(key === "Tab" && shiftKey)
-            && !(ctrlKey && (key === "v" || (key === "c" && this.screen.hasSelection())));
+        const key = keyOf(event);
+        return !(key === "Tab" && event.shiftKey)
+            && !(event.ctrlKey && (key === "v" || (key === "c" && this.screen.hasSelection())));
+    }
+
+    /**
+     * Acts on a key that scrolls or leaves, and returns whether it was one.
+     * @param {KeyboardEvent} event
+     */
+    navigate(event) {
+        const idle = !this.onKeys;
+        const action = event.key === "Escape"
+            ? idle && this.leave : (idle || event.shiftKey) && SCROLLS.get(event.key);
+        if (action && event.type === "keydown") {
+            event.preventDefault();
+            action(this.screen);
+        }
+        return Boolean(action);
     }
 
     fit() {
@@ -75,6 +108,10 @@ export class Terminal {
         const down = Math.floor(element.clientHeight / line.height);
         if (across > 1 && down > 1 && (across !== cols || down !== rows)) {
             this.screen.resize(across, down);
+            if (across !== cols) {
+                this.screen.scrollToBottom();
+                this.playback.rewind();
+            }
             if (this.onResize) {
                 this.onResize();
             }
@@ -90,12 +127,17 @@ export class Terminal {
         this.screen.element.classList.add("live");
         this.screen.clearSelection();
         this.screen.scrollToBottom();
-        this.write(`${FRESH}\x1b[32m$\x1b[m \x1b[1m${lines.join("\r\n  ")}\x1b[m\r\n`);
+        this.tokenizer = new Tokenizer();
+        this.playback.clear();
+        clearTranscript();
+        this.write(`\x1b[32m$\x1b[m \x1b[1m${lines.join("\r\n  ")}\x1b[m\r\n`);
     }
 
     /** @param {string} output */
     write(output) {
-        this.screen.write(output);
+        const tokens = this.tokenizer.split(output);
+        this.playback.add(tokens);
+        transcribe(tokens);
     }
 
     end() {
