@@ -98,8 +98,8 @@ class Confined(WorldTest):
     @unittest.skipUnless(landlock_abi() >= 2, "it needs Landlock")
     def test_landlock_holds_the_monitor_of_a_strangers_filter(self):
         make("hidden/file")
-        make("stranger", text="#!/bin/sh\n", mode=0o755)
-        _, _, errors = self.mapbox("-t", "filter()", "./stranger",
+        make("bin/stranger", text="#!/bin/sh\n", mode=0o755)
+        _, _, errors = self.mapbox("-t", "filter()", "bin/stranger",
                                    env=self.preloading(READING_PROBE))
         self.assertRegex(errors, "exited with status " + ("10," if view_expected() else "1[01],"))
 
