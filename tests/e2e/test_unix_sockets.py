@@ -225,7 +225,7 @@ class WholeTransfers(NetworkTest):
 
     def test_a_batch_moves_every_message(self):
         self.assertSameAsUnconfined("""
-            import array, ctypes, socket, struct
+            import array, ctypes, os, socket, struct
             libc = ctypes.CDLL(None, use_errno=True)
             def batch(call, end, name, texts):
                 names = [ctypes.create_string_buffer(name, 16) for _ in texts]
@@ -236,12 +236,12 @@ class WholeTransfers(NetworkTest):
                     for name, part in zip(names, parts)))
                 print(call(end.fileno(), headers, len(texts), socket.MSG_DONTWAIT, None),
                       [one.value for one in data], [header[7] for header in headers])
-            server, client = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
-            server.bind(("127.0.0.1", 0))
-            name = struct.pack("=H2s4B", socket.AF_INET, server.getsockname()[1].to_bytes(2, "big"),
-                               127, 0, 0, 1)
+            server, client = (socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in range(2))
+            server.bind("batch")
+            name = struct.pack("H", socket.AF_UNIX) + b"batch"
             batch(libc.sendmmsg, client, name, [b"a", b"b", b"c"])
             batch(libc.recvmmsg, server, b"", [b""] * 4)
+            os.unlink("batch")
             near, far = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
             near.send(b"d"), near.send(b"e")
             batch(libc.recvmmsg, far, b"", [b""] * 2)""")
