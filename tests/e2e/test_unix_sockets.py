@@ -135,6 +135,29 @@ class Datagrams(NetworkTest):
             self.assertFails(error, client.sendmsg, [b"x"], [], 0, name)
         self.assertFalse(readable(other.fileno(), 0) or readable(abstract.fileno(), 0))
 
+    def test_an_address_that_is_added_late_leads_nowhere(self):
+        other = self.bound(str(self.work / "other"), UDP)
+        self.output(*self.box(*OWN), *python("""
+            import ctypes, mmap, os, socket, struct
+            libc = ctypes.CDLL(None)
+            name = ctypes.create_string_buffer(struct.pack("H", socket.AF_UNIX) + b"other", 110)
+            header = (ctypes.c_ulong * 8).from_buffer(mmap.mmap(-1, 64))
+            header[1], address = 110, ctypes.addressof(name)
+            if os.fork() == 0:
+                for _ in range(10 ** 7):
+                    header[0] = address
+                    header[0] = 0
+                    if header[7]:
+                        break
+                os._exit(0)
+            client = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+            for _ in range(3000):
+                if libc.sendmsg(client.fileno(), header, socket.MSG_DONTWAIT) == 0:
+                    break
+            header[7] = 1
+            os.wait()"""))
+        self.assertFalse(readable(other.fileno(), 0))
+
     def test_each_message_of_a_batch_is_judged(self):
         granted, other = (self.bound(str(self.work / name), UDP) for name in ("granted", "other"))
         box = self.box(*OWN, f"connect allow unix {self.work}/granted")
@@ -178,8 +201,10 @@ class Datagrams(NetworkTest):
 class WholeTransfers(NetworkTest):
     def assertSameAsUnconfined(self, source: str) -> None:
         program = python(source)
-        self.assertEqual(self.output(*self.box(*OWN), *program),
-                         subprocess.check_output(program, text=True))
+        expected = subprocess.check_output(program, text=True)
+        # With a childbox line, the monitor sends for a process with threads on every kernel.
+        for extra in ([], ["childbox filter"]):
+            self.assertEqual(self.output(*self.box(*OWN, *extra), *program), expected)
 
     def test_a_long_message_from_a_process_with_threads(self):
         self.assertSameAsUnconfined("""

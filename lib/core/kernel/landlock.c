@@ -11,6 +11,7 @@
 /* Beyond what older kernel headers know. */
 #define FS_REFER (1ULL << 13)
 #define FS_TRUNCATE (1ULL << 14)
+#define FS_RESOLVE_UNIX (1ULL << 16)
 enum { NET_BIND_AND_CONNECT = 3, SCOPE_SOCKETS_AND_SIGNALS = 3 };
 struct ruleset_attributes {
     uint64_t files, network, scopes;
@@ -51,8 +52,9 @@ int mb_landlock_new(struct mb_landlock *landlock, int abi, unsigned handled, boo
     if (abi == 0)
         return 0;
     struct ruleset_attributes attributes = {
-        .files =
-            access_for(abi, handled) | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK,
+        .files = access_for(abi, handled) | LANDLOCK_ACCESS_FS_MAKE_CHAR |
+                 LANDLOCK_ACCESS_FS_MAKE_BLOCK |
+                 (isolated && abi >= MB_ABI_UNIX ? FS_RESOLVE_UNIX : 0),
         .network = isolated && abi >= MB_ABI_TCP ? NET_BIND_AND_CONNECT : 0,
         .scopes = isolated && abi >= MB_ABI_SCOPES ? SCOPE_SOCKETS_AND_SIGNALS : 0,
     };

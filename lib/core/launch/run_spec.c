@@ -75,7 +75,9 @@ static struct mb_host_features find_features(const struct mb_run_spec *spec)
     features.needs_fd_socket = !features.notifications || !mb_monitor_takes_descriptors();
     const struct mb_box *box = &spec->selected.box;
     struct mb_net_needs needs = mb_net_needs(&box->network);
-    features.datagrams = needs.datagrams || spec->grant.features & mb_feature_bit(MB_FEATURE_IPC);
+    features.datagrams = needs.datagrams;
+    features.ipc = spec->grant.features & mb_feature_bit(MB_FEATURE_IPC);
+    features.child_boxes = box->childbox != NULL;
     features.picks_peers = needs.picks_peers || spec->request->audit_all;
     features.loopback = spec->grant.features & mb_feature_bit(MB_FEATURE_LOOPBACK);
     features.networked = needs.any;

@@ -264,6 +264,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .selected = &run->spec->selected,
         .grant = &run->spec->grant,
         .traps = run->plan.traps,
+        .landlock_sends = run->plan.landlock_sends,
         .fd_socket = confinement->fd_socket,
         .listener_socket = confinement->listener_socket,
         .program = program,

@@ -54,6 +54,7 @@ struct mb_monitor_settings {
     const struct mb_vfs *vfs;
     struct mb_view *view; /* NULL if there is none */
     unsigned traps;       /* enum mb_family */
+    bool landlock_sends;  /* see struct mb_plan */
     struct mb_fd_socket fd_socket;
     int listener_socket; /* on which the program's seccomp listener will come; -1 under ptrace alone
                           */

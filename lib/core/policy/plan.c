@@ -266,8 +266,10 @@ struct mb_plan mb_plan_make(const struct mb_policy *policy, const struct mb_host
         mb_plan_leave_to_landlock(policy, &plan);
     if (features->landlock < MB_ABI_SCOPES)
         plan.traps |= MB_TRAP_SIGNAL;
-    if (features->datagrams)
+    if (features->datagrams || features->ipc)
         plan.traps |= MB_TRAP_SEND;
+    plan.landlock_sends =
+        features->landlock >= MB_ABI_UNIX && !features->datagrams && !features->child_boxes;
     if (features->loopback)
         plan.traps |= MB_TRAP_SEND | MB_TRAP_RECEIVE;
     plan.net_namespace = plan.view && features->loopback && !features->networked;

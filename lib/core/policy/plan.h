@@ -11,6 +11,7 @@ enum {
     MB_ABI_TRUNCATE = 3,
     MB_ABI_TCP = 4,
     MB_ABI_SCOPES = 6,
+    MB_ABI_UNIX = 9,
 };
 
 /* What the kernel offers, and what besides files the run involves. */
@@ -24,6 +25,8 @@ struct mb_host_features {
     bool inherits_read_end;  /* of a pipe, or of anything else that Landlock does not judge */
     bool needs_fd_socket;    /* the monitor cannot take descriptors from a task */
     bool datagrams;          /* the program can have a socket that sends to any address */
+    bool ipc;                /* it has that feature */
+    bool child_boxes;        /* its children may have boxes of their own, in its Landlock domain */
     bool picks_peers;        /* its listeners must turn some peers away */
     bool loopback;           /* it has that feature */
     bool networked;          /* a rule lets it reach a host, or be reached */
@@ -39,6 +42,7 @@ struct mb_plan {
     bool notify;          /* trapped calls come as seccomp notifications, and not as ptrace stops */
     bool shows_metadata;  /* names, sizes and times of files with no right may show */
     bool landlock_reads;  /* with no view, Landlock alone decides what is opened for reading */
+    bool landlock_sends;  /* Landlock keeps what the program itself sends from leaving the box */
     int landlock;         /* the ABI to use; 0 for none */
     unsigned traps;       /* enum mb_family */
     const char *why_slow; /* why there is no view; NULL if there is one */

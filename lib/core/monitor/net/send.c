@@ -365,10 +365,11 @@ static long send_from_header(struct mb_syscall_req *req, struct mb_message wante
 }
 
 /* A socket with connections ignores any address, so the kernel can make the call, provided that no
- * other thread can swap the descriptor. */
+ * other thread can swap the descriptor, or that Landlock would refuse what it gained. */
 static bool ignores_addresses(const struct mb_syscall_req *req)
 {
-    return !req->task->shares_files && is_stream(mb_socket_protocol(req).name);
+    return (!req->task->shares_files || req->monitor->settings->landlock_sends) &&
+           is_stream(mb_socket_protocol(req).name);
 }
 
 long mb_op_sendto(struct mb_syscall_req *req)
@@ -385,5 +386,11 @@ long mb_op_sendto(struct mb_syscall_req *req)
 
 long mb_op_sendmsg(struct mb_syscall_req *req)
 {
+    /* Another thread may yet add an address. Landlock then admits only the box's own sockets. */
+    struct msghdr message;
+    if (req->monitor->settings->landlock_sends && req->regs.nr == SYS_sendmsg &&
+        mb_task_read(req, mb_syscall_arg(req, ARG_MESSAGE), &message, sizeof message) == 0 &&
+        message.msg_name == NULL)
+        return MB_LET_PASS;
     return ignores_addresses(req) ? MB_LET_PASS : mb_socket_move_messages(req, send_from_header);
 }
