@@ -1,5 +1,7 @@
 #include "service/problem/problem.h"
 
+#include "service/check50/check50.h"
+
 static int read_yaml(struct mb_arena *arena, const struct mb_grader *grader, const char *path,
                      const struct mb_suite **suite, struct mb_err *err)
 {
@@ -13,6 +15,7 @@ static const struct reader {
     int (*read)(struct mb_arena *arena, const struct mb_grader *grader, const char *path,
                 const struct mb_suite **suite, struct mb_err *err);
 } readers[] = {
+    {mb_check50_recognizes, mb_check50_read},
     {NULL, read_yaml},
 };
 

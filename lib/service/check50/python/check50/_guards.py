@@ -1,0 +1,91 @@
+"""Keeps what a student left in the home from acting with the rights of the checks' process."""
+
+from __future__ import annotations
+
+import builtins
+import importlib.machinery
+import io
+import os
+import sys
+
+from . import internal
+from ._failures import Failure, TeacherError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+PATH_EVENTS = frozenset(["open", "os.listdir", "os.scandir", "sqlite3.connect"])
+SPAWN_EVENTS = frozenset(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"])
+
+_plain_open = io.open
+
+
+def _in_home(path: str) -> bool:
+    return (os.path.abspath(path) + "/").startswith(internal.home + "/")
+
+
+def _resolve(file: Any) -> str | None:
+    """Where a name in the home leads, which must be in the home too. None for other names."""
+    if not isinstance(file, (str, bytes, os.PathLike)) or not _in_home(name := os.fsdecode(file)):
+        return None
+    real = os.path.realpath(name)
+    if not _in_home(real):
+        raise Failure(f"{os.path.relpath(name)} is a symbolic link "
+                      "that leads out of the submission")
+    return real
+
+
+def _open_following_no_link(real: str, flags: int) -> int:
+    """A command that still runs could put a link in place after _resolve has looked."""
+    *directories, name = os.path.relpath(real, internal.home).split("/")
+    held = os.open(internal.home, os.O_PATH)
+    try:
+        for directory in directories:
+            outer, held = held, os.open(directory, os.O_PATH | os.O_NOFOLLOW, dir_fd=held)
+            os.close(outer)
+        return os.open(name, flags | os.O_NOFOLLOW, 0o666, dir_fd=held)
+    except OSError as error:
+        error.filename = os.path.relpath(real)
+        raise
+    finally:
+        os.close(held)
+
+
+def _open(file: Any, *args: Any, **options: Any) -> Any:
+    real = _resolve(file)
+    if real is not None and options.get("opener") is None:
+        options["opener"] = lambda _name, flags: _open_following_no_link(real, flags)
+    return _plain_open(file, *args, **options)
+
+
+def _refuse_code(*names: str) -> NoReturn:
+    raise TeacherError(f"the checks would run {os.path.relpath(names[-1])} in their own process; "
+                       "use check50.py.import_ or check50.run")
+
+
+def _finder_for_home(directory: str) -> Any:
+    if not _in_home(directory):
+        raise ImportError
+    refusal: Any = _refuse_code
+    return importlib.machinery.FileFinder(directory, (refusal, importlib.machinery.all_suffixes()))
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    if event in PATH_EVENTS:
+        # The name that os.open gets along with a directory does not start in the current one.
+        if not (event == "open" and args[2] & os.O_NOFOLLOW):
+            _resolve(args[0])
+    elif event in SPAWN_EVENTS:
+        raise PermissionError("checks start programs with check50.run, which gives each a box")
+    elif event == "exec":
+        name = getattr(args[0], "co_filename", "<")
+        if not name.startswith("<") and _in_home(name) and os.path.exists(name):
+            _refuse_code(name)
+
+
+def install() -> None:
+    setattr(builtins, "open", _open)
+    setattr(io, "open", _open)
+    sys.path_hooks.insert(0, _finder_for_home)
+    sys.addaudithook(_audit)

@@ -1,0 +1,97 @@
+"""A command that the grader runs for the checks, in a box that sees the home alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+
+from . import _grader
+from ._failures import TeacherError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import socket
+
+SHELL_WORDS = frozenset("""
+    alias bind break builtin case cd command continue coproc declare echo eval exec exit export
+    false for function getopts hash if kill let local mapfile popd printf pushd pwd read readarray
+    readonly return select set shift shopt source test time times trap true type typeset ulimit
+    umask unalias unset until wait while""".split())
+
+_first_environment = dict(os.environ)
+_home = os.getcwd()
+
+
+def _require_program(command: str, path: str) -> None:
+    """The checks chose the command, so a program that the machine lacks is no student's fault."""
+    word = re.match(r"\s*(\w[\w.+-]*)(\s|$)", command)
+    if word is None or word[1] in SHELL_WORDS or not all(map(os.path.isabs, path.split(":"))):
+        return
+    if not any(os.path.isfile(os.path.join(place, word[1])) for place in path.split(":")):
+        raise TeacherError(f"the checks run {word[1]}, which is not installed in {path}")
+
+
+def _shell_line(command: str, env: dict[str, str]) -> str:
+    changed = {name: value for name, value in os.environ.items()
+               if _first_environment.get(name) != value} | env
+    if "PATH" not in changed:
+        _require_program(command, os.environ["PATH"])
+    words = ["bash", "-c", command]
+    if changed:
+        words = ["env", *(f"{name}={value}" for name, value in changed.items()), "/bin/bash", "-c",
+                 command]
+    move = f"cd {shlex.quote(os.getcwd())} && " if os.getcwd() != _home else ""
+    return f"{move}exec {shlex.join(words)}"
+
+
+def connect(command: str) -> socket.socket:
+    """Starts a command whose standard input is a socket, and returns the other end."""
+    _grader.ask(do="connect", line=_shell_line(command, {}), command=command)
+    return _grader.take_socket()
+
+
+class Job:
+    """A command on a terminal.
+
+    `state` is "busy", "asleep", "blocked" (it waits for input) or "ended"."""
+
+    def __init__(self, command: str, env: dict[str, str] | None = None) -> None:
+        reply, _ = _grader.ask(do="start", line=_shell_line(command, dict(env or {})),
+                               command=command)
+        self._number = reply["job"]
+        self.output = bytearray()  # its reader removes what it has used
+        self.state = "busy"
+        self.code: int | None = None
+        self.signal = 0
+        self.limit: str | None = None  # the name of the one that ended it
+
+    def send(self, text: str) -> None:
+        self._give(do="send", text=text)
+
+    def end_input(self) -> None:
+        self._give(do="end")
+
+    def _give(self, **request: str) -> None:
+        if self.state != "ended":
+            _grader.ask(job=self._number, **request)
+            self.state = "busy"
+
+    def wait(self, seconds: float) -> float:
+        """Waits until the job ends, blocks, or sleeps after new output. Returns the seconds left.
+
+        Time that the job spends waiting for a processor does not count."""
+        return seconds - self._follow(do="wait", seconds=seconds)
+
+    def kill(self) -> None:
+        self._follow(do="kill")
+
+    def _follow(self, **request: object) -> float:
+        if self.state == "ended":
+            return 0
+        reply, output = _grader.ask(job=self._number, **request)
+        self.output += output
+        self.state = reply["state"]
+        if self.state == "ended":
+            self.code, self.signal, self.limit = reply["code"], reply["signal"], reply["limit"]
+        return float(reply["spent"])

@@ -1,0 +1,251 @@
+"""mapbox check with check50's problems: the Python package's core, `files:`, and the boxes."""
+
+import hashlib
+import json
+import os
+import textwrap
+from collections import namedtuple
+
+from support.case import OWN_ERROR, BoxTest, make, tree
+from support.host import BINARY, ENGINE
+
+Ended = namedtuple("Ended", "status out err")
+
+
+def write(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    make(path, text=textwrap.dedent(text))
+
+
+class Problem(BoxTest):
+    def setUp(self):
+        super().setUp()
+        make("sub/")
+
+    def problem(self, checks: str, config: str = "check50: true", name: str = "problem") -> None:
+        write(f"{name}/.cs50.yml", config)
+        write(f"{name}/__init__.py", "import check50, os\nfrom check50 import check, run\n"
+              + textwrap.dedent(checks))
+
+    def check(self, *options: str, path: str = "problem") -> Ended:
+        ended = self.launch([BINARY, "check", "--engine", ENGINE, *options, path, "sub"]).finish()
+        self.assertEqual(tree(self.root / "tmp"), [])
+        return Ended(*ended)
+
+    def results(self, *options: str, **choices) -> dict:
+        ended = self.check("--json", *options, **choices)
+        self.assertTrue(ended.out, ended.err)
+        return json.loads(ended.out)["results"]
+
+    def verdicts(self, *options: str, **choices) -> dict:
+        """True for a pass, None for a skip, and otherwise the reason."""
+        return {name: "error: " + each["error"] if "error" in each
+                else each.get("rationale", each["result"])
+                for name, each in self.results(*options, **choices).items()}
+
+
+class Checks(Problem):
+    def test_a_dialogue_on_a_terminal(self):
+        write("sub/twice", """
+            test -t 0 -a -t 1 -a -t 2 || exit 9
+            while printf 'Number: '; read n; do [ "$n" -gt 0 ] 2>/dev/null && break; done
+            echo "got $((${n:-0} * 2))" >&2; exit 3""")
+        self.problem(r"""
+            from pexpect import EOF
+            @check()
+            def right():
+                assert run("sh twice").stdin("x").reject().stdin("4").stdout() == "got 8\n"
+                run("sh twice").stdin("6").stdout(12).stdout(check50.EOF).exit(3)
+                run("sh twice").stdin(EOF).stdout("^got 0\n$")
+                run("echo a.c").stdout("a.c\n", regex=False)
+                run("echo one; printf 'Next: '; read x").stdout(r"^one\s*$").stdin("").exit(0)
+                assert run("echo $A$B", env={"A": "' $"}).stdout() == "' $\n"
+                assert run("exit 7").exit() == 7
+                for _ in range(17):
+                    run("cat")
+            @check()
+            def wrong(): run("sh twice").stdin("6").stdout("got 1\n", "one")
+            @check()
+            def literal(): run("echo abc").stdout("a.c", regex=False)
+            @check()
+            def accepts(): run("sh twice").stdin("1").reject(timeout=30)
+            @check()
+            def silent(): run("true").stdin("1")
+            @check()
+            def status(): run("exit 1").exit(0)
+            @check()
+            def crash(): run("kill -SEGV $$").exit()
+            @check()
+            def waits(): run("cat").exit(timeout=0.2)
+            @check(timeout=0.3)
+            def spins():
+                for _ in range(10**10): pass
+            """)
+        self.assertEqual(self.verdicts(), {
+            "right": True,
+            "wrong": r'expected "one", not "got 12\n"',
+            "literal": r'expected "a.c", not "abc\n"',
+            "accepts": "expected program to reject input, but it did not",
+            "silent": "expected prompt for input, found none",
+            "status": "expected exit code 0, not 1",
+            "crash": "failed to execute program due to segmentation fault",
+            "waits": "timed out while waiting for program to exit",
+            "spins": "check timed out after 0.3 seconds"})
+
+    def test_dependencies_pass_on_files_and_state(self):
+        write("problem/data/in.txt", "teacher's")
+        write("sub/data/in.txt", "student's")
+        self.problem(f"""
+            @check(max_log_lines=2)
+            def first():
+                '''is described'''
+                check50.include("data")
+                for line in "abc": check50.log(line)
+                check50.data(n=1)
+                print(_("goes nowhere"))
+                return {{1, 2}}
+            @check(first)
+            def second(state):
+                assert state == {{1, 2}}
+                assert check50.hash("data/in.txt") == "{hashlib.sha256(b"teacher's").hexdigest()}"
+                raise check50.Missing("x", ["y"], help="try")
+            @check(second)
+            def third(): pass
+            @check()
+            @check50.hidden("no")
+            def secret(): run("echo 41").stdout("42")
+            """)
+        first, second, third, secret = self.results(path="problem/.cs50.yml").values()
+        self.assertEqual((first["description"], first["log"], first["data"]),
+                         ("is described", ["...", "b", "c"], {"n": 1}))
+        self.assertEqual((second.get("rationale"), second["help"], second["dependencies"]),
+                         ('did not find "x" in "y"', "try", ["first"]))
+        self.assertIsNone(third["result"])
+        self.assertEqual((secret["rationale"], secret["hidden"], secret.get("log")),
+                         ("no", True, None))
+        self.assertNotIn('"42"', json.dumps(secret))
+
+    def test_imported_checks_use_this_problems_files(self):
+        self.problem("""
+            @check()
+            def same(): check50.include("want"); run("cat want").stdout("more")
+            """, name="less")
+        self.problem('check50.import_checks("../less")\nfrom less import *')
+        write("less/want", "less")
+        write("problem/want", "more")
+        self.assertEqual(self.verdicts(), {"same": True})
+
+    def test_the_teachers_faults_are_errors(self):
+        self.problem("""
+            @check()
+            def program(): run("no-such-compiler a.c").exit(0)
+            @check()
+            def students(): run("./absent").exit(0)
+            @check()
+            def file(): check50.include("absent")
+            @check()
+            def slip(): 1 / 0
+            """)
+        verdicts = self.verdicts()
+        self.assertRegex(verdicts["program"], "^error: .*no-such-compiler")
+        self.assertEqual(verdicts["students"], "expected exit code 0, not 127")
+        self.assertRegex(verdicts["file"], "^error: .*include absent")
+        self.assertRegex(verdicts["slip"], "^error: __init__.py:11: .*ZeroDivisionError")
+
+    def test_a_problem_that_cannot_load_is_refused(self):
+        for checks, config, message in (
+                ("import no_such_library", "check50: true", "library no_such_library"),
+                ("", "check50: {dependencies: [no-such-library>=2]}", "library no-such-library,"),
+                ("def f(:", "check50: true", "SyntaxError.*line 3"),
+                ("", "check50: true", "holds no checks"),
+                ("", "check50: {checks: other.py}", "other.py: No such file"),
+                ("", "check50: {files: [a.c]}", "1:19: expected !include"),
+                ("", "check50: {files: [!require ../a]}", "not a path within")):
+            with self.subTest(message):
+                self.problem(checks, config)
+                ended = self.check()
+                self.assertEqual(ended.status, OWN_ERROR)
+                self.assertRegex(ended.err, message)
+
+    def test_files_selects_what_is_graded(self):
+        for name in "a.c b.c z.h .dot.c d/e.c d/f.txt lib/g.txt other/h.txt".split():
+            write(f"sub/{name}", "")
+        files = '[!exclude "*", !include "*.c", !include lib/, !exclude b.c, !require z.h]'
+        listing = "find . -type f | sort | xargs echo are"
+        wanted = "are ./a.c ./d/e.c ./lib/g.txt ./z.h\\n"
+        self.problem(f'@check()\ndef a(): run("{listing}").stdout("{wanted}")',
+                     f"check50: {{files: {files}}}")
+        write("yaml/.cs50.yaml",
+              f'check50: {{files: {files}, '
+              f'checks: {{a: [{{run: {listing}, stdout: "{wanted}"}}]}}}}')
+        for path in "problem", "yaml":
+            self.assertEqual(self.verdicts(path=path), {"a": True})
+        os.remove("sub/z.h")
+        for path in ["problem"]:
+            self.assertRegex(self.check(path=path).out, "FAIL.*\n.*z.h\n.*no such file")
+
+
+class Guards(Problem):
+    def test_a_command_has_nothing_of_the_checks(self):
+        write("problem/answer", "42")
+        self.problem("""
+            @check()
+            def first(): return "state"
+            @check(first)
+            def apart():
+                answer = check50.internal.check_dir / "answer"
+                assert answer.read_text() == "42"
+                run(f"cat {answer}").stdout("No such file").exit(1)
+                run("echo 1 > mine && cat mine").stdout("1").exit(0)
+                run("cat ../0.state").stdout("No such file").exit(1)
+                assert run("echo 1 > ../0.state").exit() != 0
+                held = run("ls -l /proc/[0-9]*/fd/ /proc/self/fd/").stdout()
+                assert "/dev/pts" in held
+                for socket in check50._grader._incoming.fileno(), check50._grader._handover:
+                    assert f"[{os.fstat(socket).st_ino}]" not in held
+            """)
+        self.assertEqual(self.verdicts(), {"first": True, "apart": True})
+
+    def test_a_link_leads_the_checks_nowhere(self):
+        write("problem/answer", "42")
+        write("sub/own", "7")
+        os.symlink(os.path.abspath("problem/answer"), "sub/answer")
+        os.symlink(os.path.abspath("problem"), "sub/folder")
+        os.symlink("own", "sub/near")
+        self.problem("""
+            import pathlib
+            @check()
+            def near(): assert open("near").read() == "7"
+            @check()
+            def file(): open("answer")
+            @check()
+            def folder(): pathlib.Path("folder/answer").read_text()
+            @check()
+            def low(): os.open("answer", os.O_RDONLY)
+            @check()
+            def replaced(): check50.include("answer"); assert not os.path.islink("answer")
+            """)
+        leaves = " is a symbolic link that leads out of the submission"
+        self.assertEqual(self.verdicts(), {
+            "near": True, "file": "answer" + leaves, "folder": "folder/answer" + leaves,
+            "low": "answer" + leaves, "replaced": True})
+
+    def test_the_checks_run_no_code_of_the_students(self):
+        write("sub/json.py", "raise SystemExit")
+        write("sub/mine.py", "")
+        write("private/key", "")
+        self.problem("""
+            import subprocess, sys
+            @check()
+            def boxed():
+                run("python3 -c 'import mine'").exit(0)
+                assert not os.path.exists(check50.internal.check_dir / "../private/key")
+            @check()
+            def imports(): sys.path.append(os.getcwd()); import mine
+            @check()
+            def starts(): subprocess.run(["python3", "mine.py"])
+            """)
+        verdicts = self.verdicts()
+        self.assertIs(verdicts["boxed"], True)
+        self.assertRegex(verdicts["imports"], "^error: .*would run mine.py")
+        self.assertRegex(verdicts["starts"], "^error: .*check50.run")
