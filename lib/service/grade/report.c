@@ -61,8 +61,8 @@ void mb_grade_report_sum_up(json_t *report, const struct mb_suite *suite)
 
 void mb_grade_report_conceal(json_t *report)
 {
-    static const char *const known[] = {"dependencies", "description", "result", "points",
-                                        "score",        "hidden",      "verdict"};
+    static const char *const known[] = {"dependencies", "description", "result",  "points",
+                                        "score",        "hidden",      "verdict", "rationale"};
     MB_SCOPED_ARENA(arena);
     json_t *results = json_object_get(report, "results");
     mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);

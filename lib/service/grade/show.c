@@ -77,10 +77,14 @@ static void show_failure(FILE *out, const json_t *outcome, const json_t *entry)
     size_t focus = first_difference(expected, actual);
     size_t most = focus > 0 ? BRIEF_BYTES : LINE_BYTES;
     show_subject(out, json_object_get(outcome, "script"), expected.type);
-    mb_print(out, MB_PLAIN, INDENT "expected %-6s  %s\n", expected.type,
-             brief(&arena, expected, focus, most));
-    mb_print(out, MB_PLAIN, INDENT "actual   %-6s  %s\n", actual.type,
-             brief(&arena, actual, focus, most));
+    if (mb_equal(actual.type, "failure")) {
+        mb_print(out, MB_PLAIN, INDENT "%s\n", actual.value.data);
+    } else {
+        mb_print(out, MB_PLAIN, INDENT "expected %-6s  %s\n", expected.type,
+                 brief(&arena, expected, focus, most));
+        mb_print(out, MB_PLAIN, INDENT "actual   %-6s  %s\n", actual.type,
+                 brief(&arena, actual, focus, most));
+    }
     if (note != NULL)
         mb_print(out, MB_PLAIN, INDENT "%s\n", note);
     if (output != NULL && !mb_equal(actual.type, "stderr"))
@@ -116,6 +120,7 @@ static void show_log(FILE *out, const json_t *log)
 static void show_details(FILE *out, const json_t *results, const json_t *outcome)
 {
     const char *error = json_string_value(json_object_get(outcome, "error"));
+    const char *rationale = json_string_value(json_object_get(outcome, "rationale"));
     const char *help = json_string_value(json_object_get(outcome, "help"));
     if (mb_grade_standing_of(outcome) == MB_PASS)
         return;
@@ -126,7 +131,8 @@ static void show_details(FILE *out, const json_t *results, const json_t *outcome
         show_failure(out, outcome, mb_grade_failing_entry(outcome));
     else if (mb_grade_standing_of(outcome) == MB_FAIL &&
              json_is_true(json_object_get(outcome, "hidden")))
-        mb_print(out, MB_PLAIN, INDENT "this check is hidden\n");
+        mb_print(out, MB_PLAIN, INDENT "%s\n",
+                 rationale != NULL ? rationale : "this check is hidden");
     if (help != NULL)
         mb_print(out, MB_PLAIN, INDENT "%s\n", help);
     show_skip(out, results, outcome);
@@ -236,7 +242,7 @@ const char *mb_grade_reason(struct mb_arena *arena, const json_t *outcome)
     struct side expected = side_of(arena, entry, "expected");
     struct side actual = side_of(arena, entry, "actual");
     size_t focus = first_difference(expected, actual);
-    if (mb_equal(actual.type, "error"))
+    if (mb_equal(actual.type, "error") || mb_equal(actual.type, "failure"))
         return actual.value.data;
     if (mb_equal(actual.type, "exists"))
         return mb_arena_format(arena, "%s: %s", expected.value.data, actual.value.data);
