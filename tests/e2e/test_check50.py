@@ -232,7 +232,7 @@ class Guards(Problem):
 
     def test_the_checks_run_no_code_of_the_students(self):
         write("sub/json.py", "raise SystemExit")
-        write("sub/mine.py", "")
+        write("sub/mine.py", "import sys; sys.was_here = True")
         write("private/key", "")
         self.problem("""
             import subprocess, sys
@@ -241,11 +241,17 @@ class Guards(Problem):
                 run("python3 -c 'import mine'").exit(0)
                 assert not os.path.exists(check50.internal.check_dir / "../private/key")
             @check()
-            def imports(): sys.path.append(os.getcwd()); import mine
+            def imports():
+                sys.path.append(os.getcwd())
+                import mine
+                assert mine.sys.was_here and not hasattr(sys, "was_here")
+            @check()
+            def loads(): check50.internal.import_file("mine", "mine.py")
             @check()
             def starts(): subprocess.run(["python3", "mine.py"])
             """)
         verdicts = self.verdicts()
         self.assertIs(verdicts["boxed"], True)
-        self.assertRegex(verdicts["imports"], "^error: .*would run mine.py")
+        self.assertIs(verdicts["imports"], True)
+        self.assertRegex(verdicts["loads"], "^error: .*would run mine.py")
         self.assertRegex(verdicts["starts"], "^error: .*check50.run")

@@ -10,3 +10,11 @@ from ._run import run
 
 __all__ = ["EOF", "Failure", "Mismatch", "Missing", "check", "data", "exists", "hash", "hidden",
            "import_checks", "include", "internal", "log", "regex", "run"]
+
+
+def __getattr__(name: str) -> object:
+    """Some problems use a submodule without importing it."""
+    if name not in ("c", "flask", "py"):
+        raise AttributeError(f"module 'check50' has no attribute '{name}'")
+    import importlib
+    return importlib.import_module(f"{__name__}.{name}")

@@ -67,8 +67,29 @@ def _refuse_code(*names: str) -> NoReturn:
 def _finder_for_home(directory: str) -> Any:
     if not _in_home(directory):
         raise ImportError
-    refusal: Any = _refuse_code
-    return importlib.machinery.FileFinder(directory, (refusal, importlib.machinery.all_suffixes()))
+    return importlib.machinery.FileFinder(directory)  # with no loaders, it finds no module
+
+
+class _HomeImporter:
+    """Gives `import` a proxy for a module in the home, if the checks put that in sys.path.
+
+    It comes after every other finder, so a student's random.py cannot stand in for Python's."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        for directory in filter(_in_home, sys.path):
+            if os.path.isfile(os.path.join(directory, f"{name}.py")):
+                loader: Any = self
+                return importlib.machinery.ModuleSpec(name, loader,
+                                                      origin=os.path.abspath(directory))
+        return None
+
+    def create_module(self, spec: object) -> None:
+        return None
+
+    def exec_module(self, module: Any) -> None:
+        from ._proxy import host
+        sys.modules[module.__name__] = host().ask("import_name", module.__name__,
+                                                  module.__spec__.origin)
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -88,4 +109,5 @@ def install() -> None:
     setattr(builtins, "open", _open)
     setattr(io, "open", _open)
     sys.path_hooks.insert(0, _finder_for_home)
+    sys.meta_path.append(_HomeImporter())
     sys.addaudithook(_audit)

@@ -6,18 +6,16 @@ import os
 import re
 import shlex
 
-from . import _grader
+from . import _grader, _missing
 from ._failures import TeacherError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import socket
 
 SHELL_WORDS = frozenset("""
     alias bind break builtin case cd command continue coproc declare echo eval exec exit export
     false for function getopts hash if kill let local mapfile popd printf pushd pwd read readarray
     readonly return select set shift shopt source test time times trap true type typeset ulimit
     umask unalias unset until wait while""".split())
+
+LAST_OUTPUT_BYTES = 8192
 
 _first_environment = dict(os.environ)
 _home = os.getcwd()
@@ -45,22 +43,20 @@ def _shell_line(command: str, env: dict[str, str]) -> str:
     return f"{move}exec {shlex.join(words)}"
 
 
-def connect(command: str) -> socket.socket:
-    """Starts a command whose standard input is a socket, and returns the other end."""
-    _grader.ask(do="connect", line=_shell_line(command, {}), command=command)
-    return _grader.take_socket()
-
-
 class Job:
-    """A command on a terminal.
+    """A command on a terminal or, if `connected`, with the other end of `socket` as its input.
 
     `state` is "busy", "asleep", "blocked" (it waits for input) or "ended"."""
 
-    def __init__(self, command: str, env: dict[str, str] | None = None) -> None:
-        reply, _ = _grader.ask(do="start", line=_shell_line(command, dict(env or {})),
-                               command=command)
+    def __init__(self, command: str, env: dict[str, str] | None = None,
+                 connected: bool = False) -> None:
+        reply, _ = _grader.ask(do="connect" if connected else "start",
+                               line=_shell_line(command, dict(env or {})), command=command)
+        if connected:
+            self.socket = _grader.take_socket()
         self._number = reply["job"]
         self.output = bytearray()  # its reader removes what it has used
+        self._last_output = b""
         self.state = "busy"
         self.code: int | None = None
         self.signal = 0
@@ -83,6 +79,13 @@ class Job:
         Time that the job spends waiting for a processor does not count."""
         return seconds - self._follow(do="wait", seconds=seconds)
 
+    def finish(self) -> Job:
+        """Waits for the end of a command that needs no input."""
+        self.end_input()
+        while self.state != "ended":
+            self.wait(60)
+        return self
+
     def kill(self) -> None:
         self._follow(do="kill")
 
@@ -91,7 +94,10 @@ class Job:
             return 0
         reply, output = _grader.ask(job=self._number, **request)
         self.output += output
+        self._last_output = (self._last_output + output)[-LAST_OUTPUT_BYTES:]
         self.state = reply["state"]
         if self.state == "ended":
             self.code, self.signal, self.limit = reply["code"], reply["signal"], reply["limit"]
+            if self.code != 0:
+                _missing.explain(self._last_output.decode(errors="replace"))
         return float(reply["spent"])
