@@ -46,6 +46,40 @@ class Limited(BoxTest):
         self.assertEqual(self.run_with(limit, source, *rules)[::2], (0, ""))
 
 
+class Peaks(Limited):
+    SOURCE = """
+        #include <fcntl.h>
+        #include <stdlib.h>
+        #include <sys/mman.h>
+        int main(int count, char **words) {
+            size_t size = (size_t)atoi(words[1]) << 20;
+            int file = count > 2 ? open(words[2], O_RDONLY) : -1;
+            volatile char *pages = mmap(0, size, PROT_READ | (file < 0 ? PROT_WRITE : 0),
+                                        MAP_PRIVATE | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+            for (size_t i = 0; i < size; i += 4096)
+                if (file < 0) pages[i] = 1; else (void)pages[i];
+            return munmap((void *)pages, size);
+        }"""
+
+    def touch(self, *words: str) -> tuple[int, int]:
+        status, _, _ = self.mapbox("--limit", "memory=4M", "--report", "report",
+                                   *self.box("path allow read,exec ."), "./touch", *words)
+        return status, json.loads(content("report"))["peak_memory_bytes"]
+
+    def test_a_brief_spike_counts_and_a_mapped_file_does_not(self):
+        make("touch.c", text=self.SOURCE)
+        make("big", text="x" * 16 * MIB)
+        self.assertEqual(self.launch(["gcc", "-o", "touch", "touch.c"]).finish()[0], 0)
+        for words, wanted in ((["6"], LIMIT), (["2"], 0), (["16", "big"], 0)):
+            status, peak = self.touch(*words)
+            self.assertEqual((status, peak > 4 * MIB), (wanted, wanted == LIMIT), (words, peak))
+
+    def test_the_stack(self):
+        source = "import resource; print(*resource.getrlimit(resource.RLIMIT_STACK))"
+        for size in (2 * MIB, 64 * MIB):
+            self.assertEqual(self.run_with(f"stack={size}", source), (0, f"{size} {size}\n", ""))
+
+
 class Time(Limited):
     def test_wall_time(self):
         self.assertEnded("time=200ms", "import time; time.sleep(30)")

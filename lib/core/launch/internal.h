@@ -22,6 +22,7 @@ struct mb_outcome {
     uint64_t stats[MB_STATS_COUNT];
     struct mb_resource_usage usage;
     struct mb_losses losses;
+    bool leaks_unchecked;
 };
 
 /* Standard output, standard error, or both, on their way through the launcher. */

@@ -77,6 +77,7 @@ static void relay_signals(struct mb_run *run)
             mb_debug_say_refused(run);
         else if (notice.kind == MB_NOTICE_LEAKS_UNCHECKED)
             mb_debug_say_leaks_unchecked(run);
+        run->outcome->leaks_unchecked |= notice.kind == MB_NOTICE_LEAKS_UNCHECKED;
     }
 }
 

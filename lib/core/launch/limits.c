@@ -1,6 +1,7 @@
-/* Which limits a run has, and the two that the kernel keeps. */
+/* Which limits a run has, and those that the kernel keeps. */
 #include "core/launch/internal.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err)
@@ -24,12 +25,19 @@ static int lower(const struct mb_limits *limits, enum mb_limit_kind kind, int re
         return 0;
     MB_TRY(mb_checked(getrlimit(resource, &now)));
     rlim_t most = limits->most[kind] < now.rlim_max ? limits->most[kind] : now.rlim_max;
+    /* Few programs raise their own soft limit on the stack, so it is raised for them. */
+    bool keeps_soft = now.rlim_cur < most && kind != MB_LIMIT_STACK;
     return mb_checked(
-        setrlimit(resource, &(struct rlimit){most < now.rlim_cur ? most : now.rlim_cur, most}));
+        setrlimit(resource, &(struct rlimit){keeps_soft ? now.rlim_cur : most, most}));
 }
 
 int mb_limits_impose(const struct mb_limits *limits)
 {
+    /* With transparent huge pages, what a program is charged would depend on the machine's
+     * settings, and one fault would no longer be one page (see spikes.h). */
+    if (mb_has_limit(limits, MB_LIMIT_MEMORY))
+        (void)prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
+    MB_TRY(lower(limits, MB_LIMIT_STACK, RLIMIT_STACK));
     MB_TRY(lower(limits, MB_LIMIT_FILES, RLIMIT_NOFILE));
     return lower(limits, MB_LIMIT_FILESIZE, RLIMIT_FSIZE);
 }

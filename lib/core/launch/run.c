@@ -136,6 +136,7 @@ static struct mb_result result_of(const struct mb_run *run, bool left_files)
                                .walls = walls_name(&run->plan),
                                .printed = run->streams[0].number == STDOUT_FILENO &&
                                           run->streams[0].bytes > 0};
+    result.leaks_unchecked = run->outcome->leaks_unchecked;
     if (result.limited) {
         result.limit = (enum mb_limit_kind)(usage->breach - 1);
         result.limit_value = run->limits.most[result.limit] -

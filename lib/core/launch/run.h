@@ -81,7 +81,8 @@ struct mb_result {
     const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
     const struct mb_losses *losses; /* NULL if it never ran */
-    size_t rescued; /* files taken out of the scratch space, each of which has been named */
+    size_t rescued;       /* files taken out of the scratch space, each of which has been named */
+    bool leaks_unchecked; /* it started a sanitized program, whose leak check was turned off */
 };
 
 /* The box line that would have prevented a loss, or NULL if there is none. */

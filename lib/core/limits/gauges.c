@@ -54,6 +54,23 @@ struct mb_memory mb_gauge_memory_share(int proc, pid_t tid)
                               kilobytes(pages, "\nPss_Shmem:")};
 }
 
+struct mb_resident mb_gauge_resident(int proc, pid_t process)
+{
+    enum { FIELDS_FROM_NAME_TO_MINFLT = 8 };
+    char text[TEXT_BYTES];
+    struct mb_resident resident = {process};
+    if (read_of_task(proc, process, "status", text)) {
+        resident.counted = kilobytes(text, "\nRssAnon:") + kilobytes(text, "\nRssShmem:");
+        resident.file = kilobytes(text, "\nRssFile:");
+        resident.peak = kilobytes(text, "\nVmHWM:");
+    }
+    const char *field = read_of_task(proc, process, "stat", text) ? strrchr(text, ')') : NULL;
+    for (int i = 0; i < FIELDS_FROM_NAME_TO_MINFLT && field != NULL; i++)
+        field = strchr(field + 1, ' ');
+    resident.faults = field != NULL ? strtoull(field, NULL, 10) : 0;
+    return resident;
+}
+
 struct search {
     int directory;
     struct mb_unlinked_files *found;

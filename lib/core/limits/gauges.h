@@ -19,6 +19,16 @@ bool mb_gauge_memory_at_most(int proc, pid_t tid, struct mb_memory *memory);
 /* Slower: such a page is divided among them. */
 struct mb_memory mb_gauge_memory_share(int proc, pid_t tid);
 
+/* A process's resident pages, in bytes. */
+struct mb_resident {
+    pid_t process;
+    uint64_t counted, file; /* those that no file on disk holds, and the others */
+    uint64_t peak;          /* the most that the two have ever been together */
+    uint64_t faults;        /* the number of minor page faults of all its threads */
+};
+/* Once the process has exited, and until it is reaped, only `faults` can be read. */
+struct mb_resident mb_gauge_resident(int proc, pid_t process);
+
 /* Files that have no name, and live only while they are open. */
 struct mb_unlinked_files {
     struct mb_arena *arena;

@@ -5,6 +5,7 @@
 #include "core/limits/census.h"
 #include "core/limits/descendants.h"
 #include "core/limits/gauges.h"
+#include "core/limits/spikes.h"
 #include "protocol/contexts.h"
 
 #include <fcntl.h>
@@ -35,6 +36,9 @@ struct mb_sampler {
     struct mb_arena arena;
     MB_LIST(struct mb_member) members;
     MB_LIST(pid_t) ended; /* processes whose parents may not have waited for them */
+    mb_residents residents;
+    _Atomic uint64_t sampled_peak; /* of the whole tree */
+    uint64_t spike_peak;           /* of any one process */
     uint64_t memories, ended_cpu_ns, ended_tasks;
     pid_t program;
     atomic_bool scans; /* some tasks are untraced, and so not among the members */
@@ -121,12 +125,35 @@ static void look_at_storage(struct mb_sampler *sampler, struct mb_member *member
         qsort(members, count, sizeof *members, by_memory);
     uint64_t helpers = sampler->contexts->memory_bytes;
     uint64_t bytes = helpers + add_memory(sampler->proc, members, count, in_files, false);
-    if (bytes > sampler->usage->peak_bytes && count > 0 &&
+    if (bytes > sampler->sampled_peak && count > 0 &&
         members[0].memory != members[count - 1].memory)
         bytes = helpers + add_memory(sampler->proc, members, count, in_files, true);
     check(sampler, MB_LIMIT_MEMORY, bytes);
-    if (bytes > sampler->usage->peak_bytes)
-        sampler->usage->peak_bytes = bytes;
+    if (bytes > sampler->sampled_peak)
+        sampler->sampled_peak = bytes;
+}
+
+/* Under the lock. */
+static void look_for_spike(struct mb_sampler *sampler, struct mb_resident now)
+{
+    uint64_t bytes = mb_spikes_note(&sampler->arena, &sampler->residents, now);
+    check(sampler, MB_LIMIT_MEMORY, bytes);
+    if (bytes > sampler->spike_peak)
+        sampler->spike_peak = bytes;
+}
+
+static void look_for_spikes(struct mb_sampler *sampler, const struct mb_member *members,
+                            size_t count)
+{
+    for (const struct mb_member *member = members; member < members + count; member++) {
+        if (member->tid != member->process)
+            continue;
+        pthread_mutex_lock(&sampler->lock);
+        struct mb_resident now = mb_gauge_resident(sampler->proc, member->process);
+        if (now.peak > 0)
+            look_for_spike(sampler, now);
+        pthread_mutex_unlock(&sampler->lock);
+    }
 }
 
 static void look(struct mb_sampler *sampler)
@@ -154,8 +181,10 @@ static void look(struct mb_sampler *sampler)
     }
     check(sampler, MB_LIMIT_CPU, cpu);
     check(sampler, MB_LIMIT_TIME, (uint64_t)(mb_now() - sampler->start));
-    if (sampler->usage->breach == 0)
-        look_at_storage(sampler, members, count);
+    if (sampler->usage->breach != 0)
+        return;
+    look_for_spikes(sampler, members, count);
+    look_at_storage(sampler, members, count);
 }
 
 /* It is never joined: it ends with the process. */
@@ -242,11 +271,8 @@ void mb_sampler_stop(struct mb_sampler *sampler)
         sampler->usage->cpu_ns = mb_census_final_cpu(&sampler->census);
     if (mb_has_limit(sampler->limits, MB_LIMIT_DISK))
         look_at_storage(sampler, NULL, 0);
-    /* A run may be too short to be looked at. */
-    struct rusage children;
-    if (getrusage(RUSAGE_CHILDREN, &children) == 0 &&
-        (uint64_t)children.ru_maxrss << 10 > sampler->usage->peak_bytes)
-        sampler->usage->peak_bytes = (uint64_t)children.ru_maxrss << 10;
+    sampler->usage->peak_bytes =
+        sampler->sampled_peak > sampler->spike_peak ? sampler->sampled_peak : sampler->spike_peak;
 }
 
 /* A process that has ended keeps its id until its parent waits for it. */
@@ -294,6 +320,8 @@ void mb_sampler_exec(struct mb_sampler *sampler, pid_t process, pid_t former)
     struct mb_member *member = find(sampler, process);
     if (member != NULL)
         member->memory = ++sampler->memories;
+    mb_spikes_forget(&sampler->residents, process);
+    look_for_spike(sampler, mb_gauge_resident(sampler->proc, process));
     pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -349,8 +377,16 @@ pid_t mb_sampler_wait(struct mb_sampler *sampler, int *status, int options)
         bool is_process = member != NULL && member->process == member->tid;
         /* A task that has stopped may be killed before the next call. */
         uint64_t cpu = is_process ? mb_gauge_cpu(member->tid) : 0;
-        pid_t tid = waitpid(next.si_pid, status, __WALL | WNOHANG);
+        bool has_ended = is_process && next.si_code != CLD_TRAPPED && next.si_code != CLD_STOPPED;
+        struct mb_resident last =
+            has_ended ? mb_gauge_resident(sampler->proc, member->tid) : (struct mb_resident){0};
+        struct rusage used = {0};
+        pid_t tid = wait4(next.si_pid, status, __WALL | WNOHANG, &used);
         if (tid > 0 && !WIFSTOPPED(*status)) {
+            last.peak = (uint64_t)used.ru_maxrss << 10;
+            if (has_ended)
+                look_for_spike(sampler, last);
+            mb_spikes_forget(&sampler->residents, tid);
             sampler->ended_cpu_ns += cpu;
             sampler->ended_tasks += member != NULL;
             remove_member(sampler, member);

@@ -8,13 +8,14 @@
 enum mb_limit_kind {
     MB_LIMIT_TIME, /* nanoseconds, as is the next */
     MB_LIMIT_CPU,
-    MB_LIMIT_MEMORY, /* bytes, as are filesize, disk and output */
+    MB_LIMIT_MEMORY, /* bytes, as are filesize, disk, output and stack */
     MB_LIMIT_PROCESSES,
     MB_LIMIT_FILES,
     MB_LIMIT_FILESIZE,
     MB_LIMIT_DISK,
     MB_LIMIT_OUTPUT,
     MB_LIMIT_INSTRUCTIONS,
+    MB_LIMIT_STACK,
     MB_LIMIT_COUNT
 };
 

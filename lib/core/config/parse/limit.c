@@ -9,8 +9,9 @@
 
 #define KIB UINT64_C(1024)
 
-static const char *const names[] = {"time",     "cpu",  "memory", "processes",    "files",
-                                    "filesize", "disk", "output", "instructions", NULL};
+static const char *const names[] = {"time",         "cpu",      "memory", "processes",
+                                    "files",        "filesize", "disk",   "output",
+                                    "instructions", "stack",    NULL};
 
 struct unit {
     const char *name;
