@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "output/json.h"
+#include "service/grade/results.h"
 #include "service/grade/show.h"
 #include "service/problem/problem.h"
 
@@ -40,7 +41,7 @@ static int grade_in_work_dir(struct mb_arena *arena, struct mb_grader grader,
 static int grade(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct mb_job_runner runner = {.engine = options->engine};
+    struct mb_job_runner runner = options->runner;
     struct sigaction action;
     sigset_t held, before;
     MB_TRY(mb_job_runner_find(arena, &runner, err));
@@ -117,10 +118,21 @@ static int status_of(const struct options *options, struct mb_err *err)
                    errors, options->count, first_error);
 }
 
+static void warn_of_unchecked_leaks(const struct options *options)
+{
+    bool missed = false;
+    for (size_t i = 0; i < options->count && !missed; i++)
+        missed = mb_grade_results_miss_leaks(options->submissions[i].results);
+    if (missed)
+        mb_say(stderr, "warning: leaks were not checked: LeakSanitizer needs the view engine and a "
+                       "user other than root; valgrind needs neither");
+}
+
 static int check(struct mb_arena *arena, const struct options *options, struct mb_err *err)
 {
     MB_TRY(grade(arena, options, err));
     MB_TRY(print_results(options, err));
+    warn_of_unchecked_leaks(options);
     return status_of(options, err);
 }
 
@@ -130,6 +142,7 @@ int main(int argc, char **argv)
     struct options options = {0};
     struct mb_err err;
     mb_plug_standard_descriptors();
+    mb_job_prepare_caller();
     int result = read_options(&arena, (const char *const *)argv + (argc > 0), &options, &err);
     if (result == 0 && options.help)
         print_help();

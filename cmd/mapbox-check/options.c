@@ -1,4 +1,5 @@
 #include "options.h"
+#include "grants.h"
 
 #include "base/text.h"
 #include "cli/args/option.h"
@@ -10,7 +11,7 @@
 
 #define USAGE "usage: mapbox check [OPTION]... CHECKS SUBMISSION..."
 enum { PARALLEL_MAX = 256 };
-enum { JSON = 256, CSV, JUNIT, GRADESCOPE, ENGINE, LIMIT };
+enum { JSON = 256, CSV, JUNIT, GRADESCOPE, ENGINE, LIMIT, GRANT };
 
 void print_help(void)
 {
@@ -35,7 +36,10 @@ void print_help(void)
          "      --gradescope         print the results.json of a Gradescope autograder\n"
          "      --engine auto|view|notify|trace  as for mapbox run\n"
          "  -j, --jobs N             checks at one time; by default, one for each processor\n"
-         "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n\n"
+         "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n"
+         "      --rule LINE          add one line to each command's box; repeatable\n"
+         "      --ro PATH, --rw PATH, --hide PATTERN, --net HOST[:PORTS], --env NAME[=VALUE]\n"
+         "                           shorthands for such lines, as for mapbox run\n\n"
          "The status is 0 if every check passed, 1 if not, and 125 for an error.\n"
          "See mapbox-check(1).");
 }
@@ -52,8 +56,9 @@ static int apply(struct mb_arena *arena, int key, const char *value, struct opti
     if (key == LIMIT)
         return mb_limit_lower(arena, value, &options->limits, err);
     if (key == ENGINE)
-        return mb_engine_parse("the engine", value, &options->engine, err) < 0 ? mb_hint(err, USAGE)
-                                                                               : 0;
+        return mb_engine_parse("the engine", value, &options->runner.engine, err) < 0
+                   ? mb_hint(err, USAGE)
+                   : 0;
     if (key == 'j') {
         int number = mb_text_decimal(value, strlen(value));
         if (number < 1 || number > PARALLEL_MAX)
@@ -88,6 +93,12 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
                                              {ENGINE, 0, "engine", "ENGINE"},
                                              {'j', 'j', "jobs", "N"},
                                              {LIMIT, 0, "limit", "NAME=VALUE"},
+                                             {GRANT, 0, "rule", "LINE"},
+                                             {GRANT, 0, "ro", "PATH"},
+                                             {GRANT, 0, "rw", "PATH"},
+                                             {GRANT, 0, "hide", "PATTERN"},
+                                             {GRANT, 0, "net", "HOST[:PORTS]"},
+                                             {GRANT, 0, "env", "NAME[=VALUE]"},
                                              {0}};
     struct mb_option_reader reader = {table, words, .abbreviations = true};
     options->parallel = processors();
@@ -97,8 +108,11 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
             return fail_usage(
                 err, key == MB_OPTION_MISSING_VALUE ? "no value follows " : "there is no option ",
                 reader.word);
-        MB_TRY(apply(arena, key, reader.value, options, err));
+        MB_TRY(key == GRANT
+                   ? add_grant(arena, reader.option->name, reader.value, &options->runner, err)
+                   : apply(arena, key, reader.value, options, err));
     }
+    find_unused_venv(arena, &options->runner);
     words = reader.words;
     if (options->help)
         return 0;

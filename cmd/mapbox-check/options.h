@@ -7,7 +7,7 @@
 struct options {
     bool help;
     enum output { FOR_PEOPLE, AS_JSON, AS_CSV, AS_JUNIT, AS_GRADESCOPE } output;
-    enum mb_engine engine;
+    struct mb_job_runner runner; /* all but what mb_job_runner_find sets */
     unsigned parallel;
     struct mb_limits limits;
     const char *checks;

@@ -83,6 +83,11 @@ class Paper(Graded):
         self.assertEqual((status, errors), (1, ""))
         rows = {row["directory"]: row["results"] for row in json.loads(output)["submissions"]}
         self.assertIn("hello.c:1:18: error", rows["broken"]["compiles"]["script"][-1].pop("output"))
+        for step in (step for row in rows.values() for check in row.values()
+                     for step in check["script"] if step["expected"]["type"] == "run"):
+            for used in ("wall_seconds", "cpu_seconds", "peak_memory_bytes"):
+                self.assertGreater(step.pop(used), 0)
+            self.assertIsNone(step.pop("instructions"))
 
         def results(compiles: bool, runs: bool | None, *script: dict) -> dict:
             return {"compiles": {"dependencies": [], "description": "Does hello.c compile?",

@@ -228,7 +228,7 @@ class Programs(test_jvm.JavaTest):
 
     def test_check_can_use_both_limits(self):
         shutil.copytree(self.classes, "pupil")
-        steps = {"quick": {"run": "java Whole return 10", "stdout": "45"},
+        steps = {"quick": {"run": "java Whole return 10 < Whole.class", "stdout": "45"},
                  "slow": {"run": "java Whole return 10000"},
                  "large": {"run": "java Whole array 8400000"}}
         make("checks.yaml", text=json.dumps({"checks": {

@@ -1,6 +1,7 @@
 """WebAssembly modules under mapbox run, check and serve: budgets, traps and refusals."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -131,8 +132,8 @@ class Grading(WasmTest):
         self.assertGreater(last["quick"]["instructions"], 10000)
         self.assertEqual([last[name]["actual"] for name in ("slow", "large")],
                          [{"type": "limit", "value": name} for name in ("instructions", "memory")])
-        self.assertIn("native", last["native"]["output"])
-        self.assertIn("native", last["shell"]["output"])
+        self.assertIn("native", results["native"]["error"])
+        self.assertIn("native", results["shell"]["error"])
 
     def test_check_can_use_both_limits(self):
         make("checks.yaml", text=self.SERIES)
@@ -140,8 +141,28 @@ class Grading(WasmTest):
         shutil.copy(self.module("wasm/pupil.c"), "pupil/p.wasm")
         argv = [BINARY, "check", "--json", "-j1", "--engine", ENGINE, "checks.yaml", "pupil"]
         status, output, errors = self.launch(argv).finish()
-        self.assertEqual((status, errors), (1, ""))
+        self.assertEqual(status, 125, errors)
         self.assertGraded(json.loads(output)["results"])
+
+    def test_a_metered_command_may_redirect_its_streams(self):
+        make("pupil/in", "secret", text="hi\n")
+        make("pupil/bad.wasm", text="\0asm\1\0\0\0junk")
+        shutil.copy(self.module("wasm/pupil.c"), "pupil/p.wasm")
+        os.symlink(self.work / "secret", "pupil/link")
+        echo = "./p.wasm echo 0"
+        commands = {f"{echo} < in >out 2>&1": True, f"{echo} <in >>out 2>/dev/null": True,
+                    f"{echo} < link >out": False, f"{echo} <in 2>link >out": False,
+                    f"{echo} <gone >out": False, f"{echo} <fifo >out": False,
+                    f"{echo} <in 2>../out >out": False, "./bad.wasm": False,
+                    f"{echo} <{self.work}/secret >out": None}
+        make("checks.yaml", text=json.dumps({"checks": {command: {"steps": [
+            {"run": "mkfifo fifo"}, {"run": command, "limits": {"instructions": "1M"}},
+            {"diff": ["out", "secret"]}]} for command in commands}}))
+        argv = [BINARY, "check", "--json", "-j1", "--engine", ENGINE, "checks.yaml", "pupil"]
+        results = json.loads(self.launch(argv).finish()[1])["results"]
+        self.assertEqual({name: check["result"] for name, check in results.items()}, commands)
+        self.assertGreater(results[next(iter(commands))]["script"][2]["instructions"], 0)
+        self.assertEqual((self.work / "secret").read_text(), "hi\n")
 
     def test_the_count_does_not_depend_on_where_the_checks_run(self):
         make("checks.yaml", text="checks: {a: {steps: [{run: ./tool.wasm 'cat in'}]}}")

@@ -1,5 +1,7 @@
 #include "service/grade/match.h"
 
+#include "service/grade/unicode.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +90,22 @@ static void drop_final_newline(struct mb_span *text)
     text->size -= text->size > 0 && text->data[text->size - 1] == '\n';
 }
 
+static bool is_same(struct mb_span a, struct mb_span b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static void judge(struct mb_arena *arena, enum mb_likeness how, struct mb_comparison *comparison)
+{
+    struct mb_span want = comparison->expected, got = comparison->actual;
+    if (how == MB_MATCHES)
+        search(arena, comparison);
+    else if (how == MB_CONTAINS)
+        comparison->holds = memmem(got.data, got.size, want.data, want.size) != NULL;
+    else
+        comparison->holds = is_same(want, got);
+}
+
 struct mb_comparison mb_grade_compare_bytes(struct mb_arena *arena, const struct mb_wanted *wanted,
                                             struct mb_span actual)
 {
@@ -103,13 +121,30 @@ struct mb_comparison mb_grade_compare_bytes(struct mb_arena *arena, const struct
         drop_final_newline(want);
         drop_final_newline(got);
     }
-    if (wanted->how == MB_MATCHES)
-        search(arena, &result);
-    else if (wanted->how == MB_CONTAINS)
-        result.holds = memmem(got->data, got->size, want->data, want->size) != NULL;
-    else
-        result.holds = want->size == got->size && memcmp(want->data, got->data, got->size) == 0;
-    return result;
+    judge(arena, wanted->how, &result);
+    if (result.holds || result.trouble != NULL || wanted->how == MB_EXACTLY)
+        return result;
+    struct mb_comparison composed = {false, mb_grade_composed(arena, *want),
+                                     mb_grade_composed(arena, *got)};
+    struct mb_err ignored;
+    /* Composing may make a pattern invalid, such as by turning a range around. */
+    if ((is_same(composed.expected, *want) && is_same(composed.actual, *got)) ||
+        (wanted->how == MB_MATCHES &&
+         mb_grade_pattern_check(composed.expected, MB_NOWHERE, &ignored) < 0))
+        return result;
+    judge(arena, wanted->how, &composed);
+    return composed;
+}
+
+size_t mb_grade_least_size(const struct mb_wanted *wanted)
+{
+    MB_SCOPED_ARENA(arena);
+    if (wanted->how != MB_AS_TEXT && wanted->how != MB_CONTAINS)
+        return wanted->how == MB_EXACTLY ? wanted->text.size : 0;
+    struct mb_span text = with_plain_line_ends(&arena, wanted->text);
+    if (wanted->how == MB_AS_TEXT)
+        drop_final_newline(&text);
+    return text.size;
 }
 
 static size_t character_start(struct mb_span text, size_t place)

@@ -13,7 +13,8 @@ struct mb_span {
 };
 
 struct mb_wanted {
-    /* All but MB_EXACTLY take CRLF for LF. MB_AS_TEXT also overlooks one final newline. */
+    /* All but MB_EXACTLY take CRLF for LF, and a decomposed accent for a composed one.
+     * MB_AS_TEXT also overlooks one final newline. */
     enum mb_likeness { MB_ANYTHING, MB_AS_TEXT, MB_EXACTLY, MB_CONTAINS, MB_MATCHES } how;
     struct mb_span text; /* for MB_MATCHES, a pattern that mb_grade_pattern_check accepts */
 };
@@ -29,6 +30,9 @@ int mb_grade_pattern_check(struct mb_span pattern, struct mb_loc at, struct mb_e
 /* The result borrows from all three. */
 struct mb_comparison mb_grade_compare_bytes(struct mb_arena *arena, const struct mb_wanted *wanted,
                                             struct mb_span actual);
+
+/* The size of the shortest bytes that are as wanted; 0 for a pattern. */
+size_t mb_grade_least_size(const struct mb_wanted *wanted);
 
 /* How many bytes both start with, in whole characters. */
 size_t mb_grade_common_start(struct mb_span a, struct mb_span b);

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "output/json.h"
 #include "service/grade/grade.h"
+#include "service/grade/unicode.h"
 
 static json_t *value_around(struct mb_span bytes, size_t focus)
 {
@@ -37,6 +38,33 @@ void mb_grade_script_annotate(json_t *script, const char *key, json_t *value)
     json_object_set_new(last_entry(script), key, value);
 }
 
+void mb_grade_script_add_usage(json_t *entry, const struct mb_job_record *record)
+{
+    json_object_update_new(
+        entry,
+        json_pack(
+            "{sfsososo}", "wall_seconds", record->wall_seconds, "cpu_seconds",
+            record->measured ? json_real(record->cpu_seconds) : json_null(), "peak_memory_bytes",
+            record->measured ? json_integer((json_int_t)record->peak_memory_bytes) : json_null(),
+            "instructions",
+            record->instructions >= 0 ? json_integer(record->instructions) : json_null()));
+    if (record->leaks_unchecked)
+        json_object_set_new(entry, "leaks_unchecked", json_true());
+}
+
+bool mb_grade_results_miss_leaks(json_t *results)
+{
+    MB_SCOPED_ARENA(arena);
+    mb_outcomes outcomes = mb_grade_outcomes_of(&arena, results);
+    MB_EACH(outcome, &outcomes) {
+        const json_t *script = json_object_get(outcome->members, "script");
+        for (size_t i = 0; i < json_array_size(script); i++)
+            if (json_object_get(json_array_get(script, i), "leaks_unchecked") != NULL)
+                return true;
+    }
+    return false;
+}
+
 static const char *explanation(struct mb_arena *arena, enum mb_likeness how,
                                const struct mb_comparison *comparison, size_t same)
 {
@@ -49,6 +77,10 @@ static const char *explanation(struct mb_arena *arena, enum mb_likeness how,
         return "what is expected may come anywhere, and is missing";
     for (size_t i = 0; i < same; i++)
         line += comparison->actual.data[i] == '\n';
+    const char *subtle =
+        mb_grade_subtle_difference(arena, comparison->expected, comparison->actual, same);
+    if (subtle != NULL)
+        return mb_arena_format(arena, "they first differ on line %zu: %s", line, subtle);
     return line > 1 ? mb_arena_format(arena, "they first differ on line %zu", line) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #define MB_SERVICE_GRADE_RESULTS_H
 
 #include "service/grade/match.h"
+#include "service/job/job.h"
 
 #include <jansson.h>
 
@@ -20,6 +21,10 @@ bool mb_grade_script_compare(json_t *script, const char *type, const struct mb_w
                              struct mb_span actual);
 /* Gives the last entry one more member, and takes its value. */
 void mb_grade_script_annotate(json_t *script, const char *key, json_t *value);
+/* Gives a `run` entry what its job, which has ended, used. */
+void mb_grade_script_add_usage(json_t *entry, const struct mb_job_record *record);
+/* Did a sanitized program run without its leak check? */
+bool mb_grade_results_miss_leaks(json_t *results);
 
 /* The members of a results object, in order. They are borrowed. */
 struct mb_outcome {

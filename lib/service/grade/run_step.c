@@ -3,6 +3,7 @@
 
 #include "core/config/parse/limit.h"
 #include "output/json.h"
+#include "service/grade/programs.h"
 #include "service/grade/results.h"
 
 #include <errno.h>
@@ -137,6 +138,44 @@ static bool judge(const struct mb_check_run *check_run, const struct mb_run_step
                                (run->status == MB_NONZERO_STATUS && record->code != 0));
 }
 
+/* No submission could pass a step whose answer does not fit its limits. */
+static int require_room(const struct mb_check_run *check_run, const struct mb_run_step *run,
+                        const struct mb_limits *limits)
+{
+    MB_SCOPED_ARENA(arena);
+    size_t size = mb_grade_least_size(&run->out) + mb_grade_least_size(&run->err);
+    if (!mb_exceeds(limits, MB_LIMIT_OUTPUT, size))
+        return 0;
+    return mb_fail(check_run->err, MB_NOWHERE,
+                   "the expected output has %zu bytes, and the output limit is %s", size,
+                   mb_limit_text(&arena, MB_LIMIT_OUTPUT, limits->most[MB_LIMIT_OUTPUT]));
+}
+
+/* For a command that its filesize limit has ended. */
+static int require_room_in_files(const struct mb_check_run *check_run,
+                                 const struct mb_limits *limits)
+{
+    MB_EACH(step, &check_run->suite->checks.items[check_run->check].steps)
+        if (step->kind == MB_STEP_DIFF &&
+            mb_exceeds(limits, MB_LIMIT_FILESIZE, mb_grade_least_size(&step->content)))
+            return mb_fail(check_run->err, MB_NOWHERE,
+                           "what is expected of %s is larger than the filesize limit", step->path);
+    return 0;
+}
+
+/* Fails if the checks or the machine, and not the submission, are why the job ended as it did. */
+static int rule_out_errors(const struct mb_check_run *check_run, const struct mb_job_spec *order,
+                           const struct mb_job_record *record)
+{
+    const char *why = mb_bytes_text(&record->script);
+    if (record->cannot_meter && record->limit == NULL)
+        return mb_fail(check_run->err, MB_NOWHERE, "cannot meter %.200s: %.*s", order->command,
+                       (int)strcspn(why, "\r\n"), why);
+    if (record->limit != NULL && strcmp(record->limit, mb_limit_name(MB_LIMIT_FILESIZE)) == 0)
+        MB_TRY(require_room_in_files(check_run, &order->limits));
+    return mb_grade_require_modules(check_run, order);
+}
+
 int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_step *run)
 {
     MB_SCOPED_ARENA(arena);
@@ -151,12 +190,20 @@ int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_
         MB_PUSH(&arena, &order.hidden, *path);
     mb_grade_script_add(check_run->script, "run", mb_json_text(run->command), "run",
                         mb_json_text(run->command));
+    json_t *entry = json_array_get(check_run->script, json_array_size(check_run->script) - 1);
+    MB_TRY(require_room(check_run, run, &order.limits));
+    if (run->status != MB_EXIT_NOT_FOUND)
+        MB_TRY(mb_grade_require_programs(check_run, &order));
     MB_TRY(mb_job_start(&order, &job, check_run->err));
     int given = converse(check_run, run, job);
     MB_TRY(given);
     const struct mb_job_record *record = mb_job_record(job);
     MB_TRY(mb_job_fault(job, check_run->err));
-    if (judge(check_run, run, record, (size_t)given))
+    mb_grade_script_add_usage(entry, record);
+    bool passed = judge(check_run, run, record, (size_t)given);
+    if (!passed || record->code != 0)
+        MB_TRY(rule_out_errors(check_run, &order, record));
+    if (passed)
         return MB_PASSED;
     if (record->err.size > 0)
         mb_grade_script_annotate(check_run->script, "output",

@@ -39,6 +39,9 @@ static int step_exists(const struct mb_check_run *check_run, const struct mb_ste
 static int step_diff(const struct mb_check_run *check_run, const struct mb_step *step)
 {
     MB_SCOPED_BYTES(content);
+    if (mb_grade_least_size(&step->content) > check_run->disk)
+        return mb_fail(check_run->err, MB_NOWHERE,
+                       "what is expected of %s is larger than the disk limit", step->path);
     int result = mb_job_home_read(check_run->home, step->path, check_run->disk, &content);
     if (record_presence(check_run, step->path, result) == MB_FAILED)
         return MB_FAILED;
@@ -58,6 +61,8 @@ static int replace_file(int home, const struct mb_step *step)
 
 static int step_copy(const struct mb_check_run *check_run, const struct mb_step *step)
 {
+    if (step->content.text.size > check_run->disk)
+        return mb_fail(check_run->err, MB_NOWHERE, "%s is larger than the disk limit", step->path);
     int result = replace_file(check_run->home, step);
     if (result < 0)
         return mb_fail_errno(check_run->err, MB_NOWHERE, -result, "cannot copy %s", step->path);

@@ -12,7 +12,10 @@ static int work(mb_grade_task *task, struct mb_check_run *check_run, int reply)
 {
     json_t *outcome = check_run->outcome = json_object();
     check_run->script = json_array();
+    mb_job_prepare_caller();
     int verdict = task(check_run);
+    if (verdict == MB_FAILED && mb_job_doubt(check_run->err) < 0)
+        verdict = -EINVAL;
     json_object_set_new(outcome, "script", check_run->script);
     json_object_set_new(outcome, "result", verdict < 0 ? json_null() : json_boolean(verdict));
     if (verdict < 0)

@@ -25,6 +25,18 @@ void mb_job_dialogue_encode(int terminal, const char *bytes, size_t size, struct
 /* Does some input lie there that the job could read? */
 bool mb_job_input_unread(const struct mb_job_io *io);
 
+/* inherited.c */
+
+/* Makes all that a child inherits the same whoever started mapbox, as far as the kernel permits.
+ * For a child that shares its parent's memory, before it runs mapbox. */
+void mb_job_reset_inherited(const struct mb_limits *limits);
+/* For mb_job_doubt: a job is starting, or its time ran out while its tasks were kept waiting. */
+void mb_job_note_hard_limits(const struct mb_limits *limits, const char *command);
+void mb_job_note_starved(void);
+/* The longest that any of the tasks has waited for a processor, in seconds; 0 unless a job's
+ * priority is lower than usual. */
+double mb_job_wait_for_processor(int proc, const pid_t *tasks, size_t count);
+
 /* spawn.c */
 
 /* Starts mapbox, which writes its report to `report`. Returns its id or -errno. `*metered` says
@@ -34,10 +46,17 @@ pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limit
 
 /* direct.c */
 
-/* The words of a command that runs metered code and nothing else; otherwise none. If the first is a
- * module in the home, `*module`, which was -1, becomes a descriptor of a copy. */
-mb_strings mb_job_direct_words(struct mb_arena *arena, const char *command,
-                               const struct mb_limits *limits, int home, int *module);
+struct mb_direct {
+    mb_strings words;    /* none unless the command runs metered code and nothing else */
+    int module;          /* a copy of the module in the home that the first names, or -1 */
+    int streams[3];      /* where the command redirects each, or -1 */
+    const char *mistake; /* why the home's files do not let it start, or NULL */
+};
+/* mb_job_direct_close must follow. */
+struct mb_direct mb_job_direct_open(struct mb_arena *arena, const char *command,
+                                    const struct mb_limits *limits, int home,
+                                    const struct mb_job_io *io);
+void mb_job_direct_close(struct mb_direct *direct);
 
 /* tasks.c */
 

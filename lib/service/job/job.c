@@ -38,6 +38,8 @@ struct mb_job {
     char *home_path;
     struct mb_bytes input, reported;
     bool metered, input_ends, watching, found_blocked;
+    bool killed;
+    double waited; /* see mb_job_wait_for_processor */
     int64_t began, look_at, look_gap, weigh_at;
 };
 
@@ -121,6 +123,8 @@ static void weigh_home(struct mb_job *job)
         tasks = mb_job_tasks_beneath(&arena, job->proc, job->mapbox);
     MB_EACH(task, &tasks)
         mb_gauge_find_unlinked(job->proc, *task, &nameless);
+    double waited = mb_job_wait_for_processor(job->proc, tasks.items, tasks.count);
+    job->waited = waited > job->waited ? waited : job->waited;
     if (fstat(job->home, &status) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU)
         (void)fchmod(job->home, S_IRWXU);
     uint64_t bytes = mb_gauge_space_used((struct mb_space){job->home, job->home_path});
@@ -204,6 +208,12 @@ static void conclude(struct mb_job *job)
     record->peak_memory_bytes =
         (uint64_t)json_integer_value(json_object_get(report, "peak_memory_bytes"));
     record->refused = !WIFSIGNALED(status) && !json_is_string(json_object_get(report, "walls"));
+    record->cannot_meter = record->refused && job->metered && record->code != MB_EXIT_REFUSED;
+    record->leaks_unchecked = json_is_true(json_object_get(report, "leaks_unchecked"));
+    record->measured = report != NULL;
+    if (limit != NULL && mb_equal(limit, mb_limit_name(MB_LIMIT_TIME)) &&
+        record->cpu_seconds < job->waited && job->waited > record->wall_seconds / 2)
+        mb_job_note_starved();
     for (enum mb_limit_kind kind = 0; limit != NULL && kind < MB_LIMIT_COUNT; kind++)
         if (mb_equal(limit, mb_limit_name(kind)))
             end_at_limit(job, kind);
@@ -352,7 +362,7 @@ void mb_job_resize(struct mb_job *job, unsigned short rows, unsigned short colum
 void mb_job_kill(struct mb_job *job)
 {
     if (job->mapbox > 0)
-        (void)kill(job->mapbox, SIGKILL);
+        job->killed = kill(job->mapbox, SIGKILL) == 0;
     job->watching = job->found_blocked = false;
 }
 
@@ -364,6 +374,11 @@ const struct mb_job_record *mb_job_record(const struct mb_job *job)
 int mb_job_fault(const struct mb_job *job, struct mb_err *err)
 {
     const char *why = mb_bytes_text(&job->record.script);
+    /* A key typed on the job's terminal may come before mapbox is ready for its signal. */
+    if (!job->record.measured && !job->killed && job->record.signal != 0 &&
+        job->record.signal != SIGINT && job->record.signal != SIGQUIT)
+        return mb_fail(err, MB_NOWHERE, "the mapbox that ran a command was killed: %s",
+                       strsignal(job->record.signal));
     if (!job->record.refused || job->metered || job->record.limit != NULL)
         return 0;
     return mb_fail(err, MB_NOWHERE, "cannot make a box for a command: %.*s",

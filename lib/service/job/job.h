@@ -14,7 +14,9 @@ struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
     enum mb_engine engine;
-    mb_strings options; /* more words for each job's `mapbox run`, such as "--ro" and a path */
+    const char *path;        /* the PATH that `options` set, or NULL */
+    const char *unused_venv; /* a Python virtual environment on the caller's PATH alone, or NULL */
+    mb_strings options;      /* more words for each job's `mapbox run`, such as "--ro=/opt" */
 };
 /* For a program in libexec/mapbox. Sets only `mapbox` and `share`. */
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err);
@@ -22,7 +24,8 @@ int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, str
 /* Where a job finds its programs. */
 #define MB_JOB_PATH "/usr/local/bin:/usr/bin:/bin"
 
-/* What a job has unless it is given others: every kind but instructions. */
+/* What a job has unless it is given others: every kind but instructions and stack. Without
+ * the last, its soft limit on the stack is 8M, which a command may raise. */
 const struct mb_limits *mb_job_default_limits(void);
 
 enum mb_job_io_mode {
@@ -35,7 +38,7 @@ enum mb_job_io_mode {
 struct mb_job_spec {
     const struct mb_job_runner *runner;
     const char *home;        /* absolute: $HOME, the current directory, and all that it may write */
-    const char *command;     /* for /bin/sh, unless it is just a module or java, and arguments */
+    const char *command;     /* for /bin/sh, unless it is just a module or java: see direct.c */
     struct mb_limits limits; /* the defaults fill it in; `disk` binds the home as well as /tmp */
     mb_strings hidden;       /* absolute paths, not above the home, that it must not see */
     enum mb_job_io_mode io_mode;
@@ -56,7 +59,10 @@ struct mb_job_record {
     int64_t instructions; /* -1 unless they were counted */
     double wall_seconds, cpu_seconds;
     uint64_t peak_memory_bytes;
-    bool refused; /* mapbox did not start it, and said why in its place */
+    bool measured; /* if not, it was killed from outside, and cpu time and peak are unknown */
+    bool leaks_unchecked; /* LeakSanitizer could not run in its box */
+    bool cannot_meter;    /* it was refused, and the program that it names is not to blame */
+    bool refused;         /* mapbox did not start it, and said why in its place */
 };
 
 enum mb_job_event {
@@ -93,6 +99,11 @@ void mb_job_kill(struct mb_job *job);
 const struct mb_job_record *mb_job_record(const struct mb_job *job);
 /* Once it has ended: fails if its box could not be made, which is no fault of the command's. */
 int mb_job_fault(const struct mb_job *job, struct mb_err *err);
+/* Fails if some job of this process had less than its due, because of a hard resource limit or a
+ * priority that the process inherited and cannot undo. A failure may then not be the job's own. */
+int mb_job_doubt(struct mb_err *err);
+/* Raises this process's soft resource limits, and resets its umask, for work on jobs' files. */
+void mb_job_prepare_caller(void);
 /* Kills it first, if it is running. Accepts a pointer to NULL. */
 void mb_job_free(struct mb_job **held);
 #define MB_SCOPED_JOB(name) __attribute__((cleanup(mb_job_free))) struct mb_job *(name) = NULL

@@ -18,8 +18,9 @@ enum { REPORT_FD = 3, MODULE_FD, STACK_BYTES = 65536 };
 
 struct birth {
     mb_strings argv, environment;
+    const struct mb_limits *limits;
     int home, descriptors[MODULE_FD + 1];
-    bool on_terminal;
+    int terminal; /* or -1 */
     pid_t parent;
     int error;
 };
@@ -74,7 +75,8 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
     return argv;
 }
 
-/* The job gets the first three. The others are mapbox's own, and the box withholds them. */
+/* The job gets the first three. The others are mapbox's own, and the box withholds them. A
+ * relative path would lead mapbox into the job's home. */
 static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_mode)
 {
     static const char *const passed[] = {"HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME",
@@ -83,10 +85,11 @@ static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_
     MB_PUSH(arena, &environment, "PATH=" MB_JOB_PATH);
     MB_PUSH(arena, &environment, "LANG=C.UTF-8");
     MB_PUSH(arena, &environment, io_mode == MB_TERMINAL ? "TERM=xterm-256color" : "TERM=dumb");
-    for (size_t i = 0; i < MB_COUNT(passed); i++)
-        if (getenv(passed[i]) != NULL)
-            MB_PUSH(arena, &environment,
-                    mb_arena_format(arena, "%s=%s", passed[i], getenv(passed[i])));
+    for (size_t i = 0; i < MB_COUNT(passed); i++) {
+        const char *value = getenv(passed[i]);
+        if (value != NULL && value[0] == '/')
+            MB_PUSH(arena, &environment, mb_arena_format(arena, "%s=%s", passed[i], value));
+    }
     MB_PUSH(arena, &environment, NULL);
     return environment;
 }
@@ -101,16 +104,16 @@ static int settle(const struct birth *birth)
     if (getppid() != birth->parent)
         return -ESRCH;
     MB_TRY(mb_checked(fchdir(birth->home)));
+    if (birth->terminal >= 0)
+        MB_TRY(mb_checked(ioctl(birth->terminal, TIOCSCTTY, 0)));
+    /* mapbox would hand on whatever the caller's own parent left open. */
+    (void)close_range(0, ~0U, CLOSE_RANGE_CLOEXEC);
     for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
         MB_TRY(moved[fd] =
                    mb_checked(fcntl(birth->descriptors[fd], F_DUPFD_CLOEXEC, MODULE_FD + 1)));
     for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
         MB_TRY(mb_checked(dup2(moved[fd], fd)));
-    if (birth->on_terminal)
-        MB_TRY(mb_checked(ioctl(STDIN_FILENO, TIOCSCTTY, 0)));
-    for (int number = 1; number < SIGSYS; number++)
-        (void)signal(number, SIG_DFL);
-    umask(S_IWGRP | S_IWOTH);
+    mb_job_reset_inherited(birth->limits);
     sigemptyset(&none);
     return mb_checked(sigprocmask(SIG_SETMASK, &none, NULL));
 }
@@ -126,24 +129,42 @@ static int become_mapbox(void *context)
     return MB_EXIT_ERROR;
 }
 
+/* A command that ends as a shell does for a program that it cannot start. */
+static mb_strings complaint(struct mb_arena *arena, const char *message)
+{
+    mb_strings words = {0};
+    add_option(arena, &words, "/bin/sh", "-c");
+    add_option(arena, &words, "printf '%s\\n' \"$0\" >&2; exit 126", message);
+    return words;
+}
+
 pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limits, int home,
                    const struct mb_job_io *io, int report, bool *metered)
 {
     static _Alignas(16) char stack[STACK_BYTES];
     MB_SCOPED_ARENA(arena);
-    MB_OWNED_FD module = -1;
-    mb_strings direct = mb_job_direct_words(&arena, spec->command, limits, home, &module);
-    if (module >= 0)
-        direct.items[0] = mb_arena_format(&arena, "/proc/self/fd/%d", MODULE_FD);
-    *metered = module >= 0 || mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS);
+    __attribute__((cleanup(mb_job_direct_close))) struct mb_direct direct =
+        mb_job_direct_open(&arena, spec->command, limits, home, io);
+    struct mb_limits imposed = *limits;
+    if (direct.mistake != NULL) {
+        direct.words = complaint(&arena, direct.mistake);
+        imposed.set &= ~(1U << MB_LIMIT_INSTRUCTIONS);
+    } else if (direct.module >= 0) {
+        direct.words.items[0] = mb_arena_format(&arena, "/proc/self/fd/%d", MODULE_FD);
+    }
+    *metered = direct.module >= 0 || mb_has_limit(&imposed, MB_LIMIT_INSTRUCTIONS);
     /* A module starts no compiler, and its count must not depend on which are installed. */
-    const char *box = module >= 0 ? "maintainer.box" : "job.box";
-    struct birth birth = {command_line(&arena, spec, limits, &direct, box),
+    const char *box = direct.module >= 0 ? "maintainer.box" : "job.box";
+    struct birth birth = {command_line(&arena, spec, &imposed, &direct.words, box),
                           environment_of(&arena, spec->io_mode),
+                          limits,
                           home,
-                          {io->child_ends[0], io->child_ends[1], io->child_ends[2], report, module},
-                          io->terminal >= 0,
+                          {[REPORT_FD] = report, direct.module},
+                          io->terminal,
                           getpid()};
+    for (int fd = 0; fd < REPORT_FD; fd++)
+        birth.descriptors[fd] = direct.streams[fd] >= 0 ? direct.streams[fd] : io->child_ends[fd];
+    mb_job_note_hard_limits(limits, spec->command);
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);

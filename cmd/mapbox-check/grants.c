@@ -1,0 +1,118 @@
+#include "grants.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/run/shorthands.h"
+#include "service/job/shell.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void add_option(struct mb_arena *arena, const char *name, const char *value,
+                       struct mb_job_runner *runner)
+{
+    MB_PUSH(arena, &runner->options, mb_arena_format(arena, "--%s=%s", name, value));
+    if (mb_equal(name, "env") && mb_starts_with(value, "PATH="))
+        runner->path = value + strlen("PATH=");
+}
+
+/* A job's mapbox does not get this environment, so values go to it as options. */
+static void pass_variables(struct mb_arena *arena, const char *pattern,
+                           struct mb_job_runner *runner)
+{
+    for (char **entry = environ; *entry != NULL; entry++) {
+        size_t length = strcspn(*entry, "=");
+        const char *name = mb_arena_copy_bytes(arena, *entry, length);
+        bool is_name =
+            length > 0 &&
+            name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] ==
+                '\0';
+        if (is_name && (*entry)[length] == '=' && fnmatch(pattern, name, 0) == 0)
+            add_option(arena, "env", *entry, runner);
+    }
+}
+
+static bool is_absolute(const char *word)
+{
+    return word[0] == '/' || (mb_starts_with(word, "$_") && !mb_starts_with(word, "$_PROJECT_DIR"));
+}
+
+/* A job starts in the copy of a submission, where a link could lead a relative path anywhere. */
+static int check_rule(const char *rule, const mb_shell_tokens *words, struct mb_err *err)
+{
+    static const char *const pathless[] = {"putenv", "feature", "limit", "tolerate", "umask"};
+    const struct mb_shell_token *word = words->items;
+    size_t first_path = 1;
+    for (size_t i = 0; i < MB_COUNT(pathless) && words->count > 0; i++)
+        if (mb_equal(word->text, pathless[i]))
+            first_path = SIZE_MAX;
+    if (words->count > 2 && (mb_equal(word->text, "connect") || mb_equal(word->text, "accept")))
+        first_path = mb_equal(word[2].text, "unix") ? 3 : SIZE_MAX;
+    else if (words->count > 1 && mb_equal(word->text, "path"))
+        first_path = mb_equal(word[1].text, "deny") ? SIZE_MAX : 3;
+    else if (words->count > 3 && mb_equal(word->text, "rename"))
+        first_path = 2;
+    for (size_t i = 0; i < words->count; i++) {
+        if (i < first_path || is_absolute(word[i].text))
+            continue;
+        (void)mb_fail(err, (struct mb_loc){"--rule", rule}, "'%.200s' is not an absolute path",
+                      word[i].text);
+        return mb_hint(err, "write it in full, or use --ro or --rw");
+    }
+    return 0;
+}
+
+static int add_rule(struct mb_arena *arena, const char *rule, struct mb_job_runner *runner,
+                    struct mb_err *err)
+{
+    mb_shell_tokens words = mb_shell_split(arena, rule);
+    MB_TRY(check_rule(rule, &words, err));
+    add_option(arena, "rule", rule, runner);
+    for (size_t i = 1; i < words.count && mb_equal(words.items[0].text, "putenv"); i++) {
+        const char *word = words.items[i].text;
+        if (mb_starts_with(word, "PATH="))
+            runner->path = word + strlen("PATH=");
+        else if (strchr(word, '=') == NULL)
+            pass_variables(arena, word, runner);
+    }
+    return 0;
+}
+
+int add_grant(struct mb_arena *arena, const char *name, const char *value,
+              struct mb_job_runner *runner, struct mb_err *err)
+{
+    char cwd[PATH_MAX];
+    if (mb_equal(name, "rule"))
+        return add_rule(arena, value, runner, err);
+    MB_TRY(mb_shorthand_apply(arena, (struct mb_shorthand){name, value},
+                              &(struct mb_cli_options){0}, err));
+    if (mb_equal(name, "ro") || mb_equal(name, "rw")) {
+        /* A job starts in the copy of a submission. */
+        if (access(value, F_OK) < 0 || getcwd(cwd, sizeof cwd) == NULL)
+            return mb_fail_errno(err, MB_NOWHERE, errno, "--%s %s", name, value);
+        value = value[0] == '/' ? value : mb_path_join(arena, cwd, value);
+    }
+    if (mb_equal(name, "env") && strchr(value, '=') == NULL)
+        pass_variables(arena, value, runner);
+    else
+        add_option(arena, name, value, runner);
+    return 0;
+}
+
+void find_unused_venv(struct mb_arena *arena, struct mb_job_runner *runner)
+{
+    const char *path = getenv("PATH");
+    if (runner->path != NULL || path == NULL)
+        return;
+    char *rest = mb_arena_copy(arena, path);
+    for (const char *bin; (bin = strsep(&rest, ":")) != NULL;) {
+        if (bin[0] != '/' || access(mb_path_join(arena, bin, "python3"), X_OK) < 0)
+            continue;
+        const char *top = mb_path_parent(arena, bin);
+        if (access(mb_path_join(arena, top, "pyvenv.cfg"), F_OK) == 0)
+            runner->unused_venv = top;
+        return;
+    }
+}
