@@ -209,6 +209,7 @@ class Steps(Graded):
         self.assertEqual(content("answer"), "42\n")
 
     def test_check50(self):
+        make("sub/a.py")
         self.assertEqual(self.failures(r"""
             submit50: {style: false}
             check50:

@@ -60,6 +60,7 @@ class Checks(Problem):
                 run("echo a.c").stdout("a.c\n", regex=False)
                 run("echo one; printf 'Next: '; read x").stdout(r"^one\s*$").stdin("").exit(0)
                 assert run("echo $A$B", env={"A": "' $"}).stdout() == "' $\n"
+                assert run("head -1").stdin("a", prompt=False).stdout() == "a\n"
                 assert run("exit 7").exit() == 7
                 for _ in range(17):
                     run("cat")
@@ -181,7 +182,7 @@ class Checks(Problem):
         for path in "problem", "yaml":
             self.assertEqual(self.verdicts(path=path), {"a": True})
         os.remove("sub/z.h")
-        for path in ["problem"]:
+        for path in "problem", "yaml":
             self.assertRegex(self.check(path=path).out, "FAIL.*\n.*z.h\n.*no such file")
 
 

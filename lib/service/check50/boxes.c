@@ -84,10 +84,8 @@ int mb_check50_start_command(const struct mb_check50_session *session, const cha
                                session->home,
                                line,
                                command_limits(session),
-                               .io_mode = input < 0 ? MB_TERMINAL : MB_GIVEN,
+                               .io_mode = input < 0 ? MB_SILENT_TERMINAL : MB_GIVEN,
                                .streams = {input, -1, -1}};
-    if (input < 0)
-        spec.command = mb_arena_format(&arena, "stty -echo; %s", line);
     MB_EACH(path, &session->suite->secret_paths)
         if (mb_path_beneath(session->home, *path) == NULL)
             MB_PUSH(&arena, &spec.hidden, *path);

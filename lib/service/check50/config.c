@@ -62,6 +62,14 @@ static int read_yaml_checks(struct mb_arena *arena, const char *config, bool sel
     *suite = *plain;
     suite->data = problem;
     suite->format = selects ? &selecting : NULL;
+    MB_EACH(check, &suite->checks) {
+        struct mb_check before = *check;
+        check->steps = (__typeof__(check->steps)){0};
+        MB_EACH(path, &problem->required)
+            MB_PUSH(arena, &check->steps, (struct mb_step){MB_STEP_EXISTS, .path = *path});
+        MB_EACH(step, &before.steps)
+            MB_PUSH(arena, &check->steps, *step);
+    }
     return 0;
 }
 

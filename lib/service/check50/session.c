@@ -6,9 +6,7 @@
 #include "output/json.h"
 #include "service/check50/boxes.h"
 #include "service/grade/results.h"
-#include "service/job/activity.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -29,9 +27,8 @@ struct slot {
     size_t delivered; /* bytes of its output */
     bool connected, blocked, asleep, ended;
     bool told_blocked; /* the checks know it */
-    pid_t mapbox;
-    int64_t cpu;  /* at the last tick */
-    double spent; /* seconds on its own clock */
+    int64_t cpu;       /* at the last tick */
+    double spent;      /* seconds on its own clock */
 };
 
 struct running {
@@ -88,6 +85,7 @@ static void tell(struct running *running, json_t *message, struct mb_span bytes)
 static int release(struct running *running, size_t index)
 {
     MB_SCOPED_JOB(job);
+    json_t *entry = running->slots[index].entry;
     job = running->jobs[index];
     running->jobs[index] = NULL;
     running->slots[index] = (struct slot){0};
@@ -96,6 +94,8 @@ static int release(struct running *running, size_t index)
     mb_job_kill(job);
     while (mb_job_next(job, -1) != MB_JOB_ENDED)
         continue;
+    if (entry != NULL)
+        mb_grade_script_add_usage(entry, mb_job_record(job));
     return mb_job_fault(job, running->session->err);
 }
 
@@ -130,16 +130,6 @@ static int hand_over_socket(const struct running *running)
     return mb_fd_give(&for_command);
 }
 
-static pid_t newest_child(void)
-{
-    char children[1024] = "", *rest = children;
-    long newest = 0;
-    (void)mb_read_start(AT_FDCWD, "/proc/thread-self/children", children, sizeof children);
-    for (long child; (child = strtol(rest, &rest, 10)) > 0;)
-        newest = child;
-    return (pid_t)newest;
-}
-
 static int refuse_request(const struct running *running)
 {
     return mb_fail(running->session->err, MB_NOWHERE,
@@ -169,7 +159,7 @@ static int start(struct running *running, bool connected, const json_t *request)
                         mb_json_text(command));
     running->slots[index] = (struct slot){
         ++running->started, json_array_get(session->script, json_array_size(session->script) - 1),
-        .connected = connected, .mapbox = newest_child()};
+        .connected = connected};
     tell(running, json_pack("{sI}", "job", running->started), (struct mb_span){0});
     return 0;
 }
@@ -258,7 +248,7 @@ static void tick(struct running *running)
         struct slot *slot = &running->slots[i];
         if (running->jobs[i] == NULL || slot->ended || (i == CHECKS && running->awaited != CHECKS))
             continue;
-        struct mb_job_activity activity = mb_job_activity_beneath(slot->mapbox);
+        struct mb_job_activity activity = mb_job_activity(running->jobs[i]);
         int64_t used = activity.cpu > slot->cpu ? activity.cpu - slot->cpu : 0;
         used = used < wall ? used : wall;
         slot->cpu = activity.cpu;
@@ -397,7 +387,6 @@ static int begin(struct running *running, json_t *order, struct mb_span state)
         return mb_fail_errno(running->session->err, MB_NOWHERE, -result, "cannot start the checks");
     MB_TRY(
         mb_check50_start_checks(running->session, theirs, their_handover, &running->jobs[CHECKS]));
-    running->slots[CHECKS].mapbox = newest_child();
     json_t *others = json_object();
     MB_EACH(other, &problem->others)
         json_object_set_new(others, other->directory, mb_json_text(other->file));

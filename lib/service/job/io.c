@@ -27,6 +27,8 @@ static int set_modes(int terminal, enum mb_job_io_mode io_mode)
     MB_TRY(mb_checked(tcgetattr(terminal, &modes)));
     modes.c_iflag = (modes.c_iflag | IUTF8) & ~(tcflag_t)IXON;
     modes.c_cc[VSUSP] = _POSIX_VDISABLE; /* there is no shell to go back to */
+    if (io_mode == MB_SILENT_TERMINAL)
+        modes.c_lflag &= ~(tcflag_t)ECHO;
     if (io_mode == MB_DIALOGUE) {
         const int edits[] = {VERASE, VKILL, VWERASE, VREPRINT, VDISCARD};
         modes.c_iflag = modes.c_oflag = 0;
@@ -56,13 +58,13 @@ static int open_terminal(struct mb_job_io *io, enum mb_job_io_mode io_mode)
     MB_TRY(copy_to(&io->parent_ends[STDOUT_FILENO], master));
     MB_TRY(copy_to(&io->child_ends[STDIN_FILENO], io->terminal));
     MB_TRY(copy_to(&io->child_ends[STDOUT_FILENO], io->terminal));
-    return io_mode == MB_TERMINAL ? copy_to(&io->child_ends[STDERR_FILENO], io->terminal)
+    return io_mode != MB_DIALOGUE ? copy_to(&io->child_ends[STDERR_FILENO], io->terminal)
                                   : open_pipe(io, STDERR_FILENO);
 }
 
 int mb_job_io_open(const struct mb_job_spec *spec, struct mb_job_io *io)
 {
-    bool on_terminal = spec->io_mode == MB_DIALOGUE || spec->io_mode == MB_TERMINAL;
+    bool on_terminal = spec->io_mode != MB_PIPES && spec->io_mode != MB_GIVEN;
     *io = (struct mb_job_io){{-1, -1, -1}, {-1, -1, -1}, -1};
     for (int stream = 0; stream < 3 && !on_terminal; stream++)
         MB_TRY(spec->io_mode == MB_GIVEN && spec->streams[stream] >= 0

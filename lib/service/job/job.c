@@ -366,6 +366,11 @@ void mb_job_kill(struct mb_job *job)
     job->watching = job->found_blocked = false;
 }
 
+struct mb_job_activity mb_job_activity(const struct mb_job *job)
+{
+    return job->mapbox > 0 ? mb_job_activity_beneath(job->mapbox) : (struct mb_job_activity){0};
+}
+
 const struct mb_job_record *mb_job_record(const struct mb_job *job)
 {
     return &job->record;

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "core/policy/limits.h"
 #include "protocol/engine.h"
+#include "service/job/activity.h"
 
 /* The installation that runs jobs. */
 struct mb_job_runner {
@@ -32,7 +33,8 @@ enum mb_job_io_mode {
     MB_PIPES,    /* three pipes */
     MB_DIALOGUE, /* input and output on a terminal that echoes and alters nothing; error apart */
     MB_TERMINAL, /* all three on an ordinary terminal, so everything counts as standard output */
-    MB_GIVEN,    /* the spec's `streams` */
+    MB_SILENT_TERMINAL, /* the same, but it does not echo */
+    MB_GIVEN,           /* the spec's `streams` */
 };
 
 struct mb_job_spec {
@@ -95,6 +97,9 @@ void mb_job_interrupt(struct mb_job *job);
 void mb_job_resize(struct mb_job *job, unsigned short rows, unsigned short columns);
 /* MB_JOB_ENDED soon follows. */
 void mb_job_kill(struct mb_job *job);
+
+/* Nothing, once it has ended. */
+struct mb_job_activity mb_job_activity(const struct mb_job *job);
 
 const struct mb_job_record *mb_job_record(const struct mb_job *job);
 /* Once it has ended: fails if its box could not be made, which is no fault of the command's. */
