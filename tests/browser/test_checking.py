@@ -24,6 +24,11 @@ checks:
   shown: {points: 1.5, steps: [{exists: hello.c}]}
   secret: {points: 3, hidden: true, steps: [{run: echo wrong, stdout: the secret}]}
 """
+FAULTY = """
+checks:
+  fine: {steps: [{exists: hello.c}]}
+  faulty: {steps: [{run: no-such-compiler hello.c, exit: 0}]}
+"""
 
 
 class Checking(PageTest):
@@ -64,6 +69,12 @@ class Checking(PageTest):
                          ["1.5 of 1.5 points", "hidden · 0 of 3 points"])
         self.assertIn("This check is hidden", self.element(".failed .aside").text)
         self.assertNotIn("the secret", self.text("#results"))
+
+    def test_the_teachers_fault_is_not_a_failure(self):
+        self.open(checks={"faulty": FAULTY})
+        self.assertEqual(self.check(), ["Passed", "Error"])
+        self.assertIn("no fault of your code", self.text("#summary"))
+        self.assertIn("no-such-compiler", self.element(".unjudged .aside").text)
 
     def test_checks_named_by_numbers_keep_their_order(self):
         names = ["first", "10", "2", "last", "1"]

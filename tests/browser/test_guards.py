@@ -75,7 +75,9 @@ class Strangers(PageTest):
         self.open()
         homedir = self.script(UPLOAD)["id"]
         self.browser.execute_async_script(ATTEMPTS, self.url, homedir, "ran-own")
-        own = {"ran-own-json", "ran-own-plain", "ran-own-unreferred", "ran-own-socket"}
+        own = {"ran-own-json", "ran-own-socket"}
+        # Firefox sends these two with `Origin: null`, even to the page's own server.
+        own |= {"ran-own-plain", "ran-own-unreferred"} if self.chromium else set()
         self.assertEqual({path.name for path in self.service.data.rglob("ran-*")}, own)
 
         self.browser.get(self.other_origin(f'<iframe src="{self.url}"></iframe>'))

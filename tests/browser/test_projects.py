@@ -102,7 +102,11 @@ class Projects(PageTest):
             self.chord(Keys.ENTER)
             self.assertIn(reason, self.element("#file-problem").text)
             self.click("#files button:last-child")
-        self.assertEqual((self.text("#status"), self.code()), ("Ready", "kept"))
+        self.assertEqual(self.text("#status"), "Ready")
+        self.rename("hello.c")
+        self.add("third")
+        self.click("#files button:nth-child(2)")
+        self.assertEqual(self.code(), "kept")
 
     def test_files_from_disk(self):
         self.open()

@@ -21,7 +21,7 @@ class Output(PageTest):
             }
         """)
         self.click("#run")
-        self.await_text(".xterm-rows", r"\d{6}\s\d{6}")
+        self.until(self.screen, lambda rows: "".join(rows).endswith("499999"))
         self.click("#stop")
         self.assertIn("SIGINT", self.await_ending())
         self.await_text("#transcript", "Some output is left out")
@@ -39,6 +39,14 @@ class Output(PageTest):
         self.await_screen("z" + "\u0301" * 16)
         self.type("typed", Keys.ENTER)
         self.await_screen("z" + "\u0301" * 16, "typed", "red typed")
+
+    def test_it_outlives_a_sequence_that_xterm_throws_at(self):
+        self.expected_complaints.append(r"xterm\.js .*TypeError")
+        self.open()
+        self.run_python(r"print(input('\x1b[2r\x1bMabove the top').upper())")
+        self.await_screen("[Some output could not be shown.]")
+        self.type("alive", Keys.ENTER)
+        self.await_screen("[Some output could not be shown.]", "alive", "ALIVE")
 
     def test_a_sequence_may_come_in_parts(self):
         self.open()

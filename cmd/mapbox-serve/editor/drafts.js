@@ -83,9 +83,9 @@ export class Drafts extends EventTarget {
     /** @param {Project} project */
     adopt(project) {
         const known = new Map(this.entries.map(entry => [entry.file, entry]));
-        this.entries = project.map((source, at) => {
+        this.entries = project.map(sourceOf).map((source, at) => {
             const file = at === 0 && !canRename(this.language) ? this.language.file : source.file;
-            const entry = Object.assign(known.get(file) || {}, sourceOf(source), { file });
+            const entry = Object.assign(known.get(file) || {}, source, { file });
             known.delete(file);
             return entry;
         });

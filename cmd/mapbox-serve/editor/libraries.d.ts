@@ -21,6 +21,7 @@ declare global {
             on(event: "data", listener: (keys: string) => void): void;
             attachCustomKeyEventHandler(handler: (event: KeyboardEvent) => boolean): void;
             clearSelection(): void;
+            dispose(): void;
             focus(): void;
             hasSelection(): boolean;
             open(parent: HTMLElement): void;

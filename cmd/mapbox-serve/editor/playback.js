@@ -10,13 +10,17 @@ const FRESH = "\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2004
 const CUT = "\x1b[90m[Earlier output is not kept.]\x1b[m\r\n";
 
 export class Playback {
-    /** @param {(output: string) => void} show */
-    constructor(show) {
+    /**
+     * @param {(output: string) => void} show
+     * @param {() => void} onRestart called when the screen is about to be cleared
+     */
+    constructor(show, onRestart) {
         this.show = show;
+        this.onRestart = onRestart;
         /** @type {{seen: string, unseen: string, cost: number}[]} */
         this.slices = [];
         this.cut = false;
-        /** The first slice that the screen lacks all of; -1 if it must be cleared first. */
+        /** The first slice that has not been begun; -1 if the screen must be cleared first. */
         this.next = -1;
         this.timer = 0;
     }
@@ -58,6 +62,7 @@ export class Playback {
     step() {
         this.timer = 0;
         if (this.next < 0) {
+            this.onRestart();
             this.show(this.cut ? FRESH + CUT : FRESH);
             this.next = 0;
         }

@@ -25,44 +25,82 @@ const THEME = {
     brightMagenta: "#d6a1f5", brightCyan: "#6fd3df",
 };
 
+const host = find("terminal", HTMLElement);
+
 export class Terminal {
     /** @param {() => void} leave what Escape does when no program runs */
     constructor(leave) {
         this.leave = leave;
-        this.tokenizer = new Tokenizer();
-        this.playback = new Playback(output => this.screen.write(output));
         /** @type {((keys: string) => void) | null} who takes the keyboard, while a program runs */
         this.onKeys = null;
         /** @type {(() => void) | null} */
         this.onResize = null;
+        /** Whether the view stays at the last line, as it does until the user scrolls. */
+        this.following = true;
+        this.tokenizer = new Tokenizer();
+        this.playback = new Playback(output => this.screen.write(output), () => {
+            this.following = true;
+            this.screen.scrollToBottom();
+        });
+        this.screen = this.openScreen();
 
-        const host = find("terminal", HTMLElement);
-        this.screen = new xterm.Terminal({
+        for (const gesture of ["wheel", "pointerdown"]) {
+            host.addEventListener(gesture, () => {
+                this.following = false;
+            }, { capture: true, passive: true });
+        }
+        addEventListener("error", ({ error }) => {
+            if (error instanceof Error && String(error.stack).includes("_innerWrite")) {
+                this.replaceScreen();
+            }
+        });
+        this.fit();
+        new ResizeObserver(() => this.fit()).observe(host);
+        this.write("\x1b[90mPress Run to see your program here.\x1b[m");
+    }
+
+    /** @param {{cols?: number, rows?: number}} size */
+    openScreen(size = {}) {
+        const screen = new xterm.Terminal({
+            ...size,
             fontFamily: getComputedStyle(host).getPropertyValue("--mono"),
             fontSize: 14,
-            // A program's output must not become a link.
-            linkHandler: { activate: () => undefined },
             rendererType: "dom",
             scrollback: 5000,
             theme: THEME,
         });
-        this.screen.open(host);
+        screen.open(host);
+        const viewport = /** @type {HTMLElement} */ (host.querySelector(".xterm-viewport"));
         // Version 3 makes its frame a second stop for Tab, and browsers make one of what scrolls.
-        for (const part of host.querySelectorAll(".xterm, .xterm-viewport")) {
-            part.setAttribute("tabindex", "-1");
-        }
-        this.screen.textarea.setAttribute("aria-describedby", "terminal-keys");
-        this.screen.attachCustomKeyEventHandler(event => this.takes(event));
+        screen.element.tabIndex = viewport.tabIndex = -1;
+        // When old lines are erased the browser scrolls, which version 3 takes for the user's wish.
+        viewport.addEventListener("scroll", () => this.following && screen.scrollToBottom());
+        screen.textarea.setAttribute("aria-describedby", "terminal-keys");
+        screen.attachCustomKeyEventHandler(event => this.takes(event));
         /** @param {string} keys */
-        const typed = keys => this.onKeys && this.onKeys(keys);
-        if (this.screen.onData) {
-            this.screen.onData(typed);
+        const typed = keys => {
+            this.following = true;
+            return this.onKeys && this.onKeys(keys);
+        };
+        if (screen.onData) {
+            screen.onData(typed);
         } else {
-            this.screen.on("data", typed);
+            screen.on("data", typed);
         }
-        this.fit();
-        new ResizeObserver(() => this.fit()).observe(host);
-        this.write("\x1b[90mPress Run to see your program here.\x1b[m");
+        return screen;
+    }
+
+    /** Version 3 throws at some odd sequences, and after that shows nothing ever again. */
+    replaceScreen() {
+        const { cols, rows } = this.screen;
+        const focused = host.contains(document.activeElement);
+        this.screen.dispose();
+        host.replaceChildren();
+        this.screen = this.openScreen({ cols, rows });
+        this.screen.write("\x1b[90m[Some output could not be shown.]\x1b[m\r\n");
+        if (focused) {
+            this.focus();
+        }
     }
 
     get size() {
@@ -92,6 +130,7 @@ export class Terminal {
             ? idle && this.leave : (idle || event.shiftKey) && SCROLLS.get(event.key);
         if (action && event.type === "keydown") {
             event.preventDefault();
+            this.following = false;
             action(this.screen);
         }
         return Boolean(action);
@@ -109,7 +148,6 @@ export class Terminal {
         if (across > 1 && down > 1 && (across !== cols || down !== rows)) {
             this.screen.resize(across, down);
             if (across !== cols) {
-                this.screen.scrollToBottom();
                 this.playback.rewind();
             }
             if (this.onResize) {
@@ -124,9 +162,10 @@ export class Terminal {
      */
     begin(command) {
         const lines = command.trimEnd().split("\n").map(line => line.replace(/\p{Cc}/gu, " "));
-        this.screen.element.classList.add("live");
+        host.classList.add("live");
         this.screen.clearSelection();
-        this.screen.scrollToBottom();
+        // The last program may have asked for another width.
+        this.fit();
         this.tokenizer = new Tokenizer();
         this.playback.clear();
         clearTranscript();
@@ -142,7 +181,7 @@ export class Terminal {
 
     end() {
         this.onKeys = this.onResize = null;
-        this.screen.element.classList.remove("live");
+        host.classList.remove("live");
     }
 
     focus() {
