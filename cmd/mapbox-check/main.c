@@ -55,8 +55,13 @@ static int grade(struct mb_arena *arena, const struct options *options, struct m
     sigprocmask(SIG_BLOCK, &held, &before);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
-    struct mb_grader grader = {&runner,           NULL,   options->limits,
-                               options->parallel, cancel, .show_progress = show_progress};
+    struct mb_grader grader = {&runner,
+                               NULL,
+                               options->limits,
+                               options->parallel,
+                               cancel,
+                               .limits_suit_problem = true,
+                               .show_progress = show_progress};
     int result = grade_in_work_dir(arena, grader, options, err);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, NULL);

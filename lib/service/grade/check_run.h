@@ -20,6 +20,7 @@ struct mb_check_run {
     json_t *script;
     json_t *outcome; /* an object for more members, such as `log`, or a `score` that is partial */
     struct mb_err *err;
+    const struct mb_submission *named; /* as the caller gave it, before any unpacking */
 
     /* mb_grade_prepare_home sets these. */
     const char *home_path;

@@ -17,11 +17,12 @@ struct mb_progress {
 
 struct mb_grader {
     const struct mb_job_runner *runner;
-    const char *work_dir;    /* an absolute, private directory in which to make the copies */
-    struct mb_limits limits; /* for a step that names none of that kind, nor its suite */
-    unsigned parallel;       /* checks at one time */
-    int cancel;              /* grading stops with -ECANCELED once this can be read; or -1 */
-    mb_strings hidden;       /* what commands must not see, besides the suite's own files */
+    const char *work_dir;     /* an absolute, private directory in which to make the copies */
+    struct mb_limits limits;  /* for a step that names none of that kind, nor its suite */
+    unsigned parallel;        /* checks at one time */
+    int cancel;               /* grading stops with -ECANCELED once this can be read; or -1 */
+    mb_strings hidden;        /* what commands must not see, besides the suite's own files */
+    bool limits_suit_problem; /* they were given for this one, and not by a server for all */
     void (*show_progress)(const struct mb_progress *progress); /* or NULL */
 };
 

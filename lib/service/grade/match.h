@@ -15,8 +15,19 @@ struct mb_span {
 struct mb_wanted {
     /* All but MB_EXACTLY take CRLF for LF, and a decomposed accent for a composed one.
      * MB_AS_TEXT also overlooks one final newline. */
-    enum mb_likeness { MB_ANYTHING, MB_AS_TEXT, MB_EXACTLY, MB_CONTAINS, MB_MATCHES } how;
+    enum mb_likeness {
+        MB_ANYTHING,
+        MB_AS_TEXT,
+        MB_EXACTLY,
+        MB_CONTAINS,
+        MB_MATCHES,
+        MB_TOKENS,
+        MB_VALIDATED
+    } how;
     struct mb_span text; /* for MB_MATCHES, a pattern that mb_grade_pattern_check accepts */
+    /* For the last two, which mb_grade_judge_output alone takes. `text` is their answer. */
+    mb_strings flags;
+    const struct mb_validator *validator;
 };
 
 struct mb_comparison {

@@ -15,7 +15,7 @@ int mb_grade_keep_secret(struct mb_suite_reader *reader, const char *path, struc
     struct stat status;
     if (stat(path, &status) < 0)
         return mb_fail_errno(reader->err, at, errno, "cannot find %s", path);
-    if (!S_ISREG(status.st_mode) || status.st_nlink == 0)
+    if (!(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) || status.st_nlink == 0)
         return 0; /* a pipe, or a file with no name, leaves nothing to find */
     if (realpath(path, real) == NULL)
         return mb_fail_errno(reader->err, at, errno, "cannot resolve %s", path);
@@ -43,15 +43,28 @@ static int load(struct mb_suite_reader *reader, int pinned, struct mb_named_file
     return 0;
 }
 
+static int read_path(struct mb_suite_reader *reader, const struct mb_yaml *node, const char **path)
+{
+    MB_TRY(mb_yaml_text(node, path, reader->err));
+    if (**path != '/')
+        *path =
+            mb_arena_format(reader->arena, "%.*s%s",
+                            (int)(mb_path_base(reader->path) - reader->path), reader->path, *path);
+    return 0;
+}
+
+int mb_grade_read_secret_path(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                              const char **path)
+{
+    MB_TRY(read_path(reader, node, path));
+    return mb_grade_keep_secret(reader, *path, node->at);
+}
+
 int mb_grade_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
                              struct mb_named_file *file)
 {
     const char *path;
-    MB_TRY(mb_yaml_text(node, &path, reader->err));
-    if (path[0] != '/')
-        path =
-            mb_arena_format(reader->arena, "%.*s%s",
-                            (int)(mb_path_base(reader->path) - reader->path), reader->path, path);
+    MB_TRY(read_path(reader, node, &path));
     MB_OWNED_FD pinned = open(path, O_PATH | O_CLOEXEC);
     if (pinned < 0 || fstat(pinned, &file->status) < 0) {
         mb_fail_errno(reader->err, node->at, errno, "cannot read %s", path);

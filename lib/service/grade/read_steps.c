@@ -3,6 +3,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "service/grade/tokens.h"
+#include "service/grade/validate.h"
 
 /* The kernel's limit on one argument is twice this. */
 enum { COMMAND_BYTES_MAX = 65536 };
@@ -43,15 +45,59 @@ static int read_wanted_file(struct mb_suite_reader *reader, const struct mb_yaml
     return 0;
 }
 
+/* Text, or {file: x}. */
+static int read_answer(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                       struct mb_wanted *wanted)
+{
+    static const char *const keys[] = {"file", NULL};
+    wanted->text = (struct mb_span){""};
+    if (node == NULL)
+        return 0;
+    if (node->kind != MB_MAPPING)
+        return read_bytes(node, &wanted->text, reader->err);
+    MB_TRY(read_choice(node, keys, &node, reader->err));
+    return read_wanted_file(reader, node, wanted);
+}
+
+/* {tokens: x, flags: y} or {validator: x, answer: y, flags: z} */
+static int read_validation(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                           struct mb_wanted *wanted)
+{
+    static const char *const token_keys[] = {"tokens", "flags", NULL};
+    static const char *const validator_keys[] = {"validator", "answer", "flags", NULL};
+    const struct mb_yaml *validator = mb_yaml_member(node, "validator"),
+                         *flags = mb_yaml_member(node, "flags");
+    const char *text;
+    MB_TRY(mb_yaml_expect_keys(node, validator != NULL ? validator_keys : token_keys, reader->err));
+    MB_TRY(
+        read_answer(reader, mb_yaml_member(node, validator != NULL ? "answer" : "tokens"), wanted));
+    wanted->how = validator != NULL ? MB_VALIDATED : MB_TOKENS;
+    if (flags != NULL && flags->kind == MB_SEQUENCE) {
+        MB_TRY(mb_yaml_texts(reader->arena, flags, &wanted->flags, reader->err));
+    } else if (flags != NULL) {
+        MB_TRY(mb_yaml_text(flags, &text, reader->err));
+        mb_grade_split_words(reader->arena, text, &wanted->flags);
+    }
+    if (validator == NULL)
+        return mb_grade_token_flags_check(&wanted->flags, (flags != NULL ? flags : node)->at,
+                                          reader->err);
+    MB_TRY(mb_grade_read_secret_path(reader, validator, &text));
+    wanted->validator = mb_grade_add_validator(reader->arena, reader->suite, text);
+    return 0;
+}
+
 static int read_wanted(struct mb_suite_reader *reader, const struct mb_yaml *node,
                        struct mb_wanted *wanted)
 {
-    static const char *const keys[] = {"match", "file", "contains", "exactly", NULL};
+    static const char *const keys[] = {"match",  "file",      "contains", "exactly",
+                                       "tokens", "validator", NULL};
     if (node == NULL)
         return 0;
     wanted->how = MB_AS_TEXT;
     if (node->kind != MB_MAPPING)
         return read_bytes(node, &wanted->text, reader->err);
+    if (mb_yaml_member(node, "tokens") != NULL || mb_yaml_member(node, "validator") != NULL)
+        return read_validation(reader, node, wanted);
     MB_TRY(read_choice(node, keys, &node, reader->err));
     const char *how = node->key->text;
     if (mb_equal(how, "file"))

@@ -25,6 +25,9 @@ struct mb_named_file {
 /* Reads the file, relative to the suite's own, whose path is `node`, and makes it secret. */
 int mb_grade_read_named_file(struct mb_suite_reader *reader, const struct mb_yaml *node,
                              struct mb_named_file *file);
+/* The same for a file or a directory that is not read now. */
+int mb_grade_read_secret_path(struct mb_suite_reader *reader, const struct mb_yaml *node,
+                              const char **path);
 int mb_grade_keep_secret(struct mb_suite_reader *reader, const char *path, struct mb_loc at);
 
 /* read_steps.c */

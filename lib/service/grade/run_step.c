@@ -5,6 +5,7 @@
 #include "output/json.h"
 #include "service/grade/programs.h"
 #include "service/grade/results.h"
+#include "service/grade/validate.h"
 
 #include <errno.h>
 #include <string.h>
@@ -98,8 +99,8 @@ static void record_limit(const struct mb_check_run *check_run, const struct mb_r
                                           mb_limit_text(&arena, line.kind, most)));
 }
 
-static bool judge_dialogue(const struct mb_check_run *check_run, const struct mb_run_step *run,
-                           const struct mb_job_record *record, size_t given)
+static int judge_dialogue(const struct mb_check_run *check_run, const struct mb_run_step *run,
+                          const struct mb_job_record *record, size_t given)
 {
     if (given < run->lines.count) {
         mb_grade_script_add(check_run->script, "stdin",
@@ -107,26 +108,29 @@ static bool judge_dialogue(const struct mb_check_run *check_run, const struct mb
                             json_integer(record->code));
         mb_grade_script_annotate(check_run->script, "note",
                                  json_string("it ended without waiting for this line of input"));
-        return false;
+        return MB_FAILED;
     }
-    return mb_grade_script_compare(check_run->script, "stdout", &run->out,
-                                   span_of(run->err_is_out ? &record->script : &record->out)) &&
-           mb_grade_script_compare(check_run->script, "stderr", &run->err, span_of(&record->err));
+    int verdict = mb_grade_judge_output(check_run, "stdout", &run->out, run,
+                                        span_of(run->err_is_out ? &record->script : &record->out));
+    if (verdict != MB_PASSED)
+        return verdict;
+    return mb_grade_judge_output(check_run, "stderr", &run->err, run, span_of(&record->err));
 }
 
 /* A limit or a crash is told first, since wrong output then is only its symptom. */
-static bool judge(const struct mb_check_run *check_run, const struct mb_run_step *run,
-                  const struct mb_job_record *record, size_t given)
+static int judge(const struct mb_check_run *check_run, const struct mb_run_step *run,
+                 const struct mb_job_record *record, size_t given)
 {
     MB_SCOPED_ARENA(arena);
     if (record->limit != NULL) {
         record_limit(check_run, run, record->limit);
-        return false;
+        return MB_FAILED;
     }
     const char *trouble =
         record->code == run->status && !record->refused ? NULL : mishap(&arena, record);
-    if (trouble == NULL && !judge_dialogue(check_run, run, record, given))
-        return false;
+    int verdict = trouble == NULL ? judge_dialogue(check_run, run, record, given) : MB_PASSED;
+    if (verdict != MB_PASSED)
+        return verdict;
     mb_grade_script_add(check_run->script, "exit", wanted_status(run), "exit",
                         json_integer(record->code));
     if (record->instructions >= 0)
@@ -200,12 +204,14 @@ int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_
     const struct mb_job_record *record = mb_job_record(job);
     MB_TRY(mb_job_fault(job, check_run->err));
     mb_grade_script_add_usage(entry, record);
-    bool passed = judge(check_run, run, record, (size_t)given);
+    int verdict = judge(check_run, run, record, (size_t)given);
+    MB_TRY(verdict);
+    bool passed = verdict == MB_PASSED;
     if (!passed || record->code != 0)
         MB_TRY(rule_out_errors(check_run, &order, record));
     if (passed)
         return MB_PASSED;
-    if (record->err.size > 0)
+    if (record->err.size > 0 && run->out.how != MB_VALIDATED)
         mb_grade_script_annotate(check_run->script, "output",
                                  mb_grade_script_value(span_of(&record->err)));
     return MB_FAILED;

@@ -115,6 +115,7 @@ static int start_worker(struct grading *grading, size_t index, size_t check)
     struct progress *progress = &grading->progress[index];
     struct mb_check_run check_run = {grading->grader, grading->suite,      &progress->files,
                                      check,           progress->homes_dir, grading->stop[0]};
+    check_run.named = &grading->submissions[index];
     if (check == UNPACKING)
         check_run.home_path = unpacked_path(grading, progress);
     MB_TRY(mb_grade_worker_start(worker, check == UNPACKING ? mb_grade_unpack : mb_grade_run_check,

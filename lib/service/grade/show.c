@@ -221,13 +221,18 @@ void mb_grade_show_report(FILE *out, const json_t *report)
     const char *verdict = mb_grade_member_text(&arena, report, "verdict");
     bool scored = mb_grade_is_scored(report);
     MB_EACH(outcome, &outcomes) {
-        show_check(out, outcome, scored);
+        /* Most test cases of a package are worth nothing by themselves. */
+        bool is_worthless = verdict[0] != '\0' &&
+                            json_number_value(json_object_get(outcome->members, "points")) == 0;
+        show_check(out, outcome, scored && !is_worthless);
         show_details(out, results, outcome->members);
     }
     mb_print(out, MB_STRONG, "%s%s%zu of %zu passed", verdict, verdict[0] != '\0' ? ": " : "",
              mb_grade_results_passed(results), outcomes.count);
     if (json_object_get(report, "error") != NULL)
         mb_print(out, MB_BAD, "; no score, because of an error");
+    else if (json_is_null(json_object_get(report, "points")))
+        mb_print(out, MB_STRONG, "; %s points", mb_grade_member_text(&arena, report, "score"));
     else if (scored)
         mb_print(out, MB_STRONG, "; %s of %s points", mb_grade_member_text(&arena, report, "score"),
                  mb_grade_member_text(&arena, report, "points"));

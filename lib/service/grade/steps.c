@@ -5,6 +5,7 @@
 #include "base/tree.h"
 #include "output/json.h"
 #include "service/grade/results.h"
+#include "service/grade/validate.h"
 #include "service/job/home.h"
 
 #include <fcntl.h>
@@ -46,8 +47,7 @@ static int step_diff(const struct mb_check_run *check_run, const struct mb_step 
     if (record_presence(check_run, step->path, result) == MB_FAILED)
         return MB_FAILED;
     struct mb_span actual = {mb_bytes_text(&content), content.size};
-    return mb_grade_script_compare(check_run->script, "diff", &step->content, actual) ? MB_PASSED
-                                                                                      : MB_FAILED;
+    return mb_grade_judge_output(check_run, "diff", &step->content, NULL, actual);
 }
 
 static int replace_file(int home, const struct mb_step *step)

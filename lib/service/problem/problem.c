@@ -1,5 +1,7 @@
 #include "service/problem/problem.h"
 
+#include "service/icpc/icpc.h"
+
 #include "service/check50/check50.h"
 
 static int read_yaml(struct mb_arena *arena, const struct mb_grader *grader, const char *path,
@@ -16,6 +18,7 @@ static const struct reader {
                 const struct mb_suite **suite, struct mb_err *err);
 } readers[] = {
     {mb_check50_recognizes, mb_check50_read},
+    {mb_icpc_recognizes, mb_icpc_read},
     {NULL, read_yaml},
 };
 
