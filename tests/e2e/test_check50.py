@@ -1,8 +1,10 @@
 """mapbox check with check50's problems: the Python package's core, `files:`, and the boxes."""
 
+import glob
 import hashlib
 import json
 import os
+import subprocess
 import textwrap
 from collections import namedtuple
 
@@ -136,6 +138,22 @@ class Checks(Problem):
         write("problem/want", "more")
         self.assertEqual(self.verdicts(), {"same": True})
 
+    def test_the_active_venv_is_used(self):
+        subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", "v"], check=True)
+        write(f"{glob.glob('v/lib/python3*/site-packages')[0]}/course.py", "")
+        write("v/notes", "")
+        self.problem(f"""
+            import course
+            @check()
+            def uses():
+                run("python3 -c 'import course'").exit(0)
+                run("cat {os.path.abspath("v/notes")}").exit(1)
+            """)
+        self.assertRegex(self.check().err, "library course")
+        ended = self.launch(["/usr/bin/env", f"PATH={os.path.abspath('v/bin')}:/usr/bin", BINARY,
+                             "check", "--engine", ENGINE, "problem", "sub"]).finish()
+        self.assertEqual(ended, (0, "pass  uses\n1 of 1 passed\n", ""))
+
     def test_the_teachers_faults_are_errors(self):
         self.problem("""
             @check()
@@ -156,7 +174,8 @@ class Checks(Problem):
     def test_a_problem_that_cannot_load_is_refused(self):
         for checks, config, message in (
                 ("import no_such_library", "check50: true", "library no_such_library"),
-                ("", "check50: {dependencies: [no-such-library>=2]}", "library no-such-library,"),
+                ("", "check50: {dependencies: [no-such-library>=2]}",
+                 "problem: the checks need the Python library no-such-library,"),
                 ("def f(:", "check50: true", "SyntaxError.*line 3"),
                 ("", "check50: true", "holds no checks"),
                 ("", "check50: {checks: other.py}", "other.py: No such file"),

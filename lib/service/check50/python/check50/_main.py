@@ -43,7 +43,6 @@ def load(order: dict[str, Any]) -> None:
     sys.modules.update({"pexpect": pexpect, "pexpect.exceptions": pexpect})
     setattr(builtins, "_", lambda text: text)
     warnings.simplefilter("ignore")
-    internal.problem = order["problem"]
     _checks.others.update(order["others"])
     sys.path.append(internal.problem)
     _guards.install()
@@ -127,6 +126,7 @@ def describe(error: BaseException) -> str:
 def main() -> None:
     _grader.connect()
     order, state = _grader.hear()
+    internal.problem = order["problem"]
     try:
         result = run_check(order, state) if "check" in order else list_checks(order)
     except BaseException as error:
