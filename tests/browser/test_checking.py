@@ -3,6 +3,7 @@
 import json
 
 from page import PageTest
+from support.case import make
 from support.process import family, wait_until
 
 HELLO = """
@@ -28,6 +29,21 @@ FAULTY = """
 checks:
   fine: {steps: [{exists: hello.c}]}
   faulty: {steps: [{run: no-such-compiler hello.c, exit: 0}]}
+"""
+PYTHON = """
+import check50
+
+@check50.check()
+def polite():
+    "is polite"
+    check50.log("looking for <b>please</b>")
+    check50.data(words=7)
+    raise check50.Failure("it never says please", help="mind your manners")
+
+@check50.check()
+def greets():
+    "greets"
+    raise check50.Mismatch("hello", "goodbye")
 """
 
 
@@ -75,6 +91,22 @@ class Checking(PageTest):
         self.assertEqual(self.check(), ["Passed", "Error"])
         self.assertIn("no fault of your code", self.text("#summary"))
         self.assertIn("no-such-compiler", self.element(".unjudged .aside").text)
+
+    def offer(self, files: dict[str, str]) -> None:
+        """Opens the editor of a server whose checks are these files."""
+        for name, text in files.items():
+            make(self.root / "checks" / name, text=text)
+        self.open("--checks", self.root / "checks")
+
+    def test_a_python_check_shows_its_reason_hint_and_log(self):
+        self.offer({"manners/.cs50.yml": "check50: true", "manners/__init__.py": PYTHON})
+        self.assertEqual(self.check(), ["Failed", "Failed"])
+        self.assertEqual(self.text("#summary"), "manners: 0 of 2 passed")
+        for place, text in ((".rationale", "it never says please"), (".expected", ""),
+                            (".help dd", "mind your manners"), (".data dd", '{\n  "words": 7\n}'),
+                            (".log dd", "looking for <b>please</b>")):
+            self.assertEqual(self.text(f"#results li:first-child {place}"), text)
+        self.assertEqual(self.texts("#results :is(.expected, .actual) dd"), ["hello", "goodbye"])
 
     def test_checks_named_by_numbers_keep_their_order(self):
         names = ["first", "10", "2", "last", "1"]

@@ -11,8 +11,8 @@ import { askForToken, currentToken } from "./token.js";
  *            script?: Step[], points?: number, score?: number, hidden?: boolean, error?: string,
  *            verdict?: string, rationale?: string, log?: string[], help?: string,
  *            data?: object}} Result
- * @typedef {{results: Record<string, Result>, order?: string[], points?: number, score?: number,
- *            verdict?: string, error?: unknown}} Grade
+ * @typedef {{results: Record<string, Result>, order?: string[], points?: number | null,
+ *            score?: number, verdict?: string, error?: unknown}} Grade
  */
 
 const AWAY = "The server does not answer. Check that it is running, and try again.";

@@ -18,6 +18,7 @@ const KINDS = new Map([
     ["exists", "file"],
     ["diff", "content"],
     ["limit", "ending: a limit"],
+    ["build", "result of compiling"],
 ]);
 
 const VERDICTS = new Map([
@@ -106,12 +107,13 @@ function inWords(verdict) {
 }
 
 /**
- * Such as "1.5 of 2 points".
+ * Such as "1.5 of 2 points". A package's score may have no upper bound.
  * @param {Grade | Result} scored
  */
 function scoreOf({ score = 0, points }) {
     const [earned, worth] = [score, points].map(number => Number(Number(number).toFixed(4)));
-    return `${earned} of ${worth} ${worth === 1 ? "point" : "points"}`;
+    return points === null
+        ? `score ${earned}` : `${earned} of ${worth} ${worth === 1 ? "point" : "points"}`;
 }
 
 /**
@@ -120,7 +122,7 @@ function scoreOf({ score = 0, points }) {
  */
 function isScored({ results, points, score }) {
     const all = Object.values(results);
-    return typeof points === "number" && (points !== all.length
+    return points !== undefined && (points !== all.length
         || score !== all.filter(({ result }) => result).length
         || all.some(one => one.points !== 1));
 }
