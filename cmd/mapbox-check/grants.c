@@ -18,6 +18,17 @@ static void add_option(struct mb_arena *arena, const char *name, const char *val
         runner->path = value + strlen("PATH=");
 }
 
+/* An empty or relative entry, which is often a slip, would find programs in a submission. */
+static const char *absolute_entries(struct mb_arena *arena, const char *path)
+{
+    const char *kept = "";
+    char *rest = mb_arena_copy(arena, path);
+    for (const char *entry; (entry = strsep(&rest, ":")) != NULL;)
+        if (entry[0] == '/')
+            kept = mb_arena_format(arena, "%s%s%s", kept, kept[0] != '\0' ? ":" : "", entry);
+    return kept[0] != '\0' ? kept : MB_JOB_PATH;
+}
+
 /* A job's mapbox does not get this environment, so values go to it as options. */
 static void pass_variables(struct mb_arena *arena, const char *pattern,
                            struct mb_job_runner *runner)
@@ -29,8 +40,12 @@ static void pass_variables(struct mb_arena *arena, const char *pattern,
             length > 0 &&
             name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] ==
                 '\0';
-        if (is_name && (*entry)[length] == '=' && fnmatch(pattern, name, 0) == 0)
-            add_option(arena, "env", *entry, runner);
+        if (!is_name || (*entry)[length] != '=' || fnmatch(pattern, name, 0) != 0)
+            continue;
+        const char *value = *entry + length + 1;
+        if (mb_equal(name, "PATH"))
+            value = absolute_entries(arena, value);
+        add_option(arena, "env", mb_arena_format(arena, "%s=%s", name, value), runner);
     }
 }
 

@@ -63,7 +63,7 @@ class Errors(Verdicts):
         self.assertVerdicts(
             *((command, False) for command in (
                 "./liar 127", "./liar 126", "./liar 125", "./a.out", "./calls",
-                "python3 imports.py", "python3 -m theirs", "kill -KILL $$")),
+                "python3 imports.py", "python3 -m theirs", "kill -KILL $$", "kill -KILL 0")),
             *(({"run": command, "limits": {"instructions": "1M"}, "exit": "any"}, False)
               for command in ("./a.wasm", "./a.out", "./native.wasm")))
 
@@ -152,6 +152,11 @@ class Box(Verdicts):
             status, output, errors = self.check(suite(a={"run": "true"}), option)
             self.assertEqual((status, output), (OWN_ERROR, ""))
             self.assertIn(message, errors)
+
+    def test_a_passed_path_never_leads_into_the_submission(self):
+        make("sub/false", text="#!/bin/sh\n", mode=0o755)
+        self.assertVerdicts(("./false", True), ("env false", False), options=("--env", "PATH"),
+                            shell="PATH=:.:$PATH")
 
     def test_terminals_and_loopback(self):
         make("sub/a.py", text="import os, socket\nos.openpty()\n"
