@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 
 from support.case import OWN_ERROR, make
@@ -159,10 +160,15 @@ class Box(Verdicts):
                             shell="PATH=:.:$PATH")
 
     def test_terminals_and_loopback(self):
-        make("sub/a.py", text="import os, socket\nos.openpty()\n"
-             "s = socket.create_server(('127.0.0.1', 8291))\n"
-             "socket.create_connection(('127.0.0.1', 8291))\n")
-        self.assertVerdicts(("python3 a.py", True), ("python3 a.py", True))
+        # Bound with SO_REUSEADDR and not listening, the port is the checks' to take.
+        held = self.enterContext(socket.socket())
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        make("sub/a.py", text="import os, socket, time\nos.openpty()\n"
+             f"s = socket.create_server({held.getsockname()})\n"
+             "socket.create_connection(s.getsockname())\ntime.sleep(0.2)\n")
+        self.assertVerdicts(*[("python3 a.py", True)] * 3,
+                            ("echo Address already in use; false", False), options=("-j4",))
 
     def test_leaks_are_found_or_said_to_be_unchecked(self):
         make("a.c", text="void *malloc(unsigned long); int main(int count, char **words) {"

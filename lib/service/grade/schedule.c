@@ -35,6 +35,7 @@ struct grading {
     size_t count, first; /* the submissions before `first` are graded */
     struct mb_grade_worker *workers;
     size_t dirs, busy;
+    bool one_at_a_time; /* since checks have contended for a TCP port */
     struct mb_progress tally;
     struct pollfd *sources; /* each worker's, and then the grader's `cancel` */
     int stop[2];            /* closing the second stops every worker, as does this process's end */
@@ -111,7 +112,8 @@ static int start_worker(struct grading *grading, size_t index, size_t check)
     struct mb_grade_worker *worker = grading->workers;
     while (worker->process != 0)
         worker++;
-    *worker = (struct mb_grade_worker){.submission = index, .check = check};
+    *worker = (struct mb_grade_worker){
+        .submission = index, .check = check, .alone = grading->dirs == 1 || grading->one_at_a_time};
     struct progress *progress = &grading->progress[index];
     struct mb_check_run check_run = {grading->grader, grading->suite,      &progress->files,
                                      check,           progress->homes_dir, grading->stop[0]};
@@ -125,10 +127,15 @@ static int start_worker(struct grading *grading, size_t index, size_t check)
     return 0;
 }
 
+static bool has_room(const struct grading *grading)
+{
+    return grading->busy < (grading->one_at_a_time ? 1 : grading->dirs);
+}
+
 static int start_ready(struct grading *grading)
 {
     const struct mb_suite *suite = grading->suite;
-    for (size_t i = grading->first; i < grading->count && grading->busy < grading->dirs; i++) {
+    for (size_t i = grading->first; i < grading->count && has_room(grading); i++) {
         struct progress *progress = &grading->progress[i];
         if (progress->stages == NULL)
             MB_TRY(begin_submission(grading, i));
@@ -142,7 +149,7 @@ static int start_ready(struct grading *grading)
             enum stage needs = stage_of_needs(&suite->checks.items[*check], progress->stages);
             if (needs == NOT_PASSED)
                 settle(grading, progress, *check, NOT_PASSED);
-            else if (needs == PASSED && grading->busy < grading->dirs)
+            else if (needs == PASSED && has_room(grading))
                 MB_TRY(start_worker(grading, i, *check));
         }
         grading->first += i == grading->first && progress->settled == suite->checks.count;
@@ -175,10 +182,16 @@ static void finish_worker(struct grading *grading, struct mb_grade_worker *worke
 {
     json_t *outcome = mb_grade_worker_finish(worker);
     grading->busy--;
-    if (worker->check == UNPACKING)
+    bool met_busy_port = json_object_del(outcome, "busy_port") == 0;
+    if (worker->check == UNPACKING) {
         finish_unpacking(grading, worker->submission, outcome);
-    else
+    } else if (met_busy_port && !worker->alone) {
+        grading->one_at_a_time = true;
+        grading->progress[worker->submission].stages[worker->check] = WAITING;
+        json_decref(outcome);
+    } else {
         record(grading, worker->submission, worker->check, outcome);
+    }
 }
 
 static void await_workers(struct grading *grading)

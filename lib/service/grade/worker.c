@@ -16,6 +16,8 @@ static int work(mb_grade_task *task, struct mb_check_run *check_run, int reply)
     int verdict = task(check_run);
     if (verdict == MB_FAILED && mb_job_doubt(check_run->err) < 0)
         verdict = -EINVAL;
+    if (verdict == MB_FAILED && mb_job_met_busy_port())
+        json_object_set_new(outcome, "busy_port", json_true());
     json_object_set_new(outcome, "script", check_run->script);
     json_object_set_new(outcome, "result", verdict < 0 ? json_null() : json_boolean(verdict));
     if (verdict < 0)

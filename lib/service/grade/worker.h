@@ -12,6 +12,7 @@ struct mb_grade_worker {
     int reply;
     struct mb_bytes replied;
     size_t submission, check;
+    bool alone; /* no other runs beside it */
 };
 
 /* `stopper` is the other end of the check run's `stop`, which the worker must not hold. */
@@ -21,7 +22,8 @@ int mb_grade_worker_start(struct mb_grade_worker *worker, mb_grade_task *task,
 /* Takes what can be read from `reply`. True once the worker has said all. */
 bool mb_grade_worker_listen(struct mb_grade_worker *worker);
 
-/* Makes it idle again. Returns a new object: the check's `result` and `script`, or its `error`. */
+/* Makes it idle again. Returns a new object: the check's `result` and `script`, or its `error`.
+ * A failure has `busy_port` if another check may have caused it. */
 json_t *mb_grade_worker_finish(struct mb_grade_worker *worker);
 
 #endif

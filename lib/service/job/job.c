@@ -38,10 +38,12 @@ struct mb_job {
     char *home_path;
     struct mb_bytes input, reported;
     bool metered, input_ends, watching, found_blocked;
-    bool killed;
+    bool killed, may_share_ports;
     double waited; /* see mb_job_wait_for_processor */
     int64_t began, look_at, look_gap, weigh_at;
 };
+
+static bool met_busy_port;
 
 static void await_output(const struct mb_job *job, int stream, int operation)
 {
@@ -96,6 +98,7 @@ int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_
     struct mb_job *new = *job = mb_heap_alloc(1, sizeof *new);
     new->limits = mb_limits_over(&spec->limits, mb_job_default_limits());
     new->io_mode = spec->io_mode == MB_GIVEN ? MB_PIPES : spec->io_mode;
+    new->may_share_ports = spec->runner->options.count > 0;
     new->proc = new->home = new->report = new->outputs = -1;
     int result = launch(new, spec);
     if (result == 0)
@@ -210,6 +213,8 @@ static void conclude(struct mb_job *job)
     record->refused = !WIFSIGNALED(status) && !json_is_string(json_object_get(report, "walls"));
     record->cannot_meter = record->refused && job->metered && record->code != MB_EXIT_REFUSED;
     record->leaks_unchecked = json_is_true(json_object_get(report, "leaks_unchecked"));
+    const char *mechanism = json_string_value(json_object_get(report, "mechanism"));
+    job->may_share_ports |= mechanism == NULL || !mb_equal(mechanism, "view");
     record->measured = report != NULL;
     if (limit != NULL && mb_equal(limit, mb_limit_name(MB_LIMIT_TIME)) &&
         record->cpu_seconds < job->waited && job->waited > record->wall_seconds / 2)
@@ -252,6 +257,10 @@ static enum mb_job_event drain(struct mb_job *job)
 {
     if (take_output(job, true))
         return MB_JOB_OUTPUT;
+    const char *output = mb_bytes_text(&job->record.script);
+    met_busy_port |=
+        job->may_share_ports && (strcasestr(output, "address already in use") != NULL ||
+                                 strstr(output, "EADDRINUSE") != NULL);
     if (job->record.limit != NULL) {
         job->record.code = MB_EXIT_LIMIT;
         job->record.signal = 0;
@@ -388,6 +397,11 @@ int mb_job_fault(const struct mb_job *job, struct mb_err *err)
         return 0;
     return mb_fail(err, MB_NOWHERE, "cannot make a box for a command: %.*s",
                    (int)strcspn(why, "\r\n"), why);
+}
+
+bool mb_job_met_busy_port(void)
+{
+    return met_busy_port;
 }
 
 void mb_job_free(struct mb_job **held)

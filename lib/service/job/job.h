@@ -107,6 +107,8 @@ int mb_job_fault(const struct mb_job *job, struct mb_err *err);
 /* Fails if some job of this process had less than its due, because of a hard resource limit or a
  * priority that the process inherited and cannot undo. A failure may then not be the job's own. */
 int mb_job_doubt(struct mb_err *err);
+/* Has a job of this process, which may share the host's TCP ports, printed that one was in use? */
+bool mb_job_met_busy_port(void);
 /* Raises this process's soft resource limits, and resets its umask, for work on jobs' files. */
 void mb_job_prepare_caller(void);
 /* Kills it first, if it is running. Accepts a pointer to NULL. */
