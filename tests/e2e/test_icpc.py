@@ -163,7 +163,8 @@ class Validators(Judged):
 
     def test_a_validator_with_a_build_script(self):
         self.package("validation: custom")
-        self.add({"output_validators/v/build": "#!/bin/sh\ncp multiples run", "shared": MULTIPLES})
+        self.add({"output_validators/v/build": "#!/bin/sh\ncp multiples run", "shared": MULTIPLES,
+                  "output_validators/README": ""})
         os.symlink("../../shared", "p/output_validators/v/multiples")
         right, wrong = self.reports({"a.sh": "echo 12", "b.sh": "echo 13"})
         self.assertEqual((right["verdict"], wrong["verdict"]), ("AC", "WA"))
@@ -185,6 +186,11 @@ class Validators(Judged):
         self.assertEqual(self.verdicts(
             DOUBLE, DOUBLE + "; read; exit 1", "exit 1", "exit 0", "echo 5; cat; exit 1",
             "echo 5; sleep 600", DOUBLE + "; cat; printf %200000s"), "AC RTE RTE WA WA WA AC")
+
+    def test_a_validator_may_close_its_output_and_listen_on(self):
+        self.package(LATER + "type: interactive")
+        self.add({"output_validator/v.sh": "echo 4; exec >&-; read n; exit $((n == 4 ? 42 : 43))"})
+        self.assertEqual(self.verdicts('n=$(cat); echo $n'), "AC")
 
     def test_passes(self):
         self.package(LATER + "type: multi-pass", {"secret/1": (2, 8)})

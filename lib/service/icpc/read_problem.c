@@ -149,6 +149,16 @@ static int read_objective(struct mb_package_reader *reader, const struct mb_yaml
     return objective;
 }
 
+/* A README or a header that several validators share is none. */
+static bool is_program(const struct mb_package *package, const char *path)
+{
+    const struct mb_language *language;
+    struct mb_err unused;
+    return mb_icpc_is_directory(path) ||
+           mb_language_of(&package->languages, AT_FDCWD, &(mb_strings){&path, 1}, &language,
+                          &unused) == 0;
+}
+
 static int find_validators(struct mb_package_reader *reader)
 {
     struct mb_package *package = reader->package;
@@ -164,11 +174,12 @@ static int find_validators(struct mb_package_reader *reader)
         MB_PUSH(reader->arena, &package->validators, (struct mb_validator){top});
     else
         MB_EACH(name, &names)
-            MB_PUSH(reader->arena, &package->validators,
-                    (struct mb_validator){mb_path_join(reader->arena, top, *name)});
+            if (is_program(package, mb_path_join(reader->arena, top, *name)))
+                MB_PUSH(reader->arena, &package->validators,
+                        (struct mb_validator){mb_path_join(reader->arena, top, *name)});
     struct mb_loc at = {package->path};
-    if (package->custom_validation && package->validators.count == 0)
-        return mb_fail(reader->err, at, "problem.yaml calls for a validator, and %s/ has none",
+    if ((package->custom_validation || names.count > 0) && package->validators.count == 0)
+        return mb_fail(reader->err, at, "the package calls for a validator, and %s/ has none",
                        package->version == MB_LEGACY ? "output_validators" : "output_validator");
     if ((package->interactive || package->multi_pass) && package->validators.count > 1)
         return mb_fail(reader->err, at, "a problem of this type has just one output validator");
