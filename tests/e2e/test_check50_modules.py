@@ -1,7 +1,9 @@
 """The modules of check50 for C, Python and Flask, as a problem's checks use them."""
 
 import json
+import os
 import textwrap
+import venv
 
 from support.case import OWN_ERROR, BoxTest, make
 from support.host import BINARY, ENGINE
@@ -20,6 +22,11 @@ class Problem(BoxTest):
             [BINARY, "check", "--engine", ENGINE, "--json", *options, "problem", "sub"]).finish()
         self.assertTrue(output, errors)
         return json.loads(output)["results"]
+
+    def bare_python(self) -> list[str]:
+        """The options for a Python with no libraries."""
+        venv.create("bare", symlinks=True)
+        return ["--ro", "bare", "--env", f"PATH={os.path.abspath('bare/bin')}:/usr/bin:/bin"]
 
     def assert_passes(self, check: dict):
         self.assertIs(check["result"], True, check)
@@ -78,10 +85,14 @@ class C(Problem):
             def header(): check50.run("cc uses.c").exit(0)
             def pretence(): check50.run("python3 pretends.py").exit(0)
             """, {"uses.py": "import cs50", "uses.c": "#include <cs50.h>\n",
-                  "pretends.py": "exit('No module named flask; gcc: not found')"})
+                  "pretends.py": "exit('gcc: not found')"},
+            *self.bare_python())
         self.assert_error(results["command"], "Python library cs50")
         self.assert_error(results["module"], "Python library cs50")
-        self.assert_error(results["header"], "libcs50")
+        if any(os.path.exists(f"{top}/include/cs50.h") for top in ("/usr", "/usr/local")):
+            self.assert_fails(results["header"], "expected exit code 0")  # it has no main
+        else:
+            self.assert_error(results["header"], "libcs50")
         self.assert_fails(results["pretence"], "expected exit code 0")
 
     def test_valgrind_fails_a_leak_whatever_the_student_configures(self):
@@ -92,7 +103,7 @@ class C(Problem):
                 check50.c.valgrind("./heap free").stdout("done", timeout=60).exit(0, timeout=60)
             def leak():
                 check50.c.compile("heap.c")
-                check50.c.valgrind("./heap").exit(0, timeout=60)
+                check50.c.valgrind("./heap").stdout("done", timeout=60)
             """, {"heap.c": """\
                       #include <stdio.h>
                       #include <stdlib.h>
@@ -227,9 +238,12 @@ class Python(Problem):
             def imports(): check50.py.import_("needy.py")
             def syntax(): check50.py.compile("broken.py")
             def compiles(): check50.py.compile("leaves.py")
+            @check50.check(timeout=0.5)
+            def _hangs(): check50.py.import_("slow.py")
             def own(): 1 / _load().same(0)
             def foreign(): _load().sort(os.environ)
-            """, leaves="raise SystemExit(3)", needy="import absent", broken="def f(:\n")
+            """, leaves="raise SystemExit(3)", needy="import absent", broken="def f(:\n",
+                              slow="import time; time.sleep(600)")
         self.assert_fails(results["raises"], "ZeroDivisionError", "shapes.py, line 27")
         self.assert_fails(results["lacks"], "no attribute 'multiply'")
         self.assert_fails(results["asks"], "EOFError")
@@ -237,6 +251,7 @@ class Python(Problem):
         self.assert_fails(results["exits"], "SystemExit: 3")
         self.assert_fails(results["imports"], "No module named 'absent'")
         self.assert_fails(results["syntax"], "SyntaxError")
+        self.assert_fails(results["_hangs"], "timed out")
         self.assert_passes(results["compiles"])
         self.assert_error(results["own"], "ZeroDivisionError")
         self.assert_error(results["foreign"], "only plain data")
@@ -304,3 +319,8 @@ class Flask(Problem):
         self.assert_fails(results["not_html"], "application/json")
         self.assert_fails(results["raises"], "TypeError", "app.py, line 14")
         self.assert_fails(results["no_app"], "named other")
+
+    def test_a_machine_without_flask_is_an_error(self):
+        check = self.grade("\ndef starts(): check50.flask.app('app.py')",
+                           {"app.py": ""}, *self.bare_python())["starts"]
+        self.assert_error(check, "Python library flask")

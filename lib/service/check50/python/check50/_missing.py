@@ -26,7 +26,7 @@ def require_library(message: str) -> None:
 def require_command(what: str, command: str) -> None:
     """`command` uses none of the student's files, so its failure is the machine's."""
     from ._job import Job
-    job = Job(f"cd /tmp && {{ {command}; }} || echo {FAILED}", {"TERM": "dumb"}).finish()
+    job = Job(f"cd /tmp && {{ {command}; }} || echo {FAILED}").finish()
     said = job.output.decode(errors="replace").split("\r\n")
     if job.limit or FAILED in said:
         cause = f"it was ended at its {job.limit} limit" if job.limit else said[0]

@@ -51,7 +51,7 @@ class Proxy:
     _mapbox_appearance: type | None = None
 
     def __getattribute__(self, name: str) -> Any:
-        if name.startswith("_mapbox_") or name in ("__copy__", "__deepcopy__"):
+        if name.startswith("_mapbox_") or name in ("__copy__", "__deepcopy__", "__reduce_ex__"):
             return object.__getattribute__(self, name)
         if name == "__class__":
             return type(self)._mapbox_appearance or type(self)
@@ -68,6 +68,10 @@ class Proxy:
 
     def __deepcopy__(self, memo: object) -> Any:
         return host().ask("deepcopy", self)
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        """What a check returns is pickled, and the student must not say how."""
+        raise TeacherError(f"a check cannot keep the student's {type(self).__name__} for another")
 
     def __hash__(self) -> int:
         if self._mapbox_hash is None:

@@ -8,6 +8,7 @@ import shlex
 
 from . import internal
 from ._failures import Failure, TeacherError
+from ._files import _make_way
 from ._job import Job
 from ._missing import require_command, require_compiler
 from ._notes import log
@@ -21,6 +22,7 @@ CC = "clang"
 CFLAGS: dict[str, object] = {"std": "c11", "ggdb": True, "lm": True}
 
 REPORT_BYTES = 8 << 20
+EXIT_SECONDS = 10
 # A student's .valgrindrc could suppress every error.
 VALGRIND = "valgrind --command-line-only=yes --vgdb=no --leak-check=full --show-leak-kinds=all"
 
@@ -60,7 +62,7 @@ def compile(*files: str, exe_name: str | None = None, cc: str = CC, max_log_line
     output = [] if exe_name is None else ["-o", exe_name]
     command = " ".join([cc, *map(str, [*files, *output]), _options(flags)])
     log(f"running {command}...")
-    job = Job(command, {"TERM": "dumb"}).finish()
+    job = Job(command).finish()
     if job.code == 0:
         return
     _require_tools(cc, flags)
@@ -77,9 +79,8 @@ def compile(*files: str, exe_name: str | None = None, cc: str = CC, max_log_line
 def valgrind(command: str, env: dict[str, str] | None = None) -> run:
     """Like check50.run, but at its end the check fails if valgrind saw an error or a leak."""
     report = os.path.join(internal.home, f".valgrind-{next(_report_numbers)}.xml")
-    if os.path.lexists(report):
-        os.unlink(report)
-    file = shlex.quote(report.replace("%", "%%"))
+    _make_way(report)
+    file = shlex.quote(os.path.relpath(report))
     process = run(f"{VALGRIND} --xml=yes --xml-file={file} -- {command}", env)
     internal.register.after_check(lambda: _judge(process, report))
     return process
@@ -97,6 +98,8 @@ def _describe(error: Element) -> str:
 def _judge(process: run, report: str) -> None:
     from xml.etree.ElementTree import ParseError, XMLPullParser
     log("checking for valgrind errors...")
+    # Leaks are reported at the program's end, which the check need not have waited for.
+    process._await(lambda: process._job.state in ("blocked", "ended"), EXIT_SECONDS)
     process.kill()
     # A program that was killed leaves a report with no end, which a pull parser can still read.
     parser = XMLPullParser(["end"])
