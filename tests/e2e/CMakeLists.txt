@@ -23,6 +23,13 @@ foreach(topic check_verdicts display_programs icpc scale serve_cluster serve_htt
   mapbox_test_both_engines(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
 
+# check50's modules run in the boxes that the topic check50 tries for every user.
+list(REMOVE_ITEM topics check50_modules)
+foreach(engine auto notify)
+  mapbox_real_test(e2e.check50_modules.user.${engine} e2e user ${engine} plain e2e/run
+                   check50_modules)
+endforeach()
+
 # Worlds need the default engine, and the last of these takes long.
 list(REMOVE_ITEM topics compare commit_faults)
 foreach(user root user)
