@@ -17,7 +17,7 @@ static int add_piece(const char *piece, size_t size, void *out)
 
 void mb_http_add_json(struct mb_bytes *out, json_t *value)
 {
-    (void)json_dump_callback(value, add_piece, out, JSON_COMPACT);
+    (void)json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_decref(value);
 }
 

@@ -1,18 +1,23 @@
 /* POST /check and GET /checks */
-#include "service/server/worker.h"
+#include "service/server/fork_server.h"
 
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "output/json.h"
+#include "service/grade/format.h"
+#include "service/http/messages.h"
 #include "service/problem/problem.h"
 
 #include <fcntl.h>
 
 enum { CHECKS_AT_ONCE = 2, NESTING_MAX = 3 };
-static const char *const endings[] = {".yaml", ".yml", "/checks.yaml", "/.cs50.yaml", "/.cs50.yml"};
+#define PACKAGE_ENDING "/problem.yaml"
+static const char *const endings[] = {".yaml",       ".yml",       "/checks.yaml",
+                                      "/.cs50.yaml", "/.cs50.yml", PACKAGE_ENDING};
 
-/* The file of the series that has this name, or NULL. A name cannot leave the directory. */
+/* The file of the series that has this name, or the directory of the ICPC package; or NULL. A name
+ * cannot leave the directory. */
 static const char *find_series(const struct mb_server_task *task, const char *name)
 {
     const char *directory = task->store->settings->checks, *rest = name;
@@ -23,7 +28,9 @@ static const char *find_series(const struct mb_server_task *task, const char *na
     for (size_t i = 0; directory != NULL && i < MB_COUNT(endings); i++) {
         const char *path = mb_arena_format(task->arena, "%s/%s%s", directory, name, endings[i]);
         if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            return path;
+            return mb_equal(endings[i], PACKAGE_ENDING)
+                       ? mb_path_join(task->arena, directory, name + strspn(name, "/"))
+                       : path;
     }
     return NULL;
 }
@@ -50,13 +57,14 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
                     settings->checks == NULL ? ": the server has no --checks" : ""));
     enum mb_store_area area;
     MB_OWNED_FD named = mb_server_task_open_home(task, &area, err);
-    MB_TRY(named);
+    MB_TRY(task->named = named);
     MB_OWNED_FD submission = mb_open_path(named, area == MB_UPLOADS ? "." : "home");
     if (submission < 0)
         return mb_server_fail_store(task, submission, err);
     MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
     if (work_dir < 0)
         return mb_server_fail_store(task, work_dir, err);
+    mb_fd_drop(&work_dir);
     struct mb_grader grader = {.runner = &settings->runner,
                                .work_dir =
                                    mb_server_store_path(task->arena, task->store, MB_WORK, id.text),
@@ -65,12 +73,18 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
                                .cancel = task->frontend,
                                .hidden = settings->secrets};
     int result = mb_problem_read(task->arena, &grader, path, &suite, err);
-    if (result == 0)
+    if (result == 0 && suite->format != NULL && suite->format->prepare != NULL)
+        result =
+            mb_server_grade_prepared(task, &grader, path, suite, submission, &task->reply, err);
+    else if (result == 0)
         result = mb_grade(&grader, suite, submission, &task->reply, err);
     mb_server_store_discard(task->store, MB_WORK, id.text);
-    if (result == 0)
-        add_order(task->reply);
-    return result;
+    MB_TRY(result);
+    json_t *error = json_object_get(task->reply, "error");
+    if (error != NULL)
+        mb_http_log("error", json_pack("{s:O, s:o}", "error", error, "file", mb_json_text(path)));
+    add_order(task->reply);
+    return 0;
 }
 
 struct listing {

@@ -17,11 +17,17 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { SPARE_DESCRIPTORS = 256, SPARE_WORKERS = 16, SWEEPS_FOR_EACH_FULL = 60 };
+enum {
+    SPARE_DESCRIPTORS = 256,
+    SPARE_WORKERS = 16,
+    SWEEPS_FOR_EACH_FULL = 60,
+    FORK_SERVERS_END_MS = 10000
+};
 
 struct service {
     const struct mb_server_store *store;
     int listener, control, signals;
+    int lifeline[2]; /* its own end, and the workers' */
     pid_t self, frontend, sweeper;
     long workers, sweeps;
     int64_t frontend_began, sweep_at;
@@ -36,6 +42,9 @@ static pid_t fork_child(struct service *service, bool dies_with_parent)
         return child;
     mb_fd_drop(&service->control);
     mb_fd_drop(&service->signals);
+    mb_fd_drop(&service->lifeline[0]);
+    if (dies_with_parent)
+        mb_fd_drop(&service->lifeline[1]);
     if (dies_with_parent &&
         (prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L) < 0 || getppid() != service->self))
         _exit(MB_EXIT_ERROR);
@@ -85,7 +94,7 @@ static void start_worker(struct service *service)
         return;
     mb_fd_drop(&service->listener);
     (void)fcntl(frontend, F_SETFL, 0);
-    mb_server_worker_main(service->store, frontend);
+    mb_server_worker_main(service->store, frontend, service->lifeline[1]);
     _exit(0);
 }
 
@@ -146,6 +155,14 @@ static void stop(struct service *service)
     (void)send(service->control, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+/* Fork servers outlive the workers that start them, so they are not children of this process. */
+static void await_fork_servers(struct service *service)
+{
+    mb_fd_drop(&service->lifeline[1]);
+    (void)shutdown(service->lifeline[0], SHUT_WR);
+    (void)poll(&(struct pollfd){service->lifeline[0], POLLIN}, 1, FORK_SERVERS_END_MS);
+}
+
 static int supervise(struct service *service, struct mb_err *err)
 {
     while (service->frontend > 0 || service->workers > 0) {
@@ -166,6 +183,7 @@ static int supervise(struct service *service, struct mb_err *err)
         else
             stop(service);
     }
+    await_fork_servers(service);
     mb_http_log("stopped", json_object());
     return 0;
 }
@@ -214,6 +232,8 @@ int mb_server_main(struct mb_arena *arena, struct mb_server_settings *settings, 
     MB_TRY(service.listener = mb_server_listen(arena, settings, &url, err));
     MB_TRY(mb_server_store_open(arena, settings, &store, err));
     MB_TRY(mb_server_selftest(arena, &store, settings, err));
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, service.lifeline) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot start the server");
     MB_TRY(start_frontend(&service, err));
     mb_http_log("listening", json_pack("{s:s, s:o}", "url", url, "data", mb_json_text(store.path)));
     printf("Serving on %s\n", url);

@@ -73,6 +73,8 @@ int mb_server_store_open(struct mb_arena *arena, const struct mb_server_settings
                              settings->data);
     *store = (struct mb_server_store){settings, mb_arena_copy(arena, real)};
     MB_TRY(check_format(top, real, err));
+    if ((result = new_id(&store->service)) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot get random bytes");
     for (enum mb_store_area area = 0; area < MB_AREA_COUNT; area++) {
         if ((mkdirat(top, area_names[area], S_IRWXU) < 0 && errno != EEXIST) ||
             (store->areas[area] = openat(top, area_names[area], DIRECTORY)) < 0)

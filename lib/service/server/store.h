@@ -3,7 +3,8 @@
  *     format                 "mapbox serve 1"
  *     uploads/ID/FILE...     whole and on disk before it gets this name, and never changed
  *     sandboxes/ID/home/     a job's home
- *     work/ID/               an upload in the making, a check's copies, or what is being removed
+ *     work/ID/               an upload in the making, a check's copies, a fork server's files, or
+ *                            what is being removed
  *
  * The time at which an ID directory was modified is that of its last use. One that is in use has a
  * shared flock(2). Nobody waits for that lock, and only deletion heeds it. */
@@ -14,15 +15,16 @@
 
 enum mb_store_area { MB_UPLOADS, MB_SANDBOXES, MB_WORK, MB_AREA_COUNT };
 
+/* 128 random bits, in hexadecimal. */
+struct mb_id {
+    char text[33];
+};
+
 struct mb_server_store {
     const struct mb_server_settings *settings;
     const char *path; /* absolute and resolved */
     int areas[MB_AREA_COUNT];
-};
-
-/* 128 random bits, in hexadecimal. */
-struct mb_id {
-    char text[33];
+    struct mb_id service; /* tells this start of this server from all others */
 };
 
 /* Makes the directory if it is missing. */

@@ -2,6 +2,7 @@
 #include "service/server/worker.h"
 
 #include "base/fd.h"
+#include "output/json.h"
 #include "service/http/messages.h"
 
 void mb_server_task_send(const struct mb_server_task *task, enum mb_frame_kind kind,
@@ -17,6 +18,12 @@ void mb_server_task_tell(const struct mb_server_task *task, json_t *event)
 {
     MB_SCOPED_BYTES(text);
     mb_server_task_send(task, MB_FRAME_EVENT, &text, event);
+}
+
+void mb_server_log_error(const struct mb_err *err)
+{
+    mb_http_log("error", json_pack("{s:o, s:o, s:i}", "error", mb_json_text(err->what), "file",
+                                   mb_json_text(err->at.file), "line", err->at.line));
 }
 
 int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err)

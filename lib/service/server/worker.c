@@ -1,6 +1,5 @@
 #include "service/server/worker.h"
 
-#include "output/json.h"
 #include "service/http/messages.h"
 
 #include <errno.h>
@@ -69,19 +68,18 @@ static int perform(struct mb_server_task *task, struct mb_err *err)
 static json_t *failure(struct mb_server_task *task, const struct mb_err *err)
 {
     if (task->status == 0)
-        mb_http_log("error", json_pack("{s:o, s:o, s:i}", "error", mb_json_text(err->what), "file",
-                                       mb_json_text(err->at.file), "line", err->at.line));
+        mb_server_log_error(err);
     const char *why = task->status != 0 ? err->what : "the server has failed; its log says why";
     task->status = task->status != 0 ? task->status : 500;
     return mb_http_refusal(task->status, why, task->verb == MB_FRAME_TALK);
 }
 
-void mb_server_worker_main(const struct mb_server_store *store, int frontend)
+void mb_server_worker_main(const struct mb_server_store *store, int frontend, int lifeline)
 {
     static struct mb_err err;
     MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(text);
-    struct mb_server_task task = {&arena, store, frontend};
+    struct mb_server_task task = {&arena, store, frontend, lifeline, .named = -1};
     int result = read_task(&task) ? perform(&task, &err) : -ECANCELED;
     if (result != -ECANCELED) {
         json_t *reply = result < 0 ? failure(&task, &err) : task.reply;

@@ -18,6 +18,8 @@ struct mb_server_task {
     struct mb_arena *arena;
     const struct mb_server_store *store;
     int frontend;
+    int lifeline; /* can be read once the service is ending, which then waits for all who hold it */
+    int named;    /* for a check, its upload or sandbox, which is thus in use */
     struct mb_frames frames;
 
     enum mb_frame_kind verb;
@@ -32,7 +34,7 @@ struct mb_server_task {
     json_t *reply; /* of a success */
 };
 
-void mb_server_worker_main(const struct mb_server_store *store, int frontend);
+void mb_server_worker_main(const struct mb_server_store *store, int frontend, int lifeline);
 
 /* Each does one verb. */
 int mb_server_task_upload(struct mb_server_task *task, struct mb_err *err);
@@ -53,6 +55,7 @@ static inline int mb_server_with_status(struct mb_server_task *task, int status,
     task->status = status;
     return result;
 }
+void mb_server_log_error(const struct mb_err *err);
 /* For a failure of the store's, as -errno. */
 int mb_server_fail_store(struct mb_server_task *task, int result, struct mb_err *err);
 
