@@ -81,6 +81,7 @@ class Framing(unittest.TestCase):
                 (head("GET /", "Host: localhost"), 400, "twice"),
                 (head("POST /run", "Content-Length: +17"), 400, "number"),
                 (head("POST /run", "Content-Length: " + "9" * 30), 413, "1048576"),
+                (head("GET /", "Content-Length: 4097"), 413, "4096"),
                 (head("POST /run"), 411, "Content-Length"),
                 (head("POST /run", "Transfer-Encoding: gzip, chunked"), 501, "chunked"),
                 (head("POST /run", "Transfer-Encoding : chunked"), 400, "colon"),

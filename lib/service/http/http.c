@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { BODY_SECONDS = 60, KEEP_ALIVE_SECONDS = 60 };
+enum { BODY_SECONDS = 60, KEEP_ALIVE_SECONDS = 60, IGNORED_BODY_BYTES_MAX = 4096 };
 
 static const char *phrase_of(int status)
 {
@@ -75,6 +75,9 @@ static void refuse(struct mb_http_client *client, struct mb_http_refusal refusal
 
 static uint64_t body_limit(const struct mb_http_client *client)
 {
+    /* Pages need no token, so a stranger must not be able to fill the memory through them. */
+    if (!mb_equal(client->method, "POST"))
+        return IGNORED_BODY_BYTES_MAX;
     return mb_equal(client->path, "/upload") ? mb_http_frontend.site->upload_size
                                              : MB_REQUEST_BYTES_MAX;
 }
