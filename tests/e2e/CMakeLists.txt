@@ -18,7 +18,8 @@ foreach(engine auto notify)
   mapbox_real_test(e2e.explain.user.${engine} e2e user ${engine} plain e2e/run explain)
 endforeach()
 
-foreach(topic check_verdicts display_programs icpc scale serve_cluster serve_http serve_requests wasi wasm_building)
+foreach(topic check_verdicts display_programs icpc scale serve_checks serve_cluster
+        serve_http serve_requests wasi wasm_building)
   list(REMOVE_ITEM topics ${topic})
   mapbox_test_both_engines(e2e.${topic} e2e e2e/run ${topic})
 endforeach()
