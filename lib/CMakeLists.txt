@@ -39,7 +39,8 @@ mapbox_library(learn inspect/learn mb_cli_run)
 
 mapbox_library(bytecode_driver bytecode/driver mb_cli_run)
 mapbox_library(wasm_host bytecode/wasm/host mb_protocol ${CMAKE_DL_LIBS})
-mapbox_library(wasm_translate bytecode/wasm/translate mb_protocol)
+mapbox_library(wasm_decode bytecode/wasm/decode mb_protocol)
+mapbox_library(wasm_translate bytecode/wasm/translate mb_wasm_decode)
 add_subdirectory(bytecode/java)
 
 mapbox_library(job service/job mb_parse mb_limits mb_output)

@@ -3,200 +3,94 @@
 
 #include <string.h>
 
-enum { EMPTY_BLOCK_TYPE = 0x40, FIRST_TYPE_CODE = 0x41, LAST_TYPE_CODE = 0x7f };
-
-static void take_block_type(struct mb_body *body, struct mb_construct *block)
+static void open_block(struct mb_writer *w, unsigned opcode, const struct mb_label *label)
 {
-    struct mb_cursor *in = body->in;
-    uint8_t first = in->at < in->end ? *in->at : 0;
-    block->params = block->results = "";
-    if (first == EMPTY_BLOCK_TYPE) {
-        (void)mb_wasm_take_byte(in);
-    } else if (first >= FIRST_TYPE_CODE && first <= LAST_TYPE_CODE) {
-        block->results = mb_arena_copy_bytes(body->arena, &(char){mb_wasm_take_type(in)}, 1);
-    } else {
-        int64_t index = mb_wasm_take_signed(in, 33);
-        if (!mb_wasm_require(in, index >= 0 && (size_t)index < body->module->types.count,
-                             "unknown type"))
-            return;
-        block->params = body->module->types.items[index].params;
-        block->results = body->module->types.items[index].results;
-    }
-}
-
-static void open_block(struct mb_body *body, unsigned opcode)
-{
-    struct mb_construct block = {opcode};
-    take_block_type(body, &block);
-    struct mb_operand condition = opcode == MB_IF ? mb_wasm_pop(body, 'i') : (struct mb_operand){0};
-    mb_wasm_settle(body);
-    block.height = mb_wasm_peek_all(body, block.params);
-    block.dead = !mb_live(body);
-    block.label_at = body->module->rust->size;
-    MB_EMIT(body, "'b%zu: loop {\n", body->blocks.count);
+    struct mb_operand condition = opcode == MB_IF ? mb_rust_pop(w) : (struct mb_operand){0};
+    mb_rust_settle(w);
+    if (label->targeted)
+        MB_EMIT(w, "'b%u: loop {\n", label->level);
     if (opcode == MB_IF)
-        MB_EMIT(body, "if %s > 0 {\n", condition.text);
-    if (opcode != MB_BLOCK)
-        mb_wasm_end_basic_block(body);
-    mb_wasm_require(body->in, body->blocks.count <= MB_WASM_NESTING_MAX,
-                    "blocks are nested over %d deep, mapbox's limit", MB_WASM_NESTING_MAX);
-    mb_wasm_cut_to(body, block.height);
-    MB_PUSH(body->arena, &body->blocks, block);
-    mb_wasm_push_all(body, block.params);
+        MB_EMIT(w, "if %s > 0 {\n", condition.text);
 }
 
-/* Leaves the block's results in their variables. */
-static void finish_arm(struct mb_body *body)
+/* Leaves the arm's results in their variables, and `types` on the stack. */
+static void finish_arm(struct mb_writer *w, const struct mb_instruction *at, const char *types)
 {
-    struct mb_construct *block = mb_top(body);
-    mb_wasm_settle(body);
-    mb_wasm_require(body->in, mb_wasm_peek_all(body, block->results) == block->height,
-                    "type mismatch: operands are left at the end of a block");
-    mb_wasm_cut_to(body, block->height);
-    block->unreachable = false;
+    if (at->reached)
+        mb_rust_settle(w);
+    mb_rust_cut_to(w, w->body.labels.items[at->index].height);
+    mb_rust_push_all(w, types);
 }
 
-static void begin_else(struct mb_body *body)
+/* The operands that go to the label stay. */
+static void branch(struct mb_writer *w, uint32_t number)
 {
-    mb_wasm_require(body->in, mb_top(body)->opcode == MB_IF, "an else has no if");
-    finish_arm(body);
-    mb_wasm_end_basic_block(body);
-    MB_EMIT(body, "} else {\n");
-    mb_top(body)->opcode = MB_ELSE;
-    mb_wasm_push_all(body, mb_top(body)->params);
-}
-
-static const char *types_for(const struct mb_construct *target)
-{
-    return target->opcode == MB_LOOP ? target->params : target->results;
-}
-
-/* Checks the operands that go to the block at `level`, and writes the jump. They stay. */
-static void branch(struct mb_body *body, size_t level)
-{
-    struct mb_construct *target = &body->blocks.items[level];
-    const char *types = types_for(target);
-    size_t first = mb_wasm_peek_all(body, types);
-    if (!mb_live(body))
-        return;
-    const struct mb_operand *operands = body->operands.items;
-    if (level == 0) {
-        MB_EMIT(body, "return (f,");
+    const struct mb_label *target = &w->body.labels.items[number];
+    const char *types = mb_branch_types(target);
+    size_t first = w->operands.count - strlen(types);
+    const struct mb_operand *operands = w->operands.items;
+    if (number == 0) {
+        MB_EMIT(w, "return (f,");
         for (size_t i = 0; types[i] != '\0'; i++)
-            MB_EMIT(body, " %s,", operands[first + i].text);
-        MB_EMIT(body, ");\n");
+            MB_EMIT(w, " %s,", operands[first + i].text);
+        MB_EMIT(w, ");\n");
         return;
     }
     for (size_t i = 0; types[i] != '\0'; i++) {
-        struct mb_operand slot = mb_wasm_slot(body, types[i], target->height + i);
+        struct mb_operand slot = mb_rust_slot(w, types[i], target->height + i);
         if (strcmp(slot.text, operands[first + i].text) != 0)
-            MB_EMIT(body, "%s = %s; ", slot.text, operands[first + i].text);
+            MB_EMIT(w, "%s = %s; ", slot.text, operands[first + i].text);
     }
-    MB_EMIT(body, "%s 'b%zu;\n", target->opcode == MB_LOOP ? "continue" : "break", level);
-    target->targeted = true;
+    MB_EMIT(w, "%s 'b%u;\n", target->opcode == MB_LOOP ? "continue" : "break", target->level);
 }
 
-static void close_block(struct mb_body *body)
+static void close_block(struct mb_writer *w, const struct mb_instruction *at)
 {
-    const struct mb_construct block = *mb_top(body);
-    bool chooses = block.opcode == MB_IF || block.opcode == MB_ELSE;
-    if (body->blocks.count == 1)
-        branch(body, 0);
-    mb_wasm_require(body->in, block.opcode != MB_IF || strcmp(block.params, block.results) == 0,
-                    "type mismatch: an if with results has no else");
-    mb_top(body)->dead = block.dead || body->blocks.count == 1;
-    finish_arm(body);
-    if (chooses || (block.targeted && block.opcode == MB_BLOCK) || body->blocks.count == 1)
-        mb_wasm_end_basic_block(body);
-    MB_EMIT(body, "%s%s", chooses ? "}\n" : "", block.targeted ? "break; }\n" : "");
-    if (mb_live(body) && !block.targeted) {
-        char *label = body->module->rust->data + block.label_at;
-        memset(label, ' ', strcspn(label, "\n"));
-    }
-    if (--body->blocks.count > 0)
-        mb_wasm_push_all(body, block.results);
+    const struct mb_label *label = &w->body.labels.items[at->index];
+    bool chooses = label->opcode == MB_IF || label->opcode == MB_ELSE;
+    if (at->index > 0)
+        finish_arm(w, at, label->results);
+    else if (at->reached)
+        branch(w, 0);
+    MB_EMIT(w, "%s%s", chooses ? "}\n" : "", label->targeted ? "break; }\n" : "");
 }
 
-static size_t take_level(struct mb_body *body)
+static void branch_by_table(struct mb_writer *w, const uint32_t *targets, uint32_t count)
 {
-    return body->blocks.count - 1 - mb_wasm_take_index(body->in, body->blocks.count, "label");
-}
-
-static void branch_if(struct mb_body *body)
-{
-    size_t level = take_level(body);
-    const char *types = types_for(&body->blocks.items[level]);
-    struct mb_operand condition = mb_wasm_pop(body, 'i');
-    MB_EMIT(body, "if %s > 0 { ", condition.text);
-    branch(body, level);
-    MB_EMIT(body, "}\n");
-    if (mb_live(body))
-        return;
-    /* Operands of unknown type become those of the label. */
-    mb_wasm_cut_to(body, mb_wasm_peek_all(body, types));
-    mb_wasm_push_all(body, types);
-}
-
-static void branch_by_table(struct mb_body *body)
-{
-    MB_SCOPED_ARENA(arena);
-    uint32_t count = mb_wasm_take_count(body->in, MB_WASM_ITEMS_MAX, "labels in a table");
-    size_t *levels = mb_arena_alloc(&arena, count + 1, sizeof *levels);
-    for (uint32_t i = 0; i <= count; i++)
-        levels[i] = take_level(body);
-    size_t arity = strlen(types_for(&body->blocks.items[levels[count]]));
-    struct mb_operand choice = mb_wasm_pop(body, 'i');
-    MB_EMIT(body, "match %s {\n", choice.text);
-    for (uint32_t i = 0, first = 0; i <= count && !body->in->failed; i++) {
-        if (i < count && levels[i + 1] == levels[i])
+    struct mb_operand choice = mb_rust_pop(w);
+    MB_EMIT(w, "match %s {\n", choice.text);
+    for (uint32_t i = 0, first = 0; i <= count && !w->out->module->in.failed; i++) {
+        if (i < count && targets[i + 1] == targets[i])
             continue;
-        mb_wasm_require(body->in, strlen(types_for(&body->blocks.items[levels[i]])) == arity,
-                        "type mismatch: the labels of a table differ");
         if (i == count)
-            MB_EMIT(body, "_ => { ");
+            MB_EMIT(w, "_ => { ");
         for (; first <= i && i < count; first++)
-            MB_EMIT(body, "%u %s ", first, first < i ? "|" : "=> {");
-        branch(body, levels[i]);
-        MB_EMIT(body, "}\n");
+            MB_EMIT(w, "%u %s ", first, first < i ? "|" : "=> {");
+        branch(w, targets[i]);
+        MB_EMIT(w, "}\n");
     }
-    MB_EMIT(body, "}\n");
+    MB_EMIT(w, "}\n");
 }
 
-bool mb_wasm_control(struct mb_body *body, unsigned opcode)
+void mb_rust_control(struct mb_writer *w, const struct mb_instruction *at)
 {
-    switch (opcode) {
-    case MB_NOP:
-        return true;
-    case MB_BLOCK:
-    case MB_LOOP:
-    case MB_IF:
-        open_block(body, opcode);
-        return true;
-    case MB_ELSE:
-        begin_else(body);
-        return true;
-    case MB_END:
-        close_block(body);
-        return true;
-    case MB_BR_IF:
-        branch_if(body);
-        mb_wasm_end_basic_block(body);
-        return true;
-    case MB_UNREACHABLE:
-        MB_EMIT(body, "unreachable(f);\n");
-        break;
-    case MB_BR:
-    case MB_RETURN:
-        branch(body, opcode == MB_BR ? take_level(body) : 0);
-        break;
-    case MB_BR_TABLE:
-        branch_by_table(body);
-        break;
-    default:
-        return false;
+    if (at->opcode == MB_UNREACHABLE) {
+        MB_EMIT(w, "unreachable(f);\n");
+    } else if (at->opcode >= MB_BLOCK && at->opcode <= MB_IF) {
+        open_block(w, at->opcode, &w->body.labels.items[at->index]);
+    } else if (at->opcode == MB_ELSE) {
+        finish_arm(w, at, w->body.labels.items[at->index].params);
+        MB_EMIT(w, "} else {\n");
+    } else if (at->opcode == MB_END) {
+        close_block(w, at);
+    } else if (at->opcode == MB_BR) {
+        branch(w, at->index);
+    } else if (at->opcode == MB_BR_IF) {
+        struct mb_operand condition = mb_rust_pop(w);
+        MB_EMIT(w, "if %s > 0 { ", condition.text);
+        branch(w, at->index);
+        MB_EMIT(w, "}\n");
+    } else if (at->opcode == MB_BR_TABLE) {
+        branch_by_table(w, w->body.targets.items + at->index, (uint32_t)at->value);
     }
-    mb_wasm_end_basic_block(body);
-    mb_wasm_cut_to(body, mb_top(body)->height);
-    mb_top(body)->unreachable = true;
-    return true;
 }

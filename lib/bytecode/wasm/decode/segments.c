@@ -1,6 +1,5 @@
 /* Constant expressions, and the segments that fill tables and memory. */
-#include "bytecode/wasm/translate/module.h"
-#include "bytecode/wasm/translate/opcodes.h"
+#include "bytecode/wasm/decode/validate.h"
 
 enum { IS_NOT_ACTIVE = 1, NAMES_TARGET = 2, HAS_EXPRESSIONS = 4 };
 

@@ -1,6 +1,7 @@
 /* The sections of a module, and the rules that they must keep. */
-#include "bytecode/wasm/translate/module.h"
+#include "bytecode/wasm/decode/validate.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -190,7 +191,9 @@ static void decode_code(struct mb_module *module)
     if (!mb_wasm_require(&module->in, function < module->functions.count, "a body has no function"))
         return;
     const uint8_t *outer_end = mb_wasm_enter(&module->in);
-    mb_wasm_translate_body(module, (uint32_t)function);
+    module->functions.items[function].code =
+        (struct mb_slice){module->in.at, (uint32_t)(module->in.end - module->in.at)};
+    mb_wasm_validate_body(module, (uint32_t)function);
     mb_wasm_leave(&module->in, outer_end, "a function");
 }
 
@@ -230,8 +233,11 @@ static void decode_section(struct mb_module *module, uint8_t id, size_t *next)
         section->finish(module);
 }
 
-void mb_wasm_decode(struct mb_module *module)
+int mb_wasm_decode(const uint8_t *bytes, size_t size, struct mb_arena *arena,
+                   struct mb_module *module, struct mb_err *err)
 {
+    *module =
+        (struct mb_module){arena, {bytes, bytes, bytes + size, err}, .start = -1, .data_count = -1};
     struct mb_cursor *in = &module->in;
     mb_wasm_require(in, mb_wasm_take_fixed(in, 4) == 0x6d736100, "it is not WebAssembly");
     mb_wasm_require(in, mb_wasm_take_fixed(in, 4) == 1,
@@ -251,4 +257,5 @@ void mb_wasm_decode(struct mb_module *module)
                     "a function has no body");
     mb_wasm_require(in, module->data_count < 0 || (size_t)module->data_count == module->data.count,
                     "the data segments are not as many as was stated");
+    return in->failed ? -EINVAL : 0;
 }

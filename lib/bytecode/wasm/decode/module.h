@@ -1,9 +1,8 @@
-/* A module as it is decoded, and the Rust that is being written for it. */
-#ifndef MB_BYTECODE_WASM_TRANSLATE_MODULE_H
-#define MB_BYTECODE_WASM_TRANSLATE_MODULE_H
+/* A module of WebAssembly 2.0 without SIMD, decoded and validated. */
+#ifndef MB_BYTECODE_WASM_DECODE_MODULE_H
+#define MB_BYTECODE_WASM_DECODE_MODULE_H
 
-#include "base/bytes.h"
-#include "bytecode/wasm/translate/cursor.h"
+#include "bytecode/wasm/decode/cursor.h"
 
 enum {
     MB_WASM_ITEMS_MAX = 100000, /* types, functions, globals, imports, exports or segments */
@@ -12,7 +11,6 @@ enum {
     MB_WASM_LOCALS_MAX = 50000,
     MB_WASM_NESTING_MAX = 10000,
     MB_WASM_OPERANDS_MAX = 100000,
-    MB_WASM_RUST_BYTES_MAX = 256 << 20,
     MB_WASM_STEPS_MAX = 200000000, /* operands and locals looked at, in the whole module */
     MB_WASM_PAGES_MAX = 65536,
 };
@@ -28,6 +26,7 @@ struct mb_function {
     uint32_t type;
     bool declared; /* ref.func may name it */
     bool referred_to;
+    struct mb_slice code; /* from its locals to its end; empty for an import */
 };
 
 /* `import` counts from 1; it is 0 for the module's own. */
@@ -70,7 +69,6 @@ struct mb_segment {
 struct mb_module {
     struct mb_arena *arena;
     struct mb_cursor in;
-    struct mb_bytes *rust;
     uint64_t steps;
 
     MB_LIST(struct mb_signature) types;
@@ -83,30 +81,9 @@ struct mb_module {
     int64_t start, data_count; /* -1 if the section is absent */
 };
 
-/* decode.c: reads the whole module, and has each body translated as it comes. */
-void mb_wasm_decode(struct mb_module *module);
-
-/* segments.c */
-struct mb_constant mb_wasm_take_constant(struct mb_module *module, char type);
-/* Notes that there is a reference to the function, and returns it. */
-uint32_t mb_wasm_refer_to(struct mb_module *module, uint32_t function);
-void mb_wasm_decode_element_segment(struct mb_module *module);
-void mb_wasm_decode_data_segment(struct mb_module *module);
-
-/* body.c */
-void mb_wasm_translate_body(struct mb_module *module, uint32_t function);
-
-/* instance.c: all the Rust but the bodies. */
-void mb_wasm_write_instance(struct mb_module *module);
-
-/* rust.c */
-MB_PRINTF(2, 3) void mb_wasm_write(struct mb_module *module, const char *format, ...);
-const char *mb_wasm_rust_type(char type);
-/* `fn NAME(c, d, f, EXTRA v0, ...) -> (Fuel, ...) {` */
-void mb_wasm_write_heading(struct mb_module *module, const char *name, uint32_t number,
-                           const char *extra, const struct mb_signature *type);
-/* Bytes as a literal. */
-void mb_wasm_write_literal(struct mb_module *module, struct mb_slice bytes);
+/* Validates all of it, function bodies too. `module` points into `bytes` and `arena`. Pure. */
+int mb_wasm_decode(const uint8_t *bytes, size_t size, struct mb_arena *arena,
+                   struct mb_module *module, struct mb_err *err);
 
 static inline struct mb_signature *mb_type_of(const struct mb_module *module, uint32_t function)
 {

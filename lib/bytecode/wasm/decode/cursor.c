@@ -1,4 +1,4 @@
-#include "bytecode/wasm/translate/cursor.h"
+#include "bytecode/wasm/decode/cursor.h"
 
 #include "base/text.h"
 

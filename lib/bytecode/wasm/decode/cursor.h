@@ -2,8 +2,8 @@
  *
  * The first fault sticks. After it every read gives zero, so a caller need look for it only before
  * it uses an index, and in the condition of a loop. */
-#ifndef MB_BYTECODE_WASM_TRANSLATE_CURSOR_H
-#define MB_BYTECODE_WASM_TRANSLATE_CURSOR_H
+#ifndef MB_BYTECODE_WASM_DECODE_CURSOR_H
+#define MB_BYTECODE_WASM_DECODE_CURSOR_H
 
 #include "base/arena.h"
 

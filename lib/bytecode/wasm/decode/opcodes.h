@@ -1,8 +1,6 @@
-/* The opcodes that are treated one by one. The arithmetic ones are rows in operators.c. */
-#ifndef MB_BYTECODE_WASM_TRANSLATE_OPCODES_H
-#define MB_BYTECODE_WASM_TRANSLATE_OPCODES_H
-
-#include "bytecode/wasm/translate/cursor.h"
+/* The opcodes that are treated one by one. The arithmetic ones are rows in tables. */
+#ifndef MB_BYTECODE_WASM_DECODE_OPCODES_H
+#define MB_BYTECODE_WASM_DECODE_OPCODES_H
 
 enum mb_opcode {
     MB_UNREACHABLE = 0x00,
@@ -33,8 +31,10 @@ enum mb_opcode {
     MB_MEMORY_SIZE = 0x3f,
     MB_MEMORY_GROW,
     MB_I32_CONST,
+    MB_CONST = MB_I32_CONST, /* of any type, once it is decoded */
     MB_F64_CONST = 0x44,
     MB_FIRST_OPERATOR,
+    MB_I32_EQZ = MB_FIRST_OPERATOR,
     MB_REF_NULL = 0xd0,
     MB_REF_IS_NULL,
     MB_REF_FUNC,
@@ -54,8 +54,5 @@ enum mb_opcode {
     MB_TABLE_SIZE,
     MB_TABLE_FILL,
 };
-
-/* Reads the operand of one of the four constant opcodes, and returns its type. */
-char mb_wasm_take_number(struct mb_cursor *in, unsigned opcode, uint64_t *bits);
 
 #endif
