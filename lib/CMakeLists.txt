@@ -38,6 +38,7 @@ mapbox_library(doctor inspect/doctor mb_explain mb_lint)
 mapbox_library(learn inspect/learn mb_cli_run)
 
 mapbox_library(bytecode_driver bytecode/driver mb_cli_run)
+mapbox_library(wasm_ir bytecode/wasm/ir mb_base)
 mapbox_library(wasm_host bytecode/wasm/host mb_protocol ${CMAKE_DL_LIBS})
 mapbox_library(wasm_decode bytecode/wasm/decode mb_protocol)
 mapbox_library(wasm_translate bytecode/wasm/translate mb_wasm_decode)
