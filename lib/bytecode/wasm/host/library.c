@@ -3,7 +3,6 @@
 #include "bytecode/wasm/host/runtime.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 struct host {
     void (*call)(uint32_t, uint64_t *, size_t, uint8_t *, size_t, uint64_t);
@@ -16,17 +15,9 @@ static uint64_t (*shim_start)(const struct host *host, uint32_t stack, uint64_t 
 static uint64_t (*shim_invoke)(uint32_t export, uint64_t *slots, size_t count, uint32_t stack,
                                uint64_t fuel);
 
-static void *remap(void *old, size_t old_size, size_t size)
-{
-    void *moved = old_size > 0 ? mremap(old, old_size, size, MREMAP_MAYMOVE)
-                               : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return moved != MAP_FAILED ? moved : NULL;
-}
-
 static void *grow(void *old, size_t old_size, size_t size, uint64_t fuel)
 {
-    return mb_wasm_grow(remap, old, old_size, size, fuel);
+    return mb_wasm_grow(mb_wasm_remap, old, old_size, size, fuel);
 }
 
 static uint64_t start(uint64_t fuel)

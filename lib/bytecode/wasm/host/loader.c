@@ -47,6 +47,14 @@ void mb_wasm_call_host(uint32_t import, uint64_t *slots, size_t count, uint8_t *
         instance.serve(import, slots, count, size > 0 ? memory : NULL, size);
 }
 
+void *mb_wasm_remap(void *old, size_t old_size, size_t size)
+{
+    void *moved = old_size > 0 ? mremap(old, old_size, size, MREMAP_MAYMOVE)
+                               : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return moved != MAP_FAILED ? moved : NULL;
+}
+
 void *mb_wasm_grow(void *(*extend)(void *old, size_t old_size, size_t size), void *old,
                    size_t old_size, size_t size, uint64_t fuel)
 {

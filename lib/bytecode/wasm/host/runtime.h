@@ -27,6 +27,8 @@ void mb_wasm_call_host(uint32_t import, uint64_t *slots, size_t count, uint8_t *
  * does this. Beyond the instance's room, it ends the call with MB_OUT_OF_MEMORY. */
 void *mb_wasm_grow(void *(*extend)(void *old, size_t old_size, size_t size), void *old,
                    size_t old_size, size_t size, uint64_t fuel);
+/* An `extend` for what may move. */
+void *mb_wasm_remap(void *old, size_t old_size, size_t size);
 _Noreturn void mb_wasm_trap(const char *message, size_t length, uint64_t fuel);
 _Noreturn void mb_wasm_run_out_of_fuel(void);
 

@@ -1,44 +1,22 @@
 /* The Rust around the functions: the instance, and all that leads in and out of it. */
+#include "bytecode/wasm/decode/symbols.h"
 #include "bytecode/wasm/translate/rust.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #define NUMBER(item, list) ((uint32_t)((item) - (list).items))
 
-static void write_name(struct mb_rust *out, struct mb_slice name)
-{
-    mb_wasm_write(out, "\\t");
-    for (uint32_t i = 0; i < name.size; i++) {
-        uint8_t byte = name.bytes[i];
-        mb_wasm_write(out,
-                      isalnum(byte) || byte == '_' || byte == '.' || byte == '-' ? "%c" : "%%%02X",
-                      byte);
-    }
-}
-
-/* bytecode/wasm/host/loader.h describes these lines. */
 static void write_extern(struct mb_rust *out, const char *way, const struct mb_extern *item)
 {
-    mb_wasm_write(out, "%s\\t", way);
-    if (item->kind == MB_FUNCTION) {
-        const struct mb_signature *type = mb_type_of(out->module, item->index);
-        mb_wasm_write(out, "function %s:%s", type->params, type->results);
-    } else if (item->kind == MB_GLOBAL) {
-        const struct mb_global *global = &out->module->globals.items[item->index];
-        mb_wasm_write(out, "%s %c", global->is_mutable ? "variable" : "constant", global->type);
-    } else {
-        const struct mb_store_type *store = item->kind == MB_TABLE
-                                                ? &out->module->tables.items[item->index]
-                                                : out->module->memories.items;
-        mb_wasm_write(out, "%s %u %" PRId64,
-                      item->kind == MB_MEMORY ? "memory" : mb_wasm_type_name(store->element),
-                      store->least, store->has_most ? (int64_t)store->most : -1);
-    }
-    write_name(out, item->module);
-    write_name(out, item->name);
-    mb_wasm_write(out, "\\n\\\n");
+    MB_SCOPED_ARENA(arena);
+    /* A name may be longer than one write can be. */
+    for (const char *c = mb_arena_format(&arena, "%s\\t%s\\t%s\\t%s\\n\\\n", way,
+                                         mb_wasm_symbol_type(&arena, out->module, item),
+                                         mb_wasm_symbol_name(&arena, item->module),
+                                         mb_wasm_symbol_name(&arena, item->name));
+         *c != '\0' && !out->module->in.failed; c++)
+        mb_wasm_write(out, "%c", *c);
 }
 
 static void write_manifest(struct mb_rust *out)
