@@ -91,7 +91,7 @@ static void touch_operand(const struct model_program *program, const struct mb_i
     assigns model_registers[r];
     ensures narrows != 0 ==> model_registers[r] <= UINT32_MAX;
 */
-static void set(const struct model_choice *choice, uint32_t r, bool narrows)
+static void overwrite(const struct model_choice *choice, uint32_t r, bool narrows)
 {
     model_registers[r] = narrows ? (uint32_t)choice->values[r] : choice->values[r];
 }
@@ -110,13 +110,13 @@ static void compute(const struct model_program *program, const struct mb_ir_inst
     if (form->kind != MB_IR_KIND_LEA && in->mode != MB_IR_DIRECT)
         touch_operand(program, in);
     if (form->writes == MB_IR_WRITES_REG && form->reg == MB_IR_CLASS_GPR)
-        set(choice, in->reg, form->narrows);
+        overwrite(choice, in->reg, form->narrows);
     if (form->writes == MB_IR_WRITES_RM && form->rm == MB_IR_CLASS_GPR && in->mode == MB_IR_DIRECT)
-        set(choice, in->rm, form->narrows);
+        overwrite(choice, in->rm, form->narrows);
     if (form->writes == MB_IR_WRITES_RAX_RDX)
-        set(choice, MB_RAX, false);
+        overwrite(choice, MB_RAX, false);
     if (form->writes == MB_IR_WRITES_RAX_RDX || form->writes == MB_IR_WRITES_RDX)
-        set(choice, MB_RDX, false);
+        overwrite(choice, MB_RDX, false);
 }
 
 /* Within a function, control may go only to the start of one of its instructions. */
@@ -170,14 +170,14 @@ static void step_within(const struct model_program *program, const struct mb_ir_
     case MB_IR_KIND_SWITCH:
         jumps = eax < (uint32_t)in->disp;
         label += eax;
-        set(choice, MB_RAX, false);
-        set(choice, MB_RCX, false);
+        overwrite(choice, MB_RAX, false);
+        overwrite(choice, MB_RCX, false);
         break;
     case MB_IR_KIND_TABLE_GET: /* it reads an element only if that is below the table's size */
         model_demand(in->disp >= 0 && in->disp < MB_IR_TABLES_MAX);
         jumps = choice->jumps;
-        set(choice, MB_RAX, true);
-        set(choice, MB_RCX, false);
+        overwrite(choice, MB_RAX, true);
+        overwrite(choice, MB_RCX, false);
         break;
     default:
         compute(program, in, choice);
@@ -265,7 +265,7 @@ static void serve(const struct model_program *program, int64_t number,
     */
     for (uint32_t r = 0; r < MB_IR_REGISTERS; r++)
         if (r != MB_RSP && r != MB_R15)
-            set(choice, r, false);
+            overwrite(choice, r, false);
 }
 
 /*@ requires is_ready(program) && calls_hold(program) && reserved_hold(program);

@@ -5,30 +5,30 @@
 /*@ requires r <= MB_IR_NO_REGISTER;
     assigns \nothing;
     ensures \forall integer k; 0 <= k < MB_IR_REGISTERS ==> has(\result, k) ==>
-      has(set, k) || k == r;
+      has(mask, k) || k == r;
 */
-static uint32_t with(uint32_t set, uint32_t r)
+static uint32_t with(uint32_t mask, uint32_t r)
 {
-    return set | 1U << r;
+    return mask | 1U << r;
 }
 
 /*@ requires r <= MB_IR_NO_REGISTER;
     assigns \nothing;
     ensures \forall integer k; 0 <= k < MB_IR_REGISTERS ==> has(\result, k) ==>
-      has(set, k) && k != r;
+      has(mask, k) && k != r;
 */
-static uint32_t without(uint32_t set, uint32_t r)
+static uint32_t without(uint32_t mask, uint32_t r)
 {
-    return set & ~(1U << r);
+    return mask & ~(1U << r);
 }
 
 /*@ assigns \nothing;
     ensures \result != 0 ==>
-      \forall integer k; 0 <= k < MB_IR_REGISTERS ==> has(part, k) ==> has(set, k);
+      \forall integer k; 0 <= k < MB_IR_REGISTERS ==> has(part, k) ==> has(mask, k);
 */
-static bool includes(uint32_t set, uint32_t part)
+static bool includes(uint32_t mask, uint32_t part)
 {
-    return (set & part) == part;
+    return (mask & part) == part;
 }
 
 /*@ assigns \nothing;
@@ -67,26 +67,26 @@ static uint32_t destination(const struct mb_ir_instruction *in)
 uint32_t mb_ir_narrow_after(const struct mb_ir_instruction *in)
 {
     const struct mb_ir_form *form = &mb_ir_forms[in->form];
-    uint32_t set = in->narrow;
+    uint32_t mask = in->narrow;
     switch (form->kind) {
     case MB_IR_KIND_PLAIN:
     case MB_IR_KIND_LEA:
     case MB_IR_KIND_CONSTANT:
         if (in->mode == MB_IR_MEMORY)
-            set = with(set, in->rm);
+            mask = with(mask, in->rm);
         if (form->writes == MB_IR_WRITES_RAX_RDX)
-            return without(without(set, MB_RAX), MB_RDX);
+            return without(without(mask, MB_RAX), MB_RDX);
         if (form->writes == MB_IR_WRITES_RDX)
-            return without(set, MB_RDX);
-        return form->narrows ? with(set, destination(in)) : without(set, destination(in));
+            return without(mask, MB_RDX);
+        return form->narrows ? with(mask, destination(in)) : without(mask, destination(in));
     case MB_IR_KIND_SWITCH:
-        return without(without(set, MB_RAX), MB_RCX);
+        return without(without(mask, MB_RAX), MB_RCX);
     case MB_IR_KIND_TABLE_GET:
-        return with(without(set, MB_RCX), MB_RAX);
+        return with(without(mask, MB_RCX), MB_RAX);
     case MB_IR_KIND_ALIGN:
     case MB_IR_KIND_JUMP:
     case MB_IR_KIND_BRANCH:
-        return set;
+        return mask;
     default:
         return 0;
     }
@@ -110,7 +110,7 @@ static bool operand_fits(const struct mb_ir_instruction *in, uint32_t frame)
     case MB_IR_MEMORY:
         return in->disp >= 0 && is_free(in->rm);
     case MB_IR_MEMORY_NARROW:
-        return in->disp >= 0 && (in->narrow & 1 << in->rm) != 0;
+        return in->disp >= 0 && (in->narrow & 1U << in->rm) != 0;
     case MB_IR_ABSOLUTE:
         return in->disp >= 0;
     case MB_IR_INSTANCE:

@@ -234,6 +234,12 @@ struct mb_ir_form {
     X(MOVQ_TO,        PLAIN,          0x66, 0xf7e,    0, 1, 0, XMM,  GPR,  8, 0, RM,      0)
 /* clang-format on */
 
+/* The columns after the name, as the values of the fields. */
+#define MB_IR_FORM_FIELDS(kind, prefix, opcode, digit, wide, conditional, reg, rm, bytes, \
+                          imm_bytes, writes, narrows)                                     \
+    MB_IR_KIND_##kind, prefix, opcode, digit, wide, conditional, MB_IR_CLASS_##reg,       \
+        MB_IR_CLASS_##rm, bytes, imm_bytes, MB_IR_WRITES_##writes, narrows
+
 #define MB_IR_FORM_NAME(name, ...) MB_IR_##name,
 enum mb_ir_form_name { MB_IR_EACH_FORM(MB_IR_FORM_NAME) MB_IR_FORMS };
 

@@ -11,7 +11,7 @@ enum {
     MB_IR_WRITABLE_FROM = MB_IR_FIELD(slots),
 };
 
-/*@ predicate has(integer set, integer r) = (set & (1 << r)) != 0;
+/*@ predicate has(integer mask, integer r) = (mask & (1 << r)) != 0;
     predicate is_free(integer r) = r != MB_RSP && r != MB_IR_BASE;
 
     logic struct mb_ir_form *row(struct mb_ir_instruction *i) =
