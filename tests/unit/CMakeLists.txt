@@ -14,3 +14,6 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${target})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
 endforeach()
+
+target_sources(test_ir_check PRIVATE ../proofs/wasm/model.c)
+target_link_libraries(test_ir_check PRIVATE mb_wasm_ir)
