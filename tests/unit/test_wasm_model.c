@@ -62,7 +62,7 @@ void model_observe(uint64_t address, uint32_t bytes, bool is_store)
 
 static uint8_t *pointer_to(uint64_t address)
 {
-    return (uint8_t *)instance + (address - (uintptr_t)instance);
+    return (uint8_t *)instance + ((int64_t)address - (intptr_t)instance);
 }
 
 static void protect(uint64_t from, uint64_t to, int rights)

@@ -11,6 +11,7 @@ enum {
     /* The real stack has room for frames that rustc made far larger, and then a guard. */
     STACK_BYTES = 256 << 20,
     GUARD_BYTES = 16 << 20,
+    TOP_BYTES = 1 << 20,
     SIGNAL_STACK_BYTES = 65536,
 };
 
@@ -137,7 +138,9 @@ enum mb_ending mb_wasm_invoke(uint32_t export, uint64_t *slots, size_t count)
     entry.slots = slots;
     entry.count = count;
     (void)getcontext(&inside);
-    inside.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
+    /* makecontext needs only the top. AddressSanitizer clears its marks of the frames that `leave`
+     * abandoned only from a stack that is said to be small. */
+    inside.uc_stack = (stack_t){.ss_sp = stack + STACK_BYTES - TOP_BYTES, .ss_size = TOP_BYTES};
     makecontext(&inside, run_entry, 0);
     (void)swapcontext(&entry.caller, &inside);
     return entry.ending;
