@@ -26,6 +26,7 @@ struct mb_function {
     uint32_t type;
     bool declared; /* ref.func may name it */
     bool referred_to;
+    uint32_t import;      /* from 1; 0 for the module's own */
     struct mb_slice code; /* from its locals to its end; empty for an import */
 };
 

@@ -121,7 +121,7 @@ static void decode_import(struct mb_module *module)
     import.index = (uint32_t)count_of(module, import.kind);
     if (import.kind == MB_FUNCTION) {
         decode_function(module);
-        module->imported_functions++;
+        module->functions.items[module->imported_functions++].import = number;
     } else if (import.kind == MB_TABLE) {
         decode_table(module);
         module->tables.items[import.index].import = number;

@@ -23,7 +23,7 @@
  * CALLS BETWEEN FUNCTIONS concern lowering alone, and safety does not rest on them. Integers and
  * references go in rdi, rsi, r8, r9, r10 and r11, and floats in xmm0 to xmm7; argument i, if no
  * register is left, in slots[i]. The first result is in rax or xmm0, and result i in slots[i]. A
- * function keeps rbx, rbp, r12 and r13, and r14 unless it holds the fuel.
+ * function keeps no register for its caller.
  *
  * DEPTH. A function that calls is charged for its frame and return address. It starts by comparing
  * rsp with `stack_limit`, and raises MB_IR_STACK_EXHAUSTED if rsp is below. Safety rests on the
