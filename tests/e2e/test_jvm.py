@@ -6,26 +6,28 @@ import zipfile
 from pathlib import Path
 
 from support.case import OWN_ERROR, BoxTest, content, make
-from support.java import AGENT, JAVA, JDKS, RIGHT_JDKS, SOURCES, javac, needs_agent
+from support.java import AGENT, SOURCES, find_jdk
 
 LIMITED = 124
 TURN = 10  # instructions in one turn of Whole.work
 AMPLE = "instructions=1000000"
 
 
-@needs_agent
 class JavaTest(BoxTest):
+    version: int | None = None
+
     @classmethod
     def setUpClass(cls) -> None:
+        cls.jdk = find_jdk(cls.version)
         cls.classes = Path(cls.enterClassContext(tempfile.TemporaryDirectory(dir="/var/tmp")))
-        javac(cls.classes, SOURCES / "Whole.java")
+        cls.jdk.javac(cls.classes, SOURCES / "Whole.java")
 
-    def java(self, *words: str | Path, limits=(AMPLE,), java=JAVA, rules=()) -> tuple:
+    def java(self, *words: str | Path, limits=(AMPLE,), java=None, rules=()) -> tuple:
         """The status, stdout, stderr and report of a run."""
         box = self.box(f"path allow read {self.classes} .", "limit time 50s", *rules)
         report = self.root / "report"
         ending = self.mapbox(*box, *(f"--limit={limit}" for limit in limits), "--report", report,
-                             java, "-cp", self.classes, *words)
+                             java or self.jdk.java, "-cp", self.classes, *words)
         return *ending, json.loads(content(report))
 
     def count(self, *words: str | Path, status: int = 0, **options) -> int:
@@ -81,19 +83,10 @@ class InABox(JavaTest):
                       ["--add-opens", "java.base/java.lang=ALL-UNNAMED"], ["-noverify"],
                       ["-Djava.system.class.loader=Whole"], ["-XX:Flags=options"], ["@options"],
                       ["-cp", ".", "--patch-module=java.base=."]):
-            errors = self.assertNotStarted(OWN_ERROR, *self.box(), "--limit", AMPLE, JAVA, *words,
-                                           "Whole")
+            errors = self.assertNotStarted(OWN_ERROR, *self.box(), "--limit", AMPLE, self.jdk.java,
+                                           *words, "Whole")
             self.assertRegex(errors, r"cannot be counted with [-@]")
         box = self.box("putenv JAVA_TOOL_OPTIONS=-noverify")
-        self.assertIn("JAVA_TOOL_OPTIONS",
-                      self.assertNotStarted(OWN_ERROR, *box, "--limit", AMPLE, JAVA, "Whole"))
+        errors = self.assertNotStarted(OWN_ERROR, *box, "--limit", AMPLE, self.jdk.java, "Whole")
+        self.assertIn("JAVA_TOOL_OPTIONS", errors)
         self.count("-ea", "-Xss2m", "-Dmine=1", "Whole", "return", "1", "-noverify", "@options")
-
-    def test_another_version_of_java(self):
-        others = [jdk for jdk in JDKS if jdk not in RIGHT_JDKS]
-        if not others:
-            self.skipTest("only Java 17 is installed")
-        status, output, errors, report = self.java("Whole", "return", "1",
-                                                   java=others[-1] / "bin/java")
-        self.assertEqual((status, output, report["instructions"]), (OWN_ERROR, "", None))
-        self.assertRegex(errors, r"mapbox: the instructions of Java \S+ cannot be counted; use")

@@ -11,7 +11,7 @@ from pathlib import Path
 import test_jvm
 from support.case import OWN_ERROR, make
 from support.host import BINARY, ENGINE
-from support.java import AGENT, JAVA, SOURCES, javac, needs_agent
+from support.java import AGENT, SOURCES, find_jdk
 from support.process import PATIENCE
 from support.service import Service
 
@@ -20,22 +20,31 @@ REFUSED = "SecurityException metered code may not "
 GRADED = {"instructions": 100000, "memory": "8M"}
 
 
-@needs_agent
 @unittest.skipUnless(all(map(Path.exists, LIBRARIES)), "the host needs librhino-java")
 class Runs(unittest.TestCase):
     """tests/jvm/Host.java makes all the runs in one JVM, and says how each ended."""
 
+    version: int | None = None
+    main = "Host"
+    options: list[str] = []
+
+    @classmethod
+    def javac_words(cls) -> list[str | Path]:
+        return []
+
     @classmethod
     def setUpClass(cls) -> None:
+        cls.jdk = find_jdk(cls.version)
         work = cls.enterClassContext(tempfile.TemporaryDirectory())
         cls.path = ":".join(map(str, [work, AGENT, *LIBRARIES]))
-        javac(work, "-cp", cls.path, *set(SOURCES.glob("*.java")) - {SOURCES / "Whole.java"})
+        cls.jdk.javac(work, "-cp", cls.path, *cls.javac_words(),
+                      *set(SOURCES.glob("*.java")) - {SOURCES / "Whole.java"})
         cls.host = subprocess.run(
-            [JAVA, f"-javaagent:{AGENT}", "-Xss256k", "-Xmx256m", "-XX:+UseSerialGC",
-             "-Xlog:jit+compilation=debug,monitormismatch=info:file=jit.log",
+            [cls.jdk.java, *cls.options, f"-javaagent:{AGENT}", "-Xss256k", "-Xmx256m",
+             "-XX:+UseSerialGC", "-Xlog:jit+compilation=debug,monitormismatch=info:file=jit.log",
              "-XX:CompileCommand=quiet",
              "-XX:CompileCommand=BackgroundCompilation,Loops::locking,false",
-             "-cp", cls.path, "Host"], cwd=work, capture_output=True, text=True,
+             "-cp", cls.path, cls.main], cwd=work, capture_output=True, text=True,
             timeout=2 * PATIENCE)
         cls.outcomes = dict(line.split(": ", 1) for line in cls.host.stdout.splitlines())
         cls.jit_log = Path(work, "jit.log").read_text()
@@ -58,8 +67,8 @@ class Runs(unittest.TestCase):
         self.expect('NumberFormatException For input string: "x"', "own exception")
 
     def test_without_the_agent_nothing_runs(self):
-        host = subprocess.run([JAVA, "-cp", self.path, "Host"], capture_output=True, text=True,
-                              timeout=PATIENCE)
+        host = subprocess.run([self.jdk.java, *self.options, "-cp", self.path, "Host"],
+                              capture_output=True, text=True, timeout=PATIENCE)
         self.assertEqual((host.returncode, host.stdout), (1, ""))
         self.assertIn("start java with -javaagent", host.stderr)
 
@@ -206,7 +215,7 @@ class Programs(test_jvm.JavaTest):
         make("module-info.java", text="module m { }")
         make("p/Main.java", text="package p; public final class Main { private Main() { }"
              "public static void main(String[] a) { } }")
-        javac("out", "module-info.java", "p/Main.java")
+        self.jdk.javac("out", "module-info.java", "p/Main.java")
         self.assertEqual(self.count("-p", "out", "-m", "m/p.Main"), 1)
 
     def test_a_manifest_cannot_open_the_jdk(self):
@@ -222,9 +231,10 @@ class Programs(test_jvm.JavaTest):
         Path("prefix/share").symlink_to(AGENT.parents[2] / "share")
         copy = shutil.copy(BINARY, "prefix/bin")
         status, output, errors = self.launch(
-            [copy, "run", *self.box(), "--limit=instructions=9", JAVA, "-version"]).finish()
+            [copy, "run", *self.box(), "--limit=instructions=9", self.jdk.java, "--version"]
+        ).finish()
         self.assertEqual((status, output), (OWN_ERROR, ""))
-        self.assertIn("install openjdk-17-jdk-headless and libasm-java", errors)
+        self.assertIn("install JDK 17, 21 or 25 and libasm-java", errors)
 
     def test_check_can_use_both_limits(self):
         shutil.copytree(self.classes, "pupil")

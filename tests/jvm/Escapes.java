@@ -10,6 +10,7 @@ import mapbox.meter.Meter;
 import org.objectweb.asm.Opcodes;
 
 /** What a run is refused, and that its host is not. */
+@SuppressWarnings("removal")
 final class Escapes {
     private Escapes() { }
 
@@ -72,7 +73,7 @@ final class Escapes {
         };
     }
 
-    private static void both(String name, Host.Code code) {
+    static void both(String name, Host.Code code) {
         Host.unchecked(code).run();
         Host.check(name, unwrapped(code));
     }

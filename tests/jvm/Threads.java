@@ -16,11 +16,11 @@ import java.util.stream.IntStream;
 
 /** The ways to have another thread do the work. */
 final class Threads {
-    private static final int PATIENCE = 30;
+    static final int PATIENCE = 30;
 
     private Threads() { }
 
-    private interface Handover {
+    interface Handover {
         void start(Runnable work) throws Exception;
     }
 
@@ -95,7 +95,7 @@ final class Threads {
         timer.shutdown();
     }
 
-    private static void both(String name, Handover handover) {
+    static void both(String name, Handover handover) {
         Host.check("short " + name, () -> await(handover, 1000));
         Host.check(name, () -> await(handover, Host.ENDLESS));
     }

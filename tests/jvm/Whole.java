@@ -28,6 +28,7 @@ public final class Whole {
             case "order" -> System.out.println(List.of(Set.of(1, 2), Set.copyOf(numbers(amount)),
                                                        Map.of(1, 1, 2, 2, 3, 3, 4, 4, 5, 5)));
             case "heap" -> System.out.println(Runtime.getRuntime().maxMemory() >> 20);
+            case "read" -> Files.readAllBytes(new File(arguments[2]).toPath());
             case "pry" -> pry();
             default -> work(amount);
         }

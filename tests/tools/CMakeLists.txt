@@ -10,3 +10,7 @@ mapbox_test_tool(test-server test-server.c)
 target_include_directories(test-server PRIVATE ${PROJECT_SOURCE_DIR}/lib/api)
 target_link_libraries(test-server PRIVATE libmapbox)
 set_target_properties(test-server PROPERTIES SKIP_BUILD_RPATH ON)
+
+set(MAPBOX_TEST_JDKS "" CACHE STRING "A list of JDKs to test, besides those in /usr/lib/jvm")
+list(JOIN MAPBOX_TEST_JDKS "\n" jdks)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/jdks "${jdks}")

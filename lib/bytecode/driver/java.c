@@ -15,6 +15,7 @@
 #define LARGEST_HEAP (MIB << 18)
 
 static const struct mb_loc agent_rule = {"(built in: the agent that counts instructions)"};
+static const struct mb_loc runtime_rule = {"(built in: the files of this Java runtime)"};
 
 /* Any other option might run code before the agent, or give the program a way round it. One that
  * ends in '*' stands for all that begin so. The first list's options take the next word too. */
@@ -122,17 +123,52 @@ static const struct mb_limit_line *instruction_line(const struct mb_box *box)
     return NULL;
 }
 
+/* A link could lead anywhere, so only what really lies at `path` is granted. */
+static void grant_unless_link(struct mb_run_spec *spec, const char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real) == NULL || !mb_equal(real, path))
+        return;
+    struct mb_path_line readable = {{.path = path}, &runtime_rule, MB_READ, true};
+    MB_PUSH(spec->arena, &spec->selected.box.paths, readable);
+}
+
+static bool holds(struct mb_arena *arena, const char *directory, const char *name)
+{
+    return access(mb_path_join(arena, directory, name), F_OK) == 0;
+}
+
+/* Every box can read /usr. A JDK elsewhere cannot start without its own files. */
+static void grant_runtime(struct mb_run_spec *spec)
+{
+    struct mb_arena *arena = spec->arena;
+    const char *bin = mb_path_parent(arena, spec->command.real), *home = mb_path_parent(arena, bin);
+    if (mb_path_beneath(home, "/usr") != NULL || !mb_equal(mb_path_base(bin), "bin") ||
+        !holds(arena, home, "lib/modules") || !holds(arena, home, "lib/libjava.so"))
+        return;
+    static const char *const parts[] = {"lib", "conf", "release"};
+    for (size_t i = 0; i < MB_COUNT(parts); i++)
+        grant_unless_link(spec, mb_path_join(arena, home, parts[i]));
+    /* conda's is PREFIX/lib/jvm, and is linked against the libraries in PREFIX/lib. */
+    const char *above = mb_path_parent(arena, home);
+    if (mb_equal(mb_path_base(home), "jvm") && mb_equal(mb_path_base(above), "lib") &&
+        holds(arena, above, "../conda-meta"))
+        grant_unless_link(spec, above);
+}
+
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
     struct mb_box *box = &spec->selected.box;
     const struct mb_limit_line *line = instruction_line(box);
-    if (line == NULL || !mb_equal(mb_path_base(spec->command.real), "java"))
+    if (!mb_equal(mb_path_base(spec->command.real), "java"))
+        return 0;
+    grant_runtime(spec);
+    if (line == NULL)
         return 0;
     const char *agent = agent_path(spec);
     if (access(agent, R_OK) < 0) {
         (void)mb_fail(err, *line->at, "cannot count java's instructions without %s", agent);
-        return mb_hint(err, "install openjdk-17-jdk-headless and libasm-java, and build mapbox "
-                            "again");
+        return mb_hint(err, "install JDK 17, 21 or 25 and libasm-java, and build mapbox again");
     }
     if (strpbrk(agent, "=:") != NULL)
         return mb_fail(err, MB_NOWHERE, "java cannot load %s, whose path has = or :", agent);

@@ -43,6 +43,9 @@ public final class Bundle extends Remapper {
 
     @Override
     public String map(String name) {
+        if (name.equals("stub/Continuation")) {
+            return "jdk/internal/vm/Continuation";
+        }
         wanted.add(name);
         return name.startsWith(ASM) ? "mapbox/meter/asm/" + name.substring(ASM.length()) : name;
     }

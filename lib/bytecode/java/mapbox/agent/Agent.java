@@ -16,8 +16,8 @@ import java.util.Map;
  * go to the Installer, in a class loader that is dropped afterwards.
  */
 public final class Agent extends ClassLoader {
-    /** The agent changes private methods of the JDK, and knows those of this version. */
-    private static final String JAVA = "17";
+    /** The agent changes private methods of the JDK, and knows those of these versions. */
+    private static final String VERSIONS = "17, 21, 25";
     private static final int OWN_ERROR = 125;
 
     private Agent() {
@@ -27,8 +27,9 @@ public final class Agent extends ClassLoader {
     /** Starts the meter, or ends the JVM: no program may run with half of one. */
     public static void premain(String options, Instrumentation instrumentation) {
         String version = System.getProperty("java.specification.version");
-        if (!JAVA.equals(version)) {
-            fail("the instructions of Java " + version + " cannot be counted; use Java " + JAVA);
+        if (!(", " + VERSIONS + ",").contains(", " + version + ",")) {
+            fail("the instructions of Java " + version + " cannot be counted; use one of Java "
+                 + VERSIONS);
         }
         try {
             Map<String, byte[]> classes = unpack();

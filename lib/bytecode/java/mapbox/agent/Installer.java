@@ -12,6 +12,10 @@ import jdk.internal.access.SharedSecrets;
 /**
  * Makes the meter a named module of the boot loader. Every class can then link to it, the JDK's
  * too, and none can reflect on it.
+ *
+ * <p>Each class that Java 17 initialises draws an identity hash from its thread's fixed sequence.
+ * So one class more or less at the start reorders a program's HashMap of enums, and may change its
+ * count.
  */
 public final class Installer {
     private static final String API = "mapbox.meter";
@@ -40,7 +44,7 @@ public final class Installer {
         lang.addExports(meter, API);
         lang.addExports(meter, HOOKS, self);
         Map<String, Set<Module>> internals = new HashMap<>();
-        for (String name : Set.of("access", "loader", "misc", "vm.annotation")) {
+        for (String name : Set.of("access", "loader", "misc", "vm", "vm.annotation")) {
             internals.put("jdk.internal." + name, Set.of(meter));
         }
         instrumentation.redefineModule(base, Set.of(meter), internals, Map.of(), Set.of(),

@@ -35,10 +35,15 @@ final class Owners {
     }
 
     static void set(Object object, Account account) {
-        for (Reference<?> gone = GONE.poll(); gone != null; gone = GONE.poll()) {
-            MAP.remove(gone);
+        ThreadBudget.pin();
+        try {
+            for (Reference<?> gone = GONE.poll(); gone != null; gone = GONE.poll()) {
+                MAP.remove(gone);
+            }
+            MAP.put(new Identity(object, GONE), account);
+        } finally {
+            ThreadBudget.unpin();
         }
-        MAP.put(new Identity(object, GONE), account);
     }
 
     static Account of(Object object, Account otherwise) {

@@ -7,6 +7,10 @@ import mapbox.meter.ResourceLimitException;
 
 /** Begins and ends runs, and moves threads between them. */
 public final class Runs {
+    /** The JDK's version, which is one that Agent accepts. */
+    public static final int JAVA =
+        Integer.parseInt(System.getProperty("java.specification.version"));
+
     /** Frames that must fit on the stack before a move, so that the move back fits too. */
     private static final int HEADROOM = 256;
     private static final int MOST_CAUSES = 16;
@@ -108,30 +112,40 @@ public final class Runs {
     }
 
     static long executed(Account account) {
-        long count = account.drawn(Resource.INSTRUCTIONS);
-        if (account.outermost.shared || account == base) {
-            for (ThreadBudget lease : ThreadBudgets.all()) {
-                long unspent = lease.fuel;
-                count -= lease.account().isWithin(account) ? Math.min(unspent, count) : 0;
+        ThreadBudget.pin();
+        try {
+            long count = account.drawn(Resource.INSTRUCTIONS);
+            if (account.outermost.shared || account == base) {
+                for (ThreadBudget lease : ThreadBudgets.all()) {
+                    long unspent = lease.fuel;
+                    count -= lease.account().isWithin(account) ? Math.min(unspent, count) : 0;
+                }
             }
+            return count;
+        } finally {
+            ThreadBudget.unpin();
         }
-        return count;
     }
 
     /** Closes an account that the caller is in. Other threads stop when their leases run out. */
     static void end(Account account, Resource lacked) {
-        if (!account.close(lacked)) {
-            return;
-        }
-        if (account == base) {
-            Program.exhausted();
-        }
-        if (account.outermost.shared) {
-            for (ThreadBudget lease : ThreadBudgets.all()) {
-                if (lease.thread != Thread.currentThread()) {
-                    lease.wake(account);
+        ThreadBudget.pin();
+        try {
+            if (!account.close(lacked)) {
+                return;
+            }
+            if (account == base) {
+                Program.exhausted();
+            }
+            if (account.outermost.shared) {
+                for (ThreadBudget lease : ThreadBudgets.all()) {
+                    if (lease.thread != Thread.currentThread()) {
+                        lease.wake(account);
+                    }
                 }
             }
+        } finally {
+            ThreadBudget.unpin();
         }
     }
 

@@ -11,7 +11,8 @@ public final class Sizes {
     private static final Instrumentation JVM = Runs.instrumentation();
     private static final int ALIGNMENT = 8;
     /** More than any heap, and too little to overflow a sum. */
-    private static final long ENORMOUS = 1L << 60;
+    static final long ENORMOUS = 1L << 60;
+    private static final long HEADER = JVM.getObjectSize(new long[0]);
 
     /** Reflection would load the class of every field, so a blank instance is measured instead. */
     private static final ClassValue<Long> INSTANCES = new ClassValue<>() {
@@ -35,7 +36,12 @@ public final class Sizes {
 
     /** Of an object that is yet to be made. */
     public static long ofInstance(Class<?> type) {
-        return INSTANCES.get(type);
+        ThreadBudget.pin();
+        try {
+            return INSTANCES.get(type);
+        } finally {
+            ThreadBudget.unpin();
+        }
     }
 
     /** Of one element in an array of this type. */
@@ -58,7 +64,7 @@ public final class Sizes {
     /** Of an array; 0 if it cannot be made. */
     @ForceInline
     public static long ofArray(int length, int element) {
-        long bytes = Unsafe.ARRAY_LONG_BASE_OFFSET + (long) length * element;
+        long bytes = HEADER + (long) length * element;
         return length < 0 ? 0 : bytes + ALIGNMENT - 1 & -ALIGNMENT;
     }
 

@@ -6,6 +6,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
 import mapbox.meter.Resource;
+import stub.Continuation;
 
 /**
  * What one thread has drawn from its account and not yet spent. Only that thread changes the
@@ -13,6 +14,7 @@ import mapbox.meter.Resource;
  */
 public abstract class ThreadBudget {
     private static final long FIRST_LEASE = 256;
+    private static final long FIRST_VIRTUAL_LEASE = 16;
     private static final long LARGEST_LEASE = 1 << 16;
     private static final int GRAINS_PER_LEASE = 4;
 
@@ -24,6 +26,8 @@ public abstract class ThreadBudget {
     final Thread thread = Thread.currentThread();
     /** The id of the worker that this thread last made for a pool of the host's. */
     long hostsWorker;
+    /** There may be a million, so each must hold little that it has not spent. */
+    private final boolean virtual = thread.getClass().getName().equals("java.lang.VirtualThread");
     private volatile Account account = Account.HOST;
     private long lease;
     /** Bytes. It falls below 0 if constructors make more objects before their own is paid for. */
@@ -36,19 +40,43 @@ public abstract class ThreadBudget {
 
     protected ThreadBudget() { }
 
+    /**
+     * From Java 24, a virtual thread that waits for a monitor leaves its carrier, and needs one
+     * again when its turn comes. If every carrier then waits for the same monitor, as one does in a
+     * class initialiser, none ever runs. So a thread is pinned wherever the meter takes a monitor.
+     */
+    @ForceInline
+    static void pin() {
+        if (Runs.JAVA >= 24) {
+            Continuation.pin();
+        }
+    }
+
+    @ForceInline
+    static void unpin() {
+        if (Runs.JAVA >= 24) {
+            Continuation.unpin();
+        }
+    }
+
     final Account account() {
         return account;
     }
 
     /** Gives back what is unspent, so that the next block or allocation must ask the account. */
     final void settle() {
-        long instructions = fuel;
-        long bytes = room;
-        fuel = 0;
-        room = 0;
-        if (account != Account.HOST) {
-            account.giveBack(Resource.INSTRUCTIONS, instructions);
-            account.giveBack(Resource.MEMORY, bytes);
+        pin();
+        try {
+            long instructions = fuel;
+            long bytes = room;
+            fuel = 0;
+            room = 0;
+            if (account != Account.HOST) {
+                account.giveBack(Resource.INSTRUCTIONS, instructions);
+                account.giveBack(Resource.MEMORY, bytes);
+            }
+        } finally {
+            unpin();
         }
     }
 
@@ -59,12 +87,34 @@ public abstract class ThreadBudget {
         }
     }
 
-    final synchronized void moveTo(Account next) {
+    /** Gives back all that a waiting virtual thread would keep from the others. */
+    final void rest() {
+        pin();
+        try {
+            settle();
+            account.leaveUnsampled(unsampled);
+            unsampled = 0;
+            lease = FIRST_VIRTUAL_LEASE;
+        } finally {
+            unpin();
+        }
+    }
+
+    final void moveTo(Account next) {
+        pin();
+        try {
+            move(next);
+        } finally {
+            unpin();
+        }
+    }
+
+    private synchronized void move(Account next) {
         settle();
         account.leaveUnsampled(unsampled);
         account = next;
         weighing = next.grain != 0;
-        lease = FIRST_LEASE;
+        lease = virtual ? FIRST_VIRTUAL_LEASE : FIRST_LEASE;
         unsampled = next.takeUnsampled();
         gap = next.grain;
         if (woken && !next.isOver()) {
@@ -129,13 +179,18 @@ public abstract class ThreadBudget {
     /** Sees that there is fuel for so many instructions, or ends the run. */
     @DontInline
     protected final void refuel(int cost) {
-        long needed = cost - fuel;
-        long drawn = drawFuel((int) needed);
-        if (drawn < 0) {
-            throw exhausted(Resource.INSTRUCTIONS, needed);
+        pin();
+        try {
+            long needed = cost - fuel;
+            long drawn = drawFuel((int) needed);
+            if (drawn < 0) {
+                throw exhausted(Resource.INSTRUCTIONS, needed);
+            }
+            fuel = account == Account.HOST ? drawn : fuel + drawn;
+            lease = Math.min(2 * lease, LARGEST_LEASE);
+        } finally {
+            unpin();
         }
-        fuel = account == Account.HOST ? drawn : fuel + drawn;
-        lease = Math.min(2 * lease, LARGEST_LEASE);
     }
 
     /** Sees that there is room for so many bytes, or ends the run. */
@@ -148,21 +203,30 @@ public abstract class ThreadBudget {
 
     @DontInline
     private void makeRoom(long needed) {
-        long wanted = GRAINS_PER_LEASE * account.grain;
-        long drawn = account.draw(Resource.MEMORY, needed, wanted);
-        if (drawn < 0) {
-            account.samples.sweep();
-            drawn = account.draw(Resource.MEMORY, needed, wanted);
+        pin();
+        try {
+            long wanted = GRAINS_PER_LEASE * account.grain;
+            if (virtual) {
+                wanted = Math.min(wanted, lease);
+                unsampled += account.takeUnsampled();
+            }
+            long drawn = account.draw(Resource.MEMORY, needed, wanted);
+            if (drawn < 0) {
+                account.samples.sweep();
+                drawn = account.draw(Resource.MEMORY, needed, wanted);
+            }
+            if (drawn < 0 && !account.isOver()) {
+                System.gc();
+                account.samples.sweep();
+                drawn = account.draw(Resource.MEMORY, needed, wanted);
+            }
+            if (drawn < 0) {
+                throw exhausted(Resource.MEMORY, needed);
+            }
+            room += drawn;
+        } finally {
+            unpin();
         }
-        if (drawn < 0 && !account.isOver()) {
-            System.gc();
-            account.samples.sweep();
-            drawn = account.draw(Resource.MEMORY, needed, wanted);
-        }
-        if (drawn < 0) {
-            throw exhausted(Resource.MEMORY, needed);
-        }
-        room += drawn;
     }
 
     /** Pays for a new object out of the room that was reserved. */
@@ -172,6 +236,14 @@ public abstract class ThreadBudget {
         unsampled += bytes;
         if (unsampled >= gap) {
             sample(object, bytes);
+        }
+    }
+
+    /** Pays for memory outside the heap, which is given back once its holder is collected. */
+    final void chargeOffHeap(Object holder, long bytes) {
+        if (weighing && bytes > 0) {
+            reserve(Math.min(bytes, Sizes.ENORMOUS));
+            spend(holder, bytes);
         }
     }
 
@@ -188,7 +260,12 @@ public abstract class ThreadBudget {
             random = random * 6364136223846793005L + 1442695040888963407L;
             gap = grain / 2 + (random >>> Integer.SIZE) % grain;
         }
-        account.samples.add(object, account, weight);
+        pin();
+        try {
+            account.samples.add(object, account, weight);
+        } finally {
+            unpin();
+        }
         reserve(0);
     }
 

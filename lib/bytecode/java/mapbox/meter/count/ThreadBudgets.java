@@ -46,14 +46,32 @@ public final class ThreadBudgets {
         return UNSAFE.getLong(thread, ID);
     }
 
+    /** See ThreadBudget.chargeOffHeap. */
+    public static void chargeOffHeap(Object holder, long bytes) {
+        mine().chargeOffHeap(holder, bytes);
+    }
+
+    /** The calling thread is about to wait. */
+    public static void rest() {
+        ThreadBudget budget = ALL.get(idOf(Thread.currentThread()));
+        if (budget != null) {
+            budget.rest();
+        }
+    }
+
     /** The calling thread is ending. */
     public static void retire() {
-        long id = idOf(Thread.currentThread());
-        ThreadBudget lease = ALL.get(id);
-        if (lease != null) {
-            lease.moveTo(Account.HOST);
-            ALL.remove(id);
-            RECENT[(int) id & SLOTS - 1] = null;
+        ThreadBudget.pin();
+        try {
+            long id = idOf(Thread.currentThread());
+            ThreadBudget lease = ALL.get(id);
+            if (lease != null) {
+                lease.moveTo(Account.HOST);
+                ALL.remove(id);
+                RECENT[(int) id & SLOTS - 1] = null;
+            }
+        } finally {
+            ThreadBudget.unpin();
         }
     }
 
@@ -65,18 +83,23 @@ public final class ThreadBudgets {
 
     @DontInline
     private static MeterHooks find(Thread thread) {
-        long id = idOf(thread);
-        MeterHooks hooks = ALL.get(id);
-        if (hooks == null) {
-            hooks = new MeterHooks(Key.VALUE);
-            Account account = Owners.of(thread, Runs.base());
-            if (!ALL.isEmpty()) {
-                account.outermost.shared = true;
+        ThreadBudget.pin();
+        try {
+            long id = idOf(thread);
+            MeterHooks hooks = ALL.get(id);
+            if (hooks == null) {
+                hooks = new MeterHooks(Key.VALUE);
+                Account account = Owners.of(thread, Runs.base());
+                if (!ALL.isEmpty()) {
+                    account.outermost.shared = true;
+                }
+                ((ThreadBudget) hooks).moveTo(account);
+                ALL.put(id, hooks);
             }
-            ((ThreadBudget) hooks).moveTo(account);
-            ALL.put(id, hooks);
+            RECENT[(int) id & SLOTS - 1] = hooks;
+            return hooks;
+        } finally {
+            ThreadBudget.unpin();
         }
-        RECENT[(int) id & SLOTS - 1] = hooks;
-        return hooks;
     }
 }

@@ -69,8 +69,13 @@ public final class Hooks {
     /** Lets the rewritten classes of a layer's modules link to the meter. */
     public static void admit(ModuleLayer layer) {
         for (Module module : layer.modules()) {
-            SharedSecrets.getJavaLangAccess().addReads(module, Hooks.class.getModule());
+            admitModule(module);
         }
+    }
+
+    /** The same, for a module that the JDK makes outside any layer. */
+    public static void admitModule(Module module) {
+        SharedSecrets.getJavaLangAccess().addReads(module, Hooks.class.getModule());
     }
 
     /** Throws if the calling thread has a budget. */
@@ -95,6 +100,22 @@ public final class Hooks {
         }
     }
 
+    /**
+     * Before a restricted method of the owner's. The two are the same when the JVM binds a native
+     * method to a library that is loaded already.
+     */
+    public static void restricted(Class<?> caller, Class<?> owner) {
+        if (caller == null || caller != owner && !Origins.isJdk(caller)) {
+            refuse(owner == System.class || owner == Runtime.class ? "load a native library"
+                   : "call a restricted method of " + owner.getName());
+        }
+    }
+
+    /** The heap's size does not bound an arena, so its memory is charged like an array's. */
+    public static void allocateInArena(Object arena, long bytes) {
+        ThreadBudgets.chargeOffHeap(arena, bytes);
+    }
+
     /** A whole program may end the JVM, but a run must leave its host running. */
     public static void mayExit() {
         if (Runs.isInRun() && !Program.isExhausted()) {
@@ -111,6 +132,11 @@ public final class Hooks {
     /** A thread's last step. */
     public static void threadEnds() {
         ThreadBudgets.retire();
+    }
+
+    /** A virtual thread is about to wait. */
+    public static void threadParks() {
+        ThreadBudgets.rest();
     }
 
     /** Is the failure that ends this thread not worth a stack trace? */
@@ -156,6 +182,20 @@ public final class Hooks {
     public static void claim(Object work) {
         Runs.share();
         Runs.own(work);
+    }
+
+    /** A task goes into the queue of a ForkJoinPool. */
+    public static void push(Object task) {
+        if (task != null && Origins.belongsToPusher(task)) {
+            claim(task);
+        }
+    }
+
+    /** A task has been made for a ForkJoinPool to run later. */
+    public static void delay(Object task, Runnable action) {
+        if (!Origins.resumesThread(action)) {
+            claim(task);
+        }
     }
 
     /** See Runs.carry. */

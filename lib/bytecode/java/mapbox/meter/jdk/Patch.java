@@ -35,6 +35,8 @@ final class Patch {
         UNLESS,
         /** At each return. */
         AFTER,
+        /** However the method ends. */
+        FINALLY,
         /** On entry; the result goes to Hooks.leave however the method ends. */
         AROUND
     }
@@ -77,9 +79,7 @@ final class Patch {
     void apply(MethodNode method) {
         InsnList code = call();
         if (place == Place.AFTER) {
-            for (AbstractInsnNode exit : exits(method)) {
-                method.instructions.insertBefore(exit, call());
-            }
+            callAtReturns(method);
             code.clear();
         } else if (place == Place.FILTER) {
             code.add(new VarInsnNode(Type.getReturnType(hook).getOpcode(Opcodes.ISTORE),
@@ -90,11 +90,18 @@ final class Patch {
             method.instructions.add(skip);
             method.instructions.add(new FrameNode(Opcodes.F_NEW, 0, null, 0, null));
             method.instructions.add(new InsnNode(Opcodes.RETURN));
+        } else if (place == Place.FINALLY) {
+            code.clear();
+            addFinally(method, code, new ArrayList<>());
         } else if (place == Place.AROUND) {
-            surround(method, code);
+            int slot = Frames.addLocal(method, OBJECT);
+            List<Object> locals = new ArrayList<>();
+            Frames.append(locals, slot, OBJECT);
+            code.add(new VarInsnNode(Opcodes.ASTORE, slot));
+            new Patch(type, pattern, Place.FINALLY, "leave", slot).addFinally(method, code, locals);
         }
         method.instructions.insert(code);
-        method.maxStack += arguments.length + 1;
+        method.maxStack += 2 * arguments.length + 2;
     }
 
     private InsnList call() {
@@ -110,31 +117,24 @@ final class Patch {
         return code;
     }
 
-    private static List<AbstractInsnNode> exits(MethodNode method) {
-        List<AbstractInsnNode> exits = new ArrayList<>();
-        for (AbstractInsnNode node : method.instructions) {
+    private void callAtReturns(MethodNode method) {
+        for (AbstractInsnNode node : method.instructions.toArray()) {
             if (node.getOpcode() >= Opcodes.IRETURN && node.getOpcode() <= Opcodes.RETURN) {
-                exits.add(node);
+                method.instructions.insertBefore(node, call());
             }
         }
-        return exits;
     }
 
-    private void surround(MethodNode method, InsnList entry) {
-        int slot = Frames.addLocal(method, OBJECT);
-        Patch leave = new Patch(type, pattern, Place.AFTER, "leave", slot);
-        leave.apply(method);
+    /** Covers all that will follow the entry code. The locals are those that the hook needs. */
+    private void addFinally(MethodNode method, InsnList entry, List<Object> locals) {
+        callAtReturns(method);
         LabelNode start = new LabelNode();
         LabelNode end = new LabelNode();
-        entry.add(new VarInsnNode(Opcodes.ASTORE, slot));
         entry.add(start);
-
-        List<Object> locals = new ArrayList<>();
-        Frames.append(locals, slot, OBJECT);
         method.instructions.add(end);
         method.instructions.add(new FrameNode(Opcodes.F_NEW, locals.size(), locals.toArray(), 1,
                                               new Object[] {"java/lang/Throwable"}));
-        method.instructions.add(leave.call());
+        method.instructions.add(call());
         method.instructions.add(new InsnNode(Opcodes.ATHROW));
         method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, end, null));
     }

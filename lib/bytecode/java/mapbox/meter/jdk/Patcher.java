@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import jdk.internal.access.JavaLangAccess;
 import jdk.internal.access.SharedSecrets;
+import mapbox.meter.rewrite.Rewriter;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -22,6 +23,9 @@ import org.objectweb.asm.tree.MethodNode;
  * none is left until its class is first used, and each is checked to have been applied.
  */
 final class Patcher implements ClassFileTransformer {
+    /** The JVM starts each retransformation from the original, so earlier patches would be lost. */
+    private static final Set<Class<?>> PATCHED = new HashSet<>();
+
     private final List<Patch> patches;
 
     private Patcher(List<Patch> patches) {
@@ -34,6 +38,9 @@ final class Patcher implements ClassFileTransformer {
         Module meter = Hooks.class.getModule();
         Set<Class<?>> types = new HashSet<>();
         for (Patch patch : patches) {
+            if (PATCHED.contains(patch.type)) {
+                throw new IllegalStateException("cannot change " + patch.type.getName() + " twice");
+            }
             types.add(patch.type);
             lang.addExports(meter, Hooks.class.getPackageName(), patch.type.getModule());
         }
@@ -54,6 +61,7 @@ final class Patcher implements ClassFileTransformer {
                                                 + patch.type.getName());
             }
         }
+        PATCHED.addAll(types);
     }
 
     @Override
@@ -71,7 +79,7 @@ final class Patcher implements ClassFileTransformer {
         if (wanted.isEmpty()) {
             return null;
         }
-        ClassReader reader = new ClassReader(original);
+        ClassReader reader = Rewriter.reader(original);
         ClassWriter writer = new ClassWriter(reader, 0);
         Editor editor = new Editor(writer, wanted);
         reader.accept(editor, ClassReader.EXPAND_FRAMES);

@@ -1,10 +1,12 @@
 package mapbox.meter.jdk;
 
+import static mapbox.meter.count.Runs.JAVA;
 import static mapbox.meter.jdk.Patch.PUBLIC;
 import static mapbox.meter.jdk.Patch.Place.AFTER;
 import static mapbox.meter.jdk.Patch.Place.AROUND;
 import static mapbox.meter.jdk.Patch.Place.BEFORE;
 import static mapbox.meter.jdk.Patch.Place.FILTER;
+import static mapbox.meter.jdk.Patch.Place.FINALLY;
 import static mapbox.meter.jdk.Patch.Place.UNLESS;
 
 import java.util.ArrayList;
@@ -30,6 +32,10 @@ final class Patches {
         patches.definitions();
         patches.lifetimes();
         patches.refusals();
+        if (JAVA >= 21) {
+            patches.virtualThreads();
+            patches.foreign();
+        }
         return patches.list;
     }
 
@@ -37,6 +43,9 @@ final class Patches {
     static List<Patch> forRuns() {
         Patches patches = new Patches();
         patches.pools();
+        if (JAVA >= 25) {
+            patches.timers();
+        }
         patches.refuse("java.lang.System", "setSecurityManager(", "set a security manager");
         return patches.list;
     }
@@ -56,13 +65,20 @@ final class Patches {
             "defineClass(Ljava/lang/ClassLoader;Ljava/lang/Class;", FILTER, "defineByLookup",
             2, 3, 7, 4);
         add(ModuleLayer.class, "<init>(", AFTER, "admit", 0);
+        if (JAVA >= 25) {
+            add(named("java.lang.invoke.MethodHandleProxies"), "ensureAccess(Ljava/lang/Module;",
+                BEFORE, "admitModule", 0);
+        }
     }
 
     private void lifetimes() {
-        add(Thread.class, "<init>(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;" + NAMED
-            + "JLjava/security/AccessControlContext;Z)", AFTER, "own", 0);
-        add(Thread.class, "start()", BEFORE, "share");
-        add(Thread.class, "start()", BEFORE, "starting", 0);
+        // The constructor that all the others of a platform thread call.
+        add(Thread.class, "<init>(Ljava/lang/ThreadGroup;" + (JAVA >= 21
+            ? NAMED + "ILjava/lang/Runnable;J"
+            : "Ljava/lang/Runnable;" + NAMED + "JLjava/security/AccessControlContext;Z)"),
+            AFTER, "own", 0);
+        add(Thread.class, "start(", BEFORE, "share");
+        add(Thread.class, "start(", BEFORE, "starting", 0);
         add(Thread.class, "exit()", AFTER, "threadEnds");
         add(Thread.class, "dispatchUncaughtException(", UNLESS, "diesQuietly", 1);
         add(named("java.lang.ref.Finalizer"), "register(", UNLESS, "isMetered");
@@ -72,10 +88,38 @@ final class Patches {
         add(shutdown, "shutdown(", AFTER, "jvmEnds");
     }
 
+    private void virtualThreads() {
+        Class<?> thread = Origins.VIRTUAL_THREAD;
+        add(Thread.class, "<init>(" + NAMED + "IZ)", AFTER, "own", 0);
+        add(thread, "start(Ljdk/internal/vm/ThreadContainer;)", BEFORE, "share");
+        add(thread, "park()", BEFORE, "threadParks");
+        add(thread, "parkNanos(", BEFORE, "threadParks");
+        add(thread, "run(Ljava/lang/Runnable;)", FINALLY, "threadEnds");
+    }
+
+    /** The foreign function and memory API. Reflection reaches it even where it is a preview. */
+    private void foreign() {
+        add(named("jdk.internal.reflect.Reflection"),
+            "ensureNativeAccess(Ljava/lang/Class;Ljava/lang/Class;", BEFORE, "restricted", 0, 1);
+        String parameters = "(JJLjdk/internal/foreign/MemorySessionImpl;";
+        if (JAVA >= 25) {
+            add(named("jdk.internal.foreign.SegmentFactories"),
+                "allocateNativeInternal" + parameters, BEFORE, "allocateInArena", 4, 0);
+        } else {
+            add(named("jdk.internal.foreign.NativeMemorySegmentImpl"),
+                "makeNativeSegment" + parameters, BEFORE, "allocateInArena", 4, 0);
+        }
+    }
+
     private void refusals() {
         add(ClassLoader.class, "loadLibrary(Ljava/lang/Class;", BEFORE, "loadLibrary", 0, 1);
-        add(Thread.class, "stop(", BEFORE, "refuse", "stop a thread");
-        add(Thread.class, "suspend(", BEFORE, "refuse", "suspend a thread");
+        if (JAVA < 21) { // Later, these only throw.
+            add(Thread.class, "stop(", BEFORE, "refuse", "stop a thread");
+            add(Thread.class, "suspend(", BEFORE, "refuse", "suspend a thread");
+        }
+        if (JAVA >= 25) { // To trace a method, it retransforms the class, and that drops a patch.
+            refuse("jdk.jfr.FlightRecorder", "getFlightRecorder(", "use the flight recorder");
+        }
         refuse("java.lang.ProcessImpl", "start(", "start a process");
         refuse("sun.misc.Unsafe", PUBLIC, "use sun.misc.Unsafe");
         refuse("sun.misc.Signal", "handle(", "handle a signal");
@@ -100,8 +144,10 @@ final class Patches {
         add(ForkJoinPool.class, "runWorker(", AROUND, "enterPool", 0);
         add(ThreadGroup.class, "uncaughtException(", UNLESS, "diesQuietly", 2);
         Class<?> queue = named(ForkJoinPool.class.getName() + "$WorkQueue");
-        add(queue, "push(", BEFORE, "claim", 1);
-        add(queue, "lockedPush(", BEFORE, "claim", 1);
+        add(queue, "push(Ljava/util/concurrent/ForkJoinTask;", BEFORE, "push", 1);
+        if (JAVA < 21) {
+            add(queue, "lockedPush(", BEFORE, "push", 1);
+        }
         add(ForkJoinTask.class, "doExec(", AROUND, "enterTask", 0);
         // Each time that CompletableFuture.join is about to wait.
         add(named(CompletableFuture.class.getName() + "$Signaller"), "isReleasable(", AFTER,
@@ -115,6 +161,14 @@ final class Patches {
             add(named(CompletableFuture.class.getName() + "$" + stage), "tryFire(", AROUND,
                 "enterTask", 0);
         }
+    }
+
+    /** Threads that serve everyone, though whoever needs one first makes it. */
+    private void timers() {
+        add(Origins.DELAYED_TASK, "<init>(JJZLjava/lang/Runnable;", AFTER, "delay", 0, 6);
+        add(named("java.util.concurrent.DelayScheduler"),
+            "loop(Ljava/util/concurrent/ForkJoinPool;)", AROUND, "enterPool", 1);
+        add(named("sun.nio.ch.Poller"), "subPollerLoop(", AROUND, "enterPool", 0);
     }
 
     private void add(Class<?> type, String pattern, Patch.Place place, String hook,
@@ -132,7 +186,7 @@ final class Patches {
         }
     }
 
-    private static Class<?> named(String name) {
+    static Class<?> named(String name) {
         try {
             return Class.forName(name, false, null);
         } catch (ClassNotFoundException failure) {

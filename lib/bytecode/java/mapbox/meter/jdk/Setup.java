@@ -5,6 +5,7 @@ import java.lang.instrument.Instrumentation;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
 import jdk.internal.loader.BuiltinClassLoader;
+import jdk.internal.misc.Unsafe;
 import mapbox.meter.count.Program;
 import mapbox.meter.count.Runs;
 
@@ -49,10 +50,12 @@ public final class Setup {
         }
         // The JDK's shared pools must not belong to whichever run uses them first.
         ForkJoinPool.commonPool();
-        try {
-            Class.forName(CompletableFuture.class.getName() + "$Delayer");
-        } catch (ClassNotFoundException failure) {
-            throw new IllegalStateException("its futures have no timer", failure);
+        if (Runs.JAVA < 25) {
+            Unsafe.getUnsafe().ensureClassInitialized(
+                Patches.named(CompletableFuture.class.getName() + "$Delayer"));
+        }
+        if (Runs.JAVA >= 21) {
+            Unsafe.getUnsafe().ensureClassInitialized(Origins.VIRTUAL_THREAD);
         }
         Patcher.apply(jvm, Patches.forRuns(), hosting);
         readyForRuns = true;

@@ -3,6 +3,7 @@ package mapbox.meter.rewrite;
 import java.util.HashSet;
 import java.util.Set;
 import mapbox.meter.count.Key;
+import mapbox.meter.count.Runs;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassTooLargeException;
 import org.objectweb.asm.ClassWriter;
@@ -26,6 +27,7 @@ public final class Rewriter {
 
     private static final int MAGIC = 0xCAFEBABE;
     private static final int VERSION_OFFSET = 6;
+    private static final int NEWEST = Opcodes.V17 + Runs.JAVA - 17;
     /** The most that inserted code adds to the operand stack. */
     private static final int EXTRA_STACK = 4;
     private static final int MAX_SLOTS = 0xFFFF;
@@ -36,10 +38,8 @@ public final class Rewriter {
     public static byte[] rewrite(String name, byte[] original) {
         ClassNode type = new ClassNode();
         try {
-            ClassReader reader = new ClassReader(original, 0, original.length);
-            require(reader.readInt(0) == MAGIC, "it is not a class file");
+            ClassReader reader = reader(original);
             int version = reader.readUnsignedShort(VERSION_OFFSET);
-            require(version <= Opcodes.V17, "its version, " + version + ", is too new");
             reader.accept(type, ClassReader.EXPAND_FRAMES);
             // The JVM would bind native methods in the second to the library that serves agents.
             require(!type.name.startsWith("mapbox/meter/")
@@ -60,6 +60,23 @@ public final class Rewriter {
             throw new ClassFormatError("mapbox cannot meter " + (known != null ? known : "a class")
                                        + ": " + reason(failure));
         }
+    }
+
+    /**
+     * Reads any class that this JVM can run. The distribution's ASM may refuse one for its version
+     * alone, though no instruction or attribute was added from Java 17 to Java 25.
+     */
+    public static ClassReader reader(byte[] original) {
+        byte[] code = original.clone();
+        code[VERSION_OFFSET] = 0;
+        code[VERSION_OFFSET + 1] = Opcodes.V17;
+        // Only the constructor checks the version, and it does not copy the array.
+        ClassReader reader = new ClassReader(code, 0, code.length);
+        System.arraycopy(original, VERSION_OFFSET, code, VERSION_OFFSET, Short.BYTES);
+        require(reader.readInt(0) == MAGIC, "it is not a class file");
+        int version = reader.readUnsignedShort(VERSION_OFFSET);
+        require(version <= NEWEST, "this JVM cannot run class file version " + version);
+        return reader;
     }
 
     private static String reason(RuntimeException failure) {
