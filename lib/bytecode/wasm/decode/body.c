@@ -1,12 +1,16 @@
 /* A function from its locals to its end, and what it is charged. */
 #include "bytecode/wasm/decode/validate.h"
 
+#include <string.h>
+
 /* A frame is reckoned from the module alone, so a recursion ends at the same depth everywhere. */
 enum { FRAME_BYTES = 32, VALUE_BYTES = 8 };
+enum { STEPS_FOR_A_LOCAL = 8 };
 
 static void take_locals(struct mb_validator *v, const struct mb_signature *type)
 {
     struct mb_cursor *in = v->in;
+    (void)mb_wasm_spend(v, strlen(type->params) * STEPS_FOR_A_LOCAL);
     for (const char *param = type->params; *param != '\0'; param++)
         MB_PUSH(v->arena, &v->body.locals, *param);
     for (uint32_t runs = mb_wasm_take_count(in, UINT32_MAX, "locals"); runs > 0 && !in->failed;
@@ -15,6 +19,7 @@ static void take_locals(struct mb_validator *v, const struct mb_signature *type)
         char local = mb_wasm_take_type(in);
         mb_wasm_require(in, count <= MB_WASM_LOCALS_MAX - v->body.locals.count,
                         "there are over %d locals, mapbox's limit", MB_WASM_LOCALS_MAX);
+        (void)mb_wasm_spend(v, (size_t)count * STEPS_FOR_A_LOCAL);
         for (; count > 0 && !in->failed; count--)
             MB_PUSH(v->arena, &v->body.locals, local);
     }
@@ -82,7 +87,7 @@ struct mb_body mb_wasm_read_body(const struct mb_module *module, uint32_t functi
     struct mb_err unused;
     struct mb_slice code = module->functions.items[function].code;
     again.in = (struct mb_cursor){code.bytes, code.bytes, code.bytes + code.size, &unused};
-    again.steps = 0;
+    again.steps = again.moves = 0;
     struct mb_validator v = {&again, &again.in, arena, .records = true};
     take_body(&v, function);
     return v.body;

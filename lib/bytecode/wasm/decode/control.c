@@ -69,27 +69,30 @@ static void begin_else(struct mb_validator *v)
     mb_wasm_push_all(v, label->params);
 }
 
-static void close_block(struct mb_validator *v)
-{
-    const struct mb_label *label = label_of(v, mb_top(v));
-    mb_wasm_require(v->in, label->opcode != MB_IF || strcmp(label->params, label->results) == 0,
-                    "type mismatch: an if with results has no else");
-    (void)finish_arm(v);
-    v->ends_basic_block = label->opcode == MB_BLOCK ? label->targeted : label->opcode != MB_LOOP;
-    if (--v->blocks.count > 0)
-        mb_wasm_push_all(v, label->results);
-}
-
 /* Checks the operands that go to the label. They stay. */
 static void branch(struct mb_validator *v, uint32_t number)
 {
     struct mb_label *target = &v->body.labels.items[number];
     const char *types = mb_branch_types(target);
     (void)mb_wasm_peek_all(v, types);
+    mb_wasm_count_moves(v, types);
     if (!mb_live(v) || number == 0)
         return;
     mb_wasm_reckon(v, target->height + strlen(types));
     target->targeted = true;
+}
+
+static void close_block(struct mb_validator *v)
+{
+    const struct mb_label *label = label_of(v, mb_top(v));
+    mb_wasm_require(v->in, label->opcode != MB_IF || strcmp(label->params, label->results) == 0,
+                    "type mismatch: an if with results has no else");
+    if (v->blocks.count == 1)
+        branch(v, 0);
+    (void)finish_arm(v);
+    v->ends_basic_block = label->opcode == MB_BLOCK ? label->targeted : label->opcode != MB_LOOP;
+    if (--v->blocks.count > 0)
+        mb_wasm_push_all(v, label->results);
 }
 
 static uint32_t take_label(struct mb_validator *v)

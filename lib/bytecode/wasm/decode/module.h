@@ -12,6 +12,9 @@ enum {
     MB_WASM_NESTING_MAX = 10000,
     MB_WASM_OPERANDS_MAX = 100000,
     MB_WASM_STEPS_MAX = 200000000, /* operands and locals looked at, in the whole module */
+    /* A call or a branch of two bytes can move a thousand values, each with code of its own. */
+    MB_WASM_FREE_MOVES = 16,
+    MB_WASM_MOVES_MAX = 1000000, /* beyond those of each, in the whole module */
     MB_WASM_PAGES_MAX = 65536,
 };
 
@@ -70,7 +73,7 @@ struct mb_segment {
 struct mb_module {
     struct mb_arena *arena;
     struct mb_cursor in;
-    uint64_t steps;
+    uint64_t steps, moves;
 
     MB_LIST(struct mb_signature) types;
     MB_LIST(struct mb_function) functions;

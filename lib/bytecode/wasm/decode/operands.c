@@ -3,10 +3,19 @@
 
 #include <string.h>
 
-static bool spend(struct mb_validator *v, size_t steps)
+bool mb_wasm_spend(struct mb_validator *v, size_t steps)
 {
     return mb_wasm_require(v->in, (v->module->steps += steps) <= MB_WASM_STEPS_MAX,
                            "checking it takes over %d steps, mapbox's limit", MB_WASM_STEPS_MAX);
+}
+
+void mb_wasm_count_moves(struct mb_validator *v, const char *types)
+{
+    size_t count = strlen(types);
+    if (count > MB_WASM_FREE_MOVES && mb_live(v))
+        mb_wasm_require(
+            v->in, (v->module->moves += count - MB_WASM_FREE_MOVES) <= MB_WASM_MOVES_MAX,
+            "its calls and branches move over %d values, mapbox's limit", MB_WASM_MOVES_MAX);
 }
 
 void mb_wasm_reckon(struct mb_validator *v, size_t height)
@@ -17,7 +26,7 @@ void mb_wasm_reckon(struct mb_validator *v, size_t height)
 
 void mb_wasm_push_unreckoned(struct mb_validator *v, char type)
 {
-    if (spend(v, 1) &&
+    if (mb_wasm_spend(v, 1) &&
         mb_wasm_require(v->in, v->operands.count < MB_WASM_OPERANDS_MAX,
                         "there are over %d operands, mapbox's limit", MB_WASM_OPERANDS_MAX))
         MB_PUSH(v->arena, &v->operands, type);
@@ -66,7 +75,7 @@ char mb_wasm_pop(struct mb_validator *v, char type)
 size_t mb_wasm_peek_all(struct mb_validator *v, const char *types)
 {
     size_t count = strlen(types);
-    (void)spend(v, count);
+    (void)mb_wasm_spend(v, count);
     for (size_t depth = 0; depth < count && !v->in->failed; depth++)
         (void)peek(v, depth, types[count - 1 - depth]);
     return height_without(v, count);

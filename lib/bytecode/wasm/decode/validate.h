@@ -53,6 +53,9 @@ void mb_wasm_validate_body(struct mb_module *module, uint32_t function);
 
 /* operands.c */
 
+/* Each adds to work that the module has cost, which has a limit. */
+bool mb_wasm_spend(struct mb_validator *v, size_t steps);
+void mb_wasm_count_moves(struct mb_validator *v, const char *types);
 /* Charges the frame for this many operands. */
 void mb_wasm_reckon(struct mb_validator *v, size_t height);
 /* A constant or a local is charged only if a block's edge or a local.set finds it there. */

@@ -5,6 +5,8 @@ static void finish_call(struct mb_validator *v, const struct mb_signature *type)
 {
     v->operands.count = mb_wasm_peek_all(v, type->params);
     mb_wasm_push_all(v, type->results);
+    mb_wasm_count_moves(v, type->params);
+    mb_wasm_count_moves(v, type->results);
     v->calls = true;
 }
 

@@ -39,6 +39,7 @@ static void enter(struct mb_builder *b, const char *params)
 static void call(struct mb_builder *b, struct mb_step step, const struct mb_signature *type)
 {
     size_t count = strlen(type->params), first = b->operands.count - count;
+    const struct mb_value *arguments = b->operands.items + first;
     for (int in_slots = 1; in_slots >= 0; in_slots--) {
         struct mb_passing used = {0};
         for (size_t i = 0; i < count; i++) {
@@ -47,7 +48,7 @@ static void call(struct mb_builder *b, struct mb_step step, const struct mb_sign
                 mb_build_step(b,
                               (struct mb_step){in_slots ? MB_STEP_SET : MB_STEP_ARGUMENT,
                                                .number = in_slots ? mb_slot_field(i) : (int32_t)reg,
-                                               .in = {b->operands.items[first + i]}});
+                                               .in = {arguments[i]}});
         }
     }
     mb_build_cut_to(b, first);
@@ -184,7 +185,8 @@ void mb_lower_build(struct mb_steps *f, const struct mb_module *module, uint32_t
     f->frame = b.body.frame;
     f->locals = f->variables = (uint32_t)b.body.locals.count;
     f->labels = 2 * (uint32_t)b.body.labels.count;
-    MB_RESERVE(f->arena, &f->steps, b.body.code.count * 3 / 4 + 8);
+    MB_RESERVE(f->arena, &b.operands, 16);
+    MB_RESERVE(f->arena, &f->steps, b.body.code.count + 8);
     enter(&b, mb_type_of(module, function)->params);
     MB_EACH(at, &b.body.code) {
         if (at->cost > 0 && f->metered)

@@ -331,7 +331,7 @@ struct mb_ir_function mb_lower_generate(struct mb_steps *f)
     g.homes = mb_arena_alloc(f->arena, f->variables + 1, sizeof *g.homes);
     /* The labels of the jump tables follow those of the steps. */
     MB_RESERVE(f->arena, &g.e.labels, f->labels + f->targets.count + MB_IR_TRAPS);
-    MB_RESERVE(f->arena, &g.e.code, 2 * f->steps.count + 8);
+    MB_RESERVE(f->arena, &g.e.code, 3 * f->steps.count + 8);
     g.e.labels.count = f->labels + f->targets.count;
     for (uint32_t i = enter(&g); i < f->steps.count; i++)
         generate_step(&g, i);

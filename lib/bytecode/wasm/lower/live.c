@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BITS_FOR_EACH_STEP = 96, TRACKED_MAX = 1024, PASSES_MAX = 16 };
+enum { BITS_FOR_EACH_STEP = 96, TRACKED_MAX = 1024, PASSES_MAX = 16, GAPS_ALLOWED = 2000 };
 /* In place of a bit. */
 enum { IN_ONE_BLOCK = -1, UNTRACKED = -2 };
 
@@ -32,6 +32,7 @@ struct flow {
     MB_LIST(struct variable *) tracked;
     MB_LIST(struct block) blocks;
     uint32_t *block_at; /* for each label */
+    size_t gaps;        /* between the ranges of a variable that is not written there */
     size_t words;
     uint64_t *live_in, *written, *live_out; /* the last is one set, the others one for each block */
 };
@@ -220,6 +221,20 @@ static void rename_value(struct flow *flow, struct mb_value *value, uint32_t pos
     flow->f->ranges.items[value->id].end = position;
 }
 
+/* The variable is live where a block starts. Once gaps outnumber the steps, its latest range covers
+ * the gap. An operand then stays in the frame: a call in the gap would save its register, in a home
+ * that operands of other types share. */
+static void resume(struct flow *flow, struct variable *variable, uint32_t position)
+{
+    struct mb_range *latest = &flow->f->ranges.items[variable->range];
+    if (variable->range != 0 && latest->end + 1 >= position)
+        return;
+    if (variable->range == 0 || flow->gaps++ < position / 2 + GAPS_ALLOWED)
+        open_range(flow, variable, variable->type, position);
+    else if (latest->home >= flow->f->locals)
+        latest->untracked = true;
+}
+
 static void find_ranges(struct flow *flow, size_t number)
 {
     struct mb_steps *f = flow->f;
@@ -227,11 +242,7 @@ static void find_ranges(struct flow *flow, size_t number)
     if (f->steps.items[block.first].kind == MB_STEP_LABEL || number == 0 ||
         f->steps.items[block.first - 1].kind >= MB_STEP_JUMP) {
         EACH_BIT(bit, set_of(flow, flow->live_in, number), flow->words)
-        {
-            struct variable *variable = flow->tracked.items[bit];
-            if (variable->range == 0 || f->ranges.items[variable->range].end + 1 < 2 * block.first)
-                open_range(flow, variable, variable->type, 2 * block.first);
-        }
+        resume(flow, flow->tracked.items[bit], 2 * block.first);
         arrive(flow, number);
     }
     for (uint32_t i = block.first; i <= block.last; i++) {
@@ -277,6 +288,7 @@ void mb_lower_find_webs(struct mb_steps *f)
         if (web != i) {
             ranges[i].next = ranges[web].next;
             ranges[web].next = i;
+            ranges[web].untracked |= ranges[i].untracked;
         }
     }
 }
