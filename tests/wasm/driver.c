@@ -1,11 +1,16 @@
 /* usage: wasm-driver LIBRARY
+ *        wasm-driver --plain|--metered MODULE
  *
- * Loads a compiled module as mapbox-wasi does, for run-spec. It prints the manifest and "ready".
- * Then each line that it reads is "-1" to start the instance, or an export's number and the slots.
- * It answers "ok" and the slots, or "trap" and why. To use an import it prints "import", the number
- * and the slots, and reads 0 and the new slots. */
-#include "bytecode/wasm/host/loader.h"
+ * Loads what rustc built, or compiles a module directly, as mapbox-wasi does. It is for run-spec.
+ * It prints the manifest and "ready". Then each line that it reads is "-1" to start the instance,
+ * or an export's number and the slots. It answers "ok" and the slots, or "trap" and why. To use an
+ * import it prints "import", the number and the slots, and reads 0 and the new slots. */
+#include "base/bytes.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "bytecode/wasm/direct/direct.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -44,14 +49,29 @@ static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memor
         mb_wasm_exit();
 }
 
+static int load(int argc, char **argv, struct mb_wasm_instance **instance, struct mb_err *err)
+{
+    static struct mb_arena arena;
+    static struct mb_bytes module;
+    if (argc == 2)
+        return mb_wasm_load(&arena, argv[1], instance, err);
+    if (argc != 3)
+        return mb_fail(err, MB_NOWHERE, "expected a library, or an option and a module");
+    MB_OWNED_FD file = mb_checked(open(argv[2], O_RDONLY | O_CLOEXEC));
+    int result = file < 0 ? file : mb_bytes_read(&module, file, SIZE_MAX);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read %s", argv[2]);
+    return mb_wasm_load_direct(&arena, (const uint8_t *)mb_bytes_text(&module), module.size,
+                               mb_equal(argv[1], "--metered"), instance, err);
+}
+
 int main(int argc, char **argv)
 {
     static struct mb_err err;
-    static struct mb_arena arena;
-    struct mb_wasm_instance *instance;
-    if (argc != 2 || mb_wasm_load(&arena, argv[1], &instance, &err) < 0) {
+    struct mb_wasm_instance *instance = NULL;
+    if (load(argc, argv, &instance, &err) < 0 || instance == NULL) {
         mb_err_print(&err, stderr);
-        return 2;
+        return (int)err.status;
     }
     MB_EACH(symbol, &instance->imports)
         printf("needs\t%s\t%s\t%s\n", symbol->type, symbol->module, symbol->name);

@@ -52,9 +52,9 @@ def satisfies(offered: str, needed: str) -> bool:
 
 
 class Instance:
-    def __init__(self, driver: Path, library: Path) -> None:
-        self.process = subprocess.Popen([driver, library], stdin=subprocess.PIPE,
-                                        stdout=subprocess.PIPE, text=True)
+    def __init__(self, command: list[str | Path]) -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        text=True)
         self.shared = False
         self.needs: list[tuple[str, bytes, bytes]] = []
         self.imports: list[Export] = []
