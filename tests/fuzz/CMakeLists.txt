@@ -32,6 +32,12 @@ target_link_libraries(fuzz_wasm PRIVATE mb_wasm_translate)
 add_custom_command(TARGET fuzz_wasm POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory made-wasm
                    COMMAND wast2json ${PROJECT_SOURCE_DIR}/tests/wasm/semantics.wast
                            -o made-wasm/script.json)
+mapbox_fuzzer(lower ${CMAKE_CURRENT_BINARY_DIR}/made-wasm)
+target_link_libraries(fuzz_lower PRIVATE mb_wasm_direct)
+add_dependencies(fuzz_lower fuzz_wasm)
+mapbox_fuzzer(ir)
+target_sources(fuzz_ir PRIVATE ../proofs/wasm/model.c)
+target_link_libraries(fuzz_ir PRIVATE mb_wasm_encode)
 if(TARGET mb_grade)
   mapbox_fuzzer(suite tests/fuzz/suites)
   target_link_libraries(fuzz_suite PRIVATE mb_grade)
