@@ -15,7 +15,7 @@
 
 /* WASI's own numbers, so that the host's table of them is tested too. */
 enum { ACCES = 2, BADF = 8, FAULT = 21, INVAL = 28, LOOP = 32, MFILE = 33, NAMETOOLONG = 37 };
-enum { NOENT = 44, NOTSUP = 58, NOTCAPABLE = 76 };
+enum { ISDIR = 31, NOENT = 44, NOTSUP = 58, NOTCAPABLE = 76 };
 
 enum { SIZE = 65536, OUT = 64, SPANS = 256, DATA = 512, TEXTS = 16384 };
 enum { HERE = 3, PROC, MISSING, FIRST_FREE };
@@ -242,8 +242,9 @@ static void a_path_stays_in_its_directory(void **state)
         assert_int_equal(try_open(HERE, escaping[i], 0, WASI_MAY_READ), NOTCAPABLE);
     EXPECT(NOTCAPABLE, path_rename, HERE, TEXT("file"), HERE, TEXT(outside));
     EXPECT(NOTCAPABLE, path_link, HERE, 0, TEXT(outside), HERE, TEXT("twin"));
-    EXPECT(NOTCAPABLE, path_unlink_file, HERE, place("file\0x", 6), 6);
-    EXPECT(INVAL, path_symlink, place("file\0x", 6), 6, HERE, TEXT("other"));
+    EXPECT(NOTCAPABLE, path_symlink, TEXT("/"), HERE, TEXT("other"));
+    EXPECT(NOTCAPABLE, path_symlink, TEXT(directory), HERE, TEXT("other"));
+    EXPECT(0, path_symlink, TEXT("../file"), HERE, TEXT("other"));
     EXPECT(LOOP, path_open, HERE, 0, TEXT("link"), 0, 0, 0, 0, OUT);
     assert_int_equal(try_open(HERE, "", 0, WASI_MAY_READ), NOENT);
 
@@ -253,11 +254,57 @@ static void a_path_stays_in_its_directory(void **state)
     EXPECT(NAMETOOLONG, path_filestat_get, HERE, 0, TEXTS, PATH_MAX, OUT);
 }
 
+static void a_nul_makes_any_path_invalid(void **state)
+{
+    (void)state;
+    const uint64_t bad = place("file\0x", 6), new = place("made", 4);
+    for (uint64_t length = 5; length <= 6; length++) {
+        EXPECT(INVAL, path_open, HERE, 0, bad, length, 0, 0, 0, 0, OUT);
+        EXPECT(INVAL, path_create_directory, HERE, bad, length);
+        EXPECT(INVAL, path_remove_directory, HERE, bad, length);
+        EXPECT(INVAL, path_unlink_file, HERE, bad, length);
+        EXPECT(INVAL, path_filestat_get, HERE, 0, bad, length, OUT);
+        EXPECT(INVAL, path_filestat_set_times, HERE, 0, bad, length, 0, 0, WASI_TIME_NOW);
+        EXPECT(INVAL, path_readlink, HERE, bad, length, DATA, 9, OUT);
+        EXPECT(INVAL, path_rename, HERE, bad, length, HERE, new, 4);
+        EXPECT(INVAL, path_rename, HERE, bad, 4, HERE, bad, length);
+        EXPECT(INVAL, path_link, HERE, 0, bad, length, HERE, new, 4);
+        EXPECT(INVAL, path_link, HERE, 0, bad, 4, HERE, bad, length);
+        EXPECT(INVAL, path_symlink, bad, length, HERE, new, 4);
+        EXPECT(INVAL, path_symlink, new, 4, HERE, bad, length);
+    }
+    EXPECT(0, path_unlink_file, HERE, bad, 4);
+}
+
+static void a_directory_has_no_contents(void **state)
+{
+    (void)state;
+    const uint32_t numbers[] = {FIRST_FREE, HERE, opened(".", 0, WASI_MAY_READ),
+                                opened(".", WASI_O_DIRECTORY, WASI_MAY_SEEK | WASI_MAY_LIST)};
+    for (size_t i = 0; i < MB_COUNT(numbers); i++) {
+        uint32_t number = numbers[i], error = number == FIRST_FREE ? 0 : ISDIR;
+        EXPECT(error, fd_seek, number, 0, 0, OUT);
+        EXPECT(error, fd_tell, number, OUT);
+        EXPECT(error, fd_read, number, SPANS, 1, OUT);
+        EXPECT(error, fd_pread, number, SPANS, 1, 0, OUT);
+        EXPECT(error, fd_write, number, SPANS, 1, OUT);
+        EXPECT(error, fd_pwrite, number, SPANS, 1, 0, OUT);
+        EXPECT(error, fd_advise, number, 0, 0, 0);
+        EXPECT(error, fd_allocate, number, 0, 1);
+        EXPECT(error, fd_filestat_set_size, number, 0);
+        EXPECT(0, fd_fdstat_get, number, OUT);
+        assert_int_equal(word_at(OUT + 8) & WASI_CONTENT_RIGHTS, error ? 0 : WASI_CONTENT_RIGHTS);
+        assert_int_equal(word_at(OUT + 16), WASI_ALL_RIGHTS);
+        if (error != 0)
+            EXPECT(0, fd_readdir, number, DATA, 100, 0, OUT);
+    }
+}
+
 static void nothing_in_procfs_opens(void **state)
 {
     (void)state;
-    EXPECT(0, path_symlink, TEXT("/"), HERE, TEXT("root"));
-    EXPECT(0, path_symlink, TEXT("/proc/self/mem"), HERE, TEXT("memory"));
+    assert_int_equal(symlink("/", "root"), 0);
+    assert_int_equal(symlink("/proc/self/mem", "memory"), 0);
     assert_int_equal(try_open(HERE, "root/dev/null", 0, READ_WRITE), 0);
     assert_int_equal(try_open(HERE, "memory", 0, READ_WRITE), ACCES);
     assert_int_equal(try_open(HERE, "root/dev/fd/../mem", 0, READ_WRITE), ACCES);
@@ -420,6 +467,8 @@ int main(void)
         TEST(spans_stay_inside_and_are_counted),
         TEST(a_module_may_have_no_memory),
         TEST(a_path_stays_in_its_directory),
+        TEST(a_nul_makes_any_path_invalid),
+        TEST(a_directory_has_no_contents),
         TEST(nothing_in_procfs_opens),
         TEST(descriptors_are_the_modules_own),
         TEST(an_offered_directory_is_opened_when_needed),

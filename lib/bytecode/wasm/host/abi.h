@@ -47,6 +47,9 @@ enum wasi_right {
     WASI_ALL_RIGHTS = (1 << 30) - 1,
     WASI_READING_RIGHTS = WASI_MAY_READ | WASI_MAY_LIST,
     WASI_WRITING_RIGHTS = WASI_MAY_WRITE | WASI_MAY_ALLOCATE | WASI_MAY_RESIZE,
+    /* Those that treat a file as a row of bytes, which a directory is not. */
+    WASI_CONTENT_RIGHTS =
+        WASI_WRITING_RIGHTS | WASI_MAY_READ | WASI_MAY_SEEK | WASI_MAY_TELL | WASI_MAY_ADVISE,
 };
 
 enum wasi_filetype {

@@ -16,6 +16,17 @@ void mb_wasi_forget_listing(struct mb_wasi *wasi, struct mb_descriptor *descript
     mb_bytes_free(&descriptor->listing);
 }
 
+static struct mb_descriptor descriptor_of(int fd, uint64_t dropped)
+{
+    struct stat status;
+    return (struct mb_descriptor){.used = true,
+                                  .is_directory =
+                                      fstat(fd, &status) == 0 && S_ISDIR(status.st_mode),
+                                  .fd = fd,
+                                  .dropped = dropped,
+                                  .not_inherited = dropped};
+}
+
 struct mb_wasi *mb_wasi_new(const struct mb_wasi_setup *setup)
 {
     size_t offered = 0;
@@ -26,10 +37,10 @@ struct mb_wasi *mb_wasi_new(const struct mb_wasi_setup *setup)
     wasi->setup = *setup;
     wasi->count = count;
     for (int fd = 0; fd < STANDARD; fd++)
-        wasi->descriptors[fd] = (struct mb_descriptor){.used = true, .fd = fd};
+        wasi->descriptors[fd] = descriptor_of(fd, 0);
     for (size_t i = 0; i < offered; i++)
-        wasi->descriptors[STANDARD + i] =
-            (struct mb_descriptor){.used = true, .fd = -1, .offered = setup->directories[i]};
+        wasi->descriptors[STANDARD + i] = (struct mb_descriptor){
+            .used = true, .is_directory = true, .fd = -1, .offered = setup->directories[i]};
     return wasi;
 }
 
@@ -55,6 +66,8 @@ int mb_wasi_use(struct mb_wasi *wasi, uint64_t number, uint64_t rights)
     struct mb_descriptor *descriptor = mb_wasi_descriptor(wasi, number);
     if (descriptor == NULL)
         return -EBADF;
+    if (descriptor->is_directory && rights & WASI_CONTENT_RIGHTS)
+        return -EISDIR;
     if (descriptor->dropped & rights)
         return -MB_ENOTCAPABLE;
     if (descriptor->fd < 0) {
@@ -81,9 +94,7 @@ int mb_wasi_free_number(const struct mb_wasi *wasi)
 void mb_wasi_adopt(const struct mb_wasi_call *call, int number, int fd)
 {
     struct mb_descriptor *all = call->wasi->descriptors;
-    uint64_t dropped = all[call->arg[0]].not_inherited;
-    all[number] = (struct mb_descriptor){
-        .used = true, .fd = fd, .dropped = dropped, .not_inherited = dropped};
+    all[number] = descriptor_of(fd, all[call->arg[0]].not_inherited);
 }
 
 /* The process keeps its stderr, on which it reports a trap. */

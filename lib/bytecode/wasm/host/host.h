@@ -13,7 +13,7 @@
 
 /* Zero is a free number. */
 struct mb_descriptor {
-    bool used;
+    bool used, is_directory;
     int fd;                 /* -1 until an offered directory is first needed */
     const char *offered;    /* the name of an offered directory, or NULL */
     uint64_t dropped;       /* the rights that the module gave up */
@@ -46,7 +46,7 @@ static inline int mb_wasi_room(const struct mb_wasi_call *call, int position, ui
     return mb_wasi_memory_holds(call->memory, call->arg[position], length) ? 0 : -EFAULT;
 }
 
-/* The process's descriptor behind that argument, unless one of `rights` was given up. */
+/* The process's descriptor behind that argument, unless it lacks one of `rights`. */
 int mb_wasi_fd(const struct mb_wasi_call *call, int position, uint64_t rights);
 
 /* NULL if the number is free. */

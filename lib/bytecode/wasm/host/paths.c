@@ -22,7 +22,7 @@ static int get_text(const struct mb_wasi_call *call, int position, char text[PAT
         return -ENAMETOOLONG;
     MB_TRY(mb_wasi_memory_get(call->memory, call->arg[position], text, length));
     text[length] = '\0';
-    return (int)length;
+    return strlen(text) == length ? (int)length : -EINVAL;
 }
 
 /* `directory` and `path` are positions of arguments. */
@@ -141,11 +141,10 @@ int mb_wasi_path_symlink(const struct mb_wasi_call *call)
 {
     struct place place;
     char target[PATH_MAX];
-    int length = get_text(call, 0, target);
-    MB_TRY(length);
+    MB_TRY(get_text(call, 0, target));
     MB_TRY(locate(call, 2, 3, WASI_MAY_SYMLINK, &place));
-    if (strlen(target) != (size_t)length)
-        return -EINVAL;
+    if (target[0] == '/')
+        return -MB_ENOTCAPABLE;
     return mb_checked(symlinkat(target, place.directory, place.path));
 }
 

@@ -140,10 +140,11 @@ static int describe(const struct mb_descriptor *descriptor, struct wasi_fdstat *
     *fdstat =
         (struct wasi_fdstat){.rights = WASI_ALL_RIGHTS & ~descriptor->dropped,
                              .inherited_rights = WASI_ALL_RIGHTS & ~descriptor->not_inherited};
+    if (descriptor->is_directory)
+        fdstat->rights &= ~(uint64_t)WASI_CONTENT_RIGHTS;
     if (descriptor->offered == NULL)
         return describe_open(descriptor->fd, fdstat);
     fdstat->filetype = WASI_DIRECTORY;
-    fdstat->rights &= ~(uint64_t)WASI_WRITING_RIGHTS;
     return 0;
 }
 
