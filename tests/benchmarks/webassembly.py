@@ -1,8 +1,9 @@
 """WebAssembly under mapbox, beside gcc -O2, wasm2c and Node.
 
 Each kernel in kernels/ is built by gcc, and by clang as one module that all the others run. wasm2c
-has its default guard pages, and gcc -O2. Times are medians of whole processes, run turn about once
-mapbox has compiled the module. Every run must print the native build's checksum.
+has its default guard pages, and gcc -O2. Times are medians of whole processes, run turn about. They
+include the direct compiler's work, but not rustc's, which is cached. Every run must print the
+native build's checksum.
 """
 
 import statistics
@@ -20,6 +21,7 @@ const wasi = new (require("wasi").WASI)({version: "preview1"});
 const code = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
 wasi.start(new WebAssembly.Instance(code, {wasi_snapshot_preview1: wasi.wasiImport}));
 """
+BUDGET = "--limit=instructions=1000G"
 STARTS = 150
 
 
@@ -58,19 +60,20 @@ def measure_start(run: list[str], env: dict[str, str]) -> None:
     Path("hello.c").write_text('#include <stdio.h>\nint main(int n, char **v) '
                                '{ return printf("hello, %d\\n", n) < 0; }\n')
     build(Path("hello.c"))
-    first = timed([*run, "a.wasm"], env)[0]
+    first = timed([*run, "--wasm=rust", "a.wasm"], env)[0]
     times = medians({"native": [*run, "./native"], "module": [*run, "a.wasm"]}, env, STARTS)
-    print(f"  hello, with printf: {first:.1f} s the first time, and then "
-          f"{times['module'] * 1000:.1f} ms; native {times['native'] * 1000:.1f} ms")
-    verdict("a cached module's start over a native one's", times["module"] / times["native"], 2)
+    print(f"  hello, with printf: {times['module'] * 1000:.1f} ms; native "
+          f"{times['native'] * 1000:.1f} ms; through rustc {first:.1f} s the first time")
+    verdict("a module's start over a native one's", times["module"] / times["native"], 2)
 
 
 def measure_webassembly(mapbox: str, env: dict[str, str], rounds: int) -> None:
     run = [mapbox, "run", "--type=filter()"]
     commands = {"gcc": ["./native"], "wasm2c": ["./wasm2c"],
                 "node": ["node", "--no-warnings", "-e", UNDER_NODE, "a.wasm"],
-                "mapbox": [*run, "a.wasm"],
-                "metered": [*run, "--limit=instructions=1000G", "a.wasm"]}
+                "direct": [*run, "a.wasm"], "metered": [*run, BUDGET, "a.wasm"],
+                "rust": [*run, "--wasm=rust", "a.wasm"],
+                "rust met": [*run, "--wasm=rust", BUDGET, "a.wasm"]}
     print(" ", subprocess.check_output(["rustc", "--version"], env=env, text=True).strip())
     print(f"  {'ms':<11}", *(f"{tool:>8}" for tool in commands))
     rows = []
@@ -82,6 +85,8 @@ def measure_webassembly(mapbox: str, env: dict[str, str], rounds: int) -> None:
               flush=True)
     means = {tool: statistics.geometric_mean(row[tool] for row in rows) for tool in commands}
     print(f"  {'over gcc':<11}", *(f"{mean / means['gcc']:8.2f}" for mean in means.values()))
-    verdict("mapbox over wasm2c, geometric mean", means["mapbox"] / means["wasm2c"], 1.1)
-    verdict("metered over not", means["metered"] / means["mapbox"], 1.15)
+    verdict("direct over wasm2c, geometric mean", means["direct"] / means["wasm2c"], 1.5)
+    verdict("direct, metered over not", means["metered"] / means["direct"], 1.1)
+    verdict("rust over wasm2c, geometric mean", means["rust"] / means["wasm2c"], 1.1)
+    verdict("rust, metered over not", means["rust met"] / means["rust"], 1.15)
     measure_start(run, env)
