@@ -28,7 +28,7 @@ mapbox_helper(mapbox-dev mb_workspace mb_bytecode_driver)
 mapbox_helper(mapbox-context mb_world)
 mapbox_helper(mapbox-x11 mb_x11)
 mapbox_helper(mapbox-wasm mb_wasm_translate)
-mapbox_helper(mapbox-wasi mb_wasm_host)
+mapbox_helper(mapbox-wasi mb_wasm_direct)
 # Real copies, beside the helpers: no box may change them, and rustc's box reads them.
 file(GLOB runtime CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/bytecode/wasm/runtime/*.rs)
 foreach(file IN LISTS runtime)

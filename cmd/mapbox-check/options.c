@@ -11,7 +11,7 @@
 
 #define USAGE "usage: mapbox check [OPTION]... CHECKS SUBMISSION..."
 enum { PARALLEL_MAX = 256 };
-enum { JSON = 256, CSV, JUNIT, GRADESCOPE, ENGINE, LIMIT, GRANT };
+enum { JSON = 256, CSV, JUNIT, GRADESCOPE, ENGINE, WASM, LIMIT, GRANT };
 
 void print_help(void)
 {
@@ -35,6 +35,7 @@ void print_help(void)
          "      --junit              print JUnit XML, for a CI system\n"
          "      --gradescope         print the results.json of a Gradescope autograder\n"
          "      --engine auto|view|notify|trace  as for mapbox run\n"
+         "      --wasm direct|rust   as for mapbox run\n"
          "  -j, --jobs N             checks at one time; by default, one for each processor\n"
          "      --limit NAME=VALUE   where the checks set none, such as time=2s; repeatable\n"
          "      --rule LINE          add one line to each command's box; repeatable\n"
@@ -59,6 +60,8 @@ static int apply(struct mb_arena *arena, int key, const char *value, struct opti
         return mb_engine_parse("the engine", value, &options->runner.engine, err) < 0
                    ? mb_hint(err, USAGE)
                    : 0;
+    if (key == WASM)
+        return mb_wasm_compiler_parse("--wasm", value, &options->runner.wasm, err);
     if (key == 'j') {
         int number = mb_text_decimal(value, strlen(value));
         if (number < 1 || number > PARALLEL_MAX)
@@ -91,6 +94,7 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
                                              {JUNIT, 0, "junit"},
                                              {GRADESCOPE, 0, "gradescope"},
                                              {ENGINE, 0, "engine", "ENGINE"},
+                                             {WASM, 0, "wasm", "COMPILER"},
                                              {'j', 'j', "jobs", "N"},
                                              {LIMIT, 0, "limit", "NAME=VALUE"},
                                              {GRANT, 0, "rule", "LINE"},

@@ -12,23 +12,25 @@ static const char usage[] =
     "      --data DIR           keep uploads and sandboxes here; servers may share it\n"
     "      --checks DIR         offer each NAME.yaml here as the checks NAME\n"
     "      --config FILE        read these and more settings from a YAML file\n"
-    "      --engine auto|view|notify|trace  as for mapbox run\n\n"
+    "      --engine auto|view|notify|trace  as for mapbox run\n"
+    "      --wasm direct|rust   as for mapbox run\n\n"
     "See mapbox-serve(1).\n";
 
 static int serve(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    enum { LISTEN = 1, DATA, CHECKS, CONFIG, ENGINE };
-    static const struct mb_option table[] = {
-        {LISTEN, 0, "listen", "HOST:PORT"}, {DATA, 0, "data", "DIR"},
-        {CHECKS, 0, "checks", "DIR"},       {CONFIG, 0, "config", "FILE"},
-        {ENGINE, 0, "engine", "ENGINE"},    {0}};
+    enum { LISTEN = 1, DATA, CHECKS, CONFIG, ENGINE, WASM };
+    static const struct mb_option table[] = {{LISTEN, 0, "listen", "HOST:PORT"},
+                                             {DATA, 0, "data", "DIR"},
+                                             {CHECKS, 0, "checks", "DIR"},
+                                             {CONFIG, 0, "config", "FILE"},
+                                             {ENGINE, 0, "engine", "ENGINE"},
+                                             {WASM, 0, "wasm", "COMPILER"},
+                                             {0}};
     struct mb_server_settings settings = {0};
     const char *config = NULL;
-    const char **values[] = {[LISTEN] = &settings.listen,
-                             [DATA] = &settings.data,
-                             [CHECKS] = &settings.checks,
-                             [CONFIG] = &config,
-                             [ENGINE] = &settings.engine};
+    const char **values[] = {
+        [LISTEN] = &settings.listen, [DATA] = &settings.data,     [CHECKS] = &settings.checks,
+        [CONFIG] = &config,          [ENGINE] = &settings.engine, [WASM] = &settings.wasm};
     struct mb_option_reader reader = {table, words, .abbreviations = true};
     for (int key; (key = mb_option_next(&reader)) != MB_OPTION_END;) {
         if (key == MB_OPTION_HELP)

@@ -1,32 +1,36 @@
-/* mapbox-wasi: the program that mapbox starts in a module's box.
- *
- *     mapbox-wasi CODE LEDGER INSTRUCTIONS MEMORY COUNT DIRECTORY... NAME ARGUMENT...
- *
- * The first two are descriptors, and the next two are limits. COUNT is that of the directories. */
+/* mapbox-wasi: the program that runs a module, in its box. protocol/wasm_module.h has its
+ * arguments. */
+#include "ledger.h"
+
+#include "base/bytes.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "bytecode/wasm/host/loader.h"
+#include "bytecode/wasm/direct/direct.h"
 #include "bytecode/wasm/host/wasi.h"
-#include "protocol/counter_page.h"
+#include "protocol/wasm_compiler.h"
+#include "protocol/wasm_module.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { CODE = 1, LEDGER, INSTRUCTIONS, MEMORY, COUNT, DIRECTORIES };
+enum { CODE = 1, PAGE, FLAGS, INSTRUCTIONS, MEMORY, COUNT, DIRECTORIES };
 /* As a shell reports a program that called abort. */
 enum { EXIT_TRAPPED = 134, SLOTS_MAX = 16 };
 
+static struct mb_wasm_instance *instance;
 static struct mb_wasi *wasi;
 static const struct mb_wasi_function **functions;
 static uint32_t exit_code;
 
 static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memory, size_t size)
 {
-    /* The manifest is the translator's word, and only the slots are rustc's. */
+    /* The manifest is an untrusted compiler's word, so an import's type is no bound. */
     uint64_t arguments[SLOTS_MAX] = {0};
     for (size_t i = 0; i < count && i < SLOTS_MAX; i++)
         arguments[i] = slots[i];
+    if (!ledger_leave(instance->fuel))
+        ledger_end_run(MB_COUNTER_OUT_OF_INSTRUCTIONS);
     uint32_t result = mb_wasi_call(wasi, functions[import], memory, size, arguments);
+    ledger_enter();
     if (count > 0)
         slots[0] = result;
 }
@@ -34,11 +38,11 @@ static void serve(uint32_t import, uint64_t *slots, size_t count, uint8_t *memor
 static void exit_with(uint32_t code)
 {
     exit_code = code;
+    ledger_enter();
     mb_wasm_exit();
 }
 
-static int symbol_imports(struct mb_arena *arena, const struct mb_wasm_instance *instance,
-                          const char *name, struct mb_err *err)
+static int find_imports(struct mb_arena *arena, const char *name, struct mb_err *err)
 {
     functions = mb_arena_alloc(arena, instance->imports.count + 1, sizeof *functions);
     MB_EACH(import, &instance->imports) {
@@ -57,7 +61,7 @@ static int symbol_imports(struct mb_arena *arena, const struct mb_wasm_instance 
     return 0;
 }
 
-static int find_start(const struct mb_wasm_instance *instance, const char *name, struct mb_err *err)
+static int find_start(const char *name, struct mb_err *err)
 {
     MB_EACH(export, &instance->exports)
         if (mb_equal(export->name, "_start") && mb_equal(export->type, "function :"))
@@ -65,19 +69,57 @@ static int find_start(const struct mb_wasm_instance *instance, const char *name,
     return mb_refuse(err, MB_NOWHERE, "%s is no program: it exports no function _start", name);
 }
 
-static int conclude(enum mb_ending ending, const struct mb_wasm_instance *instance,
-                    const char *name, struct mb_counter_page *ledger)
+static int conclude(enum mb_ending ending, const char *name, uint64_t flags)
 {
-    ledger->state = ending == MB_OUT_OF_FUEL     ? MB_COUNTER_OUT_OF_INSTRUCTIONS
-                    : ending == MB_OUT_OF_MEMORY ? MB_COUNTER_OUT_OF_MEMORY
-                                                 : MB_COUNTER_COUNTED;
-    if (instance->fuel_is_lost)
-        ledger->state = MB_COUNTER_BLANK;
+    bool within = instance->fuel_is_lost || ledger_leave(instance->fuel);
+    enum mb_counter_state state = ending == MB_OUT_OF_FUEL || !within
+                                      ? MB_COUNTER_OUT_OF_INSTRUCTIONS
+                                  : ending == MB_OUT_OF_MEMORY ? MB_COUNTER_OUT_OF_MEMORY
+                                                               : MB_COUNTER_COUNTED;
+    if (!(flags & MB_HOST_NESTED))
+        ledger_conclude(instance->fuel_is_lost ? MB_COUNTER_BLANK : state);
+    else if (state != MB_COUNTER_COUNTED)
+        ledger_end_run(state);
     if (ending == MB_TRAPPED)
         mb_say(stderr, "%s trapped: %s", name, instance->trap);
-    return ending == MB_TRAPPED                  ? EXIT_TRAPPED
-           : ledger->state != MB_COUNTER_COUNTED ? MB_EXIT_LIMIT
-                                                 : (int)(exit_code & UINT8_MAX);
+    return ending == MB_TRAPPED          ? EXIT_TRAPPED
+           : state != MB_COUNTER_COUNTED ? MB_EXIT_LIMIT
+                                         : (int)(exit_code & UINT8_MAX);
+}
+
+static int compile(struct mb_arena *arena, int code, bool metered, const char *name,
+                   struct mb_err *err)
+{
+    static struct mb_bytes module; /* its data segments are used as long as it runs */
+    int result = mb_bytes_read(&module, code, MB_MODULE_BYTES_MAX);
+    if (result == -EFBIG)
+        return mb_refuse(err, MB_NOWHERE, "cannot run %s: a module is at most %d MiB", name,
+                         MB_MODULE_BYTES_MAX >> 20);
+    if (result < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot read %s", name);
+    if (mb_wasm_load_direct(arena, (const uint8_t *)mb_bytes_text(&module), module.size, metered,
+                            &instance, err) == 0)
+        return 0;
+    const char *cause = mb_arena_copy(arena, err->what);
+    return err->status == MB_EXIT_REFUSED
+               ? mb_refuse(err, MB_NOWHERE, "cannot run %s: %s", name, cause)
+               : mb_fail(err, MB_NOWHERE, "cannot compile %s: %s", name, cause);
+}
+
+static int load(struct mb_arena *arena, int code, uint64_t flags, const char *name,
+                struct mb_err *err)
+{
+    if (flags & MB_HOST_NESTED && (flags & MB_HOST_RUST || !mb_processor_is_x86_64_v2())) {
+        (void)mb_fail(err, MB_NOWHERE, "cannot run %s: in a box, only --wasm direct can compile it",
+                      name);
+        return mb_hint(err, "give the module itself to mapbox run");
+    }
+    if (flags & MB_HOST_RUST)
+        return mb_wasm_load(arena, mb_fd_name(code).path, &instance, err);
+    ledger_begin_compiling();
+    int result = compile(arena, code, flags & MB_HOST_METERED, name, err);
+    ledger_end_compiling();
+    return result;
 }
 
 static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err)
@@ -85,34 +127,29 @@ static int run(struct mb_arena *arena, int argc, char **argv, struct mb_err *err
     uint64_t numbers[DIRECTORIES] = {0};
     for (int i = CODE; i < DIRECTORIES && i < argc; i++)
         numbers[i] = strtoull(argv[i], NULL, 10);
-    struct mb_counter_page *ledger =
-        argc > DIRECTORIES && numbers[COUNT] < (uint64_t)argc - DIRECTORIES
-            ? mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, (int)numbers[LEDGER],
-                   0)
-            : MAP_FAILED;
-    if (ledger == MAP_FAILED)
+    if (argc <= DIRECTORIES || numbers[COUNT] > (uint64_t)argc - DIRECTORIES ||
+        !ledger_open((int)numbers[PAGE], numbers[INSTRUCTIONS]))
         return mb_fail(err, MB_NOWHERE, "only mapbox itself starts this; see mapbox-metered(7)");
     const char **directories = mb_arena_alloc(arena, numbers[COUNT] + 1, sizeof *directories);
     memcpy(directories, argv + DIRECTORIES, numbers[COUNT] * sizeof *directories);
     const char *const *arguments = (const char *const *)argv + DIRECTORIES + numbers[COUNT];
+    const char *name = arguments[0] != NULL ? arguments[0] : "the module";
 
-    struct mb_wasm_instance *instance;
-    MB_TRY(mb_wasm_load(arena, mb_fd_name((int)numbers[CODE]).path, &instance, err));
+    MB_TRY(load(arena, (int)numbers[CODE], numbers[FLAGS], name, err));
     close((int)numbers[CODE]);
-    close((int)numbers[LEDGER]);
-    MB_TRY(symbol_imports(arena, instance, arguments[0], err));
-    int start = find_start(instance, arguments[0], err);
+    MB_TRY(find_imports(arena, name, err));
+    int start = find_start(name, err);
     MB_TRY(start);
     wasi = mb_wasi_new(
         &(struct mb_wasi_setup){arguments, (const char *const *)environ, directories, exit_with});
     instance->serve = serve;
-    instance->fuel = numbers[INSTRUCTIONS];
+    instance->fuel = ledger_first_fuel();
     instance->memory_room = numbers[MEMORY];
+    ledger_enter();
     enum mb_ending ending = mb_wasm_start();
     if (ending == MB_RETURNED)
         ending = mb_wasm_invoke((uint32_t)start, &(uint64_t){0}, 0);
-    ledger->instructions = numbers[INSTRUCTIONS] - instance->fuel;
-    return conclude(ending, instance, arguments[0], ledger);
+    return conclude(ending, name, numbers[FLAGS]);
 }
 
 int main(int argc, char **argv)

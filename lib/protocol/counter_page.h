@@ -13,8 +13,13 @@ enum mb_counter_state {
 };
 
 struct mb_counter_page {
-    uint64_t instructions;
-    uint64_t state;
+    _Atomic uint64_t instructions;
+    _Atomic uint64_t state;
+
+    /* Only mapbox-wasi writes the rest. All the modules of a run share one page. */
+    _Atomic uint64_t started, compiling, running; /* how many of them */
+    _Atomic uint64_t compile_wall_ns, compile_cpu_ns;
+    _Atomic uint64_t ends_run; /* one that a program started has passed the limit in `state` */
 };
 
 #endif

@@ -2,23 +2,16 @@
 
 import json
 import os
+import resource
 import shutil
 from pathlib import Path
 
 from support.case import NO_PROGRAM, NOT_ACCEPTED, OWN_ERROR, content, make
 from support.host import BINARY, ENGINE
 from support.service import Service
-from support.wasm import WasmTest
+from support.wasm import COUNT, COUNTED, LIMITED, TRAPPED, WasmTest
 
 FILTER = ["--type", "filter()"]
-LIMITED, TRAPPED = 124, 134
-# The blocks cost 2, then 5 for each of 10 turns, and then 4 and one for each 8 bytes that it fills.
-COUNTED = """
-(module (memory 1) (func (export "_start") (local i32)
-  (local.set 0 (i32.const 10))
-  (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
-  (memory.fill (i32.const 0) (i32.const 1) (i32.const 801))))"""
-COUNT = 2 + 5 * 10 + 4 + 101
 
 
 class Budgets(WasmTest):
@@ -71,6 +64,19 @@ class Budgets(WasmTest):
             self.assertEqual(self.pupil(act, fatal)[3]["instructions"], report["instructions"])
         self.assertEqual(self.pupil("exit", "7")[:3], (7, "", ""))
 
+    def test_compiling_is_outside_the_limits_and_needs_no_rustc_or_state(self):
+        work = "(local.set 0 (i32.rem_u (i32.load (local.get 0)) (local.get 0)))" * 500
+        self.assembled("(module (memory 1)" + f"(func (local i32) {work})" * 600 +
+                       '(func (export "_start")))')
+        self.env["PATH"] = str(self.work)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.output(*FILTER, "--limit=memory=64K", "--report", "report", "made.wasm")
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        spent = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        self.assertLess(json.loads(content("report"))["cpu_seconds"], spent / 2)
+        self.assertEqual(self.output(*FILTER, f"--limit=cpu={spent / 2:.3f}s", "made.wasm"), "")
+        self.assertEqual(os.listdir(self.home), [])
+
     def test_a_native_program_has_no_count(self):
         self.assertIn("native", self.assertNotStarted(OWN_ERROR, *FILTER, "--limit=instructions=9",
                                                       "cat"))
@@ -96,6 +102,12 @@ class Refusals(WasmTest):
         self.assertEqual(self.launch([f"{BINARY}-cgi"]).finish()[0], NOT_ACCEPTED)
         module.chmod(0o755)
         self.assertEqual(self.launch([f"{BINARY}-cgi"]).finish(), (0, "", ""))
+
+    def test_there_are_two_compilers(self):
+        self.assembled(COUNTED)
+        self.assertEqual(self.output(*FILTER, "--wasm=direct", "made.wasm"), "")
+        self.assertIn("direct or rust",
+                      self.assertNotStarted(OWN_ERROR, *FILTER, "--wasm=gcc", "made.wasm"))
 
     def test_what_cannot_run_is_refused_with_the_cause(self):
         start = '(func (export "_start") %s)'
@@ -128,12 +140,12 @@ class Grading(WasmTest):
 
     def assertGraded(self, results):
         last = {name: check["script"][-1] for name, check in results.items()}
-        self.assertEqual([name for name in results if results[name]["result"]], ["quick", "talks"])
+        self.assertEqual([name for name in results if results[name]["result"]],
+                         ["quick", "talks", "shell"])
         self.assertGreater(last["quick"]["instructions"], 10000)
         self.assertEqual([last[name]["actual"] for name in ("slow", "large")],
                          [{"type": "limit", "value": name} for name in ("instructions", "memory")])
         self.assertIn("native", results["native"]["error"])
-        self.assertIn("native", results["shell"]["error"])
 
     def test_check_can_use_both_limits(self):
         make("checks.yaml", text=self.SERIES)
@@ -154,7 +166,7 @@ class Grading(WasmTest):
                     f"{echo} < link >out": False, f"{echo} <in 2>link >out": False,
                     f"{echo} <gone >out": False, f"{echo} <fifo >out": False,
                     f"{echo} <in 2>../out >out": False, "./bad.wasm": False,
-                    f"{echo} <{self.work}/secret >out": None}
+                    f"{echo} <{self.work}/secret >out": False}
         make("checks.yaml", text=json.dumps({"checks": {command: {"steps": [
             {"run": "mkfifo fifo"}, {"run": command, "limits": {"instructions": "1M"}},
             {"diff": ["out", "secret"]}]} for command in commands}}))
@@ -176,8 +188,7 @@ class Grading(WasmTest):
         self.assertEqual(len(counts), 1, counts)
 
     def test_the_service_can_too_and_follows_no_link_to_a_module(self):
-        service = Service(self, checks={"pupil": self.SERIES},
-                          env={"XDG_STATE_HOME": self.env["XDG_STATE_HOME"]})
+        service = Service(self, checks={"pupil": self.SERIES})
         module = self.module("wasm/pupil.c")
         home = service.upload({"p.wasm": module.read_bytes()})
         ran = service.run("./p.wasm spin 10", home)

@@ -1,15 +1,18 @@
-"""How a module becomes machine code: the cache, the compiler, and what it is held to."""
+"""--wasm rust: the cache, the compiler, and what it is held to."""
 
+import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
-from support.case import OWN_ERROR, content, make
-from support.host import BINARY, view_expected
+from support.case import NOT_ACCEPTED, OWN_ERROR, content, make
+from support.host import BINARY, ENGINE, view_expected
+from support.service import Service
 from support.terminal import Terminal
-from support.wasm import WasmTest
+from support.wasm import COUNT, COUNTED, WasmTest
 
-FILTER = ["--type", "filter()"]
+FILTER = ["--wasm", "rust", "--type", "filter()"]
 EXITS = """(module (import "wasi_snapshot_preview1" "proc_exit" (func (param i32)))
            (func (export "_start") (call 0 (i32.const %d))))"""
 TOP = Path(BINARY).parent
@@ -19,7 +22,8 @@ HELPERS = (TOP.parent if TOP.name == "bin" else TOP) / "libexec/mapbox"
 class Building(WasmTest):
     def setUp(self):
         super().setUp()
-        del self.env["XDG_STATE_HOME"]
+        if shutil.which("rustc", path=self.env["PATH"]) is None:
+            self.skipTest("there is no rustc")
         self.cache = self.home / ".local/state/mapbox/wasm"
         self.assembled(EXITS % 3)
 
@@ -48,6 +52,24 @@ class Building(WasmTest):
         self.env["PATH"] = f"{self.work}/other"
         self.assertEqual(self.mapbox(*FILTER, "made.wasm"), (4, "", ""))
         self.assertEqual(len(os.listdir(self.cache)), 3)
+
+    def test_check_and_serve_can_choose_it_and_get_the_same_count(self):
+        make("pupil/")
+        module = self.assembled(COUNTED, "pupil/a.wasm")
+        make("checks.yaml", text="checks: {a: {steps: [{run: ./a.wasm, limits: {cpu: 1s}}]}}")
+        argv = [BINARY, "check", "--json", "--wasm=rust", "--engine", ENGINE, "checks.yaml", "pupil"]
+        check = json.loads(self.launch(argv).finish()[1])["results"]["a"]
+        self.assertEqual((check["result"], check["script"][-1]["instructions"]), (True, COUNT))
+        [entry] = self.cache.iterdir()
+        entry.unlink()
+        service = Service(self, "--wasm=rust", env={"HOME": str(self.home)})
+        ran = service.run("./a.wasm", service.upload({"a.wasm": module.read_bytes()}))
+        self.assertEqual((ran["instructions"], len(os.listdir(self.cache))), (COUNT, 1))
+
+    def test_both_compilers_refuse_in_the_same_words(self):
+        self.assembled('(module (func (export "_start") (drop (i32.eqz (i64.const 1)))))')
+        self.assertEqual(self.assertNotStarted(NOT_ACCEPTED, *FILTER, "made.wasm"),
+                         self.assertNotStarted(NOT_ACCEPTED, *FILTER[2:], "made.wasm"))
 
     def test_no_box_can_write_the_cache(self):
         self.assertEqual(self.mapbox(*FILTER, "made.wasm")[0], 3)
@@ -80,7 +102,7 @@ class Building(WasmTest):
     def test_a_compiler_from_a_world_is_not_run(self):
         if not view_expected():
             self.skipTest("a world needs the view")
-        world = ["--world", "w", "--type", "compiler(%c)"]
+        world = ["--wasm", "rust", "--world", "w", "--type", "compiler(%c)"]
         make(self.home / "tool", text=f"#!/bin/sh\n>{self.home}/out", mode=0o755)
         self.output(*world, "sh", "-c", "mkdir bin link; cat >bin/rustc; chmod +x bin/rustc; "
                     f"ln -s {self.home}/tool link/rustc", text=content(self.home / "tool"))

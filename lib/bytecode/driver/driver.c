@@ -1,15 +1,10 @@
 #include "bytecode/driver/driver.h"
 
-#include "base/fd.h"
 #include "bytecode/driver/internal.h"
-#include "protocol/counter_page.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
+#include "cli/run/modules.h"
 
 /* A process makes one run at a time. */
 static const struct mb_kind_of_code *chosen;
-static int ledger = -1;
 
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
@@ -25,30 +20,24 @@ static int choose(struct mb_run_spec *spec, struct mb_err *err)
 
 static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, struct mb_err *err)
 {
-    mb_fd_replace(&ledger, memfd_create("ledger", MFD_CLOEXEC));
+    MB_TRY(mb_counter_page_make(spec, err));
     /* The run lets go of the descriptor that it hands down. */
-    int theirs = ledger < 0 || ftruncate(ledger, sizeof(struct mb_counter_page)) < 0
-                     ? -1
-                     : fcntl(ledger, F_DUPFD_CLOEXEC, 0);
-    if (theirs < 0)
-        return mb_fail_errno(err, MB_NOWHERE, errno, "cannot prepare to count instructions");
+    int theirs = spec->modules.page_fd;
     MB_TRY(chosen->begin(spec, limits, theirs, err));
     int result = mb_hand_down(spec, theirs);
     return result < 0 ? mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the ledger on") : 0;
 }
 
-static void conclude(struct mb_result *result)
+static void conclude(const struct mb_run_spec *spec, struct mb_result *result)
 {
-    struct mb_counter_page entry;
-    if (pread(ledger, &entry, sizeof entry, 0) != sizeof entry || entry.state == MB_COUNTER_BLANK ||
-        entry.instructions > INT64_MAX)
+    uint64_t state = spec->modules.page->state, instructions = spec->modules.page->instructions;
+    if (state == MB_COUNTER_BLANK || instructions > INT64_MAX)
         return;
     result->counted = true;
-    result->instructions = entry.instructions;
-    if (entry.state == MB_COUNTER_OUT_OF_INSTRUCTIONS || entry.state == MB_COUNTER_OUT_OF_MEMORY) {
+    result->instructions = instructions;
+    if (state == MB_COUNTER_OUT_OF_INSTRUCTIONS || state == MB_COUNTER_OUT_OF_MEMORY) {
         result->limited = true;
-        result->limit =
-            entry.state == MB_COUNTER_OUT_OF_MEMORY ? MB_LIMIT_MEMORY : MB_LIMIT_INSTRUCTIONS;
+        result->limit = state == MB_COUNTER_OUT_OF_MEMORY ? MB_LIMIT_MEMORY : MB_LIMIT_INSTRUCTIONS;
     }
 }
 

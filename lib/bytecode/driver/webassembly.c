@@ -1,16 +1,13 @@
-/* A module runs as cmd/mapbox-wasi, which is handed its machine code. */
+/* A module runs as cmd/mapbox-wasi, which is handed the module, or else what rustc made of it. */
 #include "bytecode/driver/internal.h"
 
 #include "base/text.h"
 #include "bytecode/driver/build.h"
-#include "bytecode/driver/directories.h"
+#include "cli/run/modules.h"
 #include "protocol/wasm_module.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-
-/* The module's limit is exact, so the sampled one must leave room for its stack and its host. */
-static const uint64_t ALLOWANCE_BYTES = 64 << 20;
+#include <sys/mman.h>
 
 static int choose(struct mb_run_spec *spec, struct mb_err *err)
 {
@@ -19,7 +16,7 @@ static int choose(struct mb_run_spec *spec, struct mb_err *err)
     if (!mb_is_module_at(AT_FDCWD, mb_module_path(&spec->command)))
         return 0;
     const char **argv = mb_arena_alloc(arena, 2, sizeof *argv);
-    argv[0] = mb_path_join(arena, mb_helpers_directory(arena, &spec->dirs), "mapbox-wasi");
+    argv[0] = mb_module_host_path(spec);
     spec->start = (struct mb_command){argv, argv[0], argv[0], spec->command.cwd};
     return 1;
 }
@@ -58,43 +55,48 @@ static void take_name(struct mb_run_spec *spec)
     command->argv = argv.items;
 }
 
-static uint64_t limit_or(const struct mb_limits *limits, enum mb_limit_kind kind,
-                         uint64_t otherwise)
+/* What is compiled is then the bytes that were read, whatever becomes of the file. */
+static int copy_module(const struct mb_bytes *module, struct mb_err *err)
 {
-    return mb_has_limit(limits, kind) ? limits->most[kind] : otherwise;
+    MB_OWNED_FD copy = mb_checked(memfd_create("module", MFD_CLOEXEC));
+    int result = copy < 0 ? copy : mb_fd_write_all(copy, module->data, module->size);
+    if (result < 0 || (result = mb_checked(lseek(copy, 0, SEEK_SET))) < 0)
+        return mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the module on");
+    return mb_fd_give(&copy);
 }
 
 static int begin(struct mb_run_spec *spec, const struct mb_limits *limits, int ledger,
                  struct mb_err *err)
 {
     struct mb_arena *arena = spec->arena;
+    const struct mb_request *request = spec->request;
     MB_SCOPED_BYTES(module);
     MB_TRY(read_module(spec, &module, err));
     take_name(spec);
-    bool measured = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || spec->request->measured;
-    int code = mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
-                                                  measured, spec->request->engine,
-                                                  spec->request->overlaid},
-                               err);
+    bool measured = mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || request->measured;
+    bool rust = request->wasm == MB_WASM_RUST || !mb_processor_is_x86_64_v2();
+    int code =
+        rust ? mb_build_module(&(struct mb_build){arena, &spec->dirs, spec->command.argv[0], module,
+                                                  measured, request->engine, request->overlaid},
+                               err)
+             : copy_module(&module, err);
     MB_TRY(code);
     int result = mb_hand_down(spec, code);
     if (result < 0)
         return mb_fail_errno(err, MB_NOWHERE, -result, "cannot pass the module on");
 
-    mb_strings directories = mb_module_directories(spec), argv = {0};
-    const uint64_t numbers[] = {(uint64_t)code, (uint64_t)ledger,
-                                limit_or(limits, MB_LIMIT_INSTRUCTIONS, INT64_MAX),
-                                limit_or(limits, MB_LIMIT_MEMORY, INT64_MAX), directories.count};
+    unsigned flags = (measured ? MB_HOST_METERED : 0) | (rust ? MB_HOST_RUST : 0);
+    mb_strings words = mb_module_host_words(spec, flags, limits), argv = {0};
     MB_PUSH(arena, &argv, spec->start.argv[0]);
-    for (size_t i = 0; i < MB_COUNT(numbers); i++)
-        MB_PUSH(arena, &argv, mb_arena_format(arena, "%" PRIu64, numbers[i]));
-    MB_EACH(directory, &directories)
-        MB_PUSH(arena, &argv, *directory);
+    MB_PUSH(arena, &argv, mb_arena_format(arena, "%d", code));
+    MB_PUSH(arena, &argv, mb_arena_format(arena, "%d", ledger));
+    MB_EACH(word, &words)
+        MB_PUSH(arena, &argv, *word);
     for (const char *const *word = spec->command.argv; *word != NULL; word++)
         MB_PUSH(arena, &argv, *word);
     MB_PUSH(arena, &argv, NULL);
     spec->start.argv = argv.items;
-    spec->memory_allowance = ALLOWANCE_BYTES;
+    spec->memory_allowance = mb_module_allowance(rust ? 0 : module.size);
     return 0;
 }
 

@@ -25,6 +25,7 @@ static const struct mb_option table[] = {
     {MB_OPT_SAVE, 0, "save", NULL, "remember those five for this project"},
     {MB_OPT_MAPCAP, 0, "mapcap", "FILE", "read this instead of ~/.mapcap (also $MAPBOX_MAPCAP)"},
     {MB_OPT_ENGINE, 0, "engine", "auto|view|notify|trace", "how the box is enforced"},
+    {MB_OPT_WASM, 0, "wasm", "direct|rust", "the compiler for a WebAssembly module"},
     {MB_OPT_EXACT, 0, "exact", NULL, "ignore the box's line: tolerate metadata"},
     {MB_OPT_AUDIT, 0, "audit", "[=FILE]",
      "report each denial: on stderr, or as JSON Lines in FILE"},
@@ -100,6 +101,8 @@ static int apply(struct mb_arena *arena, const struct mb_option_reader *reader,
         return reader->value != NULL ? set_once(&options->audit_file, reader, err) : 0;
     case MB_OPT_ENGINE:
         return mb_engine_parse("--engine", reader->value, &request->engine, err);
+    case MB_OPT_WASM:
+        return mb_wasm_compiler_parse("--wasm", reader->value, &request->wasm, err);
     default:
         return 0;
     }

@@ -22,6 +22,7 @@ enum mb_run_option {
     MB_OPT_SIMULATE = 1 << 12,
     MB_OPT_JSON = 1 << 13,
     MB_OPT_EXACT = 1 << 14,
+    MB_OPT_WASM = 1 << 15,
     MB_OPT_SAVE = 1 << 19,
     MB_OPT_SHORTHAND = 1 << 20,
     MB_OPTS_OF_WORLDS = MB_OPT_WORLD | MB_OPT_RECORD | MB_OPT_SIMULATE,

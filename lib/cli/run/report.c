@@ -60,6 +60,8 @@ int mb_report_write(const struct mb_run_options *options, const struct mb_run_sp
         "mechanism", result->mechanism, "walls", result->walls, "losses", losses_of(result));
     if (result->leaks_unchecked)
         json_object_set_new(report, "leaks_unchecked", json_true());
+    if (result->started_no_module)
+        json_object_set_new(report, "started_no_module", json_true());
     MB_TRY(mb_json_print(report, options->report, err));
     if (fflush(options->report) != 0)
         return mb_fail_errno(err, MB_NOWHERE, errno, "cannot write the report to %s",

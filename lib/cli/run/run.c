@@ -7,6 +7,7 @@
 #include "cli/run/fidelity.h"
 #include "cli/run/losses.h"
 #include "cli/run/makefiles.h"
+#include "cli/run/modules.h"
 #include "cli/run/peers.h"
 #include "cli/run/tools.h"
 #include "core/config/parse/limit.h"
@@ -109,7 +110,7 @@ static int launch_counted(struct mb_run_spec *spec, FILE *log, struct mb_result 
     MB_TRY(mb_run_make_own_state(spec, err));
     MB_TRY(driver->begin(spec, &limits, err));
     MB_TRY(mb_launch(spec, log, result, err));
-    driver->conclude(result);
+    driver->conclude(spec, result);
     if (result->limited) {
         result->limit_value = limits.most[result->limit];
         result->status = W_EXITCODE(MB_EXIT_LIMIT, 0);
@@ -117,10 +118,21 @@ static int launch_counted(struct mb_run_spec *spec, FILE *log, struct mb_result 
     return 0;
 }
 
+static int launch_native(struct mb_run_spec *spec, FILE *log, struct mb_result *result,
+                         struct mb_err *err)
+{
+    struct mb_limits limits;
+    MB_TRY(mb_limits_of(spec, &limits, err));
+    MB_TRY(mb_modules_offer(spec, &limits, err));
+    MB_TRY(mb_launch(spec, log, result, err));
+    mb_modules_conclude(spec, &limits, log, result);
+    return 0;
+}
+
 int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct mb_err *err)
 {
     mb_audit_set_run(spec);
-    int failure = (spec->counted ? launch_counted : mb_launch)(spec, log, result, err);
+    int failure = (spec->counted ? launch_counted : launch_native)(spec, log, result, err);
     if (workspaces != NULL)
         workspaces->conclude(log);
     MB_TRY(failure);

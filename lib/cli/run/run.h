@@ -26,7 +26,7 @@ struct mb_driver {
     /* Just before a counted run: may set `memory_allowance`. */
     int (*begin)(struct mb_run_spec *spec, const struct mb_limits *limits, struct mb_err *err);
     /* After it: sets the count, and `limited` and `limit` if the host ended the program. */
-    void (*conclude)(struct mb_result *result);
+    void (*conclude)(const struct mb_run_spec *spec, struct mb_result *result);
 };
 
 /* A program that links a driver calls this first. */

@@ -4,11 +4,19 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+bool mb_run_may_exec(const struct mb_run_spec *spec)
+{
+    MB_EACH(line, &spec->selected.box.paths)
+        if (line->allow && line->rights & MB_EXEC)
+            return true;
+    return false;
+}
+
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err)
 {
     *limits = (struct mb_limits){0};
     MB_EACH(line, &spec->selected.box.limits) {
-        if (line->kind == MB_LIMIT_INSTRUCTIONS && !spec->counted) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS && !spec->counted && !mb_run_may_exec(spec)) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
             return mb_hint(err, "limit its cpu time instead, or build it for WebAssembly");
         }

@@ -7,8 +7,10 @@
 #include "core/launch/user.h"
 #include "core/monitor/audit_event.h"
 #include "core/monitor/loss.h"
+#include "core/monitor/monitor.h"
 #include "core/policy/plan.h"
 #include "protocol/engine.h"
+#include "protocol/wasm_compiler.h"
 
 /* What becomes of a piece of the program's output. */
 enum mb_tap {
@@ -22,6 +24,7 @@ struct mb_request {
     struct mb_cli_options options;
     const char *mapcap; /* --mapcap, or NULL */
     enum mb_engine engine;
+    enum mb_wasm_compiler wasm;
 
     const char *user;                /* --user, or NULL */
     struct mb_limits default_limits; /* each holds unless the box has one of its kind */
@@ -54,6 +57,7 @@ struct mb_run_spec {
     struct mb_command start;   /* what is executed: the same, unless it is counted */
     bool counted;
     uint64_t memory_allowance; /* for the program that counts, beyond the memory limit */
+    struct mb_module_host modules;
     struct mb_selected_box selected;
     struct mb_grant grant;
     struct mb_host_features features;
@@ -77,6 +81,7 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
+    bool started_no_module;         /* under a limit on instructions */
     const char *mechanism;          /* "view", "notify" or "trace"; NULL if it never ran */
     const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */
     bool printed;                   /* some output was counted */
@@ -99,6 +104,9 @@ int mb_run_spec_compile(struct mb_run_spec *spec, struct mb_err *err);
 /* Makes the program's state directory if it is missing, and then the policy again. mb_launch does
  * this unless a caller that inspects the policy has. */
 int mb_run_make_own_state(struct mb_run_spec *spec, struct mb_err *err);
+
+/* May the program start others? */
+bool mb_run_may_exec(const struct mb_run_spec *spec);
 
 /* The limits that a run would have. Fails if one cannot be enforced. */
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err);

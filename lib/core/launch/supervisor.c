@@ -186,7 +186,8 @@ static int start_sampler(struct mb_run *run, const struct mb_confinement *confin
         return 0;
     struct mb_space space = {run->vfs.scratch,
                              confinement->view == NULL ? run->vfs.scratch_path : NULL};
-    return mb_sampler_start(&run->sampler, &run->limits, &run->outcome->usage, space, program);
+    return mb_sampler_start(&run->sampler, &run->limits, &run->outcome->usage, space, program,
+                            run->spec->modules.page);
 }
 
 static int admit_program(struct mb_run *run, struct mb_confinement *confinement, pid_t program,
@@ -282,6 +283,7 @@ static void monitor_program(struct mb_run *run, const struct mb_confinement *con
         .stats = run->outcome->stats,
         .limits = &run->limits,
         .sampler = run->sampler,
+        .modules = &run->spec->modules,
         .losses = &run->outcome->losses,
         .moved = &run->moved,
         .notes_losses = mb_notes_losses(run),

@@ -7,6 +7,7 @@
 #include "core/limits/gauges.h"
 #include "core/limits/spikes.h"
 #include "protocol/contexts.h"
+#include "protocol/wasm_module.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -29,6 +30,7 @@ struct mb_sampler {
     uint64_t space_at_start;
     int64_t start;
     int proc;
+    const struct mb_counter_page *page;
 
     /* A pid can be reused once its task is reaped. Tasks are reaped only under this lock, so its
      * holder can safely kill(2) a member or read its /proc entry. */
@@ -50,6 +52,7 @@ struct mb_sampler {
 };
 
 static const struct mb_context_usage no_contexts;
+static const struct mb_counter_page no_page;
 
 /* Kills every task under the lock, so that no parent lives to print that its child was killed. */
 static void end_if_breached(const struct mb_sampler *sampler)
@@ -156,6 +159,28 @@ static void look_for_spikes(struct mb_sampler *sampler, const struct mb_member *
     }
 }
 
+/* `spent`, less the time that went on compiling modules. The page is written from inside the box,
+ * so there is a bound on what it can excuse. */
+static uint64_t less_compiling(uint64_t spent, uint64_t compiling)
+{
+    const uint64_t most = (uint64_t)MB_EXCUSED_SECONDS_MAX * MB_SECOND;
+    uint64_t excused = compiling < most ? compiling : most;
+    return spent > excused ? spent - excused : 0;
+}
+
+/* The times were taken before this reads the page, so they hold no compiling that it misses. */
+static void check_times(struct mb_sampler *sampler, uint64_t cpu, uint64_t wall)
+{
+    const struct mb_counter_page *page = sampler->page;
+    bool busy = page->compiling > 0;
+    if (page->ends_run)
+        mb_note_breach(sampler->usage, page->state == MB_COUNTER_OUT_OF_MEMORY
+                                           ? MB_LIMIT_MEMORY
+                                           : MB_LIMIT_INSTRUCTIONS);
+    check(sampler, MB_LIMIT_CPU, less_compiling(cpu, busy ? UINT64_MAX : page->compile_cpu_ns));
+    check(sampler, MB_LIMIT_TIME, less_compiling(wall, busy ? UINT64_MAX : page->compile_wall_ns));
+}
+
 static void look(struct mb_sampler *sampler)
 {
     MB_SCOPED_ARENA(arena);
@@ -179,8 +204,7 @@ static void look(struct mb_sampler *sampler)
         cpu = sampler->census.cpu_ns > cpu ? sampler->census.cpu_ns : cpu;
         check(sampler, MB_LIMIT_PROCESSES, count);
     }
-    check(sampler, MB_LIMIT_CPU, cpu);
-    check(sampler, MB_LIMIT_TIME, (uint64_t)(mb_now() - sampler->start));
+    check_times(sampler, cpu, (uint64_t)(mb_now() - sampler->start));
     if (sampler->usage->breach != 0)
         return;
     look_for_spikes(sampler, members, count);
@@ -205,7 +229,8 @@ static void *watch(void *context)
 }
 
 int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits,
-                     struct mb_resource_usage *usage, struct mb_space space, pid_t program)
+                     struct mb_resource_usage *usage, struct mb_space space, pid_t program,
+                     const struct mb_counter_page *page)
 {
     struct mb_sampler *own = *sampler = mb_heap_alloc(1, sizeof *own);
     *own = (struct mb_sampler){limits,
@@ -213,6 +238,7 @@ int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits
                                space,
                                mb_gauge_space_used(space),
                                mb_now(),
+                               .page = page != NULL ? page : &no_page,
                                .memories = 1,
                                .program = program,
                                .contexts = &no_contexts,
@@ -269,6 +295,9 @@ void mb_sampler_stop(struct mb_sampler *sampler)
     sampler->usage->cpu_ns = sampler->ended_cpu_ns + sampler->contexts->cpu_ns;
     if (sampler->scans && mb_census_final_cpu(&sampler->census) > sampler->usage->cpu_ns)
         sampler->usage->cpu_ns = mb_census_final_cpu(&sampler->census);
+    struct mb_resource_usage *usage = sampler->usage;
+    usage->wall_ns = less_compiling(usage->wall_ns, sampler->page->compile_wall_ns);
+    usage->cpu_ns = less_compiling(usage->cpu_ns, sampler->page->compile_cpu_ns);
     if (mb_has_limit(sampler->limits, MB_LIMIT_DISK))
         look_at_storage(sampler, NULL, 0);
     sampler->usage->peak_bytes =

@@ -6,6 +6,7 @@
 #define MB_CORE_LIMITS_SAMPLER_H
 
 #include "core/policy/limits.h"
+#include "protocol/counter_page.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -31,9 +32,10 @@ struct mb_space {
 
 struct mb_sampler;
 
-/* Starts with one process, which the caller traces. Returns 0 or -errno. */
+/* Starts with one process, which the caller traces. `page` may be NULL. Returns 0 or -errno. */
 int mb_sampler_start(struct mb_sampler **sampler, const struct mb_limits *limits,
-                     struct mb_resource_usage *usage, struct mb_space space, pid_t program);
+                     struct mb_resource_usage *usage, struct mb_space space, pid_t program,
+                     const struct mb_counter_page *page);
 /* The file in which the helpers of contexts count what they use (protocol/contexts.h), or -errno.
  * The sampler, which must not be NULL here, keeps it and adds it to the tree's use. */
 int mb_sampler_context_usage(struct mb_sampler *sampler);

@@ -46,6 +46,15 @@ struct mb_notice {
     pid_t sender;
 };
 
+/* How a WebAssembly module runs; see protocol/wasm_module.h. */
+struct mb_module_host {
+    mb_strings words; /* mapbox-wasi's arguments after PAGE; none if no program may start it */
+    int program;      /* a descriptor of mapbox-wasi, or -errno */
+    bool must_be_executable;
+    const struct mb_counter_page *page; /* NULL unless the run's instructions are counted */
+    int page_fd;
+};
+
 struct mb_monitor_settings {
     const struct mb_dirs *dirs;
     int chooser; /* a socket to the box chooser (core/config/lookup/wire.h); -1 with no childbox */
@@ -65,6 +74,7 @@ struct mb_monitor_settings {
     const struct mb_limits *limits;
     struct mb_sampler *sampler; /* may be NULL */
     struct mb_sysv *sysv;       /* NULL without `feature allow ipc` */
+    const struct mb_module_host *modules;
     struct mb_losses *losses;
     struct mb_moved *moved;
     bool notes_losses;

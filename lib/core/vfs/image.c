@@ -52,6 +52,7 @@ int mb_image_read(int path_fd, struct mb_image *image)
     MB_OWNED_FD fd = mb_fd_reopen(path_fd, O_RDONLY);
     MB_TRY(fd);
     MB_TRY(mb_checked(read(fd, start.bytes, sizeof start.bytes - 1)));
+    image->is_module = memcmp(start.bytes, "\0asm", 4) == 0;
     if (memcmp(start.bytes, "#!", 2) == 0)
         read_script(start.bytes + 2, image);
     else if (memcmp(start.bytes, ELFMAG, SELFMAG) == 0)

@@ -11,6 +11,7 @@ enum mb_image_kind { MB_IMAGE_OTHER, MB_IMAGE_SCRIPT, MB_IMAGE_NATIVE, MB_IMAGE_
 
 struct mb_image {
     enum mb_image_kind kind;
+    bool is_module;                    /* of WebAssembly; its kind is MB_IMAGE_OTHER */
     char interpreter[PATH_MAX];        /* after #!, or an ELF file's loader; may be empty */
     char argument[MB_SCRIPT_LINE_MAX]; /* the rest of the #! line */
 };

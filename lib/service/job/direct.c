@@ -1,4 +1,5 @@
-/* The commands that mapbox must start itself, since it cannot count what a shell starts. */
+/* The commands that mapbox must start itself, with no shell: java, which is counted only so,
+ * and a lone module, which then needs no box for native programs. */
 #include "service/job/internal.h"
 
 #include "base/fd.h"

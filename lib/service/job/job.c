@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/config/parse/limit.h"
 #include "core/limits/gauges.h"
+#include "protocol/wasm_module.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -23,9 +24,12 @@ enum {
     REST_FOR_EACH_WEIGHING = 10, /* times as long as it took */
     REPORT_BYTES_MAX = 65536,
 };
-/* mapbox enforces the time limit. If it has not exited this much later, it is given up on. The
- * margin allows for compiling a WebAssembly module first. */
-static const int64_t GRACE = 10000 * MB_MILLISECOND, GRACE_TO_COMPILE = 120000 * MB_MILLISECOND;
+/* mapbox enforces the time limit. If it has not exited this much later, it is given up on.
+ * Compiling a WebAssembly module has limits of its own, which must come first: theirs is no
+ * verdict. */
+static const int64_t GRACE = 10000 * MB_MILLISECOND;
+static const int64_t GRACE_TO_COMPILE =
+    (int64_t)(2 * MB_COMPILE_SECONDS_MAX + MB_EXCUSED_SECONDS_MAX) * MB_SECOND;
 
 struct mb_job {
     struct mb_job_record record;
@@ -37,7 +41,7 @@ struct mb_job {
     int outputs; /* an epoll, which tells which stream was written first */
     char *home_path;
     struct mb_bytes input, reported;
-    bool metered, input_ends, watching, found_blocked;
+    bool metered, names_module, input_ends, watching, found_blocked;
     bool killed, may_share_ports;
     double waited; /* see mb_job_wait_for_processor */
     int64_t began, look_at, look_gap, weigh_at;
@@ -99,6 +103,7 @@ int mb_job_start(const struct mb_job_spec *spec, struct mb_job **job, struct mb_
     new->limits = mb_limits_over(&spec->limits, mb_job_default_limits());
     new->io_mode = spec->io_mode == MB_GIVEN ? MB_PIPES : spec->io_mode;
     new->may_share_ports = spec->runner->options.count > 0;
+    new->names_module = strstr(spec->command, ".wasm") != NULL;
     new->proc = new->home = new->report = new->outputs = -1;
     int result = launch(new, spec);
     if (result == 0)
@@ -212,6 +217,8 @@ static void conclude(struct mb_job *job)
         (uint64_t)json_integer_value(json_object_get(report, "peak_memory_bytes"));
     record->refused = !WIFSIGNALED(status) && !json_is_string(json_object_get(report, "walls"));
     record->cannot_meter = record->refused && job->metered && record->code != MB_EXIT_REFUSED;
+    record->cannot_meter |=
+        !job->names_module && json_is_true(json_object_get(report, "started_no_module"));
     record->leaks_unchecked = json_is_true(json_object_get(report, "leaks_unchecked"));
     const char *mechanism = json_string_value(json_object_get(report, "mechanism"));
     job->may_share_ports |= mechanism == NULL || !mb_equal(mechanism, "view");

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "core/policy/limits.h"
 #include "protocol/engine.h"
+#include "protocol/wasm_compiler.h"
 #include "service/job/activity.h"
 
 /* The installation that runs jobs. */
@@ -15,6 +16,7 @@ struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
     enum mb_engine engine;
+    enum mb_wasm_compiler wasm;
     const char *path;        /* the PATH that `options` set, or NULL */
     const char *unused_venv; /* a Python virtual environment on the caller's PATH alone, or NULL */
     mb_strings options;      /* more words for each job's `mapbox run`, such as "--ro=/opt" */
@@ -63,7 +65,7 @@ struct mb_job_record {
     uint64_t peak_memory_bytes;
     bool measured; /* if not, it was killed from outside, and cpu time and peak are unknown */
     bool leaks_unchecked; /* LeakSanitizer could not run in its box */
-    bool cannot_meter;    /* it was refused, and the program that it names is not to blame */
+    bool cannot_meter;    /* nothing was counted, and what the command names is not to blame */
     bool refused;         /* mapbox did not start it, and said why in its place */
 };
 

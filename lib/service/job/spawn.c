@@ -50,6 +50,8 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
     add_option(arena, &argv, "--param", ".");
     add_option(arena, &argv, "--rule", "feature deny context"); /* whichever the box */
     add_option(arena, &argv, "--engine", mb_engine_name(spec->runner->engine));
+    if (spec->runner->wasm != MB_WASM_DEFAULT)
+        add_option(arena, &argv, "--wasm", mb_wasm_compiler_name(spec->runner->wasm));
     add_option(arena, &argv, "--report", mb_arena_format(arena, "/dev/fd/%d", REPORT_FD));
     /* Output is counted here, since mapbox would put pipes in a terminal's place. */
     for (enum mb_limit_kind kind = 0; kind < MB_LIMIT_COUNT; kind++)

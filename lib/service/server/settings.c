@@ -19,7 +19,7 @@ static const char *const keys[] = {
     "listen",      "data",       "checks",    "languages",        "engine",           "token",
     "token_file",  "limits",     "queue",     "interactive_time", "sandbox_lifetime", "running",
     "connections", "per_client", "stop_time", "upload_lifetime",  "upload_size",      "free_space",
-    NULL};
+    "wasm",        NULL};
 
 struct reading {
     struct mb_arena *arena;
@@ -182,6 +182,9 @@ int mb_server_settings_read(struct mb_arena *arena, const char *path,
     MB_TRY(read_text(&reading, "engine", false, &settings->engine));
     const char *engine = settings->engine != NULL ? settings->engine : "auto";
     MB_TRY(mb_engine_parse("the engine", engine, &settings->runner.engine, err));
+    MB_TRY(read_text(&reading, "wasm", false, &settings->wasm));
+    if (settings->wasm != NULL)
+        MB_TRY(mb_wasm_compiler_parse("--wasm", settings->wasm, &settings->runner.wasm, err));
     MB_TRY(read_dirs(&reading, settings));
     MB_TRY(read_amounts(&reading, settings));
     return read_token(&reading, settings);

@@ -6,7 +6,7 @@
 #include "service/job/job.h"
 
 struct mb_server_settings {
-    const char *listen, *data, *engine;
+    const char *listen, *data, *engine, *wasm;
     const char *checks, *languages; /* or NULL */
     mb_strings secrets;             /* files and directories that no job may see */
 

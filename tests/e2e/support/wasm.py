@@ -1,7 +1,5 @@
-"""Tests of WebAssembly modules. rustc is slow, so one user's runs share mapbox's cache."""
+"""Tests of WebAssembly modules."""
 
-import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,22 +7,20 @@ from pathlib import Path
 from .case import BoxTest
 
 TESTS = Path(__file__).resolve().parents[2]
-SHARED_STATE = Path(f"/var/tmp/mapbox-test-modules.{os.getuid()}")
+LIMITED, TRAPPED = 124, 134
+# The blocks cost 2, then 5 for each of 10 turns, and then 4 and one for each 8 bytes that it fills.
+COUNTED = """
+(module (memory 1) (func (export "_start") (local i32)
+  (local.set 0 (i32.const 10))
+  (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+  (memory.fill (i32.const 0) (i32.const 1) (i32.const 801))))"""
+COUNT = 2 + 5 * 10 + 4 + 101
 
 
 class WasmTest(BoxTest):
     @classmethod
     def setUpClass(cls) -> None:
         cls.built = Path(cls.enterClassContext(tempfile.TemporaryDirectory(dir="/var/tmp")))
-
-    def setUp(self) -> None:
-        super().setUp()
-        if shutil.which("rustc", path=self.env["PATH"]) is None:
-            self.skipTest("there is no rustc")
-        SHARED_STATE.mkdir(0o700, exist_ok=True)
-        self.assertEqual(SHARED_STATE.lstat().st_uid, os.getuid())
-        self.env["XDG_STATE_HOME"] = str(SHARED_STATE)
-        self.state = SHARED_STATE / "mapbox"
 
     def module(self, source: str) -> Path:
         """The module made from a C program beneath tests/."""

@@ -1,7 +1,9 @@
 /* execve(2). The monitor cannot exec for a task, so it checks twice: here, to give an honest
  * program the right errno, and in exec_verify.c, once the kernel has loaded an image. */
+#include "core/monitor/audit.h"
 #include "core/monitor/domains.h"
 #include "core/monitor/ops/debug.h"
+#include "core/monitor/ops/exec_module.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/args.h"
 #include "core/monitor/path/permit.h"
@@ -67,9 +69,17 @@ bool mb_kernel_resolves_same(const struct mb_syscall_req *req, int directory, co
            mb_same_file(&status, &lookup->vnode.status);
 }
 
+/* Native code is not counted, and could write to the counter page. So under a limit on
+ * instructions it runs only from where the box cannot have put it. */
+static bool evades_count(const struct mb_syscall_req *req, const struct mb_lookup *file)
+{
+    return mb_has_limit(req->monitor->settings->limits, MB_LIMIT_INSTRUCTIONS) &&
+           (file->nameless || file->vnode.verdict.rights & MB_WRITE);
+}
+
 /* Follows `file` through its #! lines to the image that is to run. */
 static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_lookup *file,
-                              struct mb_exec *exec, bool *fails_leak_check)
+                              struct mb_exec *exec, bool *fails_leak_check, bool *is_module)
 {
     MB_SCOPED_LOOKUP(next);
     for (int depth = 0; depth <= MB_SCRIPT_DEPTH_MAX; depth++, file = &next) {
@@ -79,6 +89,10 @@ static int judge_interpreters(const struct mb_syscall_req *req, const struct mb_
          * its memory. So a failure to read the file fails the exec. */
         MB_TRY(mb_image_read(file->vnode.fd, &image));
         exec->image = file->vnode.status;
+        *is_module = depth == 0 && image.is_module;
+        if (!*is_module && !exec->launching && evades_count(req, file))
+            return mb_audit_name(req, MB_ACT_CHILD, file->vnode.path,
+                                 "its instructions cannot be counted", -EACCES);
         if (image.kind == MB_IMAGE_FOREIGN)
             return -ENOEXEC;
         *fails_leak_check = image.kind == MB_IMAGE_NATIVE &&
@@ -108,6 +122,23 @@ static long place_real_path(struct mb_syscall_req *req, const struct mb_lookup *
     return (long)address;
 }
 
+static long exec_instead(struct mb_syscall_req *req, const struct mb_injected *call)
+{
+    MB_TRY(mb_inject_start(req, call));
+    req->task->exec->rewritten = true;
+    req->task->exec->regs = req->regs;
+    return MB_RESUMED;
+}
+
+static long exec_module(struct mb_syscall_req *req, const struct mb_lookup *module)
+{
+    struct mb_injected call;
+    struct stat host;
+    MB_TRY(mb_exec_module_prepare(req, module, &call, &host));
+    req->task->exec->image = host;
+    return exec_instead(req, &call);
+}
+
 /* Lets the call go on, with a new address for its path and its environment where that is not 0. */
 static long exec_with(struct mb_syscall_req *req, long path, long envp)
 {
@@ -121,10 +152,7 @@ static long exec_with(struct mb_syscall_req *req, long path, long envp)
         call.args[mb_syscall_arg_index(req, ARG_PATH)] = (uint64_t)path;
     if (envp != 0)
         call.args[mb_syscall_arg_index(req, ARG_ENVP)] = (uint64_t)envp;
-    MB_TRY(mb_inject_start(req, &call));
-    req->task->exec->rewritten = true;
-    req->task->exec->regs = req->regs;
-    return MB_RESUMED;
+    return exec_instead(req, &call);
 }
 
 /* execve(2) in an untraced thread would end a traced leader with no report to the monitor. */
@@ -146,8 +174,8 @@ long mb_op_exec(struct mb_syscall_req *req)
     MB_TRY(mb_task_read_text(req, mb_syscall_arg(req, ARG_PATH), path, sizeof path));
     MB_TRY(mb_args_resolve_path(req, directory, path, how, &lookup));
     struct mb_exec exec = {.launching = is_launch(req, &lookup)};
-    bool fails_leak_check = false;
-    MB_TRY(judge_interpreters(req, &lookup, &exec, &fails_leak_check));
+    bool fails_leak_check = false, is_module = false;
+    MB_TRY(judge_interpreters(req, &lookup, &exec, &fails_leak_check, &is_module));
 
     if (!exec.launching) {
         MB_TRY(mb_shadow_refuse(req, path, &lookup));
@@ -156,6 +184,8 @@ long mb_op_exec(struct mb_syscall_req *req)
     mb_task_drop_exec(req->task);
     req->task->exec = mb_heap_alloc(1, sizeof exec);
     *req->task->exec = exec;
+    if (is_module)
+        return exec_module(req, &lookup);
     bool found = mb_kernel_resolves_same(req, directory, path, &lookup);
     long envp =
         fails_leak_check ? mb_debug_turn_off_leak_check(req, mb_syscall_arg(req, ARG_ENVP)) : 0;

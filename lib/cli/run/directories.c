@@ -3,7 +3,7 @@
  *
  * wasi-libc picks one by the start of a path, and cannot tell /tmp/a from tmp/a. So one that a name
  * in the current directory would shadow is left out. */
-#include "bytecode/driver/directories.h"
+#include "cli/run/directories.h"
 
 #include "base/fd.h"
 #include "base/text.h"
@@ -84,7 +84,7 @@ static void add(struct mb_arena *arena, mb_strings *found, const char *name)
         MB_PUSH(arena, found, mb_arena_copy(arena, real));
 }
 
-mb_strings mb_module_directories(const struct mb_run_spec *spec)
+mb_strings mb_module_directories(const struct mb_run_spec *spec, bool nested)
 {
     struct mb_arena *arena = spec->arena;
     const struct mb_box *box = &spec->selected.box;
@@ -93,8 +93,10 @@ mb_strings mb_module_directories(const struct mb_run_spec *spec)
     static const char *const always[] = {MB_OWN_SCRATCH, "/dev", "/etc", "/tmp", "/usr"};
     for (size_t i = 0; i < MB_COUNT(always); i++)
         MB_PUSH(arena, &found, always[i]);
+    /* A box that runs compilers names GHC's files, which only some machines have. */
     MB_EACH(line, &box->paths)
-        if (line->allow && line->name.origin != MB_SCRATCH)
+        if (line->allow && line->name.origin != MB_SCRATCH &&
+            !(nested && mb_equal(line->name.path, "/var/lib/ghc")))
             add(arena, &found, line->name.path);
     MB_EACH(line, &box->renames)
         add(arena, &found, line->from.path);

@@ -1,0 +1,110 @@
+"""Modules that a program in the box starts, and the budget that they share."""
+
+import json
+import shutil
+
+from support.case import NOT_ACCEPTED, OWN_ERROR, content, make, python
+from support.host import BINARY, ENGINE
+from support.wasm import COUNT, COUNTED, LIMITED, TRAPPED, WasmTest
+
+RUNS = ["path allow read,exec /usr /bin", "path allow read,write,exec ."]
+SPINS = '(module (func (export "_start") (loop (br 0))))'
+
+
+class Nested(WasmTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(self.module("wasm/pupil.c"), "p.wasm")
+        self.assembled(COUNTED)
+
+    def sh(self, script, *options, rules=RUNS):
+        ended = self.mapbox(*self.box(*rules), "--report", self.root / "report", *options,
+                            "sh", "-c", script)
+        self.report = json.loads(content(self.root / "report"))
+        return ended
+
+    def test_a_module_runs_as_a_native_program_would(self):
+        self.assertEqual(self.sh("echo hi | ./p.wasm echo 0 | tr a-z A-Z"), (0, "HI\n", ""))
+        self.assertIsNone(self.report["instructions"])
+        self.assertEqual(self.sh("cp p.wasm /tmp/q; PATH=/tmp; exec q exit 7"), (7, "", ""))
+        self.assertEqual(self.sh("./p.wasm divide 0"), (
+            TRAPPED, "", "mapbox: ./p.wasm trapped: integer divide by zero\n"))
+        make("bad.wasm", text="\0asm\1\0\0\0junk")
+        self.assertEqual(self.sh("./bad.wasm"), self.mapbox(*self.box(), "./bad.wasm"))
+        self.assertEqual(self.report["exit_status"], NOT_ACCEPTED)
+
+    def test_every_way_to_exec_works(self):
+        self.assertEqual(self.output(*self.box(*RUNS), *python("""
+            import os, subprocess, threading
+            print(subprocess.call(["./p.wasm", "exit", "3"]),
+                  os.waitpid(os.posix_spawn("p.wasm", ["p", "exit", "4"], {}), 0)[1] >> 8)
+            try:
+                os.execv("p.wasm", ["p", "x" * 200000])
+            except OSError as error:
+                print(error.strerror, flush=True)
+            threading.Thread(target=os.execve, args=(
+                os.open("p.wasm", os.O_RDONLY), ["p", "spin", "1"], {})).start()
+            threading.Event().wait()""")), "3 4\nArgument list too long\ndone\n")
+
+    def test_it_needs_the_right_to_run_it_and_stays_in_the_box(self):
+        shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
+        make("d/open", "d/secret", text="text")
+        script = "cd d; cp open /tmp; ../tool.wasm cat open cat /tmp/open cat secret"
+        self.assertEqual(self.sh(script)[1].split(), ["text", "ok"] * 3)
+        self.assertEqual(self.sh(script, "--rule=path deny read d/secret")[1].split(),
+                         ["text", "ok"] * 2 + ["EACCES"])
+        status, _, errors = self.sh("./made.wasm", rules=[RUNS[0], "path allow read ."])
+        self.assertEqual(status, NOT_ACCEPTED)
+        self.assertIn("Permission denied", errors)
+
+    def test_all_share_one_budget(self):
+        for script in "./made.wasm; ./made.wasm; ./made.wasm", "./made.wasm|./made.wasm|./made.wasm":
+            self.assertEqual(self.sh(script, f"--limit=instructions={3 * COUNT}"), (0, "", ""))
+            self.assertEqual(self.report["instructions"], 3 * COUNT)
+            status, output, _ = self.sh(f"{script}; echo on", f"--limit=instructions={3 * COUNT - 1}")
+            self.assertEqual((status, output, self.report["limit"], self.report["instructions"]),
+                             (LIMITED, "", "instructions", 3 * COUNT - 1))
+
+    def test_its_memory_is_exact_under_a_budget(self):
+        self.assertEqual([self.sh("./made.wasm; :", "--limit=instructions=1M",
+                                  f"--limit=memory={size}")[0] for size in (65536, 65535)],
+                         [0, LIMITED])
+        self.assertEqual(self.report["limit"], "memory")
+
+    def test_a_module_that_is_killed_in_its_own_code_leaves_no_count(self):
+        self.assembled(SPINS)
+        self.sh("./p.wasm spin 1; ./made.wasm", "--limit=instructions=1000G", "--limit=cpu=0.5s")
+        self.assertEqual((self.report["limit"], self.report["instructions"]), ("cpu", None))
+
+    def test_under_a_budget_no_native_program_of_the_boxs_own_runs(self):
+        shutil.copy("/bin/true", "native.wasm")
+        for script in "./native.wasm", "cp /bin/true /tmp/a; /tmp/a":
+            self.assertEqual(self.sh(script)[0], 0)
+            self.assertEqual(self.sh(f"./made.wasm; /bin/true && {script}",
+                                     "--limit=instructions=1M")[0], NOT_ACCEPTED)
+
+    def test_a_budget_with_no_module_is_an_error(self):
+        status, _, errors = self.sh("true", "--limit=instructions=1M")
+        self.assertEqual((status, self.report["instructions"]), (OWN_ERROR, None))
+        self.assertIn("started no module", errors)
+
+    def test_rustc_cannot_serve_it(self):
+        status, _, errors = self.sh("./made.wasm", "--wasm=rust")
+        self.assertEqual(status, OWN_ERROR)
+        self.assertIn("only --wasm direct", errors)
+
+    def test_a_check_can_use_a_pipe(self):
+        make("pupil/in", text="b\na\n")
+        shutil.copy("p.wasm", "pupil")
+        shutil.copy("/bin/cat", "pupil/native.wasm")
+        commands = ["cat in | ./p.wasm echo 0 | sort", "./p.wasm echo 0 < in",
+                    "./p.wasm spin 9000 | cat", "./gone.wasm | cat", "./native.wasm < in | sort",
+                    "sort in | cat"]
+        make("checks.yaml", text=json.dumps({"checks": {command: {"steps": [
+            {"run": command, "limits": {"instructions": "1M"}}]}
+            for command in commands}}))
+        argv = [BINARY, "check", "--json", "-j1", "--engine", ENGINE, "checks.yaml", "pupil"]
+        results = list(json.loads(self.launch(argv).finish()[1])["results"].values())
+        self.assertEqual([check["result"] for check in results],
+                         [True, True, False, False, False, None])
+        self.assertEqual(*(check["script"][0]["instructions"] for check in results[:2]))
