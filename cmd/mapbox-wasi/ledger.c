@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ void ledger_enter(void)
 
 bool ledger_leave(uint64_t fuel)
 {
-    uint64_t spent = page->instructions += last_fuel - fuel;
+    uint64_t spent = atomic_fetch_add(&page->instructions, last_fuel - fuel) + (last_fuel - fuel);
     last_fuel = fuel;
     page->running--;
     return spent <= whole_budget;

@@ -48,3 +48,4 @@ mapbox_test_each_host(e2e.verdicts e2e/run
 mapbox_real_test(e2e.limits.user.bare hosts user auto no-namespaces,no-landlock e2e/run limits)
 mapbox_test_each_host(e2e.monitor e2e/run network.Verdicts children.Verdicts display.Ways worlds.Refusals
                       unix_sockets.UnixSockets.test_descriptors_pass_both_ways)
+mapbox_real_test(e2e.wasm_nested.user.bare hosts user auto no-namespaces e2e/run wasm_nested)

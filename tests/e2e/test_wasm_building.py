@@ -57,7 +57,8 @@ class Building(WasmTest):
         make("pupil/")
         module = self.assembled(COUNTED, "pupil/a.wasm")
         make("checks.yaml", text="checks: {a: {steps: [{run: ./a.wasm, limits: {cpu: 1s}}]}}")
-        argv = [BINARY, "check", "--json", "--wasm=rust", "--engine", ENGINE, "checks.yaml", "pupil"]
+        argv = [BINARY, "check", "--json", "--wasm=rust", "--engine", ENGINE,
+                "checks.yaml", "pupil"]
         check = json.loads(self.launch(argv).finish()[1])["results"]["a"]
         self.assertEqual((check["result"], check["script"][-1]["instructions"]), (True, COUNT))
         [entry] = self.cache.iterdir()

@@ -58,10 +58,11 @@ class Nested(WasmTest):
         self.assertIn("Permission denied", errors)
 
     def test_all_share_one_budget(self):
-        for script in "./made.wasm; ./made.wasm; ./made.wasm", "./made.wasm|./made.wasm|./made.wasm":
+        for script in (joint.join(["./made.wasm"] * 3) for joint in ";|"):
             self.assertEqual(self.sh(script, f"--limit=instructions={3 * COUNT}"), (0, "", ""))
             self.assertEqual(self.report["instructions"], 3 * COUNT)
-            status, output, _ = self.sh(f"{script}; echo on", f"--limit=instructions={3 * COUNT - 1}")
+            status, output, _ = self.sh(f"{script}; echo on",
+                                        f"--limit=instructions={3 * COUNT - 1}")
             self.assertEqual((status, output, self.report["limit"], self.report["instructions"]),
                              (LIMITED, "", "instructions", 3 * COUNT - 1))
 

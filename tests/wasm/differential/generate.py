@@ -22,7 +22,8 @@ PRELUDE = f"""
 (global $gas (mut i32) (i32.const 0)) (global $hash (mut i64) (i64.const 0))
 (global $i32 (mut i32) (i32.const 7)) (global $i64 (mut i64) (i64.const -9))
 (global $f32 (mut f32) (f32.const 1.5)) (global $f64 (mut f64) (f64.const -2.25))
-(global $funcref (mut funcref) (ref.null func)) (global $externref (mut externref) (ref.null extern))
+(global $funcref (mut funcref) (ref.null func))
+(global $externref (mut externref) (ref.null extern))
 (func $state (result i64) (local $at i32) (local $sum i64)
   global.get $hash local.set $sum
   loop
