@@ -2,13 +2,14 @@
 
 #include "bytecode/wasm/instance/instance.h"
 #include "bytecode/wasm/lower/lower.h"
+#include "protocol/wasm_compiler.h"
 
 int mb_wasm_load_direct(struct mb_arena *arena, const uint8_t *bytes, size_t size, bool metered,
                         struct mb_wasm_instance **loaded, struct mb_err *err)
 {
     MB_SCOPED_ENCODER(encoder);
     struct mb_module *module = MB_NEW(arena, struct mb_module);
-    if (!mb_wasm_direct_is_supported())
+    if (!mb_processor_is_x86_64_v2())
         return mb_fail(err, MB_NOWHERE, "the direct compiler needs an x86-64-v2 processor");
     int result = mb_wasm_decode(bytes, size, arena, module, err);
     if (result < 0) {

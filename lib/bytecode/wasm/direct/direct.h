@@ -4,16 +4,6 @@
 
 #include "bytecode/wasm/host/loader.h"
 
-/* Whether the processor has the instructions that the compiler uses. */
-static inline bool mb_wasm_direct_is_supported(void)
-{
-#ifdef __x86_64__
-    return __builtin_cpu_supports("sse4.1") && __builtin_cpu_supports("popcnt");
-#else
-    return false;
-#endif
-}
-
 /* As mb_wasm_load, but decodes, lowers, checks and encodes. `bytes` must outlive the instance. An
  * error has the status MB_EXIT_REFUSED if the module is not valid. */
 int mb_wasm_load_direct(struct mb_arena *arena, const uint8_t *bytes, size_t size, bool metered,
