@@ -53,7 +53,7 @@ int main(int argc, char **argv)
         const char *name = instance->exports.items[i].name;
         uint64_t result = 0;
         /* These show what a call has left behind, even one that ran out. */
-        uint64_t given = instance->fuel = mb_ends_with(name, "state") ? INT64_MAX : fuel;
+        uint64_t given = instance->fuel = mb_ends_with(name, "hash") ? INT64_MAX : fuel;
         enum mb_ending ending = mb_wasm_invoke(i, &result, 1);
         printf("%s %" PRIu64 " ", name, given - instance->fuel);
         if (ending == MB_RETURNED)

@@ -374,8 +374,8 @@ def some_types(chance: random.Random, count: int) -> list[str]:
 
 def generate(seed: int, functions: int, recursions: int = 0, size: int = 150) -> str:
     """Each function has about `size` expressions. After each export "Ncall", and each "Ndeep" that
-    exhausts the stack, comes an "Nstate" that sums up the memory and the globals. They come in that
-    order also when sorted by name, as mapbox has them."""
+    exhausts the stack, comes an "Nhash" that sums up the memory and the globals. They come in that
+    order also when sorted by length and name, as mapbox has them."""
     chance = random.Random(seed)
     signatures: list[Signature] = []
     parts = [PRELUDE]
@@ -388,7 +388,7 @@ def generate(seed: int, functions: int, recursions: int = 0, size: int = 150) ->
         signatures.append(own)
         parts.append(Body(chance, Signature([], ["i64"]), signatures, 0).caller(f"$call{n}"))
         parts.append(f'(export "{n:05}{"call" if n < functions else "deep"}" (func $call{n}))'
-                     f'(export "{n:05}state" (func $state))')
+                     f'(export "{n:05}hash" (func $state))')
     every = " ".join(f"$f{n}" for n in range(len(signatures)))
     some = " ".join(f"$f{chance.randrange(functions)}" for _ in range(8))
     data = "".join(f"\\{byte:02x}" for byte in chance.randbytes(1024))
