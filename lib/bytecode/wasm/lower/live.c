@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BITS_FOR_EACH_STEP = 96, TRACKED_MAX = 1024, PASSES_MAX = 16, GAPS_ALLOWED = 2000 };
+enum { BITS_FOR_EACH_STEP = 64, TRACKED_MAX = 1024, PASSES_MAX = 16, GAPS_ALLOWED = 2000 };
 /* In place of a bit. */
 enum { IN_ONE_BLOCK = -1, UNTRACKED = -2 };
 

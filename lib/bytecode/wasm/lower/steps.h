@@ -130,6 +130,14 @@ static inline bool mb_is_immediate(char type, uint64_t bits)
     return type == 'i' || (type == 'l' && (int64_t)bits == (int32_t)bits);
 }
 
+/* Forms are found from their kin by their distance in the table. */
+#define MB_SAME_DISTANCE(a, b, c, d) (MB_IR_##b - MB_IR_##a == MB_IR_##d - MB_IR_##c)
+_Static_assert(MB_SAME_DISTANCE(MOVSS, MOVSD, CVTTSS2SI64, CVTTSD2SI64) &&
+                   MB_SAME_DISTANCE(ADD32, ADD32_IMM, XOR32, XOR32_IMM) &&
+                   MB_SAME_DISTANCE(ROL32_CL, ROL32_IMM, SAR32_CL, SAR32_IMM) &&
+                   MB_SAME_DISTANCE(MOV8_TO, MOV64_TO, MOV8_IMM, MOV64_IMM),
+               "each family of forms is in the same order");
+
 /* The form for this type, given that for i32 or f32. */
 static inline uint16_t mb_form_for(char type, unsigned form)
 {
