@@ -170,6 +170,7 @@ static void step_within(const struct model_program *program, const struct mb_ir_
     case MB_IR_KIND_SWITCH:
         jumps = eax < (uint32_t)in->disp;
         label += eax;
+        /*@ assert eax < in->disp ==> may_jump(function, in, label); */
         overwrite(choice, MB_RAX, false);
         overwrite(choice, MB_RCX, false);
         break;
@@ -203,6 +204,23 @@ static void enter(const struct model_program *program, uint32_t function)
     go_to(&program->functions[function], 0);
 }
 
+/*@ requires calls_hold(program) && may_resume(program, model_function, pc);
+    requires program->stack_bottom <= address <= program->stack_top - 8 * (model_depth + 1);
+    requires model_depth < MODEL_DEPTH_MAX;
+    requires address + 8 + program->functions[model_function].frame ==
+      model_calls[model_depth - 1].address;
+    assigns model_calls[model_depth], model_depth;
+    ensures calls_hold(program);
+    ensures model_calls[model_depth - 1].address == address;
+*/
+static void remember(const struct model_program *program, uint64_t address, uint32_t pc)
+{
+    (void)program;
+    model_calls[model_depth] = (struct model_call){address, model_function, pc};
+    model_depth++;
+    /*@ assert model_depth == \at(model_depth, Pre) + 1; */
+}
+
 /* Pushes the address of the next instruction, unless that faults. */
 /*@ requires is_ready(program) && calls_hold(program) && reserved_hold(program);
     requires model_pc < UINT32_MAX && may_resume(program, model_function, model_pc + 1);
@@ -213,7 +231,11 @@ static void enter(const struct model_program *program, uint32_t function)
 */
 static bool push(const struct model_program *program)
 {
-    const uint64_t address = model_registers[MB_RSP] - 8;
+    /*@ assert 0 <= program->functions[model_function].frame <= MB_IR_FRAME_MAX; */
+    /*@ assert program->stack_bottom <= model_calls[model_depth - 1].address <=
+          program->stack_top - 8 * model_depth; */
+    const uint64_t address = displace(model_registers[MB_RSP], -8);
+    /*@ assert address == model_registers[MB_RSP] - 8; */
     touch(program, address, 8, true);
     if (address < program->stack_bottom) {
         model_ended = true;
@@ -221,8 +243,7 @@ static bool push(const struct model_program *program)
     }
     model_demand(address < model_calls[model_depth - 1].address && model_depth < MODEL_DEPTH_MAX);
     model_registers[MB_RSP] = address;
-    model_calls[model_depth] = (struct model_call){address, model_function, model_pc + 1};
-    model_depth++;
+    remember(program, address, model_pc + 1);
     return true;
 }
 
@@ -238,6 +259,7 @@ static bool push(const struct model_program *program)
 static void pop(const struct model_program *program)
 {
     const struct model_call call = model_calls[--model_depth];
+    /*@ assert model_depth == \at(model_depth, Pre) - 1; */
     model_demand(model_registers[MB_RSP] == call.address);
     model_registers[MB_RSP] += 8;
     if (model_depth == 0) {
@@ -268,37 +290,53 @@ static void serve(const struct model_program *program, int64_t number,
             overwrite(choice, r, false);
 }
 
-/*@ requires is_ready(program) && calls_hold(program) && reserved_hold(program);
-    requires is_place(program, model_function, model_pc);
-    requires function == program->functions + model_function;
-    requires \valid_read(choice) && \valid_read(in) && in_range(in) && calls(kind(in));
-    requires control_fits(program->module, function, in, model_pc + 1);
-    assigns MODEL_STATE;
-    ensures model_ended != 0 || calls_hold(program);
-    ensures model_ended != 0 || reserved_hold(program);
-    ensures model_ended != 0 || claims_hold(program);
+/* Leaves the function to which eax refers in rcx, or else jumps to the label. */
+/*@ requires \valid_read(program) && \valid_read(program->module) && is_readable(function);
+    requires program->module->functions <= MB_IR_FUNCTIONS_MAX;
+    requires \valid_read(choice) && \valid_read(in) && may_jump(function, in, in->imm);
+    assigns model_registers[MB_RCX], model_pc;
+    ensures \result != 0 ==>
+      model_pc == \old(model_pc) && 0 <= model_registers[MB_RCX] < program->module->functions;
+    ensures \result == 0 ==> may_reach(function, in, model_pc);
 */
-static void call(const struct model_program *program, const struct mb_ir_function *function,
-                 const struct mb_ir_instruction *in, const struct model_choice *choice)
+static bool find_callee(const struct model_program *program, const struct mb_ir_function *function,
+                        const struct mb_ir_instruction *in, const struct model_choice *choice)
 {
-    const uint32_t kind = mb_ir_forms[in->form].kind;
-    uint32_t callee = (uint32_t)in->imm;
-    if (kind == MB_IR_KIND_CALL_REFERENCE) {
-        callee = (uint32_t)(model_registers[MB_RAX] - 1);
-        model_registers[MB_RCX] = callee;
-        if (callee >= program->module->functions || choice->jumps) {
-            jump(function, in->imm);
-            return;
-        }
+    const uint32_t callee = (uint32_t)(model_registers[MB_RAX] - 1);
+    model_registers[MB_RCX] = callee;
+    if (callee < program->module->functions) {
         model_demand(callee < MB_IR_FUNCTIONS_MAX); /* it reads `types` and `entries` */
+        if (!choice->jumps)
+            return true;
     }
+    jump(function, in->imm);
+    return false;
+}
+
+/*@ requires is_ready(program) && calls_hold(program) && reserved_hold(program);
+    requires model_pc < UINT32_MAX && may_resume(program, model_function, model_pc + 1);
+    requires 0 <= callee < program->module->functions;
+    assigns MODEL_STATE;
+    ensures model_ended != 0 || is_sound(program);
+*/
+static void call_function(const struct model_program *program, int64_t callee)
+{
+    if (push(program))
+        enter(program, (uint32_t)callee);
+}
+
+/*@ requires is_ready(program) && calls_hold(program) && reserved_hold(program);
+    requires model_pc < UINT32_MAX && may_resume(program, model_function, model_pc + 1);
+    requires \valid_read(choice) && 0 <= number < MB_IR_ROUTINES + program->module->imports;
+    assigns MODEL_STATE;
+    ensures model_ended != 0 || is_sound(program);
+*/
+static void call_host(const struct model_program *program, int64_t number,
+                      const struct model_choice *choice)
+{
     if (!push(program))
         return;
-    if (kind != MB_IR_KIND_CALL_HOST) {
-        enter(program, callee);
-        return;
-    }
-    serve(program, in->imm, choice);
+    serve(program, number, choice);
     pop(program);
 }
 
@@ -308,8 +346,12 @@ void model_step(const struct model_program *program, const struct model_choice *
     const struct mb_ir_instruction *in = &function->code[model_pc];
     /*@ assert well_formed(program->module, function) && is_readable(function); */
     /*@ assert instruction_fits(program->module, function, model_pc); */
+    /*@ assert hint: calls(kind(in)) ==> may_reach(function, in, model_pc + 1); */
+    /*@ assert hint: calls(kind(in)) ==> \forall integer r; !leaves_narrow(in, r); */
+    /*@ assert hint: calls(kind(in)) ==> may_resume(program, model_function, model_pc + 1); */
     /* Some forms reach the instance, or the host, through base without naming it. */
     model_demand(model_registers[MB_R15] == program->base);
+    model_demand(model_pc < function->count);
     /* There is no machine code for anything else. */
     model_demand(in->form < MB_IR_FORMS && in->reg < MB_IR_REGISTERS &&
                  (in->rm < MB_IR_REGISTERS || in->mode == MB_IR_SUM));
@@ -323,9 +365,14 @@ void model_step(const struct model_program *program, const struct model_choice *
         pop(program);
         break;
     case MB_IR_KIND_CALL:
+        call_function(program, in->imm);
+        break;
     case MB_IR_KIND_CALL_REFERENCE:
+        if (find_callee(program, function, in, choice))
+            call_function(program, (int64_t)model_registers[MB_RCX]);
+        break;
     case MB_IR_KIND_CALL_HOST:
-        call(program, function, in, choice);
+        call_host(program, in->imm, choice);
         break;
     default:
         step_within(program, function, in, choice);

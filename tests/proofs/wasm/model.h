@@ -72,15 +72,17 @@ void model_observe(uint64_t address, uint32_t bytes, bool is_store);
       is_place(p, f, pc) &&
       \forall integer r; 0 <= r < MB_IR_REGISTERS ==> !has(p->functions[f].code[pc].narrow, r);
 
-    // Between two return addresses lies exactly one frame.
+    // Between two return addresses lies exactly one frame. To write k - 1 for j would send the
+    // prover down the stack without end.
     predicate calls_hold(struct model_program *p) =
       1 <= model_depth <= MODEL_DEPTH_MAX &&
       (\forall integer k; 0 <= k < model_depth ==>
         p->stack_bottom <= model_calls[k].address <= p->stack_top - 8 * (k + 1)) &&
       (\forall integer k; 1 <= k < model_depth ==>
-        may_resume(p, model_calls[k].function, model_calls[k].pc) &&
+        may_resume(p, model_calls[k].function, model_calls[k].pc)) &&
+      (\forall integer j, k; 0 <= j < k < model_depth && k < j + 2 ==>
         model_calls[k].address + 8 + p->functions[model_calls[k].function].frame ==
-          model_calls[k - 1].address);
+          model_calls[j].address);
 
     predicate reserved_hold(struct model_program *p) =
       model_registers[MB_IR_BASE] == p->base &&
@@ -101,7 +103,7 @@ void model_observe(uint64_t address, uint32_t bytes, bool is_store);
     model_registers[..], model_function, model_pc, model_calls[..], model_depth, model_ended
 
 /* The host calls a function. It sets base and rsp, and the other registers are as they were. */
-/*@ requires is_ready(program) && function < program->module->functions;
+/*@ requires ready: is_ready(program) && function < program->module->functions;
     assigns MODEL_STATE;
     ensures is_sound(program);
 */

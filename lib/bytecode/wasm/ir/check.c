@@ -23,7 +23,7 @@ static uint32_t without(uint32_t mask, uint32_t r)
 }
 
 /*@ assigns \nothing;
-    ensures \result != 0 ==>
+    ensures sound: \result != 0 ==>
       \forall integer k; 0 <= k < MB_IR_REGISTERS ==> has(part, k) ==> has(mask, k);
 */
 static bool includes(uint32_t mask, uint32_t part)
@@ -32,7 +32,7 @@ static bool includes(uint32_t mask, uint32_t part)
 }
 
 /*@ assigns \nothing;
-    ensures \result != 0 ==> is_free(r);
+    ensures sound: \result != 0 ==> is_free(r);
 */
 static bool is_free(uint32_t r)
 {
@@ -41,7 +41,7 @@ static bool is_free(uint32_t r)
 
 /*@ requires \valid_read(in);
     assigns \nothing;
-    ensures \result != 0 ==> in_range(in);
+    ensures sound: \result != 0 ==> in_range(in);
 */
 static bool is_in_range(const struct mb_ir_instruction *in)
 {
@@ -94,7 +94,7 @@ uint32_t mb_ir_narrow_after(const struct mb_ir_instruction *in)
 
 /*@ requires \valid_read(in) && in_range(in);
     assigns \nothing;
-    ensures \result != 0 ==> operand_fits(in, frame);
+    ensures sound: \result != 0 ==> operand_fits(in, frame);
 */
 static bool operand_fits(const struct mb_ir_instruction *in, uint32_t frame)
 {
@@ -110,7 +110,7 @@ static bool operand_fits(const struct mb_ir_instruction *in, uint32_t frame)
     case MB_IR_MEMORY:
         return in->disp >= 0 && is_free(in->rm);
     case MB_IR_MEMORY_NARROW:
-        return in->disp >= 0 && (in->narrow & 1U << in->rm) != 0;
+        return in->disp >= 0 && (in->narrow >> in->rm & 1) != 0;
     case MB_IR_ABSOLUTE:
         return in->disp >= 0;
     case MB_IR_INSTANCE:
@@ -125,7 +125,7 @@ static bool operand_fits(const struct mb_ir_instruction *in, uint32_t frame)
 
 /*@ requires is_readable(function) && \valid_read(in) && in_range(in);
     assigns \nothing;
-    ensures \result != 0 ==> may_reach(function, in, target);
+    ensures sound: \result != 0 ==> may_reach(function, in, target);
 */
 static bool may_reach(const struct mb_ir_function *function, const struct mb_ir_instruction *in,
                       uint32_t target)
@@ -136,7 +136,7 @@ static bool may_reach(const struct mb_ir_function *function, const struct mb_ir_
 
 /*@ requires is_readable(function) && \valid_read(in) && in_range(in);
     assigns \nothing;
-    ensures \result != 0 ==> may_jump(function, in, label);
+    ensures sound: \result != 0 ==> may_jump(function, in, label);
 */
 static bool may_jump(const struct mb_ir_function *function, const struct mb_ir_instruction *in,
                      int64_t label)
@@ -147,11 +147,11 @@ static bool may_jump(const struct mb_ir_function *function, const struct mb_ir_i
 
 /*@ requires is_readable(function) && \valid_read(in) && in_range(in);
     assigns \nothing;
-    ensures \result != 0 ==> in->disp >= 0 && may_switch(function, in, in->imm + in->disp);
+    ensures sound: \result != 0 ==> in->disp >= 0 && may_switch(function, in, in->imm + in->disp);
 */
 static bool may_switch(const struct mb_ir_function *function, const struct mb_ir_instruction *in)
 {
-    /*@ loop invariant label >= in->imm && may_switch(function, in, label);
+    /*@ loop invariant all: label >= in->imm && may_switch(function, in, label);
         loop assigns label;
         loop variant in->imm + in->disp - label;
     */
@@ -163,7 +163,7 @@ static bool may_switch(const struct mb_ir_function *function, const struct mb_ir
 
 /*@ requires \valid_read(module) && is_readable(function) && \valid_read(in) && in_range(in);
     assigns \nothing;
-    ensures \result != 0 ==> control_fits(module, function, in, next);
+    ensures sound: \result != 0 ==> control_fits(module, function, in, next);
 */
 static bool control_fits(const struct mb_ir_module *module, const struct mb_ir_function *function,
                          const struct mb_ir_instruction *in, uint32_t next)
@@ -201,7 +201,7 @@ static bool control_fits(const struct mb_ir_module *module, const struct mb_ir_f
 
 /*@ requires \valid_read(module) && is_readable(function) && at < function->count;
     assigns \nothing;
-    ensures \result != 0 ==> instruction_fits(module, function, at);
+    ensures sound: \result != 0 ==> instruction_fits(module, function, at);
 */
 static bool instruction_fits(const struct mb_ir_module *module,
                              const struct mb_ir_function *function, uint32_t at)
