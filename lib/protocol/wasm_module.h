@@ -13,6 +13,10 @@ enum {
     MB_EXCUSED_SECONDS_MAX = 30,  /* of compiling in the box, that the limits on time leave out */
 };
 
+/* If this is set in mapbox's environment, the modules that a program starts are counted, and their
+ * compiling left out of its limits, even with no limit on instructions. */
+#define MB_COUNT_MODULES "MAPBOX_COUNT_MODULES"
+
 /* A module runs as
  *
  *     mapbox-wasi CODE PAGE FLAGS INSTRUCTIONS MEMORY COUNT DIRECTORY... NAME ARGUMENT...
@@ -29,7 +33,7 @@ enum {
  * and its host, and for compiling `size` bytes. */
 static inline uint64_t mb_module_allowance(uint64_t size)
 {
-    return (64 << 20) + 48 * size;
+    return (64 << 20) + 128 * size;
 }
 
 /* Is it a regular file that begins as a module does? */

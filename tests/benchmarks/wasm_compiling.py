@@ -29,7 +29,7 @@ SQLITE_OPTIONS = [
                                       "OMIT_POPEN", "NOHAVE_SYSTEM", "MAX_MMAP_SIZE=0")),
     *(f"-D_WASI_EMULATED_{name}" for name in ("SIGNAL", "PROCESS_CLOCKS", "GETPID")),
     *(f"-lwasi-emulated-{name}" for name in ("signal", "process-clocks", "getpid"))]
-FUNCTIONS_IN_A_MB = 420
+FUNCTIONS_IN_A_MB = 480
 
 
 def assemble(text: str, name: str) -> None:

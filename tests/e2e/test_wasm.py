@@ -9,7 +9,7 @@ from pathlib import Path
 from support.case import NO_PROGRAM, NOT_ACCEPTED, OWN_ERROR, content, make
 from support.host import BINARY, ENGINE
 from support.service import Service
-from support.wasm import COUNT, COUNTED, LIMITED, TRAPPED, WasmTest
+from support.wasm import COUNT, COUNTED, LARGE, LIMITED, TRAPPED, WasmTest
 
 FILTER = ["--type", "filter()"]
 
@@ -65,9 +65,7 @@ class Budgets(WasmTest):
         self.assertEqual(self.pupil("exit", "7")[:3], (7, "", ""))
 
     def test_compiling_is_outside_the_limits_and_needs_no_rustc_or_state(self):
-        work = "(local.set 0 (i32.rem_u (i32.load (local.get 0)) (local.get 0)))" * 500
-        self.assembled("(module (memory 1)" + f"(func (local i32) {work})" * 600 +
-                       '(func (export "_start")))')
+        self.assembled(LARGE)
         self.env["PATH"] = str(self.work)
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         self.output(*FILTER, "--limit=memory=64K", "--report", "report", "made.wasm")

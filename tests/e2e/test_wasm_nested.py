@@ -5,7 +5,7 @@ import shutil
 
 from support.case import NOT_ACCEPTED, OWN_ERROR, content, make, python
 from support.host import BINARY, ENGINE
-from support.wasm import COUNT, COUNTED, LIMITED, TRAPPED, WasmTest
+from support.wasm import COUNT, COUNTED, LARGE, LIMITED, TRAPPED, WasmTest
 
 RUNS = ["path allow read,exec /usr /bin", "path allow read,write,exec ."]
 SPINS = '(module (func (export "_start") (loop (br 0))))'
@@ -93,6 +93,26 @@ class Nested(WasmTest):
         status, _, errors = self.sh("./made.wasm", "--wasm=rust")
         self.assertEqual(status, OWN_ERROR)
         self.assertIn("only --wasm direct", errors)
+
+    def test_a_child_box_holds_a_module_to_its_label(self):
+        shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
+        make("a", "b", text="text")
+        make(self.home / ".mapcap", text=f"program {self.work}/tool.wasm reader(%a2)\n"
+                                         "include defaults\n")
+        said = self.sh("./tool.wasm cat a cat b; :", rules=[*RUNS, "childbox labelled reader"])
+        self.assertEqual(said[1].split(), ["text", "ok", "ENOENT"])
+
+    def test_a_check_does_not_charge_a_pipeline_for_compiling(self):
+        make("pupil/")
+        self.assembled(LARGE, "pupil/a.wasm")
+        make("checks.yaml", text=json.dumps({"checks": {command: {"steps": [{"run": command}]}
+                                                        for command in ("./a.wasm | cat",
+                                                                        "env ./a.wasm | cat")}}))
+        argv = [BINARY, "check", "--json", "-j1", "--engine", ENGINE, "checks.yaml", "pupil"]
+        named, unnamed = (check["script"][0] for check in
+                          json.loads(self.launch(argv).finish()[1])["results"].values())
+        self.assertEqual((named["instructions"], unnamed.get("instructions")), (0, None))
+        self.assertLess(named["cpu_seconds"], unnamed["cpu_seconds"] / 2)
 
     def test_a_check_can_use_a_pipe(self):
         make("pupil/in", text="b\na\n")

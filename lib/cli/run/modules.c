@@ -6,11 +6,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-/* The size of a module that a program will start is not known in advance. */
-enum { TYPICAL_MODULE_BYTES = 4 << 20 };
+/* The size of a module that a program will start is not known in advance. The allowance for this
+ * much is for the worst code, and fits many times as much of what compilers make. */
+enum { TYPICAL_MODULE_BYTES = 1 << 20 };
 
 const char *mb_module_host_path(const struct mb_run_spec *spec)
 {
@@ -57,7 +59,7 @@ int mb_modules_offer(struct mb_run_spec *spec, const struct mb_limits *limits, s
         return 0;
     unsigned flags = MB_HOST_NESTED | (spec->request->wasm == MB_WASM_RUST ? MB_HOST_RUST : 0);
     struct mb_limits exact = {0};
-    if (mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS)) {
+    if (mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS) || getenv(MB_COUNT_MODULES) != NULL) {
         MB_TRY(mb_counter_page_make(spec, err));
         spec->memory_allowance = mb_module_allowance(TYPICAL_MODULE_BYTES);
         flags |= MB_HOST_METERED;
@@ -75,7 +77,7 @@ void mb_modules_conclude(const struct mb_run_spec *spec, const struct mb_limits 
     const struct mb_counter_page *page = spec->modules.page;
     if (page == NULL)
         return;
-    uint64_t budget = limits->most[MB_LIMIT_INSTRUCTIONS], spent = page->instructions;
+    uint64_t budget = limit_of(limits, MB_LIMIT_INSTRUCTIONS), spent = page->instructions;
     bool exhausted = page->state == MB_COUNTER_OUT_OF_INSTRUCTIONS || spent > budget;
     /* The run may have ended before the sampler looked. */
     if (!result->limited && (exhausted || page->state == MB_COUNTER_OUT_OF_MEMORY)) {
@@ -86,7 +88,7 @@ void mb_modules_conclude(const struct mb_run_spec *spec, const struct mb_limits 
     }
     result->counted = exhausted || (page->started > 0 && page->running == 0);
     result->instructions = exhausted ? budget : spent;
-    if (page->started > 0 || result->limited)
+    if (page->started > 0 || result->limited || !mb_has_limit(limits, MB_LIMIT_INSTRUCTIONS))
         return;
     mb_say(log, "%s started no module, and the instructions of a native program cannot be counted",
            spec->command.argv[0]);

@@ -159,6 +159,21 @@ struct mb_direct mb_job_direct_open(struct mb_arena *arena, const char *command,
     return direct;
 }
 
+bool mb_job_starts_module(const char *command, int home)
+{
+    MB_SCOPED_ARENA(arena);
+    mb_shell_tokens tokens = mb_shell_split(&arena, command);
+    MB_EACH(token, &tokens) {
+        if (token->kind != MB_SHELL_WORD || strchr(token->text, '/') == NULL ||
+            (token > tokens.items && token[-1].kind != MB_SHELL_OPERATOR))
+            continue;
+        MB_OWNED_FD pinned = mb_job_home_open_path(home, token->text);
+        if (pinned >= 0 && mb_is_module_at(home, mb_fd_name(pinned).path))
+            return true;
+    }
+    return false;
+}
+
 void mb_job_direct_close(struct mb_direct *direct)
 {
     mb_fd_drop(&direct->module);

@@ -57,6 +57,8 @@ struct mb_direct mb_job_direct_open(struct mb_arena *arena, const char *command,
                                     const struct mb_limits *limits, int home,
                                     const struct mb_job_io *io);
 void mb_job_direct_close(struct mb_direct *direct);
+/* Is a module in the home among the programs that a shell command names? */
+bool mb_job_starts_module(const char *command, int home);
 
 /* tasks.c */
 

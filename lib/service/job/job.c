@@ -41,7 +41,7 @@ struct mb_job {
     int outputs; /* an epoll, which tells which stream was written first */
     char *home_path;
     struct mb_bytes input, reported;
-    bool metered, names_module, input_ends, watching, found_blocked;
+    bool metered, names_module, compiles, input_ends, watching, found_blocked;
     bool killed, may_share_ports;
     double waited; /* see mb_job_wait_for_processor */
     int64_t began, look_at, look_gap, weigh_at;
@@ -90,6 +90,7 @@ static int launch(struct mb_job *job, const struct mb_job_spec *spec)
     pid_t mapbox = mb_job_spawn(spec, &job->limits, job->home, &job->io, child_ends, &job->metered);
     MB_TRY(mapbox);
     job->mapbox = mapbox;
+    job->compiles = job->metered || mb_job_starts_module(spec->command, job->home);
     mb_job_io_close_child_ends(&job->io);
     job->began = mb_now();
     job->weigh_at = job->began + WEIGH_EVERY;
@@ -248,7 +249,7 @@ static void keep_appointments(struct mb_job *job)
         look_for_block(job);
     if (now >= job->weigh_at)
         weigh_home(job);
-    int64_t counted = now - job->began - (job->metered ? GRACE_TO_COMPILE : GRACE);
+    int64_t counted = now - job->began - (job->compiles ? GRACE_TO_COMPILE : GRACE);
     if (counted > 0 && mb_exceeds(&job->limits, MB_LIMIT_TIME, (uint64_t)counted))
         end_at_limit(job, MB_LIMIT_TIME);
 }

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/quote.h"
 #include "core/config/parse/limit.h"
+#include "protocol/wasm_module.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -79,7 +80,8 @@ static mb_strings command_line(struct mb_arena *arena, const struct mb_job_spec 
 
 /* The job gets the first three. The others are mapbox's own, and the box withholds them. A
  * relative path would lead mapbox into the job's home. */
-static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_mode)
+static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_mode,
+                                 bool counts_modules)
 {
     static const char *const passed[] = {"HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME",
                                          "XDG_STATE_HOME"};
@@ -92,6 +94,8 @@ static mb_strings environment_of(struct mb_arena *arena, enum mb_job_io_mode io_
         if (value != NULL && value[0] == '/')
             MB_PUSH(arena, &environment, mb_arena_format(arena, "%s=%s", passed[i], value));
     }
+    if (counts_modules)
+        MB_PUSH(arena, &environment, MB_COUNT_MODULES "=1");
     MB_PUSH(arena, &environment, NULL);
     return environment;
 }
@@ -157,13 +161,14 @@ pid_t mb_job_spawn(const struct mb_job_spec *spec, const struct mb_limits *limit
     *metered = direct.module >= 0 || mb_has_limit(&imposed, MB_LIMIT_INSTRUCTIONS);
     /* A module starts no compiler, and its count must not depend on which are installed. */
     const char *box = direct.module >= 0 ? "maintainer.box" : "job.box";
-    struct birth birth = {command_line(&arena, spec, &imposed, &direct.words, box),
-                          environment_of(&arena, spec->io_mode),
-                          limits,
-                          home,
-                          {[REPORT_FD] = report, direct.module},
-                          io->terminal,
-                          getpid()};
+    struct birth birth = {
+        command_line(&arena, spec, &imposed, &direct.words, box),
+        environment_of(&arena, spec->io_mode, mb_job_starts_module(spec->command, home)),
+        limits,
+        home,
+        {[REPORT_FD] = report, direct.module},
+        io->terminal,
+        getpid()};
     for (int fd = 0; fd < REPORT_FD; fd++)
         birth.descriptors[fd] = direct.streams[fd] >= 0 ? direct.streams[fd] : io->child_ends[fd];
     mb_job_note_hard_limits(limits, spec->command);

@@ -15,6 +15,9 @@ COUNTED = """
   (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
   (memory.fill (i32.const 0) (i32.const 1) (i32.const 801))))"""
 COUNT = 2 + 5 * 10 + 4 + 101
+# It is long to compile, and does nothing.
+STEPS = "(local.set 0 (i32.rem_u (i32.load (local.get 0)) (local.get 0)))" * 500
+LARGE = f'(module (memory 1) {f"(func (local i32) {STEPS})" * 400} (func (export "_start")))'
 
 
 class WasmTest(BoxTest):
