@@ -108,6 +108,20 @@ class Checking(PageTest):
             self.assertEqual(self.text(f"#results li:first-child {place}"), text)
         self.assertEqual(self.texts("#results :is(.expected, .actual) dd"), ["hello", "goodbye"])
 
+    def test_a_package_gives_a_verdict(self):
+        self.offer({"sum/problem.yaml": "{problem_format_version: 2023-07-draft, name: Sum,"
+                                        " limits: {time_limit: 20}}",
+                    "sum/data/sample/1.in": "2 2\n", "sum/data/sample/1.ans": "4\n",
+                    "sum/data/secret/1.in": "40 2\n", "sum/data/secret/1.ans": "42\n"})
+        self.choose("python")
+        self.write("print(4)")
+        self.assertEqual(self.check(), ["Passed", "Passed", "Failed"])
+        self.assertRegex(self.text("#summary"), "^sum: Wrong answer, 2 of 3 passed")
+        self.assertRegex(self.text(".failed .tags"), "^Wrong answer · hidden")
+        self.write("print(sum(map(int, input().split())))")
+        self.check()
+        self.assertRegex(self.text("#summary"), "^sum: Accepted, 3 of 3 passed")
+
     def test_checks_named_by_numbers_keep_their_order(self):
         names = ["first", "10", "2", "last", "1"]
         checks = {name: {"description": name, "steps": [{"exists": "hello.c"}]} for name in names}
