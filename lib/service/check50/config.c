@@ -1,4 +1,4 @@
-/* A problem's .cs50.yml. */
+/* Reading a problem, from its .cs50.yml. */
 #include "service/check50/check50.h"
 
 #include "base/path.h"
@@ -9,47 +9,16 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static bool is_regular(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-const char *mb_check50_config_in(struct mb_arena *arena, const char *directory)
-{
-    static const char *const names[] = {".cs50.yml", ".cs50.yaml"};
-    for (size_t i = 0; i < MB_COUNT(names); i++) {
-        const char *path = mb_path_join(arena, directory, names[i]);
-        if (is_regular(path))
-            return path;
-    }
-    return NULL;
-}
-
 bool mb_check50_recognizes(const char *path)
 {
     MB_SCOPED_ARENA(arena);
     const struct mb_yaml *root;
     struct mb_err ignored;
-    if (!is_regular(path))
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return mb_check50_config_in(&arena, path) != NULL;
     return mb_yaml_read(&arena, path, &root, &ignored) == 0 && root->kind == MB_MAPPING &&
            mb_yaml_member(root, "check50") != NULL;
-}
-
-static const struct mb_yaml *setting(const struct mb_yaml *settings, const char *key)
-{
-    const struct mb_yaml *node =
-        settings->kind == MB_MAPPING ? mb_yaml_member(settings, key) : NULL;
-    return node != NULL && !node->is_null ? node : NULL;
-}
-
-const char *mb_check50_file_of(const struct mb_yaml *settings)
-{
-    const struct mb_yaml *checks = setting(settings, "checks");
-    if (checks != NULL && checks->kind != MB_SCALAR)
-        return NULL;
-    return checks == NULL || strcasecmp(checks->text, "true") == 0 ? "__init__.py" : checks->text;
 }
 
 static int read_yaml_checks(struct mb_arena *arena, const char *config, bool selects,
@@ -114,8 +83,8 @@ int mb_check50_read(struct mb_arena *arena, const struct mb_grader *grader, cons
          (settings->kind != MB_SCALAR || strcasecmp(settings->text, "true") != 0)))
         return mb_fail(err, (settings != NULL ? settings->key : root)->at,
                        "this problem has no checks: 'check50' must be true, or a mapping");
-    const struct mb_yaml *files = setting(settings, "files"),
-                         *dependencies = setting(settings, "dependencies"),
+    const struct mb_yaml *files = mb_check50_setting(settings, "files"),
+                         *dependencies = mb_check50_setting(settings, "dependencies"),
                          *limits = mb_yaml_member(root, "limits");
     if (files != NULL)
         MB_TRY(mb_check50_read_files(arena, files, problem, err));

@@ -30,10 +30,12 @@ struct mb_check50_check {
     const char *rationale; /* for any failure, if it is hidden */
 };
 
-/* config.c */
+/* settings.c */
 
 /* The .cs50.yml or .cs50.yaml in `directory`, or NULL. */
 const char *mb_check50_config_in(struct mb_arena *arena, const char *directory);
+/* A member of the value of `check50`; NULL if it is absent or null. */
+const struct mb_yaml *mb_check50_setting(const struct mb_yaml *settings, const char *key);
 /* The name of the Python file that the value of `check50` gives; NULL if the checks are YAML. */
 const char *mb_check50_file_of(const struct mb_yaml *settings);
 

@@ -11,13 +11,6 @@
 
 enum { LINGER_SECONDS = 5, ID_DIGITS_MIN = 16 };
 
-struct mb_http_frontend mb_http_frontend;
-
-void mb_http_set_deadline(struct mb_http_client *client, int seconds)
-{
-    client->deadline = mb_now() + seconds * (int64_t)MB_SECOND;
-}
-
 size_t mb_http_send(struct mb_http_client *client, const void *bytes, size_t size, int flags)
 {
     ssize_t sent = send(client->socket, bytes, size, flags | MSG_NOSIGNAL);

@@ -73,7 +73,6 @@ struct mb_http_refusal mb_http_authorize(const struct mb_http_head *head, bool n
 
 /* client.c */
 
-void mb_http_set_deadline(struct mb_http_client *client, int seconds);
 /* Returns how many bytes the socket took. If none, the client is choked. */
 size_t mb_http_send(struct mb_http_client *client, const void *bytes, size_t size, int flags);
 /* Sends what it can of `answer`. True if nothing is left. */
@@ -90,6 +89,7 @@ void mb_http_log_request(const struct mb_http_client *client, int status);
 
 /* queue.c */
 
+void mb_http_set_deadline(struct mb_http_client *client, int seconds);
 /* May this client, which holds `bytes`, take `more`? */
 struct mb_http_refusal mb_http_room_for(const struct mb_http_client *client, size_t bytes,
                                         size_t more);

@@ -20,6 +20,7 @@ enum {
     UNREAD_FOR_EACH_BYTE = 32,
 };
 
+struct mb_http_frontend mb_http_frontend;
 const struct mb_http_refusal mb_http_worker_lost = {503, "the request was cut short; try it again"};
 
 struct load {
@@ -89,6 +90,11 @@ struct mb_http_refusal mb_http_task_admit(const struct mb_http_client *client, s
     if (load.waiting >= site->queue && !may_start(&load, client->websocket != NULL))
         return (struct mb_http_refusal){503, "the server is busy, and its queue is full"};
     return mb_http_room_for(client, 0, bytes);
+}
+
+void mb_http_set_deadline(struct mb_http_client *client, int seconds)
+{
+    client->deadline = mb_now() + seconds * (int64_t)MB_SECOND;
 }
 
 static void lose_worker(struct mb_http_client *client)

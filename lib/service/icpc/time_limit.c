@@ -81,7 +81,7 @@ static int time_examples(const struct mb_grader *grader, const struct mb_suite *
         if (!mb_icpc_example_rule(package, mb_path_join(&arena, "accepted", *name)).untimed)
             MB_PUSH(&arena, &examples,
                     (struct mb_submission){AT_FDCWD, mb_path_join(&arena, accepted, *name)});
-    struct mb_format format = mb_icpc_format;
+    struct mb_format format = *suite->format;
     struct mb_suite prepared = *suite;
     format.prepare = NULL;
     prepared.format = &format;
