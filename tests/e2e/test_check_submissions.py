@@ -51,6 +51,11 @@ class Submissions(Graded):
         self.assertEqual({name: text.removeprefix("cannot unpack the archive: ")
                           for name, text in seen.items()}, wanted)
 
+    def test_wrappers_too_long_to_name_are_the_submissions_fault(self):
+        archive = tar_of("long.tar", {"name": ("d" * 200 + "/") * 21 + "a"})
+        status, _, errors = self.check(suite(show={"run": "true"}), directories=[archive])
+        self.assertEqual((status, errors), (1, ""))
+
     def test_kinds_of_archive(self):
         make("a", text="A")
         subprocess.run(["cmake", "-E", "tar", "cf", "s.7z", "--format=7zip", "a"], check=True)

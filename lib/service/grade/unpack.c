@@ -172,6 +172,8 @@ static int take_archive(struct mb_arena *arena, const struct mb_check_run *check
     while ((wrapper = only_entry(arena, AT_FDCWD, top, S_IFDIR)) != NULL &&
            !checks_name(check_run->suite, mb_arena_format(arena, "%s/", wrapper)))
         top = mb_path_join(arena, top, wrapper);
+    if (strlen(top) >= PATH_MAX)
+        return blame_submission(check_run, "the names of the archive's directories are too long");
     if (rename(top, check_run->home_path) < 0)
         return mb_fail_errno(check_run->err, MB_NOWHERE, errno, "cannot move %s", top);
     return MB_PASSED;
