@@ -4,6 +4,7 @@ import glob
 import hashlib
 import json
 import os
+import sqlite3
 import subprocess
 import textwrap
 from collections import namedtuple
@@ -171,6 +172,24 @@ class Checks(Problem):
         self.assertRegex(verdicts["file"], "^error: .*include absent")
         self.assertRegex(verdicts["slip"], "^error: __init__.py:11: .*ZeroDivisionError")
 
+    def test_a_file_that_the_program_did_not_write_is_a_failure(self):
+        write("problem/forgotten", "")
+        self.problem("""
+            @check()
+            def absent(): open("out.txt")
+            @check()
+            def folder(): run("mkdir out.txt").exit(0); open("out.txt")
+            @check()
+            def not_included(): open("forgotten")
+            @check()
+            def teachers(): open(check50.internal.check_dir / "out.txt")
+            """)
+        verdicts = self.verdicts()
+        self.assertEqual(verdicts["absent"], "cannot use out.txt: No such file or directory")
+        self.assertEqual(verdicts["folder"], "cannot use out.txt: Is a directory")
+        self.assertRegex(verdicts["not_included"], "^error: .*forgotten")
+        self.assertRegex(verdicts["teachers"], "^error: .*out.txt")
+
     def test_a_problem_that_cannot_load_is_refused(self):
         for checks, config, message in (
                 ("import no_such_library", "check50: true", "library no_such_library"),
@@ -249,6 +268,62 @@ class Guards(Problem):
         self.assertEqual(self.verdicts(), {
             "near": True, "file": "answer" + leaves, "folder": "folder/answer" + leaves,
             "low": "answer" + leaves, "replaced": True})
+
+    def test_sqlite_opens_no_database_of_the_problems(self):
+        make("problem/")
+        for path in ("problem/answers.db", "sub/own.db"):
+            database = sqlite3.connect(path)
+            database.executescript("CREATE TABLE t AS SELECT 42")
+            database.close()
+        answers = os.path.abspath("problem/answers.db")
+        os.symlink(answers, "sub/link.db")
+        scripts = {"own": "ATTACH 'own.db' AS a", "memory": "ATTACH ':memory:' AS a; VACUUM",
+                   "path": f"ATTACH '{answers}' AS a", "link": "ATTACH 'link.db' AS a",
+                   "computed": f"ATTACH '' || '{answers}' AS a",
+                   "address": f"ATTACH 'file:{answers}?mode=ro' AS a"}
+        self.problem(textwrap.dedent("""
+            import sqlite3
+            def execute(script):
+                try: sqlite3.connect("own.db", uri=True).executescript(script)
+                except sqlite3.Error as error: raise check50.Failure(error)
+            @check()
+            def opened(): sqlite3.connect("file:link.db?mode=ro", uri=True)
+            """) + "".join(f"@check()\ndef {name}(): execute({script!r})\n"
+                           for name, script in scripts.items()))
+        self.assertEqual(self.verdicts(), dict.fromkeys(scripts, "not authorized") | {
+            "own": True, "memory": True,
+            "opened": "link.db is a symbolic link that leads out of the submission"})
+
+    def test_what_follows_a_hidden_check_is_hidden(self):
+        write("sub/hoard", "cat saved && exit 1; echo $1 >saved")
+        self.problem("""
+            @check()
+            @check50.hidden("wrong")
+            def first(): run("sh hoard swordfish").exit(0)
+            @check(first)
+            def second(): run("sh hoard").stdout("right")
+            @check()
+            def apart(): pass
+            """)
+        results = self.results()
+        self.assertEqual([each.get("hidden") for each in results.values()], [True, True, None])
+        self.assertIs(results["second"]["result"], False)
+        self.assertNotIn("swordfish", self.check("--gradescope").out)
+
+    def test_the_checks_load_no_library_of_the_students(self):
+        write("sub/mine.c", "int mine(void) { return 7; }")
+        self.problem("""
+            import ctypes
+            @check()
+            def students():
+                run("cc -shared -fPIC -o mine.so mine.c").exit(0, timeout=60)
+                ctypes.CDLL("./mine.so")
+            @check()
+            def systems(): assert ctypes.CDLL("libc.so.6").abs(-7) == 7
+            """)
+        verdicts = self.verdicts()
+        self.assertRegex(str(verdicts["students"]), "^error: .*would run mine.so")
+        self.assertIs(verdicts["systems"], True)
 
     def test_the_checks_run_no_code_of_the_students(self):
         write("sub/json.py", "raise SystemExit")

@@ -106,6 +106,10 @@ static int add_check(struct mb_arena *arena, struct mb_suite *suite, const json_
         if (dependency != NULL && mb_equal(earlier->name, dependency)) {
             earlier->is_needed = true;
             MB_PUSH(arena, &check.needs, (size_t)(earlier - suite->checks.items));
+            /* A program could save a hidden check's input in a file, and print it here. */
+            if (earlier->hidden && !check.hidden)
+                own->rationale = "this check is hidden, since the one that it depends on is";
+            check.hidden |= earlier->hidden;
         }
     }
     if (dependency != NULL && check.needs.count == 0)

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-PATH_EVENTS = frozenset(["open", "os.listdir", "os.scandir", "sqlite3.connect"])
+PATH_EVENTS = frozenset(["open", "os.listdir", "os.scandir"])
 SPAWN_EVENTS = frozenset(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"])
 
 _plain_open = io.open
@@ -92,11 +92,50 @@ class _HomeImporter:
                                                   module.__spec__.origin)
 
 
+def _database_file(name: Any) -> Any:
+    """SQLite also takes a URI."""
+    if not isinstance(name, str) or not name.startswith("file:"):
+        return name
+    from urllib.parse import unquote, urlsplit
+    return unquote(urlsplit(name).path, errors="surrogateescape")
+
+
+def _may_attach(name: str | None) -> bool:
+    """SQLite gives no name if an expression computes it, and reads a URI in its own way."""
+    return name is not None and not name.startswith("file:") and _in_home(os.path.realpath(name))
+
+
+def _guard_sqlite() -> None:
+    """The checks may run a student's SQL, whose ATTACH could name a database of the problem's."""
+    native: Any = importlib.import_module("_sqlite3")
+    plain_connect = native.connect
+
+    def authorize(action: int, name: str | None, *_: object) -> Any:
+        refused = action == native.SQLITE_ATTACH and not _may_attach(name)
+        return native.SQLITE_DENY if refused else native.SQLITE_OK
+
+    def connect(*args: Any, **options: Any) -> Any:
+        connection = plain_connect(*args, **options)
+        connection.set_authorizer(authorize)
+        return connection
+
+    native.connect = connect
+
+
 def _audit(event: str, args: tuple[Any, ...]) -> None:
     if event in PATH_EVENTS:
         # The name that os.open gets along with a directory does not start in the current one.
         if not (event == "open" and args[2] & os.O_NOFOLLOW):
             _resolve(args[0])
+    elif event == "import" and args[0] == "sqlite3.dbapi2":
+        _guard_sqlite()
+    elif event == "sqlite3.connect":
+        _resolve(_database_file(args[0]))
+    elif event == "ctypes.dlopen":
+        # The loader looks for a name with no slash among the system's libraries.
+        name = os.fsdecode(args[0] or "")
+        if "/" in name and _in_home(name):
+            _refuse_code(name)
     elif event in SPAWN_EVENTS:
         raise PermissionError("checks start programs with check50.run, which gives each a box")
     elif event == "exec":

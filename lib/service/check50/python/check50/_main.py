@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 LOG_LINE_CHARACTERS = 4096
 TEXT_CHARACTERS = 1 << 18
+UNUSABLE_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 
 def require(dependency: str) -> None:
@@ -86,6 +87,21 @@ def call(function: Any, state: bytes) -> object:
     return function(pickle.loads(binascii.a2b_base64(state)) if state else None)
 
 
+def failure_in(error: BaseException) -> Any:
+    """The Failure that an exception amounts to, or None if the submission is not to blame."""
+    if isinstance(error, Failure):
+        return error
+    if "student_failure" in vars(error):  # it came from an imported module
+        return vars(error)["student_failure"]
+    if not isinstance(error, UNUSABLE_FILE) or not isinstance(error.filename, str):
+        return None
+    name = os.path.relpath(error.filename, internal.home)
+    # If the problem has such a file, the checks forgot to include it.
+    if name.split("/")[0] == ".." or os.path.lexists(os.path.join(internal.problem, name)):
+        return None
+    return Failure(f"cannot use {name}: {error.strerror}")
+
+
 def run_check(order: dict[str, Any], state: bytes) -> dict[str, Any]:
     load(order)
     check = _checks.declared[order["check"]]
@@ -93,8 +109,7 @@ def run_check(order: dict[str, Any], state: bytes) -> dict[str, Any]:
     try:
         returned = internal.register.around(lambda: call(check.function, state))
     except BaseException as error:
-        # An exception of an imported module's carries the failure that it amounts to.
-        failure = error if isinstance(error, Failure) else vars(error).get("student_failure")
+        failure = failure_in(error)
         if failure is None:
             raise
         return {"failure": {key: str(value)[:TEXT_CHARACTERS].replace("\0", "\\x00")
