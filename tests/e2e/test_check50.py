@@ -190,6 +190,30 @@ class Checks(Problem):
         self.assertRegex(verdicts["not_included"], "^error: .*forgotten")
         self.assertRegex(verdicts["teachers"], "^error: .*out.txt")
 
+    def test_files_holds_for_checks_that_come_through_a_pipe(self):
+        write("sub/kept", "")
+        write("sub/dropped", "")
+        write("problem/.cs50.yml", """
+            check50:
+              files: [!exclude dropped]
+              checks: {only: [{run: test -e kept -a ! -e dropped, exit: 0}]}
+            """)
+        status, output, errors = self.launch(
+            ["sh", "-c", 'cat problem/.cs50.yml | "$@"', "-", BINARY, "check", "--engine", ENGINE,
+             "/dev/stdin", "sub"]).finish()
+        self.assertEqual(status, 0, output + errors)
+
+    def test_an_archive_keeps_a_required_directory(self):
+        write("work/src/main.c", "")
+        subprocess.run(["tar", "cf", "sub.tar", "work"], check=True)
+        self.problem("""
+            @check()
+            def exists(): check50.exists("src/main.c")
+            """, "check50: {files: [!require src/main.c]}")
+        status, output, errors = self.launch(
+            [BINARY, "check", "--engine", ENGINE, "problem", "sub.tar"]).finish()
+        self.assertEqual(status, 0, output + errors)
+
     def test_a_problem_that_cannot_load_is_refused(self):
         for checks, config, message in (
                 ("import no_such_library", "check50: true", "library no_such_library"),

@@ -4,7 +4,8 @@
 
 #include "service/grade/grade.h"
 
-/* Is it a directory with a .cs50.yml, or a YAML file with the key `check50`? */
+/* Is it a directory with a .cs50.yml, or a YAML file with the key `check50`? A pipe can be read
+ * only once, so every one counts, and mb_check50_read takes mapbox's own YAML from it too. */
 bool mb_check50_recognizes(const char *path);
 
 /* As mb_problem_read. */

@@ -15,19 +15,21 @@ bool mb_check50_recognizes(const char *path)
     const struct mb_yaml *root;
     struct mb_err ignored;
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) < 0 || S_ISDIR(status.st_mode))
         return mb_check50_config_in(&arena, path) != NULL;
+    if (!S_ISREG(status.st_mode))
+        return true;
     return mb_yaml_read(&arena, path, &root, &ignored) == 0 && root->kind == MB_MAPPING &&
            mb_yaml_member(root, "check50") != NULL;
 }
 
-static int read_yaml_checks(struct mb_arena *arena, const char *config, bool selects,
-                            struct mb_suite *suite, struct mb_err *err)
+static int read_yaml_checks(struct mb_arena *arena, const char *config, const struct mb_yaml *root,
+                            bool selects, struct mb_suite *suite, struct mb_err *err)
 {
     static const struct mb_format selecting = {.copies = mb_check50_copies};
     struct mb_check50_problem *problem = suite->data;
     const struct mb_suite *plain;
-    MB_TRY(mb_grade_suite_read(arena, config, &plain, err));
+    MB_TRY(mb_grade_suite_from_yaml(arena, config, root, &plain, err));
     *suite = *plain;
     suite->data = problem;
     suite->format = selects ? &selecting : NULL;
@@ -76,6 +78,8 @@ int mb_check50_read(struct mb_arena *arena, const struct mb_grader *grader, cons
     made->data = problem;
     config = config != NULL ? config : path;
     MB_TRY(mb_yaml_read(arena, config, &root, err));
+    if (config == path && (root->kind != MB_MAPPING || mb_yaml_member(root, "check50") == NULL))
+        return mb_grade_suite_from_yaml(arena, path, root, suite, err);
     MB_TRY(mb_yaml_expect(root, MB_MAPPING, err));
     const struct mb_yaml *settings = mb_yaml_member(root, "check50");
     if (settings == NULL ||
@@ -89,12 +93,13 @@ int mb_check50_read(struct mb_arena *arena, const struct mb_grader *grader, cons
     if (files != NULL)
         MB_TRY(mb_check50_read_files(arena, files, problem, err));
     if (mb_check50_file_of(settings) == NULL)
-        return read_yaml_checks(arena, config, files != NULL, made, err);
+        return read_yaml_checks(arena, config, root, files != NULL, made, err);
     if (dependencies != NULL)
         MB_TRY(mb_yaml_texts(arena, dependencies, &problem->dependencies, err));
     if (limits != NULL)
         MB_TRY(mb_yaml_limits(limits, &made->limits, err));
     made->format = &python;
+    made->required_files = problem->required;
     MB_TRY(find_file(arena, config, settings, made, err));
     return mb_check50_list(arena, grader, made, err);
 }

@@ -7,9 +7,13 @@
 #include <jansson.h>
 
 struct mb_suite;
+struct mb_yaml;
 
 int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
                         struct mb_err *err);
+/* The same, once `path` has been parsed. */
+int mb_grade_suite_from_yaml(struct mb_arena *arena, const char *path, const struct mb_yaml *root,
+                             const struct mb_suite **suite, struct mb_err *err);
 
 struct mb_progress {
     size_t checks_done, checks, submissions_done, submissions;

@@ -49,14 +49,12 @@ static int read_checks(struct mb_suite_reader *reader, const struct mb_yaml *top
     return check50 ? 0 : mb_grade_read_points(reader, checks, mb_yaml_member(top, "total"));
 }
 
-int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
-                        struct mb_err *err)
+int mb_grade_suite_from_yaml(struct mb_arena *arena, const char *path, const struct mb_yaml *root,
+                             const struct mb_suite **suite, struct mb_err *err)
 {
     static const char *const keys[] = {"checks", "limits", "total", "check50", NULL};
     struct mb_suite_reader reader = {arena, MB_NEW(arena, struct mb_suite), path, .err = err};
-    const struct mb_yaml *root;
     *suite = reader.suite;
-    MB_TRY(mb_yaml_read(arena, path, &root, err));
     MB_TRY(mb_grade_keep_secret(&reader, path, root->at));
     if (root->is_null)
         return mb_fail(err, root->at, "the file holds no checks");
@@ -71,4 +69,12 @@ int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct m
     if (limits != NULL)
         MB_TRY(mb_yaml_limits(limits, &reader.suite->limits, err));
     return read_checks(&reader, check50 != NULL ? check50 : root, check50 != NULL);
+}
+
+int mb_grade_suite_read(struct mb_arena *arena, const char *path, const struct mb_suite **suite,
+                        struct mb_err *err)
+{
+    const struct mb_yaml *root;
+    MB_TRY(mb_yaml_read(arena, path, &root, err));
+    return mb_grade_suite_from_yaml(arena, path, root, suite, err);
 }

@@ -45,6 +45,7 @@ struct mb_suite {
     MB_LIST(struct mb_check) checks;
     MB_LIST(size_t) order; /* each check comes after those that it needs */
     struct mb_limits limits;
+    mb_strings required_files; /* paths in a submission that a format needs, and no step names */
     /* The suite's own file and each that it names, which no job may see. */
     mb_strings secret_paths;
     MB_LIST(struct stat) secret_files;

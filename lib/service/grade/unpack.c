@@ -65,9 +65,12 @@ static bool has_word_starting(const char *text, const char *start)
     return false;
 }
 
-/* Does a step's path, or a word of its command, start like this? */
+/* Does a required file, a step's path, or a word of its command, start like this? */
 static bool checks_name(const struct mb_suite *suite, const char *start)
 {
+    MB_EACH(path, &suite->required_files)
+        if (mb_starts_with(*path, start))
+            return true;
     MB_EACH(check, &suite->checks)
         MB_EACH(step, &check->steps)
             if (has_word_starting(step->kind == MB_STEP_RUN ? step->run.command : step->path,
