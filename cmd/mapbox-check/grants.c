@@ -1,11 +1,14 @@
 #include "grants.h"
 
+#include "base/fd.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "cli/run/shorthands.h"
 #include "service/job/shell.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -116,18 +119,53 @@ int add_grant(struct mb_arena *arena, const char *name, const char *value,
     return 0;
 }
 
-void find_unused_venv(struct mb_arena *arena, struct mb_job_runner *runner)
+/* The virtual environment from which the caller's shell takes python3, or NULL. */
+static const char *active_venv(struct mb_arena *arena)
 {
     const char *path = getenv("PATH");
-    if (runner->path != NULL || path == NULL)
-        return;
-    char *rest = mb_arena_copy(arena, path);
+    char *rest = path != NULL ? mb_arena_copy(arena, path) : NULL;
     for (const char *bin; (bin = strsep(&rest, ":")) != NULL;) {
         if (bin[0] != '/' || access(mb_path_join(arena, bin, "python3"), X_OK) < 0)
             continue;
         const char *top = mb_path_parent(arena, bin);
-        if (access(mb_path_join(arena, top, "pyvenv.cfg"), F_OK) == 0)
-            runner->unused_venv = top;
-        return;
+        return access(mb_path_join(arena, top, "pyvenv.cfg"), F_OK) == 0 ? top : NULL;
     }
+    return NULL;
+}
+
+static void allow(struct mb_arena *arena, const char *rights, const char *path,
+                  struct mb_job_runner *runner)
+{
+    add_option(arena, "rule",
+               mb_arena_format(arena, "path allow %s %s", rights, mb_quote_for_box(arena, path)),
+               runner);
+}
+
+/* Not all of `prefix`, which may be the course's own directory. */
+static void allow_running(struct mb_arena *arena, const char *prefix, struct mb_job_runner *runner)
+{
+    static const char *const parts[] = {"bin", "lib", "lib64"};
+    for (size_t i = 0; i < MB_COUNT(parts); i++)
+        allow(arena, "read,exec", mb_path_join(arena, prefix, parts[i]), runner);
+}
+
+void grant_active_venv(struct mb_arena *arena, struct mb_job_runner *runner)
+{
+    char settings[4096] = "\n", base[PATH_MAX];
+    if (runner->path != NULL || (runner->venv = active_venv(arena)) == NULL)
+        return;
+    const char *file = mb_path_join(arena, runner->venv, "pyvenv.cfg");
+    allow(arena, "read", file, runner);
+    allow_running(arena, runner->venv, runner);
+    add_option(arena, "env", mb_arena_format(arena, "PATH=%s/bin:" MB_JOB_PATH, runner->venv),
+               runner);
+    (void)mb_read_start(AT_FDCWD, file, settings + 1, sizeof settings - 1);
+    const char *home = strstr(settings, "\nhome = /");
+    if (home == NULL)
+        return;
+    home = strchr(home, '/');
+    const char *prefix =
+        mb_path_parent(arena, mb_arena_copy_bytes(arena, home, strcspn(home, "\n")));
+    if (realpath(prefix, base) != NULL && !mb_path_is_root(base) && !mb_equal(base, "/usr"))
+        allow_running(arena, prefix, runner);
 }

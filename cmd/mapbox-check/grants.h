@@ -8,7 +8,8 @@
 int add_grant(struct mb_arena *arena, const char *name, const char *value,
               struct mb_job_runner *runner, struct mb_err *err);
 
-/* Once the options are read: sets the runner's `unused_venv`. */
-void find_unused_venv(struct mb_arena *arena, struct mb_job_runner *runner);
+/* Once the options are read, and unless they set PATH: gives jobs the programs and libraries of the
+ * caller's Python virtual environment, and those of the Python that it was made from. */
+void grant_active_venv(struct mb_arena *arena, struct mb_job_runner *runner);
 
 #endif

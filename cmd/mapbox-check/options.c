@@ -112,7 +112,7 @@ int read_options(struct mb_arena *arena, const char *const *words, struct option
                    ? add_grant(arena, reader.option->name, reader.value, &options->runner, err)
                    : apply(arena, key, reader.value, options, err));
     }
-    find_unused_venv(arena, &options->runner);
+    grant_active_venv(arena, &options->runner);
     words = reader.words;
     if (options->help)
         return 0;

@@ -1,12 +1,11 @@
 #include "service/check50/boxes.h"
 
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -37,38 +36,6 @@ static void allow_reading(struct mb_arena *arena, struct mb_job_spec *spec, cons
 {
     MB_PUSH(arena, &spec->rules,
             mb_arena_format(arena, "path allow read %s", mb_quote_for_box(arena, path)));
-}
-
-static void allow_running(struct mb_arena *arena, struct mb_job_spec *spec, const char *prefix)
-{
-    static const char *const parts[] = {"bin", "lib", "lib64"};
-    for (size_t i = 0; i < MB_COUNT(parts); i++)
-        MB_PUSH(arena, &spec->rules,
-                mb_arena_format(arena, "path allow read,exec %s",
-                                mb_quote_for_box(arena, mb_path_join(arena, prefix, parts[i]))));
-}
-
-/* check50 is installed in the venv that has a course's libraries, so its problems count on the
- * active one. Only its programs and libraries are shown, and those of the Python that it is of. */
-static void use_venv(struct mb_arena *arena, struct mb_job_spec *spec)
-{
-    const char *venv = spec->runner->unused_venv;
-    char settings[4096] = "\n", base[PATH_MAX];
-    if (venv == NULL)
-        return;
-    const char *file = mb_path_join(arena, venv, "pyvenv.cfg");
-    allow_reading(arena, spec, file);
-    allow_running(arena, spec, venv);
-    MB_PUSH(arena, &spec->variables, mb_arena_format(arena, "PATH=%s/bin:" MB_JOB_PATH, venv));
-    (void)mb_read_start(AT_FDCWD, file, settings + 1, sizeof settings - 1);
-    const char *home = strstr(settings, "\nhome = /");
-    if (home == NULL)
-        return;
-    home = strchr(home, '/');
-    const char *prefix =
-        mb_path_parent(arena, mb_arena_copy_bytes(arena, home, strcspn(home, "\n")));
-    if (realpath(prefix, base) != NULL && !mb_path_is_root(base) && !mb_equal(base, "/usr"))
-        allow_running(arena, spec, prefix);
 }
 
 /* Where the Python package is. */
@@ -103,7 +70,6 @@ int mb_check50_start_checks(const struct mb_check50_session *session, int socket
     struct mb_limits shared = command_limits(session);
     shared.set &= 1U << MB_LIMIT_DISK | 1U << MB_LIMIT_FILESIZE;
     spec.limits = mb_limits_over(&shared, &spec.limits);
-    use_venv(&arena, &spec);
     allow_reading(&arena, &spec, library);
     MB_EACH(path, &problem->readable)
         allow_reading(&arena, &spec, *path);
@@ -121,8 +87,7 @@ int mb_check50_start_command(const struct mb_check50_session *session, const cha
                                command_limits(session),
                                .io_mode = input < 0 ? MB_SILENT_TERMINAL : MB_GIVEN,
                                .streams = {input, -1, -1}};
-    const char *venv = spec.runner->unused_venv;
-    use_venv(&arena, &spec);
+    const char *venv = spec.runner->venv;
     /* A deny would take the home or the venv along. No rule shows the rest of such a directory. */
     MB_EACH(path, &session->suite->secret_paths)
         if (mb_path_beneath(session->home, *path) == NULL &&

@@ -68,19 +68,6 @@ static int ask(struct mb_arena *arena, const struct mb_check_run *check_run,
     return result;
 }
 
-/* The teacher's own shell would run another program of this name. */
-static int require_same_program(struct mb_arena *arena, const struct mb_check_run *check_run,
-                                const struct mb_job_runner *runner, const char *program)
-{
-    const char *venv = runner->unused_venv;
-    if (venv == NULL || access(mb_arena_format(arena, "%s/bin/%s", venv, program), X_OK) < 0)
-        return 0;
-    return mb_fail(check_run->err, MB_NOWHERE,
-                   "your shell takes %s from a virtual environment that the checks do not use: "
-                   "deactivate it, or add --ro %s --env PATH",
-                   program, mb_quote_for_shell(arena, venv));
-}
-
 int mb_grade_require_programs(const struct mb_check_run *check_run, const struct mb_job_spec *spec)
 {
     MB_SCOPED_ARENA(arena);
@@ -94,7 +81,6 @@ int mb_grade_require_programs(const struct mb_check_run *check_run, const struct
                    &answer));
         if (answer[0] != '\0')
             continue;
-        MB_TRY(require_same_program(&arena, check_run, spec->runner, *program));
         return mb_fail(
             check_run->err, MB_NOWHERE,
             "the checks run %.200s, which is not installed where a check can run it (PATH is %s)",
@@ -111,8 +97,6 @@ int mb_grade_require_modules(const struct mb_check_run *check_run, const struct 
     MB_SCOPED_ARENA(arena);
     MB_SCOPED_BYTES(names);
     struct mb_named_programs named = mb_grade_programs_named(&arena, spec->command);
-    MB_EACH(program, &named.programs)
-        MB_TRY(require_same_program(&arena, check_run, spec->runner, *program));
     MB_EACH(step, &check_run->suite->checks.items[check_run->check].steps)
         if (step->kind == MB_STEP_COPY && mb_ends_with(step->path, ".py") &&
             strstr(spec->command, step->path) != NULL)

@@ -15,9 +15,9 @@ struct mb_job_runner {
     const char *mapbox; /* the program */
     const char *share;  /* its data directory */
     enum mb_engine engine;
-    const char *path;        /* the PATH that `options` set, or NULL */
-    const char *unused_venv; /* a Python virtual environment on the caller's PATH alone, or NULL */
-    mb_strings options;      /* more words for each job's `mapbox run`, such as "--ro=/opt" */
+    const char *path;   /* the PATH that `options` set, or NULL */
+    const char *venv;   /* the Python virtual environment that `options` grant unasked, or NULL */
+    mb_strings options; /* more words for each job's `mapbox run`, such as "--ro=/opt" */
 };
 /* For a program in libexec/mapbox. Sets only `mapbox` and `share`. */
 int mb_job_runner_find(struct mb_arena *arena, struct mb_job_runner *runner, struct mb_err *err);
