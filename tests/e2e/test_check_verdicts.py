@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -123,14 +124,53 @@ class Shell(Verdicts):
                             ("ulimit -s unlimited", "ulimit -H -s"), shell="ulimit -s 8192")
         self.assertVerdicts(("true", True), ("false", "ulimit -H -v"), shell="ulimit -v 4000000")
 
-    def test_a_virtual_environment_is_used_or_named(self):
+    def test_the_active_virtual_environment_is_used(self):
         subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", "v"], check=True)
         make(next(self.work.glob("v/lib/*/site-packages")) / "course.py", text="")
         make("sub/a.py", text="import course\n")
-        self.assertVerdicts(("python3 a.py", f"add --ro {self.work}/v --env PATH"),
-                            ("python3 -c 0", True), ("false", False), shell=". v/bin/activate")
+        make("v/answers")
+        active = ". v/bin/activate"
+        self.assertVerdicts(("python3 a.py", True), ("python a.py", True), ("python3 b.py", False),
+                            (f"cat {self.work}/v/answers", False),
+                            (f"touch {self.work}/v/bin/x", False), shell=active)
         self.assertVerdicts(("python3 a.py", True), ("python3 b.py", False),
-                            options=("--ro", "v", "--env", "PATH"), shell=". v/bin/activate")
+                            options=("--ro", "v", "--env", "PATH"), shell=active)
+        self.assertVerdicts(("python3 a.py", False), options=("--env", "PATH=/usr/bin"),
+                            shell=active)
+
+
+class Causes(Verdicts):
+    def test_a_missing_file_is_told_with_what_is_there(self):
+        make("yaml/checks.yaml", text=suite(a={"exists": "a.c"}))
+        make("python/.cs50.yml", text='check50: {files: [!exclude "*", !require a.c]}')
+        make("python/__init__.py", text="import check50\n@check50.check()\ndef a(): pass\n")
+        make("sub/A.c", "sub/hw/a.c", "sub/\x1b[2J", *(f"many/{n}" for n in range(8)))
+        for checks in "yaml", "python":
+            _, output, _ = self.launch([BINARY, "check", checks, "sub"]).finish()
+            self.assertRegex(output, r"the submission has .*A\.c, hw/\n")
+            self.assertNotIn("\x1b", output)
+        _, output, _ = self.launch([BINARY, "check", "yaml", "many"]).finish()
+        self.assertIn("has 0, 1, 2, 3, 4, 5 and 2 more\n", output)
+
+    def test_a_directory_without_checks(self):
+        make("sub/a.c")
+        status, _, errors = self.launch([BINARY, "check", "sub", "sub"]).finish()
+        self.assertEqual(status, OWN_ERROR)
+        self.assertIn("sub has no checks.yaml, .cs50.yml or problem.yaml", errors)
+
+    def test_a_failure_names_the_marks_in_what_the_checks_gave(self):
+        make("sub/a")
+        for name, text in {"in": "\ufeff1\r\n", "t.sh": "true\r\n", "t.py": "\r\n",
+                           "clean": "2\n"}.items():
+            (self.work / name).write_bytes(text.encode())
+        make("checks.yaml", text=suite(
+            a={"run": "grep -x 1", "stdin": {"file": "in"}},
+            b=[{"copy": ["t.sh", "t.py"]}, {"run": "sh t.sh"}],
+            c=[{"run": "grep -x 1", "stdin": {"file": "clean"}}, {"copy": "in"}]))
+        _, output, _ = self.launch([BINARY, "check", "checks.yaml", "sub"]).finish()
+        self.assertEqual(re.findall("the checks'.*", output),
+                         ["the checks' input has a byte-order mark and CRLF line ends",
+                          "the checks' t.sh has CRLF line ends"])
 
 
 class Box(Verdicts):

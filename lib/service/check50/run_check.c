@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "output/json.h"
+#include "service/grade/notes.h"
 #include "service/grade/results.h"
 #include "service/job/home.h"
 
@@ -47,6 +48,9 @@ static bool has_required_files(const struct mb_check_run *check_run)
         if (file == -ENOENT || file == -ENOTDIR) {
             mb_grade_script_add(check_run->script, "exists", mb_json_text(*path), "exists",
                                 json_string("no such file"));
+            /* The home lacks what the problem excludes. */
+            mb_grade_note_files(check_run, check_run->submission->base,
+                                check_run->submission->path);
             return false;
         }
     }

@@ -3,6 +3,7 @@
 
 #include "core/config/parse/limit.h"
 #include "output/json.h"
+#include "service/grade/notes.h"
 #include "service/grade/programs.h"
 #include "service/grade/results.h"
 #include "service/grade/validate.h"
@@ -211,6 +212,7 @@ int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_
         MB_TRY(rule_out_errors(check_run, &order, record));
     if (passed)
         return MB_PASSED;
+    mb_grade_note_input(check_run, run);
     if (record->err.size > 0 && run->out.how != MB_VALIDATED)
         mb_grade_script_annotate(check_run->script, "output",
                                  mb_grade_script_value(span_of(&record->err)));

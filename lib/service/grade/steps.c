@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/tree.h"
 #include "output/json.h"
+#include "service/grade/notes.h"
 #include "service/grade/results.h"
 #include "service/grade/validate.h"
 #include "service/job/home.h"
@@ -28,6 +29,8 @@ static int record_presence(const struct mb_check_run *check_run, const char *pat
         found = mb_arena_format(&arena, "cannot be read: %s", strerror(-result));
     mb_grade_script_add(check_run->script, "exists", mb_json_text(path), "exists",
                         mb_json_text(found));
+    if (result == -ENOENT)
+        mb_grade_note_files(check_run, check_run->home, ".");
     return result >= 0 ? MB_PASSED : MB_FAILED;
 }
 

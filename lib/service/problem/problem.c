@@ -1,14 +1,24 @@
 #include "service/problem/problem.h"
 
+#include "base/path.h"
+#include "service/check50/check50.h"
 #include "service/icpc/icpc.h"
 
-#include "service/check50/check50.h"
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int read_yaml(struct mb_arena *arena, const struct mb_grader *grader, const char *path,
                      const struct mb_suite **suite, struct mb_err *err)
 {
     (void)grader;
-    return mb_grade_suite_read(arena, path, suite, err);
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+        return mb_grade_suite_read(arena, path, suite, err);
+    const char *file = mb_path_join(arena, path, "checks.yaml");
+    if (access(file, F_OK) == 0)
+        return mb_grade_suite_read(arena, file, suite, err);
+    mb_fail(err, MB_NOWHERE, "%s has no checks.yaml, .cs50.yml or problem.yaml", path);
+    return mb_hint(err, "name the checks first, and then the submissions");
 }
 
 /* The first that recognizes the path reads it. The last takes any. */
