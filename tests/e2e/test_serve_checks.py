@@ -58,6 +58,14 @@ class Kinds(unittest.TestCase):
     def count(self, event):
         return [entry["event"] for entry in self.service.log()].count(event)
 
+    def test_files_may_come_with_the_request(self):
+        self.add("python", {".cs50.yml": "check50: true", "__init__.py": PYTHON})
+        self.add("package", PACKAGE)
+        for name, score in ("own", 2.1), ("python", 2), ("package", 1):
+            reply = self.service.ask("/check", {"checks": name, "files": {"a.sh": DOUBLE}})
+            self.assertEqual(reply["score"], score, reply)
+        self.assertEqual(list(self.service.data.glob("*/*/a.sh")), [])
+
     def test_each_kind_is_scored_and_keeps_its_secrets(self):
         self.add("course/python", {".cs50.yml": "check50: true", "__init__.py": PYTHON})
         self.add("package", PACKAGE)

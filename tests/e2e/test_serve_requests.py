@@ -50,6 +50,8 @@ class Requests(unittest.TestCase):
                 ("/run", TRUE | {"sandbox": "0" * 32}, 404, "expired"),
                 ("/run", TRUE | {"sandbox": f"../uploads/{home}"}, 404, "expired"),
                 ("/check", {"checks": "good"}, 400, "homedir"),
+                ("/check", {"checks": "good", "sandbox": home, "files": {}}, 400, "either"),
+                ("/check", {"checks": "good", "files": {"../a": ""}}, 400, "may not have"),
                 ("/check", {"checks": "../checks/good", "sandbox": home}, 404, "no checks"),
                 ("/check", {"checks": "bad", "sandbox": home}, 500, "its log"),
                 ("/run", None, 405, "method"), ("/nowhere", None, 404, "nothing"),

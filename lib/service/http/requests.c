@@ -181,10 +181,13 @@ int mb_http_parse_run(const json_t *request, bool interactive, struct mb_bytes *
 int mb_http_parse_check(const json_t *request, struct mb_bytes *frames, struct mb_err *err)
 {
     size_t before = frames->size;
-    MB_TRY(expect_keys(request, "a check", " checks sandbox ", err));
+    MB_TRY(expect_keys(request, "a check", " checks sandbox files files_base64 ", err));
     MB_TRY(add_home(given(request, "sandbox"), frames, err));
-    if (frames->size == before)
-        return mb_fail(err, MB_NOWHERE, "a check needs \"sandbox\": {\"homedir\": ID}");
+    bool has_files = given(request, "files") != NULL || given(request, "files_base64") != NULL;
+    if (has_files == (frames->size > before))
+        return mb_fail(err, MB_NOWHERE,
+                       "a check needs either \"files\" or \"sandbox\": {\"homedir\": ID}");
+    MB_TRY(add_files(request, frames, err));
     return add_text(given(request, "checks"), "checks", WORD_BYTES_MAX, MB_FRAME_CHECK, frames,
                     err);
 }

@@ -44,23 +44,11 @@ static void add_order(json_t *report)
     json_object_set_new(report, "order", order);
 }
 
-int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
+static int grade(struct mb_server_task *task, const char *path, int submission, struct mb_err *err)
 {
     const struct mb_server_settings *settings = task->store->settings;
-    const char *path = find_series(task, task->object);
     const struct mb_suite *suite;
     struct mb_id id;
-    if (path == NULL)
-        return mb_server_with_status(
-            task, 404,
-            mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
-                    settings->checks == NULL ? ": the server has no --checks" : ""));
-    enum mb_store_area area;
-    MB_OWNED_FD named = mb_server_task_open_home(task, &area, err);
-    MB_TRY(task->named = named);
-    MB_OWNED_FD submission = mb_open_path(named, area == MB_UPLOADS ? "." : "home");
-    if (submission < 0)
-        return mb_server_fail_store(task, submission, err);
     MB_OWNED_FD work_dir = mb_server_store_make(task->store, MB_WORK, &id);
     if (work_dir < 0)
         return mb_server_fail_store(task, work_dir, err);
@@ -85,6 +73,44 @@ int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
         mb_http_log("error", json_pack("{s:O, s:o}", "error", error, "file", mb_json_text(path)));
     add_order(task->reply);
     return 0;
+}
+
+static int grade_stored(struct mb_server_task *task, const char *path, struct mb_err *err)
+{
+    enum mb_store_area area;
+    MB_OWNED_FD named = mb_server_task_open_home(task, &area, err);
+    MB_TRY(task->named = named);
+    MB_OWNED_FD submission = mb_open_path(named, area == MB_UPLOADS ? "." : "home");
+    if (submission < 0)
+        return mb_server_fail_store(task, submission, err);
+    return grade(task, path, submission, err);
+}
+
+/* The files that came with the request are not kept. */
+static int grade_sent(struct mb_server_task *task, const char *path, struct mb_err *err)
+{
+    struct mb_id id;
+    MB_TRY(mb_server_task_judge_files(task, err));
+    MB_OWNED_FD submission = mb_server_store_make(task->store, MB_WORK, &id);
+    if (submission < 0)
+        return mb_server_fail_store(task, submission, err);
+    int result = mb_server_task_write_files(task, submission, false, err);
+    if (result == 0)
+        result = grade(task, path, submission, err);
+    mb_server_store_discard(task->store, MB_WORK, id.text);
+    return result;
+}
+
+int mb_server_task_check(struct mb_server_task *task, struct mb_err *err)
+{
+    const char *path = find_series(task, task->object);
+    if (path == NULL)
+        return mb_server_with_status(
+            task, 404,
+            mb_fail(err, MB_NOWHERE, "there are no checks named \"%s\"%s", task->object,
+                    task->store->settings->checks == NULL ? ": the server has no --checks"
+                                                          : "; GET /checks lists the names"));
+    return task->home != NULL ? grade_stored(task, path, err) : grade_sent(task, path, err);
 }
 
 struct listing {
