@@ -165,9 +165,12 @@ class Checks(Problem):
             def file(): check50.include("absent")
             @check()
             def slip(): 1 / 0
+            @check()
+            def later(): run("true && timeout 5 no-such-compiler 'a.c' | cat").exit(0)
             """)
         verdicts = self.verdicts()
         self.assertRegex(verdicts["program"], "^error: .*no-such-compiler")
+        self.assertRegex(verdicts["later"], "^error: .*no-such-compiler")
         self.assertEqual(verdicts["students"], "expected exit code 0, not 127")
         self.assertRegex(verdicts["file"], "^error: .*include absent")
         self.assertRegex(verdicts["slip"], "^error: __init__.py:11: .*ZeroDivisionError")

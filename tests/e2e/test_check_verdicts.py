@@ -81,6 +81,13 @@ class Errors(Verdicts):
             ([{"copy": "theirs.py"}, {"run": "python3 theirs.py"}], False),
             options=("--ro", "bare", "--env", f"PATH={self.work}/bare/bin:/usr/bin"))
 
+    def test_a_library_that_the_machine_lacks(self):
+        lacking = "the checks link with -lnosuch, which is not installed for cc"
+        self.assertVerdicts(
+            ("cc a.c -lm -lnosuch", lacking), ("cc a.c -l nosuch && ./a.out", lacking),
+            ("cc absent.c -lm", False), ("cc a.c -L. -lnosuch", False),
+            ("LIBRARY_PATH=. cc a.c -lnosuch", False), ("ls -lnosuch absent", False))
+
     def test_limits_that_no_submission_could_meet(self):
         make("long", text="x" * 2000)
         write = "head -c 2000 /dev/zero | tr '\\0' x"

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "service/grade/programs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -95,5 +96,6 @@ int mb_check50_start_command(const struct mb_check50_session *session, const cha
             MB_PUSH(&arena, &spec.hidden, *path);
     MB_EACH(path, &session->grader->hidden)
         MB_PUSH(&arena, &spec.hidden, *path);
+    MB_TRY(mb_grade_require_programs(session->check_run, &spec));
     return mb_job_start(&spec, job, session->err);
 }

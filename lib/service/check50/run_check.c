@@ -120,7 +120,7 @@ int mb_check50_run_check(struct mb_check_run *check_run)
     else if (!has_required_files(check_run))
         return MB_FAILED;
     struct mb_check50_session session = {check_run->grader, check_run->suite, check_run->home_path,
-                                         check_run->stop,   own->timeout,     check_run->script,
+                                         check_run->stop,   own->timeout,     check_run,
                                          check_run->err};
     MB_TRY(mb_check50_session_run(
         &session, json_pack("{sssb}", "check", check->name, "is_needed", check->is_needed),

@@ -143,7 +143,7 @@ static int start(struct running *running, bool connected, const json_t *request)
     const char *command = json_string_value(json_object_get(request, "command"));
     if (line == NULL || command == NULL)
         return refuse_request(running);
-    if (session->script == NULL)
+    if (session->check_run == NULL)
         return mb_fail(session->err, MB_NOWHERE, "the checks run '%.80s' outside any check",
                        command);
     if (running->started == COMMANDS_MAX)
@@ -155,11 +155,11 @@ static int start(struct running *running, bool connected, const json_t *request)
     if (connected && input < 0)
         return mb_fail_errno(session->err, MB_NOWHERE, -input, "cannot connect to a command");
     MB_TRY(mb_check50_start_command(session, line, input, &running->jobs[index]));
-    mb_grade_script_add(session->script, "run", mb_json_text(command), "run",
-                        mb_json_text(command));
-    running->slots[index] = (struct slot){
-        ++running->started, json_array_get(session->script, json_array_size(session->script) - 1),
-        .connected = connected};
+    json_t *script = session->check_run->script;
+    mb_grade_script_add(script, "run", mb_json_text(command), "run", mb_json_text(command));
+    running->slots[index] =
+        (struct slot){++running->started, json_array_get(script, json_array_size(script) - 1),
+                      .connected = connected};
     tell(running, json_pack("{sI}", "job", running->started), (struct mb_span){0});
     return 0;
 }

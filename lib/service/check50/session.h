@@ -25,7 +25,7 @@ struct mb_check50_session {
     const char *home;
     int stop;       /* as a check run's */
     double timeout; /* in seconds, of which waiting for a processor takes none */
-    json_t *script; /* gets an entry for each command; NULL if there may be none */
+    const struct mb_check_run *check_run; /* NULL while the checks are listed */
     struct mb_err *err;
 };
 

@@ -1,4 +1,4 @@
-/* Whether a job's box has the programs and Python packages that its command names. */
+/* Whether a job's box has the programs, libraries and Python packages that its command names. */
 #include "service/grade/programs.h"
 
 #include "base/fd.h"
@@ -120,4 +120,23 @@ int mb_grade_require_modules(const struct mb_check_run *check_run, const struct 
     return mb_fail(check_run->err, MB_NOWHERE,
                    "the checks use the Python package %.200s, which is not installed for %s",
                    missing, named.python);
+}
+
+int mb_grade_require_libraries(const struct mb_check_run *check_run, const struct mb_job_spec *spec)
+{
+    MB_SCOPED_ARENA(arena);
+    struct mb_named_programs named = mb_grade_programs_named(&arena, spec->command);
+    MB_EACH(library, &named.libraries) {
+        const char *answer = "";
+        MB_TRY(ask(&arena, check_run, *spec,
+                   mb_arena_format(&arena, "echo 'int main(){}' | %s -x c - -l%s || echo missing",
+                                   mb_quote_for_shell(&arena, library->compiler),
+                                   mb_quote_for_shell(&arena, library->name)),
+                   &answer));
+        if (answer[0] != '\0')
+            return mb_fail(check_run->err, MB_NOWHERE,
+                           "the checks link with -l%.200s, which is not installed for %s",
+                           library->name, library->compiler);
+    }
+    return 0;
 }

@@ -1,4 +1,4 @@
-/* Which programs and Python packages a shell command names. */
+/* Which programs, libraries and Python packages a shell command names. */
 #include "service/grade/programs.h"
 
 #include "base/path.h"
@@ -17,6 +17,7 @@ static const char obscuring[] =
     " . [[ alias case command coproc enable eval function hash source type which ";
 /* These run the command that follows them. */
 static const char wrappers[] = " env exec nice nohup setsid timeout valgrind ";
+static const char compilers[] = " cc gcc clang c++ g++ clang++ ";
 /* Any other module that is missing may be one that the submission should have supplied. */
 static const char packages[] =
     " PIL black bs4 coverage cs50 cv2 django emoji flake8 flask flask_session fpdf hypothesis "
@@ -73,6 +74,22 @@ static bool is_the_machines(const char *program)
     return strchr(program, '/') == NULL && program[0] != '\0' && !mb_ends_with(program, ".wasm");
 }
 
+static void add_libraries(struct reading *reading, const char *compiler,
+                          const struct mb_shell_token *first, const struct mb_shell_token *end)
+{
+    /* With any of these, the submission may be meant to supply a library. */
+    for (const struct mb_shell_token *word = first; word < end; word++)
+        if (strstr(word->text, "-L") != NULL || strpbrk(word->text, "$`@") != NULL)
+            return;
+    for (const struct mb_shell_token *word = first; word < end; word++) {
+        if (!mb_starts_with(word->text, "-l"))
+            continue;
+        const char *name = word->text[2] != '\0' || word + 1 == end ? word->text + 2 : word[1].text;
+        MB_PUSH(reading->arena, &reading->found.libraries,
+                (struct mb_named_library){compiler, name});
+    }
+}
+
 static void read_command(struct reading *reading, const char *command);
 
 static void read_arguments(struct reading *reading, const char *program,
@@ -82,6 +99,8 @@ static void read_arguments(struct reading *reading, const char *program,
     bool is_python = mb_starts_with(name, "python") && strchr(name, '-') == NULL;
     if (is_python && reading->found.python == NULL)
         reading->found.python = program;
+    if (is_listed(reading->arena, compilers, name))
+        add_libraries(reading, program, word, end);
     for (; word + 1 < end && word->text[0] == '-' && word[1].kind == MB_SHELL_WORD; word++) {
         if (is_python && mb_equal(word->text, "-m"))
             add_package(reading->arena, word[1].text, &reading->found.modules);
@@ -178,5 +197,7 @@ struct mb_named_programs mb_grade_programs_named(struct mb_arena *arena, const c
 {
     struct reading reading = {arena};
     read_command(&reading, command);
+    if (strstr(command, "LIBRARY_PATH") != NULL)
+        reading.found.libraries.count = 0;
     return reading.found;
 }

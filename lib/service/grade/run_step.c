@@ -178,6 +178,7 @@ static int rule_out_errors(const struct mb_check_run *check_run, const struct mb
                        (int)strcspn(why, "\r\n"), why);
     if (record->limit != NULL && strcmp(record->limit, mb_limit_name(MB_LIMIT_FILESIZE)) == 0)
         MB_TRY(require_room_in_files(check_run, &order->limits));
+    MB_TRY(mb_grade_require_libraries(check_run, order));
     return mb_grade_require_modules(check_run, order);
 }
 

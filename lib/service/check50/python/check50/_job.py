@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 
 from . import _grader, _missing
-from ._failures import TeacherError
-
-SHELL_WORDS = frozenset("""
-    alias bind break builtin case cd command continue coproc declare echo eval exec exit export
-    false for function getopts hash if kill let local mapfile popd printf pushd pwd read readarray
-    readonly return select set shift shopt source test time times trap true type typeset ulimit
-    umask unalias unset until wait while""".split())
 
 LAST_OUTPUT_BYTES = 8192
 
@@ -21,20 +13,9 @@ _first_environment = dict(os.environ)
 _home = os.getcwd()
 
 
-def _require_program(command: str, path: str) -> None:
-    """The checks chose the command, so a program that the machine lacks is no student's fault."""
-    word = re.match(r"\s*(\w[\w.+-]*)(\s|$)", command)
-    if word is None or word[1] in SHELL_WORDS or not all(map(os.path.isabs, path.split(":"))):
-        return
-    if not any(os.path.isfile(os.path.join(place, word[1])) for place in path.split(":")):
-        raise TeacherError(f"the checks run {word[1]}, which is not installed in {path}")
-
-
 def _shell_line(command: str, env: dict[str, str]) -> str:
     changed = {name: value for name, value in os.environ.items()
                if _first_environment.get(name) != value} | env
-    if "PATH" not in changed:
-        _require_program(command, os.environ["PATH"])
     words = ["bash", "-c", command]
     if changed:
         words = ["env", *(f"{name}={value}" for name, value in changed.items()), "/bin/bash", "-c",
