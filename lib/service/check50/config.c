@@ -1,4 +1,4 @@
-/* A problem's .cs50.yml. */
+/* Reading a problem, from its .cs50.yml. */
 #include "service/check50/check50.h"
 
 #include "base/path.h"
@@ -9,56 +9,27 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static bool is_regular(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-const char *mb_check50_config_in(struct mb_arena *arena, const char *directory)
-{
-    static const char *const names[] = {".cs50.yml", ".cs50.yaml"};
-    for (size_t i = 0; i < MB_COUNT(names); i++) {
-        const char *path = mb_path_join(arena, directory, names[i]);
-        if (is_regular(path))
-            return path;
-    }
-    return NULL;
-}
-
 bool mb_check50_recognizes(const char *path)
 {
     MB_SCOPED_ARENA(arena);
     const struct mb_yaml *root;
     struct mb_err ignored;
-    if (!is_regular(path))
+    struct stat status;
+    if (stat(path, &status) < 0 || S_ISDIR(status.st_mode))
         return mb_check50_config_in(&arena, path) != NULL;
+    if (!S_ISREG(status.st_mode))
+        return true;
     return mb_yaml_read(&arena, path, &root, &ignored) == 0 && root->kind == MB_MAPPING &&
            mb_yaml_member(root, "check50") != NULL;
 }
 
-static const struct mb_yaml *setting(const struct mb_yaml *settings, const char *key)
-{
-    const struct mb_yaml *node =
-        settings->kind == MB_MAPPING ? mb_yaml_member(settings, key) : NULL;
-    return node != NULL && !node->is_null ? node : NULL;
-}
-
-const char *mb_check50_file_of(const struct mb_yaml *settings)
-{
-    const struct mb_yaml *checks = setting(settings, "checks");
-    if (checks != NULL && checks->kind != MB_SCALAR)
-        return NULL;
-    return checks == NULL || strcasecmp(checks->text, "true") == 0 ? "__init__.py" : checks->text;
-}
-
-static int read_yaml_checks(struct mb_arena *arena, const char *config, bool selects,
-                            struct mb_suite *suite, struct mb_err *err)
+static int read_yaml_checks(struct mb_arena *arena, const char *config, const struct mb_yaml *root,
+                            bool selects, struct mb_suite *suite, struct mb_err *err)
 {
     static const struct mb_format selecting = {.copies = mb_check50_copies};
     struct mb_check50_problem *problem = suite->data;
     const struct mb_suite *plain;
-    MB_TRY(mb_grade_suite_read(arena, config, &plain, err));
+    MB_TRY(mb_grade_suite_from_yaml(arena, config, root, &plain, err));
     *suite = *plain;
     suite->data = problem;
     suite->format = selects ? &selecting : NULL;
@@ -107,6 +78,8 @@ int mb_check50_read(struct mb_arena *arena, const struct mb_grader *grader, cons
     made->data = problem;
     config = config != NULL ? config : path;
     MB_TRY(mb_yaml_read(arena, config, &root, err));
+    if (config == path && (root->kind != MB_MAPPING || mb_yaml_member(root, "check50") == NULL))
+        return mb_grade_suite_from_yaml(arena, path, root, suite, err);
     MB_TRY(mb_yaml_expect(root, MB_MAPPING, err));
     const struct mb_yaml *settings = mb_yaml_member(root, "check50");
     if (settings == NULL ||
@@ -114,18 +87,19 @@ int mb_check50_read(struct mb_arena *arena, const struct mb_grader *grader, cons
          (settings->kind != MB_SCALAR || strcasecmp(settings->text, "true") != 0)))
         return mb_fail(err, (settings != NULL ? settings->key : root)->at,
                        "this problem has no checks: 'check50' must be true, or a mapping");
-    const struct mb_yaml *files = setting(settings, "files"),
-                         *dependencies = setting(settings, "dependencies"),
+    const struct mb_yaml *files = mb_check50_setting(settings, "files"),
+                         *dependencies = mb_check50_setting(settings, "dependencies"),
                          *limits = mb_yaml_member(root, "limits");
     if (files != NULL)
         MB_TRY(mb_check50_read_files(arena, files, problem, err));
     if (mb_check50_file_of(settings) == NULL)
-        return read_yaml_checks(arena, config, files != NULL, made, err);
+        return read_yaml_checks(arena, config, root, files != NULL, made, err);
     if (dependencies != NULL)
         MB_TRY(mb_yaml_texts(arena, dependencies, &problem->dependencies, err));
     if (limits != NULL)
         MB_TRY(mb_yaml_limits(limits, &made->limits, err));
     made->format = &python;
+    made->required_files = problem->required;
     MB_TRY(find_file(arena, config, settings, made, err));
     return mb_check50_list(arena, grader, made, err);
 }

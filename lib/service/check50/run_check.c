@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "output/json.h"
+#include "service/grade/notes.h"
 #include "service/grade/results.h"
 #include "service/job/home.h"
 
@@ -47,6 +48,9 @@ static bool has_required_files(const struct mb_check_run *check_run)
         if (file == -ENOENT || file == -ENOTDIR) {
             mb_grade_script_add(check_run->script, "exists", mb_json_text(*path), "exists",
                                 json_string("no such file"));
+            /* The home lacks what the problem excludes. */
+            mb_grade_note_files(check_run, check_run->submission->base,
+                                check_run->submission->path);
             return false;
         }
     }
@@ -116,7 +120,7 @@ int mb_check50_run_check(struct mb_check_run *check_run)
     else if (!has_required_files(check_run))
         return MB_FAILED;
     struct mb_check50_session session = {check_run->grader, check_run->suite, check_run->home_path,
-                                         check_run->stop,   own->timeout,     check_run->script,
+                                         check_run->stop,   own->timeout,     check_run,
                                          check_run->err};
     MB_TRY(mb_check50_session_run(
         &session, json_pack("{sssb}", "check", check->name, "is_needed", check->is_needed),

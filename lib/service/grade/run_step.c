@@ -3,6 +3,7 @@
 
 #include "core/config/parse/limit.h"
 #include "output/json.h"
+#include "service/grade/notes.h"
 #include "service/grade/programs.h"
 #include "service/grade/results.h"
 #include "service/grade/validate.h"
@@ -177,6 +178,7 @@ static int rule_out_errors(const struct mb_check_run *check_run, const struct mb
                        (int)strcspn(why, "\r\n"), why);
     if (record->limit != NULL && strcmp(record->limit, mb_limit_name(MB_LIMIT_FILESIZE)) == 0)
         MB_TRY(require_room_in_files(check_run, &order->limits));
+    MB_TRY(mb_grade_require_libraries(check_run, order));
     return mb_grade_require_modules(check_run, order);
 }
 
@@ -211,6 +213,7 @@ int mb_grade_run_step(const struct mb_check_run *check_run, const struct mb_run_
         MB_TRY(rule_out_errors(check_run, &order, record));
     if (passed)
         return MB_PASSED;
+    mb_grade_note_input(check_run, run);
     if (record->err.size > 0 && run->out.how != MB_VALIDATED)
         mb_grade_script_annotate(check_run->script, "output",
                                  mb_grade_script_value(span_of(&record->err)));

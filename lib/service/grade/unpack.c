@@ -65,9 +65,12 @@ static bool has_word_starting(const char *text, const char *start)
     return false;
 }
 
-/* Does a step's path, or a word of its command, start like this? */
+/* Does a required file, a step's path, or a word of its command, start like this? */
 static bool checks_name(const struct mb_suite *suite, const char *start)
 {
+    MB_EACH(path, &suite->required_files)
+        if (mb_starts_with(*path, start))
+            return true;
     MB_EACH(check, &suite->checks)
         MB_EACH(step, &check->steps)
             if (has_word_starting(step->kind == MB_STEP_RUN ? step->run.command : step->path,
@@ -172,6 +175,8 @@ static int take_archive(struct mb_arena *arena, const struct mb_check_run *check
     while ((wrapper = only_entry(arena, AT_FDCWD, top, S_IFDIR)) != NULL &&
            !checks_name(check_run->suite, mb_arena_format(arena, "%s/", wrapper)))
         top = mb_path_join(arena, top, wrapper);
+    if (strlen(top) >= PATH_MAX)
+        return blame_submission(check_run, "the names of the archive's directories are too long");
     if (rename(top, check_run->home_path) < 0)
         return mb_fail_errno(check_run->err, MB_NOWHERE, errno, "cannot move %s", top);
     return MB_PASSED;
