@@ -164,9 +164,15 @@ class Elsewhere(test_jvm.JavaTest):
         self.assertEqual(self.java("Whole", "return", "9", java=java, limits=())[:3],
                          (0, "36\n", ""))
 
+        # A stranger's archive, unpacked in a project, can make that look like a runtime.
+        make(home / "conf/key", text="x")
+        for name, status in {"conf/security/java.security": 0, "conf/key": 1}.items():
+            self.assertEqual(self.java("Whole", "read", "0", home / name, java=java)[0], status)
+
         secrets = self.root / "secrets"
-        make(secrets / "key", home / "key", home / "lib/key", text="x")
+        make(secrets / "security/key", home / "key", home / "lib/key", text="x")
         (home / "conf").rename(home / "unused")
         (home / "conf").symlink_to(secrets)
-        for path, status in {home / "lib/key": 0, home / "key": 1, secrets / "key": 1}.items():
+        for path, status in {home / "lib/key": 0, home / "key": 1,
+                             secrets / "security/key": 1}.items():
             self.assertEqual(self.java("Whole", "read", "0", path, java=java)[0], status, path)

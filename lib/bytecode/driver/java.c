@@ -146,7 +146,19 @@ static void grant_runtime(struct mb_run_spec *spec)
     if (mb_path_beneath(home, "/usr") != NULL || !mb_equal(mb_path_base(bin), "bin") ||
         !holds(arena, home, "lib/modules") || !holds(arena, home, "lib/libjava.so"))
         return;
-    static const char *const parts[] = {"lib", "conf", "release"};
+    /* Not all of conf: a stranger's files can make any directory look like a runtime, and a real
+     * one keeps passwords in conf/management. */
+    static const char *const parts[] = {
+        "lib",
+        "release",
+        "conf/security",
+        "conf/accessibility.properties",
+        "conf/jaxp.properties",
+        "conf/logging.properties",
+        "conf/net.properties",
+        "conf/sound.properties",
+        "conf/swing.properties",
+    };
     for (size_t i = 0; i < MB_COUNT(parts); i++)
         grant_unless_link(spec, mb_path_join(arena, home, parts[i]));
     /* conda's is PREFIX/lib/jvm, and is linked against the libraries in PREFIX/lib. */
