@@ -1,6 +1,7 @@
 """Modules that a program in the box starts, and the budget that they share."""
 
 import json
+import os
 import shutil
 
 from support.case import NOT_ACCEPTED, OWN_ERROR, content, make, python
@@ -83,6 +84,36 @@ class Nested(WasmTest):
             self.assertEqual(self.sh(script)[0], 0)
             self.assertEqual(self.sh(f"./made.wasm; /bin/true && {script}",
                                      "--limit=instructions=1M")[0], NOT_ACCEPTED)
+
+    def test_under_a_budget_a_module_cannot_leave_a_link_to_a_native_program(self):
+        shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
+        shell = os.path.relpath(os.path.realpath("/bin/sh"))
+        script = (f"rm -f *.link; ./tool.wasm symlink {shell} sh.link symlink made.wasm made.link;"
+                  "./made.link && echo echo native | ./sh.link")
+        self.assertEqual(self.sh(script), (0, "ok\nok\nnative\n", ""))
+        status, output, errors = self.sh(script, "--limit=instructions=1M")
+        self.assertEqual((status, output), (NOT_ACCEPTED, "ok\nok\n"))
+        self.assertIn("sh.link: Permission denied", errors)
+
+    def test_under_a_budget_a_native_program_cannot_pass_for_a_module(self):
+        for name, ending in {"a.sh": (0, "ran\n"), "a.wasm": (OWN_ERROR, "")}.items():
+            make(name, text="#!/bin/sh\necho ran; ./made.wasm\n")
+            os.chmod(name, 0o755)
+            ended = self.mapbox(*self.box(*RUNS), "--limit=instructions=1M", f"./{name}")
+            self.assertEqual(ended[:2], ending, ended[2])
+
+    def test_a_module_cannot_open_the_counter_page_of_one_that_is_starting(self):
+        shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
+        # The loader waits for the pipe, so the first module's host still has its descriptors.
+        _, output, errors = self.sh("""
+            mkfifo /tmp/pipe; LD_PRELOAD=/tmp/pipe ./made.wasm 8>/tmp/file & exec 9>/tmp/pipe
+            for fd in /proc/$!/fd/*; do
+                case $(readlink $fd) in *ledger*) ln -s $fd page;; esac
+            done
+            ln -s /proc/$!/fd/8 file; ./tool.wasm put file text edit page
+            exec 9>&-; wait""", "--limit=instructions=1M",
+                                    rules=[*RUNS, "path allow read /proc /dev/null"])
+        self.assertEqual(output.split(), ["ok", "EACCES"], errors)
 
     def test_a_budget_with_no_module_is_an_error(self):
         status, _, errors = self.sh("true", "--limit=instructions=1M")

@@ -1,6 +1,8 @@
 /* Which limits a run has, and those that the kernel keeps. */
 #include "core/launch/internal.h"
 
+#include "base/text.h"
+
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -12,11 +14,19 @@ bool mb_run_may_exec(const struct mb_run_spec *spec)
     return false;
 }
 
+/* A native program has the limit only for the modules that it starts, and is trusted with their
+ * count. One that is named as a module is not what the user took it for. */
+static bool can_count(const struct mb_run_spec *spec)
+{
+    return spec->counted ||
+           (mb_run_may_exec(spec) && !mb_ends_with(spec->command.argv[0], ".wasm"));
+}
+
 int mb_limits_of(const struct mb_run_spec *spec, struct mb_limits *limits, struct mb_err *err)
 {
     *limits = (struct mb_limits){0};
     MB_EACH(line, &spec->selected.box.limits) {
-        if (line->kind == MB_LIMIT_INSTRUCTIONS && !spec->counted && !mb_run_may_exec(spec)) {
+        if (line->kind == MB_LIMIT_INSTRUCTIONS && !can_count(spec)) {
             (void)mb_fail(err, *line->at, "the instructions of a native program cannot be counted");
             return mb_hint(err, "limit its cpu time instead, or build it for WebAssembly");
         }

@@ -158,6 +158,8 @@ static int follow_link(struct mb_walk *walk)
     leave(walk);
     if (mb_proc_pid_of(lookup->vnode.path) >= 0)
         return walk->hooks->follow_magic_link(walk);
+    if (lookup->vnode.verdict.rights & MB_WRITE)
+        lookup->by_writable_link = true;
     char text[PATH_MAX];
     MB_TRY(mb_read_link(lookup->vnode.fd, "", text, sizeof text));
     return mb_walk_follow_text(walk, text);

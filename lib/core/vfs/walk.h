@@ -22,6 +22,7 @@ struct mb_lookup {
     bool climbed;       /* by ".." */
     bool nameless; /* it was reached through a descriptor, and `vnode.path` does not lead to it */
     bool by_link;  /* the path led through a magic link, such as /proc/PID/fd/N */
+    bool by_writable_link; /* it led through a symbolic link that the box may replace */
 };
 
 static inline void mb_lookup_drop(struct mb_lookup *lookup)

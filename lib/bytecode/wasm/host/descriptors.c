@@ -44,15 +44,25 @@ struct mb_wasi *mb_wasi_new(const struct mb_wasi_setup *setup)
     return wasi;
 }
 
+/* It is known by its seals: a file in memory that can be written, but cannot shrink. */
+static bool is_counter_page(int fd)
+{
+    int seals = fcntl(fd, F_GET_SEALS);
+    return seals >= 0 && (seals & (F_SEAL_SHRINK | F_SEAL_WRITE)) == F_SEAL_SHRINK;
+}
+
 /* A box lets a process at its own /proc/self/mem, and so would let the module out of its memory.
- * Links give that file any number of names, so it is the open file that is judged. */
+ * It also lets it at the descriptors of a host that is starting, and so at the count. Links give
+ * those files any number of names, so it is the open file that is judged. */
 int mb_wasi_open(int directory, const char *path, int flags)
 {
     MB_OWNED_FD fd = mb_checked(openat(directory, path, flags | O_CLOEXEC | O_NOCTTY, 0666));
     struct statfs system;
     MB_TRY(fd);
     MB_TRY(mb_checked(fstatfs(fd, &system)));
-    return system.f_type == PROC_SUPER_MAGIC ? -EACCES : mb_fd_give(&fd);
+    if (system.f_type == PROC_SUPER_MAGIC || (system.f_type == TMPFS_MAGIC && is_counter_page(fd)))
+        return -EACCES;
+    return mb_fd_give(&fd);
 }
 
 struct mb_descriptor *mb_wasi_descriptor(struct mb_wasi *wasi, uint64_t number)

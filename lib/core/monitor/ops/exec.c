@@ -70,11 +70,11 @@ bool mb_kernel_resolves_same(const struct mb_syscall_req *req, int directory, co
 }
 
 /* Native code is not counted, and could write to the counter page. So under a limit on
- * instructions it runs only from where the box cannot have put it. */
+ * instructions it runs only from where the box cannot have put it, or a link to it. */
 static bool evades_count(const struct mb_syscall_req *req, const struct mb_lookup *file)
 {
     return mb_has_limit(req->monitor->settings->limits, MB_LIMIT_INSTRUCTIONS) &&
-           (file->nameless || file->vnode.verdict.rights & MB_WRITE);
+           (file->nameless || file->by_writable_link || file->vnode.verdict.rights & MB_WRITE);
 }
 
 /* Follows `file` through its #! lines to the image that is to run. */

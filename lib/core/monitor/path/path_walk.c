@@ -47,6 +47,7 @@ int mb_path_walk(const struct mb_syscall_req *req, int directory, const char *pa
     lookup->vnode.verdict = (struct mb_verdict){0};
     lookup->inherited = 0;
     lookup->slash = lookup->dots = lookup->climbed = lookup->nameless = lookup->by_link = false;
+    lookup->by_writable_link = false;
     if (path[0] == '\0')
         return how & MB_EMPTY_OK ? mb_identify_number(req, directory, lookup) : -ENOENT;
 
