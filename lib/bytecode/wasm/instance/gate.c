@@ -5,28 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static const char *const messages[MB_IR_TRAPS] = {
-    [MB_IR_STACK_EXHAUSTED] = "call stack exhausted",
-    [MB_IR_UNREACHABLE] = "unreachable code was reached, as by abort or a failed assertion",
-    [MB_IR_OUTSIDE_MEMORY] = "out of bounds memory access",
-    [MB_IR_OUTSIDE_TABLE] = "out of bounds table access",
-    [MB_IR_UNDEFINED_ELEMENT] = "undefined element: a call through a bad function pointer",
-    [MB_IR_NULL_ELEMENT] = "uninitialized element: a call through a null function pointer",
-    [MB_IR_WRONG_CALLEE] = "indirect call type mismatch",
-    [MB_IR_DIVISION_BY_ZERO] = "integer divide by zero",
-    [MB_IR_OVERFLOW] = "integer overflow",
-    [MB_IR_NOT_A_NUMBER] = "invalid conversion to integer",
-};
-
-void mb_gate_trap(uint32_t trap)
-{
-    if (trap == MB_IR_OUT_OF_FUEL)
-        mb_wasm_run_out_of_fuel();
-    const char *message =
-        trap < MB_IR_TRAPS ? messages[trap] : "a fault in mapbox's translation of it";
-    mb_wasm_trap(message, strlen(message), mb_store.fuel);
-}
-
 #ifdef __x86_64__
 
 static void take_fuel(uint64_t r14)
@@ -38,7 +16,7 @@ static void call_import(uint32_t number)
 {
     const struct mb_module *module = mb_store.module;
     if (number >= module->imports.count || module->imports.items[number].kind != MB_FUNCTION)
-        mb_gate_trap(MB_IR_TRAPS);
+        mb_store_trap(MB_IR_TRAPS);
     const struct mb_signature *type = mb_type_of(module, module->imports.items[number].index);
     uint64_t *slots = mb_store.shared->slots;
     size_t count = mb_copy_values(slots, slots, type->params);
@@ -62,7 +40,7 @@ __attribute__((used)) static uint64_t on_call(uint32_t number, uint64_t r14)
 __attribute__((used)) _Noreturn static void on_trap(uint32_t trap, uint64_t r14)
 {
     take_fuel(r14);
-    mb_gate_trap(trap);
+    mb_store_trap(trap);
 }
 
 /* Returns r14. */
@@ -146,11 +124,11 @@ void mb_gate_handle_fault(const siginfo_t *info, const ucontext_t *context)
         return;
     take_fuel((uint64_t)registers[REG_R14]);
     if (info->si_signo == SIGFPE)
-        mb_gate_trap(MB_IR_DIVISION_BY_ZERO);
+        mb_store_trap(MB_IR_DIVISION_BY_ZERO);
     if (is_within(address, mb_store.memory.start, MB_IR_RESERVED_BYTES))
-        mb_gate_trap(MB_IR_OUTSIDE_MEMORY);
+        mb_store_trap(MB_IR_OUTSIDE_MEMORY);
     if (is_within(address, mb_store.stack_guard, MB_IR_GUARD_BYTES))
-        mb_gate_trap(MB_IR_STACK_EXHAUSTED);
+        mb_store_trap(MB_IR_STACK_EXHAUSTED);
 }
 
 #else

@@ -10,7 +10,6 @@
 
 _Static_assert((int)MB_IR_STACK_BUDGET == MB_WASM_STACK_BUDGET, "a recursion ends at one depth");
 
-struct mb_store mb_store;
 static bool is_made;
 
 /* An imported global's value; or a memory's or a table's size, and the most that it may have. */
@@ -69,7 +68,7 @@ static uint64_t start(uint64_t fuel)
     const struct mb_module *module = mb_store.module;
     mb_store.fuel = mb_store.metered ? fuel : 0;
     if (is_made)
-        mb_gate_trap(MB_IR_TRAPS);
+        mb_store_trap(MB_IR_TRAPS);
     make_storage(module);
     is_made = true;
     MB_EACH(segment, &module->elements)
@@ -94,7 +93,7 @@ static uint64_t invoke(uint32_t number, uint64_t *slots, size_t count, uint64_t 
         return mb_store.fuel;
     const struct mb_signature *type = mb_type_of(module, export->index);
     if (count < strlen(type->params) || count < strlen(type->results))
-        mb_gate_trap(MB_IR_TRAPS);
+        mb_store_trap(MB_IR_TRAPS);
     mb_copy_values(mb_store.shared->slots, slots, type->params);
     mb_gate_enter(module->functions.count + number);
     mb_copy_values(slots, mb_store.shared->slots, type->results);

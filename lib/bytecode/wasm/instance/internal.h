@@ -26,15 +26,17 @@ struct mb_store {
     uint64_t most_pages, most_elements[MB_IR_TABLES_MAX];
     struct mb_items *elements, *data; /* the segments; one that was dropped is empty */
 };
+
+/* store.c */
 extern struct mb_store mb_store;
+/* A number that is no enum mb_ir_trap is a fault of the compiler's. */
+_Noreturn void mb_store_trap(uint32_t trap);
 
 /* gate.c: the ways in and out */
 int mb_gate_make(struct mb_err *err);
 /* Calls a function of the IR. */
 void mb_gate_enter(size_t function);
 void mb_gate_handle_fault(const siginfo_t *info, const ucontext_t *context);
-/* A number that is no enum mb_ir_trap is a fault of the compiler's. */
-_Noreturn void mb_gate_trap(uint32_t trap);
 
 /* storage.c: memory and tables. Each traps rather than go beyond either. */
 void mb_storage_make_memory(uint64_t least, uint64_t most);

@@ -62,7 +62,7 @@ void mb_storage_make_memory(uint64_t least, uint64_t most)
 static uint32_t below(uint32_t number, size_t count)
 {
     if (number >= count)
-        mb_gate_trap(MB_IR_TRAPS);
+        mb_store_trap(MB_IR_TRAPS);
     return number;
 }
 
@@ -91,7 +91,7 @@ static struct mb_items *element_segment(uint32_t number)
 static struct mb_items span(struct mb_items items, uint32_t first, uint64_t count)
 {
     if (first + count > items.count)
-        mb_gate_trap(items.size == 1 ? MB_IR_OUTSIDE_MEMORY : MB_IR_OUTSIDE_TABLE);
+        mb_store_trap(items.size == 1 ? MB_IR_OUTSIDE_MEMORY : MB_IR_OUTSIDE_TABLE);
     return (struct mb_items){count > 0 ? items.start + (size_t)first * items.size : NULL, count,
                              items.size};
 }
@@ -101,7 +101,7 @@ static void pay_for(struct mb_items items)
     uint64_t cost =
         items.size == 1 ? (items.count + BYTES_FOR_ONE - 1) / BYTES_FOR_ONE : items.count;
     if (mb_store.metered && __builtin_sub_overflow(mb_store.fuel, cost, &mb_store.fuel))
-        mb_gate_trap(MB_IR_OUT_OF_FUEL);
+        mb_store_trap(MB_IR_OUT_OF_FUEL);
 }
 
 static void fill(struct mb_items items, uint32_t to, uint32_t value, uint32_t count)
@@ -175,6 +175,6 @@ void mb_storage_run(enum mb_ir_routine routine)
         element_segment(a)->count = 0;
         break;
     case MB_IR_ROUTINES:
-        mb_gate_trap(MB_IR_TRAPS);
+        mb_store_trap(MB_IR_TRAPS);
     }
 }
