@@ -79,6 +79,8 @@ void is_true(unsigned kind, unsigned prefix, unsigned opcode, unsigned digit, un
 
 #define ROW(name, ...) is_true(MB_IR_FORM_FIELDS(__VA_ARGS__));
 
+void each_row_is_true(void);
+
 void each_row_is_true(void)
 {
     MB_IR_EACH_FORM(ROW)
