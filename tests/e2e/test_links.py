@@ -103,6 +103,14 @@ class UnderTheUsersOwnType(LinkTest):
         self.output("ed", "-s", "to-file", text="s/$/!/\nw\n")
         self.assertIn("file!", content("file"))
 
+    def test_a_link_that_cannot_get_its_backups_name_is_reported(self):
+        command = ("ln", "-sfn", "--backup=numbered", "file", "to-dir")
+        status, _, errors = self.mapbox(*command)
+        self.assertEqual((status, os.readlink("to-dir")), (1, "dir"))
+        self.assertIn(f"--rw {self.work}\n", errors)
+        self.output("--rw", self.work, *command)
+        self.assertEqual((os.readlink("to-dir"), os.readlink("to-dir.~1~")), ("file", "dir"))
+
     def test_a_refused_output_keeps_its_link(self):
         make("m.c", "own.i", "../elsewhere/real.i", text="int x;\n")
         os.symlink("../elsewhere/real.i", "far.i")

@@ -114,20 +114,31 @@ void mb_refusal_note_walk(const struct mb_syscall_req *req, int directory, const
         mb_freeze_start(req);
 }
 
+/* The file may be written, but only a rule for its parent lets a recipe remove a granted directory,
+ * or a tool put a link under a name that a pattern grants, as `ln --backup=numbered` does. */
+static void note_refused_name(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
+                              unsigned rights)
+{
+    const struct mb_verdict *verdict = &lookup->vnode.verdict;
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%s", lookup->vnode.path);
+    mb_path_pop(parent);
+    if (mb_probe_is_labelled_tool(req)) {
+        if (req->row->op == MB_OP_RENAME && verdict->entry == MB_ENTRY_SINGLE)
+            mb_loss_note(req, MB_LOSS_IF_FAILED, parent, rights);
+    } else if (req->row->op == MB_OP_REMOVE && verdict->entry == MB_ENTRY_FIXED &&
+               changes_users_file(req, lookup)) {
+        mb_loss_note(req, MB_LOSS_REFUSED, parent, rights);
+    }
+}
+
 static void note_denial(const struct mb_syscall_req *req, const struct mb_lookup *lookup,
                         unsigned rights)
 {
     const struct mb_vnode *vnode = &lookup->vnode;
     unsigned lacking = rights & ~vnode->verdict.rights;
-    /* A rule for a directory lets a recipe empty it, but only one for its parent removes it. */
-    if (tracks_losses(req) && lacking == 0 && req->row->op == MB_OP_REMOVE &&
-        vnode->verdict.entry == MB_ENTRY_FIXED && !vnode->verdict.immovable &&
-        !mb_probe_is_labelled_tool(req) && changes_users_file(req, lookup)) {
-        char parent[PATH_MAX];
-        snprintf(parent, sizeof parent, "%s", vnode->path);
-        mb_path_pop(parent);
-        mb_loss_note(req, MB_LOSS_REFUSED, parent, rights);
-    }
+    if (tracks_losses(req) && lacking == 0 && !vnode->verdict.immovable)
+        note_refused_name(req, lookup, rights);
     if (!tracks_losses(req) || lookup->nameless || vnode->private_dir != NULL || lacking == 0 ||
         lacking & (vnode->verdict.denied | vnode->verdict.excepted) ||
         fails_unconfined(req, lookup))
