@@ -39,6 +39,8 @@ struct mb_exec {
     struct mb_domain *domain; /* the box that it leads to, if that is another */
     bool rewritten;           /* its path was replaced, and `regs` must come back if it fails */
     struct mb_regs regs;
+    int given[3]; /* descriptors that the task got for a module, and must lose if it fails */
+    size_t given_count;
 };
 
 /* A system call as the program made it. */

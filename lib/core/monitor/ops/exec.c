@@ -133,9 +133,7 @@ static long exec_instead(struct mb_syscall_req *req, const struct mb_injected *c
 static long exec_module(struct mb_syscall_req *req, const struct mb_lookup *module)
 {
     struct mb_injected call;
-    struct stat host;
-    MB_TRY(mb_exec_module_prepare(req, module, &call, &host));
-    req->task->exec->image = host;
+    MB_TRY(mb_exec_module_prepare(req, module, &call));
     return exec_instead(req, &call);
 }
 

@@ -12,6 +12,7 @@
 
 enum { ARGUMENTS_MAX = 1 << 20 };
 enum { HOST, MODULE, PAGE, GIVEN_COUNT };
+_Static_assert(sizeof((struct mb_exec *)NULL)->given == GIVEN_COUNT * sizeof(int), "one for each");
 
 /* Neither a view nor Landlock hinders running a file in memory, so no box needs a rule for
  * mapbox's own files. It is sealed, since every task gets the same one. */
@@ -64,26 +65,38 @@ static long place_arguments(struct mb_syscall_req *req, const mb_strings *words)
     return address;
 }
 
-/* `given` gets the task's numbers for `own`. Returns as place_arguments does. */
-static long hand_over(struct mb_syscall_req *req, const int *own, int *given)
+/* Gives the task `own`, of which only the last may be -1. Returns as place_arguments does. */
+static long hand_over(struct mb_syscall_req *req, const int *own)
 {
+    struct mb_exec *exec = req->task->exec;
     MB_SCOPED_ARENA(arena);
     mb_strings words = {0};
     MB_PUSH(&arena, &words, "mapbox-wasi");
     for (int i = HOST; i < GIVEN_COUNT; i++) {
-        if (own[i] >= 0)
-            MB_TRY(given[i] = mb_task_give_fd(req, own[i], i == HOST));
+        int number = -1;
+        if (own[i] >= 0) {
+            MB_TRY(number = mb_task_give_fd(req, own[i], i == HOST));
+            exec->given[exec->given_count++] = number;
+        }
         if (i != HOST)
-            MB_PUSH(&arena, &words, mb_arena_format(&arena, "%d", given[i]));
+            MB_PUSH(&arena, &words, mb_arena_format(&arena, "%d", number));
     }
     MB_EACH(word, &req->monitor->settings->modules->words)
         MB_PUSH(&arena, &words, *word);
     return place_arguments(req, &words);
 }
 
-int mb_exec_module_prepare(struct mb_syscall_req *req, const struct mb_lookup *module,
-                           struct mb_injected *call, struct stat *image)
+void mb_exec_module_undo(struct mb_syscall_req *req)
 {
+    struct mb_exec *exec = req->task->exec;
+    while (exec->given_count > 0)
+        (void)mb_inject(req, MB_CALL(close, (uint64_t)exec->given[--exec->given_count]));
+}
+
+int mb_exec_module_prepare(struct mb_syscall_req *req, const struct mb_lookup *module,
+                           struct mb_injected *call)
+{
+    struct mb_exec *exec = req->task->exec;
     const struct mb_module_host *modules = req->monitor->settings->modules;
     if (modules->words.count == 0)
         return -ENOEXEC;
@@ -91,18 +104,19 @@ int mb_exec_module_prepare(struct mb_syscall_req *req, const struct mb_lookup *m
     MB_TRY(mb_permit(req, module, MB_READ));
     if (modules->must_be_executable)
         MB_TRY(mb_checked(access(mb_fd_name(module->vnode.fd).path, X_OK)));
-    int host = host_in_memory(modules->program), given[GIVEN_COUNT] = {-1, -1, -1};
+    int host = host_in_memory(modules->program);
     MB_TRY(host);
-    MB_TRY(mb_checked(fstat(host, image)));
+    MB_TRY(mb_checked(fstat(host, &exec->image)));
     MB_OWNED_FD file = mb_fd_reopen(module->vnode.fd, O_RDONLY);
     MB_TRY(file);
-    long address = hand_over(
-        req, (const int[]){host, file, modules->page != NULL ? modules->page_fd : -1}, given);
-    for (int i = HOST; address < 0 && i < GIVEN_COUNT; i++)
-        if (given[i] >= 0)
-            (void)mb_inject(req, MB_CALL(close, (uint64_t)given[i]));
-    *call = *MB_CALL(execveat, (uint64_t)given[HOST], (uint64_t)address,
+    long address =
+        hand_over(req, (const int[]){host, file, modules->page != NULL ? modules->page_fd : -1});
+    if (address < 0) {
+        mb_exec_module_undo(req);
+        return (int)address;
+    }
+    *call = *MB_CALL(execveat, (uint64_t)exec->given[HOST], (uint64_t)address,
                      (uint64_t)address + sizeof(uint64_t), mb_syscall_arg(req, ARG_ENVP),
                      AT_EMPTY_PATH);
-    return address < 0 ? (int)address : 0;
+    return 0;
 }

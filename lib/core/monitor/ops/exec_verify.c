@@ -2,6 +2,7 @@
  * another thread may have changed it. So at PTRACE_EVENT_EXEC, before the new image runs, the
  * monitor checks what was really loaded. */
 #include "core/monitor/domains.h"
+#include "core/monitor/ops/exec_module.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/path/permit.h"
 
@@ -9,14 +10,21 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 void mb_exec_failed(struct mb_monitor *monitor, struct mb_task *task)
 {
     struct mb_regs regs;
     if (task->exec != NULL && task->exec->rewritten && mb_regs_get(task->tid, &regs)) {
         MB_REG_RESULT(&task->exec->regs) = MB_REG_RESULT(&regs);
-        (void)mb_regs_set(task->tid, &task->exec->regs);
         task->exec->rewritten = false;
+        struct mb_syscall_req req = {
+            .monitor = monitor, .task = task, .regs = task->exec->regs, .injected = true};
+        mb_exec_module_undo(&req);
+        if (req.gone)
+            return;
+        (void)mb_regs_set(task->tid, &req.regs);
+        mb_inject_end(&req);
     }
     mb_task_resume(monitor, task, PTRACE_CONT, 0);
 }
@@ -68,9 +76,11 @@ static bool image_is_allowed(const struct mb_syscall_req *req)
     const struct mb_exec *exec = req->task->exec;
     if (exec == NULL || !mb_same_file(&exec->image, &image)) {
         /* The path changed after it was judged. A child box was chosen for the old file, so it
-         * cannot be used; otherwise the new file must be executable in the box. */
+         * cannot be used. Under a limit on instructions it matters which links led to a native
+         * file, and that is not known. Otherwise the new file must be executable in the box. */
         MB_SCOPED_LOOKUP(lookup);
         if (req->task->domain->selected->box.childbox != NULL ||
+            mb_has_limit(req->monitor->settings->limits, MB_LIMIT_INSTRUCTIONS) ||
             mb_identify(req, mb_fd_give(&fd), &lookup) < 0 || mb_permit(req, &lookup, MB_EXEC) < 0)
             return false;
     }
@@ -81,7 +91,9 @@ static bool image_is_allowed(const struct mb_syscall_req *req)
 
 void mb_exec_done(struct mb_monitor *monitor, struct mb_task *task)
 {
-    bool allowed = image_is_allowed(&(struct mb_syscall_req){.monitor = monitor, .task = task});
+    struct mb_syscall_req req = {.monitor = monitor, .task = task, .intent = MB_EXEC};
+    req.row = mb_syscall_find(SYS_execve, req.args, -1);
+    bool allowed = image_is_allowed(&req);
     const struct mb_exec *exec = task->exec;
     struct mb_domain *domain = task->domain;
     if (task->process == domain->first)
