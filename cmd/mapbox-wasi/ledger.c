@@ -6,10 +6,11 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static struct mb_counter_page unshared, *page = &unshared;
-static uint64_t whole_budget, last_fuel;
+static uint64_t whole_budget, last_fuel, peak_before;
 static int64_t began_compiling, cpu_before;
 
 bool ledger_open(int fd, uint64_t budget)
@@ -24,8 +25,15 @@ bool ledger_open(int fd, uint64_t budget)
     return page != MAP_FAILED;
 }
 
+static uint64_t peak_bytes(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss * 1024 : 0;
+}
+
 void ledger_begin_compiling(void)
 {
+    peak_before = peak_bytes();
     page->compiling++;
     began_compiling = mb_now();
     cpu_before = mb_thread_time();
@@ -35,6 +43,9 @@ void ledger_end_compiling(void)
 {
     page->compile_cpu_ns += (uint64_t)(mb_thread_time() - cpu_before);
     page->compile_wall_ns += (uint64_t)(mb_now() - began_compiling);
+    uint64_t bytes = peak_bytes() - peak_before, most = page->compile_bytes;
+    while (most < bytes && !atomic_compare_exchange_weak(&page->compile_bytes, &most, bytes))
+        continue;
     page->compiling--;
 }
 

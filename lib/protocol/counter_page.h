@@ -19,7 +19,8 @@ struct mb_counter_page {
     /* Only mapbox-wasi writes the rest. All the modules of a run share one page. */
     _Atomic uint64_t started, compiling, running; /* how many of them */
     _Atomic uint64_t compile_wall_ns, compile_cpu_ns;
-    _Atomic uint64_t ends_run; /* one that a program started has passed the limit in `state` */
+    _Atomic uint64_t compile_bytes; /* the most memory that compiling one of them took */
+    _Atomic uint64_t ends_run;      /* one that a program started has passed the limit in `state` */
 };
 
 #endif

@@ -47,6 +47,18 @@ class Nested(WasmTest):
                 os.open("p.wasm", os.O_RDONLY), ["p", "spin", "1"], {})).start()
             threading.Event().wait()""")), "3 4\nArgument list too long\ndone\n")
 
+    def test_a_failed_exec_leaves_no_descriptor(self):
+        self.assertEqual(self.output(*self.box(*RUNS), "--limit=instructions=1M", *python("""
+            import os
+            def held():
+                return [fd for fd in range(64) if os.path.exists(fd)]
+            before = held()
+            try:
+                os.execv("p.wasm", ["p", "x" * 200000])
+            except OSError as error:
+                print(error.strerror, held() == before, flush=True)
+            os.execv("p.wasm", ["p", "spin", "1"])""")), "Argument list too long True\ndone\n")
+
     def test_it_needs_the_right_to_run_it_and_stays_in_the_box(self):
         shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
         make("d/open", "d/secret", text="text")
@@ -84,6 +96,34 @@ class Nested(WasmTest):
             self.assertEqual(self.sh(script)[0], 0)
             self.assertEqual(self.sh(f"./made.wasm; /bin/true && {script}",
                                      "--limit=instructions=1M")[0], NOT_ACCEPTED)
+
+    def test_under_a_budget_changing_the_path_of_an_exec_does_not_help(self):
+        make("usr/bin/")
+        shutil.copy("/bin/false", "usr/bin/true")
+        # The two paths differ in one byte. Only the copy of false gives status 1.
+        race = python("""
+            import ctypes, mmap, os
+            path = mmap.mmap(-1, 64)
+            path.write(b"//usr/bin/true")
+            address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(path)))
+            execv = ctypes.CDLL(None).execv
+            if (flipper := os.fork()) == 0:
+                for _ in range(100000000):
+                    path[0] = 46
+                    path[0] = 47
+                os._exit(0)
+            statuses = set()
+            for _ in range(60):
+                if (child := os.fork()) == 0:
+                    os._exit(execv(address, (ctypes.c_char_p * 2)(b"true")))
+                statuses.add(os.waitpid(child, 0)[1])
+            os.kill(flipper, 9)
+            print(1 << 8 in statuses, flush=True)
+            os.execv("made.wasm", ["made"])""")
+        self.assertEqual(self.output(*self.box(*RUNS), "--limit=instructions=1M", *race),
+                         "False\n")
+        # Without a budget either file may run, and the monitor must survive its second check.
+        self.assertIn(self.output(*self.box(*RUNS), *race), ("True\n", "False\n"))
 
     def test_under_a_budget_a_module_cannot_leave_a_link_to_a_native_program(self):
         shutil.copy(self.module("wasi/tool.c"), "tool.wasm")
@@ -144,6 +184,30 @@ class Nested(WasmTest):
                           json.loads(self.launch(argv).finish()[1])["results"].values())
         self.assertEqual((named["instructions"], unnamed.get("instructions")), (0, None))
         self.assertLess(named["cpu_seconds"], unnamed["cpu_seconds"] / 2)
+
+    def test_memory_that_compiling_takes_is_no_verdict(self):
+        make("pupil/")
+        self.assembled('(module (func (export "_start") f32.const 0 '
+                       f'{"i64.trunc_f32_u f32.convert_i64_u " * 250000} drop))', "pupil/a.wasm")
+        self.assembled('(module (func (export "_start") unreachable))', "pupil/trap.wasm")
+        status, _, errors = self.mapbox(*self.box(), "--limit=memory=1M", "pupil/a.wasm")
+        self.assertEqual(status, OWN_ERROR)
+        self.assertIn("compiling a module took too much memory", errors)
+        make("checks.yaml", text=json.dumps({"limits": {"memory": "1M"}, "checks": {
+            command: {"steps": [{"run": command}]}
+            for command in ("./a.wasm | cat", "./trap.wasm")}}))
+        argv = [BINARY, "check", "--json", "-j1", "--engine", ENGINE, "checks.yaml", "pupil"]
+        large, trap = json.loads(self.launch(argv).finish()[1])["results"].values()
+        self.assertEqual((large["result"], trap["result"]), (None, False))
+        self.assertIn("compiling a module took too much memory", large["error"])
+
+    def test_a_check_tells_a_trap_from_a_signal(self):
+        make("pupil/")
+        self.assembled('(module (func (export "_start") unreachable))', "pupil/a.wasm")
+        for command, note in (("./a.wasm", "module that trapped"), ("kill -6 $$", "by signal 6")):
+            make("checks.yaml", text=json.dumps({"checks": {"a": {"steps": [{"run": command}]}}}))
+            argv = [BINARY, "check", "--engine", ENGINE, "checks.yaml", "pupil"]
+            self.assertIn(note, self.launch(argv).finish()[1])
 
     def test_a_check_can_use_a_pipe(self):
         make("pupil/in", text="b\na\n")

@@ -11,8 +11,10 @@
 #include <sys/wait.h>
 
 /* The size of a module that a program will start is not known in advance. The allowance for this
- * much is for the worst code, and fits many times as much of what compilers make. */
+ * much fits many times as much of what compilers make. */
 enum { TYPICAL_MODULE_BYTES = 1 << 20 };
+/* The part of an allowance that a running module's stack and host may need. */
+enum { RUNNING_BYTES = 32 << 20 };
 
 const char *mb_module_host_path(const struct mb_run_spec *spec)
 {
@@ -95,4 +97,19 @@ void mb_modules_conclude(const struct mb_run_spec *spec, const struct mb_limits 
     result->started_no_module = true;
     if (result->status == 0)
         result->status = W_EXITCODE(MB_EXIT_ERROR, 0);
+}
+
+/* The sampler may learn of a peak only after compiling has ended. */
+void mb_modules_blame_compiler(const struct mb_run_spec *spec, struct mb_result *result)
+{
+    const struct mb_counter_page *page = spec->modules.page;
+    if (page == NULL || !result->limited || result->limit != MB_LIMIT_MEMORY ||
+        page->state == MB_COUNTER_OUT_OF_MEMORY)
+        return;
+    if (page->compiling > 0 ||
+        (page->compile_bytes > 0 && page->compile_bytes + RUNNING_BYTES > spec->memory_allowance)) {
+        result->compiler_out_of_memory = true;
+        result->counted = false;
+        result->status = W_EXITCODE(MB_EXIT_ERROR, 0);
+    }
 }

@@ -19,5 +19,8 @@ int mb_modules_offer(struct mb_run_spec *spec, const struct mb_limits *limits, s
 /* After it: sets the count, or says on `log` that a limit on instructions had nothing to count. */
 void mb_modules_conclude(const struct mb_run_spec *spec, const struct mb_limits *limits, FILE *log,
                          struct mb_result *result);
+/* After any run: makes it an error of mapbox's if compiling may be why it passed its memory limit.
+ */
+void mb_modules_blame_compiler(const struct mb_run_spec *spec, struct mb_result *result);
 
 #endif

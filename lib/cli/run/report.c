@@ -51,15 +51,17 @@ int mb_report_write(const struct mb_run_options *options, const struct mb_run_sp
         "{s:o, s:o, s:s?, s:o, s:o, s:I, s:o, s:o, s:s, s:s?, s:s?, s:o}", "exit_status",
         WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
         WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "limit",
-        result->limited ? mb_limit_name(result->limit) : NULL, "wall_seconds",
-        seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns), "peak_memory_bytes",
-        (json_int_t)result->peak_bytes, "instructions",
+        result->limited && !result->compiler_out_of_memory ? mb_limit_name(result->limit) : NULL,
+        "wall_seconds", seconds(result->wall_ns), "cpu_seconds", seconds(result->cpu_ns),
+        "peak_memory_bytes", (json_int_t)result->peak_bytes, "instructions",
         result->counted ? json_integer((json_int_t)result->instructions) : json_null(), "type",
         mb_json_text(spec->selected.type), "engine",
         options->request.engine == MB_ENGINE_TRACE || options->audit ? "trace" : "auto",
         "mechanism", result->mechanism, "walls", result->walls, "losses", losses_of(result));
     if (result->leaks_unchecked)
         json_object_set_new(report, "leaks_unchecked", json_true());
+    if (result->compiler_out_of_memory)
+        json_object_set_new(report, "compiler_out_of_memory", json_true());
     if (result->started_no_module)
         json_object_set_new(report, "started_no_module", json_true());
     MB_TRY(mb_json_print(report, options->report, err));

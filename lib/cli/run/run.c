@@ -136,6 +136,7 @@ int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct
     if (workspaces != NULL)
         workspaces->conclude(log);
     MB_TRY(failure);
+    mb_modules_blame_compiler(spec, result);
     mb_losses_say(spec, result, log);
     const char *class_name = spec->selected.class_name;
     if (spec->request->overlaid || (class_name != NULL && mb_equal(class_name, "workspace")))
@@ -148,6 +149,11 @@ int mb_run(struct mb_run_spec *spec, FILE *log, struct mb_result *result, struct
 void mb_limit_say(FILE *log, const struct mb_run_spec *spec, const struct mb_result *result)
 {
     enum mb_limit_kind kind = result->limit;
-    mb_say(log, "%s was ended by its %s limit of %s", spec->command.argv[0], mb_limit_name(kind),
-           mb_limit_text(spec->arena, kind, result->limit_value));
+    const char *amount = mb_limit_text(spec->arena, kind, result->limit_value);
+    if (result->compiler_out_of_memory)
+        mb_say(log, "compiling a module took too much memory for %s; raise its limit of %s",
+               spec->command.argv[0], amount);
+    else
+        mb_say(log, "%s was ended by its %s limit of %s", spec->command.argv[0],
+               mb_limit_name(kind), amount);
 }

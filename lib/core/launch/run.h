@@ -81,6 +81,7 @@ struct mb_result {
     uint64_t wall_ns, cpu_ns, peak_bytes; /* 0 unless it was measured */
     bool counted;
     uint64_t instructions;
+    bool compiler_out_of_memory;    /* so passing the memory limit is no verdict on the program */
     bool started_no_module;         /* under a limit on instructions */
     const char *mechanism;          /* "view", "notify" or "trace"; NULL if it never ran */
     const char *walls;              /* "view", "floor" (Landlock) or "none"; NULL if it never ran */

@@ -9,6 +9,7 @@
 #include "service/grade/validate.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 struct mb_limits mb_grade_limits(const struct mb_check_run *check_run, const struct mb_limits *own)
@@ -79,6 +80,9 @@ static const char *mishap(struct mb_arena *arena, const struct mb_job_record *re
     int number = record->signal != 0 ? record->signal : record->code - 128;
     if (record->refused)
         return "mapbox would not run it";
+    if (record->signal == 0 && number == SIGABRT &&
+        strstr(mb_bytes_text(&record->script), " trapped: ") != NULL)
+        return "this is the status of a WebAssembly module that trapped";
     if (record->signal != 0 || (number > 0 && number < 32))
         return mb_arena_format(arena, "it was killed by signal %d: %s", number, strsignal(number));
     if (record->code == MB_EXIT_REFUSED || record->code == MB_EXIT_NOT_FOUND)

@@ -42,7 +42,7 @@ struct mb_job {
     char *home_path;
     struct mb_bytes input, reported;
     bool metered, names_module, compiles, input_ends, watching, found_blocked;
-    bool killed, may_share_ports;
+    bool killed, may_share_ports, compiler_out_of_memory;
     double waited; /* see mb_job_wait_for_processor */
     int64_t began, look_at, look_gap, weigh_at;
 };
@@ -220,6 +220,7 @@ static void conclude(struct mb_job *job)
     record->cannot_meter = record->refused && job->metered && record->code != MB_EXIT_REFUSED;
     record->cannot_meter |=
         !job->names_module && json_is_true(json_object_get(report, "started_no_module"));
+    job->compiler_out_of_memory = json_is_true(json_object_get(report, "compiler_out_of_memory"));
     record->leaks_unchecked = json_is_true(json_object_get(report, "leaks_unchecked"));
     const char *mechanism = json_string_value(json_object_get(report, "mechanism"));
     job->may_share_ports |= mechanism == NULL || !mb_equal(mechanism, "view");
@@ -401,6 +402,9 @@ int mb_job_fault(const struct mb_job *job, struct mb_err *err)
         job->record.signal != SIGINT && job->record.signal != SIGQUIT)
         return mb_fail(err, MB_NOWHERE, "the mapbox that ran a command was killed: %s",
                        strsignal(job->record.signal));
+    if (job->compiler_out_of_memory)
+        return mb_fail(err, MB_NOWHERE,
+                       "compiling a module took too much memory; raise the memory limit");
     if (!job->record.refused || job->metered || job->record.limit != NULL)
         return 0;
     return mb_fail(err, MB_NOWHERE, "cannot make a box for a command: %.*s",
