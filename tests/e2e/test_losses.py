@@ -1,10 +1,12 @@
 """A file that the box refuses never turns into a wrong answer with status 0."""
 
+import gzip
 import json
 import os
 import re
 import shlex
 import socket
+from pathlib import Path
 
 from support.case import LEFT_FILES, BoxTest, content, make, mode_of, tree
 
@@ -203,6 +205,24 @@ class OwnTools(LossTest):
         status, _, errors = self.mapbox("dash", "-c", "while read n; do test -e $n; done; true",
                                         text="".join(f"{name}\n" for name in tree()))
         self.assertEqual((status, len(errors.splitlines())), (LEFT_FILES, 9))
+
+
+class LeftRunning(BoxTest):
+    def test_a_child_that_ends_soon_after_the_program_is_awaited(self):
+        make("tree/file")
+        make("snapshot", text="no time stamp\n")
+        status, _, errors = self.mapbox("tar", "-czf", "new.tgz", "-g", "snapshot", "tree")
+        self.assertEqual(status, 2)
+        # Only a machine that stalls for half a second may cut the compressor short, and loudly.
+        if "left processes running" not in errors:
+            self.assertEqual(gzip.decompress(Path("new.tgz").read_bytes()), b"")
+
+    def test_a_child_that_is_ended_with_the_program_is_reported(self):
+        compiler = ("-t", "compiler(%c)", "sh", "-c")
+        status, _, errors = self.mapbox(*compiler, "sleep 100 &")
+        self.assertEqual(status, 0)
+        self.assertIn("warning: sh left processes running", errors)
+        self.output(*compiler, "sleep 0 & wait")
 
 
 class OtherPrograms(LossTest):

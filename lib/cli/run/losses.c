@@ -69,6 +69,11 @@ void mb_losses_say(const struct mb_run_spec *spec, const struct mb_result *resul
     }
     if (losses->more && result->rescued <= MB_LOSSES_MAX)
         mb_say(log, "there were more such files than these %d", MB_LOSSES_MAX);
+    if (losses->children_killed)
+        mb_say(log,
+               "warning: %s left processes running, and they were ended with it; to let them "
+               "finish, have it wait for them",
+               program);
     if (losses->halted || losses->killed)
         mb_say(log, "so that nothing is lost, %s was %s", program,
                losses->killed ? "stopped" : "kept from changing anything more");

@@ -40,6 +40,7 @@ struct mb_losses {
     bool frozen;  /* an input or an id is missing, so the program may change nothing more */
     bool halted;  /* and it has since been refused a change */
     bool killed;  /* or was killed, since it could change a file without asking, or would connect */
+    bool children_killed; /* they were still running after the program had exited */
     struct mb_loss items[MB_LOSSES_MAX];
     unsigned peer_count;
     struct mb_refused_peer peers[MB_REFUSED_PEERS_MAX];

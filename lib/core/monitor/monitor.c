@@ -16,6 +16,9 @@
  * run has none; later ones take at most a twentieth of the time. */
 enum { FIRST_REFRESH_NS = 100 * MB_MILLISECOND, NAME_NS = 20000, REFRESH_SHARE = 20 };
 
+/* How long children may outlast the program, as a compressor does when tar(1) fails. */
+enum { CHILDREN_NS = 500 * MB_MILLISECOND };
+
 int mb_monitor_attach(pid_t program)
 {
     const long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
@@ -46,16 +49,39 @@ static int sooner(int one, int other)
     return one < 0 || (other >= 0 && other < one) ? other : one;
 }
 
+/* Should the program's children, if any are left, get a moment to finish? A debugged task's exit
+ * goes unseen, and the wait must not count against a limit on time. */
+static bool awaits_children(struct mb_monitor *monitor)
+{
+    const struct mb_monitor_settings *settings = monitor->settings;
+    return settings->notes_losses && !monitor->debugging && !monitor->launcher_readable &&
+           !mb_has_limit(settings->limits, MB_LIMIT_TIME) && mb_task_next(monitor, NULL) != NULL;
+}
+
+/* Returns the program's wait status, or -errno. */
 static int main_loop(struct mb_monitor *monitor)
 {
+    int status = SIGKILL;
+    int64_t end_at = 0; /* set once the program has exited */
     mb_events_collect(monitor);
     while (!monitor->launcher_gone) {
         struct mb_event event;
         for (size_t batch = monitor->event_count; batch > 0 && mb_events_take(monitor, &event);
              batch--) {
             mb_tracer_handle(monitor, event);
-            if (event.tid == monitor->settings->program && !WIFSTOPPED(event.status))
-                return event.status;
+            if (event.tid != monitor->settings->program || WIFSTOPPED(event.status) || end_at > 0)
+                continue;
+            status = event.status;
+            if (!WIFEXITED(status) || !awaits_children(monitor))
+                return status;
+            end_at = mb_now() + CHILDREN_NS;
+        }
+        if (end_at > 0 && !awaits_children(monitor))
+            break;
+        int64_t left = end_at - mb_now();
+        if (end_at > 0 && left <= 0) {
+            monitor->settings->losses->children_killed = true;
+            break;
         }
         if (monitor->launcher_readable)
             mb_relay_from_launcher(monitor);
@@ -64,12 +90,13 @@ static int main_loop(struct mb_monitor *monitor)
         int timeout_ms = refresh_view_if_due(monitor);
         if (monitor->settings->view != NULL)
             MB_TRY(monitor->settings->view->fault);
+        timeout_ms = sooner(timeout_ms, end_at > 0 ? (int)(left / MB_MILLISECOND) + 1 : -1);
         timeout_ms = sooner(timeout_ms, mb_tracer_adopt_orphans(monitor));
         timeout_ms = sooner(timeout_ms, mb_untraced_check_blocking(monitor));
         timeout_ms = sooner(timeout_ms, mb_ignored_signal_end_waits(monitor));
         mb_events_wait(monitor, monitor->event_count > 0 ? 0 : timeout_ms, mb_readers_serve);
     }
-    return SIGKILL;
+    return status;
 }
 
 /* A task that is forked meanwhile stops before it runs, and the wait loop kills it. */
