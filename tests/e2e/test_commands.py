@@ -74,9 +74,10 @@ class Programs(BoxTest):
     def assertProtected(self, *words):
         top = self.install_copy()
         make(top / "bin/other")
+        names = (*PROGRAMS, "share/mapbox/compilers.yaml", "bin/other")
         script = 'for name; do if true >>"$name"; then echo "$name"; fi; done'
         output = self.launch([top / "bin/mapbox", *words, "/bin/sh", "-c", script, "sh",
-                              *(f"prefix/{name}" for name in (*PROGRAMS, "bin/other"))]).finish()[1]
+                              *(f"prefix/{name}" for name in names)]).finish()[1]
         self.assertEqual(output, "prefix/bin/other\n")
 
     def test_no_box_may_write_them(self):

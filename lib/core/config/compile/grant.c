@@ -104,6 +104,7 @@ static void protect_trusted(struct mb_compiler *compiler, struct mb_config *conf
     MB_EACH(path, &trusted)
         protect(compiler, *path);
     protect(compiler, compiler->dirs->state_home);
+    protect(compiler, compiler->dirs->share);
     const char *helpers = mb_helpers_directory(compiler->arena, compiler->dirs);
     protect(compiler, helpers);
     char self[PATH_MAX];
