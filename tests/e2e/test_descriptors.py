@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import subprocess
 
 from support import host
@@ -169,6 +170,15 @@ print(attempt("rw/emptied", os.O_WRONLY | os.O_TRUNC), attempt("rw/made", os.O_W
         self.assertEqual(self.shell("boxed cat in <&- 2>&-; boxed cp in out <&- >&- 2>&-"),
                          "text\n")
         self.assertEqual(content("out"), "text\n")
+
+    def test_an_output_that_is_reopened_to_update_can_be_written_but_not_read(self):
+        make("log", text="earlier\n")
+        with open("log", "a") as log:
+            box = self.agent("path allow read,write single", stderr=log)
+        self.assertFails(errno.EACCES, box.descriptor, "/dev/stderr", os.O_RDWR)
+        number = box.descriptor("/dev/stderr", os.O_RDWR | os.O_APPEND)
+        flags = re.search(r"flags:\s*(\d+)", box.read(f"/proc/self/fdinfo/{number}"))
+        self.assertEqual(int(flags[1], 8) & os.O_ACCMODE, os.O_WRONLY)
 
     def test_a_pipe_that_came_for_reading_cannot_be_written(self):
         box = self.agent(stdin=subprocess.PIPE)

@@ -92,6 +92,11 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
         return -EISDIR;
     if (is_second_procfs(&lookup->vnode))
         return -ENOENT;
+    /* curl -D /dev/stderr opens with "w+", and only writes. */
+    if ((lookup->inherited & (MB_READ | MB_WRITE)) == MB_WRITE &&
+        !(lookup->vnode.verdict.rights & MB_READ) && (flags & O_ACCMODE) == O_RDWR &&
+        flags & (O_TRUNC | O_APPEND))
+        flags = (flags & ~O_ACCMODE) | O_WRONLY;
     if (!mb_may_open_unread(&lookup->vnode.verdict, mb_vfs_kind_of(status->st_mode)))
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
