@@ -213,6 +213,34 @@ class Interruptions(BoxTest):
             os.unlink("fifo")
         """, f"{-errno.EINTR}\n" * 2)
 
+    def test_a_blocked_call_is_restarted_with_its_own_first_argument(self):
+        # A second thread is made to hand over its socket, so more than one call is injected.
+        self.assertAsUnconfined("""
+            import threading
+            signal.signal(signal.SIGUSR1, lambda *_: None)
+            signal.siginterrupt(signal.SIGUSR1, False)
+            near, far = socket.socketpair()
+            near.setblocking(False)
+            for _ in range(SIZE):
+                if libc.write(near.fileno(), data, 4096) < 0:
+                    break
+            near.setblocking(True)
+            piece = ctypes.create_string_buffer(5)
+            pieces = ctypes.create_string_buffer(vector(piece))
+            message = struct.pack("PIPNPNi0P", 0, 0, ctypes.addressof(pieces), 1, 0, 0, 0)
+            def send():
+                print(result(libc.sendmsg(near.fileno(), message, 0)))
+                near.close()
+            thread = threading.Thread(target=send)
+            thread.start()
+            for _ in range(3):
+                time.sleep(0.05)
+                await_sleep(f"self/task/{thread.native_id}")
+                signal.pthread_kill(thread.ident, signal.SIGUSR1)
+            while far.recv(SIZE):
+                pass
+        """, "5\n")
+
     def test_no_signal_fails_or_repeats_a_call_that_does_not_block(self):
         make("file")
         self.assertAsUnconfined("""

@@ -29,10 +29,12 @@ enum { MB_ELF_MACHINE = EM_X86_64, MB_CALL_BYTES = 2, MB_RED_ZONE = 128 };
 /* At a signal stop the registers still show which call was interrupted, and how. */
 enum { MB_SHOWS_INTERRUPTED_CALL = true };
 #define MB_AUDIT_ARCH AUDIT_ARCH_X86_64
-#define MB_REG_PC(regs) ((regs)->raw.rip)
-#define MB_REG_SP(regs) ((regs)->raw.rsp)
-#define MB_REG_RESULT(regs) ((regs)->raw.rax)
-#define MB_REG_NUMBER(regs) ((regs)->raw.rax) /* where the instruction finds the call's number */
+#define MB_REG_PC(state) ((state)->raw.rip)
+#define MB_REG_SP(state) ((state)->raw.rsp)
+#define MB_REG_RESULT(state) ((state)->raw.rax)
+#define MB_REG_NUMBER(state)                                            \
+    ((state)->raw.rax) /* where the instruction finds the call's number \
+                        */
 
 static inline unsigned long long *mb_reg_arg(struct mb_regs *regs, unsigned index)
 {
@@ -60,10 +62,10 @@ static inline bool mb_regs_set(pid_t tid, struct mb_regs *regs)
 enum { MB_ELF_MACHINE = EM_AARCH64, MB_CALL_BYTES = 4, MB_RED_ZONE = 0 };
 enum { MB_SHOWS_INTERRUPTED_CALL = false };
 #define MB_AUDIT_ARCH AUDIT_ARCH_AARCH64
-#define MB_REG_PC(regs) ((regs)->raw.pc)
-#define MB_REG_SP(regs) ((regs)->raw.sp)
-#define MB_REG_RESULT(regs) ((regs)->raw.regs[0])
-#define MB_REG_NUMBER(regs) ((regs)->raw.regs[8])
+#define MB_REG_PC(state) ((state)->raw.pc)
+#define MB_REG_SP(state) ((state)->raw.sp)
+#define MB_REG_RESULT(state) ((state)->raw.regs[0])
+#define MB_REG_NUMBER(state) ((state)->raw.regs[8])
 
 static inline unsigned long long *mb_reg_arg(struct mb_regs *regs, unsigned index)
 {

@@ -36,7 +36,9 @@ static void add_row(scmp_filter_ctx filter, const struct mb_syscall_row *row)
 
 int main(int argc, char **argv)
 {
-    enum { BINARY_TREE = 2 };
+    enum { BINARY_TREE = 2, API_WITH_KILL_PROCESS = 3 };
+    /* Or libseccomp would ask the kernel of the build, which may be an emulator's. */
+    (void)seccomp_api_set(API_WITH_KILL_PROCESS);
     const uint32_t otherwise = SCMP_ACT_TRACE(MB_TRAP_ALWAYS);
     scmp_filter_ctx filter = seccomp_init(otherwise);
     if (argc != 2 || filter == NULL ||

@@ -84,6 +84,9 @@ static int enter(struct mb_syscall_req *req, const struct mb_injected *call)
         struct mb_regs before = regs;
         MB_REG_PC(&before) -= MB_CALL_BYTES;
         before.nr = -1;
+        /* aarch64 notes the first argument on the way in, where ptrace cannot change it, and
+         * restarts a call with that. So it must be the task's own until the entry stop. */
+        *mb_reg_arg(&before, 0) = *mb_reg_arg(&req->regs, 0);
         MB_TRY(block_signals(req));
         if (!mb_regs_set(req->task->tid, &before))
             return mark_gone(req);
