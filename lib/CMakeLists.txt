@@ -23,7 +23,7 @@ mapbox_library(lookup core/config/lookup mb_parse)
 mapbox_library(compile core/config/compile mb_lookup mb_net mb_vfs)
 mapbox_library(kernel core/kernel mb_vfs)
 mapbox_library(limits core/limits mb_policy Threads::Threads)
-mapbox_library(monitor core/monitor mb_kernel mb_compile mb_limits)
+mapbox_library(monitor core/monitor mb_kernel mb_compile mb_limits rt)
 mapbox_library(launch core/launch mb_monitor PkgConfig::CAPNG)
 
 mapbox_library(output output mb_base PkgConfig::JANSSON)

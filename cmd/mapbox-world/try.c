@@ -1,6 +1,7 @@
 /* mapbox try */
 #include "commands.h"
 
+#include "base/compat.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
@@ -126,7 +127,7 @@ static int try_in_world(struct mb_arena *arena, struct mb_run_options *options,
 
     const char *name = options->world != NULL
                            ? options->world
-                           : mb_arena_format(arena, "try-%08" PRIx32, arc4random());
+                           : mb_arena_format(arena, "try-%08" PRIx32, mb_random_suffix());
     MB_TRY(mb_world_open(arena, dirs.state_home, name, true, &world, err));
     int result = mb_manifest_read(&world, err);
     if (result == 0)

@@ -1,12 +1,12 @@
 #include "base/fd.h"
 
+#include "base/compat.h"
 #include "base/error.h"
 
 #include "base/path.h"
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>

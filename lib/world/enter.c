@@ -4,6 +4,7 @@
 
 #include "base/attributes.h"
 #include "base/clock.h"
+#include "base/compat_mount.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "core/kernel/caps.h"
@@ -17,7 +18,6 @@
 #include <fcntl.h>
 #include <mntent.h>
 #include <stdlib.h>
-#include <sys/mount.h>
 
 enum { ROUNDS_MAX = 4 };
 
@@ -97,10 +97,7 @@ static int mount_overlay(const struct mb_world *world, int directory, int lower,
     MB_TRY(overlay);
     MB_TRY(mb_mount_attach(overlay, point, ""));
     /* A copy's atime is the one sign of where it came from; see links.c. */
-    (void)mount_setattr(
-        overlay, "", AT_EMPTY_PATH,
-        &(struct mount_attr){.attr_set = MOUNT_ATTR_NOATIME, .attr_clr = MOUNT_ATTR__ATIME},
-        sizeof(struct mount_attr));
+    (void)mb_mount_setattr(overlay, "", AT_EMPTY_PATH, MOUNT_ATTR_NOATIME, MOUNT_ATTR__ATIME);
     return 0;
 }
 

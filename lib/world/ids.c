@@ -1,6 +1,7 @@
 #include "world/ids.h"
 
 #include "base/attributes.h"
+#include "base/compat.h"
 #include "base/error.h"
 #include "base/fd.h"
 
@@ -50,7 +51,7 @@ void mb_ids_start(void)
         /* It must hold neither the world's lock nor the caller's pipes. */
         close(pair[0]);
         if (dup2(pair[1], STDIN_FILENO) == STDIN_FILENO) {
-            closefrom(STDIN_FILENO + 1);
+            mb_close_from(STDIN_FILENO + 1);
             serve(STDIN_FILENO);
         }
         _exit(0);

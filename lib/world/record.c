@@ -1,5 +1,6 @@
 #include "world/record.h"
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "core/config/parse/limit.h"
@@ -23,7 +24,7 @@ static _Noreturn void feed(int source, int sink, int copy)
     (void)signal(SIGINT, SIG_IGN);
     if (dup2(source, 0) < 0 || dup2(sink, 1) < 0 || (copy >= 0 ? dup2(copy, 2) : close(2)) < 0)
         _exit(1);
-    closefrom(3);
+    mb_close_from(3);
     for (ssize_t got; (got = read(0, bytes, sizeof bytes)) > 0;) {
         if (copy >= 0 && mb_fd_write_all(2, bytes, (size_t)got) < 0)
             _exit(1);

@@ -1,6 +1,7 @@
 #include "x11/filter.h"
 
 #include "base/arena.h"
+#include "base/compat.h"
 #include "base/fd.h"
 #include "protocol/display.h"
 #include "x11/upstream.h"
@@ -106,7 +107,7 @@ int mb_x_broker_main(void)
     struct mb_display_conn_info conn_info;
     /* Inherited descriptors belong to the program. If the broker held a pipe open, its reader would
      * not see the program close it, so close them all. */
-    closefrom(MB_DISPLAY_DENIALS + 1);
+    mb_close_from(MB_DISPLAY_DENIALS + 1);
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
     mb_plug_standard_descriptors();

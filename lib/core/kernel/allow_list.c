@@ -5,6 +5,7 @@
 #include "core/kernel/allow_list.h"
 
 #include "base/arena.h"
+#include "base/compat.h"
 #include "base/fd.h"
 
 #include <asm/ioctls.h>

@@ -1,12 +1,35 @@
 #include "core/kernel/landlock.h"
 
+#include "base/compat.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/policy/plan.h"
 
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <sys/syscall.h>
+
+#if __has_include(<linux/landlock.h>)
+#include <linux/landlock.h>
+#else
+enum { LANDLOCK_CREATE_RULESET_VERSION = 1, LANDLOCK_RULE_PATH_BENEATH = 1 };
+#define LANDLOCK_ACCESS_FS_EXECUTE (1ULL << 0)
+#define LANDLOCK_ACCESS_FS_WRITE_FILE (1ULL << 1)
+#define LANDLOCK_ACCESS_FS_READ_FILE (1ULL << 2)
+#define LANDLOCK_ACCESS_FS_READ_DIR (1ULL << 3)
+#define LANDLOCK_ACCESS_FS_REMOVE_DIR (1ULL << 4)
+#define LANDLOCK_ACCESS_FS_REMOVE_FILE (1ULL << 5)
+#define LANDLOCK_ACCESS_FS_MAKE_CHAR (1ULL << 6)
+#define LANDLOCK_ACCESS_FS_MAKE_DIR (1ULL << 7)
+#define LANDLOCK_ACCESS_FS_MAKE_REG (1ULL << 8)
+#define LANDLOCK_ACCESS_FS_MAKE_SOCK (1ULL << 9)
+#define LANDLOCK_ACCESS_FS_MAKE_FIFO (1ULL << 10)
+#define LANDLOCK_ACCESS_FS_MAKE_BLOCK (1ULL << 11)
+#define LANDLOCK_ACCESS_FS_MAKE_SYM (1ULL << 12)
+struct __attribute__((packed)) landlock_path_beneath_attr {
+    uint64_t allowed_access;
+    int32_t parent_fd;
+};
+#endif
 
 /* Beyond what older kernel headers know. */
 #define FS_REFER (1ULL << 13)

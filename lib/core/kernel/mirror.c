@@ -11,6 +11,10 @@
 #include <signal.h>
 #include <sys/sysmacros.h>
 
+#ifndef STATX_ATTR_MOUNT_ROOT
+#define STATX_ATTR_MOUNT_ROOT 0x2000 /* from Linux 5.8 */
+#endif
+
 static int fill(const struct parent_dir *outer, const struct mb_vnode *directory,
                 enum entry_type type);
 

@@ -9,6 +9,10 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#ifndef SO_NETNS_COOKIE
+#define SO_NETNS_COOKIE 71 /* from Linux 5.14 */
+#endif
+
 /* The kernel gives no namespace the cookie 0. */
 static uint64_t own_cookie;
 

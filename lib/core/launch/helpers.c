@@ -3,6 +3,7 @@
  */
 #include "core/launch/internal.h"
 
+#include "base/compat.h"
 #include "core/config/lookup/wire.h"
 #include "core/kernel/allow_list.h"
 #include "core/kernel/caps.h"
@@ -58,7 +59,7 @@ static _Noreturn void become_context_helper(const struct mb_run *run, const char
     if (usage >= 0 && (result = mb_checked(dup2(usage, MB_CONTEXT_USAGE_FD))) >= 0)
         result = mb_checked(fcntl(MB_CONTEXT_USAGE_FD, F_SETFD, 0));
     close(STDOUT_FILENO);
-    closefrom(MB_CONTEXT_USAGE_FD + (usage >= 0));
+    mb_close_from(MB_CONTEXT_USAGE_FD + (usage >= 0));
     /* A further user namespace would lock the world's mounts, which an overlay must pass over. */
     if (run->spec->request->overlaid)
         (void)mb_caps_keep_across_exec();
@@ -97,7 +98,7 @@ static int confine_chooser(int abi)
 {
     struct mb_landlock landlock;
     const unsigned changes = MB_LANDLOCK_WRITE | MB_LANDLOCK_CHANGE | MB_LANDLOCK_RMDIR;
-    closefrom(STDIN_FILENO + 1);
+    mb_close_from(STDIN_FILENO + 1);
     /* Out of the caller's job, it is not stopped with it, and cannot open the terminal. */
     MB_TRY(mb_checked(setsid()));
     MB_TRY(mb_caps_drop());
@@ -138,7 +139,7 @@ int mb_mounter_start(struct mb_run *run)
     if (dup2(socket, STDIN_FILENO) < 0 || dup2(tmpfs, STDOUT_FILENO) < 0 || setsid() < 0 ||
         munmap(run->outcome, sizeof *run->outcome) < 0)
         abort();
-    closefrom(STDOUT_FILENO + 1);
+    mb_close_from(STDOUT_FILENO + 1);
     (void)prctl(PR_SET_NAME, "mapbox-mounter", 0L, 0L, 0L);
     mb_ptys_begin(run);
     mb_mounter_serve(run->spec->arena, &run->vfs, run->supervisor, STDOUT_FILENO, STDIN_FILENO);

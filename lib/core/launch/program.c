@@ -1,6 +1,7 @@
 /* The last steps before the program's first instruction. */
 #include "core/launch/internal.h"
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "core/kernel/caps.h"
 #include "core/kernel/outer_listener.h"
@@ -20,7 +21,7 @@ static int mark_descriptor(void *context, const struct dirent *entry)
 
 static int choose_descriptors(const struct mb_run *run, const struct mb_fd_socket *fd_socket)
 {
-    if (close_range(0, ~0U, CLOSE_RANGE_CLOEXEC) < 0) {
+    if (mb_close_all_on_exec() < 0) {
         MB_OWNED_FD all = mb_checked(open("/proc/self/fd", O_PATH | O_CLOEXEC));
         MB_TRY(all);
         MB_TRY(mb_dir_list(all, mark_descriptor, NULL));

@@ -1,10 +1,10 @@
 #include "core/launch/ptys.h"
 
+#include "base/compat_mount.h"
 #include "core/kernel/caps.h"
 #include "core/syscalls/syscalls.h"
 
 #include <fcntl.h>
-#include <sys/mount.h>
 
 static bool has_feature(const struct mb_run *run)
 {
@@ -58,12 +58,11 @@ int mb_ptys_allow_monitor(const struct mb_run *run, const struct mb_landlock *la
 /* Only the monitor may open /dev/ptmx, since it counts the pseudo-terminals. */
 static int forbid_opening_ptmx(const struct mb_view *view)
 {
-    struct mount_attr attributes = {.attr_set = MOUNT_ATTR_NODEV};
     MB_OWNED_FD ptmx = mb_view_open_path(view, MB_PTMX);
     if (ptmx < 0 || mb_decide(view->vfs->policy, MB_PTMX).rights != 0)
         return 0;
     MB_TRY(mb_caps_use(MB_CAP_MOUNT));
-    int result = mb_checked(mount_setattr(ptmx, "", AT_EMPTY_PATH, &attributes, sizeof attributes));
+    int result = mb_mount_setattr(ptmx, "", AT_EMPTY_PATH, MOUNT_ATTR_NODEV, 0);
     (void)mb_caps_use(0);
     return result;
 }

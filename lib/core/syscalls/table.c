@@ -1,6 +1,7 @@
 /* Every system call that a confined program can make, and what becomes of it. */
 #include "core/syscalls/syscalls.h"
 
+#include "base/compat.h"
 #include "protocol/contexts.h"
 
 #include <asm/ioctls.h>
@@ -21,6 +22,21 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Beyond what libseccomp 2.5.0, or the kernel headers that it defers to, know. */
+#undef __SNR_close_range
+#define __SNR_close_range SYS_close_range
+#undef __SNR_openat2
+#define __SNR_openat2 SYS_openat2
+#undef __SNR_pidfd_getfd
+#define __SNR_pidfd_getfd SYS_pidfd_getfd
+#undef __SNR_faccessat2
+#define __SNR_faccessat2 SYS_faccessat2
+#undef __SNR_landlock_restrict_self
+#define __SNR_landlock_restrict_self SYS_landlock_restrict_self
+#ifndef PR_SET_VMA
+#define PR_SET_VMA 0x53564d41
+#endif
 
 /* clang-format off */
 #define ROW(call, ...) {.nr = __SNR_##call, .name = #call, __VA_ARGS__}
@@ -123,7 +139,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(pselect6), PASS(poll), PASS(ppoll), PASS(epoll_create), PASS(epoll_create1),
     PASS(epoll_ctl), PASS(epoll_wait), PASS(epoll_pwait), PASS(io_setup), PASS(io_destroy),
     PASS(io_submit), PASS(io_cancel), PASS(io_getevents), PASS(io_pgetevents),
-    {.nr = __NR_epoll_pwait2, .name = "epoll_pwait2", .route = MB_PASS},
+    {.nr = SYS_epoll_pwait2, .name = "epoll_pwait2", .route = MB_PASS},
     /* RLIMIT_FSIZE does not count space that is allocated with FALLOC_FL_KEEP_SIZE. */
     PASS_IF(fallocate, BITS(1, ~FALLOC_FL_ZERO_RANGE, 0)),
     PASS_IF(fallocate, IS(1, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)),
@@ -260,7 +276,7 @@ const struct mb_syscall_row mb_syscall_table[] = {
     PASS(umask), PASS(uname), PASS(sysinfo), PASS(getrusage), PASS(getrlimit), PASS(setrlimit),
     PASS(getrandom), PASS(getcpu), PASS(sched_yield), PASS(sched_get_priority_max),
     PASS(sched_get_priority_min), PASS(restart_syscall),
-    {.nr = __NR_futex_waitv, .name = "futex_waitv", .route = MB_PASS},
+    {.nr = SYS_futex_waitv, .name = "futex_waitv", .route = MB_PASS},
     SET_IDS(setuid, ARG_UID), SET_IDS(setreuid, ARG_UID, ARG_UID),
     SET_IDS(setresuid, ARG_UID, ARG_UID, ARG_UID), SET_IDS(setgid, ARG_GID),
     SET_IDS(setregid, ARG_GID, ARG_GID), SET_IDS(setresgid, ARG_GID, ARG_GID, ARG_GID),

@@ -1,6 +1,7 @@
 /* A result, as things to copy. */
 #include "inspect/learn/learn.h"
 
+#include "base/compat.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "cli/run/shorthands.h"
@@ -69,7 +70,7 @@ static const char *own_class(const struct mb_run_spec *spec)
     const char *base = mb_path_base(spec->command.found);
     char *name = mb_arena_format(spec->arena, "%s%.*s-%08" PRIx32,
                                  isalpha((unsigned char)*base) ? "" : "own-", CLASS_STEM_MAX, base,
-                                 arc4random());
+                                 mb_random_suffix());
     for (char *letter = name; *letter != '\0'; letter++)
         *letter = isalnum((unsigned char)*letter) ? (char)tolower((unsigned char)*letter) : '-';
     return name;

@@ -1,6 +1,7 @@
 /* Starts `mapbox run` with the options that a job's spec calls for. */
 #include "service/job/internal.h"
 
+#include "base/compat.h"
 #include "base/fd.h"
 #include "base/quote.h"
 #include "core/config/parse/limit.h"
@@ -113,7 +114,7 @@ static int settle(const struct birth *birth)
     if (birth->terminal >= 0)
         MB_TRY(mb_checked(ioctl(birth->terminal, TIOCSCTTY, 0)));
     /* mapbox would hand on whatever the caller's own parent left open. */
-    (void)close_range(0, ~0U, CLOSE_RANGE_CLOEXEC);
+    (void)mb_close_all_on_exec();
     for (int fd = 0; fd <= MODULE_FD && birth->descriptors[fd] >= 0; fd++)
         MB_TRY(moved[fd] =
                    mb_checked(fcntl(birth->descriptors[fd], F_DUPFD_CLOEXEC, MODULE_FD + 1)));

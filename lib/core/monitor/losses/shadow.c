@@ -1,11 +1,11 @@
 #include "core/monitor/losses/shadow.h"
 
+#include "base/compat.h"
 #include "base/text.h"
 #include "core/monitor/losses/freeze.h"
 #include "core/monitor/losses/loss.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/syscall.h>
 
 enum { VARIABLES_MAX = 4096, SEARCH_MAX = 8 * PATH_MAX };

@@ -1,6 +1,7 @@
 /* setsockopt(2), for the options that the seccomp filter does not pass by itself. */
 #include "core/monitor/net/internal.h"
 
+#include "base/compat.h"
 #include "base/text.h"
 
 #include <netinet/udp.h>

@@ -2,6 +2,7 @@
  * checked, so the monitor copies the message and sends the copy. */
 #include "core/monitor/net/bound.h"
 
+#include "base/compat.h"
 #include "base/text.h"
 
 #include <netinet/udp.h>

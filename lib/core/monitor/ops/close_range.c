@@ -2,6 +2,8 @@
  * on either side of it instead. */
 #include "core/monitor/ops/operations.h"
 
+#include "base/compat.h"
+
 long mb_op_close_range(struct mb_syscall_req *req)
 {
     uint64_t first = (unsigned)mb_syscall_arg(req, ARG_FIRST_FD),

@@ -6,6 +6,8 @@
  * and gains nothing: what goes in was judged for that box, and what comes out is judged anew. */
 #include "core/monitor/trace/notify.h"
 
+#include "base/compat.h"
+
 #include <fcntl.h>
 #include <stddef.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "core/monitor/trace/ignored_signals.h"
 
+#include "base/compat.h"
 #include "core/monitor/trace/failed_stop.h"
 #include "core/monitor/trace/short_transfers.h"
 

@@ -1,5 +1,7 @@
 #include "core/monitor/trace/notify.h"
 
+#include "base/compat.h"
+
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <string.h>

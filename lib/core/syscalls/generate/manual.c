@@ -1,6 +1,8 @@
 /* Prints mapbox-syscalls(7) from the table of system calls. */
 #include "core/syscalls/syscalls.h"
 
+#include <err.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,12 +25,30 @@ static const char introduction[] =
     "For example,\n.Ql mapbox run --audit -t 'filter()' dmesg -S\nfails, and names\n.Sy syslog\n"
     "as a call that no box allows.\n";
 
+/* strerrorname_np needs glibc 2.32. */
+static const char *error_name(int error)
+{
+#define NAMED(number)   \
+    {                   \
+        number, #number \
+    }
+    static const struct {
+        int number;
+        const char *name;
+    } errors[] = {NAMED(EBADF),  NAMED(EINVAL),     NAMED(ENOSYS),
+                  NAMED(ENOTTY), NAMED(EOPNOTSUPP), NAMED(EPERM)};
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+        if (errors[i].number == error)
+            return errors[i].name;
+    errx(1, "error %d has no name here", error);
+}
+
 static const char *outcome_of(const struct mb_syscall_row *row)
 {
     if (row->route == MB_PASS)
         return "passes";
     if (row->route == MB_REFUSE || row->op == MB_OP_ANSWER)
-        return row->error != 0 ? strerrorname_np(row->error) : "ignored";
+        return row->error != 0 ? error_name(row->error) : "ignored";
     return mb_syscall_is_trapped(row, 0) ? "trapped" : "trapped as needed";
 }
 
