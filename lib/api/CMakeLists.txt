@@ -5,9 +5,9 @@ target_link_libraries(libmapbox PRIVATE mb_protocol)
 set_target_properties(libmapbox PROPERTIES OUTPUT_NAME mapbox SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${output})
 configure_file(mapbox.pc.in mapbox.pc @ONLY)
-install(TARGETS libmapbox DESTINATION lib)
-install(FILES mapbox.h DESTINATION include)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mapbox.pc DESTINATION lib/pkgconfig)
+install(TARGETS libmapbox LIBRARY DESTINATION lib COMPONENT library NAMELINK_COMPONENT headers)
+install(FILES mapbox.h DESTINATION include COMPONENT headers)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mapbox.pc DESTINATION lib/pkgconfig COMPONENT headers)
 
 find_program(JAVAC javac)
 if(NOT JAVAC)
@@ -31,5 +31,5 @@ add_custom_command(
   COMMAND ${jdk}/bin/jar cf ${jar} -C classes .
   COMMAND_EXPAND_LISTS)
 add_custom_target(mapbox-jar ALL DEPENDS ${jar})
-install(TARGETS mapbox-jni DESTINATION lib/jni)
-install(FILES ${jar} DESTINATION share/java)
+install(TARGETS mapbox-jni DESTINATION lib/jni COMPONENT java)
+install(FILES ${jar} DESTINATION share/java COMPONENT java)

@@ -34,6 +34,7 @@ class Package(BoxTest):
         succeed("cpack", "--config", Path(BINARY).with_name("CPackConfig.cmake"), "-B", folder,
                 cwd=folder, umask=0o077)
         (cls.deb,) = folder.glob("mapbox_*.deb")
+        cls.libraries = {deb.name.split("_")[0]: deb for deb in folder.glob("libmapbox*.deb")}
 
     def setUp(self) -> None:
         super().setUp()
@@ -69,11 +70,29 @@ class Package(BoxTest):
         self.dpkg("--remove", "mapbox")
         self.assertEqual(self.files(), before)
 
+    def test_dev_and_check_run_from_the_package(self):
+        succeed("dpkg-deb", "--extract", self.deb, self.system)
+        mapbox = self.system / "usr/bin/mapbox"
+        make("project/.git/", "project/notes", "secret")
+        dev = self.launch([mapbox, "dev", "cat", "notes", "../secret"], cwd="project").finish()
+        self.assertEqual(dev[:2], (1, "project/notes"), dev)
+        make("checks.yaml", text="checks:\n  reads:\n    steps:\n    - run: cat notes\n"
+                                 "      stdout: project/notes\n      exit: 0\n")
+        for text, status in (("project/notes", 0), ("wrong", 1)):
+            make("work/notes", text=text)
+            check = self.launch([mapbox, "check", "checks.yaml", "work"]).finish()
+            self.assertEqual(check[0], status, check)
+
+    def test_the_library_has_packages_of_its_own(self):
+        self.assertNotRegex(succeed("dpkg-deb", "--contents", self.deb), r"libmapbox\.so|\.h\n")
+        for name, file in (("libmapbox1", "libmapbox.so.1"), ("libmapbox-dev", "mapbox.h")):
+            self.assertIn(f"/{file}\n", succeed("dpkg-deb", "--contents", self.libraries[name]))
+
     def test_owners_modes_and_fields(self):
         rows = [line.split() for line in succeed("dpkg-deb", "--contents", self.deb).splitlines()]
         self.assertEqual({(row[0], row[1], row[5].split("/")[1]) for row in rows},
                          {(mode, "root/root", "usr")
-                          for mode in ("drwxr-xr-x", "lrwxrwxrwx", "-rwxr-xr-x", "-rw-r--r--")})
+                          for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--")})
         fields = succeed("dpkg-deb", "--field", self.deb)
         self.assertIn(f"Version: {succeed(BINARY, '--version').split()[1]}\n", fields)
         self.assertRegex(fields, "Depends: .*libc6")
