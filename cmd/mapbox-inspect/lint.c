@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/args/option.h"
+#include "inspect/explain/claim.h"
 #include "inspect/lint/lint.h"
 
 #include <unistd.h>
@@ -12,7 +13,8 @@
 static const char usage[] =
     "usage: mapbox lint [--] FILE...\n\n"
     "Checks boxes and mapcaps for errors (status 125), and for rules that can never\n"
-    "apply and dangerously wide grants (status 1). See mapbox-lint(1).\n";
+    "apply and dangerously wide grants (status 1). For a .maptype file, a README or a\n"
+    "program, says what its claim would be granted. See mapbox-lint(1).\n";
 
 int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
@@ -36,7 +38,14 @@ int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *e
         if ((*words)[0] != '/' && cwd == NULL)
             return mb_fail(err, MB_NOWHERE, "cannot find %s: the current directory was deleted",
                            *words);
-        mb_lint_file(&lint, mb_path_join(arena, cwd, *words));
+        const char *path = mb_path_join(arena, cwd, *words);
+        if (!mb_may_hold_claim(path)) {
+            mb_lint_file(&lint, path);
+            continue;
+        }
+        int result = mb_claims_explain(arena, &dirs, path, stdout, err);
+        if (mb_lint_passes(&lint, result, err))
+            lint.warnings += (size_t)result;
     }
     if (lint.unshown > 0)
         printf("%zu more findings are not shown\n", lint.unshown);

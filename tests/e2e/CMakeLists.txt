@@ -6,8 +6,8 @@ list(REMOVE_ITEM topics install)
 mapbox_real_test(e2e.install e2e caller auto plain e2e/run install)
 
 # These depend on neither the engine nor the user. The package's needs the build tree.
-list(REMOVE_ITEM topics completions jvm_library jvm_versions lint package setup tutorial variants)
-foreach(topic completions jvm_library jvm_versions lint setup tutorial variants)
+list(REMOVE_ITEM topics completions fetch jvm_library jvm_versions lint package setup tutorial variants)
+foreach(topic completions fetch jvm_library jvm_versions lint setup tutorial variants)
   mapbox_real_test(e2e.${topic} e2e user auto plain e2e/run ${topic})
 endforeach()
 mapbox_real_test(e2e.package e2e caller auto plain e2e/run package)

@@ -145,7 +145,8 @@ class Files(CommandTest):
 
     def test_a_file_that_cannot_be_checked(self):
         make("wide.box", text="path allow read /\n")
-        for name, cause in (("absent", "No such file"), ("/usr/bin/true", "not text"),
+        make("binary", text="\x01\0\0\0\x02\0")
+        for name, cause in (("absent", "No such file"), ("binary", "not text"),
                             ("/dev/zero", "limit")):
             output = self.answer("lint", name, "wide.box", status=OWN_ERROR)
             self.assertRegex(output, f"(?s){cause}.*wide.box:1")

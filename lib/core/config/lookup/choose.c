@@ -291,6 +291,15 @@ int mb_box_select(struct mb_arena *arena, struct mb_config *config,
     return mb_refuse_unlabelled(config, mapcap, command, label.remark, err);
 }
 
+int mb_box_select_claim(struct mb_arena *arena, struct mb_config *config,
+                        const struct mb_command *command, const struct mb_type *claim,
+                        struct mb_selected_box *selected, struct mb_err *err)
+{
+    const struct mb_cli_options none = {0};
+    struct chooser c = start(arena, config, command, &none, selected, err);
+    return choose_by_label(&c, &(struct mb_label){*claim, .is_claim = true});
+}
+
 static int admits_child(struct chooser *c, const struct mb_box *parent, const struct mb_type *type)
 {
     int admitted = parent->needs_labels && parent->maptypes.count == 0;

@@ -3,6 +3,7 @@
 #define MB_CORE_CONFIG_LOOKUP_CONFIG_H
 
 #include "core/config/lookup/label.h"
+#include "core/config/parse/claim.h"
 #include "core/config/parse/mapcap.h"
 
 /* A file or directory as it was when it was first asked for. */
@@ -45,6 +46,16 @@ int mb_config_read_file(struct mb_config *config, const char *path, unsigned fla
                         struct mb_loc at, struct mb_file **file, struct mb_err *err);
 /* `name` as seen from the file `from`. */
 const char *mb_config_beside(struct mb_arena *arena, const char *from, const char *name);
+
+/* claims.c and choose.c */
+
+/* 1 if the provider makes a claim, 0 if not. What is read here is never counted as trusted. */
+int mb_claim_find(struct mb_arena *arena, const struct mb_dirs *dirs,
+                  const struct mb_command *command, struct mb_claim *claim, struct mb_err *err);
+/* As mb_box_select, for a program that has no label and makes this claim. */
+int mb_box_select_claim(struct mb_arena *arena, struct mb_config *config,
+                        const struct mb_command *command, const struct mb_type *claim,
+                        struct mb_selected_box *selected, struct mb_err *err);
 
 /* mapcaps.c */
 

@@ -38,9 +38,6 @@ bool mb_location_is_shared(const struct mb_dirs *dirs, const char *directory);
 
 /* claims.c, note.c and planted.c */
 
-/* 1 if the provider makes a claim, 0 if not. What is read here is never counted as trusted. */
-int mb_claim_find(struct mb_arena *arena, const struct mb_dirs *dirs,
-                  const struct mb_command *command, struct mb_claim *claim, struct mb_err *err);
 /* Fills in the bytes of `text` if the file that `fd` holds has an ELF note with a claim. */
 bool mb_claim_read_note(struct mb_arena *arena, int fd, struct mb_text *text);
 /* Refuses a path that a claim spells out if it leads through a link, but in a system directory. */

@@ -1,11 +1,14 @@
 /* What a program's location says about it: the names that may label it, and its own directory. */
+#include "base/fd.h"
 #include "base/path.h"
 #include "base/system_dirs.h"
 #include "base/text.h"
 #include "core/config/lookup/internal.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 static bool same_directory(struct mb_arena *arena, const char *written, const char *directory)
 {
@@ -84,13 +87,25 @@ static bool is_shared(struct mb_arena *arena, const struct mb_dirs *dirs, const 
            !(cgi && mb_equal(mb_path_base(directory), "public_html"));
 }
 
+/* What lies beside a download is the user's, and not its package. */
+static bool was_fetched(struct mb_arena *arena, const char *program)
+{
+    char start[sizeof MB_FETCHED_LINE - 1]; /* less the line's end, which may have become CRLF */
+    struct stat status;
+    const char *beside = mb_arena_format(arena, "%s.maptype", program);
+    return getxattr(program, MB_FETCHED_ATTRIBUTE, NULL, 0) >= 0 ||
+           (lstat(beside, &status) == 0 && S_ISREG(status.st_mode) &&
+            mb_read_start(AT_FDCWD, beside, start, sizeof start) == sizeof start - 1 &&
+            mb_starts_with(MB_FETCHED_LINE, start));
+}
+
 const char *mb_location_own_directory(struct mb_arena *arena, const struct mb_dirs *dirs,
                                       const struct mb_command *command, bool cgi, bool *is_state)
 {
     char *directory = mb_path_parent(arena, command->real);
     if (mb_equal(mb_path_base(directory), "bin"))
         mb_path_pop(directory);
-    *is_state = is_shared(arena, dirs, directory, cgi);
+    *is_state = is_shared(arena, dirs, directory, cgi) || was_fetched(arena, command->real);
     if (!*is_state)
         return directory;
     /* The whole path, so that a program cannot take another's state by taking its name. */

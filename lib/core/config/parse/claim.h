@@ -8,6 +8,10 @@
 /* Short enough for a refusal to print the whole of the line that would accept it. */
 enum { MB_CLAIM_BYTES_MAX = 800 };
 
+/* Either marks a fetched program: the first line of its .maptype file, or an attribute. */
+#define MB_FETCHED_LINE "# Downloaded by mapbox fetch. This line keeps %h private.\n"
+#define MB_FETCHED_ATTRIBUTE "user.mapbox.fetched"
+
 enum mb_claim_form {
     MB_CLAIM_IN_SCRIPT, /* only the opening comments count */
     MB_CLAIM_IN_PROSE,  /* any line may be a claim */
