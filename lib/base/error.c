@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* How much of a long line is shown on each side of the caret. */
@@ -101,7 +102,7 @@ static void print_line_and_caret(struct mb_loc at, FILE *out)
         fprintf(out, "    %*s^\n", (int)indent, "");
 }
 
-void mb_err_print(const struct mb_err *err, FILE *out)
+static void print_error(const struct mb_err *err, FILE *out)
 {
     fputs("mapbox: ", out);
     if (err->at.file != NULL) {
@@ -121,6 +122,25 @@ void mb_err_print(const struct mb_err *err, FILE *out)
         mb_text_put_escaped(out, err->hints[i], strlen(err->hints[i]));
         fputc('\n', out);
     }
+}
+
+/* One write, as a web server makes a log entry of each. Without memory it goes out in pieces. */
+void mb_err_print(const struct mb_err *err, FILE *out)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *buffer = open_memstream(&text, &length);
+    bool whole = buffer != NULL;
+    if (whole) {
+        print_error(err, buffer);
+        whole = !ferror(buffer);
+        whole = fclose(buffer) == 0 && whole && text != NULL;
+    }
+    if (whole)
+        fputs(text, out);
+    else
+        print_error(err, out);
+    free(text);
     fflush(out);
 }
 

@@ -1,5 +1,7 @@
 """mapbox cgi and mapbox-cgi, started as a web server starts them."""
 
+import socket
+import subprocess
 from pathlib import Path
 
 from support.case import NO_PROGRAM, NOT_ACCEPTED, OWN_ERROR, BoxTest, content, make
@@ -55,6 +57,17 @@ class Cgi(BoxTest):
             self.assertEqual(self.shown(*argv, body="a=1"), request | {
                 "BODY": "a=1", "ARGV": "", "HOME": str(self.site), "LANG": "C.UTF-8",
                 "PATH": self.env["PATH"], "TMPDIR": "/tmp"})
+
+    def test_an_error_reaches_the_log_in_one_write(self):
+        self.write("maintainer(%h", SHOW)
+        log, errors = socket.socketpair(type=socket.SOCK_SEQPACKET)  # keeps writes apart
+        with log, errors, subprocess.Popen([HANDLER], env=self.env, stdin=subprocess.DEVNULL,
+                                           stdout=subprocess.DEVNULL, stderr=errors):
+            errors.close()
+            log.settimeout(60)
+            writes = list(iter(lambda: log.recv(1 << 16), b""))
+        self.assertEqual(len(writes), 1, writes)
+        self.assertRegex(writes[0].decode(), r"(?s)\Amapbox: .*page\.cgi.*\n\Z")
 
     def test_a_box_can_pass_or_fix_a_variable(self):
         self.env |= {"REQUEST_URI": "/page.cgi", "HTTP_HOST": "forged"}
