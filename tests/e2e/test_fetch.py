@@ -71,6 +71,13 @@ class Claims(BoxTest):
             self.assertIn(cause, said)
             self.assertEqual((status > 124, "\x1b" in said, os.listdir()), (True, False, []))
 
+    def test_a_download_on_path_does_not_get_the_label_of_its_name(self):
+        self.env["PATH"] = f"{self.work}:{self.env['PATH']}"
+        self.assertEqual(self.call("fetch", self.url(("MAP-Type", "filter()"), name="tac"))[0], 0)
+        self.assertRegex(self.call("explain", "tac")[1], r"Type +filter\(\)")
+        make("rev", text="#!/bin/sh\n# MAP-Type: filter()\n", mode=0o755)
+        self.assertRegex(self.call("explain", "rev")[1], r"Type +reader\(")
+
     def test_nothing_is_overwritten(self):
         make("a", "b.maptype", text="mine")
         os.symlink("absent", "c")

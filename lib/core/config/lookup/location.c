@@ -30,13 +30,25 @@ static bool is_on_path(struct mb_arena *arena, const char *search, const char *d
     return false;
 }
 
+/* A download does not own the files beside it, and is not the tool whose name it has. */
+static bool was_fetched(struct mb_arena *arena, const char *program)
+{
+    char start[sizeof MB_FETCHED_LINE - 1]; /* less the line's end, which may have become CRLF */
+    struct stat status;
+    const char *beside = mb_arena_format(arena, "%s.maptype", program);
+    return getxattr(program, MB_FETCHED_ATTRIBUTE, NULL, 0) >= 0 ||
+           (lstat(beside, &status) == 0 && S_ISREG(status.st_mode) &&
+            mb_read_start(AT_FDCWD, beside, start, sizeof start) == sizeof start - 1 &&
+            mb_starts_with(MB_FETCHED_LINE, start));
+}
+
 const char *mb_location_bare_name(struct mb_arena *arena, const struct mb_dirs *dirs,
                                   const char *path)
 {
     const char *directory = mb_path_parent(arena, path);
     bool in_descriptors = mb_path_beneath(directory, "/dev") || mb_path_beneath(directory, "/proc");
     bool known = (!in_descriptors && mb_system_directory(directory)) ||
-                 is_on_path(arena, dirs->search, directory);
+                 (is_on_path(arena, dirs->search, directory) && !was_fetched(arena, path));
     return known ? mb_path_base(path) : NULL;
 }
 
@@ -85,18 +97,6 @@ static bool is_shared(struct mb_arena *arena, const struct mb_dirs *dirs, const 
     return dirs->home != NULL && realpath(dirs->home, real) != NULL &&
            mb_equal(mb_path_parent(arena, directory), real) &&
            !(cgi && mb_equal(mb_path_base(directory), "public_html"));
-}
-
-/* What lies beside a download is the user's, and not its package. */
-static bool was_fetched(struct mb_arena *arena, const char *program)
-{
-    char start[sizeof MB_FETCHED_LINE - 1]; /* less the line's end, which may have become CRLF */
-    struct stat status;
-    const char *beside = mb_arena_format(arena, "%s.maptype", program);
-    return getxattr(program, MB_FETCHED_ATTRIBUTE, NULL, 0) >= 0 ||
-           (lstat(beside, &status) == 0 && S_ISREG(status.st_mode) &&
-            mb_read_start(AT_FDCWD, beside, start, sizeof start) == sizeof start - 1 &&
-            mb_starts_with(MB_FETCHED_LINE, start));
 }
 
 const char *mb_location_own_directory(struct mb_arena *arena, const struct mb_dirs *dirs,
