@@ -219,10 +219,11 @@ class LeftRunning(BoxTest):
 
     def test_a_child_that_is_ended_with_the_program_is_reported(self):
         compiler = ("-t", "compiler(%c)", "sh", "-c")
-        status, _, errors = self.mapbox(*compiler, "sleep 100 &")
-        self.assertEqual(status, 0)
-        self.assertIn("warning: sh left processes running", errors)
-        self.output(*compiler, "sleep 0 & wait")
+        for limit in ([], ["--limit", "time=60s"]):
+            status, _, errors = self.mapbox(*limit, *compiler, "sleep 100 &")
+            self.assertEqual(status, 0)
+            self.assertIn("warning: sh left processes running", errors)
+            self.output(*limit, *compiler, "sleep 0 & wait")
 
 
 class OtherPrograms(LossTest):

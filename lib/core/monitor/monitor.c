@@ -49,13 +49,17 @@ static int sooner(int one, int other)
     return one < 0 || (other >= 0 && other < one) ? other : one;
 }
 
-/* Should the program's children, if any are left, get a moment to finish? A debugged task's exit
- * goes unseen, and the wait must not count against a limit on time. */
-static bool awaits_children(struct mb_monitor *monitor)
+/* Once the program has exited: do its children get longer? If not, notes any that are left. A
+ * debugged task's exit goes unseen, and the wait must not count against a limit on time. */
+static bool awaits_children(struct mb_monitor *monitor, int64_t end_at)
 {
     const struct mb_monitor_settings *settings = monitor->settings;
-    return settings->notes_losses && !monitor->debugging && !monitor->launcher_readable &&
-           !mb_has_limit(settings->limits, MB_LIMIT_TIME) && mb_task_next(monitor, NULL) != NULL;
+    if (!settings->notes_losses || settings->losses->killed || monitor->debugging ||
+        mb_task_next(monitor, NULL) == NULL)
+        return false;
+    settings->losses->children_killed = mb_now() >= end_at || monitor->launcher_readable ||
+                                        mb_has_limit(settings->limits, MB_LIMIT_TIME);
+    return !settings->losses->children_killed;
 }
 
 /* Returns the program's wait status, or -errno. */
@@ -72,17 +76,13 @@ static int main_loop(struct mb_monitor *monitor)
             if (event.tid != monitor->settings->program || WIFSTOPPED(event.status) || end_at > 0)
                 continue;
             status = event.status;
-            if (!WIFEXITED(status) || !awaits_children(monitor))
+            if (!WIFEXITED(status))
                 return status;
             end_at = mb_now() + CHILDREN_NS;
         }
-        if (end_at > 0 && !awaits_children(monitor))
-            break;
         int64_t left = end_at - mb_now();
-        if (end_at > 0 && left <= 0) {
-            monitor->settings->losses->children_killed = true;
+        if (end_at > 0 && !awaits_children(monitor, end_at))
             break;
-        }
         if (monitor->launcher_readable)
             mb_relay_from_launcher(monitor);
         if (monitor->blocking_calls_ready)

@@ -31,7 +31,9 @@ static void kill_program(const struct mb_syscall_req *req)
     const struct mb_monitor_settings *settings = req->monitor->settings;
     settings->losses->killed = true;
     (void)kill(req->task->process, SIGKILL);
-    (void)kill(settings->program, SIGKILL);
+    /* Its children may outlast it, and its id is then free for another process. */
+    if (mb_task_find(req->monitor, settings->program) != NULL)
+        (void)kill(settings->program, SIGKILL);
 }
 
 /* Refusing changes lets a program clean up and exit. But write(2) is not trapped, so one that has a

@@ -1,4 +1,5 @@
 /* open(2) and its variants. The monitor opens the file, and gives the task the descriptor. */
+#include "core/monitor/losses/loss.h"
 #include "core/monitor/ops/operations.h"
 #include "core/monitor/ops/terminal.h"
 #include "core/monitor/path/args.h"
@@ -95,8 +96,11 @@ static long open_existing(struct mb_syscall_req *req, struct mb_lookup *lookup, 
     /* curl -D /dev/stderr opens with "w+", and only writes. */
     if ((lookup->inherited & (MB_READ | MB_WRITE)) == MB_WRITE &&
         !(lookup->vnode.verdict.rights & MB_READ) && (flags & O_ACCMODE) == O_RDWR &&
-        flags & (O_TRUNC | O_APPEND))
+        flags & (O_TRUNC | O_APPEND)) {
         flags = (flags & ~O_ACCMODE) | O_WRONLY;
+        if (!lookup->nameless && S_ISREG(status->st_mode))
+            mb_loss_note(req, MB_LOSS_IF_FAILED, lookup->vnode.path, MB_READ | MB_WRITE);
+    }
     if (!mb_may_open_unread(&lookup->vnode.verdict, mb_vfs_kind_of(status->st_mode)))
         MB_TRY(mb_permit(req, lookup, rights_for(flags)));
 
