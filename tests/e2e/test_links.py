@@ -100,6 +100,8 @@ class UnderTheUsersOwnType(LinkTest):
     def test_a_labelled_editor_that_could_not_save_does_not_start(self):
         errors = self.assertNotStarted(NOT_ACCEPTED, "ed", "-s", "out")
         self.assertIn(f"{self.root}/outside", errors)
+        os.symlink("../absent", "to-absent")
+        self.assertIn(f"{self.root}/absent", self.assertNotStarted(NOT_ACCEPTED, "ed", "to-absent"))
         self.output("ed", "-s", "to-file", text="s/$/!/\nw\n")
         self.assertIn("file!", content("file"))
 

@@ -55,7 +55,8 @@ static int check_editor_can_save(const struct mb_run_spec *spec, struct mb_err *
     const struct mb_policy *policy = spec->grant.policy;
     for (const struct mb_node *node = policy->root; node != NULL; node = mb_node_next(node)) {
         char path[PATH_MAX];
-        if (node->marks & MB_UNWRITTEN && mb_node_path(node, path) && access(path, W_OK) == 0 &&
+        if (node->marks & MB_UNWRITTEN && mb_node_path(node, path) &&
+            (access(path, W_OK) == 0 || errno == ENOENT) &&
             !(mb_decide(policy, path).rights & MB_WRITE))
             return mb_refuse(err, MB_NOWHERE,
                              "%s could not save through a symbolic link to %s; if you mean that, "
