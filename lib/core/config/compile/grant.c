@@ -105,6 +105,8 @@ static void protect_trusted(struct mb_compiler *compiler, struct mb_config *conf
         protect(compiler, *path);
     protect(compiler, compiler->dirs->state_home);
     protect(compiler, compiler->dirs->share);
+    /* In a build tree this is a link to the sources. */
+    protect(compiler, mb_path_join(compiler->arena, compiler->dirs->share, "python"));
     const char *helpers = mb_helpers_directory(compiler->arena, compiler->dirs);
     protect(compiler, helpers);
     char self[PATH_MAX];
