@@ -83,7 +83,7 @@ def rescues(node: Node, files: Files):
 
 
 def agrees(result: str, right: tuple) -> bool:
-    # interface.md gives these two one meaning.
+    # Both mean a refused write.
     result = "EACCES" if result == "EROFS" else result
     return result in right or (right == ("ok directory *",) and result.startswith("ok directory "))
 
