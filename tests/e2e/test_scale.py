@@ -75,15 +75,22 @@ class Scale(BoxTest):
                          preexec_fn=few_descriptors)
         box.process.await_mounter()
         box.do(CHURN.format(rounds=100))
-        before, descriptors = own_processes(box.process), box.names("/proc/self/fd")
-        box.do(CHURN.format(rounds=1000))
-        after = own_processes(box.process)
-        self.assertEqual(len(after), len(before))
-        for old, new in zip(before, after):
-            # The view's watches take some 50, and one lost in ten rounds would pass the limit.
-            self.assertLessEqual(int(new["FDSize"]), max(128, int(old["FDSize"])))
-            self.assertLess(kilobytes(new, "RssAnon") - kilobytes(old, "RssAnon"), 64)
-            self.assertLess(kilobytes(new, "VmHWM"), MOST_RESIDENT_KB)
+        descriptors = box.names("/proc/self/fd")
+        # A leak shows in every batch. A thread that the monitor starts late touches its stack once.
+        for _ in range(3):
+            before = own_processes(box.process)
+            box.do(CHURN.format(rounds=1000))
+            after = own_processes(box.process)
+            self.assertEqual(len(after), len(before))
+            for old, new in zip(before, after):
+                # The view's watches take some 50, and one lost in ten rounds would pass the limit.
+                self.assertLessEqual(int(new["FDSize"]), max(128, int(old["FDSize"])))
+                self.assertLess(kilobytes(new, "VmHWM"), MOST_RESIDENT_KB)
+            growth = max(kilobytes(new, "RssAnon") - kilobytes(old, "RssAnon")
+                         for old, new in zip(before, after))
+            if growth < 64:
+                break
+        self.assertLess(growth, 64)
         self.assertEqual(box.names("/proc/self/fd"), descriptors)
         self.assertEndsQuietly(box)
 
