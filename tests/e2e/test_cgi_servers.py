@@ -192,6 +192,10 @@ class Apache(Sites, BoxTest):
         # A plain kill would leave its semaphores behind.
         self.addCleanup(self.server.wait, PATIENCE)
         self.addCleanup(self.server.terminate)
+        # mod_cgid makes its socket as root and then gives it away. A request in between gets 503.
+        user = os.getuid() or NOBODY
+        wait_until(lambda: any(path.stat().st_uid == user for path in self.root.glob("cgid*")),
+                   "mod_cgid's socket is ready")
 
     def test_a_directory_keeps_its_index(self):
         self.assertEqual(self.page("alice", "/"), "1")
