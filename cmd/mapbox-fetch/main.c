@@ -2,7 +2,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/args/option.h"
+#include "cli/args/command.h"
 #include "cli/run/command.h"
 #include "core/config/parse/claim.h"
 #include "inspect/explain/claim.h"
@@ -161,14 +161,9 @@ static const char *name_in(struct mb_arena *arena, const char *url)
 
 static int fetch_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    struct mb_option_reader reader = {(const struct mb_option[]){{0}}, words};
-    int key = mb_option_next(&reader);
-    if (key == MB_OPTION_HELP)
-        return mb_usage_print(usage);
-    if (key != MB_OPTION_END)
-        return mb_usage_fail(err, usage,
-                             mb_arena_format(arena, "there is no option %s", reader.word));
-    words = reader.words;
+    int proceed = mb_usage_take_operands(arena, usage, &words, err);
+    if (proceed <= 0)
+        return proceed;
     if (words[0] == NULL || (words[1] != NULL && words[2] != NULL))
         return mb_usage_fail(err, usage, "give one URL, and at most one file");
     const char *name = words[1] != NULL ? words[1] : name_in(arena, words[0]);

@@ -4,7 +4,7 @@
 #include "base/dirs.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/args/option.h"
+#include "cli/args/command.h"
 #include "inspect/explain/claim.h"
 #include "inspect/lint/lint.h"
 
@@ -18,14 +18,9 @@ static const char usage[] =
 
 int lint_main(struct mb_arena *arena, const char *const *words, struct mb_err *err)
 {
-    struct mb_option_reader reader = {(const struct mb_option[]){{0}}, words};
-    int key = mb_option_next(&reader);
-    if (key == MB_OPTION_HELP)
-        return mb_usage_print(usage);
-    if (key != MB_OPTION_END)
-        return mb_usage_fail(err, usage,
-                             mb_arena_format(arena, "there is no option %s", reader.word));
-    words = reader.words;
+    int proceed = mb_usage_take_operands(arena, usage, &words, err);
+    if (proceed <= 0)
+        return proceed;
     if (words[0] == NULL)
         return mb_usage_fail(err, usage, "no file to check");
 

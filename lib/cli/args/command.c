@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/args/option.h"
 
 #include <sys/prctl.h>
 
@@ -71,6 +72,20 @@ int mb_usage_fail(struct mb_err *err, const char *usage, const char *what)
 {
     (void)mb_fail(err, MB_NOWHERE, "%s", what);
     return mb_hint(err, "%.*s", (int)strcspn(usage, "\n"), usage);
+}
+
+int mb_usage_take_operands(struct mb_arena *arena, const char *usage, const char *const **words,
+                           struct mb_err *err)
+{
+    struct mb_option_reader reader = {(const struct mb_option[]){{0}}, *words};
+    int key = mb_option_next(&reader);
+    if (key == MB_OPTION_HELP)
+        return mb_usage_print(usage);
+    if (key != MB_OPTION_END)
+        return mb_usage_fail(err, usage,
+                             mb_arena_format(arena, "there is no option %s", reader.word));
+    *words = reader.words;
+    return 1;
 }
 
 bool mb_asks_for_help(const char *word)

@@ -32,6 +32,10 @@ int mb_helper_exec(struct mb_arena *arena, const char *program, const char *comm
 int mb_usage_print(const char *usage);
 /* Fails with `what`, and the first line of `usage` as the advice. */
 int mb_usage_fail(struct mb_err *err, const char *usage, const char *what);
+/* For a command with no option but --help. Returns 1 with `*words` at its operands, 0 if it has
+ * printed `usage`, or fails. */
+int mb_usage_take_operands(struct mb_arena *arena, const char *usage, const char *const **words,
+                           struct mb_err *err);
 /* Is this word -h or --help? It may be NULL. */
 bool mb_asks_for_help(const char *word);
 
